@@ -1,0 +1,37 @@
+"""What the build step hands on: objects, and where their fields were written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from core.model.keys import FieldPath, Json
+
+
+@dataclass(frozen=True)
+class Origin:
+    file: str  # relative to the snapshot's root
+    line: int
+    commit: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    """One built object. Builds are cached, so nobody may change `body`."""
+
+    body: Json = field(repr=False)
+    origin: Origin  # where the object begins
+
+
+@dataclass(frozen=True)
+class Build:
+    manifests: tuple[Manifest, ...]
+    # Where a field was last set; for a path that is not there, its nearest parent.
+    # It may be slow on first use: call it off the event loop, and for changed fields alone.
+    locate: Callable[[Manifest, FieldPath], Origin]
+    notices: tuple[str, ...] = ()
+    # The object that a kustomization's `inventory:` field asks for. Also last in `manifests`.
+    legacy_inventory: Manifest | None = None

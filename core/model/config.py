@@ -1,0 +1,123 @@
+"""The config in force, with every default filled in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+DEFAULT_GLOB = "**/*.{yaml,yml,json}"
+INVENTORY_POLICIES = ("must_match", "adopt_if_no_inventory", "adopt_all")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the command line says about which projects to work on, and where."""
+
+    source: str = "."
+    config: str | None = None
+    project: str | None = None
+    name: str | None = None
+    ref: str | None = None
+    namespace: str | None = None
+    context: str | None = None
+    kubeconfig: str | None = None
+    inventory_policy: str | None = None
+    read_only: bool = False
+    # Hosts that a repository's config may make us contact with the user's credentials.
+    trusted_hosts: tuple[str, ...] = ()
+    # Consent to `builder: kustomize`, which can run programs from the repository.
+    allow_exec: bool = False
+
+
+@dataclass(frozen=True)
+class Ref:
+    name: str
+    kind: str = "any"  # branch, tag, commit; "any" is resolved the way Git would
+
+
+@dataclass(frozen=True)
+class IgnoreRule:
+    """Fields that a sync neither shows nor changes on a live object. None matches anything."""
+
+    kind: str | None = None
+    group: str | None = None
+    namespace: str | None = None
+    name: str | None = None
+    json_pointers: tuple[str, ...] = ()
+    managed_fields_managers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class HealthTest:
+    """Holds when a status condition, or the field at a JSON pointer, has one of the values."""
+
+    condition: str | None = None
+    pointer: str | None = None
+    values: tuple[str, ...] = ("True",)
+
+
+@dataclass(frozen=True)
+class HealthRule:
+    """Replaces the built-in rule of a kind. Without `healthy`, it is so unless `degraded` holds."""
+
+    kind: str
+    group: str | None = None
+    healthy: HealthTest | None = None
+    degraded: HealthTest | None = None
+
+
+@dataclass(frozen=True)
+class HelmOptions:
+    release_name: str | None = None
+    values_files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ProjectConfig:
+    id: str | None = None  # None: the repository that holds the config, or SOURCE
+    name: str | None = None
+    context: str | None = None
+    ref: Ref | None = None
+    # None only without a config and without -n: the kubeconfig context then decides.
+    default_namespace: str | None = "default"
+    paths: tuple[str, ...] = (DEFAULT_GLOB,)
+    reconcile_timeout: float = 3600.0  # seconds; 0 means no deadline of its own
+    dry_run_strategy: str = "none"
+    prune: bool = True
+    prune_timeout: float = 3600.0
+    prune_propagation_policy: str = "foreground"
+    inventory_policy: str = "must_match"
+    inventory_namespace: str | None = None
+    inventory_id: str | None = None
+    builder: str = "builtin"
+    helm: HelmOptions = HelmOptions()
+    poll_interval: float = 30.0
+    ignore_differences: tuple[IgnoreRule, ...] = ()
+    health: tuple[HealthRule, ...] = ()
+    hand_edit_managers: tuple[str, ...] = ("kubectl*", "k9s")
+
+
+@dataclass(frozen=True)
+class JenkinsConfig:
+    """A controller at a plain URL, or the URL to use for a discovered one of the same name."""
+
+    name: str
+    url: str
+    user: str | None = None
+    token_env: str | None = None
+    secret_name: str | None = None
+    secret_namespace: str | None = None
+    user_key: str = "user"
+    token_key: str = "token"
+    ca_file: str | None = None
+    plugins: tuple[str, ...] = ()  # "name" or "name:version"
+
+
+@dataclass(frozen=True)
+class Config:
+    projects: tuple[ProjectConfig, ...]
+    file: Path | None = None  # None when the source has no config
+    protected_contexts: tuple[str, ...] = ()  # names, or shell-style patterns
+    jenkins: tuple[JenkinsConfig, ...] = ()
+    # True when the user named the file (-c, or as SOURCE); False when a repository supplied it.
+    named_by_user: bool = False

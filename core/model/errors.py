@@ -1,0 +1,47 @@
+"""Failures that a user can act on. Anything else that is raised is a bug."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class GitopsError(Exception):
+    """Its text is a complete message for the user, and holds no Secret value."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault in one place of the user's files."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+    # Numbered source lines around the fault, with Secret values masked.
+    excerpt: tuple[tuple[int, str], ...] = ()
+
+    def __str__(self) -> str:
+        if self.file is None:
+            return self.message
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {self.message}"
+
+
+class InputError(GitopsError):
+    """Every fault found in a config or a build, reported together."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class SourceError(GitopsError):
+    """The folder or the Git repository cannot be read."""
+
+
+class ClusterError(GitopsError):
+    """The cluster cannot be reached, or refused a request."""
+
+
+class Refused(GitopsError):
+    """A write was declined before anything changed."""

@@ -1,0 +1,55 @@
+"""Kubernetes objects as plain data, and what identifies one."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+# Map keys and list positions, from the top of an object down to one field.
+FieldPath = tuple[str | int, ...]
+
+
+class ObjectKey(NamedTuple):
+    """An object's identity. It has no version, and no namespace on a cluster-scoped kind."""
+
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, body: Json) -> ObjectKey:
+        metadata = body.get("metadata") or {}
+        return cls(
+            body.get("apiVersion", "").rpartition("/")[0],
+            body.get("kind", ""),
+            metadata.get("namespace") or "",
+            metadata.get("name") or metadata.get("generateName") or "",
+        )
+
+    @property
+    def group_kind(self) -> tuple[str, str]:
+        return self.group, self.kind
+
+    def __str__(self) -> str:
+        prefix = f"{self.namespace}/" if self.namespace else ""
+        return f"{self.kind} {prefix}{self.name}"
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value under nested map keys, or None where the way ends early."""
+    for step in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(step)
+    return value
+
+
+def annotations_of(body: Json | None) -> dict[str, str]:
+    found = dig(body, "metadata", "annotations")
+    return found if isinstance(found, dict) else {}
+
+
+def labels_of(body: Json | None) -> dict[str, str]:
+    found = dig(body, "metadata", "labels")
+    return found if isinstance(found, dict) else {}

@@ -1,0 +1,167 @@
+"""What a sync would do. Nothing in a plan holds a Secret value."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from core.model.build import Origin
+from core.model.keys import FieldPath, Json, ObjectKey
+from core.model.source import Revision
+
+
+class Action(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    REPLACE = "replace"
+    PRUNE = "prune"
+    HOOK = "hook"
+    UNCHANGED = "unchanged"
+    KEEP = "keep"  # left Git, stays in the cluster
+    BLOCKED = "blocked"  # cannot be applied
+    UNKNOWN = "unknown"  # cannot be read
+
+
+class Phase(StrEnum):
+    """In running order. Plan JSON files prunes under Sync, as Argo CD does."""
+
+    PRE_SYNC = "PreSync"
+    SYNC = "Sync"
+    PRUNE = "Prune"
+    POST_SYNC = "PostSync"
+    SYNC_FAIL = "SyncFail"
+
+
+APPLYING = frozenset({Action.CREATE, Action.UPDATE, Action.REPLACE})
+DELETING = frozenset({Action.PRUNE, Action.REPLACE})
+DIFFERING = APPLYING | {Action.PRUNE, Action.BLOCKED}
+
+
+@dataclass(frozen=True)
+class Options:
+    """Every flag that alters a plan's actions."""
+
+    prune: bool = True
+    prune_only: bool = False
+    hooks: bool = True
+    # Patterns of the form KIND/NAME or KIND/NAMESPACE/NAME, or exact keys.
+    only: tuple[str | ObjectKey, ...] = ()
+    exclude: tuple[str | ObjectKey, ...] = ()
+    allow_dangerous: bool = False
+    allow_replace: bool = False
+    force_conflicts: bool = False
+    rollback_to: str | None = None  # a revision
+
+
+@dataclass(frozen=True)
+class FieldOwner:
+    manager: str
+    time: str | None  # RFC 3339
+    by_hand: bool  # False: another controller
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str  # such as spec.template.spec.containers[web].image
+    live: Any  # None: not there
+    desired: Any
+    origin: Origin | None = None
+    owner: FieldOwner | None = None  # who set the live value, when it was not us
+    position: FieldPath = ()  # the same field, as keys and list positions in the manifest
+
+
+@dataclass(frozen=True)
+class Task:
+    """One object and the one thing that will happen to it. A hook has a task for each phase."""
+
+    key: ObjectKey
+    action: Action
+    phase: Phase = Phase.SYNC
+    wave: int = 0
+    reason: str | None = None
+    changes: tuple[Change, ...] = ()
+    # Consequences, such as "rolls 3 pods" or "takes 2 Pods with it".
+    impact: tuple[str, ...] = ()
+    # Worth knowing, but not part of what is approved, such as "not checked by the server".
+    notes: tuple[str, ...] = ()
+    # The field of Options that would turn this `keep` or `blocked` into a write.
+    unlocked_by: str | None = None
+    # Deleting it needs `allow_dangerous`; in a dialog, its name typed.
+    dangerous: bool = False
+    # A `keep` that still counts as a difference: a later sync may prune it.
+    pending: bool = False
+    renamed_from: ObjectKey | None = None  # a generated object whose hash changed
+    renamed_to: ObjectKey | None = None
+    delete_policies: tuple[str, ...] = ()  # hooks alone
+    depends_on: tuple[ObjectKey, ...] = ()
+    server_checked: bool = False  # a server dry-run accepted this very content
+    uid: str | None = None  # of the live object
+    origin: Origin | None = None
+    # For display: without status and bookkeeping, Secret values masked. None: absent.
+    before: Json | None = field(default=None, repr=False, compare=False)
+    after: Json | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def differs(self) -> bool:
+        return self.action in DIFFERING or self.pending
+
+    @property
+    def step(self) -> Step:
+        return Step(self.phase, self.wave)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One wave of one phase."""
+
+    phase: Phase
+    wave: int
+
+    def __str__(self) -> str:
+        if self.phase is Phase.SYNC:
+            return f"Wave {self.wave}"
+        return f"{self.phase} wave {self.wave}" if self.wave else str(self.phase)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    project: str
+    context: str
+    revision: Revision
+    options: Options
+    tasks: tuple[Task, ...]  # in running order
+    digest: str
+    # Why this plan smells of an accident. It runs only with `allow_dangerous`.
+    dangers: tuple[str, ...] = ()
+    # Why it cannot run at all, beyond its blocked and unknown objects.
+    obstacles: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    last_synced: str | None = None  # the commit of the last sync that succeeded
+
+    @cached_property
+    def counts(self) -> Counter[Action]:
+        return Counter(task.action for task in self.tasks)
+
+    @cached_property
+    def differs(self) -> bool:
+        return any(task.differs for task in self.tasks)
+
+    @property
+    def in_sync(self) -> bool:
+        return not self.differs and not self.counts[Action.UNKNOWN]
+
+    @property
+    def has_work(self) -> bool:
+        return any(self.counts[action] for action in (*APPLYING, Action.PRUNE, Action.HOOK))
+
+    @cached_property
+    def refusals(self) -> tuple[str, ...]:
+        """Why a sync of this plan would be refused before its first write."""
+        stuck = (Action.BLOCKED, Action.UNKNOWN)
+        reasons = [f"{t.key} is {t.action}: {t.reason}" for t in self.tasks if t.action in stuck]
+        if not self.options.allow_dangerous:
+            reasons += [f"{danger}; pass --allow-dangerous if so meant" for danger in self.dangers]
+        return (*self.obstacles, *reasons)

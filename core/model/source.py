@@ -1,0 +1,44 @@
+"""What the source step hands on: a folder to read, and the revision that it holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Revision:
+    commit: str | None = None  # None outside Git, and before the first commit
+    ref: str | None = None  # the branch or tag that led to it
+    dirty: bool = False  # the files differ from the commit
+
+    def __str__(self) -> str:
+        if self.commit is None:
+            return "no commit"
+        prefix = f"{self.ref}@" if self.ref else ""
+        return f"{prefix}{self.commit[:7]}{' (uncommitted changes)' if self.dirty else ''}"
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    author: str
+    time: float
+    subject: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A read-only file tree: the user's folder, or a commit unpacked in the private cache."""
+
+    root: Path  # the top of the repository, or the folder itself outside Git
+    path: str  # the project's folder below the root, in POSIX form; "" for the root
+    revision: Revision
+    # The normalised origin URL, else "commit:<first commit>"; None outside Git.
+    origin: str | None = None
+    # True for an unpacked commit: nothing outside `root` may be read.
+    confined: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return self.root / self.path

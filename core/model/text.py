@@ -1,0 +1,29 @@
+"""Makes text from Git, the cluster or Jenkins safe to put on a terminal."""
+
+from __future__ import annotations
+
+import re
+
+# Controls, line separators, lone surrogates, and the marks that reorder what a reader sees.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """Spells out every character that a terminal would obey. Newlines and tabs stay."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str, limit: int = 2000) -> str:
+    clipped = text if len(text) <= limit else f"{text[:limit]}... ({len(text)} characters)"
+    return printable(clipped).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: list[str], limit: int = 3) -> str:
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
