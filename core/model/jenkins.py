@@ -1,0 +1,58 @@
+"""What is known of the Jenkins controllers, and what may be done to one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from core.model.keys import ObjectKey
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    WAIT = "wait"
+    WARN = "warn"
+    FAIL = "fail"
+    SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    id: str
+    verdict: Verdict
+    evidence: str
+    remedy: str = ""
+    repairable: bool = False  # an action with this check's id mends it
+
+
+@dataclass(frozen=True)
+class ControllerReport:
+    name: str
+    namespace: str
+    installed_by: str  # operator, helm or url
+    key: ObjectKey | None  # the Jenkins resource or the StatefulSet
+    verdict: Verdict
+    summary: str  # the first cause, in one line
+    checks: tuple[CheckResult, ...]
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class JenkinsView:
+    controllers: tuple[ControllerReport, ...] = ()
+    # Quiet messages: no Jenkins, no CRD, no rights.
+    messages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class JenkinsAction:
+    """A restart or a repair, described for approval."""
+
+    controller: ControllerReport
+    action: str  # "restart", or the id of a repairable check
+    context: str
+    title: str
+    impact: tuple[str, ...]
+    running_builds: int | None = None  # None: could not be read
+    deletes: bool = False  # a pod is deleted, so the context's name must be typed
+    uid: str | None = None  # of the object that was looked at
