@@ -1,0 +1,184 @@
+"""The API's verbs, over plain dicts."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from core.cluster.errors import ApiError
+from core.cluster.resources import Resource
+from core.cluster.transport import CONCURRENCY, Fence, Transport
+from core.model.keys import Json
+from core.model.kinds import FIELD_MANAGER
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+METADATA_ONLY = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
+_PAGE = 500
+
+
+class Client:
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+        self._fence: Fence | None = None
+
+    def fenced(self, fence: Fence) -> Client:
+        """The same connection, with every write held back until `fence` lets it through."""
+        twin = copy.copy(self)
+        twin._fence = fence
+        return twin
+
+    async def get(self, resource: Resource, namespace: str, name: str) -> Json | None:
+        """None only when the server says that this object does not exist."""
+        try:
+            found = await self.transport.request("GET", resource.path(namespace, name))
+        except ApiError as error:
+            if _names_missing_object(error):
+                return None
+            raise
+        self.transport.redact.learn(found)
+        return found
+
+    async def pages(
+        self,
+        resource: Resource,
+        namespace: str = "",
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
+    ) -> AsyncIterator[Json]:
+        query = selectors(labels, fields) | {"limit": str(_PAGE)}
+        headers = {"Accept": METADATA_ONLY.format("List")} if metadata_only else None
+        while True:
+            page = await self.transport.request(
+                "GET", resource.path(namespace), query=query, headers=headers
+            )
+            if "items" not in page:
+                raise ApiError(502, f"the list of {resource.plural} came back without items")
+            page["items"] = page["items"] or []
+            for item in page["items"]:
+                self.complete(resource, item)
+            yield page
+            if not (token := page["metadata"].get("continue")):
+                return
+            query = query | {"continue": token}
+
+    async def list(self, resource: Resource, namespace: str = "", **filters: Any) -> list[Json]:
+        pages = self.pages(resource, namespace, **filters)
+        return [item async for page in pages for item in page["items"]]
+
+    def complete(self, resource: Resource, item: Json) -> None:
+        """Items of a list leave out their type."""
+        item["apiVersion"], item["kind"] = resource.api_version, resource.kind
+        self.transport.redact.learn(item)
+
+    async def apply(
+        self, resource: Resource, body: Json, *, force: bool, dry_run: bool = False
+    ) -> Json:
+        query = {"fieldValidation": "Strict", "force": str(force).lower()}
+        return await self._write("PATCH", resource, body, body, "apply-patch+yaml", query, dry_run)
+
+    async def patch(
+        self,
+        resource: Resource,
+        target: Json,
+        patch: Any,
+        *,
+        manager: str = FIELD_MANAGER,
+        dry_run: bool = False,
+    ) -> Json:
+        """A JSON patch when `patch` is a list, else a merge patch."""
+        style = "merge-patch+json" if isinstance(patch, dict) else "json-patch+json"
+        query = {"fieldManager": manager}
+        return await self._write("PATCH", resource, target, patch, style, query, dry_run)
+
+    async def create(self, resource: Resource, body: Json) -> Json:
+        return await self._write("POST", resource, body, body, "json", {}, False)
+
+    async def update(self, resource: Resource, body: Json) -> Json:
+        return await self._write("PUT", resource, body, body, "json", {}, False)
+
+    async def delete(self, resource: Resource, live: Json, propagation: str) -> None:
+        """Deletes this very object as it was read, or fails with 409. Gone counts as done."""
+        metadata = live["metadata"]
+        options = {
+            "propagationPolicy": propagation.capitalize(),
+            "preconditions": {name: metadata[name] for name in ("uid", "resourceVersion")},
+        }
+        path = resource.path(metadata.get("namespace", ""), metadata["name"])
+        try:
+            await self.transport.request("DELETE", path, body=options, fence=self._fence)
+        except ApiError as error:
+            if not _names_missing_object(error):
+                raise
+
+    async def _write(
+        self,
+        method: str,
+        resource: Resource,
+        target: Json,
+        body: Any,
+        style: str,
+        query: Mapping[str, str],
+        dry_run: bool,
+    ) -> Json:
+        metadata = target["metadata"]
+        self.transport.redact.learn(target)
+        name = "" if method == "POST" else metadata["name"]
+        return await self.transport.request(
+            method,
+            resource.path(metadata.get("namespace", ""), name),
+            query={
+                "fieldManager": FIELD_MANAGER,
+                **query,
+                **({"dryRun": "All"} if dry_run else {}),
+            },
+            body=body,
+            headers={"Content-Type": f"application/{style}"},
+            fence=None if dry_run else self._fence,
+        )
+
+
+def _names_missing_object(error: ApiError) -> bool:
+    # A proxy's 404, or one for a kind that is not served, says nothing about the object.
+    return error.status == 404 and str(error).endswith('" not found')
+
+
+def selectors(labels: str, fields: str) -> dict[str, str]:
+    named = {"labelSelector": labels, "fieldSelector": fields}
+    return {name: value for name, value in named.items() if value}
+
+
+async def together(*jobs: Awaitable[Any]) -> list[Any]:
+    """Like gather, but the first failure cancels the rest and is raised as itself."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        return await asyncio.gather(*tasks)
+    except BaseException:
+        await stop(tasks)
+        raise
+
+
+async def stop(tasks: Iterable[asyncio.Future[Any]]) -> None:
+    started = list(tasks)
+    for task in started:
+        task.cancel()
+    await asyncio.gather(*started, return_exceptions=True)
+
+
+async def for_each(items: Iterable[Item], job: Callable[[Item], Awaitable[Result]]) -> list[Result]:
+    """Runs `job` on every item with a few workers, since a task for each costs memory."""
+    queued = list(items)
+    waiting = iter(enumerate(queued))
+    results: dict[int, Result] = {}
+
+    async def work() -> None:
+        for index, item in waiting:
+            results[index] = await job(item)
+
+    await together(*(work() for _ in range(min(CONCURRENCY, len(queued)))))
+    return [results[index] for index in range(len(queued))]

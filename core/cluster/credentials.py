@@ -1,0 +1,129 @@
+"""Turns a kubeconfig user into headers and TLS settings, and renews them when they expire."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import math
+import ssl
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote
+
+from core.cluster.errors import LoginError
+from core.cluster.exec_plugin import LendTerminal, run_plugin
+from core.cluster.kubeconfig import Target, material
+from core.cluster.tls import tls_context
+from core.model.errors import ClusterError
+from core.model.keys import Json
+from core.model.times import parse_time
+
+# A failed login is not tried again by each of the requests that were waiting for it.
+_FAILURE_SECONDS = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Login:
+    headers: tuple[tuple[str, str], ...] = field(repr=False)
+    tls: ssl.SSLContext
+    expires: float = math.inf
+
+
+class Credentials:
+    def __init__(self, target: Target, lend_terminal: LendTerminal | None = None) -> None:
+        self.target = target
+        self.lend_terminal = lend_terminal
+        self._login: Login | None = None
+        self._failure: tuple[float, LoginError] | None = None
+        self._contexts: dict[bytes | None, ssl.SSLContext] = {}
+        self._renewing = asyncio.Lock()
+
+    async def current(self) -> Login:
+        async with self._renewing:
+            if self._login is None or self._login.expires <= time.time():
+                if self._failure and time.monotonic() - self._failure[0] < _FAILURE_SECONDS:
+                    raise self._failure[1]
+                try:
+                    self._login = await self._log_in()
+                except LoginError as error:
+                    self._failure = (time.monotonic(), error)
+                    raise
+            return self._login
+
+    def reject(self, login: Login) -> None:
+        """The server answered 401 to this login."""
+        if self._login is login:
+            self._login = None
+
+    async def _log_in(self) -> Login:
+        user = self.target.user
+        token, expires = user.get("token"), math.inf
+        certificate, key = material(user, "client-certificate"), material(user, "client-key")
+        if user.get("tokenFile"):
+            token, expires = _read_token(user["tokenFile"]), time.time() + 60
+        elif user.get("exec") and not token and not certificate:
+            status = await run_plugin(self.target, self.lend_terminal)
+            token = status.get("token")
+            certificate = str(status.get("clientCertificateData") or "").encode()
+            key = str(status.get("clientKeyData") or "").encode()
+            expires = parse_time(status.get("expirationTimestamp")) or math.inf
+            # A plugin that hands out stale dates is not run for every request.
+            expires = max(expires - 1, time.time() + 1)
+        elif user.get("auth-provider") and not token:
+            token = await asyncio.to_thread(_provider_token, self.target)
+        pem = certificate + b"\n" + key if certificate and key else None
+        if pem not in self._contexts:
+            self._contexts = {pem: tls_context(self.target, pem)}
+        headers = (*_authorization(user, token), *_impersonation(user))
+        if not all(value.isprintable() for _, value in headers):
+            raise ClusterError(f'context "{self.target.context}": its token has a line break')
+        return Login(headers, self._contexts[pem], expires)
+
+
+def _read_token(path: str) -> str:
+    try:
+        return Path(path).read_text(errors="replace").strip()
+    except OSError as error:
+        raise LoginError(f"cannot read the token file {path}: {error.strerror}") from None
+
+
+def _authorization(user: Json, token: object) -> list[tuple[str, str]]:
+    if token:
+        return [("Authorization", f"Bearer {str(token).strip()}")]
+    if user.get("username"):
+        pair = f"{user['username']}:{user.get('password', '')}".encode()
+        return [("Authorization", f"Basic {base64.b64encode(pair).decode()}")]
+    return []
+
+
+def _impersonation(user: Json) -> list[tuple[str, str]]:
+    headers = [("Impersonate-Group", str(group)) for group in user.get("as-groups") or ()]
+    for name, header in (("as", "Impersonate-User"), ("as-uid", "Impersonate-Uid")):
+        if user.get(name):
+            headers.append((header, str(user[name])))
+    for name, values in (user.get("as-user-extra") or {}).items():
+        headers += [(f"Impersonate-Extra-{quote(name, safe='')}", str(v)) for v in values]
+    return headers
+
+
+def _provider_token(target: Target) -> str:
+    """The older `auth-provider` logins, such as OIDC, which the kubernetes library refreshes."""
+    from kubernetes.client import Configuration
+    from kubernetes.config.kube_config import KubeConfigLoader
+
+    single = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+        "clusters": [{"name": "c", "cluster": {"server": "http://unused"}}],
+        "users": [{"name": "u", "user": {"auth-provider": target.user["auth-provider"]}}],
+    }
+    settings = Configuration()
+    try:
+        KubeConfigLoader(single).load_and_set(settings)
+        return str(next(iter(settings.api_key.values()))).removeprefix("Bearer ")
+    except Exception as error:  # the library raises whatever its own dependencies do
+        raise LoginError(
+            f'context "{target.context}": its auth-provider gave no token '
+            f"({type(error).__name__}); log in again"
+        ) from None

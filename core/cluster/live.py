@@ -1,0 +1,238 @@
+"""The live state of a chosen set of objects, read with few requests and kept current by watches.
+
+Our objects carry a label, so one filtered list brings all of a kind. An object that such a list
+leaves out is not thereby absent: it is looked for by name.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+import orjson
+
+from core.cluster.client import Client, for_each, stop, together
+from core.cluster.errors import ApiError
+from core.cluster.resources import Resource
+from core.cluster.streams import Expired, watch
+from core.model.errors import ClusterError
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import version_of
+
+# Up to this many lookups by name are cheaper than a page of everybody's metadata.
+_LOOKUPS_PER_PAGE = 12
+_POLL_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    reason: str
+
+
+Live = Json | Unreadable | None
+
+
+@dataclass(eq=False)
+class _Feed:
+    """The objects of one kind in one namespace, or in all of them."""
+
+    resource: Resource
+    namespace: str
+    keys: set[ObjectKey]
+    version: str | None = None  # None: it cannot be listed, so it is polled
+    unlabelled: asyncio.Event = field(default_factory=asyncio.Event)
+    task: asyncio.Task[None] | None = None
+
+
+class LiveSet:
+    def __init__(
+        self,
+        client: Client,
+        label: tuple[str, str],
+        on_change: Callable[[ObjectKey | None], None] = lambda key: None,
+    ) -> None:
+        self.objects: dict[ObjectKey, Live] = {}
+        self.on_change = on_change  # called with None when `stale` may have changed
+        self._client = client
+        self._label = label
+        self._feeds: dict[ObjectKey, _Feed] = {}
+        self._broken: set[tuple[_Feed, bool]] = set()
+        self._waiters: dict[ObjectKey, asyncio.Event] = {}
+        self._field_sets: dict[bytes, Json] = {}
+
+    @property
+    def stale(self) -> bool:
+        return bool(self._broken)
+
+    def found(self, key: ObjectKey) -> Json | None:
+        """For callers to whom absent and unreadable are the same."""
+        live = self.objects.get(key)
+        return live if isinstance(live, dict) else None
+
+    async def read(self, wanted: Mapping[ObjectKey, Resource]) -> None:
+        """Reads those of the objects that were not read before."""
+        by_resource: dict[Resource, set[ObjectKey]] = defaultdict(set)
+        for key, resource in wanted.items():
+            if key not in self._feeds:
+                by_resource[resource].add(key)
+        await together(*(self._open(resource, keys) for resource, keys in by_resource.items()))
+
+    def follow(self, keys: Iterable[ObjectKey] | None = None) -> None:
+        for feed in {self._feeds[key] for key in (self._feeds if keys is None else keys)}:
+            feed.task = feed.task or asyncio.create_task(self._keep_current(feed))
+
+    async def close(self) -> None:
+        await stop({feed.task for feed in self._feeds.values() if feed.task})
+
+    async def next_change(self, key: ObjectKey) -> None:
+        self.follow([key])
+        await self._waiters.setdefault(key, asyncio.Event()).wait()
+
+    def store(self, key: ObjectKey, live: Live) -> None:
+        """Keeps the newer of what it has and `live`, such as the reply to a write."""
+        known = self.objects.get(key)
+        if isinstance(live, dict):
+            if isinstance(known, dict) and not _is_newer(live, known):
+                return
+            self._share_field_sets(live)
+        elif key in self.objects and live == known:
+            return
+        self.objects[key] = live
+        if waiter := self._waiters.pop(key, None):
+            waiter.set()
+        self.on_change(key)
+
+    async def look_up(self, key: ObjectKey) -> Live:
+        feed = self._feeds[key]
+        while True:
+            before = self.objects.get(key)
+            live: Live
+            try:
+                live = await self._client.get(feed.resource, key.namespace, key.name)
+            except ApiError as error:
+                live = Unreadable(str(error))
+            # "Absent" has no version, so it may be older than a change that came meanwhile.
+            if isinstance(live, dict) or self.objects.get(key) is before:
+                self.store(key, live)
+                return self.objects[key]
+
+    async def _open(self, resource: Resource, keys: set[ObjectKey]) -> None:
+        namespaces = {key.namespace for key in keys}
+        feed = _Feed(resource, next(iter(namespaces)) if len(namespaces) == 1 else "", keys)
+        self._feeds.update(dict.fromkeys(keys, feed))
+        if len(namespaces) == 1:
+            await self._load(feed)
+        elif not await self._load(feed, or_by_name=False):
+            await together(
+                *(self._open(resource, {k for k in keys if k.namespace == n}) for n in namespaces)
+            )
+
+    async def _load(self, feed: _Feed, *, or_by_name: bool = True) -> bool:
+        missing = set(feed.keys)
+        try:
+            pages = self._client.pages(feed.resource, feed.namespace, labels="=".join(self._label))
+            async for page in pages:
+                feed.version = page["metadata"].get("resourceVersion")
+                for item in page["items"]:
+                    if (key := ObjectKey.of(item)) in missing:
+                        missing.remove(key)
+                        self.store(key, item)
+        except ApiError as error:
+            feed.version = None
+            if error.status >= 500:
+                for key in missing:
+                    self.store(key, Unreadable(str(error)))
+            elif or_by_name:
+                await for_each(missing, self.look_up)
+            else:
+                return False
+            return True
+        if missing:
+            feed.unlabelled.set()
+            await for_each(await self._rule_out_absent(feed, missing), self.look_up)
+        return True
+
+    async def _rule_out_absent(self, feed: _Feed, missing: set[ObjectKey]) -> set[ObjectKey]:
+        """Those that may exist, learned from metadata while that is the cheaper way."""
+        budget = len(missing) // _LOOKUPS_PER_PAGE
+        if not budget:
+            return missing
+        present: set[ObjectKey] = set()
+        try:
+            async for page in self._client.pages(feed.resource, feed.namespace, metadata_only=True):
+                present.update(missing.intersection(map(ObjectKey.of, page["items"])))
+                budget -= 1
+                if page["metadata"].get("continue") and budget <= 0:
+                    return missing
+        except ApiError:
+            return missing
+        known = {key for key in missing if self.found(key)}
+        for key in missing - present - known:
+            self.store(key, None)
+        return present | known
+
+    async def _keep_current(self, feed: _Feed) -> None:
+        while True:
+            pause = _POLL_SECONDS
+            try:
+                if feed.version is not None:
+                    await together(self._watch(feed, True), self._watch(feed, False))
+            except Expired:
+                self._link(feed, True, False)
+                pause = 0.2
+            except ClusterError:
+                pass  # the right to list but not to watch, say: polling still gives the truth
+            await asyncio.sleep(pause)
+            try:
+                await self._load(feed)
+            except ClusterError:
+                feed.version = None
+                self._link(feed, True, False)
+            else:
+                self._link(feed, True, True)
+                self._link(feed, False, True)
+
+    async def _watch(self, feed: _Feed, labelled: bool) -> None:
+        """Objects without our label are watched as metadata alone, once one of ours is such."""
+        if not labelled:
+            await feed.unlabelled.wait()
+        changes = watch(
+            self._client,
+            feed.resource,
+            feed.namespace,
+            feed.version or "",
+            labels=("=" if labelled else "!=").join(self._label),
+            metadata_only=not labelled,
+            on_link=lambda connected: self._link(feed, labelled, connected),
+        )
+        async with contextlib.aclosing(changes):
+            async for change, body in changes:
+                if (key := ObjectKey.of(body)) not in feed.keys:
+                    continue
+                if labelled and change != "DELETED":
+                    self.store(key, body)
+                else:
+                    # Losing the label is reported as a deletion too.
+                    feed.unlabelled.set()
+                    await self.look_up(key)
+
+    def _link(self, feed: _Feed, labelled: bool, connected: bool) -> None:
+        if connected == ((feed, labelled) in self._broken):
+            self._broken ^= {(feed, labelled)}
+            self.on_change(None)
+
+    def _share_field_sets(self, live: Json) -> None:
+        """Field sets are half of an object's size and mostly alike, so equal ones are shared."""
+        if len(self._field_sets) > 2000:
+            self._field_sets.clear()
+        for entry in live["metadata"].get("managedFields") or ():
+            if fields := entry.get("fieldsV1"):
+                entry["fieldsV1"] = self._field_sets.setdefault(orjson.dumps(fields), fields)
+
+
+def _is_newer(candidate: Json, known: Json) -> bool:
+    new, old = version_of(candidate) or "", version_of(known) or ""
+    return int(new) > int(old) if new.isdecimal() and old.isdecimal() else candidate != known

@@ -1,0 +1,281 @@
+"""The one place where requests leave: read-only mode, logins, deadlines and retries."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import ipaddress
+import logging
+import os
+import random
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urlencode
+
+import aiohttp
+import orjson
+from yarl import URL
+
+from core.cluster.credentials import Credentials, Login
+from core.cluster.errors import ApiError, LoginError, ReadOnlyError, Unreachable, parse_failure
+from core.cluster.exec_plugin import LendTerminal
+from core.cluster.gate import changes_nothing
+from core.cluster.kubeconfig import Target
+from core.model.errors import ClusterError
+from core.model.keys import Json
+from core.model.secrets import Redactor
+
+# Awaited before each attempt at a write. It raises when the writer has lost its lock.
+Fence = Callable[[], Awaitable[None]]
+
+CONCURRENCY = 24
+_FIRST_CONTACT_SECONDS = 8.0
+_FIRST_CONTACT_PATIENCE = 1.5
+_SERVER_ERROR_ATTEMPTS = 7
+_log = logging.getLogger(__name__)
+
+
+def request_timeout() -> float:
+    """How long one attempt may go without an answer. Retries go on for twice as long."""
+    with contextlib.suppress(ValueError):
+        if (seconds := float(os.environ.get("GITOPS_TUI_REQUEST_TIMEOUT", ""))) > 0:
+            return seconds
+    return 30.0
+
+
+class Transport:
+    def __init__(
+        self, target: Target, *, read_only: bool = False, lend_terminal: LendTerminal | None = None
+    ) -> None:
+        self.target = target
+        self.read_only = read_only
+        self.credentials = Credentials(target, lend_terminal)
+        self.redact = Redactor()
+        self.timeout = request_timeout()
+        self.last_contact: float | None = None
+        self._clock_offset = 0.0
+        self._date = ""
+        self._quiet_until = 0.0
+        self._slots = asyncio.Semaphore(CONCURRENCY)
+        self._proxy = _proxy_for(target)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": "gitops-tui", "Accept-Encoding": "gzip"},
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def server_time(self) -> float:
+        """The server's clock, to about a second: bastions' own clocks disagree."""
+        return time.time() + self._clock_offset
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, str] | None = None,
+        body: Any = None,
+        headers: Mapping[str, str] | None = None,
+        fence: Fence | None = None,
+        urgent: float | None = None,
+    ) -> Json:
+        """Retries, so every write must be safe to repeat.
+
+        `urgent` is a short deadline for a heartbeat, which also skips the queue.
+        """
+        began, attempt, server_errors = time.monotonic(), 0, 0
+        while True:
+            attempt += 1
+            try:
+                async with contextlib.nullcontext() if urgent else self._slots:
+                    if attempt == 1:
+                        began = time.monotonic()
+                    if not urgent and (pause := self._quiet_until - time.monotonic()) > 0:
+                        await asyncio.sleep(pause)
+                    if fence is not None:
+                        await fence()
+                    deadline = urgent or self._deadline()
+                    async with self.open(method, path, query, body, headers, deadline) as reply:
+                        return self._parse(await reply.read())
+            except (Unreachable, ApiError) as error:
+                server_errors += isinstance(error, ApiError) and error.status != 429
+                if (
+                    (isinstance(error, ApiError) and not error.passing)
+                    or server_errors >= _SERVER_ERROR_ATTEMPTS
+                    or time.monotonic() - began > (urgent or self._patience())
+                ):
+                    raise
+            await asyncio.sleep(min(0.05 * 2 ** min(attempt, 8), 2.0) * random.uniform(0.5, 1))
+
+    @contextlib.asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str] | None,
+        body: Any,
+        headers: Mapping[str, str] | None,
+        silence: float | None,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """One attempt, whose reply may be a stream that is quiet for up to `silence` seconds."""
+        url = self._checked_url(method, path, query or {})
+        data = None if body is None else orjson.dumps(body)
+        wanted = {"Accept": "application/json", "Content-Type": "application/json"}
+        wanted.update(headers or {})
+        limits = aiohttp.ClientTimeout(connect=self._deadline(), sock_read=silence)
+        for renewed in (False, True):
+            login = await self.credentials.current()
+            try:
+                async with asyncio.timeout(silence or self.timeout):
+                    reply = await self._session.request(
+                        method,
+                        url,
+                        data=data,
+                        timeout=limits,
+                        allow_redirects=False,
+                        **self._options(login, wanted),
+                    )
+                async with reply:
+                    _log.debug("%s %s: %s", method, url.path_qs, reply.status)
+                    if reply.status == 401:
+                        self.credentials.reject(login)
+                        if renewed:
+                            raise self._expired()
+                        continue
+                    if reply.status >= 300:
+                        raise self._refusal(reply, await reply.read(), body)
+                    self._heard(reply)
+                    yield reply
+                    return
+            except (aiohttp.ClientError, OSError) as error:
+                _log.debug("%s %s: %s", method, url.path_qs, type(error).__name__)
+                raise self._no_answer(error) from None
+
+    @contextlib.asynccontextmanager
+    async def websocket(
+        self, path: str, query: list[tuple[str, str]], protocol: str
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse[Any]]:
+        """A port-forward or an exec. Failures inside the block are the caller's to name."""
+        url = self._checked_url("GET", path, {}).with_query(query)
+        login = await self.credentials.current()
+        try:
+            async with asyncio.timeout(self.timeout):
+                socket = await self._session.ws_connect(
+                    url, protocols=(protocol,), max_msg_size=0, **self._options(login, {})
+                )
+        except aiohttp.WSServerHandshakeError as error:
+            if error.status == 401:
+                self.credentials.reject(login)
+                raise self._expired() from None
+            raise ApiError(error.status, f"HTTP {error.status} from {path}") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise self._no_answer(error) from None
+        async with socket:
+            yield socket
+
+    def _checked_url(self, method: str, path: str, query: Mapping[str, str]) -> URL:
+        if self.read_only and not changes_nothing(method, path, query):
+            raise ReadOnlyError(f"read-only mode: {method} {path} was not sent")
+        tail = f"?{urlencode(query)}" if query else ""
+        return URL(f"{self.target.server}{path}{tail}", encoded=True)
+
+    def _options(self, login: Login, headers: Mapping[str, str]) -> dict[str, Any]:
+        # Like kubectl, send no token over plain HTTP.
+        secure = self.target.server.startswith("https:")
+        sent = [pair for pair in login.headers if secure or pair[0] != "Authorization"]
+        return {
+            "headers": [*sent, *headers.items()],
+            "ssl": login.tls,
+            "proxy": self._proxy,
+            "server_hostname": self.target.cluster.get("tls-server-name") if secure else None,
+        }
+
+    def _deadline(self) -> float:
+        return self.timeout if self.last_contact else min(self.timeout, _FIRST_CONTACT_SECONDS)
+
+    def _patience(self) -> float:
+        return max(2 * self.timeout, 20) if self.last_contact else _FIRST_CONTACT_PATIENCE
+
+    def _heard(self, reply: aiohttp.ClientResponse) -> None:
+        self.last_contact = time.time()
+        if (date := reply.headers.get("Date", "")) != self._date:
+            self._date = date
+            with contextlib.suppress(ValueError):
+                offset = parsedate_to_datetime(date).timestamp() + 0.5 - self.last_contact
+                self._clock_offset = offset if abs(offset) > 1.5 else 0.0
+
+    def _parse(self, content: bytes) -> Json:
+        with contextlib.suppress(orjson.JSONDecodeError):
+            if isinstance(parsed := orjson.loads(content), dict):
+                return parsed
+        raise ApiError(502, f"{self._where()} did not answer as a Kubernetes API server does")
+
+    def _refusal(self, reply: aiohttp.ClientResponse, content: bytes, sent: Any) -> ApiError:
+        if reply.status < 500:
+            self._heard(reply)
+        if reply.status == 429:
+            # Every request waits, not just this one: the server asked the client to slow down.
+            asked = reply.headers.get("Retry-After", "")
+            seconds = min(int(asked), 30) if asked.isdecimal() else 0.2
+            self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
+        message, causes = parse_failure(reply.status, content)
+        about = sent if isinstance(sent, dict) else None
+        causes = tuple(c | {"message": self.redact(str(c.get("message")), about)} for c in causes)
+        return ApiError(reply.status, self.redact(message, about), causes)
+
+    def _where(self) -> str:
+        return f'context "{self.target.context}" ({URL(self.target.server).with_user(None)})'
+
+    def _expired(self) -> LoginError:
+        return LoginError(
+            f"{self._where()} refused the credentials (401 Unauthorized): "
+            "the login has expired or is wrong; log in again"
+        )
+
+    def _no_answer(self, error: Exception) -> ClusterError:
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            reason = getattr(error.certificate_error, "verify_message", "")
+            return ClusterError(f"the certificate of {self._where()} is not trusted: {reason}")
+        if isinstance(error, TimeoutError):
+            cause = "no answer in time"
+        elif isinstance(error, aiohttp.ClientHttpProxyError):
+            cause = f"the proxy answered {error.status}"
+        elif isinstance(error, aiohttp.ClientConnectorDNSError):
+            cause = "the host name is not known"
+        elif isinstance(error, aiohttp.ClientSSLError):
+            cause = f"TLS failed: {error.strerror}"
+        elif isinstance(error, OSError) and error.errno:
+            cause = os.strerror(error.errno).lower()
+        else:
+            cause = "the connection was closed"
+        return Unreachable(f"cannot reach the cluster of {self._where()}: {cause}")
+
+
+def _proxy_for(target: Target) -> str | None:
+    proxy = str(target.cluster.get("proxy-url") or "") or _proxy_from_environment(target)
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
+    return proxy or None
+
+
+def _proxy_from_environment(target: Target) -> str:
+    """As Go reads it: loopback is never proxied, and NO_PROXY may hold address ranges."""
+    url = URL(target.server)
+    proxy = os.environ.get(f"{url.scheme.upper()}_PROXY") or os.environ.get(f"{url.scheme}_proxy")
+    host = url.host or ""
+    if not proxy or host == "localhost":
+        return ""
+    exempt = os.environ.get("NO_PROXY") or os.environ.get("no_proxy") or ""
+    for rule in ("127.0.0.0/8", "::1", *exempt.replace(" ", "").lower().split(",")):
+        with contextlib.suppress(ValueError):
+            if ipaddress.ip_address(host) in ipaddress.ip_network(rule, strict=False):
+                return ""
+        domain = rule.removesuffix(f":{url.port}").lstrip("*")
+        if rule == "*" or (domain and f".{host}".endswith(f".{domain.lstrip('.')}")):
+            return ""
+    return proxy

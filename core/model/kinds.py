@@ -1,0 +1,44 @@
+"""Kinds that need special care, as (group, kind), and the marks that we put on objects."""
+
+from __future__ import annotations
+
+from core.model.keys import Json, annotations_of, dig
+
+NAMESPACE = ("", "Namespace")
+CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+CLAIM = ("", "PersistentVolumeClaim")
+VOLUME = ("", "PersistentVolume")
+CONFIG_MAP = ("", "ConfigMap")
+SECRET = ("", "Secret")
+POD = ("", "Pod")
+JOB = ("batch", "Job")
+DEPLOYMENT = ("apps", "Deployment")
+STATEFUL_SET = ("apps", "StatefulSet")
+DAEMON_SET = ("apps", "DaemonSet")
+JENKINS = ("jenkins.io", "Jenkins")
+
+DANGEROUS = frozenset({NAMESPACE, CRD, CLAIM, VOLUME})
+WORKLOADS = frozenset({DEPLOYMENT, STATEFUL_SET, DAEMON_SET})
+
+FIELD_MANAGER = "gitops-tui"
+OWNER_ANNOTATION = "config.k8s.io/owning-inventory"
+# Lets the server send a project's objects alone. It never decides what is pruned.
+PROJECT_LABEL = "gitops-tui/project"
+
+
+def owner_of(live: Json | None) -> str | None:
+    return annotations_of(live).get(OWNER_ANNOTATION)
+
+
+def uid_of(live: Json | None) -> str | None:
+    uid: str | None = dig(live, "metadata", "uid")
+    return uid
+
+
+def version_of(live: Json | None) -> str | None:
+    version: str | None = dig(live, "metadata", "resourceVersion")
+    return version
+
+
+def is_terminating(live: Json) -> bool:
+    return bool(live["metadata"].get("deletionTimestamp"))
