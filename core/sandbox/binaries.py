@@ -1,0 +1,120 @@
+"""Find a Kubernetes program on PATH, or in a per-user cache that is filled on first use."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.folders import cache_folder
+from core.model.errors import GitopsError
+
+# What is going on, bytes done, and bytes in all (0 while that is unknown).
+Progress = Callable[[str, int, int], None]
+
+# `python -m` imports from its working folder, so a child never starts in the user's repository.
+IMPORT_ROOT = Path(__file__).resolve().parents[2]
+
+_CACHE_FORMAT = "v1"
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: str
+
+
+PACKAGES = {
+    "etcd": Package("etcd", "3.4.16"),
+    "kube-apiserver": Package("kubernetes-server", "1.34.3"),
+    "kube-controller-manager": Package("kubernetes-server", "1.34.3"),
+    "kubectl": Package("kubernetes-client", "1.34.3"),
+    "kustomize": Package("kustomize", "5.8.1"),
+    "helm": Package("kubernetes-helm", "4.2.0"),
+    "k9s": Package("k9s", "0.50.18"),
+}
+
+
+def ensure_tool(name: str, progress: Progress | None = None, *, pinned: bool = False) -> Path:
+    """The program's absolute path. With `pinned`, PATH is ignored."""
+    if name not in PACKAGES:
+        raise GitopsError(f"unknown tool {name!r}; known tools: {', '.join(PACKAGES)}")
+    if not pinned and (found := shutil.which(name)):
+        return Path(found).absolute()
+    try:
+        return cached_tool(name, tools_folder(), progress)
+    except OSError as error:
+        raise GitopsError(f"cannot keep {name} in the cache: {error}") from error
+
+
+def tools_folder() -> Path:
+    # A home folder may be shared between machines of different kinds.
+    return cache_folder() / "tools" / _CACHE_FORMAT / f"{sys.platform}-{platform.machine()}"
+
+
+def cached_tool(name: str, folder: Path, progress: Progress | None = None) -> Path:
+    package = PACKAGES[name]
+    home = folder / f"{package.name}-{package.version}"
+    program = home / "bin" / name
+    if os.access(program, os.X_OK):
+        return program
+    folder.mkdir(parents=True, exist_ok=True)
+    report = progress or (lambda _label, _done, _total: None)
+    with (folder / f"{home.name}.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            report(f"Waiting for another download of {package.name}", 0, 0)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if os.access(program, os.X_OK):
+            return program
+        # Only a complete package is renamed into place.
+        staging = folder / f"{home.name}.partial"
+        shutil.rmtree(staging, ignore_errors=True)
+        try:
+            _download(name, staging, lock.fileno(), report)
+            shutil.rmtree(home, ignore_errors=True)
+            (staging / "prefix").rename(home)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    return program
+
+
+def _download(name: str, staging: Path, lock: int, report: Progress) -> None:
+    """In a child, which keeps rattler's threads and memory out of a long-lived console."""
+    package = PACKAGES[name]
+    label = f"Downloading {package.name} {package.version}"
+    programs = [tool for tool, owner in PACKAGES.items() if owner == package]
+    report(label, 0, 0)
+    cause = "the download was interrupted"
+    arguments = [f"{package.name}=={package.version}", str(staging), *programs]
+    with subprocess.Popen(
+        [sys.executable, "-m", "core.sandbox.download", *arguments],
+        cwd=IMPORT_ROOT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        pass_fds=[lock],  # held for as long as anything writes to the staging folder
+    ) as child:
+        try:
+            for line in child.stdout or ():
+                message = json.loads(line)
+                if "error" in message:
+                    cause = message["error"]
+                else:
+                    report(label, message["done"], message["total"])
+        except BaseException:
+            child.kill()
+            raise
+    if child.returncode:
+        raise GitopsError(
+            f"{name} is not installed, and {package.name} {package.version} could not be fetched "
+            f"from conda-forge: {cause}\nCheck the network, or put {name} on PATH."
+        )
