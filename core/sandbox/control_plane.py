@@ -169,6 +169,8 @@ class Sandbox:
         self._report("Starting the controllers")
         self._write_client_files()
         self._run("kube-controller-manager", configuration.controller_flags())
+        self._run_simulator()
+        self._wait("simulator", (self.folder / configuration.READY_FILE).exists)
         account = "/api/v1/namespaces/default/serviceaccounts/default"
         self._wait("kube-controller-manager", lambda: self._answers(account))
 

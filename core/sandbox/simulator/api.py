@@ -1,0 +1,174 @@
+"""The simulator's own small client: requests that outlast an outage, and watches."""
+
+from __future__ import annotations
+
+import asyncio
+import ssl
+import traceback
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+import orjson
+
+Object = dict[str, Any]
+
+PREFIX = "sandbox.gitops-tui/"
+_OUTAGE = (aiohttp.ClientError, TimeoutError, OSError)
+
+
+def timestamp(seconds: float | None = None) -> str:
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def annotations(item: Object) -> dict[str, str]:
+    return item["metadata"].get("annotations") or {}
+
+
+def ignored(item: Object) -> bool:
+    return annotations(item).get(PREFIX + "ignore") == "true"
+
+
+def conditions(item: Object) -> dict[str, Object]:
+    return {each["type"]: each for each in item.get("status", {}).get("conditions") or []}
+
+
+def condition(kind: str, holds: bool, reason: str = "", message: str = "") -> Object:
+    result = {"type": kind, "status": str(holds), "lastTransitionTime": timestamp()}
+    return result | ({"reason": reason, "message": message} if reason else {})
+
+
+class Api:
+    def __init__(self, url: str, token: str, ca_file: Path) -> None:
+        tls = ssl.create_default_context(cafile=ca_file)
+        self.session = aiohttp.ClientSession(
+            url,
+            connector=aiohttp.TCPConnector(ssl=tls, limit=0),
+            headers={"Authorization": f"Bearer {token}", "User-Agent": "sandbox-simulator"},
+            timeout=aiohttp.ClientTimeout(total=None, sock_read=600),
+        )
+        self._turns = asyncio.Semaphore(8)
+
+    async def send(self, method: str, path: str, body: Object | None = None) -> Object | None:
+        """The reply, or None for a refusal: the object has gone or changed, as a watch will say."""
+        media = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        data = None if body is None else orjson.dumps(body)
+        pause = 0.1
+        while True:
+            try:
+                async with (
+                    self._turns,
+                    self.session.request(
+                        method, path, data=data, headers={"Content-Type": media}
+                    ) as response,
+                ):
+                    content = await response.read()
+                if response.status < 300:
+                    reply: Object = orjson.loads(content)
+                    return reply
+                if response.status < 500 and response.status != 429:
+                    return None
+            except _OUTAGE:
+                pass
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, 5)
+
+
+class Collection:
+    """One kind, kept current by a watch. Each change gets a task, which the next one cancels."""
+
+    def __init__(self, api: Api, root: str, plural: str) -> None:
+        self.api = api
+        self.items: dict[tuple[str, str], Object] = {}
+        self._root, self._plural = root, plural
+        self._handlers: list[Callable[[Object], Awaitable[None]]] = []
+        self._tasks: dict[str, tuple[object, asyncio.Task[None]]] = {}
+        # A change that leaves this the same does not disturb the object's task.
+        self.fingerprint: Callable[[Object], object] = lambda o: o["metadata"]["resourceVersion"]
+
+    def handle(self, handler: Callable[[Object], Awaitable[None]]) -> None:
+        self._handlers.append(handler)
+
+    def path(self, item: Object | None = None) -> str:
+        if item is None:
+            return f"{self._root}/{self._plural}"
+        namespace, name = key(item)
+        scope = f"/namespaces/{namespace}" if namespace else ""
+        return f"{self._root}{scope}/{self._plural}/{name}"
+
+    async def set_status(self, item: Object, status: Object) -> None:
+        # With the UID, a write cannot land on a new object of the same name.
+        patch = {"metadata": {"uid": item["metadata"]["uid"]}, "status": status}
+        await self.api.send("PATCH", self.path(item) + "/status", patch)
+
+    async def delete(self, item: Object) -> None:
+        options = {"gracePeriodSeconds": 0, "preconditions": {"uid": item["metadata"]["uid"]}}
+        await self.api.send("DELETE", self.path(item), options)
+
+    def revisit(self, item: Object) -> None:
+        """Run the handlers again, because something that they read has changed."""
+        self._cancel(item)
+        if not ignored(item):
+            task = asyncio.create_task(self._run(item))
+            self._tasks[item["metadata"]["uid"]] = self.fingerprint(item), task
+
+    async def watch(self) -> None:
+        while True:
+            try:
+                if listing := await self.api.send("GET", self.path()):
+                    self._replace(listing["items"])
+                    await self._follow(listing["metadata"]["resourceVersion"])
+            except _OUTAGE:
+                pass
+            await asyncio.sleep(0.3)
+
+    async def _follow(self, version: str) -> None:
+        query = {"watch": "1", "resourceVersion": version, "allowWatchBookmarks": "true"}
+        async with self.api.session.get(self.path(), params=query) as response:
+            response.raise_for_status()
+            rest = b""
+            async for chunk in response.content.iter_any():
+                *lines, rest = (rest + chunk).split(b"\n")
+                for event in map(orjson.loads, lines):
+                    if event["type"] == "ERROR":
+                        return
+                    if event["type"] == "DELETED":
+                        self._drop(event["object"])
+                    elif event["type"] != "BOOKMARK":
+                        self._store(event["object"])
+
+    def _replace(self, items: list[Object]) -> None:
+        present = {item["metadata"]["uid"] for item in items}
+        for old in [old for old in self.items.values() if old["metadata"]["uid"] not in present]:
+            self._drop(old)
+        for item in items:
+            self._store(item)
+
+    def _store(self, item: Object) -> None:
+        item["metadata"].pop("managedFields", None)
+        self.items[key(item)] = item
+        running = self._tasks.get(item["metadata"]["uid"])
+        if running is None or running[0] != self.fingerprint(item):
+            self.revisit(item)
+
+    def _drop(self, item: Object) -> None:
+        self.items.pop(key(item), None)
+        self._cancel(item)
+
+    def _cancel(self, item: Object) -> None:
+        if running := self._tasks.pop(item["metadata"]["uid"], None):
+            running[1].cancel()
+
+    async def _run(self, item: Object) -> None:
+        for handler in self._handlers:
+            try:
+                await handler(item)
+            except Exception:  # one odd object must not stop the node
+                traceback.print_exc()
+
+
+def key(item: Object) -> tuple[str, str]:
+    return item["metadata"].get("namespace", ""), item["metadata"]["name"]

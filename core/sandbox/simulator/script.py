@@ -1,0 +1,43 @@
+"""What a pod's annotations tell it to do."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from core.sandbox.simulator.api import PREFIX, Object, annotations
+
+OUTCOMES = ("crash", "fail", "image-pull", "pending", "unready")
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
+
+
+@dataclass(frozen=True)
+class Script:
+    delay: float = 0
+    outcome: str | None = None
+    exit_code: int = 0
+    # Set when an annotation cannot be read. The pod then shows this and does not start.
+    problem: str | None = None
+
+
+def read_script(pod: Object) -> Script:
+    given = annotations(pod)
+    delay = given.get(PREFIX + "delay", "0s")
+    outcome = given.get(PREFIX + "outcome")
+    code = given.get(PREFIX + "exit-code", "1" if outcome in ("crash", "fail") else "0")
+    if not re.fullmatch(f"(?:{_DURATION_PART})+|0", delay):
+        return Script(problem=f"{PREFIX}delay is {delay!r}; use a duration such as 3s or 1m30s")
+    if outcome not in (None, *OUTCOMES):
+        return Script(problem=f"{PREFIX}outcome is {outcome!r}; use one of {', '.join(OUTCOMES)}")
+    if not re.fullmatch(r"[0-9]{1,3}", code) or int(code) > 255:
+        return Script(problem=f"{PREFIX}exit-code is {code!r}; use a number from 0 to 255")
+    seconds = sum(float(n) * _SECONDS[unit] for n, unit in re.findall(_DURATION_PART, delay))
+    return Script(seconds, outcome or ("fail" if int(code) else None), int(code))
+
+
+def log_lines(pod: Object, container: str) -> list[str]:
+    given = annotations(pod)
+    is_main = any(each["name"] == container for each in pod["spec"]["containers"])
+    text = given.get(f"{PREFIX}log.{container}", given.get(PREFIX + "log", "") if is_main else "")
+    return text.removesuffix("\n").split("\n") if text else []
