@@ -59,8 +59,14 @@ class FileCache:
         return self._parsed[key]
 
     def touch(self, path: Path) -> None:
-        """Notes that the build depends on a file, or on the list of a folder's entries."""
-        self.touched.setdefault(path, signature(path))
+        """Notes that the build depends on a file, and on what else is in its folder."""
+        if path not in self.touched:
+            self.touch_folder(path.parent)
+            self.touched[path] = signature(path)
+
+    def touch_folder(self, folder: Path) -> None:
+        if folder not in self.touched:
+            self.touched[folder] = signature(folder)
 
     def drop_unused(self) -> None:
         """Forgets every content that was not asked for since the last call."""

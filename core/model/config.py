@@ -121,3 +121,7 @@ class Config:
     jenkins: tuple[JenkinsConfig, ...] = ()
     # True when the user named the file (-c, or as SOURCE); False when a repository supplied it.
     named_by_user: bool = False
+    # The folder that globs and relative ids start from. None: SOURCE, which is a URL.
+    home: Path | None = None
+    # The ids, such as `apps/shop`, that name a folder there and not a project on a Git host.
+    folder_ids: frozenset[str] = frozenset()

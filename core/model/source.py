@@ -42,3 +42,15 @@ class Snapshot:
     @property
     def folder(self) -> Path:
         return self.root / self.path
+
+
+@dataclass(frozen=True)
+class ProjectIdentity:
+    """Decides what a project may prune."""
+
+    id: str  # a DNS label of at most 50 characters
+    name: str  # for display
+    continue_as: str  # given as --name, it yields this same id
+    origin: str | None
+    path: str
+    anonymous: bool = False  # outside Git and without a name: it can be planned, not synced

@@ -1,0 +1,130 @@
+"""Finds the files that a project's globs match."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from core.build.files import FileCache
+from core.config.globs import Glob, Progress
+from core.model.errors import InputError, Problem
+from core.model.source import Snapshot
+
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+MAX_ENTRIES = 500_000
+SUBMODULE_MESSAGE = (
+    "a Git submodule that is not checked out; run `git submodule update --init` "
+    "and read the folder on disk, or leave it out of `paths`"
+)
+_OUTSIDE = "a symbolic link that leads out of the repository"
+
+
+@dataclass
+class Matches:
+    files: dict[Path, frozenset[int]] = field(default_factory=dict)  # and which globs match each
+    kustomizations: set[Path] = field(default_factory=set)  # folders on the way to them
+    charts: set[Path] = field(default_factory=set)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def shown(snapshot: Snapshot, path: Path) -> str:
+    text, root = str(path), f"{snapshot.root}/"
+    return text[len(root) :] if text.startswith(root) else os.path.relpath(text, root)
+
+
+def inside(snapshot: Snapshot, path: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(snapshot.root)
+
+
+def kustomization_in(folder: Path) -> Path | None:
+    return next((folder / n for n in KUSTOMIZATION_NAMES if os.path.lexists(folder / n)), None)
+
+
+def missing_submodules(snapshot: Snapshot) -> set[Path]:
+    try:
+        listing = os.fsdecode((snapshot.root / ".gitmodules").read_bytes())
+    except OSError:
+        return set()
+    names = re.findall(r'^\s*path\s*=\s*"?(.+?)"?\s*$', listing, re.MULTILINE)
+    folders = [snapshot.root / name for name in names]
+    return {f for f in folders if os.access(f, os.R_OK) and f.is_dir() and not os.listdir(f)}
+
+
+def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Matches:
+    """Folders whose name begins with a dot are not entered, as with the GitLab agent."""
+    found = Matches()
+    submodules = missing_submodules(snapshot)
+    visited: set[tuple[str, tuple[Progress, ...]]] = set()
+    real_files: dict[str, Path] = {}
+    pending = deque([(snapshot.folder, tuple(glob.start for glob in globs))])
+    budget = MAX_ENTRIES
+    while pending:
+        folder, progress = pending.popleft()
+        real = os.path.realpath(folder)
+        if (real, progress) in visited:
+            continue
+        visited.add((real, progress))
+        entries = _entries(snapshot, folder, files, found.problems)
+        if (budget := budget - len(entries)) < 0:
+            message = f"more than {MAX_ENTRIES:,} files lie below this folder; name a smaller one"
+            raise InputError([Problem(message, str(snapshot.folder))])
+        # Git stores no empty folder, so in a commit each one is a submodule.
+        if folder in submodules or (snapshot.confined and not entries and folder != snapshot.root):
+            found.problems.append(Problem(SUBMODULE_MESSAGE, shown(snapshot, folder)))
+        for entry in entries:
+            name, path, link = entry.name, folder / entry.name, entry.is_symlink()
+            if os.path.isdir(path) if link else entry.is_dir():
+                below = tuple(
+                    glob.enter(at, name) for glob, at in zip(globs, progress, strict=True)
+                )
+                if name.startswith(".") or not any(below):
+                    continue
+                if link and snapshot.confined and not inside(snapshot, path):
+                    found.problems.append(Problem(_OUTSIDE, shown(snapshot, path)))
+                else:  # links last, so that a folder is known by its own name
+                    (pending.append if link else pending.appendleft)((path, below))
+                continue
+            if name in KUSTOMIZATION_NAMES:
+                found.kustomizations.add(folder)
+            elif name == "Chart.yaml":
+                found.charts.add(folder)
+            # The name without an extension counts wherever the usual one would.
+            asked = (name, "kustomization.yaml") if name in KUSTOMIZATION_NAMES else (name,)
+            by = {i for i, g in enumerate(globs) for n in asked if g.accepts(progress[i], n)}
+            if not by or (link and name.startswith(".#")):  # the lock of an Emacs buffer
+                continue
+            if link and snapshot.confined and not inside(snapshot, path):
+                found.problems.append(Problem(_OUTSIDE, shown(snapshot, path)))
+                continue
+            path = real_files.setdefault(os.path.realpath(path) if link else f"{real}/{name}", path)
+            found.files[path] = found.files.get(path, frozenset()) | by
+    found.files = dict(sorted(found.files.items(), key=lambda item: item[0].parts))
+    return found
+
+
+def watch_tree(snapshot: Snapshot, top: Path, files: FileCache, check_links: bool = True) -> None:
+    """Marks all below `top` as read, for a build that another program makes."""
+    visited = set()
+    for parent, folders, names in os.walk(top, followlinks=check_links):
+        real = os.path.realpath(parent)
+        folders[:] = [] if real in visited else [name for name in folders if name != ".git"]
+        visited.add(real)
+        for path in (Path(parent, name) for name in (*folders, *names)):
+            files.touch(path)
+            if check_links and snapshot.confined and not inside(snapshot, path):
+                raise InputError([Problem(_OUTSIDE, shown(snapshot, path))])
+
+
+def _entries(
+    snapshot: Snapshot, folder: Path, files: FileCache, problems: list[Problem]
+) -> list[os.DirEntry[str]]:
+    files.touch_folder(folder)
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
+    except OSError as error:
+        problems.append(Problem(f"cannot be read: {error.strerror}", shown(snapshot, folder)))
+        return []

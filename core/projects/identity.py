@@ -1,0 +1,60 @@
+"""What a project is called, and which objects it may therefore prune."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+
+from core.config.urls import hide_credentials
+from core.model.config import Config, ProjectConfig, Selection
+from core.model.source import ProjectIdentity, Snapshot
+
+_USABLE_AS_ID = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,48}[a-z0-9])?")
+
+
+def identity_of(
+    name: str | None, label: str, snapshot: Snapshot, default_namespace: str
+) -> ProjectIdentity:
+    """Clusters store these ids, so the way they are derived can never change."""
+    origin, path = snapshot.origin, snapshot.path
+    if name:
+        id_ = name if _USABLE_AS_ID.fullmatch(name) else _derived(name, [name])
+        return ProjectIdentity(id_, name, name, origin, path)
+    # Nothing that differs between two clones, such as the name of their folder, may enter.
+    title = _last_part(path or ("" if (origin or "").startswith("commit:") else origin or ""))
+    id_ = _derived(title, [origin or str(snapshot.root), path, default_namespace])
+    return ProjectIdentity(id_, label, id_, origin, path, anonymous=origin is None)
+
+
+def _derived(title: str, parts: list[str]) -> str:
+    slug = re.sub("[^a-z0-9]+", "-", title.lower())[:37].strip("-") or "project"
+    return f"{slug}-{hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]}"
+
+
+def short_label(selection: Selection, config: Config, project: ProjectConfig) -> str:
+    if project.name:
+        return project.name
+    home = str(config.home or hide_credentials(selection.source))
+    place = hide_credentials(project.id or ".")
+    if place.startswith("."):
+        place = os.path.normpath(f"{home}/{place}")
+    return _last_part(place) or "root"
+
+
+def label_of(selection: Selection, config: Config, project: ProjectConfig) -> str:
+    """Differs from the label of every other project of the config."""
+    label = short_label(selection, config, project)
+    alike = [p for p in config.projects if short_label(selection, config, p) == label]
+    if project.name or len(alike) < 2:
+        return label
+    if len({p.default_namespace for p in alike}) == len(alike):
+        return f"{label}/{project.default_namespace}"
+    place = hide_credentials(project.id or label)
+    shared = sum(p.id == project.id for p in alike) > 1 or place == label
+    return f"{place}/{project.default_namespace}" if shared else place
+
+
+def _last_part(place: str) -> str:
+    return re.split("[/:]", place.rstrip("/").removesuffix(".git").rstrip("/"))[-1]

@@ -1,0 +1,176 @@
+"""Finds the config that SOURCE and -c lead to, and lays the command line over it."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from core.build.files import FileCache
+from core.config import layout, parse_config
+from core.config.reading import same_identity
+from core.config.shapes import Place as Flag
+from core.config.urls import hide_credentials, is_url
+from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.model.errors import InputError, Problem, SourceError
+from core.model.keys import dig
+from core.projects.identity import label_of, short_label
+from core.projects.places import names_a_path, source_place
+from core.source.local import work_tree_of
+
+CONFIG_NAMES = ("gitops-tui.yaml", "gitops-tui.yml")
+_NO_CONFIG = Config((ProjectConfig(default_namespace=None),))
+
+_parse = lru_cache(maxsize=8)(parse_config)
+# The config of a remote, and when it is to be asked again.
+_fetched: dict[tuple[str, str | None], tuple[Config, float]] = {}
+
+
+def load_config(selection: Selection) -> Config:
+    _check_flags(selection)
+    home, file = _home_and_file(selection)
+    if file is None:
+        config = _supplied(selection, home)
+    else:
+        config = replace(_read(file, str(file), home), named_by_user=True)
+    config = replace(config, home=home)
+    return _overridden(selection, replace(config, projects=_chosen(selection, config)))
+
+
+def _check_flags(selection: Selection) -> None:
+    flags = Flag()
+    for noun, value, shape in (
+        ("--name", selection.name, layout.NAME),
+        ("--ref", selection.ref, layout.REF_NAME),
+        ("--namespace", selection.namespace, layout.NAMESPACE),
+        ("--inventory-policy", selection.inventory_policy, layout.INVENTORY_POLICY),
+    ):
+        if value is not None:
+            shape.read(value, flags.below(noun, noun))
+    if flags.faults:
+        raise InputError(Problem(message) for message, _ in flags.faults)
+
+
+def _home_and_file(selection: Selection) -> tuple[Path | None, Path | None]:
+    file = None if selection.config is None else Path(os.path.expanduser(selection.config))
+    source = os.path.expanduser(selection.source)
+    if not os.path.exists(source):
+        if is_url(source):
+            return None, file
+        raise SourceError(
+            f'"{hide_credentials(source)}" does not exist: SOURCE is a folder, a Git URL or a config'
+        )
+    if not os.path.isdir(source):
+        if file:
+            raise SourceError(f"SOURCE is the file {source}, and -c names a config too; give one")
+        return _home_of(Path(source)), Path(source)
+    folder = Path(os.path.realpath(source))
+    if file and source == ".":
+        # Without SOURCE, a config that a repository would supply speaks of that repository.
+        home = _home_of(file)
+        usual = file.name in CONFIG_NAMES or _is_agent_config(file.absolute())
+        if work_tree_of(home) and (usual or not work_tree_of(folder)):
+            return home, file
+    return folder, file
+
+
+def _is_agent_config(file: Path) -> bool:
+    return file.parts[-4:-2] == (".gitlab", "agents")
+
+
+def _home_of(file: Path) -> Path:
+    folder = Path(os.path.realpath(file.parent))
+    if _is_agent_config(folder / file.name):
+        return folder.parents[2]
+    return folder if file.name in CONFIG_NAMES else work_tree_of(folder) or folder
+
+
+def _supplied(selection: Selection, home: Path | None) -> Config:
+    place = source_place(selection, home)
+    ref = Ref(selection.ref) if selection.ref else None
+    if place.folder is None:
+        key = (selection.source, selection.ref)
+        if key not in _fetched or time.monotonic() > _fetched[key][1]:
+            config = _found_in(place.at(ref, with_origin=False).folder, None) or _NO_CONFIG
+            lifetime = min(project.poll_interval for project in config.projects)
+            _fetched[key] = config, time.monotonic() + lifetime
+        return _fetched[key][0]
+    if ref is None:
+        return _found_in(place.folder, selection.source) or _NO_CONFIG
+    try:
+        committed = _found_in(place.at(ref, with_origin=False).folder, None)
+    except SourceError:
+        on_disk = _found_in(place.folder, selection.source)
+        if on_disk and any(project.id for project in on_disk.projects):
+            return on_disk  # the ref is one of another repository
+        raise
+    return committed or _found_in(place.folder, selection.source) or _NO_CONFIG
+
+
+def _found_in(folder: Path, shown_as: str | None) -> Config | None:
+    """`shown_as` is None for an unpacked commit."""
+
+    def name_of(file: Path) -> str:
+        name = str(Path(shown_as or "", file.relative_to(folder)))
+        if shown_as is None and not Path(os.path.realpath(file)).is_relative_to(folder):
+            raise InputError([Problem("a symbolic link that leads out of the folder", name)])
+        return name
+
+    try:
+        found = sorted(folder / n for n in os.listdir(folder) if n.lower() in CONFIG_NAMES)
+    except OSError as error:
+        raise SourceError(f"{folder} cannot be read: {error.strerror}") from None
+    if not found:
+        # Many agents serve CI access alone, and say nothing about manifests.
+        for file in sorted(folder.glob(".gitlab/agents/*/config.yaml")):
+            documents = FileCache().documents(file, name_of(file))
+            if any(dig(document.value, "gitops") is not None for document in documents):
+                found.append(file)
+    if len(found) > 1:
+        names = ", ".join(map(name_of, found))
+        raise InputError([Problem(f"several configs were found ({names}); choose one with -c")])
+    return _read(found[0], name_of(found[0]), folder) if found else None
+
+
+def _read(file: Path, shown_as: str, home: Path | None) -> Config:
+    config = _parse(FileCache().read_text(file, shown_as), shown_as)
+    ids = {p.id for p in config.projects if p.id and not is_url(p.id) and not names_a_path(p.id)}
+    folder_ids = frozenset(id_ for id_ in ids if home and os.path.isdir(home / id_))
+    return replace(config, file=Path(shown_as), folder_ids=folder_ids)
+
+
+def _chosen(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:
+    if selection.project is None:
+        return config.projects
+    labels = [label_of(selection, config, project) for project in config.projects]
+    pairs = list(zip(config.projects, labels, strict=True))
+    chosen = [project for project, label in pairs if label == selection.project] or [
+        project
+        for project in config.projects
+        if selection.project in (project.id, short_label(selection, config, project))
+    ]
+    if not chosen and selection.project != selection.name:
+        wanted = hide_credentials(selection.project)
+        raise InputError([Problem(f'no project "{wanted}"; there is {", ".join(labels)}')])
+    return tuple(chosen) or config.projects
+
+
+def _overridden(selection: Selection, config: Config) -> Config:
+    if selection.name and len(config.projects) > 1:
+        raise InputError([Problem("--name is for one project; choose it with --project")])
+    projects = tuple(
+        replace(
+            project,
+            name=selection.name or project.name,
+            ref=Ref(selection.ref) if selection.ref else project.ref,
+            default_namespace=selection.namespace or project.default_namespace,
+            context=selection.context or project.context,
+            inventory_policy=selection.inventory_policy or project.inventory_policy,
+        )
+        for project in config.projects
+    )
+    if clashes := [Problem(f"with --namespace, {text}") for _, text in same_identity(projects)]:
+        raise InputError(clashes)
+    return replace(config, projects=projects)

@@ -1,0 +1,135 @@
+"""Where a project's files are, and which hosts may be sent the user's credentials."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from core.config.urls import GitUrl, is_url, local_url, parse_url
+from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.model.errors import SourceError
+from core.model.source import Snapshot
+from core.source.local import LocalRepository, is_bare, work_tree_of
+from core.source.remote import RemoteRepository
+
+
+@dataclass(frozen=True)
+class Place:
+    repository: LocalRepository | RemoteRepository | None  # None outside Git
+    path: str = ""  # below the top of the repository
+    folder: Path | None = None  # None when it has no files on this disk
+
+    def at(self, ref: Ref | None, with_origin: bool = True) -> Snapshot:
+        """The commit's files."""
+        if self.repository is None:
+            raise SourceError(f"{self.folder} is not in a Git repository, so it has no revisions")
+        root, revision = self.repository.checkout(ref)
+        folder = root / self.path
+        if not os.path.isdir(folder) or not folder.resolve().is_relative_to(root):
+            raise SourceError(f"{revision} has no folder {self.path}")
+        origin = self.repository.origin(revision.commit) if with_origin else None
+        return Snapshot(root, self.path, revision, origin, confined=True)
+
+
+def folder_place(folder: Path) -> Place:
+    folder = Path(os.path.realpath(folder))
+    if is_bare(folder):
+        return Place(RemoteRepository(local_url(folder), trusted=True))
+    top = work_tree_of(folder)
+    if top is None:
+        return Place(None, "", folder)
+    return Place(LocalRepository(top), "/".join(folder.relative_to(top).parts), folder)
+
+
+def source_place(selection: Selection, home: Path | None) -> Place:
+    if home is None:
+        return Place(RemoteRepository(parse_url(selection.source), trusted=True))
+    return folder_place(home)
+
+
+def names_a_path(id_: str) -> bool:
+    return id_ in (".", "..") or id_.startswith(("/", "./", "../", "~"))
+
+
+class Locator:
+    """Resolves ids and remote bases against the repository that holds the config."""
+
+    def __init__(self, selection: Selection, config: Config) -> None:
+        self._selection = selection
+        self._config = config
+
+    @cached_property
+    def _source(self) -> Place:
+        home = self._config.home
+        if home is None and not is_url(self._selection.source):
+            home = Path(self._selection.source)
+        return source_place(self._selection, home)
+
+    @cached_property
+    def _source_url(self) -> GitUrl | None:
+        return url_of(self._source)
+
+    def place_of(self, project: ProjectConfig) -> Place:
+        id_ = project.id
+        if id_ is None:
+            return self._source
+        if names_a_path(id_) or id_ in self._config.folder_ids:
+            return self._path_place(id_)
+        url = parse_url(id_) if is_url(id_) else self._beside_source(id_)
+        return Place(RemoteRepository(url, self._config.named_by_user or self._trusts(url)))
+
+    def base_repository(self, text: str, project: Place) -> RemoteRepository:
+        url = parse_url(text)
+        repository, own = project.repository, url_of(project)
+        if isinstance(repository, RemoteRepository):
+            trusted = repository.trusted and url.host == repository.url.host
+        else:
+            trusted = not url.host or (own is not None and url.host == own.host)
+        if own and url.server == own.server and not url.credentials:
+            url = replace(url, credentials=own.credentials)
+        return RemoteRepository(url, trusted or bool(url.host and self._trusts(url)))
+
+    def _trusts(self, url: GitUrl) -> bool:
+        if not url.host:
+            return self._source_is_local()
+        if url.host in (host.lower() for host in self._selection.trusted_hosts):
+            return True
+        own = self._source_url
+        # Plain HTTP would give away credentials that the source itself sends encrypted.
+        return (
+            own is not None and own.host == url.host and url.scheme in ("https", "ssh", own.scheme)
+        )
+
+    def _source_is_local(self) -> bool:
+        repository = self._source.repository
+        return not isinstance(repository, RemoteRepository) or not repository.url.host
+
+    def _path_place(self, id_: str) -> Place:
+        source = self._source
+        if source.folder is None and not id_.startswith(("/", "~")):
+            path = posixpath.normpath(id_)
+            if path.split("/")[0] == "..":
+                raise SourceError(f"project {id_}: its folder is outside the repository")
+            return replace(source, path="" if path == "." else path)
+        if not self._config.named_by_user and not self._source_is_local():
+            raise SourceError(f"a remote repository may not make us read {id_} on this machine")
+        return folder_place((source.folder or Path()) / os.path.expanduser(id_))
+
+    def _beside_source(self, id_: str) -> GitUrl:
+        own = self._source_url
+        if own is None or not own.host:
+            raise SourceError(
+                f"project {id_}: there is no such folder, and the config's repository has no "
+                "origin on a Git host to look for it on; write id as a Git URL or a path"
+            )
+        url = parse_url(f"{own.server}{id_.removesuffix('.git')}.git")
+        return replace(url, credentials=own.credentials)
+
+
+def url_of(place: Place) -> GitUrl | None:
+    if isinstance(place.repository, LocalRepository):
+        return place.repository.origin_url()
+    return place.repository.url if place.repository else None

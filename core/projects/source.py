@@ -1,0 +1,196 @@
+"""One project's way from Git or the disk to its objects. Every method may block."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from core.build.files import FileCache, signature
+from core.build.project import ProjectBuilder
+from core.model.build import Build
+from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.model.errors import GitopsError, SourceError
+from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
+from core.projects.changes import ChangeCounter, paths_below
+from core.projects.identity import identity_of, label_of
+from core.projects.places import Locator, Place
+from core.source import history
+from core.source.local import LocalRepository, Status
+from core.source.remote import RemoteRepository
+
+_PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
+
+
+class ProjectSource:
+    def __init__(self, selection: Selection, config: Config, project: ProjectConfig) -> None:
+        self.label = label_of(selection, config, project)
+        self._project = project
+        self._locator = Locator(selection, config)
+        self._may_run_plugins = selection.allow_exec or config.named_by_user
+        self._files = FileCache()
+        self._building = threading.RLock()
+        self._changes = ChangeCounter()
+        self._built: tuple[Snapshot, ProjectConfig, Build] | None = None
+        self._bases: dict[tuple[str, str | None], tuple[RemoteRepository, str | None]] = {}
+        self._bases_asked = 0.0
+        self._bases_moved = 0
+        self._blames: dict[tuple[object, ...], dict[int, str]] = {}
+
+    @cached_property
+    def _place(self) -> Place:
+        return self._locator.place_of(self._project)
+
+    @property
+    def _folder(self) -> Path | None:
+        """The folder, when the project is read as it is on disk."""
+        return None if self._project.ref else self._place.folder
+
+    @property
+    def poll_interval(self) -> float:
+        with suppress(GitopsError):
+            if self._place.folder:
+                return max(1.0, len(self._changes) / _PATHS_CHECKED_A_SECOND)
+        return self._project.poll_interval
+
+    def snapshot(self, revision: str | None = None, *, with_revision: bool = True) -> Snapshot:
+        """Without `with_revision`, a folder on disk costs no call to git, and has no identity."""
+        place, folder = self._place, self._folder
+        if revision or folder is None:
+            return place.at(Ref(revision) if revision else self._project.ref, with_revision)
+        if not os.path.isdir(folder):
+            raise SourceError(f"project {self.label}: the folder {folder} does not exist")
+        if not isinstance(place.repository, LocalRepository):
+            return Snapshot(folder, "", Revision())
+        if not with_revision:
+            return Snapshot(place.repository.folder, place.path, Revision())
+        status = place.repository.status()
+        origin = place.repository.origin(status.revision.commit)
+        clean = Snapshot(place.repository.folder, place.path, status.revision, origin)
+        return self._flagged(clean, status)
+
+    def fingerprint(self) -> str:
+        """Changes when a new snapshot could build differently. Compare it within one instance."""
+        repository, folder = self._place.repository, self._folder
+        if folder is None:
+            assert self._project.ref or repository
+            commit = repository.resolve(self._project.ref).commit if repository else None
+            return f"{commit} {self._poll_bases()}"
+        if not len(self._changes):
+            self._changes.watch_too(paths_below(folder, with_files=True))
+        heads = repository.head_files() if isinstance(repository, LocalRepository) else []
+        return f"{self._changes.count()} {hash(tuple(map(signature, heads)))} {self._poll_bases()}"
+
+    def build(self, snapshot: Snapshot, default_namespace: str | None = None) -> Build:
+        """`default_namespace` stands in where the project has none: a chart is rendered with it."""
+        project = self._project
+        project = replace(project, default_namespace=project.default_namespace or default_namespace)
+        with self._building:
+            ready, self._built = self._built, None
+            if ready and ready[0] is snapshot and ready[1] == project:
+                return ready[2]
+            return self._build(snapshot, project)
+
+    def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
+        return identity_of(self._project.name, self.label, snapshot, default_namespace)
+
+    def descends_from(self, snapshot: Snapshot, ancestor_sha: str) -> bool | None:
+        """None outside Git, and when a shallow clone cannot tell."""
+        repository, commit = self._place.repository, snapshot.revision.commit
+        if repository is None:
+            return None
+        return history.descends_from(repository.folder, commit, ancestor_sha) if commit else False
+
+    def commits_between(
+        self, snapshot: Snapshot, old_sha: str, limit: int = 50
+    ) -> tuple[Commit, ...]:
+        repository, commit = self._place.repository, snapshot.revision.commit
+        if repository is None or commit is None:
+            return ()
+        return history.commits_between(repository.folder, old_sha, commit, limit)
+
+    def blame(self, snapshot: Snapshot, file: str, line: int) -> str | None:
+        repository, commit = self._place.repository, snapshot.revision.commit
+        if repository is None or commit is None:
+            return None
+        key = (commit, file, snapshot.confined or signature(snapshot.root / file))
+        if (lines := self._blames.get(key)) is None:
+            lines = history.blame(repository.folder, commit if snapshot.confined else None, file)
+            self._blames = {k: v for k, v in self._blames.items() if k[0] == commit} | {key: lines}
+        return lines.get(line)
+
+    def _build(self, snapshot: Snapshot, project: ProjectConfig) -> Build:
+        roots: dict[tuple[str, str | None], Path] = {}
+        bases = {}
+
+        def fetch_remote(url: str, ref: str | None) -> Path:
+            if (url, ref) not in roots:
+                repository = self._locator.base_repository(url, self._place)
+                bases[url, ref] = repository, None
+                roots[url, ref], revision = repository.checkout(Ref(ref) if ref else None)
+                bases[url, ref] = repository, revision.commit
+            return roots[url, ref]
+
+        on_disk = not snapshot.confined
+        if on_disk:
+            self._changes.count()  # an edit that this build takes in must still be counted
+        self._files.touched = {}
+        builder = ProjectBuilder(
+            snapshot, project, self._files, fetch_remote, self._may_run_plugins
+        )
+        build = None
+        try:
+            build = builder.build()
+        finally:
+            if on_disk or self._folder is None:
+                self._bases_moved += any(self._bases.get(k, v)[1] != v[1] for k, v in bases.items())
+                self._bases, self._bases_asked = bases, time.monotonic()
+            if on_disk:
+                self._changes.watch_only(self._files.touched)
+            if on_disk and build is None:  # what is missing may turn up anywhere
+                self._changes.watch_too(paths_below(snapshot.root, with_files=False))
+        self._files.drop_unused()
+        return build
+
+    def _poll_bases(self) -> int:
+        if time.monotonic() - self._bases_asked >= self._project.poll_interval:
+            self._bases_asked = time.monotonic()
+            for (url, ref), (repository, known) in list(self._bases.items()):
+                commit = None
+                with suppress(SourceError):  # the build that follows will report it
+                    commit = repository.resolve(Ref(ref) if ref else None).commit
+                self._bases[url, ref] = repository, commit
+                self._bases_moved += commit != known
+        return self._bases_moved
+
+    def _flagged(self, clean: Snapshot, status: Status) -> Snapshot:
+        """Marks a snapshot whose build could differ from that of its commit."""
+        dirty = replace(clean, revision=replace(clean.revision, dirty=True))
+        folder = clean.folder
+        changed = [clean.root / name for name in status.changed]
+        others = {*changed, *(clean.root / name for name in status.ignored)}
+        if any(path.is_relative_to(folder) for path in changed) or others & {
+            folder,
+            *folder.parents,
+        }:
+            return dirty
+        if not others:
+            return clean
+        # Only a build can tell whether it reads those files, so it is made now and kept.
+        with self._building:
+            try:
+                build = self._build(clean, self._project)
+            except GitopsError:
+                return dirty if changed else clean
+            read = [path for path in self._files.touched if not os.path.isdir(path)]
+            folders = {path.parent for path in read}
+            differs = not others.isdisjoint(read) or any(
+                not others.isdisjoint((parent, *parent.parents)) for parent in folders
+            )
+            snapshot = dirty if differs else clean
+            self._built = snapshot, self._project, build
+            return snapshot

@@ -1,0 +1,59 @@
+"""Questions about the commits of a repository, be it the user's or a cached one."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from core.model.source import Commit
+from core.source import git
+
+SHA = re.compile(r"[0-9a-fA-F]{4,64}")
+_BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
+
+
+def commit_of(repository: Path, name: str) -> str | None:
+    if name.startswith(("-", "^")) or not name.isprintable():
+        return None
+    return git.ask(repository, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+
+
+def descends_from(repository: Path, commit: str, ancestor: str) -> bool | None:
+    """None when the clone is shallow and cannot tell."""
+    if commit == ancestor:
+        return True
+    known = bool(SHA.fullmatch(ancestor) and commit_of(repository, ancestor))
+    if known and _is_ancestor(repository, ancestor, commit):
+        return True
+    if known and _is_ancestor(repository, commit, ancestor):
+        return False
+    return None if git.run(repository, "rev-parse", "--is-shallow-repository") == "true" else False
+
+
+def _is_ancestor(repository: Path, older: str, newer: str) -> bool:
+    return git.ask(repository, "merge-base", "--is-ancestor", older, newer) is not None
+
+
+def commits_between(repository: Path, old: str, new: str, limit: int) -> tuple[Commit, ...]:
+    """Newest first. Empty when the repository does not have `old`."""
+    if not SHA.fullmatch(old) or not commit_of(repository, old):
+        return ()
+    layout = "--format=%H%n%an%n%ct%n%s"
+    log = git.run(repository, "log", "-z", f"-{limit}", layout, f"{old}..{new}", "--")
+    readable = log.encode(errors="surrogateescape").decode(errors="replace")
+    rows = (record.split("\n", 3) for record in readable.split("\0") if record)
+    return tuple(Commit(sha, author, float(time or 0), title) for sha, author, time, title in rows)
+
+
+def blame(repository: Path, commit: str | None, file: str) -> dict[int, str]:
+    """The commit of each committed line. Without `commit`, of the file as it is on disk."""
+    lines: dict[int, str] = {}
+    with suppress(git.GitFailed):  # the file is not in Git
+        options = ["--incremental", "--no-textconv", *([commit] if commit else [])]
+        for sha, first, count in _BLAMED.findall(
+            git.run(repository, "blame", *options, "--", file)
+        ):
+            if sha.strip("0"):
+                lines.update(dict.fromkeys(range(int(first), int(first) + int(count)), sha))
+    return lines

@@ -1,0 +1,121 @@
+"""The user's own repository, which is only ever read."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.config.urls import GitUrl, is_url, local_url, parse_url
+from core.model.config import Ref
+from core.model.errors import SourceError
+from core.model.source import Revision
+from core.source import git, history
+from core.source.trees import unpacked
+
+
+def work_tree_of(folder: Path) -> Path | None:
+    """Found without running git, which `build` cannot afford."""
+    for candidate in (folder, *folder.parents):
+        if os.path.isfile(candidate / ".git") or os.path.isfile(candidate / ".git" / "HEAD"):
+            return candidate
+    return None
+
+
+def is_bare(folder: Path) -> bool:
+    return os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
+
+
+@dataclass(frozen=True)
+class Status:
+    revision: Revision
+    changed: tuple[str, ...]  # edited, removed or untracked; below the root
+    ignored: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LocalRepository:
+    folder: Path  # the top of the work tree
+
+    def status(self) -> Status:
+        options = ("-z", "--branch", "--no-renames", "--untracked-files=all", "--ignored=matching")
+        headers, changed, ignored = {}, [], []
+        for record in self._git("status", "--porcelain=v2", *options).split("\0"):
+            if record.startswith("# "):
+                name, _, value = record[2:].partition(" ")
+                headers[name] = None if value in ("(initial)", "(detached)") else value
+            elif record.startswith("! "):
+                ignored.append(record[2:].rstrip("/"))
+            elif record:
+                fields_before_path = {"1": 8, "u": 10}.get(record[0], 1)
+                changed.append(record.split(" ", fields_before_path)[-1].rstrip("/"))
+        revision = Revision(headers.get("branch.oid"), headers.get("branch.head"))
+        return Status(revision, tuple(changed), tuple(ignored))
+
+    def head_files(self) -> list[Path]:
+        """Files of which one changes whenever HEAD comes to mean another commit."""
+        with suppress(OSError):
+            own = self.folder / ".git"
+            if own.is_file():  # a linked work tree, or a submodule
+                own = self.folder / _line_of(own).removeprefix("gitdir: ")
+            shared = own / _line_of(own / "commondir") if (own / "commondir").exists() else own
+            branch = shared / _line_of(own / "HEAD").removeprefix("ref: ")
+            return [own / "HEAD", branch, shared / "packed-refs", shared / "reftable"]
+        return []
+
+    def resolve(self, ref: Ref | None) -> Revision:
+        name = ref.name if ref else "HEAD"
+        kind = ref.kind if ref else "any"
+        candidates = {
+            "branch": [f"refs/heads/{name}", f"refs/remotes/origin/{name}"],
+            "tag": [f"refs/tags/{name}"],
+            "commit": [name],
+            "any": [name, f"refs/remotes/origin/{name}"],
+        }[kind]
+        for candidate in candidates:
+            if commit := history.commit_of(self.folder, candidate):
+                return Revision(commit, None if commit.startswith(name.lower()) else name)
+        what = "branch, tag or commit" if kind == "any" else kind
+        raise SourceError(f'{self.folder} has no {what} "{name}"; fetch it first, if it is new')
+
+    def checkout(self, ref: Ref | None) -> tuple[Path, Revision]:
+        revision = self.resolve(ref)
+        assert revision.commit
+        return unpacked(self.folder, revision.commit), revision
+
+    def origin_url(self) -> GitUrl | None:
+        text = git.ask(self.folder, "config", "--get", "remote.origin.url")
+        if not text:
+            return None
+        if "://" not in text and not is_url(text):
+            return local_url(self.folder / os.path.expanduser(text))
+        with suppress(SourceError):  # a transport that only a remote helper speaks
+            return parse_url(text)
+        return None
+
+    def origin(self, commit: str | None) -> str | None:
+        return origin_of(self.origin_url(), self.folder, commit)
+
+    def _git(self, *arguments: str) -> str:
+        try:
+            return git.run(self.folder, *arguments)
+        except git.GitFailed as error:
+            raise SourceError(f"Git cannot read {self.folder}: {error}") from None
+
+
+def origin_of(url: GitUrl | None, repository: Path, commit: str | None) -> str | None:
+    """The normalised URL, else the first commit. A clone of a work tree shares its origin."""
+    seen = set()
+    while url and not url.host and url not in seen and os.path.isdir(Path(url.path, ".git")):
+        seen.add(url)
+        url = LocalRepository(Path(url.path)).origin_url()
+    if url:
+        return url.normalised
+    if commit is None:
+        return None
+    return "commit:" + git.run(repository, "rev-list", "--max-parents=0", "--first-parent", commit)
+
+
+def _line_of(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()).strip()
