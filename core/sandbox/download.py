@@ -47,7 +47,7 @@ async def _fetch(spec: str, staging: Path, programs: list[str]) -> None:
         execute_link_scripts=False,
         show_progress=False,
         client=client,
-        reporter=_Reporter(record.size or 0),
+        reporter=_Reporter(record.size or 0),  # type: ignore[abstract]  # the rest are no-ops
     )
     kept = staging / "prefix" / "bin"
     kept.mkdir(parents=True)

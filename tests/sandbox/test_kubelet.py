@@ -1,6 +1,8 @@
 """Logs and port-forwards, through the real API server."""
 
+import socket
 import socketserver
+import subprocess
 import threading
 
 import aiohttp
@@ -68,14 +70,34 @@ async def test_port_forward_reaches_only_a_registered_port(sandbox, kube, namesp
         url = f"{path}/portforward?ports={port}"
         async with (
             session(sandbox, kube) as client,
-            client.ws_connect(url, protocols=["v4.channel.k8s.io"]) as socket,
+            client.ws_connect(url, protocols=["v4.channel.k8s.io"]) as channel,
         ):
             if message:
-                await socket.send_bytes(message)
-            return [frame.data async for frame in socket]
+                await channel.send_bytes(message)
+            return [frame.data async for frame in channel]
 
     sandbox.forward(namespace, "web-*", 8080, shouting_port)
     assert await frames(8080, b"\0hello\n") == [b"\0\x90\x1f", b"\1\x90\x1f", b"\0HELLO\n"]
     assert (await frames(shouting_port))[2].startswith(b"\1error forwarding port")
     sandbox.forward(namespace, "web-*", 8080, None)
     assert (await frames(8080))[2].startswith(b"\1error forwarding port")
+
+
+@pytest.mark.parametrize("tunnelled", ["true", "false"])
+def test_kubectl_port_forward(
+    sandbox, kube, namespace, shouting_port, tool, monkeypatch, tunnelled
+):
+    monkeypatch.setenv("KUBECTL_PORT_FORWARD_WEBSOCKETS", tunnelled)
+    start(kube, namespace, pod("web"))
+    sandbox.forward(namespace, "web", 80, shouting_port)
+    command = [tool("kubectl"), "--kubeconfig", sandbox.kubeconfig, "-n", namespace]
+    command += ["port-forward", "--address=127.0.0.1", "web", ":80"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as kubectl:
+        try:
+            port = int(kubectl.stdout.readline().split(":")[1].split()[0])
+            for line in (b"hello\n", b"long" * 100_000 + b"\n"):
+                with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
+                    connection.sendall(line)
+                    assert connection.makefile("rb").read() == line.upper()
+        finally:
+            kubectl.kill()

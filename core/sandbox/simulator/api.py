@@ -24,12 +24,12 @@ def timestamp(seconds: float | None = None) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def annotations(item: Object) -> dict[str, str]:
+def annotations_of(item: Object) -> dict[str, str]:
     return item["metadata"].get("annotations") or {}
 
 
 def ignored(item: Object) -> bool:
-    return annotations(item).get(PREFIX + "ignore") == "true"
+    return annotations_of(item).get(PREFIX + "ignore") == "true"
 
 
 def conditions(item: Object) -> dict[str, Object]:

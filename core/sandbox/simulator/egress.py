@@ -12,6 +12,7 @@ import ssl
 from pathlib import Path
 
 from core.sandbox.certificates import Authority
+from core.sandbox.simulator import spdy
 from core.sandbox.simulator.node import KUBELET_ADDRESS
 
 KUBELET_SOCKET = "kubelet.sock"
@@ -40,8 +41,13 @@ class Egress:
                 return await _splice((reader, writer), far)
             writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
             await writer.start_tls(self._context(address[0]))
+            head = await reader.readuntil(b"\r\n\r\n")
+            if address == KUBELET_ADDRESS and spdy.is_port_forward(head):
+                return await spdy.PortForward(head, writer).serve(reader)
             socket = KUBELET_SOCKET if address == KUBELET_ADDRESS else STAND_IN_SOCKET
-            await _splice((reader, writer), await asyncio.open_unix_connection(socket))
+            far = await asyncio.open_unix_connection(socket)
+            far[1].write(head)
+            await _splice((reader, writer), far)
         return None
 
     def _context(self, host: str) -> ssl.SSLContext:

@@ -104,11 +104,11 @@ class Kubelet:
         replies = asyncio.create_task(relay_all())
         try:
             async for message in socket:
-                if message.type is WSMsgType.BINARY and message.data:
-                    if writer := writers.get(message.data[0]):
-                        writer.write(message.data[1:])
-                        with contextlib.suppress(OSError):
-                            await writer.drain()
+                has_data = message.type is WSMsgType.BINARY and message.data
+                if has_data and (writer := writers.get(message.data[0])):
+                    writer.write(message.data[1:])
+                    with contextlib.suppress(OSError):
+                        await writer.drain()
             for writer in writers.values():
                 writer.close()
             await replies

@@ -13,7 +13,7 @@ from core.sandbox.simulator.api import (
     Api,
     Collection,
     Object,
-    annotations,
+    annotations_of,
     condition,
     timestamp,
 )
@@ -34,7 +34,7 @@ def _fingerprint(pod: Object) -> object:
         "deletionTimestamp" in pod["metadata"],
         bool(pod["spec"].get("schedulingGates")),
         [container["image"] for container in pod["spec"]["containers"]],
-        {name: value for name, value in annotations(pod).items() if name.startswith(PREFIX)},
+        {name: value for name, value in annotations_of(pod).items() if name.startswith(PREFIX)},
     )
 
 

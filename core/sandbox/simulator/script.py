@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from core.sandbox.simulator.api import PREFIX, Object, annotations
+from core.sandbox.simulator.api import PREFIX, Object, annotations_of
 
 OUTCOMES = ("crash", "fail", "image-pull", "pending", "unready")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
@@ -22,7 +22,7 @@ class Script:
 
 
 def read_script(pod: Object) -> Script:
-    given = annotations(pod)
+    given = annotations_of(pod)
     delay = given.get(PREFIX + "delay", "0s")
     outcome = given.get(PREFIX + "outcome")
     code = given.get(PREFIX + "exit-code", "1" if outcome in ("crash", "fail") else "0")
@@ -37,7 +37,7 @@ def read_script(pod: Object) -> Script:
 
 
 def log_lines(pod: Object, container: str) -> list[str]:
-    given = annotations(pod)
+    given = annotations_of(pod)
     is_main = any(each["name"] == container for each in pod["spec"]["containers"])
     text = given.get(f"{PREFIX}log.{container}", given.get(PREFIX + "log", "") if is_main else "")
     return text.removesuffix("\n").split("\n") if text else []

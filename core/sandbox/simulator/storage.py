@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from core.sandbox.simulator.api import PREFIX, Api, Collection, Object, annotations, key
+from core.sandbox.simulator.api import PREFIX, Api, Collection, Object, annotations_of, key
 
 _PROVISIONER = PREFIX + "storage"
 _PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
@@ -81,7 +81,7 @@ class Storage:
 
     async def _reclaim(self, volume: Object) -> None:
         if (
-            annotations(volume).get(_PROVISIONED_BY) == _PROVISIONER
+            annotations_of(volume).get(_PROVISIONED_BY) == _PROVISIONER
             and volume["status"].get("phase") == "Released"
             and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
             and "deletionTimestamp" not in volume["metadata"]
