@@ -1,0 +1,96 @@
+"""Runs the console under Textual's Pilot, and reads its screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+from tests.console import stills
+from themes.loader import built_in
+from tui.actions import DEFAULT_KEYS
+from tui.app import ConsoleApp
+from tui.keymap import load_keymap
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot, self.state = app, pilot, app.state
+
+    @property
+    def desk(self):
+        return self.state.desk
+
+    @property
+    def lines(self):
+        self.app.draw()
+        if self.app.bug:
+            raise self.app.bug
+        return [self.app.canvas.render_line(y).text for y in range(self.app.size.height)]
+
+    @property
+    def text(self):
+        return "\n".join(line.rstrip() for line in self.lines)
+
+    @property
+    def cursor_row(self):
+        return next(line for line in self.lines[2:] if line.startswith(">")).split("│")[0]
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def type(self, text):
+        await self.press(*text, "enter")
+
+    async def until(self, wanted, timeout=60):
+        """Waits for text on the screen, or for a predicate, and for a dialog to have been drawn."""
+        deadline = time.monotonic() + timeout
+        while True:
+            text, dialog = self.text, self.state.dialog
+            found = wanted in text if isinstance(wanted, str) else wanted()
+            if found and (dialog is None or dialog.seen_at is not None):
+                return text
+            assert time.monotonic() < deadline, f"no {wanted!r} on\n{text}"
+            await asyncio.sleep(0.02)
+
+    async def go_to(self, name):
+        await self.press("/", *name, "enter", "escape")
+        assert name.rpartition("/")[2] in self.cursor_row
+
+
+@asynccontextmanager
+async def running(size=(80, 24), theme="dark", **options):
+    app = ConsoleApp(built_in(theme), load_keymap(DEFAULT_KEYS), **options)
+    async with app.run_test(size=size) as pilot:
+        try:
+            yield Driver(app, pilot)
+        finally:
+            await app.background.close()
+    if app.bug:
+        raise app.bug
+
+
+@asynccontextmanager
+async def still(*projects, config_error=None, **options):
+    """The console on hand-made values, with a clock that stands still."""
+    async with running(**options) as console:
+        console.state.clock = lambda: stills.NOW
+        projects = projects or (() if config_error else (stills.StillProject(),))
+        console.state.workspace = SimpleNamespace(projects=projects, config_error=config_error)
+        console.app.draw()
+        yield console
+
+
+@asynccontextmanager
+async def live(selection, **options):
+    """The console on a real workspace."""
+    from core.workspace import Workspace
+
+    async with running(**options) as console:
+        workspace = console.state.workspace = Workspace(selection, on_change=console.app.changed)
+        following = console.app.background.start(workspace.follow())
+        try:
+            yield console
+        finally:
+            following.cancel()
+            await asyncio.wait([following])
+            await workspace.close()

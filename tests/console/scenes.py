@@ -1,0 +1,88 @@
+"""The main screens, each as values and the keys that lead to it."""
+
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
+
+from core.model.errors import ClusterError, InputError, Problem
+from core.model.plan import Action, Task
+from core.model.view import Link
+from tests.console import stills
+from tests.console.driving import still
+from tests.console.stills import StillProject, plan, view
+
+_EXCERPT = ((7, "spec:"), (8, "  replicas: 3"), (9, "  replicas: 4"))
+_BROKEN = InputError([Problem('duplicate key "replicas"', "base/web.yaml", 9, _EXCERPT)])
+_LOST = ClusterError("cannot reach the cluster of context prod-eu: connection refused")
+_SAME = [replace(task, action=Action.UNCHANGED, changes=()) for task in stills.TASKS[1:7]]
+_HELD = Task(
+    stills.key("Deployment", "api"),
+    Action.BLOCKED,
+    reason="spec.replicas is held by the autoscaler",
+    unlocked_by="force_conflicts",
+)
+
+
+@dataclass
+class Scene:
+    keys: str = ""
+    projects: list = field(default_factory=lambda: [StillProject()])
+    running: bool = False
+    options: dict = field(default_factory=dict)
+
+
+def _of(keys="", **fields):
+    return Scene(keys, [StillProject(view(**fields))])
+
+
+SCENES = {
+    "diff": Scene(options={"banner": "sandbox: no container runs"}),
+    "multi-line": Scene("j"),
+    "yaml": Scene("v"),
+    "side-by-side": Scene("v v z"),
+    "tree": Scene("t j j"),
+    "filter": Scene("space / w e b enter"),
+    "waves": Scene(running=True),
+    "hooks": Scene("3", running=True),
+    "events": Scene("4"),
+    "jenkins": Scene("5"),
+    "history": Scene("6"),
+    "dry-run": Scene("d"),
+    "approve": _of("s", plan=plan(stills.TASKS[:8])),
+    "approve-deletion": _of("s", protected=True),
+    "approve-blocked": _of("s tab", plan=plan([_HELD, *stills.TASKS[:3]])),
+    "help": Scene("question_mark"),
+    "palette": Scene("colon"),
+    "quit": Scene("q", running=True),
+    "in-sync": _of(plan=plan(_SAME, notices=("ci.yaml is no manifest; skipped",))),
+    "watching": _of("2", other_run=stills.OTHERS_RUN, read_only="you may not patch deployments"),
+    "build-error": _of(plan=None, error=_BROKEN),
+    "disconnected": Scene(
+        projects=[
+            StillProject(view(link=Link.DISCONNECTED, error=_LOST), last_contact=stills.NOW - 47)
+        ]
+    ),
+    "empty": _of(plan=plan([]), health={}),
+    "projects": Scene(
+        "o",
+        [
+            StillProject(),
+            StillProject(view(name="billing", context="staging", plan=plan(_SAME))),
+            StillProject(view(name="search", plan=None, error=_BROKEN)),
+        ],
+    ),
+}
+
+
+@asynccontextmanager
+async def staged(name, **options):
+    scene = SCENES[name]
+    async with still(*scene.projects, **scene.options, **options) as console:
+        if scene.running:
+            run = SimpleNamespace(events=stills.RUN_EVENTS, finished=None)
+            console.desk.began(run, console.desk.facts.view.plan)
+            console.app.draw()
+        for key in scene.keys.split():
+            await console.press(key)
+            await console.until(lambda: True)
+        yield console

@@ -1,0 +1,181 @@
+"""Every action, declared once. The keys, the footer, the help and the palette all read this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tui import commands
+from tui.dialogs import menus
+from tui.dialogs.dry_run import DryRunDialog
+from tui.widgets.viewport import FAR
+
+if TYPE_CHECKING:
+    from tui.console import Console
+
+
+def _always(console: Console) -> str | None:
+    return None
+
+
+def _planned(console: Console) -> str | None:
+    return None if console.desk.project else "There is no project yet."
+
+
+def _idle(console: Console) -> str | None:
+    run = console.desk.facts.running
+    return f"A {run.what} is under way." if run else _planned(console)
+
+
+def _running(console: Console) -> str | None:
+    return None if console.desk.facts.running else "No run of this console is under way."
+
+
+def _paused(console: Console) -> str | None:
+    run = console.desk.facts.running
+    return None if run and run.paused else "No sync is paused."
+
+
+def _several(console: Console) -> str | None:
+    return None if len(console.desks) > 1 else "There is only one project."
+
+
+@dataclass(frozen=True)
+class Action:
+    group: str
+    id: str  # its name in keys.toml
+    keys: tuple[str, ...]
+    label: str
+    help: str
+    run: Callable[[Console], object]
+    writes: bool = False  # it opens a dialog that can write; absent when read-only
+    hindrance: Callable[[Console], str | None] = _always
+
+    def absent(self, console: Console) -> bool:
+        return self.writes and console.desk.facts.view.read_only is not None
+
+
+def _cluster(
+    id: str,
+    key: str,
+    help: str,
+    run: Callable[[Console], object],
+    hindrance: Callable[[Console], str | None] = _idle,
+    writes: bool = True,
+) -> Action:
+    return Action("Cluster", id, (key,), id.replace("_", "-"), help, run, writes, hindrance)
+
+
+def _entry(
+    group: str,
+    id: str,
+    keys: str,
+    help: str,
+    run: Callable[[Console], object],
+    hindrance: Callable[[Console], str | None] = _always,
+) -> Action:
+    return Action(group, id, tuple(keys.split()), id.replace("_", " "), help, run, False, hindrance)
+
+
+_move, _show, _look, _other = (partial(_entry, g) for g in ("Move", "Panes", "Look", "Console"))
+
+# fmt: off
+ACTIONS: tuple[Action, ...] = (
+    _cluster("dry_run", "d", "Ask the server about each object; change nothing",
+             lambda c: c.open(DryRunDialog(c.desk, c.background)), _planned, writes=False),
+    _cluster("sync", "s", "Review and sync everything, or what is selected", commands.sync),
+    _cluster("prune", "p", "Review and delete what left Git",
+             partial(commands.sync, prune_only=True)),
+    _cluster("restart", "r", "Restart the workload or Jenkins under the cursor", commands.restart),
+    _cluster("rollback", "b", "Go back to the sync chosen in History", commands.roll_back),
+    _cluster("repair", "f", "Repair what a Jenkins check found", commands.repair),
+    _cluster("continue", "a", "Approve the next wave of a paused sync", commands.go_on, _paused),
+    _cluster("abort", "x", "Stop the run that is under way", commands.abort, _running),
+    _cluster("refresh", "R", "Fetch Git and read the cluster now", commands.refresh, _always,
+             writes=False),
+
+    _move("down", "j down", "Down", lambda c: c.desk.focus.move(1)),
+    _move("up", "k up", "Up", lambda c: c.desk.focus.move(-1)),
+    _move("top", "g home", "To the top", lambda c: c.desk.focus.move(-FAR)),
+    _move("bottom", "G end", "To the bottom", lambda c: c.desk.focus.move(FAR)),
+    _move("page_down", "pagedown ctrl+d", "A page down", lambda c: c.desk.focus.page(1)),
+    _move("page_up", "pageup ctrl+u", "A page up", lambda c: c.desk.focus.page(-1)),
+    _move("scroll_down", "J", "Scroll the pane down, from the list", lambda c: c.desk.tab.move(3)),
+    _move("scroll_up", "K", "Scroll the pane up, from the list", lambda c: c.desk.tab.move(-3)),
+    _move("next", "n", "Next change, or next match", partial(commands.jump, direction=1)),
+    _move("previous", "N", "Previous change, or previous match",
+          partial(commands.jump, direction=-1)),
+    _move("to_pane", "l right", "Into the pane", partial(commands.focus, pane=True)),
+    _move("to_list", "h left", "Back to the list", partial(commands.focus, pane=False)),
+    _move("open", "enter", "Open what is under the cursor", commands.enter),
+    _move("back", "escape", "Leave the search, pane, filter or selection", commands.back),
+
+    _show("diff", "1", "What would change in the object", lambda c: c.show(c.desk.diff)),
+    _show("waves", "2", "A sync's progress, whoever runs it", lambda c: c.show(c.desk.waves)),
+    _show("hooks", "3", "Hooks and their logs", lambda c: c.show(c.desk.hooks)),
+    _show("events", "4", "Events of the objects and their pods", lambda c: c.show(c.desk.events)),
+    _show("jenkins", "5", "Health checks of Jenkins controllers", lambda c: c.show(c.desk.jenkins)),
+    _show("history", "6", "Earlier syncs", lambda c: c.show(c.desk.history)),
+    _show("logs", "7 L", "Follow the log of the pod, Job or workload", commands.logs),
+    _show("next_pane", "tab", "Next pane", partial(commands.turn_tab, by=1)),
+    _show("previous_pane", "shift+tab", "Previous pane", partial(commands.turn_tab, by=-1)),
+    _show("zoom", "z", "Give the pane the whole screen", commands.zoom),
+
+    _look("select", "space", "Select the object, for a partial sync or prune",
+          lambda c: c.desk.objects.toggle_selected() if c.desk.focus is c.desk.objects else None),
+    _look("filter", "/", "Filter the list; in a pane, search it", lambda c: c.start_prompt()),
+    _look("view", "v", "Diff as fields, YAML, or YAML side by side", commands.next_view),
+    _look("unchanged", "u", "List or fold the unchanged objects", commands.toggle_unchanged),
+    _look("tree", "t", "Show or hide ReplicaSets, Jobs and pods",
+          lambda c: c.desk.objects.toggle_tree()),
+    _look("warnings", "w", "Events: warnings first, or newest first", commands.warnings_first),
+    _look("copy", "c", "Copy the object's name, or the pane's text", commands.copy),
+
+    _other("projects", "o", "Overview of all projects", lambda c: c.open(menus.overview(c)),
+           _planned),
+    _other("next_project", "]", "Next project", partial(commands.turn_project, by=1), _several),
+    _other("previous_project", "[", "Previous project", partial(commands.turn_project, by=-1),
+           _several),
+    _other("theme", "T", "Choose a theme", lambda c: c.open(menus.theme_picker(c))),
+    _other("palette", ":", "Find a command by name",
+           lambda c: c.open(menus.palette(c, [a for a in possible(c) if a.group != "Move"]))),
+    _other("help", "?", "List the keys",
+           lambda c: c.open(menus.help_dialog(c, [a for a in ACTIONS if not a.absent(c)]))),
+    _other("suspend", "ctrl+z", "Go to the shell; fg comes back", commands.suspend),
+    _other("quit", "q ctrl+c", "Quit; asks first during a run", commands.leave),
+)
+# fmt: on
+
+BY_ID = {action.id: action for action in ACTIONS}
+DEFAULT_KEYS = {action.id: action.keys for action in ACTIONS}
+
+
+def possible(console: Console) -> list[Action]:
+    return [a for a in ACTIONS if not a.absent(console) and a.hindrance(console) is None]
+
+
+def footer_hints(console: Console) -> list[tuple[str, str]]:
+    """The actions that matter most where the user is. Help and quit come last."""
+    desk = console.desk
+    in_pane = {
+        desk.diff: "view next filter zoom copy back sync",
+        desk.events: "warnings filter open back sync",
+        desk.jenkins: "restart repair next open back sync",
+        desk.history: "rollback open back sync",
+    }
+    wanted = "dry_run sync prune restart filter select view unchanged tree logs palette"
+    if desk.facts.view.plan is None:
+        wanted = "refresh projects palette" if len(console.desks) > 1 else "refresh palette"
+    elif desk.focus is not desk.objects:
+        wanted = in_pane.get(desk.tab, "filter zoom copy back")
+    elif desk.tab is desk.events:
+        wanted = wanted.replace("filter", "warnings filter")
+    can = {action.id for action in possible(console) if console.keymap[action.id]}
+    searches = {"filter": "search"} if desk.focus is not desk.objects else {}
+    return [
+        (console.keys[id], searches.get(id, BY_ID[id].label))
+        for id in f"continue abort {wanted} help quit".split()
+        if id in can
+    ]

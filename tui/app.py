@@ -1,0 +1,205 @@
+"""Wires the console to Textual: input goes in, frames come out."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.geometry import Region, Size
+
+from themes.loader import Theme
+from tui.background import Background
+from tui.console import Console
+from tui.driver import TerminalDriver
+from tui.keymap import Keymap
+from tui.layout import Frame, compose
+from tui.widgets.canvas import Canvas
+from tui.widgets.field import Press
+
+_BATCH = 0.1  # seconds between frames that the cluster causes
+_WHERE_IS_THE_CURSOR = "\x1b[6n"
+_ANSWER_WITHIN = 5.0
+
+
+def _presses(event: events.Key) -> list[Press]:
+    # Over a slow link, Esc and the key after it arrive together, which reads as Alt and that key.
+    escaped = [Press("escape", event.time)] if event.key.startswith("alt+") else []
+    character = event.character or ""
+    named = event.key.removeprefix("alt+")
+    key = character if character.isprintable() and character.strip() else named
+    return [*escaped, Press(key, event.time)]
+
+
+class ConsoleApp(App[None], inherit_bindings=False):
+    ENABLE_COMMAND_PALETTE = False
+    CSS = "Screen { overflow: hidden; }"
+
+    def __init__(
+        self,
+        theme: Theme,
+        keymap: Keymap,
+        *,
+        banner: str | None = None,
+        unicode: bool = True,
+        on_first_paint: Callable[[], object] = lambda: None,
+    ) -> None:
+        super().__init__(driver_class=TerminalDriver, ansi_color=True)
+        self.background = Background(self.changed, self.crash)
+        self.state = Console(self, self.background, theme, keymap, banner)
+        self.canvas = Canvas(self._before_paint, unicode=unicode)
+        self.bug: BaseException | None = None
+        self.hung_up = False
+        self.lent = False
+        self._on_first_paint: Callable[[], object] | None = on_first_paint
+        self._frame = Frame()
+        self._area = Size(0, 0)
+        self._next_frame: asyncio.TimerHandle | None = None
+        self._drawn_at = 0.0
+        self._asking: object = None  # the dialog of the frame that is about to be painted
+        self._answers = False  # the terminal reports its cursor when asked
+        self._unanswered = 0
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        self._area = self.size
+        self.draw()
+        self.set_interval(1, self._tick)
+        self._ask_terminal()
+
+    def _tick(self) -> None:
+        if isinstance(self._driver, TerminalDriver) and self._driver.dead:
+            self.hang_up()
+        self.changed()
+
+    def changed(self) -> None:
+        self._draw_in(self._drawn_at + _BATCH - time.monotonic())
+
+    def _draw_in(self, seconds: float) -> None:
+        loop = asyncio.get_running_loop()
+        if self._next_frame and self._next_frame.when() <= loop.time() + seconds:
+            return
+        if self._next_frame:
+            self._next_frame.cancel()
+        self._next_frame = loop.call_later(max(0, seconds), self.draw)
+
+    def draw(self) -> None:
+        if self._next_frame:
+            self._next_frame.cancel()
+        self._next_frame, self._drawn_at = None, time.monotonic()
+        if not self.is_running or self.lent or self.bug:
+            return
+        try:
+            self.state.read()
+            if isinstance(self._driver, TerminalDriver) and self._driver.behind:
+                self.changed()
+                return
+            with self._context():
+                self._paint()
+        except Exception as error:
+            self.crash(error)
+
+    def _paint(self) -> None:
+        self._frame = compose(self.state, *self._area)
+        self.canvas.show(self._frame.lines, self.state.theme)
+        dialog = self.state.dialog
+        if dialog and dialog.seen_at is None and self._frame.shows_dialog:
+            self._asking = (dialog, dialog.content())
+            self.canvas.refresh(Region(0, 0, 1, 1))
+
+    def _before_paint(self) -> None:
+        """Notes when a dialog reaches the user's eyes: keys from before that do not count."""
+        if self._on_first_paint:
+            self.call_later(self._on_first_paint)
+            self._on_first_paint = None
+        asking, self._asking, dialog = self._asking, None, self.state.dialog
+        if dialog and dialog.seen_at is None and asking == (dialog, dialog.content()):
+            # The terminal's answer travels behind every key that was typed before the frame came.
+            dialog.seen_at = time.monotonic() + _ANSWER_WITHIN * self._answers
+            if self._answers:
+                self._ask_terminal()
+
+    def _ask_terminal(self) -> None:
+        if self._driver:
+            self._unanswered += 1
+            self._driver.write(_WHERE_IS_THE_CURSOR)
+
+    def _answered(self, moment: float) -> None:
+        self._answers, self._unanswered = True, max(0, self._unanswered - 1)
+        dialog = self.state.dialog
+        if dialog and dialog.seen_at is not None and not self._unanswered:
+            dialog.seen_at = min(dialog.seen_at, moment)
+
+    async def on_event(self, event: events.Event) -> None:
+        match event:
+            case events.Key():
+                for press in _presses(event):
+                    self.state.press(press)
+            case events.Paste():
+                self.state.paste(event.text)
+            case events.MouseEvent():
+                self._mouse(event)
+            case events.CursorPosition():
+                self._answered(event.time)
+            case events.Resize():
+                self._area = event.size
+                await super().on_event(event)
+            case events.AppBlur() | events.AppFocus():
+                return  # Textual would repaint everything
+            case _:
+                await super().on_event(event)
+                return
+        if self.message_queue_size:
+            self._draw_in(0)
+        else:
+            self.draw()
+
+    def _mouse(self, event: events.MouseEvent) -> None:
+        wheel = {events.MouseScrollDown: 1, events.MouseScrollUp: -1}.get(type(event), 0)
+        if wheel or isinstance(event, events.MouseDown):
+            self._frame.point(self.state, event.x, event.y, wheel)
+
+    @contextmanager
+    def lend_terminal(self) -> Iterator[None]:
+        """Gives the terminal to a login prompt, and takes it back however that ends."""
+        if self.lent or self.hung_up or self.is_headless or not self.is_running:
+            yield
+            return
+        self.lent = True
+        suspended = ExitStack()
+        with self._context():
+            suspended.enter_context(self.suspend())
+        try:
+            yield
+        finally:
+            self.lent = False
+            with self._context():
+                suspended.close()
+            if self.state.dialog:
+                self.state.dialog.seen_at = None
+            self.changed()
+
+    def leave(self) -> None:
+        with self._context():
+            self.exit()
+
+    def stop_process(self) -> None:
+        self.action_suspend_process()
+
+    def hang_up(self) -> None:
+        self.hung_up = True
+        self.leave()
+
+    def crash(self, error: BaseException) -> None:
+        self.bug = self.bug or error
+        self.leave()
+
+    def _handle_exception(self, error: Exception) -> None:
+        # Textual's own report prints local variables, and those may hold Secret values.
+        self.bug = self.bug or error
+        self._close_messages_no_wait()

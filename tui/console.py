@@ -1,0 +1,178 @@
+"""The console's state, and where each key goes. It knows nothing of the terminal.
+
+A key takes full effect before the next is looked at, so text typed ahead of a slow link lands in
+the filter or the dialog that it was meant for, and never runs as commands.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
+from core.model.errors import GitopsError
+from themes.choice import remember
+from themes.loader import Theme, load_theme
+from tui.actions import BY_ID, Action
+from tui.background import Background
+from tui.desk import Desk
+from tui.dialogs.dialog import Dialog, TextDialog
+from tui.keymap import Keymap, spelled
+from tui.panes.summary import error_lines
+from tui.widgets.field import Field, Press
+from tui.widgets.lines import Span
+from tui.widgets.viewport import Viewport
+from tui.words import OUTCOMES
+
+if TYPE_CHECKING:
+    from core.workspace import Workspace
+
+_MESSAGE_SECONDS = 5
+
+
+class Host(Protocol):
+    def leave(self) -> None: ...
+    def stop_process(self) -> None: ...
+    def copy_to_clipboard(self, text: str) -> None: ...
+
+
+class Console:
+    def __init__(
+        self,
+        host: Host,
+        background: Background,
+        theme: Theme,
+        keymap: Keymap,
+        banner: str | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.background: Background = background
+        self.host, self.clock = host, clock
+        self.theme, self.keymap, self.banner = theme, keymap, banner
+        self.keys = {id: spelled(keys[0]) if keys else f":{id}" for id, keys in keymap.items()}
+        self._bound = {key: BY_ID[id] for id, keys in keymap.items() for key in keys}
+        self.workspace: Workspace | None = None
+        self.desk: Desk = Desk(None, self.keys, background)
+        self.desks = [self.desk]
+        self.dialog: Dialog | None = None
+        self.prompt: Field | None = None
+        self.message: Span | None = None
+        self.zoomed = False
+        self._said_at = 0.0
+        self._leaving = False
+
+    def read(self) -> None:
+        """Brings everything up to date, ahead of a frame."""
+        now = self.clock()
+        self._match_projects()
+        for desk in self.desks:
+            run = desk.facts.running
+            desk.read(now)
+            desk.facts.config_error = self.workspace.config_error if self.workspace else None
+            if run and run.finished:
+                outcome = run.finished.outcome
+                text = f"{run.what.capitalize()} {outcome}: {run.finished.message}"
+                self.say(text.partition("\n")[0], OUTCOMES[outcome])
+        if self.dialog:
+            self.dialog.tick()
+            self.dialog = None if self.dialog.closed else self.dialog
+        if now - self._said_at > _MESSAGE_SECONDS:
+            self.message = None
+        if self._leaving and not any(desk.facts.running for desk in self.desks):
+            self.host.leave()
+
+    def _match_projects(self) -> None:
+        projects = self.workspace.projects if self.workspace else ()
+        known = {id(desk.project): desk for desk in self.desks}
+        desks = [known.get(id(p)) or Desk(p, self.keys, self.background) for p in projects]
+        # A run outlives a reload of the config that drops its project.
+        desks += [desk for desk in self.desks if desk.facts.running and desk not in desks]
+        self.desks = desks or self.desks
+        if self.desk not in self.desks:
+            gone, name = self.desk, self.desk.facts.view.name
+            self.desk = next((d for d in desks if d.facts.view.name == name), desks[0])
+            if gone.project and self.dialog:
+                self.dialog.close()
+                # Another dialog, or the rest of a name being typed would run as commands.
+                self.report("Take a new look", GitopsError("The project's config has changed."))
+
+    def press(self, press: Press) -> None:
+        self.message = None
+        if dialog := self.dialog:
+            taken = dialog.press(press)
+            if not taken and press.key in self._bound:
+                dialog.close()
+            if dialog.closed and self.dialog is dialog:
+                self.dialog = None
+            if taken or self.dialog:
+                return
+        if self.prompt:
+            self._edit_prompt(self.prompt, press)
+        elif action := self._bound.get(press.key):
+            self.do(action)
+
+    def paste(self, text: str) -> None:
+        """Pasted text is never keys."""
+        text = " ".join(text.split())
+        if self.dialog:
+            self.dialog.paste(text)
+        elif self.prompt:
+            self.prompt.insert(text)
+            self._seek(self.prompt.text)
+
+    def do(self, action: Action) -> None:
+        self.desk.objects.update()
+        if action.absent(self):
+            self.say(f"Read-only: {self.desk.facts.view.read_only}", "warning")
+        elif hindrance := action.hindrance(self):
+            self.say(hindrance)
+        else:
+            action.run(self)
+
+    def start_prompt(self) -> None:
+        self.prompt = Field()
+        self._seek("")
+
+    def _edit_prompt(self, prompt: Field, press: Press) -> None:
+        if press.key in ("escape", "ctrl+c"):
+            self._seek("")
+        if press.key in ("escape", "ctrl+c", "enter"):
+            self.prompt = None
+        elif press.key in ("up", "down"):
+            self.do(BY_ID[press.key])
+        elif prompt.edit(press):
+            self._seek(prompt.text)
+
+    def _seek(self, text: str) -> None:
+        if self.desk.focus is self.desk.objects:
+            self.desk.objects.set_filter(text)
+        else:
+            self.desk.focus.search(text)
+
+    def open(self, dialog: Dialog) -> None:
+        self.dialog = dialog
+
+    def show(self, tab: Viewport) -> None:
+        self.desk.show(tab)
+        self.desk.pane_focused |= self.zoomed
+
+    def turn_to(self, desk: Desk) -> None:
+        self.desk, self.zoomed = desk, False
+
+    def say(self, text: str, role: str = "title") -> None:
+        self.message, self._said_at = (text, role), self.clock()
+
+    def report(self, title: str, error: GitopsError) -> None:
+        self.open(TextDialog(title, lambda width: error_lines(error, width)[:-1]))
+
+    def choose_theme(self, name: str) -> None:
+        try:
+            self.theme = load_theme(name)
+        except GitopsError as error:
+            self.report("That theme cannot be used", error)
+        else:
+            remember(name)
+
+    def leave_when_idle(self) -> None:
+        self._leaving = True
+        self.say("The console will quit when the run ends.")

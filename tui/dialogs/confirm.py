@@ -1,0 +1,242 @@
+"""The only way to a write: look it up afresh, show it, and ask in proportion to the risk."""
+
+from __future__ import annotations
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from core.model.errors import GitopsError
+from tui.background import Background
+from tui.desk import Desk
+from tui.dialogs.dialog import Dialog
+from tui.panes.summary import error_lines
+from tui.widgets.bars import hints
+from tui.widgets.field import Field, Press
+from tui.widgets.lines import Line, prose, width_of, wrap
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Switch:
+    label: str
+    on: bool
+    toggle: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Name:
+    """Something to type in full."""
+
+    of: str
+    text: str
+
+
+def labelled(label: str, value: Line, width: int) -> list[Line]:
+    return wrap(value, width, [(f"{label:9}", "dim")])
+
+
+class Lookup(Dialog, ABC, Generic[T]):
+    """Opens at once, and fills in when the cluster has answered."""
+
+    waiting = "Looking"
+
+    def __init__(self, desk: Desk, background: Background) -> None:
+        super().__init__()
+        assert desk.project is not None
+        self.desk, self.project = desk, desk.project
+        self.found: T | None = None
+        self.error: GitopsError | None = None
+        self._background = background
+        self._looking: asyncio.Task[None] | None = None
+
+    @abstractmethod
+    async def look(self) -> T: ...
+
+    @abstractmethod
+    def describe(self, found: T, width: int) -> list[Line]: ...
+
+    def look_again(self) -> None:
+        if self._looking:
+            self._looking.cancel()
+        self.found = self.error = None
+        self._looking = self._background.start(self._look())
+
+    async def _look(self) -> None:
+        try:
+            self.found = await self.look()
+        except GitopsError as error:
+            self.error = error
+        self.seen_at, self.scroll.top = None, 0
+
+    def close(self) -> None:
+        super().close()
+        if self._looking:
+            self._looking.cancel()
+
+    def content(self) -> object:
+        return self.error or self.found or self.desk.facts.view.activity
+
+    def head(self, width: int) -> list[Line]:
+        view = self.desk.facts.view
+        mark = [(" ", ""), (" PROTECTED ", "alarm")] if view.protected else []
+        return labelled("Context", [(view.context, "title"), *mark], width)
+
+    def body(self, width: int) -> list[Line]:
+        if self.error:
+            return error_lines(self.error, width)[:-1]
+        if self.found is None:
+            return prose(f"{self.waiting}… {self.desk.facts.view.activity}", width, "dim")
+        return self.describe(self.found, width)
+
+
+class Confirm(Lookup[T]):
+    verb = "go on"
+
+    def __init__(self, desk: Desk, background: Background) -> None:
+        super().__init__(desk, background)
+        self.moved: str | None = None
+        self._field = Field()
+        self._typed = 0  # names typed so far
+        self._complaint = ""
+        self._switch: str | None = None  # the label of the one with the focus
+
+    @abstractmethod
+    def start(self, found: T) -> None: ...
+
+    def deletes(self, found: T) -> bool:
+        return False
+
+    def dangerous_names(self, found: T) -> list[Name]:
+        return []
+
+    def switches(self, found: T) -> list[Switch]:
+        return []
+
+    def obstacle(self, found: T) -> str | None:
+        """Why it cannot be approved as it stands."""
+        return None
+
+    def outdated(self, found: T) -> str | None:
+        return None
+
+    def look_again(self) -> None:
+        self.moved, self._field, self._typed, self._complaint = None, Field(), 0, ""
+        super().look_again()
+
+    def tick(self) -> None:
+        if self.found is not None:
+            self.moved = self.moved or self.outdated(self.found)
+            self.border = "bad" if self._names(self.found) else "accent"
+
+    def _names(self, found: T) -> list[Name]:
+        view = self.desk.facts.view
+        context = [Name("context", view.context)] if self.deletes(found) or view.protected else []
+        return context + self.dangerous_names(found)
+
+    def paste(self, text: str) -> None:
+        self._complaint = "Pasted text does not count here. Type it."
+
+    def press(self, press: Press) -> bool:
+        found = self.found
+        if press.key in ("escape", "ctrl+c"):
+            self.close()
+        elif self.seen_at is None or press.time < self.seen_at:
+            pass  # typed ahead, at something that was not on the screen yet
+        elif self.error or self.moved:
+            if press.key == "enter":
+                self.look_again()
+            else:
+                self.scrolled(press)
+        elif found is not None and not self._switched(press, self.switches(found)):
+            self._answer(press, found)
+        return True
+
+    def _switched(self, press: Press, switches: list[Switch]) -> bool:
+        labels = [None, *(switch.label for switch in switches)]
+        at = labels.index(self._switch) if self._switch in labels else 0
+        if press.key in ("tab", "shift+tab"):
+            self._switch = labels[(at + (1 if press.key == "tab" else -1)) % len(labels)]
+        elif press.key == "space" and at:
+            switches[at - 1].toggle()
+        else:
+            return False
+        return True
+
+    def _answer(self, press: Press, found: T) -> None:
+        self._complaint = ""
+        names = self._names(found)
+        if self.obstacle(found) or not names:
+            if press.key == "y" and not self.obstacle(found):
+                self._confirm(found)
+            elif press.key in ("n", "q"):
+                self.close()
+            else:
+                self.scrolled(press)
+        elif press.key == "enter":
+            wanted = names[min(self._typed, len(names) - 1)]
+            if self._field.text != wanted.text:
+                self._complaint = f"That is not the name of the {wanted.of}."
+            elif self._typed + 1 >= len(names):
+                self._confirm(found)
+            else:
+                self._typed += 1
+            self._field = Field()
+        elif self._field.edit(press):
+            self._switch = None
+        else:
+            self.scrolled(press)
+
+    def _confirm(self, found: T) -> None:
+        self.tick()
+        if self.moved:
+            return
+        try:
+            self.start(found)
+        except GitopsError as error:
+            self.found, self.error = None, error
+        else:
+            self.close()
+
+    def foot(self, width: int) -> list[Line]:
+        found, cancel = self.found, ("Esc", "cancel")
+        if self.error:
+            return [hints([("Enter", "try again"), cancel], width)]
+        if found is None:
+            return [hints([cancel], width)]
+        if self.moved:
+            notice = prose(f"! This is out of date: {self.moved}", width, "bad")[:3]
+            return [*notice, hints([("Enter", "take a new look"), cancel], width)]
+        switches, names = self.switches(found), self._names(found)
+        lines: list[Line] = []
+        for switch in switches:
+            here = switch.label == self._switch
+            box = f"{'>' if here else ''}[{'x' if switch.on else ' '}] {switch.label}"
+            span = (box, "cursor" if here else "")
+            if lines and width_of([*lines[-1], span]) + 3 <= width:
+                lines[-1] = [*lines[-1], ("   ", ""), span]
+            else:
+                lines.append([span])
+        keys = [cancel, *[("Tab, Space", "options")] * bool(switches)]
+        if obstacle := self.obstacle(found):
+            lines += prose(obstacle, width, "warning")
+        elif names:
+            lines += self._prompt(names, width)
+            keys.insert(0, ("Enter", self.verb if self._typed + 1 >= len(names) else "next"))
+        else:
+            keys.insert(0, ("y", self.verb))
+        if self._complaint:
+            lines += prose(self._complaint, width, "bad")
+        return [*lines, hints(keys, width)]
+
+    def _prompt(self, names: list[Name], width: int) -> list[Line]:
+        name = names[min(self._typed, len(names) - 1)]
+        count = f" ({self._typed + 1} of {len(names)})" if len(names) > 1 else ""
+        ask = [(f"Type the name of the {name.of}{count}, ", ""), (name.text, "bad"), (": ", "")]
+        room = width - width_of(ask)
+        if room > len(name.text) + 2:
+            return [[*ask, *self._field.line(room)]]
+        return [*wrap(ask, width), self._field.line(width)]

@@ -1,0 +1,75 @@
+"""The server's verdict on each object. It changes nothing."""
+
+from __future__ import annotations
+
+from core.model.plan import Action, Options, Plan, Task
+from tui.background import Background
+from tui.desk import Desk
+from tui.dialogs.confirm import Lookup, labelled
+from tui.dialogs.plan_lines import sections, task_lines
+from tui.panes.summary import bullets
+from tui.widgets.bars import hints
+from tui.widgets.lines import Line, joined, prose
+
+_VERDICTS = {"rejected": "bad", "not checked": "warning", "accepted": "good"}
+
+
+def _verdict(task: Task) -> str:
+    if task.action is Action.BLOCKED:
+        return "rejected"
+    return "accepted" if task.server_checked else "not checked"
+
+
+class DryRunDialog(Lookup[Plan]):
+    waiting = "Asking the server about each object"
+    gives_way = True
+
+    def __init__(self, desk: Desk, background: Background) -> None:
+        super().__init__(desk, background)
+        self.title = f"Dry-run of {desk.facts.view.name}: nothing is changed"
+        self._by_verdict: dict[str, list[Task]] = {}
+        self.look_again()
+
+    async def look(self) -> Plan:
+        options = Options(only=self.desk.objects.chosen())
+        plan = (await self.project.propose(options, verify=True)).plan
+        sent = [task for task in plan.tasks if task.action not in (Action.PRUNE, Action.KEEP)]
+        sent.sort(key=lambda task: task.action is Action.UNCHANGED)
+        self._by_verdict = {v: [task for task in sent if _verdict(task) == v] for v in _VERDICTS}
+        return plan
+
+    def head(self, width: int) -> list[Line]:
+        lines = super().head(width)
+        if self.found:
+            found = self._by_verdict
+            tally = ([(f"{len(found[v])} {v}", role)] for v, role in _VERDICTS.items() if found[v])
+            lines += labelled("Revision", [(str(self.found.revision), "accent")], width)
+            lines += labelled("Server", joined(tally, ", ") or [("nothing to check", "")], width)
+        return lines
+
+    def describe(self, found: Plan, width: int) -> list[Line]:
+        def listed(tasks: list[Task]) -> list[Line]:
+            return [
+                line
+                for task in tasks
+                for line in task_lines(task, width)
+                + [row for note in task.notes for row in prose(note, width, "dim", 12)]
+            ]
+
+        rejected, unchecked, accepted = (
+            (verdict.capitalize(), f"title {role}", listed(self._by_verdict[verdict]))
+            for verdict, role in _VERDICTS.items()
+        )
+        leaving = [task for task in found.tasks if task.action in (Action.PRUNE, Action.KEEP)]
+        return sections(
+            ("In the way", "bad", bullets(found.obstacles + found.dangers, width, "bad", "!")),
+            rejected,
+            unchecked,
+            ("No longer in Git", "title", listed(leaving)),
+            accepted,
+        )
+
+    def foot(self, width: int) -> list[Line]:
+        facts = self.desk.facts
+        sync = [(facts.keys["sync"], "sync…")] if self.found and not facts.view.read_only else []
+        return [hints([("Esc", "close"), *sync], width)]

@@ -1,0 +1,90 @@
+"""Help and the palette, both made from the action registry, and the overview of projects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from themes.loader import theme_names
+from tui.desk import Desk
+from tui.dialogs.dialog import Dialog, TextDialog
+from tui.dialogs.picker import Choice, Picker
+from tui.dialogs.plan_lines import sections
+from tui.keymap import spelled
+from tui.widgets import bars
+from tui.widgets.lines import Line, joined, spread, wrap
+from tui.words import ACTIONS
+
+if TYPE_CHECKING:
+    from tui.actions import Action
+    from tui.console import Console
+
+
+def help_dialog(console: Console, actions: Sequence[Action]) -> Dialog:
+    def entry(action: Action, width: int) -> list[Line]:
+        keys = " ".join(map(spelled, console.keymap[action.id]))
+        return wrap([(action.help, "")], width, [(f"{keys:13} ", "key")])
+
+    def lines(width: int) -> list[Line]:
+        groups = [
+            (group, "title", [line for action in members for line in entry(action, width)])
+            for group, members in groupby(actions, lambda action: action.group)
+        ]
+        signs = joined(
+            [(look.sign, look.role), (f"\u00a0{look.word}", "")] for look in ACTIONS.values()
+        )
+        return sections(*groups, ("Signs", "title", wrap(signs, width)))
+
+    dialog = TextDialog("Keys", lines)
+    dialog.gives_way = True
+    return dialog
+
+
+def _entry(name: str, detail: str, key: str, width: int) -> list[Line]:
+    return [spread([(f"{name:20} ", ""), (detail, "dim")], [(f" {key}", "key")], width)]
+
+
+def _themes(console: Console, prefix: str = "") -> list[Choice]:
+    return [
+        Choice(
+            prefix + name,
+            partial(_entry, prefix + name, "in use" * (name == console.theme.name), ""),
+            partial(console.choose_theme, name),
+        )
+        for name in theme_names()
+    ]
+
+
+def palette(console: Console, actions: Sequence[Action]) -> Dialog:
+    choices = [
+        Choice(
+            a.label, partial(_entry, a.label, a.help, console.keys[a.id]), partial(console.do, a)
+        )
+        for a in actions
+    ]
+    return Picker("Commands", choices + _themes(console, "theme "))
+
+
+def theme_picker(console: Console) -> Dialog:
+    choices = _themes(console)
+    in_use = next((n for n, choice in enumerate(choices) if choice.name == console.theme.name), 0)
+    return Picker("Theme", choices, in_use)
+
+
+def _project(desk: Desk, width: int) -> list[Line]:
+    facts, view = desk.facts, desk.facts.view
+    name = [(view.name, "title"), (f"  {view.revision}" if view.revision else "", "accent")]
+    state = joined([bars.state_line(facts), bars.ailing(facts)])
+    where = [("  → ", "dim"), (view.context, ""), (" PROTECTED" * view.protected, "bad")]
+    error = [[(f"  {cause}", "bad")] for cause in str(view.error or "").splitlines()[:1]]
+    return [spread(name, state, width), spread(where, bars.freshness(facts), width), *error]
+
+
+def overview(console: Console) -> Dialog:
+    choices = [
+        Choice(desk.facts.view.name, partial(_project, desk), partial(console.turn_to, desk))
+        for desk in console.desks
+    ]
+    return Picker("Projects", choices, console.desks.index(console.desk))

@@ -1,0 +1,86 @@
+"""A list to choose from by typing: the command palette, themes and projects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from tui.dialogs.dialog import Dialog
+from tui.widgets.bars import hints
+from tui.widgets.field import Field, Press
+from tui.widgets.lines import Line, plain, prose
+from tui.widgets.viewport import ListView
+
+
+class Choice(NamedTuple):
+    name: str
+    lines: Callable[[int], list[Line]]
+    then: Callable[[], None]
+
+
+class _Choices(ListView[Choice]):
+    def draw(self, row: Choice, width: int) -> list[Line]:
+        return row.lines(width)
+
+    def identity(self, row: Choice) -> Hashable:
+        return row.name
+
+    def empty(self, width: int) -> list[Line]:
+        return prose("Nothing matches.", width, "dim")
+
+
+def _rank(choice: Choice, query: str) -> int | None:
+    name = choice.name.lower()
+    text = " ".join((name, *map(plain, choice.lines(200)))).lower()
+    letters = iter(name)
+    tests = (
+        name == query,
+        name.startswith(query),
+        all(word in name for word in query.split()),
+        all(word in text for word in query.split()),
+        all(letter in letters for letter in query),
+    )
+    return tests.index(True) if any(tests) else None
+
+
+class Picker(Dialog):
+    def __init__(self, title: str, choices: Sequence[Choice], start: int = 0) -> None:
+        super().__init__()
+        self.title, self._choices = title, choices
+        self._field = Field()
+        self._list = _Choices()
+        self._list.rows, self._list.cursor = choices, start
+
+    def head(self, width: int) -> list[Line]:
+        return [[(": ", "key"), *self._field.line(width - 2)]]
+
+    def rows(self, width: int, most: int) -> list[Line]:
+        # As tall as the whole list, so that the box holds still while one types.
+        tall = sum(len(choice.lines(width - 1)) for choice in self._choices)
+        return self._list.window(width + 1, min(most, tall, 24), True)
+
+    def foot(self, width: int) -> list[Line]:
+        return [hints([("↑↓", "move"), ("Enter", "choose"), ("Esc", "close")], width)]
+
+    def paste(self, text: str) -> None:
+        self._field.insert(text)
+        self._narrow()
+
+    def _narrow(self) -> None:
+        query = self._field.text.lower().strip()
+        ranks = ((_rank(choice, query), n) for n, choice in enumerate(self._choices))
+        ranked = sorted((rank, n) for rank, n in ranks if rank is not None)
+        self._list.rows, self._list.cursor = [self._choices[n] for _, n in ranked], 0
+
+    def press(self, press: Press) -> bool:
+        moves = {"down": 1, "tab": 1, "up": -1, "shift+tab": -1, "pagedown": 10, "pageup": -10}
+        if press.key in ("escape", "ctrl+c"):
+            self.close()
+        elif press.key == "enter" and (choice := self._list.current):
+            self.close()
+            choice.then()
+        elif press.key in moves:
+            self._list.move(moves[press.key])
+        elif self._field.edit(press):
+            self._narrow()
+        return True

@@ -1,0 +1,94 @@
+"""Approval of a workload's restart, and of a Jenkins restart or repair."""
+
+from __future__ import annotations
+
+import asyncio
+
+from core.model.errors import GitopsError
+from core.model.jenkins import ControllerReport, JenkinsAction
+from core.model.keys import ObjectKey
+from core.model.text import counted
+from core.model.view import RestartPlan
+from tui.background import Background
+from tui.desk import Desk
+from tui.dialogs.confirm import Confirm, Switch
+from tui.panes.summary import bullets
+from tui.widgets.lines import Line, prose
+
+
+class RestartDialog(Confirm[RestartPlan]):
+    verb = "restart"
+
+    def __init__(self, desk: Desk, background: Background, key: ObjectKey) -> None:
+        super().__init__(desk, background)
+        self.title, self._key = f"Restart {key}", key
+        self.look_again()
+
+    async def look(self) -> RestartPlan:
+        return await self.project.propose_restart(self._key)
+
+    def describe(self, found: RestartPlan, width: int) -> list[Line]:
+        lines = prose(f"A rolling restart of {found.key}. It causes no drift.", width)
+        return lines + bullets(found.impact, width, "warning", "→")
+
+    def start(self, found: RestartPlan) -> None:
+        self.desk.began(self.project.restart(found))
+
+
+class JenkinsDialog(Confirm[JenkinsAction]):
+    waiting = "Asking Jenkins"
+
+    def __init__(
+        self,
+        desk: Desk,
+        background: Background,
+        target: ControllerReport | ObjectKey,
+        action: str = "restart",
+    ) -> None:
+        super().__init__(desk, background)
+        self._target, self._action = target, action
+        self.verb = "restart" if action == "restart" else "repair"
+        self.title = f"{self.verb.capitalize()} Jenkins {target.name}"
+        self.wait_for_builds = True
+        self.look_again()
+
+    async def look(self) -> JenkinsAction:
+        return await self.project.propose_jenkins(await self._controller(), self._action)
+
+    async def _controller(self) -> ControllerReport:
+        if isinstance(self._target, ControllerReport):
+            return self._target
+        self.desk.follow_jenkins()
+        while (view := self.project.jenkins) is None:
+            await asyncio.sleep(0.1)
+        for controller in view.controllers:
+            if controller.key == self._target:
+                return controller
+        raise GitopsError("\n".join((f"{self._target} is not in the cluster", *view.messages)))
+
+    def describe(self, found: JenkinsAction, width: int) -> list[Line]:
+        lines = prose(found.title, width, "title") + bullets(found.impact, width, "warning", "→")
+        if self._action == "restart" and not any("build" in text for text in found.impact):
+            builds = found.running_builds
+            text = (
+                "running builds are unknown" if builds is None else counted(builds, "running build")
+            )
+            lines += bullets((text,), width, "warning", "→")
+        return lines
+
+    def deletes(self, found: JenkinsAction) -> bool:
+        return found.deletes
+
+    def _can_wait(self, found: JenkinsAction) -> bool:
+        return self._action == "restart" and found.running_builds is not None
+
+    def switches(self, found: JenkinsAction) -> list[Switch]:
+        wait = Switch("wait for running builds", self.wait_for_builds, self._flip)
+        return [wait] if self._can_wait(found) else []
+
+    def _flip(self) -> None:
+        self.wait_for_builds = not self.wait_for_builds
+
+    def start(self, found: JenkinsAction) -> None:
+        wait = self.wait_for_builds and self._can_wait(found)
+        self.desk.began(self.project.run_jenkins(found, wait_for_builds=wait))

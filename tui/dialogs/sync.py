@@ -1,0 +1,135 @@
+"""Approval of a sync, a prune or a rollback."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from core.model.errors import GitopsError
+from core.model.plan import APPLYING, DELETING, Action, Options, Plan, Task
+from core.model.source import Commit
+from core.model.text import counted
+from tui.background import Background
+from tui.desk import Desk
+from tui.dialogs.confirm import Confirm, Name, Switch, labelled
+from tui.dialogs.plan_lines import plan_lines
+from tui.widgets.lines import Line, prose
+from tui.words import counts
+
+if TYPE_CHECKING:
+    from core.workspace import Proposal
+
+_UNLOCKS = {
+    "allow_dangerous": "allow dangerous",
+    "allow_replace": "allow replace",
+    "force_conflicts": "force conflicts",
+}
+_WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    proposal: Proposal
+    commits: tuple[Commit, ...]
+    targets: list[Task]
+    deletions: list[Task]
+    hidden: int  # targets that the list's filter hides
+    unlocks: set[str | None]
+
+    @property
+    def plan(self) -> Plan:
+        return self.proposal.plan
+
+
+class SyncDialog(Confirm[Review]):
+    waiting = "Making a fresh plan"
+
+    def __init__(self, desk: Desk, background: Background, options: Options) -> None:
+        super().__init__(desk, background)
+        self.options = options
+        self.pause = False
+        self.verb = (
+            "roll back" if options.rollback_to else "prune" if options.prune_only else "sync"
+        )
+        self.title = f"{self.verb.capitalize()} {desk.facts.view.name}"
+        if options.only:
+            self.title += f": the {counted(len(options.only), 'selected object')}"
+        self.look_again()
+
+    async def look(self) -> Review:
+        proposal = await self.project.propose(self.options)
+        plan, commits = proposal.plan, tuple[Commit, ...]()
+        if not self.options.prune_only:
+            with suppress(GitopsError):  # a shallow clone may not reach back that far
+                commits = await self.project.commits_since(proposal)
+        targets = [task for task in plan.tasks if task.action in _WRITES]
+        objects = self.desk.objects
+        return Review(
+            proposal,
+            commits,
+            targets,
+            deletions=[task for task in targets if task.action in DELETING],
+            hidden=sum(not objects.matches(task) for task in targets) if objects.filter else 0,
+            unlocks={t.unlocked_by for t in plan.tasks} | {"allow_dangerous" for _ in plan.dangers},
+        )
+
+    def head(self, width: int) -> list[Line]:
+        lines = super().head(width)
+        if (review := self.found) is None:
+            return lines
+        plan = review.plan
+        since = f", {counted(len(review.commits), 'commit')} since the last sync"
+        revision = [(str(plan.revision), "accent"), (since if review.commits else "", "")]
+        lines += labelled("Revision", revision, width)
+        lines += labelled("Plan", counts(plan, in_words=True) or [("no change", "")], width)
+        if review.hidden:
+            hidden = f"hides {review.hidden} of the {counted(len(review.targets), 'target')} below"
+            lines += labelled("Filter", [(hidden, "bad")], width)
+        return lines
+
+    def describe(self, found: Review, width: int) -> list[Line]:
+        nothing = "Nothing has left Git." if self.options.prune_only else "Nothing differs."
+        return plan_lines(found.plan, found.commits, width) or prose(nothing, width)
+
+    def deletes(self, found: Review) -> bool:
+        return bool(found.deletions or found.plan.dangers)
+
+    def dangerous_names(self, found: Review) -> list[Name]:
+        return [Name(task.key.kind, task.key.name) for task in found.deletions if task.dangerous]
+
+    def obstacle(self, found: Review) -> str | None:
+        plan = found.plan
+        if plan.obstacles or plan.counts[Action.BLOCKED] or plan.counts[Action.UNKNOWN]:
+            return f"Cannot {self.verb} while something is in the way."
+        if plan.refusals:
+            return 'If this is meant, switch on "allow dangerous".'
+        return None if plan.has_work else f"Nothing to {self.verb}."
+
+    def switches(self, found: Review) -> list[Switch]:
+        options = self.options
+        switches = [
+            Switch(label, getattr(options, name), partial(self._flip, name))
+            for name, label in _UNLOCKS.items()
+            if name in found.unlocks or getattr(options, name)
+        ]
+        if not options.prune_only and (found.plan.counts[Action.PRUNE] or not options.prune):
+            switches.append(Switch("prune", options.prune, partial(self._flip, "prune")))
+        if found.targets and found.targets[0].step != found.targets[-1].step:
+            switches.append(Switch("pause between waves", self.pause, self._flip_pause))
+        return switches
+
+    def _flip(self, name: str) -> None:
+        flipped: dict[str, Any] = {name: not getattr(self.options, name)}
+        self.options = replace(self.options, **flipped)
+        self.look_again()
+
+    def _flip_pause(self) -> None:
+        self.pause = not self.pause
+
+    def outdated(self, found: Review) -> str | None:
+        return self.project.outdated(found.proposal)
+
+    def start(self, found: Review) -> None:
+        self.desk.began(self.project.start(found.proposal, pause=self.pause), found.plan)

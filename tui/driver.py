@@ -1,0 +1,84 @@
+"""Textual's terminal driver, made to survive a link that stalls or dies."""
+
+from __future__ import annotations
+
+import os
+import select
+import sys
+from typing import IO, Any, cast
+
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+
+
+class _Outlet:
+    """Standard output for the writer thread. It never raises, since that would end the thread,
+    and the event loop would then block on a queue that nobody empties."""
+
+    def __init__(self) -> None:
+        self.queued = self.written = 0
+        self.dead = False
+
+    def write(self, text: str) -> None:
+        data = memoryview(text.encode(errors="replace"))
+        while data and not self.dead:
+            try:
+                data = data[os.write(self.fileno(), data) :]
+            except BlockingIOError:  # another program left the terminal non-blocking
+                select.select([], [self.fileno()], [])
+            except OSError:
+                self.dead = True
+        self.written += 1
+
+    def flush(self) -> None:
+        return
+
+    def fileno(self) -> int:
+        assert sys.__stdout__ is not None
+        return sys.__stdout__.fileno()
+
+
+class TerminalDriver(LinuxDriver):
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
+        self._outlet = _Outlet()
+        self._file = cast("IO[str]", self._outlet)  # type: ignore[assignment]
+
+    @property
+    def dead(self) -> bool:
+        return self._outlet.dead or not os.isatty(self.fileno)
+
+    @property
+    def behind(self) -> bool:
+        """The terminal has not taken what was sent. More frames would only queue up."""
+        return self._outlet.queued - self._outlet.written > 12
+
+    def write(self, data: str) -> None:
+        if self._writer_thread and self._writer_thread.is_alive():
+            self._outlet.queued += 1
+            super().write(data)
+
+    def close(self) -> None:
+        if self._writer_thread and self._writer_thread.is_alive():
+            super().close()
+
+    def _enable_mouse_support(self) -> None:
+        # Clicks and the wheel, but not every movement, which a slow link would have to carry.
+        if self._mouse:
+            self.write("\x1b[?1000h\x1b[?1006h")
+
+    def _enable_mouse_pixels(self) -> None:
+        return
+
+    def _query_in_band_window_resize(self) -> None:
+        return  # SIGWINCH tells as much, and this leaves one mode fewer to restore
+
+    def run_input_thread(self) -> None:
+        while not self.exit_event.is_set():
+            try:
+                super().run_input_thread()
+            except UnicodeDecodeError:  # a key in another encoding
+                continue
+            except OSError:
+                self._outlet.dead = True
+                return

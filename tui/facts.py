@@ -1,0 +1,82 @@
+"""What the panes of one project draw from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from core.model.errors import GitopsError
+from core.model.health import HealthState
+from core.model.jenkins import JenkinsView
+from core.model.view import Link, ProjectView, SharedProgress
+from tui.progress import Progress
+from tui.widgets.viewport import Watch
+from tui.words import Look
+
+# The server is probed every 2 s. The console judges silence too, whatever the link says.
+STALE_AFTER = 8.0
+
+
+@dataclass
+class Facts:
+    view: ProjectView
+    keys: Mapping[str, str]  # the key of each action, for hints
+    now: float = 0.0
+    last_contact: float | None = None
+    config_error: GitopsError | None = None
+    progress: Progress | None = None
+    jenkins: JenkinsView | None = None
+    _health: Counter[HealthState] = field(default_factory=Counter)
+    _health_watch: Watch = field(default_factory=Watch)
+
+    @property
+    def silence(self) -> float | None:
+        return None if self.last_contact is None else self.now - self.last_contact
+
+    @property
+    def link(self) -> Link:
+        if self.view.link is Link.LIVE and (self.silence or 0) > STALE_AFTER:
+            return Link.STALE
+        return self.view.link
+
+    @property
+    def current(self) -> bool:
+        """Whether the plan describes Git and the cluster as they are now."""
+        return self.link is Link.LIVE and self.view.error is None
+
+    @property
+    def running(self) -> Progress | None:
+        return self.progress if self.progress and not self.progress.finished else None
+
+    @property
+    def others_run(self) -> SharedProgress | None:
+        run = self.view.other_run
+        return run if run and run.alive else None
+
+    @property
+    def health(self) -> Counter[HealthState]:
+        if self._health_watch.changed(self.view.health):
+            self._health = Counter(health.state for health in self.view.health.values())
+        return self._health
+
+    @property
+    def state(self) -> Look:
+        plan = self.view.plan
+        if self.running and self.running.paused:
+            return Look("!", "paused", "warning")
+        if run := self.running or (self.others_run if self.current else None):
+            doing = {"sync": "syncing", "prune": "pruning", "rollback": "rolling back"}
+            return Look("~", {**doing, "restart": "restarting"}.get(run.what, "running"), "busy")
+        if self.view.error and self.link is not Link.DISCONNECTED:
+            return Look("!", "error", "bad")
+        if plan is None and self.view.error is None and self.link is not Link.DISCONNECTED:
+            return Look("·", "loading", "dim")
+        if plan is not None and self.current:
+            if plan.differs:
+                return Look("~", "out of sync", "changed")
+            if not plan.tasks:
+                return Look("·", "empty", "warning")
+            if plan.in_sync:
+                return Look("=", "in sync", "good")
+        return Look("?", "unknown", "warning")

@@ -1,0 +1,78 @@
+"""The keys of each action: the registry's, with the user's keys.toml over them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from core.folders import config_folder
+from core.model.errors import InputError, Problem
+from themes.settings import SettingsFile, unknown
+
+Keymap = Mapping[str, tuple[str, ...]]
+
+_SPELLINGS = {
+    "space": "Space",
+    "enter": "Enter",
+    "escape": "Esc",
+    "tab": "Tab",
+    "shift+tab": "Shift-Tab",
+    "backspace": "Backspace",
+    "delete": "Delete",
+    "insert": "Insert",
+    "up": "Up",
+    "down": "Down",
+    "left": "Left",
+    "right": "Right",
+    "home": "Home",
+    "end": "End",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+}
+
+
+def spelled(key: str) -> str:
+    return f"Ctrl-{key[5:].upper()}" if key.startswith("ctrl+") else _SPELLINGS.get(key, key)
+
+
+def _fault(key: object) -> str | None:
+    if not isinstance(key, str):
+        return 'a key is text, such as "x" or "ctrl+x"'
+    if re.fullmatch(r"ctrl\+[absq]|alt\+.+|f\d+", key):
+        return f'"{key}" cannot be bound: tmux, screen or SSH would take it'
+    if re.fullmatch(r"ctrl\+[him]", key):
+        return f'"{key}" cannot be bound: terminals send it as Backspace, Tab or Enter'
+    if key in _SPELLINGS or re.fullmatch(r"\S|ctrl\+[a-z]", key):
+        return None
+    return unknown("key", key, ("one character", "ctrl+LETTER", *_SPELLINGS))
+
+
+def load_keymap(defaults: Keymap) -> Keymap:
+    """Raises InputError, with every fault in the file."""
+    path = config_folder() / "keys.toml"
+    if not path.exists():
+        return defaults
+    file = SettingsFile.read(path, ("keys",))
+    chosen: dict[str, tuple[str, ...]] = {}
+    problems: list[Problem] = []
+    for action, value in file.table("keys").items():
+        keys = value if isinstance(value, list) else [value]
+        faults = [fault for fault in map(_fault, keys) if fault]
+        if action not in defaults:
+            faults = [unknown("action", action, defaults)]
+        elif not keys and action in ("quit", "palette"):
+            faults = [f"{action} needs a key"]
+        problems += [file.problem(action, fault) for fault in faults]
+        if not faults:
+            chosen[action] = tuple(keys)
+    keymap = {**defaults, **chosen}
+    for action, bound in chosen.items():
+        problems += [
+            file.problem(action, f'"{key}" is also the key of {other}; give that one another')
+            for other, taken in keymap.items()
+            for key in bound
+            if other != action and key in taken
+        ]
+    if problems:
+        raise InputError(problems)
+    return keymap

@@ -1,0 +1,120 @@
+"""The console's process from first paint to exit. The workspace outlives the screen, so that a
+sync can finish after a hang-up."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import importlib
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+
+from core.model.config import Selection
+from core.model.events import Outcome
+from core.model.text import printable
+from themes.loader import Theme
+from tui.app import ConsoleApp
+from tui.keymap import Keymap
+
+_SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+
+
+class Lifetime:
+    def __init__(
+        self, selection: Selection, theme: Theme, keymap: Keymap, banner: str | None, unicode: bool
+    ) -> None:
+        self._selection = selection
+        self._stopped_by: int | None = None
+        self.app = ConsoleApp(
+            theme, keymap, banner=banner, unicode=unicode, on_first_paint=self._begin
+        )
+
+    def run(self) -> int:
+        handlers = {number: signal.getsignal(number) for number in _SIGNALS}
+        try:
+            asyncio.run(self._live())
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+            for number in (signal.SIGTSTP, signal.SIGCONT):  # the driver's would redraw
+                signal.signal(number, signal.SIG_DFL)
+        return self._report()
+
+    def _begin(self) -> None:
+        self.app.background.start(self._follow())
+
+    async def _follow(self) -> None:
+        await asyncio.to_thread(importlib.import_module, "core.workspace")
+        from core.workspace import Workspace
+
+        # Full collections walk every cached object while keys wait, so make them rare.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 100)
+        app = self.app
+        app.state.workspace = workspace = Workspace(
+            self._selection, on_change=app.changed, lend_terminal=app.lend_terminal
+        )
+        await workspace.follow()
+
+    def _signalled(self, number: int) -> None:
+        if number == signal.SIGHUP:
+            self.app.hang_up()
+        elif not (number == signal.SIGINT and self.app.lent):  # that Ctrl-C is for the login
+            self._stopped_by = number
+            self.app.leave()
+
+    async def _live(self) -> None:
+        app, loop = self.app, asyncio.get_running_loop()
+        for number in _SIGNALS:
+            loop.add_signal_handler(number, self._signalled, number)
+        try:
+            await app.run_async(mouse=not os.environ.get("GITOPS_TUI_NO_MOUSE"))
+            if app.hung_up:
+                _let_go_of_terminal()
+            if app.hung_up or app.bug:
+                await self._finish_runs()
+        finally:
+            await app.background.close()
+            if app.state.workspace:
+                await app.state.workspace.close()
+
+    async def _finish_runs(self) -> None:
+        """Nobody is left to approve the next wave, so a run that pauses ends there."""
+        desks = self.app.state.desks
+        while self._stopped_by is None and any(d.run and not d.run.finished for d in desks):
+            for desk in desks:
+                desk.read(self.app.state.clock())
+                if desk.run and desk.facts.running and desk.facts.running.paused:
+                    desk.run.abort()
+            await asyncio.sleep(0.1)
+
+    def _report(self) -> int:
+        """The last run's result stays in the scrollback."""
+        app, lines = self.app, []
+        runs = [(desk.facts, desk.run.finished) for desk in app.state.desks if desk.run]
+        for facts, finished in runs:
+            if finished and facts.progress:
+                what = f"{facts.view.name}: {facts.progress.what} {finished.outcome}"
+                lines.append(f"{what}: {finished.message}")
+        if app.bug:
+            # The exception's text, like local variables, could quote a Secret.
+            where = "".join(traceback.format_tb(app.bug.__traceback__))
+            lines.append(f"gitops-tui: the console hit a bug: {type(app.bug).__name__}\n{where}")
+        with suppress(OSError):
+            sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
+        if app.bug:
+            return 2
+        if self._stopped_by:
+            return 128 + self._stopped_by
+        failed = any(finished and finished.outcome is not Outcome.SUCCEEDED for _, finished in runs)
+        return int(app.hung_up and failed)
+
+
+def _let_go_of_terminal() -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3):
+        os.dup2(nowhere, descriptor)
+    os.close(nowhere)

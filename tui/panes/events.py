@@ -1,0 +1,51 @@
+"""Kubernetes Events of the project's objects and their pods."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from core.model.view import ClusterEvent
+from tui.facts import Facts
+from tui.widgets.lines import Line, prose, spread
+from tui.widgets.viewport import ListView, Watch
+from tui.words import clock
+
+
+class EventsPane(ListView[ClusterEvent]):
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self.facts = facts
+        self.title = "Events"
+        self.warnings_first = False
+        self._watch = Watch()
+
+    def toggle_order(self) -> None:
+        self.warnings_first = not self.warnings_first
+        self.cursor = 0
+
+    def update(self) -> None:
+        events = self.facts.view.events
+        if self._watch.changed(events, self.warnings_first):
+            if self.cursor == 0:
+                self.rows = ()  # at the top, the newest stay in sight
+            self.set_rows(sorted(events, key=lambda e: not (self.warnings_first and e.warning)))
+
+    def identity(self, row: ClusterEvent) -> Hashable:
+        return row.key, row.reason, row.message
+
+    def is_stop(self, row: ClusterEvent) -> bool:
+        return super().is_stop(row) if self.needle else row.warning
+
+    def empty(self, width: int) -> list[Line]:
+        if reason := self.facts.view.events_unreadable:
+            return prose(f"? Events are unknown: {reason}", width, "warning")
+        return prose("No recent events for this project's objects.", width, "dim")
+
+    def draw(self, row: ClusterEvent, width: int) -> list[Line]:
+        left = [
+            (f"! {row.reason}", "warning") if row.warning else (f"· {row.reason}", "accent"),
+            (f" x{row.count}" if row.count > 1 else "", "title"),
+            (f" {row.key.kind} {row.key.name}", ""),
+        ]
+        head = spread(left, [(f" {clock(row.last_seen, self.facts.now)}", "dim")], width)
+        return [head, *prose(row.message.strip(), width, "dim", 2)]

@@ -1,0 +1,63 @@
+"""The log of one pod, followed."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+
+from core.model.errors import GitopsError
+from core.model.keys import ObjectKey
+from tui.background import Background
+from tui.facts import Facts
+from tui.panes.hooks import log_lines
+from tui.progress import KEPT_LOG_LINES
+from tui.widgets.lines import Line, prose, wrap
+from tui.widgets.viewport import TextView, Watch
+
+
+class LogsPane(TextView):
+    title = "Logs"
+    follows = True
+
+    def __init__(self, facts: Facts, background: Background) -> None:
+        super().__init__()
+        self.facts = facts
+        self._background = background
+        self._key: ObjectKey | None = None
+        self._log: deque[str] = deque(maxlen=KEPT_LOG_LINES)
+        self._received = 0
+        self._ending = ""
+        self._reading: asyncio.Task[None] | None = None
+        self._watch = Watch()
+
+    def follow(self, key: ObjectKey, log: AsyncIterator[str]) -> None:
+        if self._reading:
+            self._reading.cancel()
+        self._key, self._ending, self._at_end, self._watch = key, "", True, Watch()
+        self._log.clear()
+        self._reading = self._background.start(self._read(log))
+
+    async def _read(self, log: AsyncIterator[str]) -> None:
+        try:
+            async for text in log:
+                self._log.append(text.rstrip("\r\n")[:4000])
+                self._received += 1
+                self._background.on_change()
+            self._ending = "The log has ended."
+        except GitopsError as error:
+            self._ending = str(error)
+
+    def text(self) -> str:
+        return "\n".join(self._log)
+
+    def update(self, width: int) -> None:
+        if not self._watch.changed(self._received, self._ending, width):
+            return
+        if self._key is None:
+            hint = f"Press {self.facts.keys['logs']} on a pod, a Job or a workload."
+            self.lines = prose(hint, width, "dim")
+            return
+        lines: list[Line] = wrap([(str(self._key), "title")], width)
+        lines += [line for text in self._log for line in log_lines(text, width)]
+        self.lines = lines + prose(self._ending or "Following…", width, "dim")

@@ -1,0 +1,248 @@
+"""The project's objects by phase and wave, with the unchanged ones folded away."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from core.model.events import TaskState
+from core.model.health import HealthState
+from core.model.keys import ObjectKey
+from core.model.plan import Action, Phase, Plan, Step, Task
+from core.model.text import counted
+from core.model.view import Dependant
+from tui.facts import Facts
+from tui.widgets.lines import Line, prose, shorten, spread, width_of
+from tui.widgets.viewport import ListView, Watch
+from tui.words import HEALTH, STATES, look_of
+
+# kubectl's short names, for when the kind would crowd out the name.
+_SHORT_KINDS = {
+    "ConfigMap": "cm",
+    "CronJob": "cj",
+    "CustomResourceDefinition": "crd",
+    "DaemonSet": "ds",
+    "Deployment": "deploy",
+    "HorizontalPodAutoscaler": "hpa",
+    "Ingress": "ing",
+    "Namespace": "ns",
+    "NetworkPolicy": "netpol",
+    "PersistentVolume": "pv",
+    "PersistentVolumeClaim": "pvc",
+    "PodDisruptionBudget": "pdb",
+    "ReplicaSet": "rs",
+    "Service": "svc",
+    "ServiceAccount": "sa",
+    "StatefulSet": "sts",
+}
+
+
+class Child(NamedTuple):
+    dependant: Dependant
+    depth: int
+
+
+class Fold(NamedTuple):
+    unchanged: int
+
+
+class Notices(NamedTuple):
+    number: int
+
+
+Row = Task | Step | Child | Fold | Notices
+
+
+def family(dependants: Iterable[Dependant], depth: int = 0) -> Iterator[Child]:
+    for dependant in dependants:
+        yield Child(dependant, depth)
+        yield from family(dependant.children, depth + 1)
+
+
+def _label(key: ObjectKey, width: int, with_namespace: bool) -> Line:
+    name = f"{key.namespace}/{key.name}" if with_namespace and key.namespace else key.name
+    kind = key.kind
+    if len(kind) + 1 + len(name) > width:
+        kind = shorten(_SHORT_KINDS.get(kind, kind), max(width - len(name) - 1, width * 2 // 5, 6))
+    return [(f"{kind} ", "dim"), (shorten(name, max(1, width - len(kind) - 1)), "")]
+
+
+class ObjectsPane(ListView[Row]):
+    title = "Objects"
+    takes_focus = True
+
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self.facts = facts
+        self.filter = ""
+        self.selected: set[ObjectKey] = set()
+        self.unfolded = False
+        self.tree = False
+        self._watch = Watch()
+        self._plan_watch = Watch()
+        self._tasks: list[Task] = []
+        self._namespaces = 0
+        self._words_sought: list[tuple[str, bool]] = []
+
+    @property
+    def key(self) -> ObjectKey | None:
+        """The object under the cursor."""
+        row = self.current
+        if isinstance(row, Child):
+            return row.dependant.key
+        return row.key if isinstance(row, Task) else None
+
+    def matches(self, task: Task) -> bool:
+        """Every word of the filter is in its kind, namespace, name or state; none that has a !."""
+        health = self.facts.view.health.get(task.key)
+        state = f"{task.action} {look_of(task).word} {HEALTH[health.state].word if health else ''}"
+        kind = f"{_SHORT_KINDS.get(task.key.kind, '')}/{task.key.name} {task.key.kind}"
+        text = f"{kind}/{task.key.name} {task.key.namespace}/{task.key.name} {state}".lower()
+        return all((word in text) is wanted for word, wanted in self._words_sought)
+
+    def toggle_selected(self) -> None:
+        if isinstance(task := self.current, Task):
+            self.selected ^= {task.key}
+            self.move(1)
+
+    def set_filter(self, text: str) -> None:
+        self.filter = text.strip()
+        words = [word for word in text.lower().split() if word != "!"]
+        self._words_sought = [(word.removeprefix("!"), word[0] != "!") for word in words]
+
+    def toggle_tree(self) -> None:
+        while self.tree and isinstance(self.current, Child):
+            self.cursor -= 1
+        self.tree = not self.tree
+
+    def chosen(self) -> tuple[ObjectKey, ...]:
+        """The selected objects. A rename stands for both of its names."""
+        renames = (t.renamed_from for t in self._tasks if t.key in self.selected)
+        return tuple(sorted(self.selected.union(filter(None, renames))))
+
+    def update(self) -> None:
+        view, progress = self.facts.view, self.facts.progress
+        if view.plan is None:
+            self.rows, self._watch = (), Watch()
+            return
+        if self._plan_watch.changed(view.plan):
+            self._take(view.plan)
+        tree = view.dependants if self.tree else None
+        touched = len(progress.latest) if progress else 0
+        if self._watch.changed(view.plan, view.health, tree, touched, self.filter, self.unfolded):
+            was = self.current
+            self.set_rows(self._rows(view.plan))
+            kept = was and self.current and self.identity(was) == self.identity(self.current)
+            if self.filter and not kept:
+                self.move(-self.cursor)
+            elif was is None:
+                changes = (n for n, row in enumerate(self.rows) if self.is_stop(row))
+                self.move(next(changes, len(self.rows)) - self.cursor)
+
+    def _take(self, plan: Plan) -> None:
+        renamed = {task.renamed_from for task in plan.tasks if task.renamed_from and task.differs}
+        self._tasks = [t for t in plan.tasks if not (t.renamed_to and t.key in renamed)]
+        self._namespaces = len({task.key.namespace for task in plan.tasks} - {""})
+        if self.selected:
+            self.selected &= {task.key for task in plan.tasks}
+
+    def _rows(self, plan: Plan) -> list[Row]:
+        view, progress = self.facts.view, self.facts.progress
+        if self.filter:
+            tasks = [task for task in self._tasks if self.matches(task)]
+        elif self.unfolded:
+            tasks = self._tasks
+        else:
+            kept = {key for key, health in view.health.items() if not health.settled}
+            kept.update(self.selected, progress.latest if progress else ())
+            kept.update(filter(None, [self.key]))
+            tasks = [t for t in self._tasks if t.action is not Action.UNCHANGED or t.key in kept]
+        rows: list[Row] = []
+        if (notices := len(plan.notices + plan.dangers + plan.obstacles)) and not self.filter:
+            rows.append(Notices(notices))
+        place: tuple[Phase, int] | None = None
+        for task in tasks:
+            if place != (task.phase, task.wave):
+                place = (task.phase, task.wave)
+                rows.append(task.step)
+            rows.append(task)
+            if self.tree:
+                rows += family(view.dependants.get(task.key, ()))
+        if not self.filter and (self.unfolded or len(tasks) < len(self._tasks)):
+            rows.append(Fold(len(self._tasks) - len(tasks)))
+        return rows
+
+    def identity(self, row: Row) -> Hashable:
+        if isinstance(row, Task):
+            return (row.key, row.phase) if row.action is Action.HOOK else row.key
+        return row.dependant.key if isinstance(row, Child) else type(row).__name__
+
+    def selectable(self, row: Row) -> bool:
+        return not isinstance(row, Step)
+
+    def is_stop(self, row: Row) -> bool:
+        return isinstance(row, Task) and (row.differs or row.action is Action.UNKNOWN)
+
+    def text(self) -> str:
+        key = self.key
+        return f"{key.kind.lower()}/{key.name}" if key else ""
+
+    def empty(self, width: int) -> list[Line]:
+        if self.facts.view.plan is None:
+            return []
+        hint = "Nothing matches. Esc clears the filter." if self.filter else "No objects."
+        return prose(hint, width, "dim")
+
+    def status(self) -> Line:
+        shown = sum(isinstance(row, Task) for row in self.rows) if self.filter else 0
+        return [
+            (f"/{shorten(self.filter, 12)}" if self.filter else "", "accent"),
+            (f" {shown} of {len(self._tasks)}  " if self.filter else "", "dim"),
+            (f"{len(self.selected)} selected" if self.selected else "", "accent"),
+        ] * bool(self.filter or self.selected)
+
+    def draw(self, row: Row, width: int) -> list[Line]:
+        line: Line
+        match row:
+            case Step():
+                line = [(str(row), "title")]
+            case Fold(0):
+                line = [(" = fold the unchanged", "dim")]
+            case Fold(unchanged):
+                line = [(f" = {unchanged} unchanged", "dim")]
+            case Notices(number):
+                line = [(f" ! {counted(number, 'notice')}", "warning")]
+            case Child(dependant, depth):
+                look = HEALTH[dependant.health.state]
+                lead = [(f"   {' ' * depth}└ ", "border")]
+                line = self._row(lead, dependant.key, [(f" {look.word}", look.role)], width, False)
+            case Task():
+                look = look_of(row)
+                lead = [("x" if row.key in self.selected else " ", "key"), (look.sign, look.role)]
+                words = self._words(row, roomy=width >= 44)
+                line = self._row([*lead, (" ", "")], row.key, words, width, self._namespaces > 1)
+        return [line]
+
+    def _row(self, lead: Line, key: ObjectKey, words: Line, width: int, namespace: bool) -> Line:
+        label = _label(key, width - width_of(lead) - width_of(words), namespace)
+        return spread([*lead, *label], words, width)
+
+    def _words(self, task: Task, roomy: bool) -> Line:
+        """Sync state and health; with room for one word, the one that matters more."""
+        sync = look_of(task)
+        health = self.facts.view.health.get(task.key)
+        other = HEALTH[health.state] if health and self.facts.current else None
+        urgent = task.action is Action.UNCHANGED or (
+            health is not None and health.state is HealthState.DEGRADED and sync.sign == "~"
+        )
+        if task.action in (Action.CREATE, Action.HOOK, Action.UNKNOWN):
+            other = None
+        running = self.facts.running
+        step = running.latest.get(task.key) if running else None
+        if step and step.state is not TaskState.PENDING and step.step.phase is task.phase:
+            other, urgent = STATES[step.state], True
+        if roomy:
+            second = (f" {other.word:11}", other.role) if other else (" " * 12, "")
+            return [(f" {sync.word}", sync.role), second]
+        look = other if other and urgent else sync
+        return [(f" {look.word}", look.role)]

@@ -1,0 +1,113 @@
+"""The project as a whole: its errors, its notices, and what to do next."""
+
+from __future__ import annotations
+
+from core.model.errors import GitopsError, InputError, Problem
+from core.model.plan import Action
+from core.model.text import counted
+from core.model.view import Link
+from tui.facts import Facts
+from tui.widgets.lines import BLANK, Line, prose, wrap
+from tui.words import HEALTH, counts
+
+_MOST_PROBLEMS = 100
+
+
+def _problem(problem: Problem, width: int) -> list[Line]:
+    lines: list[Line] = []
+    if problem.file:
+        place = f"{problem.file}:{problem.line}" if problem.line else problem.file
+        lines += prose(place, width, "accent")
+    lines += prose(problem.message, width)
+    for number, text in problem.excerpt:
+        here = number == problem.line
+        lead = [(f"{'>' if here else ' '}{number:4} │ ", "bad" if here else "dim")]
+        lines += wrap([(text, "title" if here else "dim")], width, lead)
+    return [*lines, BLANK]
+
+
+def error_lines(error: GitopsError, width: int) -> list[Line]:
+    problems = error.problems if isinstance(error, InputError) else (Problem(str(error)),)
+    lines = [line for problem in problems[:_MOST_PROBLEMS] for line in _problem(problem, width)]
+    if len(problems) > _MOST_PROBLEMS:
+        lines.append([(f"and {len(problems) - _MOST_PROBLEMS} more", "dim")])
+    return lines
+
+
+def bullets(texts: tuple[str, ...], width: int, role: str = "", sign: str = "-") -> list[Line]:
+    return [
+        line
+        for text in texts
+        for n, part in enumerate(text.split("\n"))
+        for line in wrap([(part, role)], width, [("  " if n else f"{sign} ", role)])
+    ]
+
+
+def trouble(facts: Facts, width: int) -> list[Line]:
+    """Why what is shown may not be current. Empty when it is."""
+    view = facts.view
+    lines: list[Line] = []
+    if facts.config_error:
+        going_on = " The last good one is still in use." if view.name else ""
+        lines += prose(f"! The config cannot be used.{going_on}", width, "bad")
+        lines += error_lines(facts.config_error, width)
+    if view.error:
+        if isinstance(view.error, InputError):
+            title = f"! {counted(len(view.error.problems), 'problem')} to mend before a sync"
+        else:
+            title = "! No connection" if facts.link is Link.DISCONNECTED else "! Cannot make a plan"
+        lines += [*prose(title, width, "bad"), *error_lines(view.error, width)]
+    if lines:
+        retry = f"Retrying by itself; {facts.keys['refresh']} tries now."
+        lines += [*prose(retry, width, "dim"), BLANK]
+    if view.plan and not facts.current:
+        lines += [*prose("Last known state, which may be out of date:", width, "warning"), BLANK]
+    return lines
+
+
+def _next_step(facts: Facts) -> str:
+    plan, keys = facts.view.plan, facts.keys
+    assert plan is not None
+    if not plan.tasks:
+        return (
+            "No manifests were found here. Add some, or name their folder: gitops-tui path/to/app."
+            " To look around first: gitops-tui demo"
+        )
+    if plan.counts[Action.UNKNOWN]:
+        return "Some objects cannot be read. Each one marked ? says why."
+    if plan.differs:
+        sync = "" if facts.view.read_only else f" {keys['sync']} syncs, after you approve."
+        return f"{keys['next']} goes to the next change.{sync}"
+    if not facts.current:
+        return ""
+    return (
+        "The cluster matches Git. New commits and live edits show up here by themselves."
+        f" {keys['unchanged']} lists every object."
+    )
+
+
+def summary(facts: Facts, width: int) -> list[Line]:
+    view, plan = facts.view, facts.view.plan
+    if plan is None:
+        if view.error or facts.config_error:
+            return []
+        return prose(f"{view.activity or 'Reading Git and the cluster'}…", width, "dim")
+    health = ", ".join(f"{facts.health[s]} {HEALTH[s].word}" for s in HEALTH if facts.health[s])
+    table: dict[str, Line] = {
+        "Project": [(view.name, "title")],
+        "Revision": [(str(plan.revision), "")],
+        "Context": [(view.context, ""), (" (protected)" * view.protected, "bad")],
+        "Plan": counts(plan, in_words=True) or [("no change", "")],
+        "Health": [(health, "")] if health else BLANK,
+        "Read-only": [(view.read_only, "")] if view.read_only else BLANK,
+    }
+    lines = [
+        line
+        for label, value in table.items()
+        if value
+        for line in wrap(value, width, [(f"{label:10}", "dim")])
+    ]
+    for texts, role in ((plan.obstacles + plan.dangers, "bad"), (plan.notices, "warning")):
+        if texts:
+            lines += [BLANK, *bullets(texts, width, role, "!")]
+    return [*lines, BLANK, *prose(_next_step(facts), width)]

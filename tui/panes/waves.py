@@ -1,0 +1,150 @@
+"""A run wave by wave: ours, someone else's, or the one that a sync would be."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+from core.model.events import TaskProgress, TaskState
+from core.model.plan import APPLYING, Action, Phase, Plan, Step
+from core.model.view import SharedProgress
+from tui.facts import Facts
+from tui.panes.summary import bullets
+from tui.progress import Progress, StepProgress
+from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
+from tui.widgets.viewport import TextView, Watch
+from tui.words import ACTIONS, OUTCOMES, STATES, Look, clock, stopwatch
+
+_MOST_TASKS = 12
+_URGENCY = (TaskState.FAILED, TaskState.WAITING, TaskState.SKIPPED, TaskState.RUNNING)
+
+
+def _bar(step: Step, done: int, total: int, look: Look, seconds: float | None, width: int) -> Line:
+    cells = max(4, min(30, width - 36))
+    full = cells * done // total if total else cells
+    left = [
+        (f"{step!s:8} ", "title"),
+        ("█" * full, look.role),
+        ("░" * (cells - full), "border"),
+        (f" {done}/{total} ", ""),
+        (look.word, look.role),
+    ]
+    return spread(left, [("" if seconds is None else stopwatch(seconds), "dim")], width)
+
+
+def task_lines(task: TaskProgress, width: int) -> list[Line]:
+    look = STATES[task.state]
+    role = "bad" if task.state is TaskState.FAILED else "dim"
+    first, *rest = (task.message or look.word).split("\n")
+    named = [(f"{task.key.kind} {task.key.name} ", ""), (first, role)]
+    lines = wrap(named, width, [(f"  {look.sign} ", look.role)])
+    return lines + [line for text in rest for line in prose(text, width, role, 4)]
+
+
+class WavesPane(TextView):
+    title = "Waves"
+
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self.facts = facts
+        self._watch = Watch()
+        self._current: Step | None = None
+
+    def update(self, width: int) -> None:
+        facts, view = self.facts, self.facts.view
+        second = int(facts.now) if facts.running or facts.others_run else 0
+        seen = facts.progress.seen if facts.progress else 0
+        inputs = (facts.progress, seen, view.other_run, view.plan, second, facts.current)
+        if not self._watch.changed(*inputs, width):
+            return
+        parts = []
+        if view.other_run and not facts.running:
+            parts.append(self._shared(view.other_run, width))
+        if facts.progress and not (facts.others_run and facts.progress.finished):
+            parts.append(self._own(facts.progress, width))
+        if not facts.running and not facts.others_run and view.plan and view.plan.differs:
+            parts.append(self._planned(view.plan, width))
+        idle = prose("No sync is under way. One shows up here, whoever runs it.", width, "dim")
+        self.lines = [line for part in parts or [idle] for line in (*part, BLANK)][:-1]
+
+    def _own(self, run: Progress, width: int) -> list[Line]:
+        now, keys = run.ended or self.facts.now, self.facts.keys
+        title = [
+            (run.what.capitalize(), "title"),
+            (f" of {run.plan.revision}" if run.plan else "", ""),
+        ]
+        lines: list[Line] = [spread(title, [(f" {stopwatch(now - run.started)}", "dim")], width)]
+        if run.finished:
+            outcome = run.finished.outcome
+            lines += prose(f"{outcome.upper()}: {run.finished.message}", width, OUTCOMES[outcome])
+        elif run.paused:
+            hint = f"{keys['continue']} reviews it, {keys['abort']} aborts."
+            lines += prose(f"Paused before {run.paused}. {hint}", width, "warning")
+        elif not run.steps:
+            lines += prose("Checking that the plan still holds…", width, "dim")
+        lines += bullets(tuple(run.notices[-_MOST_TASKS:]), width, "warning", "!")
+        lines.append(BLANK)
+        for step, state in run.steps.items():
+            if step.phase is Phase.SYNC_FAIL and state.started is None:
+                continue
+            if step == run.current != self._current:
+                self._current = step
+                self.top = max(self.top, len(lines) + 4 - self.height)
+            lines += self._step(step, state, run, now, width)
+        if run.finished and self._current:
+            self._current, self.top = None, 0
+        return lines
+
+    def _step(
+        self, step: Step, state: StepProgress, run: Progress, now: float, width: int
+    ) -> list[Line]:
+        by_state: dict[TaskState, list[TaskProgress]] = defaultdict(list)
+        for task in state.tasks.values():
+            by_state[task.state].append(task)
+        done = len(by_state[TaskState.DONE]) + len(by_state[TaskState.SKIPPED])
+        if by_state[TaskState.FAILED]:
+            look = STATES[TaskState.FAILED]
+        elif state.ended is not None:
+            look = STATES[TaskState.DONE]
+        elif run.finished:
+            look = Look("", "stopped" if state.started else "not run", "warning")
+        else:
+            look = STATES[TaskState.RUNNING if state.started else TaskState.PENDING]
+        seconds = None if state.started is None else (state.ended or now) - state.started
+        lines = [_bar(step, done, len(state.tasks), look, seconds, width)]
+        listed = [t for s in (*_URGENCY, TaskState.DONE) for t in by_state[s] if not t.quiet]
+        lines += [line for task in listed[:_MOST_TASKS] for line in task_lines(task, width)]
+        if len(listed) > _MOST_TASKS:
+            lines.append([(f"    and {len(listed) - _MOST_TASKS} more", "dim")])
+        return lines
+
+    def _shared(self, run: SharedProgress, width: int) -> list[Line]:
+        now = self.facts.now
+        title = f"{run.what.capitalize()}{f' of {run.commit[:7]}' if run.commit else ''}"
+        lines = wrap([(title, "title"), (f" by {run.who}", "")], width)
+        since = f"Started {clock(run.started, now)}"
+        if run.alive:
+            lines += prose(f"{since}, running for {stopwatch(now - run.started)}", width, "busy")
+        else:
+            where = f" at {run.current}" if run.current else ""
+            lines += prose(f"{since}, interrupted{where}. Sync again to go on.", width, "bad")
+        lines.append(BLANK)
+        for tally in run.steps:
+            look = STATES[TaskState.DONE if tally.done >= tally.total else TaskState.PENDING]
+            if tally.step == run.current:
+                look = STATES[TaskState.RUNNING] if run.alive else Look("", "stopped", "bad")
+            lines.append(_bar(tally.step, tally.done, tally.total, look, None, width))
+            if tally.waiting_for:
+                lines += prose(tally.waiting_for, width, "dim", 2)
+        return lines
+
+    def _planned(self, plan: Plan, width: int) -> list[Line]:
+        steps: dict[tuple[Phase, int], Counter[Action]] = defaultdict(Counter)
+        shown = {*APPLYING, Action.PRUNE, Action.HOOK, Action.BLOCKED}
+        for task in plan.tasks:
+            if task.action in shown:
+                steps[task.phase, task.wave][task.action] += 1
+        lines: list[Line] = [[("A sync would run, in order", "title")]]
+        for place, actions in steps.items():
+            work = ([(f"{n} {ACTIONS[a].word}", ACTIONS[a].role)] for a, n in actions.items())
+            lines += wrap(joined(work, ", "), width, [(f"{Step(*place)!s:9} ", "")])
+        return lines

@@ -1,0 +1,117 @@
+"""The frame's rows: the header, the pane titles and the footer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from core.model.health import HealthState
+from core.model.view import Link
+from tui.facts import Facts
+from tui.widgets.lines import BLANK, Line, fit, joined, shorten, spread, under, width_of
+from tui.words import HEALTH, counts, span_of
+
+
+def freshness(facts: Facts, brief: bool = False) -> Line:
+    link, silence = facts.link, facts.silence
+    role = {Link.LIVE: "good", Link.CONNECTING: "dim", Link.STALE: "warning"}.get(link, "alarm")
+    # While all is well the words stay the same, so an idle console sends nothing.
+    if silence is None or (link is Link.LIVE and silence < 5):
+        age = "" if brief or silence is None else ", just now"
+    else:
+        age = f" {span_of(silence)}" if brief else f", {span_of(silence)} ago"
+    return [(link.value, role), (age, "dim")]
+
+
+def state_line(facts: Facts) -> Line:
+    look, plan = facts.state, facts.view.plan
+    detail = counts(plan) if plan and facts.current else BLANK
+    if (run := facts.running or facts.others_run) and look.role == "busy":
+        detail = [(str(run.current or ""), "")]
+    return joined([[(look.word.upper(), f"title {look.role}")], detail], " ")
+
+
+def ailing(facts: Facts) -> Line:
+    for state in (HealthState.DEGRADED, HealthState.PROGRESSING):
+        if facts.current and facts.health[state]:
+            return [(f"{facts.health[state]} {HEALTH[state].word}", HEALTH[state].role)]
+    return BLANK
+
+
+def header(facts: Facts, width: int) -> Line:
+    """Gives up detail, step by step, until it fits. Context, state and freshness always stay."""
+    view, revision = facts.view, facts.view.revision
+
+    def attempt(squeeze: int) -> tuple[Line, Line]:
+        name = shorten(view.name or "gitops-tui", (60, 24, 16, 12, 8, 6)[squeeze])
+        context = shorten(view.context, (80, 40, 28, 22, 18, 10)[squeeze])
+        at = ""
+        if revision and squeeze < 5:
+            ref = f"{shorten(revision.ref, 20)}@" if revision.ref and squeeze < 3 else ""
+            dirty = ("*" if squeeze else " (uncommitted)") * revision.dirty
+            at = f"{ref}{revision.commit[:7]}{dirty}" if revision.commit else "no commit"
+        where: Line = [("→ ", "dim"), (context, "title")] if context else BLANK
+        if view.protected:
+            where = [(f" {context} PROTECTED ", "alarm")]
+        other = facts.others_run
+        left = [
+            [(name, "title")],
+            [(at, "accent")] if at else BLANK,
+            where,
+            state_line(facts),
+            [(f"by {shorten(other.who, 24)}", "busy")] if other and squeeze < 3 else BLANK,
+            ailing(facts) if squeeze < (4 if facts.health[HealthState.DEGRADED] else 2) else BLANK,
+        ]
+        right = [
+            [(view.activity, "dim")] if view.activity and squeeze == 0 else BLANK,
+            [("bad config", "bad")] if facts.config_error else BLANK,
+            [("read-only", "warning")] if view.read_only and squeeze < 2 else BLANK,
+            freshness(facts, brief=squeeze > 1),
+        ]
+        return [(" ", ""), *joined(left)], [("  ", ""), *joined(right), (" ", "")]
+
+    for squeeze in range(6):
+        left, right = attempt(squeeze)
+        if width_of(left) + width_of(right) <= width:
+            break
+    return under(spread(left, right, width), "bar")
+
+
+def banner_line(banner: str, width: int) -> Line:
+    """The whole banner, or else its longest part that fits, starting with the one that matters."""
+    clauses = re.split(r"[.,;:]\s+", banner.rstrip("."))
+    point = next((clause for clause in clauses if "container" in clause), clauses[0])
+    choices = (banner, f"{clauses[0]}: {point}", point)
+    return [(next((text for text in choices if len(text) <= width), point), "warning")]
+
+
+def tab_row(
+    titles: Sequence[str], active: int, focused: bool, width: int
+) -> tuple[Line, list[int]]:
+    """The tabs that fit around the active one, and the tab under each cell."""
+    pad = " " if sum(len(title) + 2 for title in titles) <= width else ""
+    first = 0
+    while sum(len(title + pad) + 1 for title in titles[first : active + 1]) > width - 3:
+        if first == active:
+            break
+        first += 1
+    line = [("<", "dim")] if first else []
+    owners = [first - 1] if first else []
+    for n in range(first, len(titles)):
+        text = f" {titles[n]}{pad}"
+        if n > active and len(owners) + len(text) > width - 2 * (n < len(titles) - 1):
+            line.append((" >", "dim"))
+            owners += [n, n]
+            break
+        role = "dim" if n != active else "tab" if focused else "cursor"
+        line += [(text, role)] if pad else [(" ", ""), (titles[n], role)]
+        owners += [n] * len(text)
+    return fit(line, width), owners
+
+
+def hints(pairs: Sequence[tuple[str, str]], width: int, keep: int = 0) -> Line:
+    """Keys with their labels. Those that do not fit go from the end, except the last `keep`."""
+    parts = [[(key, "key"), (f" {label}", "")] for key, label in pairs]
+    while len(parts) > keep and width_of(joined(parts)) > width:
+        del parts[-keep - 1]
+    return joined(parts)
