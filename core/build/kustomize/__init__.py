@@ -1,0 +1,105 @@
+"""kustomize 5.8.1 in process, with the origin of every field. See docs/kustomize.md."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from core.build.files import FileCache
+from core.build.kustomize import build_metadata, name_references, variables
+from core.build.kustomize.folder import Context, Folder
+from core.build.kustomize.inventory import inventory_of
+from core.build.kustomize.layers import Accumulated, Layer
+from core.build.kustomize.loading import load_kustomization, why_no_object
+from core.build.kustomize.ordering import in_order
+from core.build.kustomize.place import Place, Report, TooManyProblems
+from core.build.kustomize.resource import ANNOTATIONS, Resource
+from core.build.kustomize.resource_set import ResourceSet
+from core.build.kustomize.transformers.hashes import add_hash
+from core.model.build import Build, Manifest, Origin
+from core.model.errors import InputError, Problem
+from core.model.keys import FieldPath
+from core.model.source import Snapshot
+
+__all__ = ["build_kustomization"]
+
+_LOCAL_CONFIG = (*ANNOTATIONS, "config.kubernetes.io/local-config")
+
+
+def build_kustomization(
+    snapshot: Snapshot,
+    folder: Path,
+    files: FileCache,
+    fetch_remote: Callable[[str, str | None], Path],
+) -> Build:
+    """Raises one InputError with every problem found."""
+    context = Context(files, fetch_remote)
+    top = Folder(context, folder.resolve(), snapshot.root.resolve(), snapshot.confined)
+    report, start = context.report, Place(top.shown(top.path))
+    resources: list[Resource] = []
+    inventory = None
+    try:
+        with report.catching(start):
+            resources, inventory = _build(top)
+    except TooManyProblems:
+        report.problems.append(Problem("the build stopped here; there may be more problems"))
+    except RecursionError:
+        report.problems.append(Problem("values are nested too deeply to be built", start.file))
+    if report.problems:
+        raise InputError(report.problems)
+
+    sources = {
+        Manifest(resource.body, resource.place.origin()): resource
+        for resource in (*resources, *filter(None, [inventory]))
+    }
+
+    def locate(manifest: Manifest, path: FieldPath) -> Origin:
+        resource = sources.get(manifest)
+        return manifest.origin if resource is None else resource.place_of(path).origin()
+
+    manifests = tuple(sources)
+    return Build(manifests, locate, tuple(report.notices), manifests[-1] if inventory else None)
+
+
+def _build(top: Folder) -> tuple[list[Resource], Resource | None]:
+    context, report = top.context, top.context.report
+    kustomization = load_kustomization(top)
+    if kustomization is None:
+        return [], None
+    options: dict[str, Place] = {}
+    with report.catching(kustomization.place):
+        options = build_metadata.options_of(kustomization["buildMetadata"])
+    context.keeps_notes = bool(options)
+    built = Layer(kustomization, top).build(Accumulated())
+
+    # These steps need final names, so they run once, on the top kustomization.
+    resources = built.resources
+    for resource in resources:
+        if resource.needs_hash:
+            with report.catching(resource.place):
+                add_hash(resource)
+    name_references.update(resources, built.fields.references, report)
+    variables.substitute(resources, built.variables, built.fields["varReference"], report)
+    _finish(resources, options, report)
+    ordered = in_order(resources, kustomization["sortOptions"])
+    return ordered, inventory_of(ordered, kustomization, context)
+
+
+def _finish(resources: ResourceSet, options: dict[str, Place], report: Report) -> None:
+    for resource in resources:
+        with report.catching(resource.place):
+            if why := why_no_object(resource.body):
+                report.add(f"after patching, {why}", resource.place)
+            elif _is_local(resource):
+                resources.remove(resource)
+            else:
+                build_metadata.finish(resource, options)
+    for resource, first in resources.collisions():
+        message = f"{resource} ends up with the same name as the one at {first.place.origin()}"
+        report.add(message, resource.place)
+
+
+def _is_local(resource: Resource) -> bool:
+    return (
+        resource.get(_LOCAL_CONFIG, ...) is not ... and resource.text_at(_LOCAL_CONFIG) != "false"
+    )

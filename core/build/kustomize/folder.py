@@ -1,0 +1,159 @@
+"""A kustomization's folder, and the rules for what may be read from it."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from core.build.files import FileCache
+from core.build.kustomize import remote
+from core.build.kustomize.place import Place, Report
+from core.build.kustomize.schema import Schemas
+from core.build.kustomize.setting import Setting
+from core.model.errors import InputError, SourceError
+from core.model.keys import Json
+from core.model.text import one_line
+from core.yamlio import Dialect
+
+MAX_DEPTH = 64
+MAX_KUSTOMIZATIONS = 20_000
+
+
+@dataclass
+class Context:
+    """What every part of one build shares."""
+
+    files: FileCache
+    fetch_remote: Callable[[str, str | None], Path]
+    report: Report = field(default_factory=Report)
+    schemas: Schemas = field(default_factory=Schemas)
+    keeps_notes: bool = False  # the top kustomization has buildMetadata
+    folders_entered: int = 0
+    fetched: dict[tuple[str, str | None], Path] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Folder:
+    context: Context
+    path: Path  # without symbolic links, as is `root`
+    root: Path  # of the snapshot, or of a remote repository
+    confined: bool
+    repository: remote.Repository | None = None
+    parents: tuple[Path, ...] = ()
+    trail: str = ""  # the way here as it was written, for origin annotations
+
+    def shown(self, path: Path) -> str:
+        relative = Path(os.path.relpath(path, self.root)).as_posix()
+        if self.repository is None:
+            return relative
+        return f"{remote.without_credentials(self.repository.url)}//{relative}"
+
+    def resolve(self, entry: Setting, name: str | None = None) -> Path:
+        name = entry.text if name is None else name
+        try:
+            written = Path(os.path.normpath(self.path / name))
+            path = Path(os.path.realpath(written))
+        except (OSError, ValueError):
+            raise entry.fault("this is not a valid path") from None
+        if self.confined and not path.is_relative_to(self.root):
+            raise entry.fault(f"{_quoted(name)} is outside the repository")
+        self.context.files.touch(written)
+        return path
+
+    def read(self, entry: Setting, name: str | None = None) -> tuple[bytes, str]:
+        """The content of the file that `entry` names, and its name for messages."""
+        name = entry.text if name is None else name
+        if remote.is_web_address(name):
+            return remote.download(name), remote.without_credentials(name)
+        path = self.resolve(entry, name)
+        if not os.path.exists(path):
+            raise entry.fault(f"{_quoted(name)} does not exist")
+        if os.path.isdir(path):
+            raise entry.fault(f"{_quoted(name)} is a folder, and a file is needed here")
+        if not path.is_relative_to(self.path):
+            raise entry.fault(
+                f"{_quoted(name)} is outside the kustomization's folder; "
+                "only a folder with a kustomization of its own may be"
+            )
+        shown = self.shown(path)
+        return self.context.files.read_bytes(path, shown), shown
+
+    def documents(self, entry: Setting, dialect: Dialect = "kustomize") -> list[Setting]:
+        data, shown = self.read(entry)
+        documents = self.context.files.parse(data, shown, dialect)
+        return [Setting(document.value, Place(shown, document)) for document in documents]
+
+    def inline(self, entry: Setting, dialect: Dialect = "kustomize") -> list[Setting]:
+        """The documents in a string field."""
+        file = entry.place.file
+        try:
+            documents = self.context.files.parse(entry.text.encode(), file, dialect)
+        except InputError as error:
+            raise InputError(
+                Place(file, line=problem.line or 1, host=entry.place).problem(problem.message)
+                for problem in error.problems
+            ) from None
+        return [Setting(found.value, Place(file, found, host=entry.place)) for found in documents]
+
+    def is_file(self, entry: Setting) -> bool:
+        """False for a folder and for a repository."""
+        if remote.names_a_web_file(entry.text):
+            return True
+        if remote.parse_repository(entry.text) and not os.path.isfile(self.path / entry.text):
+            return False
+        return not os.path.isdir(self.resolve(entry))
+
+    def enter(self, entry: Setting) -> Folder:
+        parents = (*self.parents, self.path)
+        self.context.folders_entered += 1
+        if len(parents) > MAX_DEPTH:
+            raise entry.fault(f"bases and components are nested more than {MAX_DEPTH} deep")
+        if self.context.folders_entered > MAX_KUSTOMIZATIONS:
+            raise entry.fault(f"the build takes in more than {MAX_KUSTOMIZATIONS:,} kustomizations")
+        name, start = entry.text, self
+        if repository := remote.parse_repository(name):
+            root = self._fetch(repository, entry)
+            name, start = repository.path, Folder(self.context, root, root, True, repository)
+        elif not name or os.path.isabs(name):
+            raise entry.fault("a base or a component must be given by a relative path")
+        path = start.resolve(entry, name)
+        if not os.path.isdir(path):
+            why = "is a file, and a folder is needed here" if os.path.exists(path) else ""
+            raise entry.fault(f"{_quoted(name)} {why or 'does not exist'}")
+        for parent in parents:
+            if parent == path:
+                raise entry.fault(f"a cycle: {start.shown(path)} is already being built")
+            if parent.is_relative_to(path):
+                raise entry.fault(
+                    f"a cycle: {start.shown(path)} holds a kustomization that leads to it"
+                )
+        return replace(start, path=path, parents=parents, trail=posixpath.join(start.trail, name))
+
+    def note(self, name: str) -> Json:
+        """Where a file of this folder is, in the terms of an origin annotation."""
+        if remote.is_web_address(name):
+            return {"path": name}
+        note = {"path": posixpath.normpath(posixpath.join(self.trail, name))}
+        if self.repository:
+            note |= {"repo": self.repository.url, "ref": self.repository.ref or ""}
+        return note
+
+    def _fetch(self, repository: remote.Repository, entry: Setting) -> Path:
+        key = (repository.url, repository.ref)
+        if self.confined and repository.url.lower().startswith("file:"):
+            raise entry.fault("a file:// address leads outside the repository")
+        if key not in self.context.fetched:
+            try:
+                self.context.fetched[key] = self.context.fetch_remote(*key).resolve()
+            except SourceError as error:
+                raise entry.fault(f"cannot fetch this base: {error}") from None
+        return self.context.fetched[key]
+
+
+def _quoted(name: str) -> str:
+    # Content pasted where a path belongs may be a Secret's.
+    looks_like_path = len(name) < 300 and not any(sign in name for sign in "\n={:")
+    return f'"{one_line(name)}"' if looks_like_path else "the path given here"

@@ -1,0 +1,1 @@
+"""One generator a file. Each is `generate(step)`, and returns new resources."""

@@ -1,0 +1,21 @@
+"""The IAMPolicyGenerator: a ServiceAccount for GKE Workload Identity."""
+
+from __future__ import annotations
+
+from core.build.kustomize.resource import Resource
+from core.build.kustomize.step import Step
+from core.model.keys import Json
+
+
+def generate(step: Step) -> list[Resource]:
+    config = step.config
+    if config["cloud"].text != "gke":
+        raise config["cloud"].fault('the only cloud is "gke"')
+    service, account = config["kubernetesService"], config["serviceAccount"]
+    address = f"{account['name'].text}@{account['projectId'].text}.iam.gserviceaccount.com"
+    metadata: Json = {"name": service["name"].text}
+    if service["namespace"]:
+        metadata["namespace"] = service["namespace"].text
+    metadata["annotations"] = {"iam.gke.io/gcp-service-account": address}
+    body = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
+    return [Resource(body, config.place, step.folder.context.schemas, verbatim=False)]

@@ -1,0 +1,218 @@
+"""Builds one kustomization on top of its bases and components."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from core.build.kustomize import configuration, variables
+from core.build.kustomize.configuration import EMPTY, Configuration
+from core.build.kustomize.folder import Folder
+from core.build.kustomize.generators import data, helm, iam_policy
+from core.build.kustomize.generators.absorb import absorb
+from core.build.kustomize.identity import ResourceId
+from core.build.kustomize.loading import load_kustomization, resources_from
+from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_set import ResourceSet
+from core.build.kustomize.schema import builtin
+from core.build.kustomize.setting import Setting, fits
+from core.build.kustomize.shapes import CONFIGURATION
+from core.build.kustomize.step import Step
+from core.build.kustomize.steps import OwnSteps, plugin_step
+from core.build.kustomize.transformers import (
+    affixes,
+    hashes,
+    images,
+    marks,
+    namespace,
+    patches,
+    replacements,
+    replicas,
+    value_add,
+)
+
+GENERATORS: dict[str, Callable[[Step], list[Resource]]] = {
+    "ConfigMapGenerator": data.generate,
+    "HelmChartInflationGenerator": helm.generate,
+    "IAMPolicyGenerator": iam_policy.generate,
+    "SecretGenerator": data.generate,
+}
+TRANSFORMERS: dict[str, Callable[[ResourceSet, Step], None]] = {
+    "AnnotationsTransformer": marks.transform,
+    "HashTransformer": hashes.transform,
+    "ImageTagTransformer": images.transform,
+    "LabelTransformer": marks.transform,
+    "NamespaceTransformer": namespace.transform,
+    "PatchJson6902Transformer": patches.transform,
+    "PatchStrategicMergeTransformer": patches.transform,
+    "PatchTransformer": patches.transform,
+    "PrefixSuffixTransformer": affixes.transform,
+    "PrefixTransformer": affixes.transform,
+    "ReplacementTransformer": replacements.transform,
+    "ReplicaCountTransformer": replicas.transform,
+    "SuffixTransformer": affixes.transform,
+    "ValueAddTransformer": value_add.transform,
+}
+
+
+@dataclass
+class Accumulated:
+    """What a kustomization hands to the one above it."""
+
+    resources: ResourceSet = field(default_factory=ResourceSet)
+    fields: Configuration = EMPTY
+    variables: dict[str, Setting] = field(default_factory=dict)
+
+
+class Layer:
+    def __init__(self, kustomization: Setting, folder: Folder) -> None:
+        self._own = kustomization
+        self._folder = folder
+        self._context = folder.context
+        self._report = folder.context.report
+
+    def build(self, result: Accumulated) -> Accumulated:
+        """A component is given what its parent has so far; anything else starts empty."""
+        own, steps = self._own, OwnSteps(self._own, self._folder)
+        with self._report.catching(own["openapi"].place):
+            self._choose_schema(own["openapi"])
+        self._load(result, [*own["resources"], *own["bases"]])
+        self._configure(result)
+        for step in (*steps.generators(), *self._plugins(own["generators"], "Generator")):
+            self._generate(result.resources, step)
+        for entry in own["components"]:
+            with self._report.catching(entry.place, loads_objects=True):
+                self._descend(entry, result, component=True)
+        for step in steps.transformers(result.fields):
+            self._transform(result.resources, step)
+        for step in self._plugins(own["transformers"], "Transformer"):
+            self._transform(result.resources, step)
+        for step in self._plugins(own["validators"], "Transformer"):
+            self._validate(result.resources, step)
+        for entry in own["vars"]:
+            with self._report.catching(entry.place):
+                variables.declare(result.variables, entry)
+                variables.bind(entry, result.resources)
+        return result
+
+    def _choose_schema(self, setting: Setting) -> None:
+        schemas = self._context.schemas
+        path, version = setting["path"], setting["version"]
+        documents = self._folder.documents(path, "kubectl") if path.given else []
+        if not setting or schemas.chosen:
+            return
+        schemas.chosen = True
+        if path.given and version.given:
+            raise setting.fault("openapi takes a version or a path, not both")
+        if version and version.text != builtin()["kubernetes"]:
+            raise version.fault(f"the only built-in OpenAPI version is {builtin()['kubernetes']}")
+        if documents and not isinstance(documents[0].value, dict):
+            raise documents[0].fault("this is not an OpenAPI document")
+        if documents:
+            schemas.use(documents[0].value)
+
+    def _load(self, result: Accumulated, entries: list[Setting]) -> None:
+        taken = {resource.id: resource for resource in result.resources}
+        for entry in entries:
+            with self._report.catching(entry.place, loads_objects=True):
+                if self._folder.is_file(entry):
+                    loaded = self._resources(self._folder.documents(entry), entry.text)
+                    self._append(result.resources, loaded, taken, entry)
+                    continue
+                base = self._descend(entry, Accumulated(), component=False)
+                self._append(result.resources, list(base.resources), taken, entry)
+                result.fields = result.fields.merged(base.fields)
+                for variable in base.variables.values():
+                    variables.declare(result.variables, variable)
+
+    def _resources(self, documents: list[Setting], file: str) -> list[Resource]:
+        resources = resources_from(documents, self._context)
+        if self._context.keeps_notes:
+            for resource in resources:
+                resource.origin_note = self._folder.note(file)
+                resource.annotations_to_text()
+        return resources
+
+    def _append(
+        self,
+        resources: ResourceSet,
+        incoming: list[Resource],
+        taken: dict[ResourceId, Resource],
+        entry: Setting,
+    ) -> None:
+        for resource in incoming:
+            first = taken.setdefault(resource.id, resource)
+            if first is resource:
+                resources.add(resource)
+            elif first.place.origin() == resource.place.origin():
+                message = f"{resource} ({first.place.origin()}) comes in a second time here"
+                self._report.add(message, entry.place)
+            else:
+                message = f"{resource} is already defined at {first.place.origin()}"
+                self._report.add(message, resource.place)
+
+    def _descend(self, entry: Setting, result: Accumulated, *, component: bool) -> Accumulated:
+        folder = self._folder.enter(entry)
+        kustomization = load_kustomization(folder)
+        if kustomization is None:
+            self._report.objects_missing = True
+            return result
+        if (kustomization["kind"].text == "Component") != component:
+            what, where = ("not a", "resources") if component else ("a", "components")
+            shown = folder.shown(folder.path)
+            raise entry.fault(f'"{shown}" is {what} Component; list it under {where}')
+        return Layer(kustomization, folder).build(result)
+
+    def _configure(self, result: Accumulated) -> None:
+        added, from_crds = EMPTY, EMPTY
+        for entry in self._own["configurations"]:
+            with self._report.catching(entry.place):
+                for content in self._folder.documents(entry, "kubectl")[:1]:
+                    if fits(content, CONFIGURATION, self._report, "the configuration"):
+                        added = added.merged(configuration.from_file(content))
+        for entry in self._own["crds"]:
+            with self._report.catching(entry.place):
+                for content in self._folder.documents(entry, "kubectl")[:1]:
+                    from_crds = from_crds.merged(configuration.from_definitions(content))
+        with self._report.catching(self._own["configurations"].place):
+            own = configuration.defaults().merged(added)
+            result.fields = result.fields.merged(own).merged(from_crds)
+
+    def _plugins(self, entries: Setting, role: str) -> list[Step]:
+        """As in kustomize, the inline configs run before those in files."""
+        configs, paths, steps = Accumulated(), [], []
+        for entry in entries:
+            if "\n" not in entry.text and not entry.text.lstrip().startswith("{"):
+                paths.append(entry)
+                continue
+            with self._report.catching(entry.place):
+                file = posixpath.basename(self._own.place.file)
+                for resource in self._resources(self._folder.inline(entry), file):
+                    configs.resources.add(resource)
+        self._load(configs, paths)
+        for config in configs.resources:
+            with self._report.catching(config.place, loads_objects=role == "Generator"):
+                if step := plugin_step(config, self._folder, role):
+                    steps.append(step)
+        return steps
+
+    def _generate(self, resources: ResourceSet, step: Step) -> None:
+        with self._report.catching(step.config.place, loads_objects=True):
+            for resource in GENERATORS[step.kind](step):
+                resource.origin_note = step.notes[0] if step.notes else None
+                absorb(resources, resource)
+
+    def _transform(self, resources: ResourceSet, step: Step) -> None:
+        with self._report.catching(step.config.place):
+            TRANSFORMERS[step.kind](resources, step)
+        if step.notes:
+            for resource in resources:
+                resource.transformer_notes += step.notes
+
+    def _validate(self, resources: ResourceSet, step: Step) -> None:
+        before = [resource.body for resource in resources]
+        with self._report.catching(step.config.place):
+            TRANSFORMERS[step.kind](resources, step)
+            if before != [resource.body for resource in resources]:
+                raise step.config.fault("a validator may not change the objects")

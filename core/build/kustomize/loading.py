@@ -1,0 +1,114 @@
+"""Documents to resources, and a folder to its kustomization."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from core.build.kustomize.folder import Context, Folder
+from core.build.kustomize.place import Fault, Place
+from core.build.kustomize.resource import Resource
+from core.build.kustomize.scalars import noun_for, text_of
+from core.build.kustomize.setting import Setting, fits
+from core.build.kustomize.shapes import KUSTOMIZATION
+from core.model.errors import InputError
+from core.model.keys import dig
+from core.yamlio import Document, decode_text
+from core.yamlio.compose import Composer
+
+KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_API_VERSIONS = {
+    "Kustomization": "kustomize.config.k8s.io/v1beta1",
+    "Component": "kustomize.config.k8s.io/v1alpha1",
+}
+
+
+def resources_from(documents: list[Setting], context: Context) -> list[Resource]:
+    """Lists are unpacked. A document that is no object is reported, and left out."""
+    resources = []
+    for document in _unpacked(documents):
+        if why := why_no_object(document.value):
+            context.report.add(why, document.place)
+            context.report.objects_missing = True
+        else:
+            resources.append(Resource(document.value, document.place, context.schemas))
+    return resources
+
+
+def _unpacked(documents: list[Setting]) -> Iterator[Setting]:
+    # As in kustomize, the items of lists follow the file's other documents, unless it has none.
+    queue = list(documents)
+    for document in queue:
+        value = document.value
+        if value is None or value == {}:
+            continue
+        is_list = text_of(dig(value, "kind")).endswith("List") and "items" in value
+        if is_list and isinstance(value["items"], list | None):
+            queue += document["items"]
+        else:
+            yield document
+
+
+def why_no_object(value: object) -> str | None:
+    if not isinstance(value, dict):
+        return f"this is {noun_for(value)}, not a Kubernetes object"
+    kind = text_of(value.get("kind"))
+    if not kind:
+        return 'the object has no "kind"'
+    if kind.endswith("List"):
+        return None if isinstance(value.get("items"), list | None) else '"items" must be a list'
+    if not text_of(dig(value, "metadata", "name")):
+        return f'this {kind} has no "metadata.name"'
+    return None
+
+
+def load_kustomization(folder: Folder) -> Setting | None:
+    """None when it has faults, which are reported."""
+    names = [name for name in KUSTOMIZATION_FILES if os.path.isfile(folder.path / name)]
+    for name in KUSTOMIZATION_FILES:
+        folder.context.files.touch(folder.path / name)
+    shown = folder.shown(folder.path)
+    if not names:
+        raise Fault(f'the folder "{shown}" has no kustomization.yaml')
+    start = Place(folder.shown(folder.path / names[0]))
+    if len(names) > 1:
+        raise Fault(f'the folder "{shown}" has {" and ".join(names)}; keep one', start)
+    data, file = folder.read(Setting(names[0], start))
+    documents = _parse(data, file, folder.context)
+    if not documents:
+        raise Fault("the kustomization is empty", start)
+    report = folder.context.report
+    if len(documents) > 1:
+        report.notice(
+            "only the first document of a kustomization counts", Place(file, documents[1])
+        )
+    kustomization = Setting(documents[0].value, Place(file, documents[0]))
+    if not fits(kustomization, KUSTOMIZATION, report, "the kustomization"):
+        return None
+    _check_header(kustomization)
+    return kustomization
+
+
+def _parse(data: bytes, file: str, context: Context) -> list[Document]:
+    """kustomize lets the last of two equal keys win here, so that is only a notice."""
+    try:
+        return context.files.parse(data, file, "kubectl")
+    except InputError as error:
+        if not all(problem.message.startswith("duplicate key") for problem in error.problems):
+            raise
+        for problem in error.problems:
+            place = Place(file, line=problem.line or 1)
+            context.report.notice("this key is repeated; only the last one counts", place)
+        return list(Composer(decode_text(data, file), "kubectl").documents())
+
+
+def _check_header(kustomization: Setting) -> None:
+    kind, api_version = kustomization["kind"], kustomization["apiVersion"]
+    wanted = _API_VERSIONS.get(kind.text or "Kustomization")
+    if wanted is None:
+        raise kind.fault("kind must be Kustomization or Component")
+    if api_version and api_version.text != wanted:
+        raise api_version.fault(f"the apiVersion of a {kind.text or 'Kustomization'} is {wanted}")
+    fields = (field for field in KUSTOMIZATION if field not in ("kind", "apiVersion"))
+    if all(kustomization[field].value in (None, "") for field in fields):
+        raise kustomization.fault("the kustomization is empty")

@@ -1,0 +1,195 @@
+"""One object on its way through a build."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from core.build.kustomize.history import Edit, Shifted, Wrote, source_of
+from core.build.kustomize.identity import CLUSTER_SCOPE, ResourceId, gvk_of
+from core.build.kustomize.place import Fault, Place, Spelling
+from core.build.kustomize.scalars import text_of, unquoted
+from core.build.kustomize.schema import Schemas
+from core.model.keys import FieldPath, Json
+from core.yamlio.limits import MAX_NESTING
+
+NAME: FieldPath = ("metadata", "name")
+NAMESPACE: FieldPath = ("metadata", "namespace")
+LABELS: FieldPath = ("metadata", "labels")
+ANNOTATIONS: FieldPath = ("metadata", "annotations")
+MISSING: Any = object()
+_ID_FIELDS = frozenset({("apiVersion",), ("kind",), ("metadata",), NAME, NAMESPACE})
+
+
+class Resource:
+    """`body` shares its parts with cached files: an edit copies the way down to its field."""
+
+    def __init__(self, body: Json, place: Place, schemas: Schemas, *, verbatim: bool = True):
+        self.body = body
+        self.place = place
+        self.schemas = schemas
+        self.history: list[Edit] = [Wrote((), place, verbatim)]
+        self.previous: list[ResourceId] = []
+        self.prefixes: tuple[str, ...] = ()
+        self.suffixes: tuple[str, ...] = ()
+        self.behavior = ""  # what a generator wants done with an object of the same id
+        self.needs_hash = False
+        self.generator_place = place  # of the last generator that gave it content
+        self.from_helm = False
+        self.origin_note: Json | None = None  # for buildMetadata, as are the next
+        self.transformer_notes: list[Json] = []
+        self.var_names: tuple[str, ...] = ()
+        self.referrers: list[Resource] = []
+        self.on_rename: Callable[[Resource], None] | None = None
+        self._respelled_at = 0
+        self.id, self.namespace = self._identify()
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    @property
+    def original_id(self) -> ResourceId:
+        return self.previous[0] if self.previous else self.id
+
+    @property
+    def ids(self) -> list[ResourceId]:
+        return [*self.previous, self.id]
+
+    def remember_id(self) -> None:
+        self.previous.append(self.id)
+        self.annotations_to_text()
+
+    def get(self, path: FieldPath, default: Any = None) -> Any:
+        value: Any = self.body
+        for step in path:
+            if isinstance(value, dict) and step in value:  # noqa: SIM114
+                value = value[step]
+            elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
+                value = value[step]
+            else:
+                return default
+        return value
+
+    def set(
+        self,
+        path: FieldPath,
+        value: Any,
+        place: Place,
+        *,
+        verbatim: bool = False,
+        spelling: Spelling | None = None,
+    ) -> None:
+        """The field's parent must exist. A list may grow by one."""
+        self.history.append(Wrote(path, place, verbatim, spelling))
+        self.store(path, value)
+
+    def insert(self, path: FieldPath, index: int, value: Any, place: Place, verbatim: bool) -> None:
+        items = self.get(path)
+        self.store(path, [*items[:index], value, *items[index:]])
+        self.history += [Shifted(path, index, 1), Wrote((*path, index), place, verbatim)]
+
+    def remove(self, path: FieldPath) -> None:
+        if isinstance(path[-1], int):
+            self.history.append(Shifted(path[:-1], path[-1], -1))
+        self.store(path, MISSING)
+
+    def store(self, path: FieldPath, value: Any) -> None:
+        """Changes a field and leaves its origin as it is."""
+        if len(path) > MAX_NESTING:
+            raise Fault(f"a field would be nested more than {MAX_NESTING} levels deep")
+        if path:
+            holder: Any
+            self.body = holder = self.body.copy()
+            for step in path[:-1]:
+                child = holder[step] = holder[step].copy()
+                holder = child
+            if value is MISSING:
+                del holder[path[-1]]
+            elif isinstance(holder, list) and path[-1] == len(holder):
+                holder.append(value)
+            else:
+                holder[path[-1]] = value
+        else:
+            self.body = value
+        if not path or path in _ID_FIELDS:
+            self._reidentify()
+
+    def adopt(self, other: Resource) -> None:
+        """Takes the body of another, with its origins."""
+        self.history, self._respelled_at = other.history, 0
+        self.store((), other.body)
+
+    def place_of(self, path: FieldPath) -> Place:
+        while path and self.get(path, MISSING) is MISSING:
+            path = path[:-1]
+        return source_of(self.history, path)[0].place
+
+    def spelling(self, path: FieldPath) -> Spelling:
+        value = self.get(path)
+        source, number = source_of(self.history, path)
+        if number >= self._respelled_at:
+            found = source.spelling or (source.place.spelling() if source.verbatim else None)
+            if found is not None:
+                # A number that was since turned into a string counts as quoted.
+                retyped = isinstance(value, str) and not _reads_as(found.text, value)
+                return Spelling(found.text, found.quoted or retyped)
+        if isinstance(value, str):
+            return Spelling(value, "\n" in value or not _reads_as(value, value))
+        return Spelling("null" if value is None else text_of(value), False)
+
+    def text_at(self, path: FieldPath) -> str:
+        """A scalar's text as it was typed; empty for a map, a list or an absent field."""
+        value = self.get(path, MISSING)
+        if value is MISSING or isinstance(value, dict | list):
+            return ""
+        if isinstance(value, str) and not _may_be_date(value):
+            return value
+        return self.spelling(path).text
+
+    def texts_at(self, path: FieldPath) -> dict[str, str]:
+        found = self.get(path)
+        return {key: self.text_at((*path, key)) for key in found} if isinstance(found, dict) else {}
+
+    def forget_spellings(self) -> None:
+        """A JSON patch takes the whole object through JSON."""
+        self._respelled_at = len(self.history)
+
+    def annotations_to_text(self) -> None:
+        """kustomize keeps its own records in the annotations, which makes strings of them all."""
+        found = self.get(ANNOTATIONS)
+        if found and isinstance(found, dict) and (texts := self.texts_at(ANNOTATIONS)) != found:
+            self.store(ANNOTATIONS, texts)
+
+    def _identify(self) -> tuple[ResourceId, str]:
+        body = self.body
+        metadata = body.get("metadata")
+        if not isinstance(metadata, dict):
+            metadata = {}
+        gvk = gvk_of(text_of(body.get("apiVersion")), text_of(body.get("kind")))
+        namespace = text_of(metadata.get("namespace"))
+        scope = CLUSTER_SCOPE if self.schemas.is_cluster_scoped(gvk) else namespace or "default"
+        return ResourceId(gvk, text_of(metadata.get("name")), scope), namespace
+
+    def _reidentify(self) -> None:
+        before = self.id
+        self.id, self.namespace = self._identify()
+        if self.id.gvk[:2] != before.gvk[:2]:
+            # Earlier ids record no group or version of their own.
+            group, version, _ = self.id.gvk
+            self.previous = [
+                old._replace(gvk=old.gvk._replace(group=group, version=version))
+                for old in self.previous
+            ]
+        if self.id.name != before.name and self.on_rename is not None:
+            self.on_rename(self)
+
+
+def _may_be_date(text: str) -> bool:
+    return text[10:11] == "T" and text[4] == "-" and text[:4].isdigit()
+
+
+def _reads_as(text: str, value: str) -> bool:
+    try:
+        return bool(unquoted(text) == value)
+    except Fault:
+        return False

@@ -1,0 +1,80 @@
+"""Picks objects by kind, name, namespace, labels and annotations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from core.build.kustomize import label_selector
+from core.build.kustomize.identity import Gvk, ResourceId
+from core.build.kustomize.patterns import compiled, is_literal
+from core.build.kustomize.place import Fault
+from core.build.kustomize.resource import ANNOTATIONS, LABELS, Resource
+from core.build.kustomize.resource_set import ResourceSet
+from core.build.kustomize.setting import Setting
+
+_ID_PARTS = ("group", "version", "kind", "name", "namespace")
+_MARKS = {"labelSelector": LABELS, "annotationSelector": ANNOTATIONS}
+
+
+class Selector:
+    """Each part of the id is a regular expression that must match the whole."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._name = setting["name"].text
+        self._patterns = {}
+        self._requirements = {}
+        for part in (*_ID_PARTS, *_MARKS):
+            try:
+                if (text := setting[part].text) and part in _MARKS:
+                    self._requirements[_MARKS[part]] = label_selector.parse(text)
+                elif text:
+                    self._patterns[part] = compiled(text)
+            except Fault as fault:
+                raise setting[part].fault(fault.message) from None
+
+    @property
+    def has_id(self) -> bool:
+        return bool(self._patterns)
+
+    @property
+    def has_marks(self) -> bool:
+        return bool(self._requirements)
+
+    def candidates(self, resources: ResourceSet) -> Iterable[Resource]:
+        return resources.named(self._name) if is_literal(self._name) else resources
+
+    def select(self, resources: ResourceSet) -> list[Resource]:
+        """A name or a namespace may be the first or the present one, but none in between."""
+        return [
+            resource
+            for resource in self.candidates(resources)
+            if self._matches_kind(resource.id.gvk)
+            and self._matches("name", resource.id.name, resource.original_id.name)
+            and self._matches("namespace", resource.id.scope, resource.original_id.scope)
+            and self.matches_marks(resource)
+        ]
+
+    def matches_id(self, known: ResourceId) -> bool:
+        return (
+            self._matches_kind(known.gvk)
+            and self._matches("name", known.name)
+            and self._matches("namespace", known.scope)
+        )
+
+    def matches_marks(self, resource: Resource) -> bool:
+        for path, requirements in self._requirements.items():
+            marks = resource.texts_at(path)
+            if not all(requirement.holds(marks) for requirement in requirements):
+                return False
+        return True
+
+    def _matches_kind(self, gvk: Gvk) -> bool:
+        return (
+            self._matches("kind", gvk.kind)
+            and self._matches("group", gvk.group)
+            and self._matches("version", gvk.version)
+        )
+
+    def _matches(self, part: str, *texts: str) -> bool:
+        pattern = self._patterns.get(part)
+        return pattern is None or any(map(pattern.fullmatch, texts))

@@ -1,0 +1,26 @@
+"""One run of a built-in generator or transformer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from core.build.kustomize.field_specs import FieldSpecs
+from core.build.kustomize.folder import Folder
+from core.build.kustomize.place import Report
+from core.build.kustomize.setting import Setting
+from core.model.keys import Json
+
+
+@dataclass(frozen=True)
+class Step:
+    """A kustomization's own fields become the same steps as a plugin's config does."""
+
+    kind: str
+    config: Setting  # shaped as shapes.PLUGINS says
+    folder: Folder
+    fields: FieldSpecs = field(default_factory=FieldSpecs)
+    notes: tuple[Json, ...] = ()  # for buildMetadata
+
+    @property
+    def report(self) -> Report:
+        return self.folder.context.report

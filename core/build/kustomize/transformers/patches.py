@@ -1,0 +1,134 @@
+"""`patches`, `patchesStrategicMerge` and `patchesJson6902`."""
+
+from __future__ import annotations
+
+from core.build.kustomize import json_patch
+from core.build.kustomize.loading import resources_from
+from core.build.kustomize.place import Fault
+from core.build.kustomize.resource import ANNOTATIONS, LABELS, MISSING, NAME, NAMESPACE, Resource
+from core.build.kustomize.resource_set import ResourceSet
+from core.build.kustomize.selector import Selector
+from core.build.kustomize.setting import Setting
+from core.build.kustomize.step import Step
+from core.build.kustomize.strategic_merge import Merge
+from core.model.keys import FieldPath, Json
+from core.yamlio import Dialect
+
+_KIND: FieldPath = ("kind",)
+
+
+def transform(resources: ResourceSet, step: Step) -> None:
+    if step.kind == "PatchStrategicMergeTransformer":
+        _merge_listed(resources, step)
+        return
+    config, target = step.config, step.config["target"]
+    json_only = step.kind == "PatchJson6902Transformer"
+    inline, path = config["jsonOp" if json_only else "patch"], config["path"]
+    if bool(inline.text.strip()) == bool(path):
+        raise config.fault('a patch needs either "path" or "patch", and not both')
+    if json_only and not target["name"]:
+        raise config.fault("this patch needs a target with a name")
+
+    def read(dialect: Dialect) -> list[Setting]:
+        return step.folder.documents(path, dialect) if path else step.folder.inline(inline, dialect)
+
+    documents = read("kustomize")
+    if json_only or (documents and isinstance(documents[0].value, list)):
+        operations = next(iter(read("kubectl")), config)
+        if not isinstance(operations.value, list) or (json_only and not operations):
+            raise operations.fault("a JSON patch must be a list of operations")
+        if not target.given:
+            raise config.fault("a JSON patch needs a target")
+        for resource in _select(resources, target, step):
+            _apply_operations(resources, resource, operations, remember=not json_only)
+        return
+    patches = resources_from(documents, step.folder.context)
+    if not target.given:
+        for patch in patches:
+            with step.report.catching(patch.place):
+                resource = resources.the_one_known_as(patch.id, patch.place)
+                _merge(resources, resource, patch, patch.body, config["options"])
+    elif len(patches) > 1:
+        raise config.fault("a patch with a target must be a single document")
+    elif patches:
+        content = _with_text_marks(patches[0])
+        for resource in _select(resources, target, step):
+            _merge(resources, resource, patches[0], content, config["options"])
+
+
+def _select(resources: ResourceSet, target: Setting, step: Step) -> list[Resource]:
+    found = Selector(target).select(resources)
+    if not found:
+        step.report.notice("the target of this patch matches nothing", target.place)
+    return found
+
+
+def _merge_listed(resources: ResourceSet, step: Step) -> None:
+    entries = [*step.config["paths"], *filter(None, [step.config["patches"]])]
+    problems, count = len(step.report.problems), 0
+    for entry in entries:
+        with step.report.catching(entry.place):
+            is_inline = "\n" in entry.text or entry.text.lstrip().startswith("{") or not entry
+            documents = step.folder.inline(entry) if is_inline else step.folder.documents(entry)
+            for patch in resources_from(documents, step.folder.context):
+                count += 1
+                with step.report.catching(patch.place):
+                    resource = resources.the_one_known_as(patch.id, patch.place)
+                    no_options = Setting(None, entry.place)
+                    _merge(resources, resource, patch, _with_text_marks(patch), no_options)
+    if not count and problems == len(step.report.problems):
+        raise step.config.fault("these strategic merge patches are all empty")
+
+
+def _with_text_marks(patch: Resource) -> Json:
+    """On these routes kustomize makes strings of a patch's labels and annotations, even of null."""
+    metadata = patch.body.get("metadata")
+    if not isinstance(metadata, dict):
+        return patch.body
+    metadata = dict(metadata)
+    for path in (LABELS, ANNOTATIONS):
+        metadata.pop(path[-1], None)
+        if texts := patch.texts_at(path):
+            metadata[path[-1]] = texts
+    return patch.body | {"metadata": metadata}
+
+
+def _merge(
+    resources: ResourceSet, resource: Resource, patch: Resource, content: Json, options: Setting
+) -> None:
+    kept = [("apiVersion",), NAMESPACE]
+    kept += [] if options["allowKindChange"] else [_KIND]
+    kept += [] if options["allowNameChange"] else [NAME]
+    if len(kept) < 4:
+        resource.remember_id()
+    identity = [(path, resource.get(path), resource.place_of(path)) for path in kept]
+    merge = Merge(resource, patch, content)
+    if merge.result is MISSING or not merge.result:
+        resources.remove(resource)
+        return
+    resource.history.append(merge)
+    resource.store((), merge.result)
+    if not isinstance(resource.body.get("metadata"), dict):
+        resource.set(("metadata",), {}, patch.place)
+    for path, value, place in identity:
+        if value not in (None, ""):
+            resource.set(path, value, place)
+        elif resource.get(path, MISSING) is not MISSING:
+            resource.remove(path)
+
+
+def _apply_operations(
+    resources: ResourceSet, resource: Resource, operations: Setting, *, remember: bool
+) -> None:
+    if remember:
+        resource.remember_id()
+    # kustomize's own records live in the annotations, so a patch may count on that map.
+    has_records = resource.previous or resource.behavior or resource.origin_note
+    if has_records and resource.get(ANNOTATIONS) is None and resource.get(NAME):
+        resource.set(ANNOTATIONS, {}, operations.place)
+    json_patch.apply(resource, operations)
+    resource.annotations_to_text()
+    if not resource.body:
+        resources.remove(resource)
+    elif not isinstance(resource.body.get("metadata"), dict | None):
+        raise Fault("after this patch, metadata is not a map")
