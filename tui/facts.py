@@ -68,7 +68,8 @@ class Facts:
         if run := self.running or (self.others_run if self.current else None):
             doing = {"sync": "syncing", "prune": "pruning", "rollback": "rolling back"}
             return Look("~", {**doing, "restart": "restarting"}.get(run.what, "running"), "busy")
-        if self.view.error and self.link is not Link.DISCONNECTED:
+        never_configured = self.config_error and not self.view.name
+        if never_configured or (self.view.error and self.link is not Link.DISCONNECTED):
             return Look("!", "error", "bad")
         if plan is None and self.view.error is None and self.link is not Link.DISCONNECTED:
             return Look("·", "loading", "dim")

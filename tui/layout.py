@@ -152,12 +152,15 @@ def compose(console: Console, width: int, height: int) -> Frame:
         body = _list_column(console, frame, width, rows)
     else:
         body = _pane_column(console, frame, 0, width, rows)
+    body.append(under(_footer(console, width), "bar"))
     if console.dialog:
-        box, frame.shows_dialog = console.dialog.box(width, rows), True
-        top, cells = (rows - len(box)) // 2, width_of(box[0])
+        # It may cover the footer, but neither the header nor the banner.
+        first = bool(console.banner)
+        box, frame.shows_dialog = console.dialog.box(width, len(body) - first), True
+        top, cells = first + (len(body) - first - len(box)) // 2, width_of(box[0])
         x = (width - cells) // 2
         body = [[(text, "dim") for text, _ in line] for line in body]
         for y, line in enumerate(box, top):
             body[y] = [*crop(body[y], 0, x), *line, *crop(body[y], x + cells, width)]
-    frame.lines = [bars.header(desk.facts, width), *body, under(_footer(console, width), "bar")]
+    frame.lines = [bars.header(desk.facts, width), *body]
     return frame

@@ -243,6 +243,6 @@ class ObjectsPane(ListView[Row]):
             other, urgent = STATES[step.state], True
         if roomy:
             second = (f" {other.word:11}", other.role) if other else (" " * 12, "")
-            return [(f" {sync.word}", sync.role), second]
+            return [(f" {sync.word:9}", sync.role), second]
         look = other if other and urgent else sync
         return [(f" {look.word}", look.role)]

@@ -51,6 +51,7 @@ class Canvas(Widget):
         segments = [
             Segment(text if self._unicode else to_ascii(text), self._style(roles))
             for text, roles in line
+            if text
         ]
         return Strip(segments).adjust_cell_length(self.size.width, self._style("")).simplify()
 

@@ -1,0 +1,244 @@
+"""Every action that needs no cluster, through Pilot. test_approval.py has the others."""
+
+from dataclasses import replace
+
+import pytest
+
+from core.model.errors import InputError, Problem
+from core.model.health import Health, HealthState
+from core.model.plan import Action, Change, Task
+from core.model.view import Link
+from tests.console import stills
+from tests.console.driving import still
+from tests.console.stills import StillProject, key, plan, view
+from themes.choice import remembered
+from tui.actions import ACTIONS, BY_ID
+from tui.widgets.lines import plain
+
+LONG = Task(
+    key("ConfigMap", "long"),
+    Action.UPDATE,
+    wave=2,
+    changes=tuple(Change(f"data.field{n}", "old", f"new{n}") for n in range(30)),
+)
+TO_LONG = "/ l o n g enter escape"
+
+
+def projects():
+    first = view(plan=plan([*stills.TASKS[:8], LONG, *stills.TASKS[8:]]))
+    return StillProject(first), StillProject(view(name="billing")), StillProject(view(name="mail"))
+
+
+def at(text):
+    return lambda console: text in console.cursor_row
+
+
+def shows(text):
+    return lambda console: text in console.text
+
+
+def hides(text):
+    return lambda console: text not in console.text
+
+
+# The action, the keys that come before it, and what holds after it and not before.
+CASES = {
+    "down": ("", at("site-9h2")),
+    "up": ("", at("migrate")),
+    "top": ("G", at("migrate")),
+    "bottom": ("", at("4 unchanged")),
+    "page_down": (f"{TO_LONG} l", shows("new7")),
+    "page_up": (f"{TO_LONG} l pagedown", shows("new0")),
+    "scroll_down": (TO_LONG, hides("ConfigMap shop/long")),
+    "scroll_up": (f"{TO_LONG} J", shows("ConfigMap shop/long")),
+    "next": ("", at("site-9h2")),
+    "previous": ("", at("legacy")),
+    "to_pane": ("", shows("/ search")),
+    "to_list": ("l", shows("/ filter")),
+    "open": ("G", shows("page-3")),
+    "back": ("/ w e b enter", shows("migrate")),
+    "diff": ("4", shows("shop/web:1.4.2")),
+    "waves": ("", shows("A sync would run")),
+    "hooks": ("", shows("BeforeHookCreation")),
+    "events": ("", shows("BackOff x7")),
+    "jenkins": ("", shows("git is 5.2.0")),
+    "history": ("", shows("by deploy@bastion")),
+    "logs": ("j", shows("on a pod, a Job or a workload")),
+    "next_pane": ("", shows("A sync would run")),
+    "previous_pane": ("5", shows("BackOff x7")),
+    "zoom": ("", hides("OBJECTS")),
+    "select": ("", shows("1 selected")),
+    "filter": ("", shows("filter /")),
+    "view": ("", shows("-   replicas: 5")),
+    "unchanged": ("", shows("page-3")),
+    "tree": ("", shows("ReplicaSet")),
+    "warnings": ("4", lambda console: "BackOff" in console.lines[2]),
+    "copy": ("", lambda console: console.app.clipboard == "deployment/web"),
+    "projects": ("", shows("─ Projects")),
+    "next_project": ("", lambda console: console.lines[0].startswith(" billing")),
+    "previous_project": ("", lambda console: console.lines[0].startswith(" mail")),
+    "theme": ("", shows("high-contrast")),
+    "palette": ("", shows("─ Commands")),
+    "help": ("", shows(BY_ID["sync"].help)),
+    "quit": ("", lambda console: console.app.return_code == 0),
+}
+
+
+def test_every_action_has_a_case():
+    needs_terminal = {"suspend"}
+    assert set(CASES) == {a.id for a in ACTIONS if a.group != "Cluster"} - needs_terminal
+
+
+@pytest.mark.parametrize(("id", "pressed"), [(id, k) for id in CASES for k in BY_ID[id].keys])
+async def test_action(id, pressed):
+    before, holds = CASES[id]
+    async with still(*projects()) as console:
+        await console.press(*before.split())
+        assert not holds(console)
+        await console.press(pressed)
+        assert holds(console), console.text
+
+
+def test_no_default_key_is_bound_twice_or_eaten_by_tmux():
+    keys = [key for action in ACTIONS for key in action.keys]
+    assert len(keys) == len(set(keys))
+    assert {key for key in keys if "+" in key} == {"shift+tab", *(f"ctrl+{c}" for c in "cduz")}
+
+
+async def test_help_and_palette_come_from_the_registry():
+    async with still(size=(160, 80)) as console:
+        await console.press("?")
+        assert [action.id for action in ACTIONS if action.help not in console.text] == []
+        await console.press("escape", ":")
+        await console.type("hist")
+        assert console.desk.tab is console.desk.history
+
+
+async def test_the_palette_changes_the_theme_and_remembers_it():
+    async with still() as console:
+        await console.press(":")
+        await console.type("theme light")
+        background = next(iter(console.app.canvas.render_line(20))).style.bgcolor
+        assert (background.name, remembered()) == ("#fcfcfa", "light")
+
+
+async def test_writing_actions_are_absent_when_read_only():
+    async with still(StillProject(view(read_only="no rights")), size=(160, 80)) as console:
+        writing = [action for action in ACTIONS if action.writes]
+        assert "s sync" not in console.text
+        for opener in "?:":
+            await console.press(opener)
+            assert [action.id for action in writing if action.help in console.text] == []
+            await console.press("escape")
+        for action in writing:
+            await console.press(action.keys[0])
+            assert console.state.dialog is None
+            assert "Read-only: no rights" in console.lines[-1]
+
+
+async def test_the_cursor_stays_on_its_object_while_the_list_changes():
+    project = StillProject()
+    async with still(project) as console:
+        assert "Deployment web" in console.cursor_row
+        earlier = [Task(key("ConfigMap", f"new-{n}"), Action.CREATE) for n in range(50)]
+        settled = replace(stills.TASKS[1], action=Action.UNCHANGED, changes=())
+        project.view = view(plan=plan([*earlier, settled]))
+        assert "= Deployment web" in console.cursor_row
+
+
+async def test_an_unchanged_object_that_is_unhealthy_is_not_folded():
+    health = {key("ConfigMap", "page-2"): Health(HealthState.DEGRADED, "broken")}
+    async with still(StillProject(view(health=health))) as console:
+        assert "page-2" in console.text
+        assert "1 degraded" in console.lines[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    [
+        ("deploy/web", ["web"]),
+        ("PRUNE", ["legacy"]),
+        ("cm/page !page-1 !page-2", ["page-0", "page-3"]),
+        ("[", []),
+    ],
+)
+async def test_filter(words, names):
+    async with still() as console:
+        await console.press("/", *words)
+        assert console.state.dialog is None
+        assert [r.key.name for r in console.desk.objects.rows if isinstance(r, Task)] == names
+
+
+async def test_search_marks_matches_and_goes_round():
+    async with still(*projects()) as console:
+        await console.press(*TO_LONG.split(), "l", "/", *"new2", "enter")
+        marked = [[s for s in line if "match" in s[1]] for line in console.app.canvas.frame]
+        assert plain(marked[2]) == "new2"
+        await console.press("n")
+        assert "new20" in console.lines[2]
+        await console.press("N", "N")
+        assert "new29" in console.text
+
+
+async def test_next_goes_through_the_changes_of_a_long_diff_and_then_on():
+    async with still(*projects()) as console:
+        await console.press(*TO_LONG.split(), "n", "n")
+        assert "data.field1 " in console.lines[2]
+        await console.press("l", "G", "n")
+        assert "legacy" in console.cursor_row
+
+
+@pytest.mark.parametrize(
+    ("fields", "age"),
+    [
+        ({"link": Link.STALE}, 1),
+        ({"link": Link.DISCONNECTED}, 1),
+        ({"link": Link.CONNECTING}, 1),
+        ({"error": InputError([Problem("bad")])}, 1),
+        ({"plan": plan([Task(stills.WEB, Action.UNKNOWN, reason="forbidden")])}, 1),
+        ({}, 30),
+    ],
+)
+async def test_in_sync_is_never_claimed_without_knowing(fields, age):
+    project = StillProject(view(plan=plan([Task(stills.WEB, Action.UNCHANGED)])))
+    async with still(project) as console:
+        assert "IN SYNC" in console.text
+        project.view, project.last_contact = replace(project.view, **fields), stills.NOW - age
+        assert "in sync" not in console.text.lower()
+        assert "matches Git" not in console.text
+
+
+async def test_a_long_context_leaves_room_for_state_and_freshness():
+    context = "arn:aws:eks:eu-central-1:123456789012:cluster/payments-prod"
+    project = StillProject(view(name="n" * 70, context=context, link=Link.DISCONNECTED))
+    async with still(project) as console:
+        for text in ("prod", "UNKNOWN", "disconnected"):
+            assert text in console.lines[0]
+
+
+async def test_a_config_that_never_was_good_shows_its_error():
+    error = InputError([Problem("unknown key", "gitops-tui.yaml", 3)])
+    async with still(config_error=error) as console:
+        await console.press(*"sdprjJ56n/x", "enter", "1")
+        assert "gitops-tui.yaml:3" in console.text
+        assert "ERROR" in console.lines[0]
+
+
+async def test_the_mouse_chooses_rows_and_tabs():
+    async with still() as console:
+        await console.pilot.click(offset=(8, 8))
+        assert "Ingress" in console.cursor_row
+        await console.pilot.click(offset=(console.lines[1].index("Events"), 1))
+        assert "BackOff" in console.text
+
+
+async def test_only_the_visible_rows_of_13000_are_drawn(monkeypatch):
+    tasks = [Task(key("Pod", f"pod-{n}"), Action.CREATE) for n in range(13_000)]
+    async with still(StillProject(view(plan=plan(tasks)))) as console:
+        drawn, draw = set(), console.desk.objects.draw
+        monkeypatch.setattr(
+            console.desk.objects, "draw", lambda row, width: drawn.add(row) or draw(row, width)
+        )
+        await console.press("G", "k")
+        assert "pod-12998" in console.cursor_row
+        assert len(drawn) < 60
