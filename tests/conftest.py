@@ -11,7 +11,7 @@ from tests.support.audit import AuditLog
 from tests.support.cli import COMMAND, environment, run_cli
 from tests.support.kube import Kube
 from tests.support.repo import Repo
-from tests.support.tools import control_plane_path, find_tool
+from tests.support.tools import PRODUCT_TOOLS, find_tool, tools_path
 
 ROOT = Path(__file__).resolve().parents[1]
 _USER_SETTINGS = ("KUBE", "XDG_", "GIT_", "HELM_", "GITOPS_TUI_", "TEXTUAL", "SSH_AUTH_SOCK")
@@ -31,6 +31,7 @@ def _isolated_session(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(_USER_SETTINGS) or name in _TERMINAL_SETTINGS:
                 patch.delenv(name)
+        patch.setenv("PATH", tools_path(), prepend=os.pathsep)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("NO_PROXY", "127.0.0.1,localhost")
         patch.setenv("no_proxy", "127.0.0.1,localhost")
@@ -56,11 +57,9 @@ def tool():
 
 @pytest.fixture(scope="session")
 def tools_on_path(_isolated_session):
-    """The pinned programs lead PATH, so that no sandbox downloads into a test's home."""
-    clients = [str(find_tool(name).parent) for name in ("kubectl", "helm", "kustomize")]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", os.pathsep.join(control_plane_path() + clients), prepend=os.pathsep)
-        yield
+    """Fetch the pinned programs, which lead PATH, so that none is fetched into a test's home."""
+    for name in PRODUCT_TOOLS:
+        find_tool(name)
 
 
 @pytest.fixture(scope="session")

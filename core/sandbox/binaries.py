@@ -59,10 +59,14 @@ def tools_folder() -> Path:
     return cache_folder() / "tools" / _CACHE_FORMAT / f"{sys.platform}-{platform.machine()}"
 
 
+def cached_path(name: str, folder: Path) -> Path:
+    """Where the program is kept, whether or not it has been fetched."""
+    return folder / f"{PACKAGES[name].name}-{PACKAGES[name].version}" / "bin" / name
+
+
 def cached_tool(name: str, folder: Path, progress: Progress | None = None) -> Path:
-    package = PACKAGES[name]
-    home = folder / f"{package.name}-{package.version}"
-    program = home / "bin" / name
+    package, program = PACKAGES[name], cached_path(name, folder)
+    home = program.parents[1]
     if os.access(program, os.X_OK):
         return program
     folder.mkdir(parents=True, exist_ok=True)

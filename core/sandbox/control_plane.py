@@ -205,6 +205,7 @@ class Sandbox:
         # None of the user's proxies, credentials or ETCD_* settings are passed on.
         env = {
             "HOME": str(self.folder),
+            "PATH": os.environ.get("PATH", os.defpath),
             # Trusting the sandbox's authority lets the simulator answer for conversion webhooks.
             "SSL_CERT_FILE": str(self.ca_file),
             "SSL_CERT_DIR": os.devnull,

@@ -11,6 +11,10 @@ from typing import Any
 
 import rattler
 from rattler.install import InstallerReporter
+from rattler.networking.middleware import RetryMiddleware
+
+_INDEX_SECONDS = 180
+_DOWNLOAD_SECONDS = 1800
 
 
 def _tell(**message: Any) -> None:
@@ -32,10 +36,14 @@ class _Reporter(InstallerReporter):
 
 
 async def _fetch(spec: str, staging: Path, programs: list[str]) -> None:
-    client = rattler.Client.default_client()
+    client = rattler.Client([RetryMiddleware(3)], timeout=_DOWNLOAD_SECONDS)
     gateway = rattler.Gateway(cache_dir=staging / "index", client=client)
     # The programs need no shared library of conda's, so there are no dependencies to solve.
-    found = await gateway.query(["conda-forge"], [rattler.Subdir.current()], [spec], False)
+    query = gateway.query(["conda-forge"], [rattler.Subdir.current()], [spec], recursive=False)
+    try:
+        found = await asyncio.wait_for(query, _INDEX_SECONDS)
+    except TimeoutError:
+        raise TimeoutError(f"its index did not arrive in {_INDEX_SECONDS} s") from None
     records = [record for source in found for record in source]
     if not records:
         raise LookupError(f"there is no build for {rattler.Subdir.current()}")

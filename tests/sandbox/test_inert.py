@@ -72,17 +72,12 @@ def test_admission_webhooks(kube, namespace, install, untouched_port, kind):
         kube.apply(manifest("v1", "Secret", f"s{index}"), namespace=namespace)
 
 
-@pytest.mark.parametrize("by", ["url", "service"])
-def test_conversion_webhooks(kube, namespace, install, untouched_port, by):
-    client = {"url": f"https://127.0.0.1:{untouched_port}/convert"}
-    if by == "service":
-        client = {"service": external_service(kube, namespace, untouched_port)}
-    group = f"{by}.inert.example.com"
+def converting_crd(group, scope, client):
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     webhook = {"clientConfig": client, "conversionReviewVersions": ["v1"]}
     spec = {
         "group": group,
-        "scope": "Cluster",
+        "scope": scope,
         "names": {"kind": "Widget", "plural": "widgets"},
         "conversion": {"strategy": "Webhook", "webhook": webhook},
         "versions": [
@@ -90,10 +85,27 @@ def test_conversion_webhooks(kube, namespace, install, untouched_port, by):
             for name in ("v1", "v2")
         ],
     }
-    stored = install(manifest(*CRD, f"widgets.{group}", spec=spec))
-    assert stored["spec"]["conversion"] == spec["conversion"]
+    return manifest(*CRD, f"widgets.{group}", spec=spec)
+
+
+@pytest.mark.parametrize("by", ["url", "service"])
+def test_conversion_webhooks(kube, namespace, install, untouched_port, by):
+    client = {"url": f"https://127.0.0.1:{untouched_port}/convert"}
+    if by == "service":
+        client = {"service": external_service(kube, namespace, untouched_port)}
+    group = f"{by}.inert.example.com"
+    crd = converting_crd(group, "Cluster", client)
+    assert install(crd)["spec"]["conversion"] == crd["spec"]["conversion"]
     kube.apply(manifest(f"{group}/v2", "Widget", "w", spec={"size": 3}))
     assert kube.get(f"{group}/v1", "Widget", "w")["spec"] == {"size": 3}
+
+
+def test_a_conversion_webhook_with_no_service_holds_no_namespace(kube, namespace, install):
+    group, service = "absent.inert.example.com", {"namespace": namespace, "name": "absent"}
+    install(converting_crd(group, "Namespaced", {"service": service}))
+    kube.apply(manifest(f"{group}/v1", "Widget", "w"), namespace=namespace)
+    kube.delete("v1", "Namespace", namespace, wait=True)
+    assert kube.list(f"{group}/v1", "Widget") == []
 
 
 def test_an_apiservice_is_available_and_discovered(kube, namespace, install, untouched_port):

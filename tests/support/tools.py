@@ -1,6 +1,11 @@
 """The pinned programs. They stay in the user's real cache while each test gets an empty home."""
 
-from core.sandbox.binaries import cached_tool, tools_folder
+import os
+
+from core.sandbox.binaries import cached_path, cached_tool, tools_folder
+
+# What the product may look for on PATH.
+PRODUCT_TOOLS = ("etcd", "kube-apiserver", "kubectl", "kustomize", "helm")
 
 _REAL_FOLDER = tools_folder()
 
@@ -9,6 +14,5 @@ def find_tool(name):
     return cached_tool(name, _REAL_FOLDER)
 
 
-def control_plane_path():
-    """Folders for PATH, from which a Sandbox takes the pinned programs."""
-    return [str(find_tool(name).parent) for name in ("etcd", "kube-apiserver")]
+def tools_path():
+    return os.pathsep.join(str(cached_path(name, _REAL_FOLDER).parent) for name in PRODUCT_TOOLS)

@@ -62,10 +62,13 @@ def keep_apiservices_available(apiservices: Collection, services: Collection) ->
 
 
 def release_namespaces(namespaces: Collection) -> None:
-    """Finish a deletion that nothing holds but the discovery of an inert APIService."""
+    """Finish a deletion that is held by an extension for which the stand-in cannot answer."""
 
     async def release(namespace: Object) -> None:
-        holding = [name for name, each in conditions(namespace).items() if each["status"] == "True"]
+        found = conditions(namespace)
+        holding = [name for name, each in found.items() if each["status"] == "True"]
+        if "NamespaceDeletionContentFailure" in holding:
+            await _delete_without_conversion(namespaces.api, key(namespace)[1])
         finalizers = namespace["spec"].get("finalizers", [])
         if holding == ["NamespaceDeletionDiscoveryFailure"] and "kubernetes" in finalizers:
             rest = [each for each in finalizers if each != "kubernetes"]
@@ -73,6 +76,16 @@ def release_namespaces(namespaces: Collection) -> None:
             await namespaces.api.send("PUT", namespaces.path(namespace) + "/finalize", finalized)
 
     namespaces.handle(release)
+
+
+async def _delete_without_conversion(api: Api, namespace: str) -> None:
+    """The namespace controller uses a kind's newest version; the stored one needs no webhook."""
+    definitions = await api.send("GET", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions")
+    for spec in (each["spec"] for each in (definitions or {}).get("items", [])):
+        if spec["scope"] == "Namespaced" and spec["conversion"]["strategy"] == "Webhook":
+            stored = next(version["name"] for version in spec["versions"] if version["storage"])
+            root = f"/apis/{spec['group']}/{stored}/namespaces/{namespace}"
+            await api.send("DELETE", f"{root}/{spec['names']['plural']}")
 
 
 def stand_in() -> web.Application:
