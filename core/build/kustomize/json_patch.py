@@ -83,7 +83,7 @@ def _locate(resource: Resource, pointer: str, *, adding: bool = False) -> FieldP
     holder: Any = resource.body
     for depth, part in enumerate(parts):
         last = depth == len(parts) - 1
-        step: str | int = part.replace("~1", "/").replace("~0", "~")
+        step: Any = part.replace("~1", "/").replace("~0", "~")
         if isinstance(holder, list):
             size = len(holder) + (adding and last)
             if part == "-" and adding and last:
@@ -97,5 +97,5 @@ def _locate(resource: Resource, pointer: str, *, adding: bool = False) -> FieldP
             raise Fault(f"/{'/'.join(parts[:depth])} {why}")
         path = (*path, step)
         if not last:
-            holder = holder[step] if isinstance(holder, list) else holder.get(step)  # type: ignore[call-overload]
+            holder = holder[step] if isinstance(holder, list) else holder.get(step)
     return path

@@ -66,8 +66,11 @@ class Accumulated:
 
 
 class Layer:
-    def __init__(self, kustomization: Setting, folder: Folder) -> None:
+    def __init__(self, kustomization: Setting, folder: Folder, parent: Layer | None = None) -> None:
         self._own = kustomization
+        self._namespace: Setting = kustomization["namespace"]
+        if parent and not self._namespace:
+            self._namespace = parent._namespace
         self._folder = folder
         self._context = folder.context
         self._report = folder.context.report
@@ -79,7 +82,8 @@ class Layer:
             self._choose_schema(own["openapi"])
         self._load(result, [*own["resources"], *own["bases"]])
         self._configure(result)
-        for step in (*steps.generators(), *self._plugins(own["generators"], "Generator")):
+        generators = [*steps.generators(self._namespace)]
+        for step in generators + self._plugins(own["generators"], "Generator"):
             self._generate(result.resources, step)
         for entry in own["components"]:
             with self._report.catching(entry.place, loads_objects=True):
@@ -162,7 +166,7 @@ class Layer:
             what, where = ("not a", "resources") if component else ("a", "components")
             shown = folder.shown(folder.path)
             raise entry.fault(f'"{shown}" is {what} Component; list it under {where}')
-        return Layer(kustomization, folder).build(result)
+        return Layer(kustomization, folder, self).build(result)
 
     def _configure(self, result: Accumulated) -> None:
         added, from_crds = EMPTY, EMPTY

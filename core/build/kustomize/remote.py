@@ -54,7 +54,7 @@ def parse_repository(text: str) -> Repository | None:
     if posixpath.normpath(path.lstrip("/") or ".").split("/")[0] == "..":
         raise Fault("the path in this address leads out of its repository")
     options = parse_qs(query)
-    ref = (options.get("ref") or options.get("version") or [None])[0]
+    ref = next(iter(options.get("ref") or options.get("version") or ()), None)
     return Repository(host + repository, ref, path.strip("/"))
 
 

@@ -36,7 +36,8 @@ class OwnSteps:
         self._kustomization = kustomization
         self._folder = folder
 
-    def generators(self) -> Iterator[Step]:
+    def generators(self, namespace: Setting) -> Iterator[Step]:
+        """`namespace` is for the charts that name none."""
         own = self._kustomization
         for kind in ("ConfigMapGenerator", "SecretGenerator"):
             for entry in own[kind]:
@@ -44,9 +45,11 @@ class OwnSteps:
                 yield self._step(kind, Setting(fields, entry.place))
         for entry in own["helmCharts"]:
             fields = entry.pairs() | own["helmGlobals"].pairs()
+            fields["namespace"] = entry["namespace"] or namespace
             yield self._step("HelmChartInflationGenerator", Setting(fields, entry.place))
         for entry in own["helmChartInflationGenerator"]:
             fields = {new: entry[old] for new, old in _OLD_HELM_NAMES.items()}
+            fields["namespace"] = namespace
             yield self._step("HelmChartInflationGenerator", Setting(fields, entry.place))
 
     def transformers(self, fields: Configuration) -> Iterator[Step]:

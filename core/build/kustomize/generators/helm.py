@@ -1,8 +1,164 @@
+"""`helmCharts`, through `helm template`."""
+
 from __future__ import annotations
 
+import hashlib
+import os
+import re
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from core.build.kustomize.loading import resources_from
+from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
+from core.folders import cache_folder
+from core.model.errors import InputError
+from core.model.source import Revision, Snapshot
+from core.yamlio import dump_documents
+
+_SWITCHES = {
+    "includeCRDs": "--include-crds",
+    "skipTests": "--skip-tests",
+    "skipHooks": "--no-hooks",
+    "devel": "--devel",
+}
+_OPTIONS = {"nameTemplate": "--name-template", "kubeVersion": "--kube-version"}
+_TEMPLATE_NAME = re.compile(r"^# Source: [^/\n]+/(.+)$", re.MULTILINE)
+_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
+_CACHE_VERSION = "v1"
 
 
 def generate(step: Step) -> list[Resource]:
-    raise step.config.fault("helmCharts is not supported yet")
+    from core.build.helm import render_chart
+
+    config = step.config
+    if not config["name"]:
+        raise config.fault("a chart needs a name")
+    if config["configHome"]:
+        raise config["configHome"].fault("configHome is not supported: it can hold helm plugins")
+    arguments = [switch for field, switch in _SWITCHES.items() if config[field]]
+    arguments += [f"{flag}={config[f].text}" for f, flag in _OPTIONS.items() if config[f]]
+    arguments += [f"--api-versions={entry.text}" for entry in config["apiVersions"]]
+    with tempfile.TemporaryDirectory(prefix="gitops-tui-") as scratch:
+        local = _local_chart(step)
+        chart = local or _pulled_chart(config, Path(scratch))
+        contents = [_values(step, chart, local is not None)]
+        contents += [step.folder.read(entry)[0] for entry in config["additionalValuesFiles"]]
+        values_files = [Path(scratch, f"values-{n}.yaml") for n in range(len(contents))]
+        for file, content in zip(values_files, contents, strict=True):
+            file.write_bytes(content)
+        output = render_chart(
+            chart,
+            release_name=config["releaseName"].text or None,
+            namespace=config["namespace"].text or None,
+            values_files=values_files,
+            extra_args=arguments,
+        )
+    return _resources(output, step, local)
+
+
+def _local_chart(step: Step) -> Path | None:
+    from core.build.walk import watch_tree
+
+    config, folder = step.config, step.folder
+    home, name = config["chartHome"].text or "charts", config["name"].text
+    if config["version"] and config["repo"]:
+        home = f"{home}/{name}-{config['version'].text}"
+    chart = folder.resolve(config["name"], f"{home}/{name}")
+    if os.path.isdir(chart):
+        tree = Snapshot(folder.root, "", Revision(), confined=folder.confined)
+        watch_tree(tree, chart, folder.context.files)
+        return chart
+    if not config["repo"]:
+        raise config["name"].fault(f'there is no chart at {folder.shown(chart)}, and no "repo"')
+    return None
+
+
+def _pulled_chart(config: Setting, scratch: Path) -> Path:
+    """Never into the repository. An exact version is kept in the cache."""
+    from core.build.tools import run_tool
+
+    repo, name, version = (config[field].text for field in ("repo", "name", "version"))
+    if not repo.startswith(("https://", "http://", "oci://")):
+        raise config["repo"].fault("a chart's repo begins with https://, http:// or oci://")
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise config["name"].fault("this is not the name of a chart")
+    cache = cache_folder() / "charts" / _CACHE_VERSION
+    kept = cache / hashlib.sha256(f"{repo}\n{name}\n{version}".encode()).hexdigest()
+    if kept.is_dir():
+        return kept
+    cache.mkdir(parents=True, exist_ok=True)
+    keeps = _EXACT_VERSION.fullmatch(version) is not None
+    with tempfile.TemporaryDirectory(dir=cache if keeps else scratch) as landing:
+        arguments = ["pull", "--untar", f"--untardir={landing}"]
+        arguments += [f"--version={version}"] * bool(version) + ["--devel"] * bool(config["devel"])
+        if repo.startswith("oci://"):
+            arguments += ["--", f"{repo.rstrip('/')}/{name}"]
+        else:
+            arguments += [f"--repo={repo}", "--", name]
+        # As in kustomize, helm sees neither the user's logins nor their plugins.
+        homes = {f"HELM_{part}_HOME": str(scratch / "helm") for part in ("CONFIG", "CACHE", "DATA")}
+        run_tool("helm", arguments, f"the chart {name}", homes)
+        chart = kept if keeps else scratch / "chart"
+        with suppress(OSError):  # another build may have been quicker
+            Path(landing, name).rename(chart)
+    if not chart.is_dir():
+        raise config["name"].fault("the archive in the repo holds no chart of this name")
+    return chart
+
+
+def _values(step: Step, chart: Path, is_local: bool) -> bytes:
+    config, files = step.config, step.folder.context.files
+    inline, mode = config["valuesInline"], config["valuesMerge"].text or "override"
+    if mode not in ("override", "merge", "replace"):
+        raise config["valuesMerge"].fault("valuesMerge must be override, merge or replace")
+    if inline and mode == "replace":
+        return dump_documents([inline.value]).encode()
+    shown = step.folder.shown(chart / "values.yaml") if is_local else f"{chart.name}/values.yaml"
+    if config["valuesFile"]:
+        content, shown = step.folder.read(config["valuesFile"])
+    elif is_local:
+        content, shown = step.folder.read(
+            config["name"], os.path.relpath(chart / "values.yaml", step.folder.path)
+        )
+    else:
+        own = chart / "values.yaml"
+        content = own.read_bytes() if own.is_file() else b""
+    if not inline:
+        return content
+    from_file = next((document.value for document in files.parse(content, shown)), {})
+    if not isinstance(from_file, dict):
+        raise Fault("a chart's values must be a map", Place(shown))
+    under, over = (from_file, inline.value) if mode == "override" else (inline.value, from_file)
+    return dump_documents([_overlaid(under, over)]).encode()
+
+
+def _overlaid(under: Any, over: Any) -> Any:
+    if not isinstance(over, dict):
+        return over
+    under = under if isinstance(under, dict) else {}
+    changed = {key: _overlaid(under.get(key), value) for key, value in over.items()}
+    return {k: v for k, v in (under | changed).items() if v is not None or k not in over}
+
+
+def _resources(output: str, step: Step, chart: Path | None) -> list[Resource]:
+    """A field's origin is its template, or the chart's entry when the chart was pulled."""
+    context, entry = step.folder.context, step.config.place
+    try:
+        documents = context.files.parse(output.encode(), entry.file, "kustomize")
+    except InputError as error:
+        first = error.problems[0]
+        raise Fault(f"line {first.line} of the rendered chart: {first.message}") from None
+    settings = []
+    for document in documents:
+        template = _TEMPLATE_NAME.search(output, *document.span)
+        host = Place(step.folder.shown(chart / template[1])) if chart and template else entry
+        settings.append(Setting(document.value, Place(host.file, document, host=host)))
+    resources = resources_from(settings, context)
+    for resource in resources:
+        resource.from_helm = True
+    return resources

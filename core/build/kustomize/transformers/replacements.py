@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from core.build.kustomize import field_paths
+from core.build.kustomize.embedded import replaced
 from core.build.kustomize.field_specs import dotted
 from core.build.kustomize.identity import Gvk, ResourceId
 from core.build.kustomize.place import Absent, Fault, Place, Spelling
@@ -52,22 +53,22 @@ def _replace(resources: ResourceSet, replacement: Setting) -> None:
     for target in replacement["targets"]:
         if not target["select"].given:
             raise target.fault('a target needs "select"')
-    if literal.given:
-        current = lambda: _Value(unquoted(literal.text), literal.text)  # noqa: E731
-    else:
+    value = _Value(unquoted(literal.text), literal.text)
+    if source.given:
         holder, path = _find_source(resources, source)
-        first = _read(holder, path, source["options"])
-        # Without a delimiter kustomize reads the field anew each time, as targets may change it.
-        live = not source["options"]["delimiter"]
-        current = lambda: _read(holder, path, source["options"]) if live else first  # noqa: E731
+        value = _read(holder, path, source["options"])
+    # Without a delimiter kustomize reads the source anew each time, and a target may change it.
+    is_live = source.given and not source["options"]["delimiter"]
     for target in replacement["targets"]:
         paths = list(target["fieldPaths"]) or [Setting(_DEFAULT_PATH, target.place)]
         for resource in _targets(resources, target):
             for entry in paths:
                 try:
-                    _write_all(resource, entry, target["options"], current())
+                    _write_all(resource, entry, target["options"], value)
                 except Fault as fault:
                     raise entry.fault(fault.message) from None
+                if is_live and resource is holder and not isinstance(value.data, dict | list):
+                    value = _read(holder, path, source["options"])
 
 
 def _ids(resource: Resource) -> list[ResourceId]:
@@ -177,8 +178,6 @@ def _write_inside_text(
         if path is None:
             return False
         if isinstance(text := resource.get(path), str):
-            from core.build.kustomize.embedded import replaced
-
             changed = replaced(text, parts[depth:], value.data, value.text, create)
             if changed is not None:
                 resource.set(path, changed, place)
