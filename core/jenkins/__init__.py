@@ -1,0 +1,1 @@
+"""Why a Jenkins controller is down or restarting, and what may be done about it."""
