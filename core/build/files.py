@@ -11,7 +11,12 @@ from core.model.errors import InputError, Problem
 from core.yamlio import Dialect, Document, decode_text, load_documents
 from core.yamlio.limits import MAX_FILE_BYTES
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+# What other tools leave in place of a file's content, by its first bytes.
+_STAND_INS = {
+    b"version https://git-lfs.github.com/spec/": "a Git LFS pointer; keep this file out of LFS",
+    b"\0GITCRYPT\0": "encrypted with git-crypt; unlock the repository, and read it on disk",
+    b"$ANSIBLE_VAULT;": "encrypted with Ansible Vault; decrypt it, or leave it out of `paths`",
+}
 _SOPS_VALUE = b"ENC[AES256_GCM,"
 _SOPS_MESSAGE = "encrypted with SOPS, and a build does not decrypt; decrypt it first"
 
@@ -35,9 +40,9 @@ class FileCache:
             data = _read_regular_file(path)
         except (OSError, ValueError) as error:
             raise InputError([Problem(_why_unreadable(path, error), shown_as)]) from None
-        if data.startswith(_LFS_POINTER):
-            message = "a Git LFS pointer stands in place of the content; keep this file out of LFS"
-            raise InputError([Problem(message, shown_as, 1)])
+        for start, message in _STAND_INS.items():
+            if data.startswith(start):
+                raise InputError([Problem(message, shown_as, 1)])
         if _SOPS_VALUE in data and b"\nsops_mac=" in data:  # an env file
             raise InputError([Problem(_SOPS_MESSAGE, shown_as, 1)])
         return data

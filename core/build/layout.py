@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -30,63 +31,57 @@ class Layout:
 
 
 def lay_out(snapshot: Snapshot, matches: Matches, files: FileCache) -> Layout:
+    """A kustomization or a chart counts when a glob matches its own file."""
     reader = _Reader(snapshot, files)
-    reached = {
-        path.parent: globs
-        for path, globs in matches.files.items()
-        if path.name in KUSTOMIZATION_NAMES
-    }
-    charts = {
-        c: matches.files[c / "Chart.yaml"]
-        for c in matches.charts
-        if c / "Chart.yaml" in matches.files
-    }
-    charts = {
-        c: globs
-        for c, globs in charts.items()
-        if not any(p in charts or p in reached for p in c.parents) and c not in reached
-    }
-    reached = {k: globs for k, globs in reached.items() if charts.keys().isdisjoint(k.parents)}
-    layout = Layout(charts=sorted(charts))
-    owners: dict[Path, list[Path]] = {}
-    loose_globs: set[int] = set()
-    for path, globs in matches.files.items():
-        if path.parent not in owners:
-            owners[path.parent] = [
-                p for p in path.parents if p in matches.kustomizations or p in charts
-            ]
-        above = owners[path.parent]
-        if any(folder in reached for folder in above):
-            layout.owned.append(path)
-        elif not any(folder in charts for folder in above):
-            if user := next((k for k in above if path in reader.helper_files(k)), None):
-                file = shown(snapshot, kustomization_in(user) or user)
+    reached = {f.parent: by for f, by in matches.files.items() if f.name in KUSTOMIZATION_NAMES}
+    charts = {f.parent: by for f, by in matches.files.items() if f.name == "Chart.yaml"}
+    taken = reached.keys() | charts.keys()
+    charts = {c: by for c, by in charts.items() if c not in reached and taken.isdisjoint(c.parents)}
+    reached = {k: by for k, by in reached.items() if charts.keys().isdisjoint(k.parents)}
+
+    layout = Layout(_outermost(snapshot, list(reached), reader), list(charts))
+    _sort_files(snapshot, matches, set(reached), layout, reader)
+
+    reach = Counter(glob for top in layout.kustomizations for glob in reached[top])
+    reach.update(glob for by in charts.values() for glob in by)
+    vague = [top for top in layout.kustomizations if all(reach[g] > 1 for g in reached[top])]
+    _refuse_alternatives(snapshot, vague, reader)
+    reach.update(glob for path in layout.loose for glob in matches.files[path])
+    layout.charts_named = all(any(reach[glob] == 1 for glob in by) for by in charts.values())
+    return layout
+
+
+def _outermost(snapshot: Snapshot, folders: list[Path], reader: _Reader) -> list[Path]:
+    """Those that are neither a component nor a base of another."""
+    whole = [folder for folder in folders if not reader.is_component(folder)]
+    if folders and not whole:
+        names = some_of([shown(snapshot, folder) for folder in folders])
+        raise InputError([Problem(f"only components were found ({names}); name an overlay")])
+    used = set().union(*map(reader.bases, folders))
+    real = {folder: os.path.realpath(folder) for folder in whole}
+    # One that is its own base is part of a cycle, which its build will name.
+    return [k for k in whole if real[k] not in used or real[k] in reader.bases(k)]
+
+
+def _sort_files(
+    snapshot: Snapshot, matches: Matches, reached: set[Path], layout: Layout, reader: _Reader
+) -> None:
+    bases = set().union(*map(reader.bases, reached))
+    marked = matches.kustomizations | matches.charts
+    for parent, paths in groupby(matches.files, lambda path: path.parent):
+        above = [folder for folder in (parent, *parent.parents) if folder in marked]
+        if any(folder in layout.charts for folder in above):
+            continue
+        if any(folder in reached or os.path.realpath(folder) in bases for folder in above):
+            layout.owned += paths
+            continue
+        for path in paths:
+            if owner := next(filter(None, (reader.owner(path, folder) for folder in above)), None):
+                file = shown(snapshot, owner)
                 message = f"not a manifest but a part of {file}; name that file in `paths`"
                 matches.problems.append(Problem(message, shown(snapshot, path)))
             else:
                 layout.loose.append(path)
-                loose_globs |= globs
-
-    bases = {folder: reader.bases(folder) for folder in reached}
-    real = {folder: os.path.realpath(folder) for folder in reached}
-    used = set().union(*(found - {real[folder]} for folder, found in bases.items()))
-    whole = [folder for folder in reached if reader.fields(folder).get("kind") != "Component"]
-    # One that is its own base is part of a cycle, which the build will name.
-    tops = [k for k in whole if real[k] not in used or real[k] in bases[k]]
-    if reached and not whole:
-        names = some_of([shown(snapshot, folder) for folder in reached])
-        raise InputError([Problem(f"only components were found ({names}); name an overlay")])
-    reach = Counter(
-        glob for globs in (*map(reached.__getitem__, tops), *charts.values()) for glob in globs
-    )
-    vague = [top for top in tops if all(reach[glob] > 1 for glob in reached[top])]
-    _refuse_alternatives(snapshot, {top: bases[top] for top in vague}, reader)
-    layout.kustomizations = tops
-    layout.charts_named = all(
-        any(reach[glob] == 1 and glob not in loose_globs for glob in globs)
-        for globs in charts.values()
-    )
-    return layout
 
 
 def ask_which(snapshot: Snapshot, what: str, folders: list[Path]) -> InputError:
@@ -95,11 +90,11 @@ def ask_which(snapshot: Snapshot, what: str, folders: list[Path]) -> InputError:
     return InputError([Problem(f"which {what} is meant? Found {names}. {advice}")])
 
 
-def _refuse_alternatives(snapshot: Snapshot, tops: dict[Path, set[str]], reader: _Reader) -> None:
+def _refuse_alternatives(snapshot: Snapshot, tops: list[Path], reader: _Reader) -> None:
     """Overlays of one base are meant for different clusters more often than not."""
     traits = {}
-    for top, bases in tops.items():
-        traits[top] = {b for b in bases if reader.fields(Path(b)).get("kind") != "Component"}
+    for top in tops:
+        traits[top] = {base for base in reader.bases(top) if not reader.is_component(Path(base))}
         if top.parent.name in _ENVIRONMENT_FOLDERS:
             traits[top].add(f"{top.parent}/*")
     counts = Counter(trait for found in traits.values() for trait in found)
@@ -142,8 +137,17 @@ class _Reader:
                     found.add(name.partition("?")[0])
         return found
 
-    def helper_files(self, folder: Path) -> set[Path]:
-        """Patches and the like: every file that it names other than as a resource."""
+    def is_component(self, folder: Path) -> bool:
+        return self.fields(folder).get("kind") == "Component"
+
+    def owner(self, path: Path, folder: Path) -> Path | None:
+        """The file in `folder` for which `path` is a template, a patch or the like."""
+        if path.is_relative_to(folder / "templates") and (folder / "Chart.yaml").exists():
+            return folder / "Chart.yaml"
+        return kustomization_in(folder) if path in self._helper_files(folder) else None
+
+    def _helper_files(self, folder: Path) -> set[Path]:
+        """Every file that it names other than as a resource."""
         if folder not in self._helpers:
             others = [v for k, v in self.fields(folder).items() if k not in ("resources", "bases")]
             names = (name.rpartition("=")[2] for name in _strings(others))

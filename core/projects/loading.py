@@ -60,7 +60,7 @@ def _home_and_file(selection: Selection) -> tuple[Path | None, Path | None]:
         if is_url(source):
             return None, file
         raise SourceError(
-            f'"{hide_credentials(source)}" does not exist: SOURCE is a folder, a Git URL or a config'
+            f'"{hide_credentials(source)}" does not exist; give a folder, a Git URL or a config'
         )
     if not os.path.isdir(source):
         if file:

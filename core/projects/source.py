@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,12 +15,12 @@ from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, SourceError
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
+from core.projects.bases import RemoteBases
 from core.projects.changes import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
 from core.projects.places import Locator, Place
-from core.source import history
+from core.source import history, trees
 from core.source.local import LocalRepository, Status
-from core.source.remote import RemoteRepository
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
 
@@ -36,9 +35,9 @@ class ProjectSource:
         self._building = threading.RLock()
         self._changes = ChangeCounter()
         self._built: tuple[Snapshot, ProjectConfig, Build] | None = None
-        self._bases: dict[tuple[str, str | None], tuple[RemoteRepository, str | None]] = {}
-        self._bases_asked = 0.0
-        self._bases_moved = 0
+        self._bases = RemoteBases(
+            lambda url: self._locator.base_repository(url, self._place), project.poll_interval
+        )
         self._blames: dict[tuple[object, ...], dict[int, str]] = {}
 
     @cached_property
@@ -77,13 +76,12 @@ class ProjectSource:
         """Changes when a new snapshot could build differently. Compare it within one instance."""
         repository, folder = self._place.repository, self._folder
         if folder is None:
-            assert self._project.ref or repository
             commit = repository.resolve(self._project.ref).commit if repository else None
-            return f"{commit} {self._poll_bases()}"
+            return f"{commit} {self._bases.moves()}"
         if not len(self._changes):
             self._changes.watch_too(paths_below(folder, with_files=True))
         heads = repository.head_files() if isinstance(repository, LocalRepository) else []
-        return f"{self._changes.count()} {hash(tuple(map(signature, heads)))} {self._poll_bases()}"
+        return f"{self._changes.count()} {hash(tuple(map(signature, heads)))} {self._bases.moves()}"
 
     def build(self, snapshot: Snapshot, default_namespace: str | None = None) -> Build:
         """`default_namespace` stands in where the project has none: a chart is rendered with it."""
@@ -124,48 +122,24 @@ class ProjectSource:
         return lines.get(line)
 
     def _build(self, snapshot: Snapshot, project: ProjectConfig) -> Build:
-        roots: dict[tuple[str, str | None], Path] = {}
-        bases = {}
-
-        def fetch_remote(url: str, ref: str | None) -> Path:
-            if (url, ref) not in roots:
-                repository = self._locator.base_repository(url, self._place)
-                bases[url, ref] = repository, None
-                roots[url, ref], revision = repository.checkout(Ref(ref) if ref else None)
-                bases[url, ref] = repository, revision.commit
-            return roots[url, ref]
-
         on_disk = not snapshot.confined
         if on_disk:
             self._changes.count()  # an edit that this build takes in must still be counted
-        self._files.touched = {}
-        builder = ProjectBuilder(
-            snapshot, project, self._files, fetch_remote, self._may_run_plugins
-        )
-        build = None
+        files, build = self._files, None
+        files.touched = {}
         try:
-            build = builder.build()
+            fetch = self._bases.fetch
+            build = ProjectBuilder(snapshot, project, files, fetch, self._may_run_plugins).build()
         finally:
-            if on_disk or self._folder is None:
-                self._bases_moved += any(self._bases.get(k, v)[1] != v[1] for k, v in bases.items())
-                self._bases, self._bases_asked = bases, time.monotonic()
+            self._bases.end_build(current=on_disk or self._folder is None)
             if on_disk:
-                self._changes.watch_only(self._files.touched)
+                self._changes.watch_only(files.touched)
             if on_disk and build is None:  # what is missing may turn up anywhere
                 self._changes.watch_too(paths_below(snapshot.root, with_files=False))
-        self._files.drop_unused()
+        if not on_disk and not trees.is_intact(snapshot.root):
+            raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
+        files.drop_unused()
         return build
-
-    def _poll_bases(self) -> int:
-        if time.monotonic() - self._bases_asked >= self._project.poll_interval:
-            self._bases_asked = time.monotonic()
-            for (url, ref), (repository, known) in list(self._bases.items()):
-                commit = None
-                with suppress(SourceError):  # the build that follows will report it
-                    commit = repository.resolve(Ref(ref) if ref else None).commit
-                self._bases[url, ref] = repository, commit
-                self._bases_moved += commit != known
-        return self._bases_moved
 
     def _flagged(self, clean: Snapshot, status: Status) -> Snapshot:
         """Marks a snapshot whose build could differ from that of its commit."""

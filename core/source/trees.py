@@ -34,12 +34,9 @@ def unpacked(repository: Path, commit: str) -> Path:
     """The commit's files. A submodule is an empty folder."""
     with locked("trees", "all") as trees:
         home = trees / commit
-        seal = home / "seal"
-        # A file that went missing here would be pruned from the cluster, so check every time.
-        with suppress(OSError):
-            if seal.read_bytes() == _seal_of(home / "files"):
-                seal.touch()
-                return (home / "files").resolve()
+        if is_intact(home / "files"):
+            (home / "seal").touch()
+            return (home / "files").resolve()
         _discard(home)
         _evict(trees)
         draft = trees / "draft"
@@ -50,6 +47,13 @@ def unpacked(repository: Path, commit: str) -> Path:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         return (home / "files").resolve()
+
+
+def is_intact(root: Path) -> bool:
+    """A file that went missing from an unpacked commit would be pruned from the cluster."""
+    with suppress(OSError):
+        return root.with_name("seal").read_bytes() == _seal_of(root)
+    return False
 
 
 def _seal_of(root: Path) -> bytes:

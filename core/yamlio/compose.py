@@ -84,6 +84,8 @@ class Composer:
                     not event.style and (written in words or written[0] in NUMBER_STARTS)
                 ):
                     value = self._scalar(event, key is _KEY)
+                    if dialect == "kustomize" and value is not None and _in_annotations(stack):
+                        value = written
                 else:
                     value = shared(written, written)
                 if event.anchor is not None:
@@ -178,6 +180,11 @@ class Composer:
             return [self._copy(item, depth + 1, event) for item in value]
         self._aliased_characters += sum(map(len, value))
         return {key: self._copy(item, depth + 1, event) for key, item in value.items()}
+
+
+def _in_annotations(stack: list[Any]) -> bool:
+    """kustomize keeps an object's own annotations as they were written: 1.10 stays "1.10"."""
+    return len(stack) == 3 and (stack[1][1], stack[2][1]) == ("metadata", "annotations")
 
 
 def _fault(message: str, event: Any) -> Fault:

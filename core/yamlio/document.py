@@ -43,6 +43,9 @@ class Document:
             return str(steps[-1][1].value)
         return None
 
+    def is_quoted_key(self, path: FieldPath) -> bool:
+        return any(getattr(key, "style", None) for key, _ in self._walk(path)[-1:])
+
     def problem(self, message: str, file: str, path: FieldPath = ()) -> Problem:
         return problem_at(message, file, self.line_of(path), self.text)
 

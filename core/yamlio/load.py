@@ -7,7 +7,7 @@ import re
 import yaml
 
 from core.model.errors import InputError
-from core.yamlio.causes import conflict_in, likely_cause
+from core.yamlio.causes import conflict_in, likely_cause, special_spaces
 from core.yamlio.compose import Composer, Fault
 from core.yamlio.document import Document
 from core.yamlio.excerpt import problem_at
@@ -40,6 +40,7 @@ def load_documents(text: str, file: str, dialect: Dialect = "kubectl") -> list[D
         faults = [("a control character: this is not a text file, or it is damaged", line)]
     except UnicodeError:
         faults = [("the text is not valid Unicode", 1)]
+    faults = faults or special_spaces(text, documents)
     if faults:
         raise InputError(problem_at(message, file, line, text) for message, line in faults)
     return documents

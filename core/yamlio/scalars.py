@@ -71,7 +71,7 @@ def resolve_tagged(tag: str, text: str, dialect: Dialect) -> Any:
             return base64.b64decode("".join(text.split()), validate=True).decode(errors="replace")
         except ValueError:
             raise BadScalar("the value tagged !!binary is not base64") from None
-    if name == "timestamp":
+    if name == "timestamp" or (tag == "!" and dialect == "kustomize"):
         return resolve(text, dialect)
     types = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}.get(name)
     if types is None:

@@ -1,0 +1,59 @@
+"""The remote bases of a project's last build, and whether one has moved since."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+from core.model.config import Ref
+from core.model.errors import SourceError
+from core.source.remote import RemoteRepository
+
+_Base = tuple[str, str | None]  # URL and ref
+
+
+class RemoteBases:
+    def __init__(self, open_url: Callable[[str], RemoteRepository], poll_interval: float) -> None:
+        self._open_url = open_url
+        self._poll_interval = poll_interval
+        self._commits: dict[_Base, str | None] = {}  # None: it could not be fetched
+        self._roots: dict[_Base, Path] = {}
+        self._asked: set[_Base] = set()
+        self._polled = monotonic()
+        self._moves = 0
+
+    def fetch(self, url: str, ref: str | None) -> Path:
+        """Within one build, a base is fetched once and stays at one commit."""
+        base, commit = (url, ref), None
+        self._asked.add(base)
+        if base not in self._roots:
+            try:
+                self._roots[base], revision = self._open_url(url).checkout(
+                    Ref(ref) if ref else None
+                )
+                commit = revision.commit
+            finally:
+                self._note(base, commit)
+        return self._roots[base]
+
+    def end_build(self, current: bool) -> None:
+        """`current` is False for an earlier revision, whose bases say nothing of today's."""
+        if current:
+            self._commits = {base: self._commits[base] for base in self._asked}
+        self._roots, self._asked = {}, set()
+
+    def moves(self) -> int:
+        if monotonic() - self._polled >= self._poll_interval:
+            self._polled = monotonic()
+            for url, ref in list(self._commits):
+                commit = None
+                with suppress(SourceError):  # the build that follows will report it
+                    commit = self._open_url(url).resolve(Ref(ref) if ref else None).commit
+                self._note((url, ref), commit)
+        return self._moves
+
+    def _note(self, base: _Base, commit: str | None) -> None:
+        self._moves += self._commits.get(base, commit) != commit
+        self._commits[base] = commit

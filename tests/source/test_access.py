@@ -1,0 +1,140 @@
+"""Who is sent credentials, with a Git server on loopback."""
+
+import base64
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from core.model.errors import GitopsError, SourceError
+from tests.support.projects import build, config_map, config_of, names, open_project
+from tests.support.repo import Repo
+
+LOGIN = "Basic " + base64.b64encode(b"me:canary").decode()
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        self.server.logins.add(self.headers["Authorization"])
+        if self.path.startswith("/public/") or self.headers["Authorization"] == LOGIN:
+            return super().do_GET()
+        self.send_response(401)
+        self.send_header("WWW-Authenticate", 'Basic realm="git"')
+        return self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path):
+    def publish(path, file, content):
+        work = Repo(tmp_path / "work" / path)
+        work.write(file, content)
+        work.commit()
+        work.git("clone", "--quiet", "--bare", ".", str(tmp_path / "served" / path))
+        work.git("-C", str(tmp_path / "served" / path), "update-server-info")
+
+    handler = partial(Handler, directory=tmp_path / "served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        running.logins, running.publish = set(), publish
+        running.at = f"127.0.0.1:{running.server_port}"
+        publish("team/app.git", "a.yaml", config_map("a"))
+        threading.Thread(target=running.serve_forever, args=[0.01]).start()
+        yield running
+        running.shutdown()
+
+
+def test_credentials_in_a_url_are_used_but_never_stored(server, home):
+    (home / ".gitconfig").write_text("[credential]\nhelper = store\n")
+    assert names(build(f"http://me:canary@{server.at}/team/app.git")) == ["a"]
+    assert [f for f in home.rglob("*") if f.is_file() and b"canary" in f.read_bytes()] == []
+    with pytest.raises(SourceError, match="Authentication failed") as raised:
+        build(f"http://me:canary2@{server.at}/team/app.git")
+    assert "canary" not in str(raised.value)
+
+
+def test_a_missing_password_is_not_asked_for(server):
+    with pytest.raises(SourceError, match="credential helper"):
+        build(f"http://{server.at}/team/app.git")
+
+
+@pytest.mark.parametrize("kept_in", [".netrc", ".gitconfig"])
+def test_a_repositorys_config_gets_no_credentials_for_another_host(server, repo, home, kept_in):
+    stores = {
+        ".netrc": "machine 127.0.0.1 login me password canary\n",
+        ".gitconfig": f"[http]\nextraHeader = Authorization: {LOGIN}\n",
+    }
+    (home / kept_in).write_text(stores[kept_in])
+    file = repo.write("gitops-tui.yaml", config_of({"id": f"http://{server.at}/team/app.git"}))
+    with pytest.raises(SourceError, match=r"--trust-host 127\.0\.0\.1"):
+        build(repo.path)
+    assert server.logins == {None}
+    assert names(build(repo.path, trusted_hosts=("127.0.0.1",))) == ["a"]
+    assert names(build(file)) == ["a"]
+
+
+def test_a_remote_base_on_another_host_is_fetched_anonymously(server, repo, home):
+    (home / ".gitconfig").write_text(f"[http]\nextraHeader = Authorization: {LOGIN}\n")
+    generator = {"name": "made", "options": {"disableNameSuffixHash": True}}
+    server.publish("public/base.git", "kustomization.yaml", {"configMapGenerator": [generator]})
+    repo.write("kustomization.yaml", {"resources": [f"http://{server.at}/public/base.git"]})
+    assert names(build(repo.path)) == ["made"]
+    assert server.logins == {None}
+
+
+def test_a_bare_id_is_on_the_host_of_the_config(server, repo):
+    server.publish("team/config.git", "gitops-tui.yaml", config_of({"id": "team/app"}))
+    url = f"http://me:canary@{server.at}/team/config.git"
+    assert names(build(url)) == ["a"]
+    repo.write("gitops-tui.yaml", config_of({"id": "team/app"}))
+    with pytest.raises(SourceError, match="no origin"):
+        build(repo.path)
+    repo.git("remote", "add", "origin", url)
+    assert names(build(repo.path)) == ["a"]
+
+
+@pytest.mark.parametrize("form", ["path", "url", "base"])
+def test_a_remote_cannot_have_this_machine_read(server, repo, form):
+    repo.write("kustomization.yaml", {"configMapGenerator": [{"name": "local"}]})
+    repo.commit()
+    if form == "base":
+        server.publish("public/a.git", "kustomization.yaml", {"resources": [repo.url]})
+    else:
+        id_ = repo.url if form == "url" else str(repo.path)
+        server.publish("public/a.git", "gitops-tui.yaml", config_of({"id": id_}))
+    with pytest.raises(GitopsError, match=r"on this machine|outside the repository"):
+        build(f"http://{server.at}/public/a.git")
+
+
+@pytest.fixture
+def ssh(repo, tmp_path, monkeypatch):
+    """Stands in for ssh: notes how it was run, and fails as it does for an unknown host."""
+    script = repo.write(
+        "../bin/ssh",
+        f"""\
+        #!/bin/sh
+        echo "$@" > {tmp_path}/ssh.log
+        (: < /dev/tty) 2> /dev/null && echo terminal >> {tmp_path}/ssh.log
+        echo "Host key verification failed." >&2
+        exit 255
+        """,
+    )
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", str(script.parent), prepend=":")
+    return tmp_path / "ssh.log"
+
+
+def test_ssh_cannot_ask_anything(ssh):
+    with pytest.raises(SourceError, match="known_hosts: ssh localhost"):
+        open_project("git@localhost:team/app.git")
+    assert "BatchMode=yes" in ssh.read_text()
+    assert "terminal" not in ssh.read_text()
+
+
+def test_ssh_to_another_host_needs_consent(ssh, repo):
+    repo.write("gitops-tui.yaml", config_of({"id": "git@localhost:team/app.git"}))
+    with pytest.raises(SourceError, match="--trust-host localhost"):
+        build(repo.path)
+    assert not ssh.exists()

@@ -1,0 +1,29 @@
+"""Short ways from a SOURCE to its objects."""
+
+from core.model.config import Selection
+from core.projects import ProjectSource, load_config
+
+
+def config_map(name, value="1"):
+    head = f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n"
+    return f"{head}data:\n  key: '{value}'\n"
+
+
+def config_of(*projects):
+    return {"gitops": {"manifest_projects": list(projects)}}
+
+
+def open_project(source, **flags):
+    selection = Selection(source=str(source), **flags)
+    config = load_config(selection)
+    (project,) = config.projects
+    return ProjectSource(selection, config, project)
+
+
+def build(source, **flags):
+    project = open_project(source, **flags)
+    return project.build(project.snapshot())
+
+
+def names(built):
+    return [manifest.body["metadata"]["name"] for manifest in built.manifests]
