@@ -12,11 +12,14 @@ from core.model.keys import FieldPath, Json, ObjectKey, annotations_of
 from core.model.text import one_line
 
 MAX_OBJECTS = 100_000
+MAX_PROBLEMS = 200
+NO_VERSION = "apiVersion is missing"
 _HOOK_ANNOTATIONS = {"argocd.argoproj.io/hook", "helm.sh/hook"}
 _LOCAL_CONFIG = "config.kubernetes.io/local-config"
 _PLACEHOLDER = re.compile(r"\{\{|\$\{|<%")
 # These become segments of a request's path.
 _SEGMENT = re.compile(r"(?!\.\.?$)[^/%\x00-\x1f\x7f]+")
+_KIND = re.compile(r"[A-Za-z][-\w]*", re.ASCII)
 _API_VERSION = re.compile(r"(?:[A-Za-z0-9][-A-Za-z0-9.]*/)?[A-Za-z0-9][-A-Za-z0-9.]*")
 
 _Fault = tuple[str, FieldPath]
@@ -46,7 +49,7 @@ def problems_of(build: Build, default_namespace: str | None) -> Iterator[Problem
 
 def _faults(body: Json) -> Iterator[_Fault]:
     yield from _name_faults(body, ("apiVersion",), _API_VERSION)
-    yield from _name_faults(body, ("kind",), _SEGMENT)
+    yield from _name_faults(body, ("kind",), _KIND)
     metadata = body.get("metadata")
     if not isinstance(metadata, dict):
         wrong = f"metadata must be a map, not {_type_of(metadata)}"

@@ -11,6 +11,9 @@ from core.model.errors import InputError, Problem
 from core.yamlio import Dialect, Document, decode_text, load_documents
 from core.yamlio.limits import MAX_FILE_BYTES
 
+MAX_BUILD_VALUES = 20_000_000
+MAX_BUILD_BYTES = 1024**3
+_TOO_LARGE = Problem("the project's files are larger than the limit for one build; split it")
 # What other tools leave in place of a file's content, by its first bytes.
 _STAND_INS = {
     b"version https://git-lfs.github.com/spec/": "a Git LFS pointer; keep this file out of LFS",
@@ -32,14 +35,24 @@ class FileCache:
         self._used: set[tuple[bytes, Dialect]] = set()
         # Each path that a build read or tried to read, with its signature just before.
         self.touched: dict[Path, tuple[int, ...]] = {}
+        self._values_used = 0
+        self._bytes_read = 0
         self.parses = 0
 
+    def begin_build(self) -> None:
+        self.touched, self._used = {}, set()
+        self._values_used = self._bytes_read = 0
+
     def read_bytes(self, path: Path, shown_as: str) -> bytes:
+        if self._bytes_read > MAX_BUILD_BYTES:
+            raise InputError([_TOO_LARGE])
+        first_time = path not in self.touched
         self.touch(path)
         try:
             data = _read_regular_file(path)
         except (OSError, ValueError) as error:
             raise InputError([Problem(_why_unreadable(path, error), shown_as)]) from None
+        self._bytes_read += len(data) if first_time else 0
         for start, message in _STAND_INS.items():
             if data.startswith(start):
                 raise InputError([Problem(message, shown_as, 1)])
@@ -55,12 +68,16 @@ class FileCache:
 
     def parse(self, data: bytes, shown_as: str, dialect: Dialect = "kubectl") -> list[Document]:
         key = (hashlib.sha256(data).digest(), dialect)
+        if self._values_used > MAX_BUILD_VALUES:
+            raise InputError([_TOO_LARGE])
         if key not in self._parsed:
             self.parses += 1
             documents = load_documents(decode_text(data, shown_as), shown_as, dialect)
             _refuse_encrypted(documents, shown_as)
             self._parsed[key] = documents
-        self._used.add(key)
+        if key not in self._used:
+            self._used.add(key)
+            self._values_used += sum(document.size for document in self._parsed[key])
         return self._parsed[key]
 
     def touch(self, path: Path) -> None:
@@ -74,9 +91,8 @@ class FileCache:
             self.touched[folder] = signature(folder)
 
     def drop_unused(self) -> None:
-        """Forgets every content that was not asked for since the last call."""
+        """Forgets every content that was not asked for since the build began."""
         self._parsed = {key: self._parsed[key] for key in self._used}
-        self._used = set()
 
 
 def signature(path: Path | str) -> tuple[int, ...]:

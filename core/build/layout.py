@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from core.build.files import FileCache
-from core.build.walk import KUSTOMIZATION_NAMES, Matches, inside, kustomization_in, shown
+from core.build.walk import Matches, inside, is_kustomization, kustomization_in, shown
 from core.model.errors import InputError, Problem
 from core.model.keys import Json
 from core.model.source import Snapshot
@@ -33,7 +33,7 @@ class Layout:
 def lay_out(snapshot: Snapshot, matches: Matches, files: FileCache) -> Layout:
     """A kustomization or a chart counts when a glob matches its own file."""
     reader = _Reader(snapshot, files)
-    reached = {f.parent: by for f, by in matches.files.items() if f.name in KUSTOMIZATION_NAMES}
+    reached = {f.parent: by for f, by in matches.files.items() if is_kustomization(f.name)}
     charts = {f.parent: by for f, by in matches.files.items() if f.name == "Chart.yaml"}
     taken = reached.keys() | charts.keys()
     charts = {c: by for c, by in charts.items() if c not in reached and taken.isdisjoint(c.parents)}

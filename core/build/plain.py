@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from core.build.checks import MAX_PROBLEMS
 from core.build.files import FileCache
 from core.build.walk import shown
 from core.model.build import Build, Manifest, Origin
@@ -36,10 +37,12 @@ def build_plain(
             continue
         meant = [_meant_as_manifest(document.value, path.name) for document in documents]
         if not any(meant):
-            if documents and dig(documents[0].value, "gitops") is None:
+            if not documents or dig(documents[0].value, "gitops") is None:
                 skipped.append(file)
             continue
         for document, is_manifest in zip(documents, meant, strict=True):
+            if len(problems) > MAX_PROBLEMS:
+                break
             if fault := _fault_of(document, is_manifest):
                 problems.append(problem_at(fault, file, document.line, document.text))
                 continue
@@ -106,6 +109,8 @@ def _meant_as_manifest(value: Any, file_name: str) -> bool:
         return any(isinstance(item, dict) and {"apiVersion", "kind"} <= set(item) for item in value)
     if not isinstance(value, dict):
         return isinstance(value, str) and "apiVersion" in value and "kind" in value
+    if "kind" in value and "metadata" in value and "apiVersion" in value:
+        return str(value["apiVersion"]).partition("/")[0] not in _TOOL_GROUPS
     fields = {re.sub("[^a-z]", "", key.lower()): item for key, item in value.items()}
     version, kind = fields.get("apiversion"), fields.get("kind")
     if str(version).partition("/")[0] in _TOOL_GROUPS:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
-from core.build.checks import is_local_config, problems_of
+from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, problems_of
 from core.build.files import FileCache
 from core.build.layout import Layout, ask_which, lay_out
 from core.build.plain import build_plain
 from core.build.walk import (
-    KUSTOMIZATION_NAMES,
     SUBMODULE_MESSAGE,
     find_matches,
+    is_kustomization,
     kustomization_in,
     missing_submodules,
     shown,
@@ -26,8 +27,6 @@ from core.model.keys import FieldPath
 from core.model.source import Snapshot
 from core.model.text import counted, some_of
 
-MAX_PROBLEMS = 200
-
 
 @dataclass(frozen=True)
 class ProjectBuilder:
@@ -35,7 +34,9 @@ class ProjectBuilder:
     project: ProjectConfig
     files: FileCache
     fetch_remote: Callable[[str, str | None], Path]
+    chart_namespace: str = "default"
     may_run_plugins: bool = False
+    to_print: bool = False
 
     def build(self) -> Build:
         """Raises InputError with every fault, and never returns a part of the objects."""
@@ -57,9 +58,17 @@ class ProjectBuilder:
                 problems += [*error.problems, *self._submodule_hints(error)]
         notices += self._remarks(layout)
         build = _without_local_config(_joined(parts, notices))
-        problems += problems_of(build, self.project.default_namespace)
+        faults = list(islice(problems_of(build, self.project.default_namespace), MAX_PROBLEMS + 1))
+        plain_files = {manifest.origin.file for manifest in parts[0].manifests}
+        # kustomize prints such objects, and `build` is to give what it gives.
+        if self.to_print and all(
+            f.message == NO_VERSION and f.file not in plain_files for f in faults
+        ):
+            build = replace(build, notices=(*build.notices, *map(str, faults)))
+        else:
+            problems += faults
         if len(problems) > MAX_PROBLEMS:
-            problems[MAX_PROBLEMS:] = [Problem(f"and {len(problems) - MAX_PROBLEMS} more faults")]
+            problems[MAX_PROBLEMS:] = [Problem("and more faults, which are not listed")]
         if problems:
             raise InputError(problems)
         return build
@@ -102,8 +111,9 @@ class ProjectBuilder:
     def _chart(self, folder: Path) -> Build:
         from core.build.rendered import build_chart
 
-        namespace = self.project.default_namespace or "default"
-        return build_chart(self.snapshot, folder, self.project.helm, namespace, self.files)
+        return build_chart(
+            self.snapshot, folder, self.project.helm, self.chart_namespace, self.files
+        )
 
     def _submodule_hints(self, error: InputError) -> list[Problem]:
         missing = sorted(missing_submodules(self.snapshot))
@@ -115,7 +125,7 @@ class ProjectBuilder:
         unused = [
             shown(self.snapshot, path)
             for path in layout.owned
-            if path not in self.files.touched and path.name not in KUSTOMIZATION_NAMES
+            if path not in self.files.touched and not is_kustomization(path.name)
         ]
         if unused:
             amount = counted(len(unused), "file")

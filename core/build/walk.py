@@ -13,7 +13,6 @@ from core.config.globs import Glob, Progress
 from core.model.errors import InputError, Problem
 from core.model.source import Snapshot
 
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MAX_ENTRIES = 500_000
 SUBMODULE_MESSAGE = (
     "a Git submodule that is not checked out; run `git submodule update --init` "
@@ -39,8 +38,17 @@ def inside(snapshot: Snapshot, path: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(snapshot.root)
 
 
+def is_kustomization(name: str) -> bool:
+    """In any letter case, or the patches beside a Kustomization.yaml would pass for manifests."""
+    return name == "Kustomization" or name.lower() in ("kustomization.yaml", "kustomization.yml")
+
+
 def kustomization_in(folder: Path) -> Path | None:
-    return next((folder / n for n in KUSTOMIZATION_NAMES if os.path.lexists(folder / n)), None)
+    try:
+        names = sorted(filter(is_kustomization, os.listdir(folder)), reverse=True)
+    except (OSError, ValueError):
+        return None
+    return folder / names[0] if names else None
 
 
 def missing_submodules(snapshot: Snapshot) -> set[Path]:
@@ -87,12 +95,12 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
                 else:  # links last, so that a folder is known by its own name
                     (pending.append if link else pending.appendleft)((path, below))
                 continue
-            if name in KUSTOMIZATION_NAMES:
+            if is_kustomization(name):
                 found.kustomizations.add(folder)
             elif name == "Chart.yaml":
                 found.charts.add(folder)
             # The name without an extension counts wherever the usual one would.
-            asked = (name, "kustomization.yaml") if name in KUSTOMIZATION_NAMES else (name,)
+            asked = (name, "kustomization.yaml") if is_kustomization(name) else (name,)
             by = {i for i, g in enumerate(globs) for n in asked if g.accepts(progress[i], n)}
             if not by or (link and name.startswith(".#")):  # the lock of an Emacs buffer
                 continue

@@ -69,7 +69,7 @@ class Text(Shape):
         if not isinstance(value, str):
             scalar = isinstance(value, int | float)
             place.invalid(value, "put it in quotes" if scalar else "expected a string")
-        elif not value.isprintable():
+        elif one_line(value, len(value)) != value:
             place.invalid(value, "it holds a control character")
         elif self.pattern and not re.fullmatch(self.pattern, value):
             place.invalid(value, self.hint)

@@ -17,7 +17,7 @@ from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, Problem, SourceError
 from core.model.keys import dig
 from core.projects.identity import label_of, short_label
-from core.projects.places import names_a_path, source_place
+from core.projects.places import Place, names_a_path, source_place
 from core.source.local import work_tree_of
 
 CONFIG_NAMES = ("gitops-tui.yaml", "gitops-tui.yml")
@@ -100,13 +100,20 @@ def _supplied(selection: Selection, home: Path | None) -> Config:
     if ref is None:
         return _found_in(place.folder, selection.source) or _NO_CONFIG
     try:
-        committed = _found_in(place.at(ref, with_origin=False).folder, None)
+        if place.repository:  # resolving a ref is much cheaper than checking an unpacked commit
+            ref = Ref(place.repository.resolve(ref).commit or ref.name)
+        committed = _committed(place, ref)
     except SourceError:
         on_disk = _found_in(place.folder, selection.source)
         if on_disk and any(project.id for project in on_disk.projects):
             return on_disk  # the ref is one of another repository
         raise
     return committed or _found_in(place.folder, selection.source) or _NO_CONFIG
+
+
+@lru_cache(maxsize=8)
+def _committed(place: Place, commit: Ref) -> Config | None:
+    return _found_in(place.at(commit, with_origin=False).folder, None)
 
 
 def _found_in(folder: Path, shown_as: str | None) -> Config | None:

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from core.build.files import FileCache, signature
 from core.build.project import ProjectBuilder
+from core.config.globs import Glob
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, SourceError
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
+from core.model.text import some_of
 from core.projects.bases import RemoteBases
 from core.projects.changes import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
@@ -34,7 +36,7 @@ class ProjectSource:
         self._files = FileCache()
         self._building = threading.RLock()
         self._changes = ChangeCounter()
-        self._built: tuple[Snapshot, ProjectConfig, Build] | None = None
+        self._built: tuple[Snapshot, Build] | None = None
         self._bases = RemoteBases(
             lambda url: self._locator.base_repository(url, self._place), project.poll_interval
         )
@@ -65,6 +67,11 @@ class ProjectSource:
             raise SourceError(f"project {self.label}: the folder {folder} does not exist")
         if not isinstance(place.repository, LocalRepository):
             return Snapshot(folder, "", Revision())
+        if absent := self._absent_manifests(place.repository):
+            raise SourceError(
+                f"a sparse checkout leaves out {some_of(absent)}, whose objects would be pruned; "
+                "check them out, or read the commit with --ref HEAD"
+            )
         if not with_revision:
             return Snapshot(place.repository.folder, place.path, Revision())
         status = place.repository.status()
@@ -83,15 +90,18 @@ class ProjectSource:
         heads = repository.head_files() if isinstance(repository, LocalRepository) else []
         return f"{self._changes.count()} {hash(tuple(map(signature, heads)))} {self._bases.moves()}"
 
-    def build(self, snapshot: Snapshot, default_namespace: str | None = None) -> Build:
-        """`default_namespace` stands in where the project has none: a chart is rendered with it."""
-        project = self._project
-        project = replace(project, default_namespace=project.default_namespace or default_namespace)
+    def build(
+        self, snapshot: Snapshot, default_namespace: str | None = None, *, to_print: bool = False
+    ) -> Build:
+        """A chart is rendered with `default_namespace` when the project has none.
+
+        With `to_print`, an object that kustomize builds without an apiVersion is only a notice.
+        """
         with self._building:
             ready, self._built = self._built, None
-            if ready and ready[0] is snapshot and ready[1] == project:
-                return ready[2]
-            return self._build(snapshot, project)
+            if ready and ready[0] is snapshot:
+                return ready[1]
+            return self._build(snapshot, default_namespace, to_print)
 
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
         return identity_of(self._project.name, self.label, snapshot, default_namespace)
@@ -121,15 +131,24 @@ class ProjectSource:
             self._blames = {k: v for k, v in self._blames.items() if k[0] == commit} | {key: lines}
         return lines.get(line)
 
-    def _build(self, snapshot: Snapshot, project: ProjectConfig) -> Build:
+    def _build(
+        self, snapshot: Snapshot, namespace: str | None = None, to_print: bool = False
+    ) -> Build:
         on_disk = not snapshot.confined
         if on_disk:
             self._changes.count()  # an edit that this build takes in must still be counted
         files, build = self._files, None
-        files.touched = {}
+        files.begin_build()
         try:
-            fetch = self._bases.fetch
-            build = ProjectBuilder(snapshot, project, files, fetch, self._may_run_plugins).build()
+            build = ProjectBuilder(
+                snapshot,
+                self._project,
+                files,
+                self._bases.fetch,
+                chart_namespace=self._project.default_namespace or namespace or "default",
+                may_run_plugins=self._may_run_plugins,
+                to_print=to_print,
+            ).build()
         finally:
             self._bases.end_build(current=on_disk or self._folder is None)
             if on_disk:
@@ -140,6 +159,13 @@ class ProjectSource:
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()
         return build
+
+    def _absent_manifests(self, repository: LocalRepository) -> list[str]:
+        top = self._place.path
+        names = [name.removeprefix(f"{top}/") for name in repository.left_out(top)]
+        globs = [Glob(pattern) for pattern in self._project.paths] if names else []
+        visible = (name for name in names if "/." not in f"/{os.path.dirname(name)}")
+        return [name for name in visible if any(glob.matches(name) for glob in globs)]
 
     def _flagged(self, clean: Snapshot, status: Status) -> Snapshot:
         """Marks a snapshot whose build could differ from that of its commit."""
@@ -157,7 +183,7 @@ class ProjectSource:
         # Only a build can tell whether it reads those files, so it is made now and kept.
         with self._building:
             try:
-                build = self._build(clean, self._project)
+                build = self._build(clean)
             except GitopsError:
                 return dirty if changed else clean
             read = [path for path in self._files.touched if not os.path.isdir(path)]
@@ -166,5 +192,7 @@ class ProjectSource:
                 not others.isdisjoint((parent, *parent.parents)) for parent in folders
             )
             snapshot = dirty if differs else clean
-            self._built = snapshot, self._project, build
+            # A chart may yet be asked for with the namespace of a kubeconfig context.
+            if self._project.default_namespace or all(p.name != "Chart.yaml" for p in read):
+                self._built = snapshot, build
             return snapshot

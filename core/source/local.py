@@ -56,13 +56,24 @@ class LocalRepository:
     def head_files(self) -> list[Path]:
         """Files of which one changes whenever HEAD comes to mean another commit."""
         with suppress(OSError):
-            own = self.folder / ".git"
-            if own.is_file():  # a linked work tree, or a submodule
-                own = self.folder / _line_of(own).removeprefix("gitdir: ")
+            own = self._git_folder()
             shared = own / _line_of(own / "commondir") if (own / "commondir").exists() else own
             branch = shared / _line_of(own / "HEAD").removeprefix("ref: ")
             return [own / "HEAD", branch, shared / "packed-refs", shared / "reftable"]
         return []
+
+    def left_out(self, path: str) -> list[str]:
+        """Files below `path` that a sparse checkout keeps off the disk, unknown to `status`."""
+        with suppress(OSError):
+            if (self._git_folder() / "info/sparse-checkout").exists():
+                listed = self._git("ls-files", "-t", "-z", "--", path or ".").split("\0")
+                skipped = (record[2:] for record in listed if record.startswith("S "))
+                return [name for name in skipped if not os.path.lexists(self.folder / name)]
+        return []
+
+    def _git_folder(self) -> Path:
+        own = self.folder / ".git"  # a file in a linked work tree or a submodule
+        return self.folder / _line_of(own).removeprefix("gitdir: ") if own.is_file() else own
 
     def resolve(self, ref: Ref | None) -> Revision:
         name = ref.name if ref else "HEAD"

@@ -29,12 +29,16 @@ def likely_cause(text: str, line: int) -> tuple[str, int] | None:
     lines = text.split("\n", line)[:line]
     for number in range(len(lines), max(len(lines) - 3, 0), -1):
         content = lines[number - 1]
+        if content.startswith("```"):
+            return "a Markdown code fence; remove it", number
         if _TEMPLATE.search(content) and not content.lstrip().startswith("#"):
             return "an unrendered template: render it first, or quote the value", number
         if _TAB_INDENT.match(content):
             return "a tab is used for indentation; YAML takes only spaces", number
         if _ODD_SPACE.search(content):
             return _ODD_SPACE_CAUSE, number
+        if content.lstrip().startswith(("//", "/*")):
+            return "neither JSON nor YAML has // or /* comments", number
     return None
 
 

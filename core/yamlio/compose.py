@@ -34,6 +34,7 @@ from core.yamlio.scalars import (
 
 # In place of a pending map key: the next value is a key, a list item, or a map to merge.
 _KEY, _ITEM, _MERGE = object(), object(), object()
+_MAX_DUPLICATES = 20
 TOO_DEEP = f"values are nested more than {limits.MAX_NESTING} levels deep"
 
 
@@ -55,16 +56,20 @@ class Composer:
         self.duplicates: list[Fault] = []
 
     def documents(self) -> Iterator[Document]:
-        while (start := self._next_event()) is not None:
-            if type(start) is not DocumentStartEvent:
-                continue
+        self._next_event()  # the start of the stream
+        count = 0
+        while type(start := self._next_event()) is DocumentStartEvent:
+            if (count := count + 1) > limits.MAX_DOCUMENTS:
+                raise _fault(f"more than {limits.MAX_DOCUMENTS:,} documents; split the file", start)
             first = self._next_event()
+            before = self._aliased_values - self._values_left
             value = self._compose(first)
+            size = self._aliased_values - self._values_left - before
             end = self._next_event().end_mark.index
             mark: Any = start.start_mark
             if value is not None:
                 line, span = first.start_mark.line + 1, (mark.index - mark.column, end)
-                yield Document(value, line, self._text, span, mark.line + 1, self._dialect)
+                yield Document(value, line, self._text, span, mark.line + 1, self._dialect, size)
 
     def _compose(self, event: Any) -> Any:
         next_event, dialect, shared = self._next_event, self._dialect, self._strings.setdefault
@@ -113,7 +118,7 @@ class Composer:
                 if key in holder:
                     if merged and key in merged:
                         merged.discard(key)
-                    else:
+                    elif len(self.duplicates) < _MAX_DUPLICATES:
                         self.duplicates.append(_fault(f'duplicate key "{key[:100]}"', event))
                 elif key == "<<" and kind is ScalarEvent and not event.style:
                     key = _MERGE

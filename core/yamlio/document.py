@@ -27,6 +27,7 @@ class Document:
     span: tuple[int, int]  # this document's part of `text`
     span_line: int  # the line on which the span begins
     dialect: Dialect
+    size: int = 0  # about how many keys and values it holds, with aliases written out
     _root: yaml.Node | None = field(default=None, repr=False)
 
     def line_of(self, path: FieldPath) -> int:

@@ -9,16 +9,21 @@ from core.model.errors import Problem
 MASK = "***"
 _CONTEXT_LINES = 2
 _LINE_LIMIT = 200
+_LARGEST_QUOTED_FILE = 500_000  # masking reads from the top, once for each fault
 # A broken file cannot say which of its values are secret, so all are masked unless the file
 # shows that it holds objects and that none of them is a Secret.
 _NAMES_A_KIND = re.compile(r"^kind: *[A-Za-z]+ *$", re.MULTILINE)
-_MAY_BE_SECRET = re.compile(r"secret|stringdata|patch|^data:|\"data\"|://\S*@", re.I | re.MULTILINE)
+_MAY_BE_SECRET = re.compile(
+    r"secret|stringdata|patch|^data:|\"data\"|://\S{0,500}@", re.I | re.MULTILINE
+)
 _ENTRY = re.compile(r"(\s*(?:- +)*)(\"?[\w./-]+\"?:(?=\s|$))?\s*(.*)")
 _NO_VALUE = re.compile(r"---|\.\.\.|[|>][-+]?|[\[\]{},]*")
 
 
 def problem_at(message: str, file: str, line: int, text: str) -> Problem:
     """A Problem that quotes the lines of `text` around `line`."""
+    if len(text) > _LARGEST_QUOTED_FILE:
+        return Problem(message, file, line)
     lines = text.split("\n", line + _CONTEXT_LINES)[: line + _CONTEXT_LINES]
     if not _NAMES_A_KIND.search(text) or _MAY_BE_SECRET.search(text):
         lines = _masked(lines)

@@ -27,9 +27,11 @@ def json_documents(text: str, dialect: Dialect) -> list[Document] | None:
     try:
         while start < len(text):
             value, end = decoder.raw_decode(text, start)
-            _check(value, 0)
+            size = _checked_size(value, 0)
+            if len(documents) >= limits.MAX_DOCUMENTS:
+                return None
             line += text.count("\n", counted, start)
-            documents.append(Document(value, line, text, (start, end), line, dialect))
+            documents.append(Document(value, line, text, (start, end), line, dialect, size))
             counted, start = start, _skip_space(text, end)
     except (ValueError, RecursionError):
         return None
@@ -54,14 +56,15 @@ def _finite(text: str) -> int | float:
     return as_in_json(number)
 
 
-def _check(value: Any, depth: int) -> None:
+def _checked_size(value: Any, depth: int) -> int:
     if isinstance(value, dict | list):
         if depth >= limits.MAX_NESTING:
             raise ValueError("too deep")
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
-            _check(item, depth + 1)
-    elif isinstance(value, str):
+        items = (*value, *value.values()) if isinstance(value, dict) else value
+        return 1 + sum(_checked_size(item, depth + 1) for item in items)
+    if isinstance(value, str):
         if not value.isascii() and _SURROGATE.search(value):
             raise ValueError("half of a surrogate pair")
     elif isinstance(value, int) and not -(2**63) <= value < 2**64:
         raise ValueError("wider than 64 bits")
+    return 1

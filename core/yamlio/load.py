@@ -15,7 +15,6 @@ from core.yamlio.jsonstream import json_documents
 from core.yamlio.scalars import Dialect
 
 _LOOKS_LIKE_JSON = re.compile(r"\s*[{\[]")
-_MAX_FAULTS = 20
 
 
 def load_documents(text: str, file: str, dialect: Dialect = "kubectl") -> list[Document]:
@@ -29,7 +28,7 @@ def load_documents(text: str, file: str, dialect: Dialect = "kubectl") -> list[D
     try:
         composer = Composer(text, dialect)
         documents = list(composer.documents())
-        faults = [(fault.message, fault.line) for fault in composer.duplicates[:_MAX_FAULTS]]
+        faults = [(fault.message, fault.line) for fault in composer.duplicates]
     except Fault as fault:
         cause = likely_cause(text, fault.line) if fault.message.startswith("a key is") else None
         faults = [cause or (fault.message, fault.line)]

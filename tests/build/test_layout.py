@@ -2,8 +2,13 @@
 
 import pytest
 
+from core.build.files import FileCache
+from core.build.layout import lay_out
+from core.build.walk import find_matches
+from core.config.globs import Glob
+from core.model.config import DEFAULT_GLOB
 from core.model.errors import InputError
-from tests.support.projects import build, config_map, config_of, names
+from tests.support.projects import build, config_map, config_of, names, open_project
 
 pytestmark = pytest.mark.usefixtures("tools_on_path")
 CHART = {"apiVersion": "v2", "name": "shop", "version": "1.0.0"}
@@ -148,3 +153,13 @@ def test_plugins_run_only_with_consent(repo, tmp_path):
     assert not ran.exists()
     assert names(build(repo.path, allow_exec=True)) == ["made"]
     assert names(build(repo.path / "gitops-tui.yaml")) == ["made"]
+
+
+@pytest.mark.parametrize("name", ["kustomization.YAML", "Kustomization.yaml"])
+def test_a_kustomization_in_capitals_keeps_its_patches(repo, name):
+    overlay(repo, "prod")
+    for folder in (repo.path / "base", repo.path / "prod"):
+        (folder / "kustomization.yaml").rename(folder / name)
+    snapshot, files = open_project(repo.path).snapshot(), FileCache()
+    layout = lay_out(snapshot, find_matches(snapshot, [Glob(DEFAULT_GLOB)], files), files)
+    assert (layout.kustomizations, layout.loose) == ([snapshot.root / "prod"], [])

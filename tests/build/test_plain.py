@@ -35,6 +35,7 @@ def test_streams_json_and_lists(repo):
         ("values.yaml", "kind: DaemonSet\nreplicas: 2\n"),
         ("skaffold.yaml", "apiVersion: skaffold/v4beta1\nkind: Config\n"),
         ("datasource.yaml", "apiVersion: 1\ndatasources: []\n"),
+        ("empty.yaml", ""),
         ("playbook.yaml", "- hosts: all\n"),
     ],
 )
@@ -52,6 +53,7 @@ FAULTS = {
     "cut short": ("apiVersion: apps/v1\n", "kind is missing"),
     "capitals": (WEB.replace("kind", "Kind"), 'is "Kind" misspelt'),
     "neither kind nor version": ("metadata: {name: a}\nspec: {}\n", "kind is missing"),
+    "not a kind": (WEB.replace("ConfigMap", "ConfigMap."), ":2: invalid kind"),
     "numeric name": (config_map(12), ":4: metadata.name must be a string"),
     "path in a name": (config_map("a/b"), ":4: invalid metadata.name"),
     "placeholder": (config_map("web-${STAGE}"), ":4: metadata.name is an unrendered template"),
@@ -146,6 +148,11 @@ def test_limits(repo, monkeypatch):
     monkeypatch.setattr(checks, "MAX_OBJECTS", 1)
     with pytest.raises(InputError, match="limit of 1 objects"):
         build(repo.path)
+    for limit in ("MAX_BUILD_VALUES", "MAX_BUILD_BYTES"):
+        repo.write("b.yaml", config_map("c"))
+        with monkeypatch.context() as patch, pytest.raises(InputError, match="for one build"):
+            patch.setattr(files, limit, 10)
+            build(repo.path)
     os.truncate(repo.path / "a.yaml", files.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 64 MiB"):
         build(repo.path)

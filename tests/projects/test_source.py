@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from core.model.errors import InputError
+from core.model.errors import InputError, SourceError
 from core.model.source import Revision
 from tests.support.projects import config_map, config_of, names, open_project
 from tests.support.repo import Repo
@@ -117,3 +117,20 @@ def test_a_linked_work_tree_inside_a_git_hook(repo, first, tmp_path, monkeypatch
     assert project.fingerprint() != before
     monkeypatch.setenv("GIT_DIR", str(repo.path / ".git"))
     assert project.snapshot().revision.ref == "side"
+
+
+def test_a_sparse_checkout_is_never_a_smaller_build(repo, first):
+    repo.write("plain/deep/c.yaml", config_map("c"))
+    repo.commit()
+    repo.git("sparse-checkout", "set", "--no-cone", "/base/", "/plain/b.yaml")
+    assert open_project(repo.path / "base").snapshot().revision.dirty is False
+    with pytest.raises(SourceError, match=r"sparse checkout leaves out deep/c\.yaml"):
+        open_project(repo.path / "plain").snapshot()
+
+
+def test_kustomize_output_without_a_version_can_be_printed_but_not_planned(repo, first):
+    repo.write("base/a.yaml", {"kind": "Widget", "metadata": {"name": "a"}})
+    project = open_project(repo.path / "prod")
+    assert "apiVersion is missing" in project.build(project.snapshot(), to_print=True).notices[0]
+    with pytest.raises(InputError, match="apiVersion is missing"):
+        project.build(project.snapshot())

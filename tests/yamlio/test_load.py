@@ -28,6 +28,8 @@ FAULTS = {
     "conflict": ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", 2, "conflict markers"),
     "template value": ("a: 1\nb: {{ .Values.b }}\n", 2, "unrendered template"),
     "template line": ("{{- if .Values.a }}\na: 1\n{{- end }}\n", 1, "unrendered template"),
+    "fence": ("```yaml\na: 1\n```\n", 1, "Markdown"),
+    "comment in JSON": ('{\n  // note\n  "a": 1\n}', 2, "comments"),
     "open quote": ('a: 1\nb: "x\nc: 2\n', 2, "quoted scalar"),
     "no-break space": ("a:\n  b: 1\n\xa0\xa0c: 2\n", 3, "special space"),
     "control character": ("a: é\nb: \x01\n", 2, "control character"),
@@ -71,6 +73,11 @@ def test_faults_are_named(name):
 def test_the_number_of_values_is_bounded(monkeypatch):
     monkeypatch.setattr(limits, "MAX_VALUES", 50)
     assert "more than 50 values" in problems("a: 1\n---\n" * 20)[0].message
+
+
+def test_the_number_of_documents_is_bounded(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DOCUMENTS", 5)
+    assert "more than 5 documents" in problems("---\n" * 6)[0].message
 
 
 def test_json_streams_and_surrogate_pairs():
