@@ -9,9 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from core.build.files import FileCache
-from core.config import layout, parse_config
-from core.config.reading import same_identity
-from core.config.shapes import Place as Flag
+from core.config import parse_config
 from core.config.urls import hide_credentials, is_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, Problem, SourceError
@@ -40,7 +38,11 @@ def load_config(selection: Selection) -> Config:
 
 
 def _check_flags(selection: Selection) -> None:
-    flags = Flag()
+    if {selection.name, selection.ref, selection.namespace, selection.inventory_policy} == {None}:
+        return
+    from core.config import layout, shapes
+
+    flags = shapes.Place()
     for noun, value, shape in (
         ("--name", selection.name, layout.NAME),
         ("--ref", selection.ref, layout.REF_NAME),
@@ -178,6 +180,9 @@ def _overridden(selection: Selection, config: Config) -> Config:
         )
         for project in config.projects
     )
-    if clashes := [Problem(f"with --namespace, {text}") for _, text in same_identity(projects)]:
-        raise InputError(clashes)
+    if len(projects) > 1:
+        from core.config.reading import same_identity
+
+        if clashes := [text for _, text in same_identity(projects)]:
+            raise InputError(Problem(f"with --namespace, {text}") for text in clashes)
     return replace(config, projects=projects)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -128,7 +127,8 @@ def _write(repository: Path, entries: list[_Entry], root: Path) -> None:
     for folder in folders | {""}:
         (root / folder).mkdir(parents=True, exist_ok=True)
     blobs = [entry for entry in entries if entry.mode != _SUBMODULE]
-    with tempfile.TemporaryFile(dir=root.parent) as wanted:
+    with open(root.with_name("wanted"), "w+b") as wanted:
+        os.unlink(wanted.name)
         wanted.write(b"".join(entry.sha + b"\n" for entry in blobs))
         wanted.seek(0)
         with git.started(repository, ["cat-file", "--batch"], stdin=wanted) as process:
