@@ -24,6 +24,13 @@ class Client:
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
         self._fence: Fence | None = None
+        self._urgent: float | None = None
+
+    def hurried(self, seconds: float) -> Client:
+        """The same connection, for reads and writes that skip the queue and give up soon."""
+        twin = copy.copy(self)
+        twin._urgent = seconds
+        return twin
 
     def fenced(self, fence: Fence) -> Client:
         """The same connection, with every write held back until `fence` lets it through."""
@@ -34,7 +41,9 @@ class Client:
     async def get(self, resource: Resource, namespace: str, name: str) -> Json | None:
         """None only when the server says that this object does not exist."""
         try:
-            found = await self.transport.request("GET", resource.path(namespace, name))
+            found = await self.transport.request(
+                "GET", resource.path(namespace, name), urgent=self._urgent
+            )
         except ApiError as error:
             if _names_missing_object(error):
                 return None
@@ -140,6 +149,7 @@ class Client:
             body=body,
             headers={"Content-Type": f"application/{style}"},
             fence=None if dry_run else self._fence,
+            urgent=self._urgent,
         )
 
 

@@ -55,6 +55,7 @@ class Credentials:
         """The server answered 401 to this login."""
         if self._login is login:
             self._login = None
+            self.target = self.target.renewed()
 
     async def _log_in(self) -> Login:
         user = self.target.user

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from core.cluster.client import for_each, together
 from core.cluster.errors import ApiError
@@ -34,6 +34,10 @@ class Discovery:
 
     def preferred(self) -> list[Resource]:
         return [next(iter(versions.values())) for versions in self._versions.values()]
+
+    def without(self, kinds: Collection[tuple[str, str]]) -> Discovery:
+        rest = [r for kind, v in self._versions.items() if kind not in kinds for r in v.values()]
+        return Discovery(rest, set(self.unreadable_groups))
 
     def same_as(self, other: Discovery) -> bool:
         return vars(self) == vars(other)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +30,14 @@ class Target:
     namespace: str | None
     cluster: Json = field(repr=False)
     user: Json = field(repr=False)
+    kubeconfig: str | None = None  # the file that was asked for, if one was
+
+    def renewed(self) -> Target:
+        """With the credentials that the kubeconfig holds now, provided they are for this server."""
+        with contextlib.suppress(ClusterError):
+            if (now := load_target(self.kubeconfig, self.context)).server == self.server:
+                return now
+        return self
 
 
 def load_target(kubeconfig: str | None, context: str | None) -> Target:
@@ -53,7 +62,8 @@ def load_target(kubeconfig: str | None, context: str | None) -> Target:
     user = merged["users"].get(str(chosen["user"])) if chosen.get("user") else {}
     if user is None:
         raise ClusterError(f'context "{name}": user "{chosen["user"]}" is not in the kubeconfig')
-    return Target(name, _server(name, cluster), chosen.get("namespace") or None, cluster, user)
+    namespace = str(chosen.get("namespace") or "") or None
+    return Target(name, _server(name, cluster), namespace, cluster, user, kubeconfig)
 
 
 def material(entry: Json, name: str) -> bytes | None:

@@ -46,6 +46,11 @@ class _Feed:
     unlabelled: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] | None = None
 
+    def key_of(self, body: Json) -> ObjectKey:
+        key = ObjectKey.of(body)
+        # A key that was made before its kind turned out to be cluster-scoped has a namespace.
+        return key if key.namespace else key._replace(namespace=self.namespace)
+
 
 class LiveSet:
     def __init__(
@@ -137,7 +142,7 @@ class LiveSet:
             async for page in pages:
                 feed.version = page["metadata"].get("resourceVersion")
                 for item in page["items"]:
-                    if (key := ObjectKey.of(item)) in missing:
+                    if (key := feed.key_of(item)) in missing:
                         missing.remove(key)
                         self.store(key, item)
         except ApiError as error:
@@ -163,7 +168,7 @@ class LiveSet:
         present: set[ObjectKey] = set()
         try:
             async for page in self._client.pages(feed.resource, feed.namespace, metadata_only=True):
-                present.update(missing.intersection(map(ObjectKey.of, page["items"])))
+                present.update(missing.intersection(map(feed.key_of, page["items"])))
                 budget -= 1
                 if page["metadata"].get("continue") and budget <= 0:
                     return missing
@@ -210,7 +215,7 @@ class LiveSet:
         )
         async with contextlib.aclosing(changes):
             async for change, body in changes:
-                if (key := ObjectKey.of(body)) not in feed.keys:
+                if (key := feed.key_of(body)) not in feed.keys:
                     continue
                 if labelled and change != "DELETED":
                     self.store(key, body)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import ipaddress
 import logging
 import os
 import random
@@ -23,6 +22,7 @@ from core.cluster.errors import ApiError, LoginError, ReadOnlyError, Unreachable
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.gate import changes_nothing
 from core.cluster.kubeconfig import Target
+from core.cluster.proxy import route_to
 from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.model.secrets import Redactor
@@ -59,9 +59,9 @@ class Transport:
         self._date = ""
         self._quiet_until = 0.0
         self._slots = asyncio.Semaphore(CONCURRENCY)
-        self._proxy = _proxy_for(target)
+        self._route = route_to(target)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=self._route.connector,
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "gitops-tui", "Accept-Encoding": "gzip"},
         )
@@ -107,7 +107,7 @@ class Transport:
                 if (
                     (isinstance(error, ApiError) and not error.passing)
                     or server_errors >= _SERVER_ERROR_ATTEMPTS
-                    or time.monotonic() - began > (urgent or self._patience())
+                    or time.monotonic() - began > (urgent or self.patience)
                 ):
                     raise
             await asyncio.sleep(min(0.05 * 2 ** min(attempt, 8), 2.0) * random.uniform(0.5, 1))
@@ -152,7 +152,7 @@ class Transport:
                     self._heard(reply)
                     yield reply
                     return
-            except (aiohttp.ClientError, OSError) as error:
+            except self._route.failures as error:
                 _log.debug("%s %s: %s", method, url.path_qs, type(error).__name__)
                 raise self._no_answer(error) from None
 
@@ -173,7 +173,7 @@ class Transport:
                 self.credentials.reject(login)
                 raise self._expired() from None
             raise ApiError(error.status, f"HTTP {error.status} from {path}") from None
-        except (aiohttp.ClientError, OSError) as error:
+        except self._route.failures as error:
             raise self._no_answer(error) from None
         async with socket:
             yield socket
@@ -191,14 +191,16 @@ class Transport:
         return {
             "headers": [*sent, *headers.items()],
             "ssl": login.tls,
-            "proxy": self._proxy,
+            "proxy": self._route.http_proxy,
             "server_hostname": self.target.cluster.get("tls-server-name") if secure else None,
         }
 
     def _deadline(self) -> float:
         return self.timeout if self.last_contact else min(self.timeout, _FIRST_CONTACT_SECONDS)
 
-    def _patience(self) -> float:
+    @property
+    def patience(self) -> float:
+        """How long an outage may last before a request gives up."""
         return max(2 * self.timeout, 20) if self.last_contact else _FIRST_CONTACT_PATIENCE
 
     def _heard(self, reply: aiohttp.ClientResponse) -> None:
@@ -254,28 +256,3 @@ class Transport:
         else:
             cause = "the connection was closed"
         return Unreachable(f"cannot reach the cluster of {self._where()}: {cause}")
-
-
-def _proxy_for(target: Target) -> str | None:
-    proxy = str(target.cluster.get("proxy-url") or "") or _proxy_from_environment(target)
-    if proxy and "://" not in proxy:
-        proxy = f"http://{proxy}"
-    return proxy or None
-
-
-def _proxy_from_environment(target: Target) -> str:
-    """As Go reads it: loopback is never proxied, and NO_PROXY may hold address ranges."""
-    url = URL(target.server)
-    proxy = os.environ.get(f"{url.scheme.upper()}_PROXY") or os.environ.get(f"{url.scheme}_proxy")
-    host = url.host or ""
-    if not proxy or host == "localhost":
-        return ""
-    exempt = os.environ.get("NO_PROXY") or os.environ.get("no_proxy") or ""
-    for rule in ("127.0.0.0/8", "::1", *exempt.replace(" ", "").lower().split(",")):
-        with contextlib.suppress(ValueError):
-            if ipaddress.ip_address(host) in ipaddress.ip_network(rule, strict=False):
-                return ""
-        domain = rule.removesuffix(f":{url.port}").lstrip("*")
-        if rule == "*" or (domain and f".{host}".endswith(f".{domain.lstrip('.')}")):
-            return ""
-    return proxy

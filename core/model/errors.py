@@ -45,3 +45,13 @@ class ClusterError(GitopsError):
 
 class Refused(GitopsError):
     """A write was declined before anything changed."""
+
+
+def as_failure(error: Exception) -> GitopsError:
+    """A bug's own text is never shown, since it might quote a Secret."""
+    if isinstance(error, GitopsError):
+        return error
+    import logging
+
+    logging.getLogger(__name__).debug("internal error", exc_info=error)
+    return GitopsError(f"internal error ({type(error).__name__}); --debug logs where it happened")

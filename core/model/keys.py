@@ -53,3 +53,7 @@ def annotations_of(body: Json | None) -> dict[str, str]:
 def labels_of(body: Json | None) -> dict[str, str]:
     found = dig(body, "metadata", "labels")
     return found if isinstance(found, dict) else {}
+
+
+def pointer_steps(pointer: str) -> list[str]:
+    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]

@@ -24,6 +24,8 @@ FIELD_MANAGER = "gitops-tui"
 OWNER_ANNOTATION = "config.k8s.io/owning-inventory"
 # Lets the server send a project's objects alone. It never decides what is pruned.
 PROJECT_LABEL = "gitops-tui/project"
+# On a hook: the run and phase that created it.
+RUN_ANNOTATION = "gitops-tui/run"
 
 
 def owner_of(live: Json | None) -> str | None:

@@ -1,0 +1,73 @@
+"""A whole collection kept current, holding only what the caller makes of each object."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from core.cluster.client import Client
+from core.cluster.errors import ApiError
+from core.cluster.resources import Resource
+from core.cluster.streams import Expired, watch
+from core.model.errors import ClusterError
+from core.model.keys import Json
+
+Slim = TypeVar("Slim")
+
+_RETRY_SECONDS = 2.0
+_RETRY_WHEN_FORBIDDEN_SECONDS = 60.0
+
+
+class Mirror(Generic[Slim]):
+    def __init__(
+        self,
+        client: Client,
+        resource: Resource,
+        namespace: str,
+        slim: Callable[[Json], Slim | None],
+        on_change: Callable[[], None],
+    ) -> None:
+        self.items: dict[str, Slim] = {}  # by UID
+        self.unreadable: str | None = None
+        self._place = (resource, namespace)
+        self._client = client
+        self._slim = slim
+        self._on_change = on_change
+
+    async def follow(self) -> None:
+        while True:
+            pause = _RETRY_SECONDS
+            try:
+                await self._watch(await self._list())
+            except Expired:
+                pause = 0.2
+            except ClusterError as error:
+                self.unreadable = str(error)
+                self._on_change()
+                if isinstance(error, ApiError) and error.status == 403:
+                    pause = _RETRY_WHEN_FORBIDDEN_SECONDS
+            await asyncio.sleep(pause)
+
+    async def _list(self) -> str:
+        items, version = {}, ""
+        async for page in self._client.pages(*self._place):
+            version = page["metadata"]["resourceVersion"]
+            for body in page["items"]:
+                if (slim := self._slim(body)) is not None:
+                    items[body["metadata"]["uid"]] = slim
+        self.items, self.unreadable = items, None
+        self._on_change()
+        return version
+
+    async def _watch(self, since: str) -> None:
+        async with contextlib.aclosing(watch(self._client, *self._place, since)) as changes:
+            async for change, body in changes:
+                uid = body["metadata"]["uid"]
+                slim = None if change == "DELETED" else self._slim(body)
+                if slim != self.items.get(uid):
+                    self.items.pop(uid, None)
+                    if slim is not None:
+                        self.items[uid] = slim
+                    self._on_change()

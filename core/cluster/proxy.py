@@ -1,0 +1,58 @@
+"""Chooses the way to the server: direct, or through an HTTP or SOCKS proxy."""
+
+from __future__ import annotations
+
+import contextlib
+import ipaddress
+import os
+from dataclasses import dataclass
+
+import aiohttp
+from yarl import URL
+
+from core.cluster.kubeconfig import Target
+from core.model.errors import ClusterError
+
+
+@dataclass(frozen=True)
+class Route:
+    connector: aiohttp.BaseConnector
+    http_proxy: str | None = None
+    # What is raised when this way is broken.
+    failures: tuple[type[Exception], ...] = (aiohttp.ClientError, OSError)
+
+
+def route_to(target: Target) -> Route:
+    proxy = str(target.cluster.get("proxy-url") or "") or _proxy_from_environment(target)
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
+    if not proxy.startswith("socks5"):
+        return Route(aiohttp.TCPConnector(limit=0), proxy or None)
+    import aiohttp_socks as socks
+
+    try:
+        connector = socks.ProxyConnector.from_url(
+            proxy.replace("socks5h:", "socks5:"), rdns=True, limit=0
+        )
+    except ValueError:
+        raise ClusterError(f'context "{target.context}": its proxy address is not valid') from None
+    its_own = (socks.ProxyError, socks.ProxyConnectionError, socks.ProxyTimeoutError, EOFError)
+    return Route(connector, None, (*Route.failures, *its_own))
+
+
+def _proxy_from_environment(target: Target) -> str:
+    """As Go reads it: loopback is never proxied, and NO_PROXY may hold address ranges."""
+    url = URL(target.server)
+    proxy = os.environ.get(f"{url.scheme.upper()}_PROXY") or os.environ.get(f"{url.scheme}_proxy")
+    host = url.host or ""
+    if not proxy or host == "localhost":
+        return ""
+    exempt = os.environ.get("NO_PROXY") or os.environ.get("no_proxy") or ""
+    for rule in ("127.0.0.0/8", "::1", *exempt.replace(" ", "").lower().split(",")):
+        with contextlib.suppress(ValueError):
+            if ipaddress.ip_address(host) in ipaddress.ip_network(rule, strict=False):
+                return ""
+        domain = rule.removesuffix(f":{url.port}").lstrip("*")
+        if rule == "*" or (domain and f".{host}".endswith(f".{domain.lstrip('.')}")):
+            return ""
+    return proxy

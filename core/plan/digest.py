@@ -1,0 +1,89 @@
+"""The digest that an approval names. It is made of parts, so a mismatch can say what moved."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+
+from core.cluster.records import Home
+from core.model.config import ProjectConfig
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import SECRET
+from core.model.plan import Action, Options, Task
+from core.model.secrets import is_secret, masked
+from core.plan.diff import canonical
+
+_PARTS = {
+    "it is for another cluster": 8,
+    "it is for another project": 8,
+    "the flags differ": 8,
+    "the content in Git changed": 20,
+    "the changes to the cluster differ": 20,
+}
+
+
+def content_hash(bodies: Iterable[Json], salt: str) -> str:
+    """Secret values go through scrypt, so that the result is of no use for guessing them."""
+    plain, secret, any_secret = hashlib.sha256(), hashlib.sha256(), False
+    for body in bodies:
+        if is_secret(body):
+            any_secret = True
+            secret.update(canonical(body))
+        plain.update(canonical(masked(body)))
+    if any_secret:
+        plain.update(hashlib.scrypt(secret.digest(), salt=salt.encode(), n=2**14, r=8, p=1))
+    return plain.hexdigest()
+
+
+def plan_digest(
+    cluster: str,
+    home: Home,
+    config: ProjectConfig,
+    options: Options,
+    content: str,
+    tasks: Iterable[Task],
+    live_versions: Mapping[ObjectKey, str | None],
+) -> str:
+    """`live_versions` stand in for the masked live values of Secrets."""
+    flags = [
+        options.prune and config.prune,
+        options.hooks,
+        sorted(map(str, options.only)),
+        sorted(map(str, options.exclude)),
+        options.allow_dangerous,
+        options.allow_replace,
+        options.force_conflicts,
+        config.inventory_policy,
+        config.prune_propagation_policy,
+    ]
+    actions = [
+        [
+            *task.key,
+            task.action,
+            task.phase,
+            task.wave,
+            None if task.action is Action.HOOK else task.uid,
+            [[change.path, change.live, change.desired] for change in task.changes],
+            live_versions.get(task.key) if task.changes and task.key.group_kind == SECRET else None,
+        ]
+        for task in tasks
+        if task.action is not Action.UNCHANGED
+    ]
+    parts = (cluster, [home.id, home.namespace], flags, content, actions)
+    return "".join(
+        hashlib.sha256(canonical(part)).hexdigest()[:size]
+        for part, size in zip(parts, _PARTS.values(), strict=True)
+    )
+
+
+def what_moved(approved: str, current: str) -> str | None:
+    if approved == current:
+        return None
+    if len(approved) != len(current):
+        return f"a digest has {len(current)} characters"
+    start = 0
+    for meaning, size in _PARTS.items():
+        if approved[start : start + size] != current[start : start + size]:
+            return meaning
+        start += size
+    return None

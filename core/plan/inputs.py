@@ -1,0 +1,21 @@
+"""What planning is given from the Git side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.model.build import Build
+from core.model.config import ProjectConfig
+from core.model.source import ProjectIdentity, Snapshot
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    config: ProjectConfig
+    identity: ProjectIdentity
+    namespace: str  # the default namespace, resolved
+    snapshot: Snapshot
+    build: Build
+    # Whether the snapshot descends from a commit; None when that cannot be told. It blocks.
+    descends_from: Callable[[str], bool | None]

@@ -1,0 +1,108 @@
+"""Predicts an apply without the server, for when a dry-run is forbidden or cannot work yet."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from core.model.keys import Json
+from core.plan.diff import merge_key
+from core.plan.field_sets import item_entry, without
+
+_QUANTITY = re.compile(r"([+-]?[0-9.]+(?:[eE][+-]?[0-9]{1,2})?)([numkMGTPE]|[KMGTPE]i)?")
+_SUFFIXES = {
+    **{s: Decimal(1000) ** (n - 3) for n, s in enumerate((*"num", "", *"kMGTPE"))},
+    **{f"{s}i": Decimal(1024) ** (n + 1) for n, s in enumerate("KMGTPE")},
+}
+_QUANTITY_MAPS = frozenset(
+    {
+        "limits",
+        "requests",
+        "hard",
+        "capacity",
+        "default",
+        "defaultRequest",
+        "max",
+        "min",
+        "overhead",
+    }
+)
+_QUANTITY_FIELDS = frozenset({"sizeLimit", "averageValue", "divisor"})
+# What the server adds inside values that are owned whole, where ownership cannot tell.
+_DEFAULTED = frozenset(
+    """apiVersion apiGroup kind protocol volumeMode status divisor scope path port
+    creationTimestamp expirationSeconds resources""".split()  # noqa: SIM905
+)
+
+
+def local_merge(live: Json, body: Json, owned: Json) -> Json:
+    merged: Json = _merge(live, body, owned or None, "", "")
+    return merged
+
+
+def parse_quantity(value: Any) -> Decimal | None:
+    found = None if isinstance(value, bool) else _QUANTITY.fullmatch(str(value))
+    try:
+        return Decimal(found[1]) * _SUFFIXES[found[2] or ""] if found else None
+    except InvalidOperation:
+        return None
+
+
+def _merge(live: Any, wanted: Any, owned: Json | None, field: str, parent: str) -> Any:
+    """`owned` is None for what we do not own, and empty for what we own whole."""
+    if isinstance(live, dict) and isinstance(wanted, dict):
+        return _merge_map(live, wanted, owned, field)
+    if isinstance(live, list) and isinstance(wanted, list):
+        return _merge_list(live, wanted, owned, field)
+    if parent in _QUANTITY_MAPS or field in _QUANTITY_FIELDS:
+        amount = parse_quantity(wanted)
+        if amount is not None and amount == parse_quantity(live):
+            return live
+    return wanted
+
+
+def _merge_map(live: Json, wanted: Json, owned: Json | None, field: str) -> Json:
+    whole = owned == {} and (bool(wanted) or field.endswith("elector"))
+    if whole:
+        merged = {k: v for k, v in live.items() if k in wanted or k in _DEFAULTED}
+    else:
+        dropped = {k: node for k, node in (owned or {}).items() if k[2:] not in wanted}
+        merged = without(live, dropped, {})
+    for name, value in wanted.items():
+        if name in live:
+            inner = {} if whole else (owned or {}).get(f"f:{name}")
+            if value is not None:
+                merged[name] = _merge(live[name], value, inner, name, field)
+        elif value or field in ("data", "labels", "annotations"):
+            merged[name] = value
+        # The server stores few empty values. One that we applied before, and is absent, is such.
+        elif value is not None and owned != {} and f"f:{name}" not in (owned or ()):
+            merged.setdefault(name, value)
+    return merged
+
+
+def _merge_list(live: list[Any], wanted: list[Any], owned: Json | None, field: str) -> list[Any]:
+    key = merge_key(live, wanted)
+    if key is None or owned == {}:
+        if owned and any(name.startswith("v:") for name in owned):
+            rest = [item for item in live if item in wanted or not item_entry(owned, item)]
+            return rest + [item for item in wanted if item not in rest]
+        paired = zip([*live, *[None] * len(wanted)], wanted, strict=False)
+        return [
+            _merge(old, new, owned and owned.get(item_entry(owned, old) or ""), field, "")
+            for old, new in paired
+        ]
+    old = {item[key]: item for item in live}
+    entries = {value: item_entry(owned or {}, item) for value, item in old.items()}
+    merged = {
+        new[key]: _merge(
+            old.get(new[key]), new, (owned or {}).get(entries.get(new[key]) or ""), field, ""
+        )
+        for new in wanted
+    }
+    result = list(merged.values())
+    for index, (value, item) in enumerate(old.items()):
+        if value not in merged and not entries[value]:
+            result.insert(index, item)
+    return result

@@ -1,0 +1,64 @@
+"""The order of tasks: phase, wave, kind, name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from core.model.directives import read_live_directives
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import CRD, NAMESPACE
+from core.model.plan import Phase, Step, Task
+from core.prune.guards import prune_tier
+from core.prune.references import needs
+
+_PHASES = {phase: rank for rank, phase in enumerate(Phase)}
+# Argo CD's order. `*` is every other kind; webhooks follow, as they would block their own backend.
+_KINDS = """
+    Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
+    ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim
+    CustomResourceDefinition ClusterRole ClusterRoleBinding Role RoleBinding
+    PriorityClass RuntimeClass Service DaemonSet Pod ReplicationController ReplicaSet Deployment
+    HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService *
+    MutatingWebhookConfiguration ValidatingWebhookConfiguration
+"""
+_KIND_RANKS = {kind: rank for rank, kind in enumerate(_KINDS.split())}
+
+
+def step_rank(step: Step) -> tuple[int, int]:
+    return _PHASES[step.phase], -step.wave if step.phase is Phase.PRUNE else step.wave
+
+
+def kind_rank(task: Task) -> tuple[int, int]:
+    rank = _KIND_RANKS.get(task.key.kind, _KIND_RANKS["*"])
+    return (prune_tier(task.key), -rank) if task.phase is Phase.PRUNE else (0, rank)
+
+
+def task_rank(task: Task) -> tuple[object, ...]:
+    return step_rank(task.step), kind_rank(task), task.key.name, task.key
+
+
+def prune_waves(leaving: Mapping[ObjectKey, Json]) -> dict[ObjectKey, int]:
+    """The wave of each prune; the highest goes first. Nothing goes before what needs it."""
+    directives = {key: read_live_directives(live) for key, live in leaving.items()}
+    last = min((each.wave for each in directives.values()), default=0) - 1
+    waves = {k: last if "PruneLast=true" in d.options else d.wave for k, d in directives.items()}
+    definitions = {
+        (live["spec"]["group"], live["spec"]["names"]["kind"]): key
+        for key, live in leaving.items()
+        if key.group_kind == CRD
+    }
+    edges = [
+        (key, needed)
+        for key, live in leaving.items()
+        for needed in (
+            *needs(live),
+            *directives[key].depends_on,
+            ObjectKey(*NAMESPACE, "", key.namespace),
+            definitions.get(key.group_kind),
+        )
+        if needed in waves
+    ]
+    while late := [(user, needed) for user, needed in edges if waves[needed] > waves[user]]:
+        for user, needed in late:
+            waves[needed] = min(waves[needed], waves[user])
+    return waves

@@ -1,0 +1,55 @@
+"""Whether the inventory policy lets a project take a live object, and whose it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from core.model.keys import Json, ObjectKey, annotations_of, labels_of
+from core.model.kinds import owner_of
+from core.prune.inventory import Lineage
+
+_AGENT_ID = re.compile(r"\d+-\d+")
+
+
+def may_take(live: Json, inventory_id: str, policy: str) -> bool:
+    owner = owner_of(live)
+    if owner is None:
+        return policy != "must_match"
+    return owner == inventory_id or policy == "adopt_all"
+
+
+def name_owner(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> str | None:
+    annotations, labels = annotations_of(live), labels_of(live)
+    if (owner := owner_of(live)) is not None:
+        if (lineage := lineages.get(owner)) and lineage.project:
+            place = "/".join(part for part in (lineage.origin, lineage.path) if part)
+            return f"project {lineage.project}" + (f" ({place})" if place else "")
+        whose = "GitLab's agent, inventory" if _AGENT_ID.fullmatch(owner) else "inventory"
+        return f'{whose} "{owner}"'
+    app, _, tracked = annotations.get("argocd.argoproj.io/tracking-id", "").partition(":")
+    # A tracking id that names another object was copied along with the rest.
+    if tracked.startswith(f"{key.group}/{key.kind}:") and tracked.endswith(f"/{key.name}"):
+        return f"Argo CD application {app}"
+    if app := labels.get("argocd.argoproj.io/instance", ""):
+        return f"Argo CD application {app}"
+    for tool, kind in (("kustomize", "Kustomization"), ("helm", "HelmRelease")):
+        if name := labels.get(f"{tool}.toolkit.fluxcd.io/name"):
+            return f"Flux {kind} {labels.get(f'{tool}.toolkit.fluxcd.io/namespace', '')}/{name}"
+    if release := annotations.get("meta.helm.sh/release-name"):
+        return f"Helm release {release}"
+    return None
+
+
+def why_not_taken(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> str:
+    whose = name_owner(key, live, lineages)
+    start = f"it belongs to {whose}" if whose else "it exists, and no project owns it"
+    if (owner := owner_of(live)) is None:
+        return f"{start}; --inventory-policy adopt_if_no_inventory adopts it"
+    if (lineage := lineages.get(owner)) and lineage.continue_as:
+        remedy = (
+            f"if this is that project, moved or renamed, --name {lineage.continue_as} continues it"
+        )
+    else:
+        remedy = f'inventory_id: "{owner}" in the config takes that inventory over'
+    return f"{start}; {remedy}; --inventory-policy adopt_all adopts this object"

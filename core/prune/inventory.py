@@ -1,0 +1,182 @@
+"""The list of what a project owns, kept in one or more ConfigMaps."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+
+import orjson
+
+from core.cluster.client import Client, together
+from core.cluster.records import Home, require_readable_format, write_record
+from core.cluster.resources import CONFIG_MAPS
+from core.model.errors import ClusterError
+from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of
+from core.prune.inventory_keys import decode_key, encode_key
+
+ID_LABEL = "cli-utils.sigs.k8s.io/inventory-id"
+_PARTS = "gitops-tui/parts"
+_SERIAL = "gitops-tui/serial"
+_DETAILS = "gitops-tui.details"
+# Each key is stored again in the field set and the details, and an object may hold 1 MiB.
+_PART_BYTES = 300_000
+_ENTRY_OVERHEAD = 30
+
+# Each object's fingerprint when it was last found equal to Git, or "".
+Entries = Mapping[ObjectKey, str]
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Where the project's objects came from."""
+
+    project: str | None = None
+    continue_as: str | None = None
+    origin: str | None = None
+    path: str | None = None
+    commit: str | None = None  # of the last sync that succeeded
+    held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
+
+    @classmethod
+    def of(cls, head: Json | None) -> Lineage:
+        annotations = annotations_of(head)
+        return cls(
+            **{field.name: annotations.get(_annotation(field.name)) for field in fields(cls)}
+        )
+
+
+def _annotation(field: str) -> str:
+    return f"gitops-tui/{field.replace('_', '-')}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    live: Json | None
+    entries: Entries
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    home: Home
+    parts: tuple[_Part, ...]
+
+    @property
+    def head(self) -> Json | None:
+        return self.parts[0].live
+
+    @cached_property
+    def entries(self) -> Entries:
+        return {key: seen for part in self.parts for key, seen in part.entries.items()}
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return Lineage.of(self.head)
+
+
+async def read_inventory(client: Client, home: Home, head: Json | None) -> Inventory:
+    if head is not None and (found := labels_of(head).get(ID_LABEL)) != home.id:
+        raise ClusterError(
+            f'{home.inventory_key} should be inventory "{home.id}", but its id is "{found or ""}"'
+        )
+    count = annotations_of(head).get(_PARTS, "1")
+    names = [_part_key(home, n).name for n in range(1, int(count) if count.isdecimal() else 1)]
+    rest = await together(*(client.get(CONFIG_MAPS, home.namespace, name) for name in names))
+    return Inventory(home, tuple(_Part(live, parse_entries(live)) for live in (head, *rest)))
+
+
+def parse_entries(live: Json | None) -> dict[ObjectKey, str]:
+    if live is None:
+        return {}
+    require_readable_format(live)
+    try:
+        packed = dig(live, "binaryData", _DETAILS)
+        details = orjson.loads(zlib.decompress(base64.b64decode(packed))) if packed else {}
+        exact = {text: ObjectKey(*key) for text, key in details.get("exact", {}).items()}
+        seen = dict(details.get("seen", {}))
+    except (ValueError, TypeError, AttributeError, zlib.error):
+        raise ClusterError(f"inventory {ObjectKey.of(live)}: {_DETAILS} is damaged") from None
+    entries = {}
+    for text in live.get("data") or ():
+        if (key := exact.get(text) or decode_key(text)) is None:
+            raise ClusterError(f'inventory {ObjectKey.of(live)}: "{text}" names no object')
+        entries[key] = seen.get(text, "")
+    return entries
+
+
+async def write_inventory(
+    client: Client, old: Inventory, entries: Entries, lineage: Lineage
+) -> Inventory:
+    """No entry moves between parts and the head is written last, so a kill loses none."""
+    if old.head is not None and entries == old.entries and lineage == old.lineage:
+        return old
+    home, spread = old.home, _spread(old, entries)
+
+    async def write(number: int) -> _Part:
+        key = _part_key(home, number)
+        if number < len(old.parts):
+            part = old.parts[number]
+        else:  # a killed run may have left it, uncounted
+            part = _Part(await client.get(CONFIG_MAPS, key.namespace, key.name), {})
+        if number and part.live is not None and part.entries == spread[number]:
+            return part
+        body = home.record(key, CONFIG_MAPS, part.live, **_content(spread[number]))
+        if not number:
+            _describe(body, home, lineage, len(spread))
+        return _Part(await write_record(client, CONFIG_MAPS, body, part.live), spread[number])
+
+    rest = await together(*map(write, range(1, len(spread))))
+    return Inventory(home, (await write(0), *rest))
+
+
+def _part_key(home: Home, number: int) -> ObjectKey:
+    return home.key(f"part-{number + 1}") if number else home.inventory_key
+
+
+def _spread(old: Inventory, entries: Entries) -> list[dict[ObjectKey, str]]:
+    parts = [{key: entries[key] for key in part.entries if key in entries} for part in old.parts]
+    sizes = [sum(map(_size, part)) for part in parts]
+    number = 0
+    for key in entries:
+        if key not in old.entries:
+            while sizes[number] > _PART_BYTES:
+                number += 1
+                if number == len(parts):
+                    parts.append({})
+                    sizes.append(0)
+            parts[number][key] = entries[key]
+            sizes[number] += _size(key)
+    return parts
+
+
+def _size(key: ObjectKey) -> int:
+    return sum(map(len, key)) + _ENTRY_OVERHEAD
+
+
+def _content(entries: Entries) -> Json:
+    data, seen, exact = {}, {}, {}
+    for key, fingerprint in entries.items():
+        text, is_exact = encode_key(key)
+        data[text] = ""
+        if fingerprint:
+            seen[text] = fingerprint
+        if not is_exact:
+            exact[text] = list(key)
+    details = zlib.compress(orjson.dumps({"seen": seen, "exact": exact}), 3)
+    return {"data": data, "binaryData": {_DETAILS: base64.b64encode(details).decode()}}
+
+
+def _describe(head: Json, home: Home, lineage: Lineage, parts: int) -> None:
+    head["metadata"]["labels"][ID_LABEL] = home.id
+    annotations = head["metadata"]["annotations"]
+    annotations[_PARTS] = str(parts)
+    # The head changes with every write, so that watching it is enough.
+    serial = annotations.get(_SERIAL, "")
+    annotations[_SERIAL] = str(int(serial) + 1 if serial.isdecimal() else 1)
+    for field, value in asdict(lineage).items():
+        if value is None:
+            annotations.pop(_annotation(field), None)
+        else:
+            annotations[_annotation(field)] = value

@@ -1,0 +1,144 @@
+"""`sync --watch`: follows the ref, syncs new commits, heals drift, and backs off on failure."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from core.model.errors import GitopsError
+from core.model.events import Outcome, RunEvent, TaskProgress, TaskState
+from core.model.plan import APPLYING, Action, Options, Phase
+from core.model.view import Link
+from core.plan.planner import Proposal
+from core.session.project import Project
+from core.sync.run import Run
+
+_FIRST_BACKOFF_SECONDS = 2.0
+_LONGEST_BACKOFF_SECONDS = 300.0
+_CALM_SECONDS = 30.0
+_TICK_SECONDS = 0.2
+
+
+class Agent:
+    def __init__(
+        self,
+        project: Project,
+        options: Options,
+        start: Callable[[Proposal], Run],
+        say: Callable[[str], None],
+    ) -> None:
+        self._project = project
+        self._options = options
+        self._start = start
+        self._say = say
+        self._said = ""
+        self._content: str | None = None  # of the latest attempt
+        self._failed = False
+        self._backoff = 0.0
+        self._ended = 0.0
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_TICK_SECONDS)
+            view, follower = self._project.view, self._project.follower
+            if view.error is not None:
+                self._report(str(view.error))
+            elif follower and follower.proposal and view.link is Link.LIVE:
+                await self._consider(follower.proposal)
+
+    def _report(self, state: str) -> None:
+        if state != self._said:
+            self._say(state)
+            self._said = state
+
+    async def _consider(self, seen: Proposal) -> None:
+        plan, other = seen.plan, self._project.view.other_run
+        if obstacle := _obstacle(seen):
+            return self._report(obstacle)
+        if other is not None and other.alive:
+            return self._report(f"waiting for the {other.what} by {other.who}")
+        edited = self._content not in (None, seen.observation.content)
+        if edited:
+            self._backoff = 0.0
+        new = plan.revision.commit != plan.last_synced or seen.observation.inventory.head is None
+        unfinished = self._failed or other is not None
+        if not (_writes(seen) or new or unfinished or seen.let_go):
+            return self._report(
+                f"{'in sync' if plan.in_sync else 'nothing to do'} at {plan.revision}"
+            )
+        if time.monotonic() >= self._ended + self._backoff:
+            # Healing drift, or noting a commit that changes nothing, runs no hook.
+            hooks = unfinished or ((new or edited) and _writes(seen))
+            await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
+        return None
+
+    async def _sync(self, seen: Proposal, options: Options) -> None:
+        soon_again = time.monotonic() < self._ended + self._backoff + _CALM_SECONDS
+        same_again, self._content = (
+            self._content == seen.observation.content,
+            seen.observation.content,
+        )
+        try:
+            proposal = await self._project.propose(options)
+            if _obstacle(proposal) or proposal.observation.content != self._content:
+                return
+            self._said = ""
+            run = self._start(proposal)
+            await self._until_superseded(run, proposal)
+            self._failed = (await run.wait()).outcome is not Outcome.SUCCEEDED
+        except GitopsError as error:
+            self._report(str(error))
+            self._failed = True
+        finally:
+            self._ended = time.monotonic()
+        # Drift that comes straight back is a fight with something else, and slows down too.
+        if self._failed or (same_again and soon_again):
+            self._backoff = min(
+                self._backoff * 2 or _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS
+            )
+        else:
+            self._backoff = 0.0
+        if self._failed:
+            self._say(f"trying again in {self._backoff:g} s")
+        if follower := self._project.follower:
+            follower.refresh()
+            await follower.caught_up()
+
+    async def _until_superseded(self, run: Run, proposal: Proposal) -> None:
+        """A fix must not wait behind the broken rollout that it fixes. Hooks finish first."""
+        hooks = {task.key for task in proposal.plan.tasks if task.action is Action.HOOK}
+        busy: dict[object, bool] = {}
+
+        def note(event: RunEvent) -> None:
+            if isinstance(event, TaskProgress):
+                for_health = event.key not in hooks and event.step.phase is not Phase.PRUNE
+                busy[event.key] = event.state is TaskState.WAITING and for_health
+                if event.state not in (TaskState.RUNNING, TaskState.WAITING):
+                    del busy[event.key]
+
+        run.listeners.append(note)
+        while run.finished is None:
+            await asyncio.sleep(_TICK_SECONDS)
+            latest = self._project.follower.proposal if self._project.follower else None
+            moved = (
+                latest is not None and latest.observation.content != proposal.observation.content
+            )
+            if moved and busy and all(busy.values()):
+                self._say("Git moved on, so this sync stops waiting")
+                return run.abort()
+        return None
+
+
+def _writes(seen: Proposal) -> bool:
+    return any(seen.plan.counts[action] for action in (*APPLYING, Action.PRUNE))
+
+
+def _obstacle(seen: Proposal) -> str | None:
+    plan, held_at = seen.plan, seen.observation.inventory.lineage.held_at
+    if held_at is not None and held_at == plan.revision.commit:
+        return f"held by a rollback until the ref moves from {held_at[:7]}"
+    if plan.dangers:
+        return f"halted: {plan.dangers[0]}. If so meant, run `sync --allow-dangerous` once"
+    return f"refused: {plan.refusals[0]}" if plan.refusals else None

@@ -1,0 +1,44 @@
+"""One connection for each context, shared by the projects that use it."""
+
+from __future__ import annotations
+
+from core.cluster.client import Client
+from core.cluster.connection import connect
+from core.cluster.exec_plugin import LendTerminal
+from core.cluster.kubeconfig import load_target
+from core.model.config import Selection
+
+
+class Connections:
+    def __init__(self, selection: Selection, lend_terminal: LendTerminal | None) -> None:
+        self._selection = selection
+        self._lend_terminal = lend_terminal
+        self._current: str | None = None
+        self._clients: dict[str, Client] = {}
+        self._retired: list[Client] = []
+
+    def get(self, context: str | None) -> Client:
+        """None is the context that was current at the first call, whatever it is now."""
+        name = context or self._current
+        if name is None or name not in self._clients:
+            target = load_target(self._selection.kubeconfig, name)
+            name = target.context
+            if context is None:
+                self._current = name
+            if name not in self._clients:
+                self._clients[name] = connect(
+                    target, read_only=self._selection.read_only, lend_terminal=self._lend_terminal
+                )
+        return self._clients[name]
+
+    def reconsider(self, client: Client) -> None:
+        """After a failure: the user may have mended the context in the kubeconfig."""
+        old = client.transport.target
+        if self._clients.get(old.context) is client and (
+            load_target(self._selection.kubeconfig, old.context) != old
+        ):
+            self._retired.append(self._clients.pop(old.context))  # a run may still hold it
+
+    async def close(self) -> None:
+        for client in (*self._clients.values(), *self._retired):
+            await client.transport.close()

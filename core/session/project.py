@@ -1,0 +1,302 @@
+"""All that a front end can do with one project."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from core.cluster.client import for_each, stop
+from core.cluster.resources import JOBS, PODS
+from core.model.errors import ClusterError, GitopsError, Refused, as_failure
+from core.model.events import RunStarted, StepFinished, StepStarted, TaskProgress, TaskState
+from core.model.health import Health, HealthState
+from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
+from core.model.keys import ObjectKey
+from core.model.kinds import JOB, POD
+from core.model.plan import Action, Options, Phase, Plan, Step, Task
+from core.model.source import Commit
+from core.model.view import ProjectView, RestartPlan, SyncRecord
+from core.plan.digest import what_moved
+from core.plan.inputs import Inputs
+from core.plan.planner import Planner, Proposal
+from core.session.follower import Follower
+from core.session.reader import Reader
+from core.sync import restart
+from core.sync.journal import other_run
+from core.sync.logs import follow_logs
+from core.sync.run import Run
+from core.sync.runner import Pace, run_sync
+from core.sync.waits import Deadline, Say
+
+_JENKINS_SECONDS = 4.0
+# Each file costs a call to git.
+_MOST_BLAMED_OBJECTS = 40
+
+
+class Project:
+    def __init__(self, reader: Reader, on_change: Callable[[], None]) -> None:
+        self.reader = reader
+        self.run: Run | None = None
+        self.jenkins: JenkinsView | None = None
+        self.follower: Follower | None = None
+        self.view = ProjectView(reader.source.label, reader.project.context or "")
+        self._on_change = on_change
+        self._baselines: WeakKeyDictionary[Proposal, ProjectView] = WeakKeyDictionary()
+        self._jenkins_task: asyncio.Task[None] | None = None
+        self._publish()
+
+    @property
+    def last_contact(self) -> float | None:
+        with contextlib.suppress(ClusterError):
+            return self.reader.client.transport.last_contact if self.view.context else None
+        return None
+
+    @property
+    def running(self) -> bool:
+        return self.run is not None and self.run.finished is None
+
+    async def follow(self, options: Options, *, for_a_person: bool) -> None:
+        self.follower = Follower(self.reader, options, self._publish, for_a_person=for_a_person)
+        try:
+            await self.follower.run()
+        finally:
+            self.follower = None
+            await stop(filter(None, [self._jenkins_task]))
+
+    def refresh(self) -> None:
+        if self.follower is not None:
+            self.follower.refresh()
+
+    def connect(self) -> None:
+        """Resolves the context, for a command that needs no plan."""
+        self._publish(context=self.reader.client.transport.target.context)
+
+    async def propose(self, options: Options, *, verify: bool = False) -> Proposal:
+        """A plan from fresh reads of both sides."""
+        self.connect()
+        earlier = None
+        if (follower := self.follower) is not None:
+            await follower.caught_up()
+            earlier = None if options.rollback_to else follower.inputs
+        baseline = self.view
+        proposal = await self._plan(options, earlier, verify=verify)
+        self._baselines[proposal] = baseline
+        if follower is None:
+            self._publish(name=proposal.plan.project, other_run=other_run(proposal.observation))
+        if proposal.unmatched_patterns:
+            raise GitopsError(f"no object matches {', '.join(sorted(proposal.unmatched_patterns))}")
+        return proposal
+
+    def outdated(self, proposal: Proposal) -> str | None:
+        """What moved since the proposal was made, as far as the watches have seen."""
+        then, now = self._baselines[proposal], self.view
+        if now.error is not None and str(now.error) != str(then.error):
+            return str(now.error).partition("\n")[0]
+        if now.revision != then.revision:
+            return f"Git moved to {now.revision}"
+        if now.plan is None or then.plan is None:
+            return None
+        return what_moved(then.plan.digest, now.plan.digest)
+
+    async def explain(self, task: Task, proposal: Proposal | None = None) -> Task:
+        proposal = proposal or (self.follower.proposal if self.follower else None)
+        if proposal is None or not task.changes:
+            return task
+        return await asyncio.to_thread(self.reader.explain, task, proposal.observation)
+
+    async def explained(self, proposal: Proposal) -> Plan:
+        """The plan with the origin of every change."""
+        plan, seen = proposal.plan, proposal.observation
+        blame = sum(bool(task.changes) for task in plan.tasks) <= _MOST_BLAMED_OBJECTS
+        tasks = (self.reader.explain(task, seen, blame=blame) for task in plan.tasks)
+        return replace(plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
+
+    async def commits_since(self, proposal: Proposal) -> tuple[Commit, ...]:
+        last, snapshot = proposal.plan.last_synced, proposal.observation.inputs.snapshot
+        if last is None or last == snapshot.revision.commit:
+            return ()
+        return await asyncio.to_thread(self.reader.source.commits_between, snapshot, last)
+
+    async def health(self, proposal: Proposal) -> dict[ObjectKey, Health]:
+        seen, reader = proposal.observation, self.reader.health_reader()
+
+        async def read(task: Task) -> Health:
+            live = seen.live.objects.get(task.key)
+            if live is None and task.action is Action.UNKNOWN:
+                return Health(HealthState.UNKNOWN, task.reason or "")
+            health = await reader.read(live)
+            if (
+                isinstance(live, dict)
+                and not health.settled
+                and (cause := await reader.cause(live))
+            ):
+                return replace(health, message=f"{health.message}; {cause}")
+            return health
+
+        wanted = seen.desired.objects
+        tasks = [t for t in proposal.plan.tasks if t.key in wanted and not wanted[t.key].is_hook]
+        return dict(zip((task.key for task in tasks), await for_each(tasks, read), strict=True))
+
+    async def history(self) -> tuple[SyncRecord, ...]:
+        self.connect()
+        return await self.reader.history()
+
+    def start(
+        self,
+        proposal: Proposal,
+        *,
+        pause: bool = False,
+        wait: bool = True,
+        timeout: float | None = None,
+        just_planned: bool = False,
+    ) -> Run:
+        """`just_planned` spares planning again, when nobody was asked in between."""
+        options, inputs = proposal.plan.options, proposal.observation.inputs
+
+        async def work(run: Run) -> str:
+            held_at = None
+            if options.rollback_to:
+                held_at = (await asyncio.to_thread(self.reader.source.snapshot)).revision.commit
+            return await run_sync(
+                run,
+                proposal,
+                Pace(wait, pause, timeout),
+                self.reader.health_reader(),
+                replan=lambda: self._plan(options, inputs),
+                just_planned=just_planned,
+                held_at=held_at,
+            )
+
+        return self._begin(work)
+
+    async def propose_restart(self, key: ObjectKey) -> RestartPlan:
+        self.connect()
+        return await restart.plan_restart(self.reader.client, key)
+
+    def restart(self, plan: RestartPlan, *, wait: bool = True, timeout: float | None = None) -> Run:
+        client, health = self.reader.client, self.reader.health_reader()
+        deadline = self._deadline(timeout) if wait else None
+        return self._single(
+            plan.key, lambda say: restart.restart(client, plan, health, deadline, say)
+        )
+
+    async def logs(self, key: ObjectKey) -> AsyncIterator[str]:
+        if key.group_kind not in (POD, JOB):
+            raise GitopsError(f"{key} has no log")
+        client = self.reader.client
+        live = await client.get(PODS if key.group_kind == POD else JOBS, key.namespace, key.name)
+        if live is None:
+            raise GitopsError(f"{key} does not exist")
+        ended = live.get("status", {}).get("completionTime") is not None
+        async for line in follow_logs(client, live, lambda: ended):
+            yield line
+
+    def follow_jenkins(self) -> None:
+        self._jenkins_task = self._jenkins_task or asyncio.create_task(self._follow_jenkins())
+
+    async def propose_jenkins(self, controller: ControllerReport, action: str) -> JenkinsAction:
+        return await self.reader.jenkins.propose(controller, action)
+
+    def run_jenkins(
+        self, action: JenkinsAction, *, wait_for_builds: bool, timeout: float | None = None
+    ) -> Run:
+        controller, desk = action.controller, self.reader.jenkins
+        key = controller.key or ObjectKey("", "Jenkins", controller.namespace, controller.name)
+        seconds = min(self._deadline(timeout).left, 86400.0)
+        return self._single(
+            key,
+            lambda say: desk.perform(action, say, wait_for_builds=wait_for_builds, timeout=seconds),
+        )
+
+    async def _follow_jenkins(self) -> None:
+        while True:
+            try:
+                found = await self.reader.jenkins.inspect()
+            except Exception as error:
+                found = JenkinsView(messages=(str(as_failure(error)),))
+            if found != self.jenkins:
+                self.jenkins = found
+                self._on_change()
+            await asyncio.sleep(_JENKINS_SECONDS)
+
+    async def _plan(
+        self, options: Options, earlier: Inputs | None, *, verify: bool = False
+    ) -> Proposal:
+        try:
+            self._publish(activity="reading Git and the cluster")
+            seen = await self.reader.observe(
+                lambda: self.reader.inputs(options.rollback_to, earlier)
+            )
+            return await Planner(seen, options).propose(
+                verify=verify, progress=lambda text: self._publish(activity=text)
+            )
+        finally:
+            self._publish(activity="")
+
+    def _deadline(self, timeout: float | None) -> Deadline:
+        own = Deadline.after(self.reader.project.reconcile_timeout, "reconcile_timeout")
+        return min(own, Deadline.after(timeout, "--timeout"))
+
+    def _begin(self, work: Callable[[Run], Awaitable[str]]) -> Run:
+        if self.view.read_only:
+            raise Refused(f"read-only: {self.view.read_only}")
+        if self.running:
+            raise Refused("this project has a run under way")
+        self.run = Run(work, self._on_change)
+        self._on_change()
+        return self.run
+
+    def _single(self, key: ObjectKey, job: Callable[[Say], Awaitable[str]]) -> Run:
+        """A run of one task, such as a restart."""
+        step = Step(Phase.SYNC, 0)
+
+        async def work(run: Run) -> str:
+            def say(message: str, state: TaskState = TaskState.WAITING) -> None:
+                run.emit(TaskProgress(step, key, state, message))
+
+            run.emit(RunStarted("restart", ((step, (key,)),)))
+            run.emit(StepStarted(step))
+            try:
+                message = await run.unless_stopped(job(say))
+            except GitopsError as error:
+                say(str(error), TaskState.FAILED)
+                raise
+            say("done", TaskState.DONE)
+            run.emit(StepFinished(step))
+            return message
+
+        return self._begin(work)
+
+    def _publish(self, **fields: Any) -> None:
+        context, strategy = (
+            fields.get("context", self.view.context),
+            self.reader.project.dry_run_strategy,
+        )
+        patterns = self.reader.config.protected_contexts
+        fields["protected"] = any(context == p or fnmatchcase(context, p) for p in patterns)
+        if self.reader.selection.read_only:
+            fields["read_only"] = "--read-only"
+        elif strategy != "none":
+            fields["read_only"] = f"dry_run_strategy is {strategy}"
+        else:
+            fields["read_only"] = self.follower.cannot_write if self.follower else None
+        other = fields.get("other_run")
+        if other is not None and self.run is not None and other.started == self.run.started_as:
+            fields["other_run"] = None
+        changed = {
+            name: new for name, new in fields.items() if _differs(getattr(self.view, name), new)
+        }
+        if changed:
+            self.view = replace(self.view, **changed)
+            self._on_change()
+
+
+def _differs(old: object, new: object) -> bool:
+    if isinstance(old, GitopsError) and isinstance(new, GitopsError):
+        return str(old) != str(new)
+    return old is not new and old != new

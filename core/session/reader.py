@@ -1,0 +1,132 @@
+"""Reads one project from both sides: Git and the cluster."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from core.cluster.client import Client, together
+from core.cluster.connection import cluster_identity
+from core.cluster.discovery import discover
+from core.cluster.resources import CONFIG_MAPS
+from core.model.build import Build
+from core.model.config import Config, ProjectConfig, Selection
+from core.model.errors import ClusterError, InputError
+from core.model.health import Health
+from core.model.keys import Json
+from core.model.plan import Task
+from core.model.source import Snapshot
+from core.model.view import SyncRecord
+from core.plan.home import find_home
+from core.plan.inputs import Inputs
+from core.plan.observation import Observation
+from core.projects import ProjectSource
+from core.session.connections import Connections
+from core.sync.health import HealthReader
+from core.sync.history import read_history
+
+if TYPE_CHECKING:
+    from core.jenkins.desk import JenkinsDesk
+
+_NOTHING_BUILT = Build((), lambda manifest, path: manifest.origin)
+
+
+class Reader:
+    def __init__(
+        self, selection: Selection, config: Config, project: ProjectConfig, connections: Connections
+    ) -> None:
+        self.selection = selection
+        self.config = config
+        self.project = project
+        self.connections = connections
+        self.source = ProjectSource(selection, config, project)
+        self.namespaces: list[str] = []  # those that the latest build uses
+        self._desk: tuple[Client, JenkinsDesk] | None = None
+
+    @property
+    def client(self) -> Client:
+        return self.connections.get(self.project.context)
+
+    @property
+    def namespace(self) -> str:
+        return self.project.default_namespace or self.client.transport.target.namespace or "default"
+
+    @property
+    def jenkins(self) -> JenkinsDesk:
+        from core.jenkins.desk import JenkinsDesk
+
+        client = self.client
+        if self._desk is None or self._desk[0] is not client:
+            namespaces = self.namespaces or [self.namespace]
+            self._desk = client, JenkinsDesk(client, self.config, self.selection, namespaces)
+        return self._desk[1]
+
+    def health_reader(self) -> HealthReader:
+        async def jenkins_health(live: Json) -> Health:
+            return await self.jenkins.health(live)
+
+        return HealthReader(self.client, self.project.health, jenkins_health)
+
+    async def inputs(self, revision: str | None = None, earlier: Inputs | None = None) -> Inputs:
+        """`earlier` is kept while its commit is: a chart may render differently each time."""
+        namespace = self.namespace
+
+        def load() -> Inputs:
+            snapshot = self.source.snapshot(revision)
+            committed = snapshot.revision.commit and not snapshot.revision.dirty
+            if earlier is not None and committed and snapshot == earlier.snapshot:
+                return earlier
+            return self._inputs(snapshot, namespace, self.source.build(snapshot, namespace))
+
+        return await asyncio.to_thread(load)
+
+    async def observe(self, inputs: Callable[[], Awaitable[Inputs]]) -> Observation:
+        """The build and the first requests overlap. A fault in the files is reported first."""
+        client = self.client
+        building = asyncio.ensure_future(inputs())
+        try:
+            cluster, discovery = await together(
+                cluster_identity(client), discover(client.transport)
+            )
+        except ClusterError:
+            await building
+            raise
+        except BaseException:
+            building.cancel()
+            raise
+        seen = await Observation.open(client, await building, cluster, discovery)
+        used = {key.namespace for key in seen.desired.objects if key.namespace}
+        self.namespaces = sorted(used | {seen.inputs.namespace})
+        return seen
+
+    async def history(self) -> tuple[SyncRecord, ...]:
+        """Works while the build is broken, which is when it is wanted most."""
+        try:
+            inputs = await self.inputs()
+        except InputError:
+            snapshot = await asyncio.to_thread(self.source.snapshot)
+            inputs = self._inputs(snapshot, self.namespace, _NOTHING_BUILT)
+        key = (await find_home(self.client, inputs)).key("history")
+        return read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
+
+    def explain(self, task: Task, seen: Observation, *, blame: bool = True) -> Task:
+        """Fills in where Git sets each changed field. It blocks."""
+        desired, inputs = seen.desired.objects.get(task.key), seen.inputs
+        if desired is None or not task.changes:
+            return task
+        changes = []
+        for change in task.changes:
+            origin = inputs.build.locate(desired.manifest, change.position)
+            if blame:
+                commit = self.source.blame(inputs.snapshot, origin.file, origin.line)
+                origin = replace(origin, commit=commit)
+            changes.append(replace(change, origin=origin))
+        return replace(task, changes=tuple(changes))
+
+    def _inputs(self, snapshot: Snapshot, namespace: str, build: Build) -> Inputs:
+        identity = self.source.identity(snapshot, namespace)
+        descends = partial(self.source.descends_from, snapshot)
+        return Inputs(self.project, identity, namespace, snapshot, build, descends)

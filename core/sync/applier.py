@@ -1,0 +1,200 @@
+"""Writes one object exactly as planned, or not at all."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+
+from core.cluster.client import Client
+from core.cluster.discovery import discover
+from core.cluster.errors import ApiError
+from core.cluster.live import Unreadable
+from core.cluster.resources import Resource
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
+from core.model.plan import Action, Task
+from core.model.text import some_of
+from core.plan.desired import Desired
+from core.plan.fingerprint import fingerprint
+from core.plan.judge import Verdict
+from core.plan.observation import Observation
+from core.plan.ownership import may_take
+from core.plan.verdicts import same_content
+from core.sync.run import RunFailed
+from core.sync.waits import Deadline, Say, Waits
+
+CONFLICT_TRIES = 8
+# No live object has this version, so an apply that names it can only create.
+_MUST_NOT_EXIST = "1"
+_NEW_KIND_SECONDS = 30.0
+_CATCH_UP_SECONDS = 10.0
+
+
+def only_if_absent(body: Json) -> Json:
+    return body | {"metadata": body["metadata"] | {"resourceVersion": _MUST_NOT_EXIST}}
+
+
+def _only_over(body: Json, live: Json) -> Json:
+    pinned = {name: live["metadata"][name] for name in ("uid", "resourceVersion")}
+    return body | {"metadata": body["metadata"] | pinned}
+
+
+class Applier:
+    def __init__(self, client: Client, seen: Observation, waits: Waits) -> None:
+        self.fingerprints: dict[ObjectKey, str] = {}
+        self.new_namespaces: set[str] = set()
+        self._client = client
+        self._seen = seen
+        self._waits = waits
+        self._discovery = seen.discovery
+        self._discovering = asyncio.Lock()
+
+    async def carry_out(self, task: Task, verdict: Verdict, deadline: Deadline, say: Say) -> None:
+        desired = self._seen.desired.objects[task.key]
+        resource = await self.resource_for(desired, deadline, say)
+        if desired.readable is None:
+            await self._start_reading(task.key, resource)
+        if task.action is Action.REPLACE:
+            await self._make_room(desired, resource, verdict, deadline, say)
+        if task.action in (Action.CREATE, Action.REPLACE):
+            body, result = desired.body, await self.create(desired, resource, verdict)
+        else:
+            body, result = await self._update(desired, resource, verdict)
+        self._seen.live.store(task.key, result)
+        self.fingerprints[task.key] = fingerprint(body, result)
+
+    async def _start_reading(self, key: ObjectKey, resource: Resource) -> None:
+        """A kind that is new could not be read while planning. One list serves all its objects."""
+        async with self._discovering:
+            if key not in self._seen.live.objects:
+                alike = [k for k in self._seen.desired.objects if k.group_kind == key.group_kind]
+                await self._seen.live.read(dict.fromkeys(alike, resource))
+
+    async def resource_for(self, desired: Desired, deadline: Deadline, say: Say) -> Resource:
+        """A kind that an earlier task brought takes a moment to be served."""
+        if desired.served is not None:
+            return desired.served
+        api_version = desired.body["apiVersion"]
+        wanted = (*desired.key.group_kind, api_version.rpartition("/")[2])
+        deadline = min(deadline, Deadline.after(_NEW_KIND_SECONDS, "the wait for a new kind"))
+        reason = f"the server does not serve {desired.key.kind} in {api_version}"
+        async with self._discovering:
+            pause = 0.0
+            while (resource := self._discovery.find(*wanted)) is None:
+                if deadline.left <= 0:
+                    raise deadline.missed(reason)
+                if pause == 0.4:
+                    say(f"{reason} yet")
+                await asyncio.sleep(pause)
+                pause = min(pause * 2 or 0.1, 1.0)
+                self._discovery = await discover(self._client.transport)
+            return resource
+
+    async def send(self, resource: Resource, body: Json, *, checked: bool) -> Json:
+        """What no dry-run could check may need what was made a moment ago to take effect."""
+        if not resource.namespaced and "namespace" in body["metadata"]:
+            metadata = {k: v for k, v in body["metadata"].items() if k != "namespace"}
+            body = body | {"metadata": metadata}
+        give_up = time.monotonic() + (0 if checked else _CATCH_UP_SECONDS)
+        while True:
+            try:
+                return await self._client.apply(resource, body, force=True)
+            except ApiError as error:
+                signs = ("not found", "could not find", "not declared in schema", "calling webhook")
+                if time.monotonic() >= give_up or not any(sign in str(error) for sign in signs):
+                    raise
+            await asyncio.sleep(0.25)
+
+    async def create(self, desired: Desired, resource: Resource, verdict: Verdict) -> Json:
+        key, home = desired.key, self._seen.home
+        if key.group_kind == NAMESPACE:
+            self.new_namespaces.add(key.name)
+        body = only_if_absent(desired.body)
+        for _ in range(CONFLICT_TRIES):
+            try:
+                return await self.send(resource, body, checked=verdict.checked)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+            live = await self._client.get(resource, key.namespace, key.name)
+            if live is None:
+                body = only_if_absent(desired.body)
+            # Ours, when a reply was lost; or what Kubernetes puts in a Namespace that we just made.
+            elif owner_of(live) == home.id or (
+                owner_of(live) is None and key.namespace in self.new_namespaces
+            ):
+                body = _only_over(desired.body, live)
+            else:
+                raise RunFailed("somebody else created it after the plan was made; plan again")
+        raise RunFailed("it keeps changing; plan again")
+
+    async def _update(
+        self, desired: Desired, resource: Resource, planned: Verdict
+    ) -> tuple[Json, Json]:
+        assert planned.live is not None
+        live, body = planned.live, planned.body
+        if (latest := self._seen.live.found(desired.key)) and same_content(live, latest):
+            live = latest
+        for _ in range(CONFLICT_TRIES):
+            try:
+                if handover := self._seen.judge.handover(desired, live):
+                    live = await self._hand_over(resource, live, handover.entries)
+                return body, await self.send(
+                    resource, _only_over(body, live), checked=planned.checked
+                )
+            except ApiError as error:
+                if error.status not in (404, 409):
+                    raise
+            live, body = await self._still_as_planned(desired, resource, planned)
+        raise RunFailed("it keeps changing; plan again")
+
+    async def _hand_over(self, resource: Resource, live: Json, entries: list[Json]) -> Json:
+        fields = {"managedFields": entries, "resourceVersion": live["metadata"]["resourceVersion"]}
+        patch = [{"op": "replace", "path": f"/metadata/{k}", "value": v} for k, v in fields.items()]
+        return await self._client.patch(resource, live, patch)
+
+    async def _still_as_planned(
+        self, desired: Desired, resource: Resource, planned: Verdict
+    ) -> tuple[Json, Json]:
+        """The object as it is now, provided that applying does nothing that was not approved."""
+        live = await self._client.get(resource, desired.key.namespace, desired.key.name)
+        if live is None or uid_of(live) != uid_of(planned.live) or is_terminating(live):
+            raise RunFailed("it was deleted after the plan was made; plan again")
+        assert planned.live is not None
+        if same_content(planned.live, live):
+            return live, planned.body
+        if not may_take(live, self._seen.home.id, self._seen.inputs.config.inventory_policy):
+            raise RunFailed("another project took it after the plan was made; plan again")
+        now = await self._seen.judge.on_server(desired, resource, live)
+        approved = [(change.path, change.live, change.desired) for change in planned.changes]
+        moved = [c.path for c in now.changes if (c.path, c.live, c.desired) not in approved]
+        moved += [conflict for conflict in now.conflicts if conflict not in planned.conflicts]
+        if moved:
+            raise RunFailed(f"it changed after the plan was made ({some_of(moved)}); plan again")
+        return live, now.body
+
+    async def _make_room(
+        self, desired: Desired, resource: Resource, planned: Verdict, deadline: Deadline, say: Say
+    ) -> None:
+        uid = uid_of(planned.live)
+        for _ in range(CONFLICT_TRIES):
+            live = await self._seen.live.look_up(desired.key)
+            if isinstance(live, Unreadable):
+                raise RunFailed(live.reason)
+            if live is not None and not is_terminating(live):
+                live, _body = await self._still_as_planned(desired, resource, planned)
+                if not await try_delete(self._client, resource, live, "foreground"):
+                    continue
+            return await self._waits.gone(desired.key, uid, deadline, say)
+        raise RunFailed("it keeps changing; plan again")
+
+
+async def try_delete(client: Client, resource: Resource, live: Json, propagation: str) -> bool:
+    """False when the object moved since it was read, so that it must be looked at again."""
+    try:
+        await client.delete(resource, live, propagation)
+    except ApiError as error:
+        if error.status != 409:
+            raise
+        return False
+    return True

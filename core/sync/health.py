@@ -1,0 +1,99 @@
+"""Health, with what only other objects can tell: storage classes, pods, Jenkins."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from core.cluster.client import Client
+from core.cluster.errors import ApiError
+from core.cluster.live import Live, Unreadable
+from core.cluster.resources import EVENTS, PODS, STORAGE_CLASSES
+from core.model.config import HealthRule
+from core.model.errors import ClusterError
+from core.model.health import Health, HealthState
+from core.model.keys import Json, ObjectKey, annotations_of, dig
+from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating
+from core.sync.health_rules import health_of, pod_trouble
+
+
+class HealthReader:
+    def __init__(
+        self,
+        client: Client,
+        rules: tuple[HealthRule, ...],
+        jenkins: Callable[[Json], Awaitable[Health]],
+    ) -> None:
+        self._client = client
+        self._rules = rules
+        self._jenkins = jenkins
+        self._binds_late: dict[str, bool] = {}
+
+    async def read(self, live: Live) -> Health:
+        if live is None:
+            return Health(HealthState.MISSING, "it does not exist")
+        if isinstance(live, Unreadable):
+            return Health(HealthState.UNKNOWN, live.reason)
+        kind, health = ObjectKey.of(live).group_kind, health_of(live, self._rules)
+        if is_terminating(live) or any(rule.kind == kind[1] for rule in self._rules):
+            pass
+        elif kind == JENKINS:
+            health = await self._jenkins(live)
+        elif kind == CLAIM and not health.settled and await self._awaits_consumer(live):
+            health = Health(HealthState.SUSPENDED, "waits for its first consumer")
+        if not health.message:
+            return health
+        return replace(health, message=self._client.transport.redact(health.message))
+
+    async def cause(self, live: Json) -> str | None:
+        """What a pod or an event says about an object that is not ready."""
+        key = ObjectKey.of(live)
+        with contextlib.suppress(ClusterError):
+            if key.group_kind in (*WORKLOADS, JOB):
+                for pod in await pods_of(self._client, live):
+                    if not is_terminating(pod) and (trouble := pod_trouble(pod)):
+                        return self._client.transport.redact(
+                            f"pod {pod['metadata']['name']}: {trouble}"
+                        )
+            if warnings := await self._events(live, "type=Warning"):
+                last = max(warnings, key=lambda event: event.get("lastTimestamp") or "")
+                return self._client.transport.redact(f"{last.get('reason')}: {last.get('message')}")
+        return None
+
+    async def _awaits_consumer(self, claim: Json) -> bool:
+        name = dig(claim, "spec", "storageClassName")
+        if not name or dig(claim, "status", "phase") == "Lost":
+            return False
+        if "volume.kubernetes.io/selected-node" in annotations_of(claim):
+            return False
+        if name not in self._binds_late:
+            try:
+                if (found := await self._client.get(STORAGE_CLASSES, "", name)) is None:
+                    return False
+            except ApiError:
+                return bool(await self._events(claim, "reason=WaitForFirstConsumer"))
+            self._binds_late[name] = found.get("volumeBindingMode") == "WaitForFirstConsumer"
+        return self._binds_late[name]
+
+    async def _events(self, live: Json, fields: str) -> list[Json]:
+        metadata = live["metadata"]
+        fields += f",involvedObject.uid={metadata['uid']}"
+        try:
+            return await self._client.list(
+                EVENTS, metadata.get("namespace", "default"), fields=fields
+            )
+        except ApiError:
+            return []
+
+
+async def pods_of(client: Client, owner: Json) -> list[Json]:
+    """Oldest first, and one page at most."""
+    if owner["kind"] == "Pod":
+        return [owner]
+    labels = dig(owner, "spec", "selector", "matchLabels")
+    if not isinstance(labels, dict) or not labels:
+        return []
+    selector = ",".join(f"{name}={value}" for name, value in labels.items())
+    page = await anext(client.pages(PODS, owner["metadata"]["namespace"], labels=selector))
+    return sorted(page["items"], key=lambda pod: pod["metadata"]["creationTimestamp"])

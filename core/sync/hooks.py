@@ -1,0 +1,143 @@
+"""Runs hooks. A hook is known by the UID that this run created; an earlier one never counts."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+
+from core.cluster.client import Client, for_each
+from core.cluster.errors import ApiError
+from core.cluster.resources import Resource
+from core.model.directives import ON_FAILURE, ON_SUCCESS
+from core.model.keys import Json, ObjectKey, annotations_of
+from core.model.kinds import DANGEROUS, RUN_ANNOTATION, is_terminating, owner_of, uid_of
+from core.model.plan import Task
+from core.plan.decide import finalizers_of, recreated_each_run
+from core.plan.desired import Desired
+from core.plan.observation import Observation
+from core.plan.verdicts import named
+from core.sync.applier import CONFLICT_TRIES, Applier, only_if_absent, try_delete
+from core.sync.health import HealthReader
+from core.sync.hook_attempt import HookAttempt
+from core.sync.journal import HookRecord, Journal
+from core.sync.run import RunFailed
+from core.sync.waits import Deadline, Say
+
+
+class Hooks:
+    def __init__(
+        self,
+        client: Client,
+        seen: Observation,
+        journal: Journal,
+        applier: Applier,
+        health: HealthReader,
+    ) -> None:
+        self._client = client
+        self._seen = seen
+        self._journal = journal
+        self._applier = applier
+        self._health = health
+        self._ran: list[tuple[Task, Resource, HookRecord]] = []
+
+    async def start(self, task: Task, deadline: Deadline, say: Say) -> tuple[Resource, HookRecord]:
+        desired = self._seen.desired.objects[task.key]
+        resource = await self._applier.resource_for(desired, deadline, say)
+        records, slot = self._journal.record.hooks, "/".join((task.phase, *task.key))
+        if slot not in records:
+            metadata = (await self._create(task, desired, resource, deadline, say))["metadata"]
+            records[slot] = HookRecord(
+                metadata["name"], metadata["uid"], metadata["resourceVersion"]
+            )
+        self._ran.append((task, resource, records[slot]))
+        await self._journal.save()
+        return resource, records[slot]
+
+    async def finish(
+        self,
+        task: Task,
+        resource: Resource,
+        record: HookRecord,
+        deadline: Deadline,
+        say: Say,
+        output: Callable[[str], None],
+    ) -> None:
+        attempt = HookAttempt(
+            self._client, resource, task.key.namespace, record, self._health, output
+        )
+        await attempt.await_result(deadline, say)
+        record.succeeded = True
+        await self._journal.save()
+
+    async def tidy(self, *, succeeded: bool, notify: Say) -> None:
+        """As in Argo CD, the whole sync's result decides, not the hook's own."""
+
+        async def delete(ran: tuple[Task, Resource, HookRecord]) -> None:
+            task, resource, record = ran
+            try:
+                await self._delete(
+                    resource, task.key.namespace, record.name, record.uid, "background"
+                )
+            except (ApiError, RunFailed) as error:
+                notify(f"hook {task.key} was not deleted: {error}")
+
+        policy = ON_SUCCESS if succeeded else ON_FAILURE
+        due = [ran for ran in self._ran if policy in ran[0].delete_policies]
+        await for_each([ran for ran in due if ran[0].key.group_kind not in DANGEROUS], delete)
+
+    async def _create(
+        self, task: Task, desired: Desired, resource: Resource, deadline: Deadline, say: Say
+    ) -> Json:
+        run = self._journal.record
+        name, mark = task.key.name, f"{run.id}/{task.phase}"
+        if desired.is_generated:
+            suffix = f"{(run.commit or 'files')[:7]}-{task.phase.lower()}-{run.id}"
+            name = f"{name[: 63 - len(suffix)]}{suffix}"
+        body = named(desired.body, name)
+        body["metadata"]["annotations"] = annotations_of(body) | {RUN_ANNOTATION: mark}
+        for _ in range(CONFLICT_TRIES):
+            live = await self._client.get(resource, task.key.namespace, name)
+            if live is not None and annotations_of(live).get(RUN_ANNOTATION) == mark:
+                return live  # the reply was lost, or the run was killed before it took note
+            if (
+                live is not None
+                and uid_of(live) != task.uid
+                and owner_of(live) != self._seen.home.id
+            ):
+                raise RunFailed("somebody else created it after the plan was made; plan again")
+            if live is not None and (recreated_each_run(desired) or is_terminating(live)):
+                await self._remove_earlier(resource, live, deadline, say)
+                live = None
+            try:
+                sent = only_if_absent(body) if live is None else body
+                return await self._applier.send(resource, sent, checked=task.server_checked)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+        raise RunFailed("it keeps changing; plan again")
+
+    async def _remove_earlier(
+        self, resource: Resource, live: Json, deadline: Deadline, say: Say
+    ) -> None:
+        key, uid, pause = ObjectKey.of(live), live["metadata"]["uid"], 0.02
+        await self._delete(resource, key.namespace, key.name, uid, "foreground")
+        while (now := await self._client.get(resource, key.namespace, key.name)) and uid_of(
+            now
+        ) == uid:
+            reason = f"the one from an earlier run is terminating{finalizers_of(now)}"
+            if deadline.left <= 0:
+                raise deadline.missed(reason)
+            if pause > 0.3:
+                say(reason)
+            await asyncio.sleep(pause := min(pause * 2, 1.0))
+
+    async def _delete(
+        self, resource: Resource, namespace: str, name: str, uid: str, propagation: str
+    ) -> None:
+        for _ in range(CONFLICT_TRIES):
+            live = await self._client.get(resource, namespace, name)
+            if live is None or uid_of(live) != uid or is_terminating(live):
+                return
+            if await try_delete(self._client, resource, live, propagation):
+                return
+        raise RunFailed("it keeps changing, so it was not deleted")

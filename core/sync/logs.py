@@ -1,0 +1,51 @@
+"""The log of a Pod, or of a Job's pods one after another."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+
+from core.cluster.client import Client
+from core.cluster.resources import PODS
+from core.cluster.streams import log_lines
+from core.model.keys import Json, dig
+from core.sync.health import pods_of
+from core.sync.health_rules import container_states
+
+_FIRST_LINES = 200
+
+
+async def follow_logs(
+    client: Client, owner: Json, is_over: Callable[[], bool]
+) -> AsyncIterator[str]:
+    """Ends when `is_over` holds and every container that started has been read."""
+    read: set[tuple[str, str, int]] = set()
+    pause = 0.1
+    while True:
+        over = is_over()
+        for pod in await current_pods(client, owner):
+            metadata = pod["metadata"]
+            for container in container_states(pod):
+                attempt = (metadata["uid"], container["name"], container.get("restartCount", 0))
+                if attempt not in read and not dig(container, "state", "waiting"):
+                    read.add(attempt)
+                    async for line in log_lines(
+                        client,
+                        metadata["namespace"],
+                        metadata["name"],
+                        container["name"],
+                        follow=not over,
+                        tail=_FIRST_LINES,
+                    ):
+                        yield line
+        if over:
+            return
+        if not is_over():
+            await asyncio.sleep(pause := min(pause * 1.5, 2.0))
+
+
+async def current_pods(client: Client, owner: Json) -> list[Json]:
+    if owner["kind"] != "Pod":
+        return await pods_of(client, owner)
+    pod = await client.get(PODS, owner["metadata"]["namespace"], owner["metadata"]["name"])
+    return [pod] if pod else []

@@ -1,0 +1,94 @@
+"""Deletes one object, after checking everything once more."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from core.cluster.client import Client
+from core.cluster.discovery import discover
+from core.cluster.errors import ApiError
+from core.cluster.live import Unreadable
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import (
+    CRD,
+    NAMESPACE,
+    OWNER_ANNOTATION,
+    PROJECT_LABEL,
+    is_terminating,
+    owner_of,
+    uid_of,
+)
+from core.model.plan import Task
+from core.plan.planner import Proposal
+from core.prune.guards import first_hold
+from core.prune.survey import Survey
+from core.sync.applier import CONFLICT_TRIES, try_delete
+from core.sync.run import RunFailed
+
+
+class Pruner:
+    def __init__(self, client: Client, proposal: Proposal) -> None:
+        self._client = client
+        self._seen = proposal.observation
+        self._deleted_uids: set[str] = set()
+        self._deleted_kinds: set[tuple[str, str]] = set()
+        self._scene = replace(proposal.scene, rewritten_uids=(), pruned_uids=self._deleted_uids)
+
+    async def look_around(self, tasks: list[Task]) -> None:
+        """Forgets what the guards saw. Called just before each batch of deletions."""
+        seen, discovery = self._seen, self._seen.discovery
+        if any(task.key.group_kind in (CRD, NAMESPACE) for task in tasks):
+            discovery = (await discover(self._client.transport)).without(self._deleted_kinds)
+        uids = {uid for key in seen.desired.objects if (uid := uid_of(seen.live.found(key)))}
+        self._scene = replace(
+            self._scene, survey=Survey(self._client, discovery), desired_uids=uids
+        )
+
+    async def delete(self, task: Task) -> str | None:
+        """None once the deletion is under way; else why the object is kept after all."""
+        resource = self._seen.resource_of(task.key)
+        assert resource is not None
+        for _ in range(CONFLICT_TRIES):
+            live = await self._read(task.key)
+            if live is None:
+                return None
+            if uid_of(live) != task.uid:
+                return "it was created anew after the plan was made"
+            if not is_terminating(live):
+                if hold := await first_hold(task.key, live, self._scene):
+                    return hold.reason
+                propagation = self._seen.inputs.config.prune_propagation_policy
+                if not await try_delete(self._client, resource, live, propagation):
+                    continue
+            self._deleted_uids.add(live["metadata"]["uid"])
+            if task.key.group_kind == CRD:
+                self._deleted_kinds.add((live["spec"]["group"], live["spec"]["names"]["kind"]))
+            return None
+        raise RunFailed("it keeps changing, so it was not deleted")
+
+    async def release(self, key: ObjectKey) -> None:
+        """Takes our marks off an object that stays."""
+        resource = self._seen.resource_of(key)
+        assert resource is not None
+        for _ in range(CONFLICT_TRIES):
+            live = await self._read(key)
+            if live is None or owner_of(live) != self._seen.home.id:
+                return
+            unmarked = {
+                "resourceVersion": live["metadata"]["resourceVersion"],
+                "annotations": {OWNER_ANNOTATION: None},
+                "labels": {PROJECT_LABEL: None},
+            }
+            try:
+                await self._client.patch(resource, live, {"metadata": unmarked})
+                return
+            except ApiError as error:
+                if error.status not in (404, 409):
+                    raise
+        raise RunFailed(f"{key} keeps changing, so it was not released")
+
+    async def _read(self, key: ObjectKey) -> Json | None:
+        live = await self._seen.live.look_up(key)
+        if isinstance(live, Unreadable):
+            raise RunFailed(live.reason)
+        return live

@@ -1,0 +1,93 @@
+"""A piece of work that reports events, and can be aborted or paused."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from core.cluster.client import stop
+from core.model.errors import GitopsError, Refused, as_failure
+from core.model.events import Outcome, Paused, RunEvent, RunFinished
+from core.model.plan import Step
+
+Result = TypeVar("Result")
+
+
+class RunFailed(GitopsError):
+    """The first line is the cause; further lines are details, which the history leaves out."""
+
+
+class Aborted(GitopsError):
+    def __init__(self, resumable: bool) -> None:
+        super().__init__("interrupted" if resumable else "aborted")
+        self.resumable = resumable
+
+
+def ending_of(error: GitopsError) -> RunFinished:
+    if isinstance(error, Aborted):
+        return RunFinished(Outcome.ABORTED, str(error))
+    return RunFinished(
+        Outcome.REFUSED if isinstance(error, Refused) else Outcome.FAILED, str(error)
+    )
+
+
+class Run:
+    def __init__(
+        self, work: Callable[[Run], Awaitable[str]], on_change: Callable[[], None]
+    ) -> None:
+        """`work` returns the closing message, or raises a GitopsError."""
+        self.events: list[RunEvent] = []
+        self.finished: RunFinished | None = None
+        self.started_as: float | None = None  # the start time that the cluster's records give it
+        self.listeners: list[Callable[[RunEvent], None]] = [lambda event: on_change()]
+        self._stopped: asyncio.Future[GitopsError] = asyncio.get_running_loop().create_future()
+        self._proceed = asyncio.Event()
+        self._task = asyncio.create_task(self._perform(work))
+
+    async def wait(self) -> RunFinished:
+        return await asyncio.shield(self._task)
+
+    def abort(self, *, resumable: bool = False) -> None:
+        """With `resumable`, the next sync goes on from here, as it does after a kill."""
+        self.stop_with(Aborted(resumable))
+
+    def stop_with(self, cause: GitopsError) -> None:
+        if not self._stopped.done():
+            self._stopped.set_result(cause)
+
+    def proceed(self) -> None:
+        self._proceed.set()
+
+    def emit(self, event: RunEvent) -> None:
+        self.events.append(event)
+        for listener in self.listeners:
+            listener(event)
+
+    async def pause_before(self, step: Step) -> None:
+        self._proceed.clear()
+        self.emit(Paused(step))
+        await self._proceed.wait()
+
+    async def unless_stopped(self, job: Awaitable[Result]) -> Result:
+        """An abort cancels what is awaited through here, and spares the tidying up around it."""
+        task = asyncio.ensure_future(job)
+        try:
+            if self._stopped.done():
+                raise self._stopped.result()
+            either: list[asyncio.Future[Any]] = [task, self._stopped]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if not task.done():
+                raise self._stopped.result()
+            return task.result()
+        finally:
+            await stop([task])
+
+    async def _perform(self, work: Callable[[Run], Awaitable[str]]) -> RunFinished:
+        try:
+            ending = RunFinished(Outcome.SUCCEEDED, await work(self))
+        except Exception as error:  # a bug must end the run too
+            ending = ending_of(as_failure(error))
+        self.finished = ending
+        self.emit(ending)
+        return ending

@@ -1,0 +1,103 @@
+"""Waiting for an object to become healthy or to go. Every wait has a reason and a deadline."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.cluster.live import LiveSet, Unreadable
+from core.model.health import HealthState
+from core.model.keys import Json, ObjectKey, dig
+from core.model.kinds import JENKINS, uid_of
+from core.plan.decide import finalizers_of
+from core.sync.health import HealthReader
+from core.sync.health_rules import AUTOSCALER
+from core.sync.run import RunFailed
+
+Say = Callable[[str], None]
+
+_LOOK_AGAIN_SECONDS = 1.0
+# Thousands of objects may wait at once; their pods are looked at a few a second.
+_CAUSE_GAP_SECONDS = 0.2
+# An autoscaler fails until its first metrics arrive, and Jenkins until its operator has acted.
+_RECOVERS = (AUTOSCALER, JENKINS)
+
+
+@dataclass(frozen=True, order=True)
+class Deadline:
+    at: float
+    setting: str
+
+    @classmethod
+    def after(cls, seconds: float | None, setting: str) -> Deadline:
+        return cls(time.monotonic() + (seconds or math.inf), f"{setting} of {seconds or 0:g}s")
+
+    @property
+    def left(self) -> float:
+        return self.at - time.monotonic()
+
+    def missed(self, reason: str) -> RunFailed:
+        return RunFailed(f"timed out ({self.setting}): {reason}")
+
+
+class Waits:
+    def __init__(self, live: LiveSet, health: HealthReader) -> None:
+        self.health = health
+        self._live = live
+        self._next_cause = 0.0
+
+    async def healthy(self, key: ObjectKey, deadline: Deadline, say: Say) -> str:
+        said, cause, asked = "", None, time.monotonic()
+        while True:
+            live = self._live.objects[key]
+            health = await self.health.read(live)
+            if health.settled:
+                return health.message
+            if live is None:
+                raise RunFailed("it was deleted while the sync waited for it")
+            failed = health.state is HealthState.DEGRADED and key.group_kind not in _RECOVERS
+            last_look = failed or deadline.left <= 0
+            if isinstance(live, dict) and self._may_ask_cause(asked, last_look):
+                cause, asked = await self.health.cause(live), time.monotonic()
+            reason = f"{health.message}; {cause}" if cause else health.message
+            if last_look:
+                raise RunFailed(reason) if failed else deadline.missed(reason)
+            if reason != said:
+                say(said := reason)
+            await self._change(key, live, deadline)
+
+    async def gone(self, key: ObjectKey, uid: str | None, deadline: Deadline, say: Say) -> None:
+        said = ""
+        while True:
+            live = self._live.objects[key]
+            if live is None or (isinstance(live, dict) and uid_of(live) != uid):
+                return
+            reason = live.reason if isinstance(live, Unreadable) else _why_still_there(live)
+            if deadline.left <= 0:
+                raise deadline.missed(reason)
+            if reason != said:
+                say(said := reason)
+            await self._change(key, live, deadline)
+
+    def _may_ask_cause(self, asked: float, last_look: bool) -> bool:
+        now = time.monotonic()
+        if last_look or now >= max(self._next_cause, asked + _LOOK_AGAIN_SECONDS):
+            self._next_cause = now + _CAUSE_GAP_SECONDS
+            return True
+        return False
+
+    async def _change(self, key: ObjectKey, seen: object, deadline: Deadline) -> None:
+        if self._live.objects[key] is seen:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(min(deadline.left, _LOOK_AGAIN_SECONDS)):
+                    await self._live.next_change(key)
+
+
+def _why_still_there(live: Json) -> str:
+    conditions = dig(live, "status", "conditions") if live["kind"] == "Namespace" else None
+    held = [each["message"] for each in conditions or () if each["status"] == "True"]
+    return "; ".join((f"terminating{finalizers_of(live)}", *held))

@@ -1,0 +1,93 @@
+"""The one door for front ends: a config's projects, each with its plans, runs and view."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+
+from core.cluster.client import stop
+from core.cluster.exec_plugin import LendTerminal
+from core.model.config import Config, Selection
+from core.model.errors import GitopsError, as_failure
+from core.model.plan import Options
+from core.plan.planner import Proposal
+from core.projects import load_config, stop_fetches
+from core.session.connections import Connections
+from core.session.project import Project
+from core.session.reader import Reader
+from core.sync.run import Run
+
+__all__ = ["Project", "Proposal", "Run", "Workspace"]
+
+_RELOAD_SECONDS = 1.0
+
+
+class Workspace:
+    def __init__(
+        self,
+        selection: Selection,
+        *,
+        on_change: Callable[[], None] | None = None,
+        lend_terminal: LendTerminal | None = None,
+    ) -> None:
+        self.projects: tuple[Project, ...] = ()
+        self.config_error: GitopsError | None = None
+        self._selection = selection
+        self._on_change = on_change or (lambda: None)
+        self._connections = Connections(selection, lend_terminal)
+        self._config: Config | None = None
+
+    async def open(self) -> None:
+        """Reads the config once, for a command that does one thing."""
+        self.use(await asyncio.to_thread(load_config, self._selection))
+
+    def use(self, config: Config) -> None:
+        """A project whose settings are as before goes on undisturbed."""
+        old, self._config = self._config, config
+        alike = old is not None and replace(old, projects=()) == replace(config, projects=())
+        kept = {each.reader.project: each for each in self.projects} if alike else {}
+        self.projects = tuple(
+            kept.get(project)
+            or Project(Reader(self._selection, config, project, self._connections), self._on_change)
+            for project in config.projects
+        )
+
+    async def follow(self, options: Options | None = None) -> None:
+        """Runs each project in a worker of its own, until cancelled.
+
+        `options` are for an unattended sync, which also needs no pods or events.
+        """
+        workers: dict[Project, asyncio.Task[None]] = {}
+        try:
+            while True:
+                await self._reload()
+                await stop([workers.pop(gone) for gone in workers.keys() - set(self.projects)])
+                for new in (project for project in self.projects if project not in workers):
+                    work = new.follow(options or Options(), for_a_person=options is None)
+                    workers[new] = asyncio.create_task(work)
+                await asyncio.sleep(_RELOAD_SECONDS)
+        finally:
+            await stop(workers.values())
+
+    async def close(self) -> None:
+        runs = [project.run for project in self.projects if project.run]
+        for run in runs:
+            run.abort()
+        await asyncio.gather(*(run.wait() for run in runs))
+        stop_fetches()
+        await self._connections.close()
+
+    async def _reload(self) -> None:
+        error = None
+        try:
+            config = await asyncio.to_thread(load_config, self._selection)
+            # A run ends under the settings that it was approved with.
+            if config != self._config and not any(project.running for project in self.projects):
+                self.use(config)
+                self._on_change()
+        except Exception as failure:
+            error = as_failure(failure)
+        if str(error) != str(self.config_error):
+            self.config_error = error
+            self._on_change()

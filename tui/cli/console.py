@@ -1,0 +1,24 @@
+"""`gitops-tui [SOURCE]`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+
+from core.model.errors import GitopsError
+from tui.cli.parser import command_like, selection_of
+from tui.launch import run_console, terminal_problem
+
+SANDBOX_BANNER = "sandbox: pods are simulated, no container runs"
+
+
+def require_terminal() -> None:
+    if problem := terminal_problem():
+        raise GitopsError(problem)
+
+
+def run(args: Namespace) -> int:
+    if not os.path.exists(args.source) and (meant := command_like(args.source)):
+        raise GitopsError(f'"{args.source}" is no folder or command; did you mean `{meant}`?')
+    banner = SANDBOX_BANNER if args.sandbox else None
+    return run_console(selection_of(args), theme=args.theme, banner=banner)

@@ -1,0 +1,48 @@
+"""`gitops-tui demo`."""
+
+from __future__ import annotations
+
+import asyncio
+from argparse import Namespace
+from dataclasses import replace
+
+from core.model.config import Selection
+from core.model.errors import GitopsError
+from core.model.events import Outcome
+from core.model.plan import Options
+from core.sandbox.demo import create_demo_repository
+from core.sandbox.demo_jenkins import simulated_jenkins
+from core.workspace import Workspace
+from tui.cli import output
+from tui.cli.console import SANDBOX_BANNER, require_terminal
+from tui.cli.sandbox import running_sandbox
+from tui.launch import run_console
+
+
+def run(args: Namespace) -> int:
+    require_terminal()
+    with running_sandbox() as sandbox, simulated_jenkins(sandbox):
+        # Inside the sandbox's folder, so that it goes with it even after a kill.
+        repository = create_demo_repository(sandbox.folder / "shop")
+        selection = Selection(
+            str(repository.source), name="shop", kubeconfig=str(sandbox.kubeconfig)
+        )
+        output.notice("syncing the sample repository's first commit")
+        asyncio.run(_sync(selection))
+        repository.edit_by_hand(sandbox)
+        repository.advance()
+        selection = replace(selection, read_only=args.read_only)
+        return run_console(selection, theme=args.theme, banner=SANDBOX_BANNER)
+
+
+async def _sync(selection: Selection) -> None:
+    workspace = Workspace(selection)
+    try:
+        await workspace.open()
+        project = workspace.projects[0]
+        proposal = await project.propose(Options())
+        ending = await project.start(proposal, timeout=120, just_planned=True).wait()
+    finally:
+        await workspace.close()
+    if ending.outcome is not Outcome.SUCCEEDED:
+        raise GitopsError(f"the demo's first sync {ending.outcome}: {ending.message}")

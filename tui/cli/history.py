@@ -1,0 +1,60 @@
+"""`gitops-tui history`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from core.model.times import format_time
+from core.model.view import SyncRecord
+from core.workspace import Project, Workspace
+from tui.cli import output
+from tui.cli.session import each_project, print_projects_json, with_workspace
+
+
+def run(args: Namespace) -> int:
+    async def command(workspace: Workspace) -> int:
+        found, failed = await each_project(workspace, Project.history)
+        if args.output == "json":
+            described: list[dict[str, object]] = [
+                {"name": project.view.name, "history": list(map(_json, records))}
+                for project, records in found.items()
+            ]
+            print_projects_json(described, failed)
+        else:
+            for project, records in found.items():
+                output.result(_lines(project, records))
+        return 2 if failed else 0
+
+    return with_workspace(args, command)
+
+
+def _lines(project: Project, records: tuple[SyncRecord, ...]) -> Iterator[str]:
+    yield f"{project.view.name}  > {project.view.context}"
+    if not records:
+        yield "never synced"
+        return
+    rows: list[tuple[str, ...]] = [("#", "STARTED", "WHO", "WHAT", "REVISION", "RESULT")]
+    for each in records:
+        revision = (each.commit or "none")[:7] + ("" if each.restorable else " (not restorable)")
+        what = f"partial {each.what}" if each.partial else each.what
+        result = f"{each.outcome}: {each.message}"
+        rows.append((str(each.number), format_time(each.started), each.who, what, revision, result))
+    yield from output.table(rows)
+
+
+def _json(record: SyncRecord) -> dict[str, object]:
+    return {
+        "number": record.number,
+        "what": record.what,
+        "who": record.who,
+        "started": format_time(record.started),
+        "finished": format_time(record.finished),
+        "result": record.outcome,
+        "message": record.message,
+        "revision": record.commit,
+        "ref": record.ref,
+        "restorable": record.restorable,
+        "partial": record.partial,
+        "counts": dict(record.counts),
+    }

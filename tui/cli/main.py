@@ -1,0 +1,49 @@
+"""The entry point. It imports a command only to run it, since start-up time counts."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from core.model.errors import Refused, as_failure
+from tui.cli import output
+from tui.cli.parser import parse
+
+# The module of each command that has none of its own name.
+_MODULES = {"prune": "sync", "rollback": "sync"}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Builds make millions of small objects and few cycles; the default would scan them often.
+    gc.set_threshold(50_000, 20, 20)
+    output.prepare()
+    args = parse(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with contextlib.ExitStack() as stack:
+            if args.debug:
+                from tui.cli.debug_log import start_logging
+
+                output.notice(f"logging to {start_logging()}")
+            if getattr(args, "sandbox", False):
+                from tui.cli.sandbox import rehearsal
+
+                stack.enter_context(rehearsal(args))
+            command = importlib.import_module(f"tui.cli.{_MODULES.get(args.command, args.command)}")
+            code: int = command.run(args)
+            return code
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        output.failure(as_failure(error))
+        return 1 if isinstance(error, Refused) else 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,116 @@
+"""Results go to standard output; notices, progress and errors go to standard error."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from core.model.errors import GitopsError, InputError, Refused
+from core.model.text import one_line, printable
+
+# Chosen by a line's first sign. These stay readable on light and dark backgrounds.
+_COLOURS = {"+": "32", "-": "31", "~": "1", "!": "1;31", "?": "1;35", "*": "1"}
+_SIGN = re.compile(r" *([-+~!?*]) ")
+_QUIET_SECONDS = 1.5
+
+_status_shown = False
+_last_status = time.monotonic()
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _is_capable(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM", "dumb") != "dumb"
+
+
+def result(lines: str | Iterable[str]) -> None:
+    """Outside text may be anywhere in the lines, so all of it is made printable."""
+    text = printable(lines if isinstance(lines, str) else "\n".join(lines))
+    if _is_capable(sys.stdout) and not os.environ.get("NO_COLOR"):
+        text = "\n".join(map(_coloured, text.split("\n")))
+    _clear_status()
+    print(text, flush=True)
+
+
+def _coloured(line: str) -> str:
+    sign = _SIGN.match(line)
+    return f"\x1b[{_COLOURS[sign[1]]}m{line}\x1b[0m" if sign else line
+
+
+def result_json(value: Any) -> None:
+    _clear_status()
+    print(json.dumps(value, indent=2).replace("\x7f", "\\u007f"), flush=True)
+
+
+def result_file(text: str) -> None:
+    """A file's content, which is UTF-8 whatever the locale."""
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+def notice(text: str) -> None:
+    """Never fails: a sync goes on when its terminal has hung up."""
+    _clear_status()
+    try:
+        print(printable(text), file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def status(text: str) -> None:
+    """Progress of long work: one line that is rewritten, or a line now and then in a log."""
+    global _status_shown, _last_status
+    if not text:
+        return _clear_status()
+    capable, quiet = _is_capable(sys.stderr), time.monotonic() - _last_status
+    if quiet < (0.1 if _status_shown else _QUIET_SECONDS if capable else 4 * _QUIET_SECONDS):
+        return None
+    _last_status = time.monotonic()
+    if not capable:
+        return notice(text)
+    with contextlib.suppress(OSError):
+        print(f"\r{one_line(text)[:78]}\x1b[K", end="", file=sys.stderr, flush=True)
+        _status_shown = True
+    return None
+
+
+def _clear_status() -> None:
+    global _status_shown
+    if _status_shown:
+        _status_shown = False
+        with contextlib.suppress(OSError):
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def failure(error: GitopsError, project: str | None = None) -> None:
+    lead = ("refused: " if isinstance(error, Refused) else "error: ") + (
+        f"{project}: " if project else ""
+    )
+    if not isinstance(error, InputError):
+        return notice(f"{lead}{error}")
+    for problem in error.problems:
+        notice(f"{lead}{problem}")
+        for number, text in problem.excerpt:
+            notice(f"  {'>' if number == problem.line else ' '} {number:4} | {one_line(text, 200)}")
+    return None
+
+
+def table(rows: list[tuple[str, ...]]) -> list[str]:
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -1,0 +1,230 @@
+"""The command line's grammar."""
+
+from __future__ import annotations
+
+import argparse
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from core.model.config import INVENTORY_POLICIES, Selection
+from core.model.text import one_line
+
+_SOURCE_HELP = "a folder, a Git URL or a config file (default: .)"
+_EPILOG = """Without a command, the console opens on SOURCE: a folder, a Git URL or a config file.
+`gitops-tui console --help` lists its options.
+
+exit codes: 0 in sync or done; 1 differences, failed or refused; 2 bad input or no cluster"""
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {one_line(message)}; see `{self.prog} --help`\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"gitops-tui {version('gitops-tui')}")
+        parser.exit()
+
+
+def _duration(text: str) -> float:
+    from core.config.durations import parse_duration
+
+    try:
+        return parse_duration(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'"{text}" is no duration such as 90s or 5m') from None
+
+
+def _source(parser: ArgumentParser) -> None:
+    parser.add_argument("source", nargs="?", default=".", metavar="SOURCE", help=_SOURCE_HELP)
+
+
+def _selection(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("project and cluster").add_argument
+    add("-c", "--config", metavar="FILE", help="the config to use")
+    add("--project", metavar="NAME", help="only this project of the config")
+    add("--name", help="the project's name, which decides what it may prune")
+    add("--ref", help="a branch, tag or commit, in place of the files on disk")
+    add("-n", "--namespace", help="the default namespace")
+    add("--context", help="the kubeconfig context")
+    add("--kubeconfig", metavar="FILE", help="in place of $KUBECONFIG")
+    add("--inventory-policy", choices=INVENTORY_POLICIES, help="which live objects may be adopted")
+    add("--read-only", action="store_true", help="send nothing that can change the cluster")
+    add(
+        "--trust-host",
+        action="append",
+        default=[],
+        metavar="HOST",
+        help="let the repository's config send your credentials to this host",
+    )
+    add("--allow-exec", action="store_true", help="let the repository's config run kustomize")
+
+
+def _rehearsal(parser: ArgumentParser) -> None:
+    parser.add_argument("--sandbox", action="store_true", help="use a throwaway cluster")
+
+
+def _theme(parser: ArgumentParser) -> None:
+    parser.add_argument("--theme", metavar="NAME", help="the console's colours")
+
+
+def _actions(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("what the plan does").add_argument
+    for flag, meaning in (("--only", "only these objects"), ("--exclude", "leave these objects")):
+        add(flag, action="append", default=[], metavar="KIND/NAME", help=f"{meaning}; repeatable")
+    add("--no-prune", action="store_true", help="delete nothing that left Git")
+    add("--no-hooks", action="store_true", help="run no hook")
+    add(
+        "--allow-dangerous",
+        action="store_true",
+        help="prune Namespaces, volumes and CRDs; accept a plan that looks like an accident",
+    )
+    add("--allow-replace", action="store_true", help="delete and create for an immutable field")
+    add("--force-conflicts", action="store_true", help="take fields that a controller holds")
+
+
+def _waiting(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-wait", action="store_true", help="skip the last wait for health")
+    parser.add_argument("--timeout", type=_duration, metavar="90s", help="the longest to wait")
+
+
+def _approval(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("-y", "--yes", action="store_true", help="approve whatever the plan is")
+    add(
+        "--approve",
+        action="append",
+        default=[],
+        metavar="DIGEST",
+        help="run exactly this plan, or refuse; once for each project",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="ask the server; change nothing")
+    parser.add_argument("--pause", action="store_true", help="ask again before each wave")
+    _waiting(parser)
+
+
+def _formats(*choices: str) -> Callable[[ArgumentParser], object]:
+    return lambda p: p.add_argument("-o", "--output", choices=choices, default=choices[0])
+
+
+def _build(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--explain", metavar="KIND/NAME", help="one object, with the origin of each line")
+    add("--inventory-only", action="store_true", help="only a kustomization's inventory object")
+
+
+def _plan(parser: ArgumentParser) -> None:
+    parser.add_argument("--prune-only", action="store_true", help="the plan of `prune`")
+
+
+def _sync(parser: ArgumentParser) -> None:
+    parser.add_argument("--watch", action="store_true", help="keep syncing; needs --yes")
+
+
+def _rollback(parser: ArgumentParser) -> None:
+    parser.add_argument("--to", metavar="REVISION", help="default: the revision synced before")
+
+
+def _restart(parser: ArgumentParser) -> None:
+    parser.add_argument("target", metavar="KIND/NAME", help="a workload, or jenkins/NAME")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    parser.add_argument("--wait-for-builds", action="store_true", help="let Jenkins finish first")
+    _waiting(parser)
+
+
+def _jenkins(parser: ArgumentParser) -> None:
+    parser.add_argument("controller", nargs="?", metavar="NAME", help="only this controller")
+
+
+def _demo(parser: ArgumentParser) -> None:
+    parser.add_argument("--read-only", action="store_true", help="watch; change nothing")
+
+
+def _completion(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "tcsh"))
+
+
+_PROJECT = (_source, _selection)
+_PLANNING = (*_PROJECT, _rehearsal, _actions)
+_COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] = {
+    "console": ("the console; the default", (*_PROJECT, _rehearsal, _theme)),
+    "demo": ("the console on a sandbox and a sample repository", (_theme, _demo)),
+    "build": ("print the objects as YAML; needs no cluster", (*_PROJECT, _build)),
+    "plan": ("what a sync would do", (*_PLANNING, _plan, _formats("text", "json", "markdown"))),
+    "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync)),
+    "prune": ("only delete what left Git", (*_PLANNING, _approval)),
+    "restart": ("rolling restart of a workload or a Jenkins", (_restart, _selection)),
+    "status": ("sync state and health", (*_PROJECT, _formats("text", "json"))),
+    "history": ("who synced what, and when", (*_PROJECT, _formats("text", "json"))),
+    "rollback": ("sync an earlier revision", (*_PROJECT, _actions, _approval, _rollback)),
+    "config": ("the config in force, defaults filled in", (*_PROJECT, _formats("yaml", "json"))),
+    "jenkins": ("Jenkins health checks", (_jenkins, _selection, _formats("text", "json"))),
+    "sandbox": ("run a throwaway cluster and print its kubeconfig's path", ()),
+    "completion": ("print a shell's completion script", (_completion,)),
+}
+_TAKES_A_VALUE = frozenset(
+    """-c --config --project --name --ref -n --namespace --context --kubeconfig --inventory-policy
+    --trust-host --theme -o --output""".split()  # noqa: SIM905
+)
+
+
+def make_parser(only: str | None = None) -> ArgumentParser:
+    parser = _Parser(
+        prog="gitops-tui",
+        description="Makes a Kubernetes cluster match a Git repository.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (summary, parts) in _COMMANDS.items():
+        if only in (None, name):
+            command = commands.add_parser(name, help=summary, description=summary)
+            for add_part in parts:
+                add_part(command)
+            command.add_argument("--debug", action="store_true", help="log requests to a file")
+    return parser
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    """Options may come before the command too."""
+    words = list(arguments)
+    if words[:1] in (["-h"], ["--help"], ["--version"]):
+        return make_parser().parse_args(words)
+    place = 0
+    while place < len(words) and words[place].startswith("-") and words[place] != "--":
+        place += 2 if words[place] in _TAKES_A_VALUE else 1
+    named = place < len(words) and words[place] in _COMMANDS
+    command = words.pop(place) if named else "console"
+    return make_parser(command).parse_args([command, *words])
+
+
+def command_like(word: str) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, _COMMANDS, n=1, cutoff=0.7)), None)
+
+
+def selection_of(args: Namespace) -> Selection:
+    return Selection(
+        source=getattr(args, "source", "."),
+        config=args.config,
+        project=args.project,
+        name=args.name,
+        ref=args.ref,
+        namespace=args.namespace,
+        context=args.context,
+        kubeconfig=args.kubeconfig,
+        inventory_policy=args.inventory_policy,
+        read_only=args.read_only,
+        trusted_hosts=tuple(args.trust_host),
+        allow_exec=args.allow_exec,
+    )

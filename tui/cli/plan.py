@@ -1,0 +1,91 @@
+"""`gitops-tui plan`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+from core.model.keys import ObjectKey
+from core.model.plan import Action, Change, Phase, Plan, Task
+from core.workspace import Project, Workspace
+from tui.cli import output, plan_text
+from tui.cli.session import each_project, options_of, print_projects_json, with_workspace
+
+
+def run(args: Namespace) -> int:
+    async def plan_of(project: Project) -> Plan:
+        return await project.explained(await project.propose(options_of(args)))
+
+    async def command(workspace: Workspace) -> int:
+        plans, failed = await each_project(workspace, plan_of)
+        for project, plan in plans.items():
+            print_notices(project, plan)
+            if args.output != "json":
+                lines = plan_text.plan_lines if args.output == "text" else plan_text.markdown_lines
+                output.result(lines(plan))
+        if args.output == "json":
+            print_projects_json([_plan_json(plan) for plan in plans.values()], failed)
+        return 2 if failed else exit_code(plans.values())
+
+    return with_workspace(args, command)
+
+
+def exit_code(plans: Iterable[Plan]) -> int:
+    return max((2 if p.counts[Action.UNKNOWN] else int(p.differs) for p in plans), default=0)
+
+
+def print_notices(project: Project, plan: Plan) -> None:
+    other = project.view.other_run
+    for notice in (*plan.notices, *([plan_text.progress_notice(other)] if other else ())):
+        output.notice(f"notice: {notice}")
+
+
+def revision_json(plan: Plan) -> dict[str, object]:
+    revision = plan.revision
+    return {
+        "name": plan.project,
+        "context": plan.context,
+        "revision": revision.commit,
+        "ref": revision.ref,
+        "uncommitted": revision.dirty,
+    }
+
+
+def key_json(key: ObjectKey) -> dict[str, object]:
+    return {"group": key.group, "kind": key.kind, "namespace": key.namespace, "name": key.name}
+
+
+def _plan_json(plan: Plan) -> dict[str, object]:
+    return revision_json(plan) | {
+        "digest": plan.digest,
+        "dangers": plan.dangers,
+        "obstacles": plan.obstacles,
+        "tasks": [_task_json(task) for task in plan.tasks],
+    }
+
+
+def _task_json(task: Task) -> dict[str, object]:
+    return {
+        "action": task.action,
+        "phase": Phase.SYNC if task.phase is Phase.PRUNE else task.phase,
+        "wave": task.wave,
+        **key_json(task.key),
+        "reason": task.reason,
+        "changes": [_change_json(change) for change in task.changes],
+        "impact": task.impact,
+        "notes": task.notes,
+        "renamed_from": task.renamed_from.name if task.renamed_from else None,
+    }
+
+
+def _change_json(change: Change) -> dict[str, object]:
+    origin, owner = change.origin, change.owner
+    return {
+        "path": change.path,
+        "live": change.live,
+        "desired": change.desired,
+        "origin": str(origin) if origin else None,
+        "commit": origin.commit if origin else None,
+        "manager": owner.manager if owner else None,
+        "managed_at": owner.time if owner else None,
+    }

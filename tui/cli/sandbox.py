@@ -1,0 +1,78 @@
+"""`gitops-tui sandbox`, and `--sandbox` on other commands."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+from core.model.errors import GitopsError
+from core.model.keys import ObjectKey
+from core.model.kinds import NAMESPACE
+from core.projects import ProjectSource, load_config
+from core.sandbox import Sandbox
+from tui.cli import output
+from tui.cli.parser import selection_of
+
+
+def _show_download(label: str, done: int, total: int) -> None:
+    if not total:
+        return output.status(label)
+    filled = 20 * done // total
+    return output.status(f"{label} [{'#' * filled:<20}] {100 * done // total}%")
+
+
+@contextlib.contextmanager
+def running_sandbox() -> Iterator[Sandbox]:
+    output.notice("starting a sandbox: a real control plane; no container runs, webhooks are inert")
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    with Sandbox(_show_download) as sandbox:
+        output.status("")
+        yield sandbox
+
+
+def run(args: Namespace) -> int:
+    with contextlib.suppress(KeyboardInterrupt), running_sandbox() as sandbox:
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            signal.signal(number, signal.default_int_handler)
+        output.result(str(sandbox.kubeconfig))
+        output.notice("use that file as KUBECONFIG; Ctrl-C stops the sandbox and deletes it")
+        while True:
+            signal.pause()
+    return 0
+
+
+@contextlib.contextmanager
+def rehearsal(args: Namespace) -> Iterator[None]:
+    """Points every project at a new sandbox, whatever context the config names."""
+    if args.context or args.kubeconfig:
+        raise GitopsError("--sandbox makes its own cluster; drop --context and --kubeconfig")
+    if args.command == "console":
+        from tui.cli.console import require_terminal
+
+        require_terminal()
+    assumed = _assumed_namespaces(args)
+    with running_sandbox() as sandbox:
+        args.kubeconfig, args.context = str(sandbox.kubeconfig), sandbox.context
+        for name in sorted(assumed):
+            with contextlib.suppress(GitopsError):  # it exists, or the plan will say what is wrong
+                sandbox.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+                output.notice(f'notice: created namespace "{name}", which the repository assumes')
+        yield
+
+
+def _assumed_namespaces(args: Namespace) -> set[str]:
+    selection = selection_of(args)
+    config = load_config(selection)
+    used: set[str] = set()
+    made: set[str] = set()
+    for project in config.projects:
+        source = ProjectSource(selection, config, project)
+        build = source.build(source.snapshot(with_revision=False))
+        keys = [ObjectKey.of(manifest.body) for manifest in build.manifests]
+        used.update(filter(None, (project.default_namespace, project.inventory_namespace)))
+        used.update(key.namespace for key in keys if key.namespace)
+        made.update(key.name for key in keys if key.group_kind == NAMESPACE)
+    return used - made

@@ -1,0 +1,78 @@
+"""`gitops-tui status`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from core.model.health import Health, HealthState
+from core.model.keys import ObjectKey
+from core.model.plan import Action, Options, Plan, Task
+from core.workspace import Project, Workspace
+from tui.cli import output, plan_text
+from tui.cli.plan import exit_code, key_json, print_notices, revision_json
+from tui.cli.session import each_project, print_projects_json, with_workspace
+
+_Status = tuple[Plan, dict[ObjectKey, Health]]
+
+
+def run(args: Namespace) -> int:
+    async def status_of(project: Project) -> _Status:
+        proposal = await project.propose(Options(hooks=False))
+        return proposal.plan, await project.health(proposal)
+
+    async def command(workspace: Workspace) -> int:
+        found, failed = await each_project(workspace, status_of)
+        for project, (plan, health) in found.items():
+            print_notices(project, plan)
+            if args.output == "text":
+                output.result(_lines(plan, health))
+        if args.output == "json":
+            print_projects_json([_json(*each) for each in found.values()], failed)
+        worst = _worst([state for _, health in found.values() for state in health.values()])
+        by_health = 2 if worst is HealthState.UNKNOWN else int(not Health(worst).settled)
+        return 2 if failed else max(by_health, exit_code(plan for plan, _ in found.values()))
+
+    return with_workspace(args, command)
+
+
+def _worst(all_health: list[Health]) -> HealthState:
+    states = (health.state for health in all_health)
+    return max(states, key=list(HealthState).index, default=HealthState.HEALTHY)
+
+
+def _sync_state(task: Task) -> str:
+    return (
+        "unknown" if task.action is Action.UNKNOWN else "out_of_sync" if task.differs else "in_sync"
+    )
+
+
+def _lines(plan: Plan, health: dict[ObjectKey, Health]) -> Iterator[str]:
+    yield plan_text.heading(plan)
+    rows: list[tuple[str, ...]] = [("OBJECT", "SYNC", "HEALTH", "")]
+    for task in plan.tasks:
+        own = health.get(task.key)
+        action = "in sync" if task.action is Action.UNCHANGED else task.action
+        detail = task.reason or (own.message if own else "")
+        rows.append((str(task.key), action, own.state if own else "", detail))
+    yield from output.table(rows)
+    yield f"{plan_text.summary(plan)}. Health: {_worst(list(health.values()))}"
+
+
+def _json(plan: Plan, health: dict[ObjectKey, Health]) -> dict[str, object]:
+    return revision_json(plan) | {
+        "sync": "out_of_sync" if plan.differs else "in_sync" if plan.in_sync else "unknown",
+        "health": _worst(list(health.values())),
+        "last_synced": plan.last_synced,
+        "objects": [
+            key_json(task.key)
+            | {
+                "sync": _sync_state(task),
+                "action": task.action,
+                "reason": task.reason,
+                "health": health[task.key].state if task.key in health else None,
+                "message": health[task.key].message if task.key in health else None,
+            }
+            for task in plan.tasks
+        ],
+    }
