@@ -23,6 +23,7 @@ class CheckResult:
     evidence: str
     remedy: str = ""
     repairable: bool = False  # an action with this check's id mends it
+    blind: bool = False  # skipped though it applies: no rights, no credentials or no route
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class JenkinsView:
     controllers: tuple[ControllerReport, ...] = ()
     # Quiet messages: no Jenkins, no CRD, no rights.
     messages: tuple[str, ...] = ()
+    complete: bool = True  # False: somewhere that was to be searched could not be
 
 
 @dataclass(frozen=True)
@@ -56,3 +58,5 @@ class JenkinsAction:
     running_builds: int | None = None  # None: could not be read
     deletes: bool = False  # a pod is deleted, so the context's name must be typed
     uid: str | None = None  # of the object that was looked at
+    # What a repair writes to, each with its UID.
+    targets: tuple[tuple[ObjectKey, str], ...] = ()

@@ -1,0 +1,56 @@
+"""The steps of the operator's base reconcile, in its order, as checks that change nothing."""
+
+from __future__ import annotations
+
+from core.jenkins.checks import api, content, drift, objects, startup
+from core.jenkins.checks.finding import Check
+from core.jenkins.compare import COMPARISONS
+from core.jenkins.facts import Facts, Skip, Unread
+from core.model.jenkins import CheckResult, Verdict
+from core.model.text import one_line
+
+CHECKS: dict[str, Check] = {
+    "credentials-secret": objects.credentials_secret,
+    "configmaps": objects.configmaps,
+    "watch-labels": objects.watch_labels,
+    "rbac": objects.rbac,
+    "extra-rbac": objects.extra_rbac,
+    "services": objects.services,
+    "pod-present": startup.pod_present,
+    "pod-phase": drift.pod_phase,
+    "credentials-hash": drift.credentials_hash,
+    "cr-replaced": drift.cr_replaced,
+    "operator-version": drift.operator_version,
+    "recovery-once": drift.recovery_once,
+    **{name: drift.pod_matches(name) for name in COMPARISONS},
+    "pod-starting": startup.pod_starting,
+    "pod-terminating": startup.pod_terminating,
+    "container-terminated": startup.container_terminated,
+    "pod-ready": startup.pod_ready,
+    "api-url": api.api_url,
+    "api-auth": api.api_auth,
+    "token-fresh": api.token_fresh,
+    "plugins": content.plugins,
+    "plugin-versions": content.plugin_versions,
+    "base-groovy": content.base_groovy,
+}
+# When one of these fails, the pod is deleted. The most telling comes first.
+RESTART_CAUSES = (
+    "container-terminated",
+    "containers",
+    *(name for name in COMPARISONS if name != "containers"),
+    *("pod-phase", "credentials-hash", "cr-replaced", "plugins", "plugin-versions"),
+)
+
+
+def run_check(name: str, check: Check, facts: Facts, *, may_repair: bool = False) -> CheckResult:
+    try:
+        verdict, evidence, remedy, repairable = check(facts)
+    except Skip as skip:
+        blind = isinstance(skip, Unread)
+        return CheckResult(
+            name, Verdict.SKIP, one_line(str(skip)), one_line(skip.remedy), blind=blind
+        )
+    return CheckResult(
+        name, verdict, one_line(evidence), one_line(remedy), repairable and may_repair
+    )

@@ -1,0 +1,152 @@
+"""Requests to Jenkins, and the ways in which they fail."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import aiohttp
+import orjson
+from yarl import URL
+
+from core.model.errors import GitopsError
+from core.model.keys import Json
+
+_LARGEST_REPLY = 16 << 20
+
+
+class Trouble(Enum):
+    NO_ROUTE = auto()  # our side: says nothing about Jenkins
+    UNREACHABLE = auto()
+    TIMEOUT = auto()
+    TLS = auto()
+    STARTING = auto()
+    UNAUTHORIZED = auto()
+    FORBIDDEN = auto()
+    NOT_FOUND = auto()
+    LOGIN_PAGE = auto()
+    REDIRECT = auto()
+    ODD_REPLY = auto()
+
+
+_BY_STATUS = {
+    401: (Trouble.UNAUTHORIZED, "the credentials are refused (401)"),
+    403: (Trouble.FORBIDDEN, "permission is denied (403)"),
+    404: (Trouble.NOT_FOUND, "there is no Jenkins API at this path (404)"),
+    503: (Trouble.STARTING, "Jenkins is starting (503)"),
+}
+
+
+class JenkinsError(GitopsError):
+    def __init__(self, trouble: Trouble, message: str) -> None:
+        super().__init__(message)
+        self.trouble = trouble
+
+
+@dataclass(frozen=True)
+class Login:
+    label: str  # says which credentials these are, without showing them
+    header: str = field(repr=False)
+
+    @classmethod
+    def basic(cls, label: str, user: bytes, secret: bytes) -> Login:
+        return cls(label, f"Basic {base64.b64encode(user + b':' + secret).decode()}")
+
+
+@dataclass
+class JenkinsHttp:
+    """One session with one Jenkins. It follows no redirect, so credentials go nowhere else."""
+
+    session: aiohttp.ClientSession
+    base: URL
+    seconds: float
+    redact: Callable[[str], str]
+    proxy: str | None = None
+    version: str = ""
+
+    async def get(self, path: str, login: Login | None, **query: str) -> Json:
+        return await self.request("GET", path, login, query, {})
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        login: Login | None,
+        query: Mapping[str, str],
+        headers: Mapping[str, str],
+    ) -> Json:
+        url = self.base.with_path(self.base.raw_path.rstrip("/") + path, encoded=True)
+        sent = {"Accept": "application/json", **headers}
+        sent |= {"Authorization": login.header} if login else {}
+        try:
+            async with (
+                asyncio.timeout(self.seconds),
+                self.session.request(
+                    method, url, params=query, headers=sent, allow_redirects=False, proxy=self.proxy
+                ) as reply,
+            ):
+                self.version = self.redact(reply.headers.get("X-Jenkins", self.version))[:40]
+                return self._parse(reply, await _read(reply))
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise self._no_answer(error) from None
+
+    def _parse(self, reply: aiohttp.ClientResponse, content: bytes) -> Json:
+        if reply.status in _BY_STATUS:
+            raise JenkinsError(*_BY_STATUS[reply.status])
+        if 300 <= reply.status < 400:
+            raise self._redirect(reply.headers.get("Location", ""))
+        if reply.status != 200:
+            raise JenkinsError(Trouble.ODD_REPLY, f"the answer was HTTP {reply.status}")
+        try:
+            if isinstance(parsed := orjson.loads(content), dict):
+                return parsed
+        except orjson.JSONDecodeError:
+            if content.lstrip().startswith(b"<"):
+                message = "a login page or other HTML came in place of JSON"
+                raise JenkinsError(Trouble.LOGIN_PAGE, message) from None
+        raise JenkinsError(Trouble.ODD_REPLY, "the answer is not Jenkins' JSON")
+
+    def _redirect(self, location: str) -> JenkinsError:
+        target = URL(location)
+        # The query is left out: single sign-on puts tokens there.
+        shown = f"{target.scheme}://{target.host}{target.path}" if target.host else target.path
+        shown = self.redact(shown)[:200]
+        if any(word in shown.lower() for word in ("login", "auth", "sso", "saml", "signin")):
+            message = f"it redirects to a login page, {shown}, which is not followed"
+            return JenkinsError(Trouble.LOGIN_PAGE, message)
+        return JenkinsError(Trouble.REDIRECT, f"it redirects to {shown}, which is not followed")
+
+    def _no_answer(self, error: Exception) -> JenkinsError:
+        # An exception's own text may quote the request, so none of it is passed on.
+        if isinstance(error, TimeoutError):
+            return JenkinsError(Trouble.TIMEOUT, f"timed out: no answer in {self.seconds:g} s")
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            reason = getattr(error.certificate_error, "verify_message", "")
+            return JenkinsError(Trouble.TLS, f"its TLS certificate is not trusted: {reason}")
+        if isinstance(error, aiohttp.ClientSSLError):
+            reason = getattr(error.os_error, "reason", None) or "handshake failure"
+            return JenkinsError(Trouble.TLS, f"TLS failed: {reason.lower().replace('_', ' ')}")
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            cause = f"the proxy answered {error.status}"
+        elif isinstance(error, aiohttp.ClientConnectorDNSError):
+            cause = "the host name is not known"
+        elif isinstance(error, aiohttp.ClientResponseError | ValueError):
+            return JenkinsError(Trouble.ODD_REPLY, "the answer is not valid HTTP")
+        elif isinstance(error, OSError) and error.errno:
+            cause = os.strerror(error.errno).lower()
+        else:
+            cause = "the connection was closed"
+        return JenkinsError(Trouble.UNREACHABLE, cause)
+
+
+async def _read(reply: aiohttp.ClientResponse) -> bytes:
+    content = bytearray()
+    async for chunk in reply.content.iter_any():
+        content += chunk
+        if len(content) > _LARGEST_REPLY:
+            raise JenkinsError(Trouble.ODD_REPLY, "the answer is too large to be Jenkins'")
+    return bytes(content)

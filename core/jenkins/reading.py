@@ -1,0 +1,180 @@
+"""Reads from the cluster what the checks need."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import time
+from collections.abc import Awaitable
+
+from core.cluster.client import METADATA_ONLY, Client, together
+from core.cluster.errors import ApiError
+from core.cluster.resources import CONFIG_MAPS, EVENTS, PODS, SECRETS, Resource
+from core.cluster.streams import log_lines
+from core.jenkins import chart
+from core.jenkins.controller import (
+    DEPLOYMENTS,
+    ROLE_BINDINGS,
+    ROLES,
+    SERVICE_ACCOUNTS,
+    SERVICES,
+    Controller,
+)
+from core.jenkins.facts import Facts, Skip, Unread, Value, created_at, stopped_containers
+from core.jenkins.options import env_entry
+from core.model.errors import ClusterError
+from core.model.keys import Json, dig
+from core.model.kinds import is_terminating, uid_of
+
+_OPERATOR_IMAGE = re.compile(r"(^|/)(jenkins-operator|jenkins-kubernetes-operator/operator)[:@]")
+_OPERATOR_SECONDS = 30.0
+
+
+class Reader:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._operators: dict[str, tuple[float, list[Json]]] = {}
+
+    async def facts(self, controller: Controller) -> Facts:
+        facts = Facts(controller, self._client.transport.server_time())
+        if controller.body is None:
+            facts.found_pod = Skip("this controller is known by its URL alone")
+            return facts
+        await together(self._objects(facts), self._pod(facts), self._surroundings(facts))
+        return facts
+
+    async def secret(self, namespace: str, name: str) -> Json | Skip | None:
+        return await self._get(SECRETS, namespace, name, whole=True)
+
+    def forget_operators(self) -> None:
+        self._operators.clear()
+
+    async def _objects(self, facts: Facts) -> None:
+        controller = facts.controller
+        # True for an object whose content is needed, and not its metadata alone.
+        wanted: dict[tuple[Resource, str], bool] = {}
+        if jenkins := controller.jenkins:
+            for key in jenkins.watched:
+                wanted[SECRETS if key.kind == "Secret" else CONFIG_MAPS, key.name] = False
+            wanted |= {(CONFIG_MAPS, name): False for name in jenkins.config_maps}
+            wanted |= {(kind, jenkins.named()): False for kind in (SERVICE_ACCOUNTS, ROLES)}
+            wanted[ROLE_BINDINGS, jenkins.named()] = False
+            wanted[SECRETS, jenkins.named("credentials")] = True
+            wanted[CONFIG_MAPS, jenkins.named("base-configuration")] = True
+            wanted |= {(SERVICES, jenkins.named(part)): True for part in ("http", "slave")}
+        elif controller.body:
+            wanted |= {(SECRETS, key.secret): True for key in chart.admin_keys(controller.body)}
+            wanted |= {(kind, controller.name): True for kind in (CONFIG_MAPS, SERVICES)}
+        found = await together(
+            *(
+                self._get(r, controller.namespace, name, whole)
+                for (r, name), whole in wanted.items()
+            )
+        )
+        facts.objects = {(r.kind, name): it for (r, name), it in zip(wanted, found, strict=True)}
+
+    async def _get(
+        self, resource: Resource, namespace: str, name: str, whole: bool
+    ) -> Json | Skip | None:
+        # Not Client.get, which would teach the redactor every value of a Secret. One of those is
+        # the user name "jenkins-operator", which is part of each object's name.
+        async def read() -> Json | None:
+            headers = None if whole else {"Accept": METADATA_ONLY.format("")}
+            try:
+                path = resource.path(namespace, name)
+                return await self._client.transport.request("GET", path, headers=headers)
+            except ApiError as error:
+                if error.status == 404 and str(error).endswith('" not found'):
+                    return None
+                raise
+
+        return await _or_unread(read(), f"read {resource.kind} {name}")
+
+    async def _pod(self, facts: Facts) -> None:
+        controller, client = facts.controller, self._client
+        if controller.jenkins and controller.jenkins.uses_deployment:
+            labels = ",".join(map("=".join, controller.jenkins.labels.items()))
+            listing = client.list(PODS, controller.namespace, labels=labels)
+            pods = await _or_unread(listing, "list pods")
+            facts.found_pod = pods if isinstance(pods, Skip) else _newest(pods)
+        else:
+            facts.found_pod = await self._get(PODS, controller.namespace, controller.pod_name, True)
+        pod = facts.pod_or_none
+        if facts.found_pod is None or dig(pod, "status", "phase") == "Pending":
+            name = pod["metadata"]["name"] if pod else controller.pod_name
+            facts.pod_events = await self._events(controller.namespace, "Pod", name, uid_of(pod))
+        for container, _ in stopped_containers(pod) if pod else ():
+            name = facts.pod["metadata"]["name"]
+            lines = log_lines(client, controller.namespace, name, container, follow=False, tail=200)
+            with contextlib.suppress(ClusterError):  # the exit code is reported without it
+                facts.logs[container] = "\n".join([line async for line in lines])
+
+    async def _surroundings(self, facts: Facts) -> None:
+        controller, namespace = facts.controller, facts.controller.namespace
+        kind, uid = dig(controller.body, "kind"), uid_of(controller.body)
+        events = self._events(namespace, kind, controller.name, uid)
+        if controller.jenkins is None:
+            facts.events = await events
+            return
+        bindings = self._client.list(ROLE_BINDINGS, namespace, metadata_only=True)
+        facts.events, facts.bindings, facts.operators = await together(
+            events, _or_unread(bindings, "list RoleBindings"), self._operators_of(namespace)
+        )
+
+    async def _events(
+        self, namespace: str, kind: str, name: str, uid: str | None
+    ) -> list[Json] | Skip:
+        fields = f"involvedObject.kind={kind},involvedObject.name={name}"
+        events = await _or_unread(
+            self._client.list(EVENTS, namespace, fields=fields), "list events"
+        )
+        if isinstance(events, Skip):
+            return events
+        return [
+            event | {"message": self._client.transport.redact(event.get("message") or "")}
+            for event in events
+            if uid is None or event["involvedObject"].get("uid", uid) == uid
+        ]
+
+    async def _operators_of(self, namespace: str) -> list[Json]:
+        """It may run anywhere and under any name, so an empty list proves nothing."""
+        asked, found = self._operators.get(namespace, (None, []))
+        if asked is None or time.monotonic() - asked > _OPERATOR_SECONDS:
+            found = []
+            for place, selector in (
+                ("", {"labels": "app.kubernetes.io/name=jenkins-operator"}),
+                ("", {"fields": "metadata.name=jenkins-operator"}),
+                (namespace, {}),
+            ):
+                with contextlib.suppress(ApiError):
+                    listed = await self._client.list(DEPLOYMENTS, place, **selector)
+                    if found := [each for each in listed if _watches(each, namespace)]:
+                        break
+            self._operators[namespace] = time.monotonic(), found
+        return found
+
+
+def operator_container(deployment: Json) -> Json | None:
+    containers: list[Json] = deployment["spec"]["template"]["spec"]["containers"]
+    return next((c for c in containers if _OPERATOR_IMAGE.search(c.get("image", ""))), None)
+
+
+def _watches(deployment: Json, namespace: str) -> bool:
+    if (container := operator_container(deployment)) is None:
+        return False
+    entry = env_entry(container, "WATCH_NAMESPACE")
+    watched = entry.get("value", "") if entry else None
+    if watched is None or "valueFrom" in entry:
+        watched = deployment["metadata"]["namespace"]
+    return not watched or namespace in watched.split(",")
+
+
+def _newest(pods: list[Json]) -> Json | None:
+    return max(pods, key=lambda pod: (not is_terminating(pod), created_at(pod)), default=None)
+
+
+async def _or_unread(request: Awaitable[Value], what: str) -> Value | Skip:
+    try:
+        return await request
+    except ApiError as error:
+        return Unread(f"no rights to {what}" if error.status == 403 else f"cannot {what}: {error}")

@@ -1,0 +1,179 @@
+"""A restart: say what it costs, wait for builds, delete the pod, follow it back to health."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+
+from core.cluster.errors import ApiError, Unreachable
+from core.cluster.resources import PODS
+from core.jenkins.checks.startup import operator_is_down
+from core.jenkins.compare import COMPARISONS
+from core.jenkins.controller import Controller
+from core.jenkins.examiner import Examination, Examiner
+from core.jenkins.facts import Facts, Skip
+from core.jenkins.home import home_after_restart
+from core.jenkins.http import JenkinsError
+from core.jenkins.loops import LOOP
+from core.jenkins.verdict import health_of, report_of
+from core.model.errors import GitopsError, Refused
+from core.model.health import HealthState
+from core.model.jenkins import JenkinsAction, Verdict
+from core.model.keys import Json
+from core.model.kinds import is_terminating, uid_of
+from core.model.text import counted, one_line
+
+_POLL_SECONDS = 1.0
+_DELETE_ATTEMPTS = 5
+
+
+def _pod_to_delete(facts: Facts) -> Json:
+    try:
+        return facts.lasting_pod
+    except Skip as reason:
+        raise Refused(f"Jenkins {facts.controller.title} cannot be restarted: {reason}") from None
+
+
+async def _builds(examiner: Examiner, facts: Facts) -> int | str:
+    """How many are running, or why that is not known."""
+    try:
+        return await examiner.probe.running_builds(facts)
+    except (Skip, JenkinsError) as reason:
+        return one_line(str(reason))
+
+
+async def propose_restart(examiner: Examiner, seen: Examination) -> JenkinsAction:
+    facts, pod = seen.facts, _pod_to_delete(seen.facts)
+    builds, jenkins = await _builds(examiner, facts), facts.controller.jenkins
+    impact = [f"pod {pod['metadata']['name']} is deleted; Jenkins is down until a new one is ready"]
+    if isinstance(builds, str):
+        impact.append(f"running builds are not known: {builds}")
+    elif builds:
+        impact.append(f"{counted(builds, 'running build')} will be interrupted, unless waited for")
+    else:
+        impact.append("no build is running")
+    impact += home_after_restart(pod, jenkins)
+    if jenkins and (last := jenkins.status.get("lastBackup")):
+        impact.append(f"the last backup is number {last}")
+    if jenkins and not jenkins.uses_deployment:
+        if operator_is_down(facts):
+            impact.append(
+                "the operator is down, and nothing else makes a new pod: Jenkins stays down"
+            )
+        elif not facts.operators:
+            impact.append("only the operator makes a new pod, and it was not seen running")
+    for name in (LOOP, *COMPARISONS):
+        check = seen.checks[name]
+        if check.verdict is Verdict.FAIL and (name == LOOP or "will not help" in check.remedy):
+            impact.append(f"a restart may not help: {check.evidence}")
+            break
+    return JenkinsAction(
+        report_of(facts, seen.checks),
+        "restart",
+        examiner.client.transport.target.context,
+        f"Restart Jenkins {facts.controller.title}",
+        tuple(map(one_line, impact)),
+        running_builds=None if isinstance(builds, str) else builds,
+        deletes=True,
+        uid=uid_of(pod),
+    )
+
+
+class Restart:
+    def __init__(
+        self,
+        examiner: Examiner,
+        action: JenkinsAction,
+        report: Callable[[str], None],
+        timeout: float,
+    ) -> None:
+        self._examiner, self._action, self._report = examiner, action, report
+        self._timeout = timeout or math.inf
+        self._said = ""
+
+    async def run(self, seen: Examination, *, wait_for_builds: bool) -> str:
+        controller = seen.facts.controller
+        facts = await self._clear_of_builds(seen.facts, wait_for_builds)
+        began = math.floor(self._examiner.client.transport.server_time())
+        seen.memory.restarted_by_hand, seen.memory.unmended = self._action.uid, None
+        await self._delete(self._approved_pod(facts))
+        return await self._follow(controller, began)
+
+    def _say(self, text: str) -> None:
+        if text != self._said:
+            self._said = text
+            self._report(text)
+
+    def _approved_pod(self, facts: Facts) -> Json:
+        if uid_of(pod := _pod_to_delete(facts)) != self._action.uid:
+            raise Refused(
+                "the pod was replaced after the restart was proposed; nothing was deleted"
+            )
+        return pod
+
+    async def _clear_of_builds(self, facts: Facts, wait: bool) -> Facts:
+        deadline, approved = time.monotonic() + self._timeout, self._action.running_builds
+        while True:
+            self._approved_pod(facts)
+            builds = await _builds(self._examiner, facts)
+            if not wait:
+                if isinstance(builds, int) and approved is not None and builds > approved:
+                    raise Refused(
+                        "a build started after the restart was proposed; nothing was deleted"
+                    )
+                return facts
+            if builds == 0:
+                return facts
+            if isinstance(builds, str) and not self._said:
+                raise Refused(f"cannot wait for builds, so nothing was deleted: {builds}")
+            state = builds if isinstance(builds, str) else counted(builds, "running build")
+            self._say(f"waiting for builds to finish: {state}")
+            if time.monotonic() > deadline:
+                raise Refused(f"gave up after {self._timeout:g} s ({state}); nothing was deleted")
+            await asyncio.sleep(_POLL_SECONDS)
+            facts = await self._examiner.reader.facts(facts.controller)
+
+    async def _delete(self, pod: Json) -> None:
+        client, metadata = self._examiner.client, pod["metadata"]
+        self._say(f"deleting pod {metadata['name']}")
+        for attempts_left in reversed(range(_DELETE_ATTEMPTS)):
+            try:
+                return await client.delete(PODS, pod, "background")
+            except ApiError as error:
+                if error.status != 409 or not attempts_left:
+                    raise
+            again = await client.get(PODS, metadata["namespace"], metadata["name"])
+            if again is None or uid_of(again) != self._action.uid or is_terminating(again):
+                return None  # it has gone, perhaps by our own request, whose reply was lost
+            pod = again
+        return None
+
+    async def _follow(self, controller: Controller, began: float) -> str:
+        deadline, title = time.monotonic() + self._timeout, controller.title
+        while True:
+            try:
+                key = controller.key
+                if not key or (current := await self._examiner.read(key, controller.entry)) is None:
+                    raise GitopsError(f"Jenkins {title} was deleted during its restart")
+                seen = await self._examiner.examine(current, began)
+                health = health_of(seen.facts, seen.checks, seen.memory)
+                state = health.message
+                if uid_of(seen.facts.pod_or_none) == self._action.uid:
+                    state = "the old pod is terminating"
+                elif health.state is HealthState.HEALTHY:
+                    return (
+                        f"Jenkins {title} restarted, and is healthy{f' ({state})' if state else ''}"
+                    )
+                elif health.state is HealthState.DEGRADED:
+                    raise GitopsError(f"Jenkins {title} did not come back: {state}")
+            except Unreachable as error:
+                state = str(error)
+            self._say(f"waiting: {state}")
+            if time.monotonic() > deadline:
+                raise GitopsError(
+                    f"the pod was deleted, but Jenkins {title} is not healthy after "
+                    f"{self._timeout:g} s: {state}"
+                )
+            await asyncio.sleep(_POLL_SECONDS)
