@@ -53,7 +53,8 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self.canvas = Canvas(self._before_paint, unicode=unicode)
         self.bug: BaseException | None = None
         self.hung_up = False
-        self.lent = False
+        self.lent = 0  # logins that have the terminal
+        self._suspended = ExitStack()
         self._on_first_paint: Callable[[], object] | None = on_first_paint
         self._frame = Frame()
         self._area = Size(0, 0)
@@ -167,22 +168,23 @@ class ConsoleApp(App[None], inherit_bindings=False):
     @contextmanager
     def lend_terminal(self) -> Iterator[None]:
         """Gives the terminal to a login prompt, and takes it back however that ends."""
-        if self.lent or self.hung_up or self.is_headless or not self.is_running:
+        if self.hung_up or self.is_headless or not self.is_running:
             yield
             return
-        self.lent = True
-        suspended = ExitStack()
-        with self._context():
-            suspended.enter_context(self.suspend())
+        self.lent += 1
+        if self.lent == 1:
+            with self._context():
+                self._suspended.enter_context(self.suspend())
         try:
             yield
         finally:
-            self.lent = False
-            with self._context():
-                suspended.close()
-            if self.state.dialog:
-                self.state.dialog.seen_at = None
-            self.changed()
+            self.lent -= 1
+            if not self.lent and self.is_running:
+                with self._context():
+                    self._suspended.close()
+                if self.state.dialog:
+                    self.state.dialog.seen_at = None
+                self.changed()
 
     def leave(self) -> None:
         with self._context():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -40,6 +41,8 @@ def run_console(
         os.environ.pop(name, None)
     if not os.environ.get("NO_COLOR") or theme:
         os.environ.pop("NO_COLOR", None)
+    # Collections walk every cached object while keys wait, and slow the imports. Make them rare.
+    gc.set_threshold(100_000, 10, 20)
 
     from themes.choice import starting_theme
     from tui.actions import DEFAULT_KEYS

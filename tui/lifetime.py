@@ -50,9 +50,7 @@ class Lifetime:
         await asyncio.to_thread(importlib.import_module, "core.workspace")
         from core.workspace import Workspace
 
-        # Full collections walk every cached object while keys wait, so make them rare.
         gc.freeze()
-        gc.set_threshold(20_000, 20, 100)
         app = self.app
         app.state.workspace = workspace = Workspace(
             self._selection, on_change=app.changed, lend_terminal=app.lend_terminal

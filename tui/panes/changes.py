@@ -8,7 +8,6 @@ from typing import Any
 
 from core.model.build import Origin
 from core.model.plan import Action, Change, FieldOwner, Task
-from core.yamlio import dump_documents
 from tui.panes.compare import Hunk, Page, changed, side_by_side, unified
 from tui.widgets.lines import BLANK, prose
 from tui.words import clock
@@ -21,6 +20,8 @@ class Mode(StrEnum):
 
 
 def yaml_lines(value: Any) -> list[str]:
+    from core.yamlio import dump_documents  # PyYAML would hold up the first paint
+
     return [] if value is None else dump_documents([value]).removesuffix("\n").split("\n")
 
 

@@ -66,7 +66,7 @@ def header(facts: Facts, width: int) -> Line:
             [(view.activity, "dim")] if view.activity and squeeze == 0 else BLANK,
             [("bad config", "bad")] if facts.config_error else BLANK,
             [("read-only", "warning")] if view.read_only and squeeze < 2 else BLANK,
-            freshness(facts, brief=squeeze > 1),
+            freshness(facts, brief=squeeze > 1) if view.name else BLANK,
         ]
         return [(" ", ""), *joined(left)], [("  ", ""), *joined(right), (" ", "")]
 

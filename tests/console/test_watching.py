@@ -1,0 +1,75 @@
+"""The console follows Git and the cluster by itself."""
+
+import asyncio
+
+from tests.console.driving import live
+from tests.console.project import config_map, sync
+from tests.support.manifests import manifest, workload
+
+
+async def test_a_hand_edit_shows_as_drift_with_its_manager(shop):
+    await shop.sync(config_map("a"))
+    async with shop.console() as console:
+        await console.until("IN SYNC")
+        shop.edit("a", "2")
+        await console.until("drift")
+        await console.press("n")
+        await console.until("edited live by kubectl-edit")
+
+
+async def test_a_build_error_shows_its_source_and_goes_when_mended(shop):
+    await shop.sync(config_map("a"))
+    async with shop.console() as console:
+        await console.until("IN SYNC")
+        shop.repo.write("bad.yaml", "kind: ConfigMap\nkind: Secret\n")
+        await console.press("R")
+        text = await console.until("bad.yaml:2")
+        assert "2 │ kind:" in text and "IN SYNC" not in text
+        shop.repo.remove("bad.yaml")
+        await console.until("IN SYNC")
+
+
+async def test_no_view_shows_a_secret_s_value(shop):
+    await shop.sync(manifest("v1", "Secret", "login", stringData={"password": "canary-old"}))
+    shop.commit(manifest("v1", "Secret", "login", stringData={"password": "canary-new"}))
+    async with shop.console() as console:
+        for key in "1vvds":
+            await console.press(key)
+            text = await console.until({"d": "accepted", "s": "y sync"}.get(key, "password"))
+            assert "canary" not in text and "Y2FuYXJ5" not in text
+
+
+async def test_a_viewer_is_read_only_and_sees_someone_else_s_sync(shop, kube):
+    secret = manifest("v1", "Secret", "login")
+    await shop.sync(secret)
+    shop.commit(secret, workload("Deployment", "web", delay="3s"), config_map("late", wave=1))
+    viewer = kube.kubeconfig_for("view", shop.namespace)
+    async with shop.console(kubeconfig=str(viewer)) as console:
+        await console.until("read-only: ")
+        await console.until("OUT OF SYNC")
+        row = next(line for line in console.lines if "Secret login" in line)
+        assert "unknown" in row and "s sync" not in console.text
+        await console.press("2")
+        elsewhere = asyncio.create_task(sync(shop.selection()))
+        await console.until("0 of 1 ready")
+        assert "SYNCING" in console.lines[0] and " by " in console.lines[2]
+        await elsewhere
+
+
+async def test_several_projects_side_by_side(shop, tmp_path):
+    for name in ("front", "back"):
+        shop.repo.write(f"{name}/app.yaml", config_map(name))
+    projects = [{"name": n, "paths": [{"glob": f"{n}/*.yaml"}]} for n in ("front", "back")]
+    shop.repo.write("gitops-tui.yaml", {"gitops": {"manifest_projects": projects}})
+    shop.repo.commit()
+    async with live(shop.selection()) as console:
+        await console.until(lambda: console.text.count("out of sync") == 2)
+        await console.press("o")
+        await console.type("back")
+        await console.press("s")
+        await console.until("y sync")
+        await console.press("y")
+        await console.until("in sync")
+        shop.repo.write("gitops-tui.yaml", "gitops:\n  manifest_project: []\n")
+        await console.until("bad config")
+    assert (shop.value("front"), shop.value("back")) == (None, "1")
