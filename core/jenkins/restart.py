@@ -99,6 +99,8 @@ class Restart:
         began = math.floor(self._examiner.client.transport.server_time())
         seen.memory.restarted_by_hand, seen.memory.unmended = self._action.uid, None
         await self._delete(self._approved_pod(facts))
+        if not self._action.follows:
+            return f"Jenkins {controller.title} is restarting"
         return await self._follow(controller, began)
 
     def _say(self, text: str) -> None:

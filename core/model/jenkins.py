@@ -60,3 +60,4 @@ class JenkinsAction:
     uid: str | None = None  # of the object that was looked at
     # What a repair writes to, each with its UID.
     targets: tuple[tuple[ObjectKey, str], ...] = ()
+    follows: bool = True  # False: a restart ends once the pod is deleted
