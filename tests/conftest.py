@@ -134,3 +134,20 @@ def terminal(request, home, tools_on_path):
     for each in opened:
         print(each.picture())  # pytest shows this when the test has failed
         each.close()
+
+
+@pytest.fixture
+def site(repo, namespace, kube):
+    from tests.support.site import Site
+
+    return Site(repo, namespace, kube)
+
+
+@pytest.fixture
+def neighbour(tmp_path, namespace, kube):
+    """A second project in the namespace of `site`."""
+    from tests.support.site import Site
+
+    other = Site(Repo(tmp_path / "neighbour"), namespace, kube)
+    other.flags += ["--name", "neighbour"]
+    return other
