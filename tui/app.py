@@ -63,6 +63,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self._asking: object = None  # the dialog of the frame that is about to be painted
         self._answers = False  # the terminal reports its cursor when asked
         self._unanswered = 0
+        self._asked_at = 0.0
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -127,7 +128,8 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     def _ask_terminal(self) -> None:
         if self._driver:
-            self._unanswered += 1
+            lost = time.monotonic() - self._asked_at > _ANSWER_WITHIN
+            self._asked_at, self._unanswered = time.monotonic(), 1 if lost else self._unanswered + 1
             self._driver.write(_WHERE_IS_THE_CURSOR)
 
     def _answered(self, moment: float) -> None:
@@ -149,6 +151,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
                 self._answered(event.time)
             case events.Resize():
                 self._area = event.size
+                self.canvas.refresh()  # also sent on return from a stop, to a blank screen
                 await super().on_event(event)
             case events.AppBlur() | events.AppFocus():
                 return  # Textual would repaint everything

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from core.model.errors import GitopsError
 from core.model.health import HealthState
 from core.model.jenkins import JenkinsView
+from core.model.plan import Plan
 from core.model.view import Link, ProjectView, SharedProgress
 from tui.progress import Progress
 from tui.widgets.viewport import Watch
@@ -48,6 +49,12 @@ class Facts:
     @property
     def running(self) -> Progress | None:
         return self.progress if self.progress and not self.progress.finished else None
+
+    @property
+    def listed(self) -> Plan | None:
+        """During a run, the plan that was approved: the list then holds still, and shows no
+        passing verdicts on a half-synced cluster."""
+        return (self.running and self.running.plan) or self.view.plan
 
     @property
     def others_run(self) -> SharedProgress | None:

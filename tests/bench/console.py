@@ -22,7 +22,7 @@ from tests.support.kube import Kube
 from tests.support.manifests import manifest, workload
 from tests.support.repo import Repo
 from tests.support.terminal import Terminal
-from tests.support.tools import control_plane_path, find_tool
+from tests.support.tools import find_tool
 
 PER_FILE = 50
 
@@ -128,6 +128,7 @@ def memory(screen, field):
 
 def measure(bench, program, options):
     say(f"measuring {program}")
+    bench.start(program)[0].close()  # warms its caches
     starts = []
     for _ in range(options.starts):
         if starts:
@@ -185,7 +186,6 @@ def main():
     parser.add_argument("--no-peer", action="store_true", help="leave k9s out")
     options = parser.parse_args()
     programs = ["gitops-tui"] if options.no_peer else ["gitops-tui", "k9s"]
-    os.environ["PATH"] = os.pathsep.join([*control_plane_path(), os.environ["PATH"]])
     with Sandbox() as sandbox, tempfile.TemporaryDirectory() as folder:
         bench = Bench(sandbox, Path(folder))
         bench.grow_to(options.objects)

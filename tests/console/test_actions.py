@@ -182,8 +182,8 @@ async def test_search_marks_matches_and_goes_round():
 
 async def test_next_goes_through_the_changes_of_a_long_diff_and_then_on():
     async with still(*projects()) as console:
-        await console.press(*TO_LONG.split(), "n", "n")
-        assert "data.field1 " in console.lines[2]
+        await console.press(*TO_LONG.split(), "n")
+        assert "data.field4 " in console.lines[2]
         await console.press("l", "G", "n")
         assert "legacy" in console.cursor_row
 

@@ -51,8 +51,8 @@ def test_a_key_still_on_its_way_over_a_slow_link_does_not_confirm(shop, terminal
     screen.wait_for("OUT OF SYNC")
     screen.send(CURSOR_REPORT + "s")
     screen.wait_for("y sync")
-    assert screen.output.count(WHERE_IS_THE_CURSOR) == 2
-    screen.send("y" + CURSOR_REPORT)  # typed before the dialog reached the terminal
+    unanswered = screen.output.count(WHERE_IS_THE_CURSOR) - 1
+    screen.send("y" + CURSOR_REPORT * unanswered)  # typed before the dialog reached the terminal
     screen.pause(1)
     assert "y sync" in screen.text and shop.value("a") is None
     screen.press("y")

@@ -92,7 +92,7 @@ def test_escape_and_the_next_key_may_arrive_together(opened):
     screen = opened()
     screen.press("s")
     screen.wait_for("y sync")
-    screen.send("\x1b4")
+    screen.send("\x1bw")
     screen.wait_for("No recent events")
 
 

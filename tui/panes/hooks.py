@@ -28,7 +28,7 @@ class HooksPane(TextView):
 
     def update(self, width: int) -> None:
         view, run = self.facts.view, self.facts.progress
-        plan = run.plan if run and run.plan and not run.finished else view.plan
+        plan = self.facts.listed
         if self._plan_watch.changed(plan):
             self._hooks = [t for t in plan.tasks if t.action is Action.HOOK] if plan else []
         if not self._watch.changed(plan, run, run.seen if run else 0, view.health, width):

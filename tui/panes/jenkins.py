@@ -17,6 +17,10 @@ class Finding(NamedTuple):
     check: CheckResult | None = None  # None: the controller's own row
 
 
+def _urgency(check: CheckResult) -> int:
+    return {Verdict.OK: 2, Verdict.SKIP: 1}.get(check.verdict, 0)
+
+
 class JenkinsPane(ListView[Finding | str]):
     title = "Jenkins"
     takes_focus = True
@@ -33,7 +37,11 @@ class JenkinsPane(ListView[Finding | str]):
     def update(self) -> None:
         view = self.facts.jenkins
         if view and self._watch.changed(view):
-            found = [Finding(c, check) for c in view.controllers for check in (None, *c.checks)]
+            found = [
+                Finding(controller, check)
+                for controller in view.controllers
+                for check in (None, *sorted(controller.checks, key=_urgency))
+            ]
             self.set_rows([*found, *view.messages] if found else [])
 
     def identity(self, row: Finding | str) -> Hashable:

@@ -16,6 +16,7 @@ from tui.widgets.lines import Line, prose, shorten, spread, width_of
 from tui.widgets.viewport import ListView, Watch
 from tui.words import HEALTH, STATES, look_of
 
+_ROOMY = 44  # from this width on, a row has both its sync state and its health
 # kubectl's short names, for when the kind would crowd out the name.
 _SHORT_KINDS = {
     "ConfigMap": "cm",
@@ -121,17 +122,17 @@ class ObjectsPane(ListView[Row]):
         return tuple(sorted(self.selected.union(filter(None, renames))))
 
     def update(self) -> None:
-        view, progress = self.facts.view, self.facts.progress
-        if view.plan is None:
+        view, progress, plan = self.facts.view, self.facts.progress, self.facts.listed
+        if plan is None:
             self.rows, self._watch = (), Watch()
             return
-        if self._plan_watch.changed(view.plan):
-            self._take(view.plan)
+        if self._plan_watch.changed(plan):
+            self._take(plan)
         tree = view.dependants if self.tree else None
         touched = len(progress.latest) if progress else 0
-        if self._watch.changed(view.plan, view.health, tree, touched, self.filter, self.unfolded):
+        if self._watch.changed(plan, view.health, tree, touched, self.filter, self.unfolded):
             was = self.current
-            self.set_rows(self._rows(view.plan))
+            self.set_rows(self._rows(plan))
             kept = was and self.current and self.identity(was) == self.identity(self.current)
             if self.filter and not kept:
                 self.move(-self.cursor)
@@ -215,11 +216,12 @@ class ObjectsPane(ListView[Row]):
             case Child(dependant, depth):
                 look = HEALTH[dependant.health.state]
                 lead = [(f"   {' ' * depth}└ ", "border")]
-                line = self._row(lead, dependant.key, [(f" {look.word}", look.role)], width, False)
+                word = f" {look.word:{11 if width >= _ROOMY else 0}}"
+                line = self._row(lead, dependant.key, [(word, look.role)], width, False)
             case Task():
                 look = look_of(row)
                 lead = [("x" if row.key in self.selected else " ", "key"), (look.sign, look.role)]
-                words = self._words(row, roomy=width >= 44)
+                words = self._words(row, roomy=width >= _ROOMY)
                 line = self._row([*lead, (" ", "")], row.key, words, width, self._namespaces > 1)
         return [line]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from core.model.events import TaskProgress, TaskState
 from core.model.plan import APPLYING, Action, Phase, Plan, Step
@@ -18,11 +19,18 @@ _MOST_TASKS = 12
 _URGENCY = (TaskState.FAILED, TaskState.WAITING, TaskState.SKIPPED, TaskState.RUNNING)
 
 
-def _bar(step: Step, done: int, total: int, look: Look, seconds: float | None, width: int) -> Line:
-    cells = max(4, min(30, width - 36))
+def _labels(steps: Iterable[Step]) -> dict[Step, str]:
+    """Of one width, so that the bars line up."""
+    names = {step: str(step) for step in steps}
+    widest = max(map(len, names.values()), default=0)
+    return {step: f"{name:{widest}} " for step, name in names.items()}
+
+
+def _bar(label: str, done: int, total: int, look: Look, seconds: float | None, width: int) -> Line:
+    cells = max(4, min(30, width - len(label) - 25))
     full = cells * done // total if total else cells
     left = [
-        (f"{step!s:8} ", "title"),
+        (label, "title"),
         ("█" * full, look.role),
         ("░" * (cells - full), "border"),
         (f" {done}/{total} ", ""),
@@ -83,19 +91,20 @@ class WavesPane(TextView):
             lines += prose("Checking that the plan still holds…", width, "dim")
         lines += bullets(tuple(run.notices[-_MOST_TASKS:]), width, "warning", "!")
         lines.append(BLANK)
+        labels = _labels(run.steps) if run.plan else dict.fromkeys(run.steps, "")
         for step, state in run.steps.items():
             if step.phase is Phase.SYNC_FAIL and state.started is None:
                 continue
             if step == run.current != self._current:
                 self._current = step
                 self.top = max(self.top, len(lines) + 4 - self.height)
-            lines += self._step(step, state, run, now, width)
+            lines += self._step(labels[step], state, run, now, width)
         if run.finished and self._current:
             self._current, self.top = None, 0
         return lines
 
     def _step(
-        self, step: Step, state: StepProgress, run: Progress, now: float, width: int
+        self, label: str, state: StepProgress, run: Progress, now: float, width: int
     ) -> list[Line]:
         by_state: dict[TaskState, list[TaskProgress]] = defaultdict(list)
         for task in state.tasks.values():
@@ -110,7 +119,7 @@ class WavesPane(TextView):
         else:
             look = STATES[TaskState.RUNNING if state.started else TaskState.PENDING]
         seconds = None if state.started is None else (state.ended or now) - state.started
-        lines = [_bar(step, done, len(state.tasks), look, seconds, width)]
+        lines = [_bar(label, done, len(state.tasks), look, seconds, width)]
         listed = [t for s in (*_URGENCY, TaskState.DONE) for t in by_state[s] if not t.quiet]
         lines += [line for task in listed[:_MOST_TASKS] for line in task_lines(task, width)]
         if len(listed) > _MOST_TASKS:
@@ -128,11 +137,12 @@ class WavesPane(TextView):
             where = f" at {run.current}" if run.current else ""
             lines += prose(f"{since}, interrupted{where}. Sync again to go on.", width, "bad")
         lines.append(BLANK)
+        labels = _labels(tally.step for tally in run.steps)
         for tally in run.steps:
             look = STATES[TaskState.DONE if tally.done >= tally.total else TaskState.PENDING]
             if tally.step == run.current:
                 look = STATES[TaskState.RUNNING] if run.alive else Look("", "stopped", "bad")
-            lines.append(_bar(tally.step, tally.done, tally.total, look, None, width))
+            lines.append(_bar(labels[tally.step], tally.done, tally.total, look, None, width))
             if tally.waiting_for:
                 lines += prose(tally.waiting_for, width, "dim", 2)
         return lines
@@ -144,7 +154,8 @@ class WavesPane(TextView):
             if task.action in shown:
                 steps[task.phase, task.wave][task.action] += 1
         lines: list[Line] = [[("A sync would run, in order", "title")]]
-        for place, actions in steps.items():
+        labels = _labels(Step(*place) for place in steps)
+        for label, actions in zip(labels.values(), steps.values(), strict=True):
             work = ([(f"{n} {ACTIONS[a].word}", ACTIONS[a].role)] for a, n in actions.items())
-            lines += wrap(joined(work, ", "), width, [(f"{Step(*place)!s:9} ", "")])
+            lines += wrap(joined(work, ", "), width, [(f"{label} ", "")])
         return lines

@@ -27,7 +27,7 @@ def state_line(facts: Facts) -> Line:
     look, plan = facts.state, facts.view.plan
     detail = counts(plan) if plan and facts.current else BLANK
     if (run := facts.running or facts.others_run) and look.role == "busy":
-        detail = [(str(run.current or ""), "")]
+        detail = [(str(run.current), "")] if run.current and run.what != "restart" else BLANK
     return joined([[(look.word.upper(), f"title {look.role}")], detail], " ")
 
 

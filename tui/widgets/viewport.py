@@ -114,9 +114,11 @@ class TextView(Viewport):
         if self.needle:
             order = _around(here, direction, len(self.lines))
             found = next((y for y in order if self._matches(y)), None)
-        else:
-            ahead = (y for y in self.stops[:: direction or 1] if (y - here) * direction > 0)
-            found = next((y for y in ahead if min(y, self._last) != self.top), None)
+        elif direction < 0:
+            found = next((y for y in reversed(self.stops) if y < self.top), None)
+        else:  # what is in sight already needs no jump
+            below = self.top + max(1, self.height - 4) if self.top < self._last else FAR
+            found = next((y for y in self.stops if y >= below), None)
         if found is not None:
             self.move(found - self.top)
             self._found = found
