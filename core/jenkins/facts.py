@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -55,6 +56,8 @@ class ApiFacts:
 class Facts:
     controller: Controller
     now: float
+    # For outside text as it is shown. Text is matched first: "master" may be some Secret's value.
+    redact: Callable[[str], str]
     # By kind and name, in the controller's namespace. None: it does not exist.
     objects: dict[tuple[str, str], Json | Skip | None] = field(default_factory=dict)
     found_pod: Json | Skip | None = None

@@ -38,6 +38,7 @@ class Memory:
     cause: tuple[float, str, str] | None = None
     # Since when the operator has had something to mend, and in which generation of the resource.
     unmended: tuple[object, float] | None = None
+    health_asked: float = 0.0
 
     def note(self, facts: Facts, checks: Mapping[str, CheckResult]) -> None:
         if pod := facts.pod_or_none:
@@ -108,8 +109,8 @@ def _told(facts: Facts, since: float) -> tuple[int, float, str]:
             count += _share(
                 event.get("count") or dig(event, "series", "count") or 1, first, when, since
             )
-            last, cause = when, event["message"].partition(":")[2].strip(" ;\n")[:400]
-    return count, last, cause
+            last, cause = when, event["message"].partition(":")[2].strip(" ;\n")
+    return count, last, facts.redact(cause)[:400]
 
 
 def _crashes(facts: Facts, since: float) -> tuple[int, float, str]:

@@ -92,9 +92,6 @@ async def _converse(http: JenkinsHttp, api: ApiFacts, login: Login | None) -> No
         reply = await http.get("/pluginManager/api/json", login, depth="1", tree=_PLUGIN_FIELDS)
         if not isinstance(reply.get("plugins"), list):
             raise JenkinsError(Trouble.ODD_REPLY, "the answer lists no plugins")
-        api.plugins = [
-            plugin | {"version": http.redact(str(plugin.get("version")))[:100]}
-            for plugin in maps_in(reply["plugins"])
-        ]
+        api.plugins = maps_in(reply["plugins"])
     except JenkinsError as error:
         api.plugins = error

@@ -36,7 +36,9 @@ class Reader:
         self._operators: dict[str, tuple[float, list[Json]]] = {}
 
     async def facts(self, controller: Controller) -> Facts:
-        facts = Facts(controller, self._client.transport.server_time())
+        facts = Facts(
+            controller, self._client.transport.server_time(), self._client.transport.redact
+        )
         if controller.body is None:
             facts.found_pod = Skip("this controller is known by its URL alone")
             return facts
@@ -131,7 +133,7 @@ class Reader:
         if isinstance(events, Skip):
             return events
         return [
-            event | {"message": self._client.transport.redact(event.get("message") or "")}
+            event | {"message": event.get("message") or ""}
             for event in events
             if uid is None or event["involvedObject"].get("uid", uid) == uid
         ]

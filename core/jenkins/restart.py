@@ -169,7 +169,7 @@ class Restart:
                         f"Jenkins {title} restarted, and is healthy{f' ({state})' if state else ''}"
                     )
                 elif health.state is HealthState.DEGRADED:
-                    raise GitopsError(f"Jenkins {title} did not come back: {state}")
+                    raise GitopsError(f"Jenkins {title} restarted, but is not healthy: {state}")
             except Unreachable as error:
                 state = str(error)
             self._say(f"waiting: {state}")

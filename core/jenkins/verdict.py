@@ -78,10 +78,12 @@ def health_of(facts: Facts, checks: Checks, memory: Memory) -> Health:
     report = report_of(facts, checks)
     mendable = [check for check in failed if check.id in _MENDED]
     generation = dig(facts.controller.body, "metadata", "generation")
-    if not mendable:
+    # After a pause in the asking, an old fault cannot be told from a new one.
+    if not mendable or facts.now - memory.health_asked > PATIENCE:
         memory.unmended = None
-    elif memory.unmended is None or memory.unmended[0] != generation:
+    if mendable and (memory.unmended is None or memory.unmended[0] != generation):
         memory.unmended = generation, facts.now
+    memory.health_asked = facts.now
     if failed:
         if cause := _hopeless(facts, checks, failed, memory):
             return Health(HealthState.DEGRADED, cause.evidence)

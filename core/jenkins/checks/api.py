@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from core.jenkins.access import STRATEGIES
 from core.jenkins.checks.finding import Finding, fail, ok, wait, warn
-from core.jenkins.facts import ApiFacts, Facts, Skip, Unread, is_ready, known, stale_token
+from core.jenkins.facts import ApiFacts, Facts, Skip, is_ready, known, stale_token
 from core.jenkins.http import Trouble
 from core.jenkins.options import env_entry, operator_crash, path_prefix
 from core.model.keys import dig
@@ -92,11 +92,10 @@ def api_auth(facts: Facts) -> Finding:
             "security realm. Changes to the resource are not being applied",
             "Let the realm accept the operator's user, or change the authorization strategy.",
         )
-    if api.failure and login.startswith("the chart's"):
-        # Most releases move to single sign-on, and the chart's Secret is then a leftover.
-        raise Unread(
-            f"Jenkins refuses {login} (401), as it does with an external security realm",
-            "Give its URL and credentials under `jenkins` in the config.",
+    if login.startswith("the chart's"):
+        return fail(
+            f"Jenkins refuses {login} ({how})",
+            "With an external security realm, put a URL and a token in the config.",
         )
     return fail(f"Jenkins refuses {login} ({how})", "Check the user, and make a new API token.")
 

@@ -65,14 +65,14 @@ def plugins(facts: Facts) -> Finding:
 
 def plugin_versions(facts: Facts) -> Finding:
     wanted, installed = _wanted(facts), _installed(facts)
-    pinned = [(n, v, installed[n]["version"]) for n, v in wanted if v and n in installed]
+    pinned = [(n, v, str(installed[n].get("version"))) for n, v in wanted if v and n in installed]
     if not pinned:
         raise Skip("no installed plugin is pinned to a version")
     if not (others := [(name, asked, found) for name, asked, found in pinned if asked != found]):
         return ok(f"{counted(len(pinned), 'plugin')} at the version asked for")
     evidence = joined(
         [
-            f"plugin {name} asks for {asked} but {found} is installed"
+            f"plugin {name} asks for {asked} but {facts.redact(found)[:100]} is installed"
             for name, asked, found in others
         ],
         _NAMES_SHOWN,

@@ -33,7 +33,7 @@ def pod_phase(facts: Facts) -> Finding:
     status = pod.get("status") or {}
     if (phase := status.get("phase")) not in ("Failed", "Succeeded", "Unknown"):
         return ok(f"the pod is {phase}")
-    cause = ": ".join(filter(None, (status.get("reason"), status.get("message"))))
+    cause = facts.redact(": ".join(filter(None, (status.get("reason"), status.get("message")))))
     return fail(
         f"the pod's phase is {phase}{f' ({cause})' if cause else ''}",
         "The pod will be recreated. Look at its containers' exit codes, and at its node.",

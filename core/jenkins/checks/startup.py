@@ -31,13 +31,13 @@ def _readable(events: list[Json] | Skip) -> list[Json]:
     return [] if isinstance(events, Skip) else events
 
 
-def _warnings(events: list[Json], since: float) -> list[str]:
+def _warnings(facts: Facts, events: list[Json], since: float) -> list[str]:
     """The newest first."""
     texts = []
     for event in sorted(events, key=event_time, reverse=True):
         if event.get("type") != "Normal" and event_time(event) >= since:
             part = dig(event, "involvedObject", "fieldPath")
-            texts.append(f"{event['message'][:400]}{f' ({part})' if part else ''}")
+            texts.append(f"{facts.redact(event['message'])[:400]}{f' ({part})' if part else ''}")
     return list(dict.fromkeys(texts))
 
 
@@ -57,7 +57,7 @@ def pod_present(facts: Facts) -> Finding:
     restarts = [event for event in _readable(facts.events) if RESTART_EVENT in event["message"]]
     signs = map(event_time, restarts + _readable(facts.pod_events))
     last_sign = max(began, facts.pod_last_seen, *signs)
-    causes = _warnings(_readable(facts.events), last_sign)[:2]
+    causes = _warnings(facts, _readable(facts.events), last_sign)[:2]
     remedy = "Look at the StatefulSet's events."
     if jenkins:
         remedy = (
@@ -88,7 +88,7 @@ def pod_starting(facts: Facts) -> Finding:
     evidence = "the pod has been Pending for over 2 minutes"
     if isinstance(facts.pod_events, Skip):
         return warn(f"{evidence}; {facts.pod_events}", "Ask for the pod's events.")
-    if not (warnings := _warnings(facts.pod_events, began)):
+    if not (warnings := _warnings(facts, facts.pod_events, began)):
         return warn(f"{evidence}, with no warning event", "A large image may still be on its way.")
     stuck = " The operator has stopped retrying: restart the pod if it stays Pending."
     return fail(
