@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from core.build.files import FileCache
@@ -39,7 +41,7 @@ def build_kustomization(
     resources: list[Resource] = []
     inventory = None
     try:
-        with report.catching(start):
+        with _without_collector(), report.catching(start):
             resources, inventory = _build(top)
     except TooManyProblems:
         report.problems.append(Problem("the build stopped here; there may be more problems"))
@@ -61,14 +63,24 @@ def build_kustomization(
     return Build(manifests, locate, tuple(report.notices), manifests[-1] if inventory else None)
 
 
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """A build keeps nearly all that it allocates, so looking for garbage only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _build(top: Folder) -> tuple[list[Resource], Resource | None]:
     context, report = top.context, top.context.report
     kustomization = load_kustomization(top)
     if kustomization is None:
         return [], None
-    options: dict[str, Place] = {}
-    with report.catching(kustomization.place):
-        options = build_metadata.options_of(kustomization["buildMetadata"])
+    options = build_metadata.options_of(kustomization["buildMetadata"], report)
     context.keeps_notes = bool(options)
     built = Layer(kustomization, top).build(Accumulated())
 

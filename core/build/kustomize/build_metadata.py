@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from core.build.kustomize.field_specs import misshapen
-from core.build.kustomize.place import Place
+from core.build.kustomize.place import Place, Report
 from core.build.kustomize.resource import ANNOTATIONS, LABELS, MISSING, Resource
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.yaml_text import inline_scalar
@@ -22,16 +22,17 @@ _INTERNAL = frozenset(
             *("path", "index", "id", "seqindent", "prefixes", "suffixes", "refBy"),
             *("previousKinds", "previousNames", "previousNamespaces", "generatorBehavior"),
             *("allowNameChange", "allowKindChange", "needsHashSuffix"),
+            "annotations-migration-resource-id",
         )
     }
     | {_ORIGIN, _TRANSFORMATIONS}
 )
 
 
-def options_of(setting: Setting) -> dict[str, Place]:
+def options_of(setting: Setting, report: Report) -> dict[str, Place]:
     for entry in setting:
         if entry.text not in _OPTIONS:
-            raise entry.fault(f"buildMetadata takes {', '.join(_OPTIONS)}")
+            report.notice(f"no effect: buildMetadata takes {', '.join(_OPTIONS)}", entry.place)
     return {entry.text: entry.place for entry in setting}
 
 

@@ -30,7 +30,7 @@ def replaced(text: str, parts: list[str], data: Any, spelled: str, create: bool)
         return None
     is_json = text.lstrip()[0] in "{["
     scalars: dict[FieldPath, str] = {}
-    for path in paths:
+    for path in filter(None, paths):
         old = content.get(path, MISSING)
         if isinstance(data if old is MISSING else old, dict | list):
             content.store(path, data)

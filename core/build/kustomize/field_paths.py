@@ -15,6 +15,8 @@ from core.model.keys import FieldPath
 from core.yamlio.limits import MAX_NESTING
 
 _INDEX = re.compile(r"[-+]?[0-9]{1,18}")
+# What is created below a null is lost, and kustomize counts that as a success.
+NOWHERE: FieldPath = ()
 
 
 def split(path: str) -> list[str]:
@@ -115,7 +117,7 @@ def matches(
         return [path]
     part, rest = parts[0], parts[1:]
     if creator and resource.get(path) is None:
-        return []
+        return [NOWHERE] if resource.text_at(path) else []
     steps: Sequence[str | int]
     if part == "*":
         steps = range(len(_container(resource, path, list)))

@@ -17,13 +17,13 @@ _INDEX = re.compile(r"[-+]?[0-9]{1,18}")
 
 
 def apply(resource: Resource, operations: Setting) -> None:
-    resource.forget_spellings()
+    resource.pass_through_json()
     for operation in operations:
         try:
             _apply(resource, operation)
         except Fault as fault:
             raise operation.fault(f"cannot patch {resource}: {fault.message}") from None
-    resource.forget_spellings()
+    resource.pass_through_json()
 
 
 def _apply(resource: Resource, operation: Setting) -> None:

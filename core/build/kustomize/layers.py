@@ -31,6 +31,7 @@ from core.build.kustomize.transformers import (
     replicas,
     value_add,
 )
+from core.model.keys import Json, labels_of
 
 GENERATORS: dict[str, Callable[[Step], list[Resource]]] = {
     "ConfigMapGenerator": data.generate,
@@ -79,7 +80,7 @@ class Layer:
         """A component is given what its parent has so far; anything else starts empty."""
         own, steps = self._own, OwnSteps(self._own, self._folder)
         with self._report.catching(own["openapi"].place):
-            self._choose_schema(own["openapi"])
+            self._choose_schema(own["openapi"], result.resources)
         self._load(result, [*own["resources"], *own["bases"]])
         self._configure(result)
         generators = [*steps.generators(self._namespace)]
@@ -100,7 +101,7 @@ class Layer:
                 variables.bind(entry, result.resources)
         return result
 
-    def _choose_schema(self, setting: Setting) -> None:
+    def _choose_schema(self, setting: Setting, resources: ResourceSet) -> None:
         schemas = self._context.schemas
         path, version = setting["path"], setting["version"]
         documents = self._folder.documents(path, "kubectl") if path.given else []
@@ -115,6 +116,8 @@ class Layer:
             raise documents[0].fault("this is not an OpenAPI document")
         if documents:
             schemas.use(documents[0].value)
+            for resource in resources:
+                resource.reidentify()  # its kind may now be cluster-scoped
 
     def _load(self, result: Accumulated, entries: list[Setting]) -> None:
         taken = {resource.id: resource for resource in result.resources}
@@ -135,7 +138,6 @@ class Layer:
         if self._context.keeps_notes:
             for resource in resources:
                 resource.origin_note = self._folder.note(file)
-                resource.annotations_to_text()
         return resources
 
     def _append(
@@ -212,11 +214,24 @@ class Layer:
             TRANSFORMERS[step.kind](resources, step)
         if step.notes:
             for resource in resources:
-                resource.transformer_notes += step.notes
+                # One that lost its origin counts as made by this step.
+                lost = resource.origin_note is None
+                resource.origin_note = resource.origin_note or step.notes[0]
+                resource.transformer_notes += step.notes[lost:]
+                resource.annotations_to_text()
 
     def _validate(self, resources: ResourceSet, step: Step) -> None:
         before = [resource.body for resource in resources]
         with self._report.catching(step.config.place):
             TRANSFORMERS[step.kind](resources, step)
-            if before != [resource.body for resource in resources]:
+            if before != [_without_stamp(resource.body) for resource in resources]:
                 raise step.config.fault("a validator may not change the objects")
+
+
+def _without_stamp(body: Json) -> Json:
+    """A validator may leave one label."""
+    if "validated-by" not in (labels := labels_of(body)):
+        return body
+    metadata = {key: value for key, value in body["metadata"].items() if key != "labels"}
+    others = {key: value for key, value in labels.items() if key != "validated-by"}
+    return body | {"metadata": metadata | ({"labels": others} if others else {})}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from typing import Any
 
 from core.build.kustomize.folder import Context, Folder
 from core.build.kustomize.place import Fault, Place
@@ -26,27 +27,36 @@ _API_VERSIONS = {
 def resources_from(documents: list[Setting], context: Context) -> list[Resource]:
     """Lists are unpacked. A document that is no object is reported, and left out."""
     resources = []
-    for document in _unpacked(documents):
+    for document, in_list in _unpacked(documents):
         if why := why_no_object(document.value):
             context.report.add(why, document.place)
             context.report.objects_missing = True
         else:
             resources.append(Resource(document.value, document.place, context.schemas))
+            if in_list:
+                resources[-1].pass_through_json()
     return resources
 
 
-def _unpacked(documents: list[Setting]) -> Iterator[Setting]:
-    # As in kustomize, the items of lists follow the file's other documents, unless it has none.
-    queue = list(documents)
-    for document in queue:
-        value = document.value
-        if value is None or value == {}:
-            continue
-        is_list = text_of(dig(value, "kind")).endswith("List") and "items" in value
-        if is_list and isinstance(value["items"], list | None):
-            queue += document["items"]
-        else:
-            yield document
+def _unpacked(documents: list[Setting], in_list: bool = False) -> Iterator[tuple[Setting, bool]]:
+    """As in kustomize, the items of a list follow the other documents, unless it is alone."""
+    if len(documents) == 1 and _is_list(documents[0].value, ("List", "ResourceList")):
+        documents = list(documents[0]["items"])
+    lists = []
+    for document in documents:
+        if _is_list(document.value):
+            lists.append(document)
+        elif document.value not in (None, {}):
+            yield document, in_list
+    for found in lists:
+        for item in found["items"]:
+            yield from _unpacked([item], True)
+
+
+def _is_list(value: Any, kinds: tuple[str, ...] = ()) -> bool:
+    kind = text_of(dig(value, "kind"))
+    is_list = kind in kinds if kinds else kind.endswith("List")
+    return is_list and isinstance(value.get("items", ""), list | None)
 
 
 def why_no_object(value: object) -> str | None:

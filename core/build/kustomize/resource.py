@@ -41,6 +41,9 @@ class Resource:
         self.var_names: tuple[str, ...] = ()
         self.referrers: list[Resource] = []
         self.on_rename: Callable[[Resource], None] | None = None
+        # kustomize makes one value of a label that it adds in several fields of an object, so
+        # whatever later overwrites one of them overwrites all. Each field maps to its group.
+        self.ties: dict[FieldPath, list[FieldPath]] = {}
         self._respelled_at = 0
         self.id, self.namespace = self._identify()
 
@@ -57,7 +60,17 @@ class Resource:
 
     def remember_id(self) -> None:
         self.previous.append(self.id)
-        self.annotations_to_text()
+
+    @property
+    def has_records(self) -> bool:
+        """kustomize keeps them in the annotations, so that map exists while a build runs."""
+        return bool(self.previous or self.behavior or self.origin_note or self.from_helm)
+
+    def lose_records(self) -> None:
+        """What happens in kustomize when the annotations are deleted or replaced as a whole."""
+        self.previous, self.prefixes, self.suffixes = [], (), ()
+        self.behavior, self.needs_hash, self.from_helm = "", False, False
+        self.origin_note, self.transformer_notes = None, []
 
     def get(self, path: FieldPath, default: Any = None) -> Any:
         value: Any = self.body
@@ -82,6 +95,17 @@ class Resource:
         """The field's parent must exist. A list may grow by one."""
         self.history.append(Wrote(path, place, verbatim, spelling))
         self.store(path, value)
+
+    def overwrite(
+        self, path: FieldPath, value: Any, place: Place, spelling: Spelling | None = None
+    ) -> None:
+        """Sets a scalar, and those tied to it."""
+        for tied in self.ties.get(path) or [path]:
+            self.set(tied, value, place, spelling=spelling)
+
+    def untie(self, below: FieldPath) -> None:
+        for path in [path for path in self.ties if path[: len(below)] == below]:
+            self.ties.pop(path).remove(path)
 
     def insert(self, path: FieldPath, index: int, value: Any, place: Place, verbatim: bool) -> None:
         items = self.get(path)
@@ -112,11 +136,12 @@ class Resource:
         else:
             self.body = value
         if not path or path in _ID_FIELDS:
-            self._reidentify()
+            self.reidentify()
 
     def adopt(self, other: Resource) -> None:
         """Takes the body of another, with its origins."""
         self.history, self._respelled_at = other.history, 0
+        self.ties = {}
         self.store((), other.body)
 
     def place_of(self, path: FieldPath) -> Place:
@@ -150,15 +175,18 @@ class Resource:
         found = self.get(path)
         return {key: self.text_at((*path, key)) for key in found} if isinstance(found, dict) else {}
 
-    def forget_spellings(self) -> None:
-        """A JSON patch takes the whole object through JSON."""
+    def pass_through_json(self) -> None:
+        """What kustomize does for a JSON patch and to the items of a list: only values survive."""
+        self.ties = {}
         self._respelled_at = len(self.history)
 
     def annotations_to_text(self) -> None:
-        """kustomize keeps its own records in the annotations, which makes strings of them all."""
+        """Where kustomize writes the annotations anew, it makes strings of them all."""
         found = self.get(ANNOTATIONS)
-        if found and isinstance(found, dict) and (texts := self.texts_at(ANNOTATIONS)) != found:
-            self.store(ANNOTATIONS, texts)
+        if found and isinstance(found, dict):
+            self.untie(ANNOTATIONS)
+            if (texts := self.texts_at(ANNOTATIONS)) != found:
+                self.store(ANNOTATIONS, texts)
 
     def _identify(self) -> tuple[ResourceId, str]:
         body = self.body
@@ -170,7 +198,7 @@ class Resource:
         scope = CLUSTER_SCOPE if self.schemas.is_cluster_scoped(gvk) else namespace or "default"
         return ResourceId(gvk, text_of(metadata.get("name")), scope), namespace
 
-    def _reidentify(self) -> None:
+    def reidentify(self) -> None:
         before = self.id
         self.id, self.namespace = self._identify()
         if self.id.gvk[:2] != before.gvk[:2]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,16 +20,16 @@ _GVK = "x-kubernetes-group-version-kind"
 Node = Any
 
 
-def condense(swagger: Json) -> Json:
+def condense(swagger: Json, known_types: Iterable[str] = ()) -> Json:
     """An OpenAPI v2 document, without all that leads to no merging list."""
     definitions = _map(swagger.get("definitions"))
-    useful: set[str] = set()
+    useful = set(known_types)
     while True:
         types = {name: _node(schema, useful) for name, schema in definitions.items()}
         types = {name: node for name, node in types.items() if node}
-        if types.keys() == useful:
+        if types.keys() <= useful:
             break
-        useful = set(types)
+        useful.update(types)
     kinds = {
         _kind_key(gvk): name
         for name in types
@@ -93,9 +94,9 @@ class Schemas:
 
     def use(self, swagger: Json) -> None:
         """As in kustomize, the built-in merge keys stay only if they were already called for."""
-        custom = condense(swagger)
-        self._types = (self._types if self._builtin_in_use else {}) | custom["types"]
-        self._kinds = (self._kinds if self._builtin_in_use else {}) | custom["kinds"]
+        types, kinds = (self._types, self._kinds) if self._builtin_in_use else ({}, {})
+        custom = condense(swagger, types)
+        self._types, self._kinds = types | custom["types"], kinds | custom["kinds"]
         self._namespaced = custom["namespaced"] | self._namespaced
         self._scopes.clear()
 

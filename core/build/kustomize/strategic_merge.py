@@ -33,7 +33,20 @@ class Merge:
         self._before = resource.body
         self._content = content
         self._pairings: dict[int, _Pairing] = {}
+        self._overwritten: dict[FieldPath, tuple[Any, FieldPath]] = {}  # of the tied fields
         self.result = self._merge(self._before, content, None, (), ())
+
+    def commit(self) -> None:
+        resource = self._resource
+        resource.history.append(self)
+        resource.store((), self.result)
+        for path in list(resource.ties):
+            kept = path in self._overwritten or self.trace(path) == path
+            if not kept or resource.get(path, MISSING) is MISSING:
+                resource.untie(path)
+        for path in sorted(self._overwritten.keys() & resource.ties.keys(), key=str):
+            value, patch_at = self._overwritten[path]
+            resource.overwrite(path, value, self._patch.place_of(patch_at))
 
     def _merge(
         self, old: Any, new: Any, schema: Json | None, at: FieldPath, patch_at: FieldPath
@@ -62,7 +75,9 @@ class Merge:
                 return present
             return self._merge_lists(old, new, schema, at, patch_at)
         if isinstance(old, str) and not isinstance(new, str) and self._resource.spelling(at).quoted:
-            return self._patch.text_at(patch_at)  # the quotes outlive the value
+            new = self._patch.text_at(patch_at)  # the quotes outlive the value
+        if old is not MISSING and at in self._resource.ties:
+            self._overwritten[at] = new, patch_at
         return new
 
     def _merge_maps(

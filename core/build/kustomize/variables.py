@@ -88,9 +88,10 @@ def _read(entry: Setting, source: Resource | None) -> Any:
         indexed = _INDEXED.fullmatch(part)
         parts += filter(None, indexed.groups()) if indexed else [part]
     path = field_paths.look_up(source, parts)
-    if path is None or (value := source.get(path)) is None:
+    if path is None:
         raise entry["fieldref"].fault(f'the var "{name}" reads {written}, which {source} lacks')
-    return source.text_at(path) if isinstance(value, str) else value
+    value = source.get(path)
+    return source.text_at(path) if isinstance(value, str | None) else value
 
 
 class _Expander:
@@ -129,4 +130,4 @@ class _Expander:
         whole = _MENTION.fullmatch(text)
         result = value_for(whole) if whole else _MENTION.sub(lambda m: text_of(value_for(m)), text)
         if result != text:
-            resource.set(path, result, places[-1] if places else resource.place_of(path))
+            resource.overwrite(path, result, places[-1] if places else resource.place_of(path))

@@ -67,8 +67,12 @@ class _Writer:
             self.lines.append(
                 (self._indents.get(own_column, indent) if deeper else indent) + comment
             )
+            # go-yaml keeps a blank line only after comments that close what is above them.
+            above = (text.strip() for text in reversed(self.source[:number]))
+            closes = next((text for text in above if not text.startswith("#")), None) != ""
+            at_top = all(not text or text.startswith("#") for text in self.lines)
             ends_group = number + 1 >= len(self.source) or not self.source[number + 1].strip()
-            if ends_group and not (deeper and column >= 0):
+            if ends_group and (closes or at_top) and not (deeper and column >= 0):
                 self.lines.append("")
 
     def block(self, value: Any, node: Any, path: FieldPath, lead: str, indent: str) -> None:

@@ -46,6 +46,8 @@ def _take_over(old: Resource, new: Resource) -> None:
 
 def _inherit(old: Resource, new: Resource, path: FieldPath) -> None:
     own, inherited = new.get(path), old.texts_at(path)
+    if path not in (LABELS, ANNOTATIONS):
+        inherited = {k: "" if old.get((*path, k)) is None else v for k, v in inherited.items()}
     if inherited:
         new.store(path, inherited | (own or {}))
         new.history += [

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,6 +32,8 @@ _CACHE_VERSION = "v1"
 
 
 def generate(step: Step) -> list[Resource]:
+    import tempfile
+
     from core.build.helm import render_chart
 
     config = step.config
@@ -80,6 +81,8 @@ def _local_chart(step: Step) -> Path | None:
 
 def _pulled_chart(config: Setting, scratch: Path) -> Path:
     """Never into the repository. An exact version is kept in the cache."""
+    import tempfile
+
     from core.build.tools import run_tool
 
     repo, name, version = (config[field].text for field in ("repo", "name", "version"))
@@ -130,7 +133,7 @@ def _values(step: Step, chart: Path, is_local: bool) -> bytes:
         content = own.read_bytes() if own.is_file() else b""
     if not inline:
         return content
-    from_file = next((document.value for document in files.parse(content, shown)), {})
+    from_file: Any = next((document.value for document in files.parse(content, shown)), {})
     if not isinstance(from_file, dict):
         raise Fault("a chart's values must be a map", Place(shown))
     under, over = (from_file, inline.value) if mode == "override" else (inline.value, from_file)

@@ -38,8 +38,5 @@ def _extend(resource: Resource, affix: Setting, in_front: bool, step: Step) -> N
         if spec.gvk.selects(resource.id.gvk):
             for path, value in fields_at(resource, spec, affix.place):
                 require_scalar(resource, path, value)
-                if value is not None:
-                    old = resource.text_at(path)
-                    resource.set(
-                        path, affix.text + old if in_front else old + affix.text, affix.place
-                    )
+                old = resource.text_at(path)
+                resource.set(path, affix.text + old if in_front else old + affix.text, affix.place)

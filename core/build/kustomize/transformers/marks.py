@@ -4,24 +4,46 @@ from __future__ import annotations
 
 from core.build.kustomize.field_specs import fields_at, misshapen
 from core.build.kustomize.history import Wrote
-from core.build.kustomize.resource import MISSING
+from core.build.kustomize.resource import MISSING, Resource
 from core.build.kustomize.resource_set import ResourceSet
+from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
+from core.model.keys import FieldPath
 
 
 def transform(resources: ResourceSet, step: Step) -> None:
     setting = step.config["labels" if step.kind == "LabelTransformer" else "annotations"]
-    pairs = setting.pairs()
-    texts = {key: value.text for key, value in pairs.items()}
-    for resource in resources if pairs else ():
-        for spec in step.fields.for_kind(resource.id.gvk):
-            for path, marks in fields_at(resource, spec, setting.place):
-                if marks is None:
-                    continue
-                if marks is MISSING:
-                    resource.set(path, texts, setting.place)
-                elif isinstance(marks, dict):
-                    resource.store(path, marks | texts)
-                else:
-                    raise misshapen(resource, path, "a map")
-                resource.history += [Wrote((*path, k), value.place) for k, value in pairs.items()]
+    if pairs := setting.pairs():
+        texts = {key: value.text for key, value in pairs.items()}
+        for resource in resources:
+            _mark(resource, step, setting, pairs, texts)
+
+
+def _mark(
+    resource: Resource,
+    step: Step,
+    setting: Setting,
+    pairs: dict[str, Setting],
+    texts: dict[str, str],
+) -> None:
+    added: dict[str, list[FieldPath]] = {key: [] for key in pairs}
+    for spec in step.fields.for_kind(resource.id.gvk):
+        for path, marks in fields_at(resource, spec, setting.place):
+            if marks is None:
+                continue
+            if marks is MISSING:
+                marks = {}
+                resource.history.append(Wrote(path, setting.place))
+            elif not isinstance(marks, dict):
+                raise misshapen(resource, path, "a map")
+            resource.store(path, marks | texts)
+            for key, value in pairs.items():
+                field = (*path, key)
+                resource.history.append(Wrote(field, value.place))
+                if key not in marks:
+                    added[key].append(field)
+                elif field in resource.ties:
+                    resource.overwrite(field, texts[key], value.place)
+    for group in added.values():
+        if len(group) > 1:
+            resource.ties.update(dict.fromkeys(group, group))

@@ -34,8 +34,7 @@ def transform(resources: ResourceSet, step: Step) -> None:
         paths = [
             path
             for spec in _specs_for(resource, step)
-            for path, value in fields_at(resource, spec, namespace.place)
-            if value is not None
+            for path, _ in fields_at(resource, spec, namespace.place)
         ]
         if wanted_subject:
             paths += subject_paths(resource, *wanted_subject)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import json
+from typing import Any
+
 from core.build.kustomize import json_patch
 from core.build.kustomize.loading import resources_from
 from core.build.kustomize.place import Fault
@@ -37,12 +40,13 @@ def transform(resources: ResourceSet, step: Step) -> None:
         operations = next(iter(read("kubectl")), config)
         if not isinstance(operations.value, list) or (json_only and not operations):
             raise operations.fault("a JSON patch must be a list of operations")
+        _require_json_if_bracketed(operations)
         if not target.given:
             raise config.fault("a JSON patch needs a target")
         for resource in _select(resources, target, step):
             _apply_operations(resources, resource, operations, remember=not json_only)
         return
-    patches = resources_from(documents, step.folder.context)
+    patches = _patches_in(documents, step)
     if not target.given:
         for patch in patches:
             with step.report.catching(patch.place):
@@ -53,7 +57,26 @@ def transform(resources: ResourceSet, step: Step) -> None:
     elif patches:
         content = _with_text_marks(patches[0])
         for resource in _select(resources, target, step):
-            _merge(resources, resource, patches[0], content, config["options"])
+            aimed = content | {"apiVersion": resource.id.gvk.api_version}
+            _merge(resources, resource, patches[0], aimed, config["options"])
+
+
+def _require_json_if_bracketed(operations: Setting) -> None:
+    document = operations.place.document
+    text = document.text if document else ""
+    if (text.lstrip() if operations.place.host else text).startswith("["):
+        try:
+            json.loads(text)
+        except ValueError:
+            raise operations.fault('a patch that begins with "[" must be strict JSON') from None
+
+
+def _patches_in(documents: list[Setting], step: Step) -> list[Resource]:
+    patches = resources_from(documents, step.folder.context)
+    for patch in patches:
+        if patch.body.get("$patch") == "replace":
+            step.report.notice('"$patch: replace" has no effect on a whole object', patch.place)
+    return patches
 
 
 def _select(resources: ResourceSet, target: Setting, step: Step) -> list[Resource]:
@@ -70,7 +93,7 @@ def _merge_listed(resources: ResourceSet, step: Step) -> None:
         with step.report.catching(entry.place):
             is_inline = "\n" in entry.text or entry.text.lstrip().startswith("{") or not entry
             documents = step.folder.inline(entry) if is_inline else step.folder.documents(entry)
-            for patch in resources_from(documents, step.folder.context):
+            for patch in _patches_in(documents, step):
                 count += 1
                 with step.report.catching(patch.place):
                     resource = resources.the_one_known_as(patch.id, patch.place)
@@ -101,13 +124,16 @@ def _merge(
     kept += [] if options["allowNameChange"] else [NAME]
     if len(kept) < 4:
         resource.remember_id()
+    if content.get("$patch") == "replace":
+        return  # kustomize makes the replacement, and then drops it
     identity = [(path, resource.get(path), resource.place_of(path)) for path in kept]
     merge = Merge(resource, patch, content)
     if merge.result is MISSING or not merge.result:
         resources.remove(resource)
         return
-    resource.history.append(merge)
-    resource.store((), merge.result)
+    merge.commit()
+    if _discards_annotations(content):
+        resource.lose_records()
     if not isinstance(resource.body.get("metadata"), dict):
         resource.set(("metadata",), {}, patch.place)
     for path, value, place in identity:
@@ -117,17 +143,29 @@ def _merge(
             resource.remove(path)
 
 
+def _discards_annotations(content: Any) -> bool:
+    for key in (*ANNOTATIONS, None):
+        if content is None or (
+            isinstance(content, dict) and content.get("$patch", "merge") != "merge"
+        ):
+            return True
+        content = content.get(key, MISSING) if isinstance(content, dict) else MISSING
+    return False
+
+
 def _apply_operations(
     resources: ResourceSet, resource: Resource, operations: Setting, *, remember: bool
 ) -> None:
     if remember:
         resource.remember_id()
-    # kustomize's own records live in the annotations, so a patch may count on that map.
-    has_records = resource.previous or resource.behavior or resource.origin_note
-    if has_records and resource.get(ANNOTATIONS) is None and resource.get(NAME):
+    if resource.has_records and resource.get(ANNOTATIONS) is None and resource.get(NAME):
         resource.set(ANNOTATIONS, {}, operations.place)
     json_patch.apply(resource, operations)
     resource.annotations_to_text()
+    if any(
+        op["path"].text == "/metadata/annotations" and op["op"].text != "test" for op in operations
+    ):
+        resource.origin_note, resource.transformer_notes = None, []  # the other records survive
     if not resource.body:
         resources.remove(resource)
     elif not isinstance(resource.body.get("metadata"), dict | None):

@@ -8,7 +8,7 @@ from core.build.kustomize import field_paths
 from core.build.kustomize.embedded import replaced
 from core.build.kustomize.field_specs import dotted
 from core.build.kustomize.identity import Gvk, ResourceId
-from core.build.kustomize.place import Absent, Fault, Place, Spelling
+from core.build.kustomize.place import Absent, Fault, Place, Report, Spelling
 from core.build.kustomize.resource import ANNOTATIONS, MISSING, Resource
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.scalars import noun_for, unquoted
@@ -33,7 +33,7 @@ def transform(resources: ResourceSet, step: Step) -> None:
         with step.report.catching(entry.place):
             for replacement in _from_file(entry, step) if entry["path"] else [entry]:
                 with step.report.catching(replacement.place):
-                    _replace(resources, replacement)
+                    _replace(resources, replacement, step.report)
 
 
 def _from_file(entry: Setting, step: Step) -> list[Setting]:
@@ -46,7 +46,7 @@ def _from_file(entry: Setting, step: Step) -> list[Setting]:
     return [r for r in found if fits(r, REPLACEMENT, step.report, "a replacement", strict=False)]
 
 
-def _replace(resources: ResourceSet, replacement: Setting) -> None:
+def _replace(resources: ResourceSet, replacement: Setting, report: Report) -> None:
     source, literal = replacement["source"], replacement["sourceValue"]
     if source.given == literal.given or not replacement["targets"]:
         raise Fault('a replacement needs targets, and either "source" or "sourceValue"')
@@ -64,16 +64,16 @@ def _replace(resources: ResourceSet, replacement: Setting) -> None:
         for resource in _targets(resources, target):
             for entry in paths:
                 try:
-                    _write_all(resource, entry, target["options"], value)
+                    _write_all(resource, entry, target["options"], value, report)
                 except Fault as fault:
                     raise entry.fault(fault.message) from None
                 if is_live and resource is holder and not isinstance(value.data, dict | list):
                     value = _read(holder, path, source["options"])
 
 
-def _ids(resource: Resource) -> list[ResourceId]:
-    """Here a cluster-scoped object counts as being in the default namespace."""
-    return [resource.id._replace(scope=resource.namespace or "default"), *resource.previous]
+def _ids(resource: Resource, no_namespace: str = "") -> list[ResourceId]:
+    """Replacements go by the namespace that is written, whatever the scope of the kind."""
+    return [resource.id._replace(scope=resource.namespace or no_namespace), *resource.previous]
 
 
 def _find_source(resources: ResourceSet, source: Setting) -> tuple[Resource, FieldPath]:
@@ -83,7 +83,7 @@ def _find_source(resources: ResourceSet, source: Setting) -> tuple[Resource, Fie
         for resource in (resources.named(name) if name else resources)
         if any(
             gvk.selects(known.gvk) and name in ("", known.name) and namespace in ("", known.scope)
-            for known in _ids(resource)
+            for known in _ids(resource, "default")
         )
     ]
     if not found:
@@ -129,19 +129,26 @@ def _targets(resources: ResourceSet, target: Setting) -> list[Resource]:
     ]
 
 
-def _write_all(resource: Resource, entry: Setting, options: Setting, value: _Value) -> None:
+def _write_all(
+    resource: Resource, entry: Setting, options: Setting, value: _Value, report: Report
+) -> None:
     parts = field_paths.split(entry.text)
     creator = entry.place if options["create"] else None
     if _write_inside_text(resource, parts, value, entry.place, creator is not None):
         return
-    if resource.previous and resource.get(ANNOTATIONS, MISSING) is None:
+    if resource.has_records and resource.get(ANNOTATIONS, MISSING) is None:
         resource.store(ANNOTATIONS, {})
     paths = field_paths.matches(resource, parts, creator)
     if not paths:
         advice = "" if creator else '; "create: true" under options would add it'
         raise Fault(f"{resource} has no {entry.text}{advice}")
     for path in paths:
-        _write(resource, path, options, value, entry.place)
+        if path == field_paths.NOWHERE:
+            report.notice(
+                f"nothing is created in {resource}: a field on the way is null", entry.place
+            )
+        else:
+            _write(resource, path, options, value, entry.place)
 
 
 def _write(
@@ -156,6 +163,9 @@ def _write(
         pieces[max(index, 0) : max(index + 1, 0)] = [text]
         require_modest(text := delimiter.join(pieces))
     if whole:
+        resource.untie(path)
+        if path == ANNOTATIONS:
+            resource.lose_records()
         resource.set(path, value.data, place)
         return
     # The field keeps its type. A new one has none yet, and takes what its text suggests.
@@ -163,7 +173,9 @@ def _write(
     data = text if is_text else unquoted(text)
     if old is not MISSING and not is_text and noun_for(data) != noun_for(old):
         raise Fault(f"{dotted(path)} of {resource} is {noun_for(old)}, and the new value is not")
-    resource.set(path, data, place, spelling=Spelling(text, False))
+    if type(old) is int and type(data) is float and resource.text_at(path).isdigit():
+        raise Fault(f"{dotted(path)} of {resource} is a whole number, and the new value is not")
+    resource.overwrite(path, data, place, Spelling(text, False))
 
 
 def _write_inside_text(

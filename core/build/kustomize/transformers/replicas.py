@@ -19,11 +19,8 @@ def transform(resources: ResourceSet, step: Step) -> None:
             if spec.gvk.selects(resource.id.gvk):
                 for path, value in fields_at(resource, spec, count.place):
                     require_scalar(resource, path, value)
-                    if value is not None:
-                        quoted = isinstance(value, str) and resource.spelling(path).quoted
-                        resource.set(
-                            path, str(count.number) if quoted else count.number, count.place
-                        )
+                    quoted = isinstance(value, str) and resource.spelling(path).quoted
+                    resource.set(path, str(count.number) if quoted else count.number, count.place)
     if not found:
         kinds = ", ".join(dict.fromkeys(spec.gvk.kind for spec in step.fields.specs))
         raise Absent(f'nothing named "{name.text}" has replicas (looked at {kinds})', name.place)
