@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Context:
     keeps_notes: bool = False  # the top kustomization has buildMetadata
     folders_entered: int = 0
     fetched: dict[tuple[str, str | None], Path] = field(default_factory=dict)
+    downloaded: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,15 @@ class Folder:
             raise entry.fault("this is not a valid path") from None
         if self.confined and not path.is_relative_to(self.root):
             raise entry.fault(f"{_quoted(name)} is outside the repository")
-        self.context.files.touch(written)
+        if written != path or not os.path.isfile(path):  # reading a file notes it
+            self.context.files.touch(written)
         return path
 
     def read(self, entry: Setting, name: str | None = None) -> tuple[bytes, str]:
         """The content of the file that `entry` names, and its name for messages."""
         name = entry.text if name is None else name
         if remote.is_web_address(name):
-            return remote.download(name), remote.without_credentials(name)
+            return self._download(name), remote.without_credentials(name)
         path = self.resolve(entry, name)
         if not os.path.exists(path):
             raise entry.fault(f"{_quoted(name)} does not exist")
@@ -101,6 +104,12 @@ class Folder:
     def is_file(self, entry: Setting) -> bool:
         """False for a folder and for a repository."""
         if remote.names_a_web_file(entry.text):
+            return True
+        if remote.may_be_a_web_file(entry.text):
+            with suppress(Fault, InputError):  # a repository's address gives a page, or nothing
+                if any(isinstance(found.value, dict) for found in self.documents(entry)):
+                    return True
+        if remote.is_web_address(entry.text) and not remote.parse_repository(entry.text):
             return True
         if remote.parse_repository(entry.text) and not os.path.isfile(self.path / entry.text):
             return False
@@ -140,6 +149,11 @@ class Folder:
         if self.repository:
             note |= {"repo": self.repository.url, "ref": self.repository.ref or ""}
         return note
+
+    def _download(self, url: str) -> bytes:
+        if url not in self.context.downloaded:
+            self.context.downloaded[url] = remote.download(url)
+        return self.context.downloaded[url]
 
     def _fetch(self, repository: remote.Repository, entry: Setting) -> Path:
         key = (repository.url, repository.ref)

@@ -20,7 +20,7 @@ _POSIX_CLASSES = {
 }
 _ESCAPE = re.compile(r"\\Q(.*?)(?:\\E|$)|\\.", re.DOTALL)
 _NOT_IN_GO = re.compile(r"\(\?(?:[=!>#(]|<[=!]|P=)|[*+?}]\+")
-_LEADING_FLAGS = re.compile(r"^\^?\(\?([ims]+)\)(.*)", re.DOTALL)
+_FLAGS = re.compile(r"\(\?([ims]+)\)(.*)", re.DOTALL)
 _LITERAL = re.compile(r"[\w:-]+")
 
 
@@ -33,7 +33,8 @@ def compiled(pattern: str) -> re.Pattern[str]:
     source = _ESCAPE.sub(_translate_escape, pattern)
     for name, members in _POSIX_CLASSES.items():
         source = source.replace(name, members)
-    source = _LEADING_FLAGS.sub(r"(?\1:\2)", source)
+    for _ in range(source.count("(?")):  # Python takes flags for a group, not from a point on
+        source = _FLAGS.sub(_scope_flags, source)
     source = re.sub(r"\(\?<(?=\w)", "(?P<", source)
     try:
         if _NOT_IN_GO.search(re.sub(r"\\.|\[[^]]*]", "x", source)):
@@ -42,6 +43,22 @@ def compiled(pattern: str) -> re.Pattern[str]:
             return re.compile(source, re.ASCII)
     except (re.error, OverflowError, RecursionError) as error:
         raise Fault(f'"{pattern[:100]}" is not a valid regular expression: {error}') from None
+
+
+def _scope_flags(found: re.Match[str]) -> str:
+    """They last to the end of the group that they stand in, through each of its branches."""
+    branches, depth, start, rest = [], 0, 0, found[2]
+    end = len(rest)
+    for sign in re.finditer(r"\\.|\[[^]]*]|[()|]", rest):
+        depth += {"(": 1, ")": -1}.get(sign[0], 0)
+        if depth < 0:
+            end = sign.start()
+            break
+        if depth == 0 and sign[0] == "|":
+            branches.append(rest[start : sign.start()])
+            start = sign.end()
+    branches.append(rest[start:end])
+    return "|".join(f"(?{found[1]}:{branch})" for branch in branches) + rest[end:]
 
 
 def _translate_escape(found: re.Match[str]) -> str:

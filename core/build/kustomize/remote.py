@@ -16,6 +16,7 @@ _HOST = re.compile(
 )
 _GITHUB = re.compile(r"(?:(https?|ssh)://)?([^/@]+@)?github\.com[:/]", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:ya?ml|json)$", re.IGNORECASE)
+_GIT_SIGNS = re.compile(r"//|\.git(?:$|[/?])|/_git/|[?&](?:ref|version)=|^[^/]*@")
 _DOWNLOAD_SECONDS = 60
 
 
@@ -31,6 +32,11 @@ def is_web_address(text: str) -> bool:
 
 def names_a_web_file(text: str) -> bool:
     return is_web_address(text) and _FILE_NAME.search(text.partition("?")[0]) is not None
+
+
+def may_be_a_web_file(text: str) -> bool:
+    """True unless something in the address says Git."""
+    return is_web_address(text) and not _GIT_SIGNS.search(text.partition("://")[2])
 
 
 def without_credentials(text: str) -> str:

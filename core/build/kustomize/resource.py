@@ -10,7 +10,7 @@ from core.build.kustomize.identity import CLUSTER_SCOPE, ResourceId, gvk_of
 from core.build.kustomize.place import Fault, Place, Spelling
 from core.build.kustomize.scalars import text_of, unquoted
 from core.build.kustomize.schema import Schemas
-from core.model.keys import FieldPath, Json
+from core.model.keys import FieldPath, Json, annotations_of
 from core.yamlio.limits import MAX_NESTING
 
 NAME: FieldPath = ("metadata", "name")
@@ -151,13 +151,10 @@ class Resource:
 
     def spelling(self, path: FieldPath) -> Spelling:
         value = self.get(path)
-        source, number = source_of(self.history, path)
-        if number >= self._respelled_at:
-            found = source.spelling or (source.place.spelling() if source.verbatim else None)
-            if found is not None:
-                # A number that was since turned into a string counts as quoted.
-                retyped = isinstance(value, str) and not _reads_as(found.text, value)
-                return Spelling(found.text, found.quoted or retyped)
+        if found := self._typed_as(path):
+            # A number that was since turned into a string counts as quoted.
+            retyped = isinstance(value, str) and not _reads_as(found.text, value)
+            return Spelling(found.text, found.quoted or retyped)
         if isinstance(value, str):
             return Spelling(value, "\n" in value or not _reads_as(value, value))
         return Spelling("null" if value is None else text_of(value), False)
@@ -177,6 +174,12 @@ class Resource:
 
     def pass_through_json(self) -> None:
         """What kustomize does for a JSON patch and to the items of a list: only values survive."""
+        # The reader keeps annotations as they were typed, but here 1.10 becomes 1.1.
+        for key, text in annotations_of(self.body).items():
+            if isinstance(text, str) and not _reads_as(text, text) and not self.origin_note:
+                typed = self._typed_as(path := (*ANNOTATIONS, key))
+                if typed is not None and not typed.quoted:
+                    self.store(path, text_of(unquoted(text)) or text)
         self.ties = {}
         self._respelled_at = len(self.history)
 
@@ -187,6 +190,12 @@ class Resource:
             self.untie(ANNOTATIONS)
             if (texts := self.texts_at(ANNOTATIONS)) != found:
                 self.store(ANNOTATIONS, texts)
+
+    def _typed_as(self, path: FieldPath) -> Spelling | None:
+        source, number = source_of(self.history, path)
+        if number < self._respelled_at:
+            return None
+        return source.spelling or (source.place.spelling() if source.verbatim else None)
 
     def _identify(self) -> tuple[ResourceId, str]:
         body = self.body
