@@ -11,7 +11,7 @@ from pathlib import Path
 
 from core.build.files import FileCache
 from core.build.kustomize import remote
-from core.build.kustomize.place import Place, Report
+from core.build.kustomize.place import Fault, Place, Report
 from core.build.kustomize.schema import Schemas
 from core.build.kustomize.setting import Setting
 from core.model.errors import InputError, SourceError

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from core.build.kustomize.place import Fault
@@ -43,6 +44,7 @@ class Requirement(NamedTuple):
         return int(value) > bound if self.operator == ">" else int(value) < bound
 
 
+@lru_cache(maxsize=256)
 def parse(selector: str) -> list[Requirement]:
     requirements: list[Requirement] = []
     position, more = 0, bool(selector.strip())

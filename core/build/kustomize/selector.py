@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from core.build.kustomize import label_selector
 from core.build.kustomize.identity import Gvk, ResourceId
@@ -16,21 +17,25 @@ _ID_PARTS = ("group", "version", "kind", "name", "namespace")
 _MARKS = {"labelSelector": LABELS, "annotationSelector": ANNOTATIONS}
 
 
+T = TypeVar("T")
+
+
+def _read(setting: Setting, parse: Callable[[str], T]) -> T:
+    try:
+        return parse(setting.text)
+    except Fault as fault:
+        raise setting.fault(fault.message) from None
+
+
 class Selector:
     """Each part of the id is a regular expression that must match the whole."""
 
     def __init__(self, setting: Setting) -> None:
         self._name = setting["name"].text
-        self._patterns = {}
-        self._requirements = {}
-        for part in (*_ID_PARTS, *_MARKS):
-            try:
-                if (text := setting[part].text) and part in _MARKS:
-                    self._requirements[_MARKS[part]] = label_selector.parse(text)
-                elif text:
-                    self._patterns[part] = compiled(text)
-            except Fault as fault:
-                raise setting[part].fault(fault.message) from None
+        self._patterns = {
+            part: _read(setting[part], compiled) for part in _ID_PARTS if setting[part]
+        }
+        self._marks = {path: setting[part] for part, path in _MARKS.items() if setting[part]}
 
     @property
     def has_id(self) -> bool:
@@ -38,7 +43,7 @@ class Selector:
 
     @property
     def has_marks(self) -> bool:
-        return bool(self._requirements)
+        return bool(self._marks)
 
     def candidates(self, resources: ResourceSet) -> Iterable[Resource]:
         return resources.named(self._name) if is_literal(self._name) else resources
@@ -62,7 +67,9 @@ class Selector:
         )
 
     def matches_marks(self, resource: Resource) -> bool:
-        for path, requirements in self._requirements.items():
+        # As in kustomize, a broken selector is an error only once an object gets this far.
+        for path, setting in self._marks.items():
+            requirements = _read(setting, label_selector.parse)
             marks = resource.texts_at(path)
             if not all(requirement.holds(marks) for requirement in requirements):
                 return False
