@@ -151,3 +151,11 @@ def neighbour(tmp_path, namespace, kube):
     other = Site(Repo(tmp_path / "neighbour"), namespace, kube)
     other.flags += ["--name", "neighbour"]
     return other
+
+
+@pytest.fixture
+def proxy(sandbox, tmp_path):
+    from tests.support.fault_proxy import FaultProxy
+
+    with FaultProxy(sandbox, tmp_path) as running:
+        yield running

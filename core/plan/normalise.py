@@ -41,7 +41,7 @@ def without_bookkeeping(body: Json, *, keep_status: bool = False) -> Json:
             annotations = {k: v for k, v in annotations.items() if k not in _SERVER_ANNOTATIONS}
         if annotations:
             metadata["annotations"] = annotations
-    content = body | {"metadata": metadata}
+    content = {"apiVersion": body["apiVersion"], "kind": body["kind"], **body, "metadata": metadata}
     if not keep_status:
         content.pop("status", None)
     return content

@@ -21,10 +21,12 @@ _SIGN = re.compile(r" *([-+~!?*]) ")
 _QUIET_SECONDS = 1.5
 
 _status_shown = False
-_last_status = time.monotonic()
+_last_status = 0.0
 
 
 def prepare() -> None:
+    global _last_status
+    _last_status = time.monotonic()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

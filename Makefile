@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test lint bench screenshot bundle pins clean
+
+demo: $(READY)
+	$(BIN)/gitops-tui demo
+
+test: lint
+	$(BIN)/python scripts/fetch_tools.py
+	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m tests.bench.cluster
+	$(BIN)/python -m tests.bench.build
+	$(BIN)/python -m tests.bench.console
+
+screenshot: $(READY)
+	$(BIN)/python scripts/screenshot.py
+
+bundle: $(READY)
+	$(BIN)/python scripts/bundle.py dist
+
+pins:
+	$(PYTHON) scripts/make_venv.py .venv/pins
+	.venv/pins/bin/python -m pip install --quiet --upgrade '.[dev]'
+	.venv/pins/bin/python -m pip freeze --exclude gitops-tui > requirements-dev.txt
+	rm -rf .venv/pins
+
+clean:
+	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache .hypothesis
+
+$(READY): pyproject.toml requirements-dev.txt
+	$(PYTHON) scripts/make_venv.py .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements-dev.txt --editable '.[dev]'
+	touch $@
