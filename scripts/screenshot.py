@@ -55,9 +55,11 @@ def svg_of(screen):
 
 
 def main():
-    with TemporaryDirectory() as empty:  # the user's own theme and keys play no part
+    with TemporaryDirectory() as empty:  # the user's own name, theme and keys play no part
         terminal = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LC_ALL": "C.UTF-8"}
-        env = environment({**terminal, "XDG_CONFIG_HOME": empty, "XDG_STATE_HOME": empty})
+        env = environment(
+            {**terminal, "LOGNAME": "demo", "XDG_CONFIG_HOME": empty, "XDG_STATE_HOME": empty}
+        )
         command = [*COMMAND, "demo", "--theme", "dark"]
         with Terminal(command, env=env, cwd=ROOT, columns=COLUMNS, rows=ROWS) as demo:
             demo.wait_for("OUT OF SYNC", timeout=600)

@@ -14,7 +14,7 @@ from textual.geometry import Region, Size
 from themes.loader import Theme
 from tui.background import Background
 from tui.console import Console
-from tui.driver import TerminalDriver
+from tui.driver import TerminalDriver, clipboard_sequence
 from tui.keymap import Keymap
 from tui.layout import Frame, compose
 from tui.widgets.canvas import Canvas
@@ -59,7 +59,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self._frame = Frame()
         self._area = Size(0, 0)
         self._next_frame: asyncio.TimerHandle | None = None
-        self._drawn_at = 0.0
+        self._drawn_at = self._frame_cost = 0.0
         self._asking: object = None  # the dialog of the frame that is about to be painted
         self._answers = False  # the terminal reports its cursor when asked
         self._unanswered = 0
@@ -80,7 +80,9 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self.changed()
 
     def changed(self) -> None:
-        self._draw_in(self._drawn_at + _BATCH - time.monotonic())
+        # Costly frames come less often, which leaves the processor to the sync that causes them.
+        pause = min(max(_BATCH, 8 * self._frame_cost), 4 * _BATCH)
+        self._draw_in(self._drawn_at + pause - time.monotonic())
 
     def _draw_in(self, seconds: float) -> None:
         loop = asyncio.get_running_loop()
@@ -107,7 +109,9 @@ class ConsoleApp(App[None], inherit_bindings=False):
             self.crash(error)
 
     def _paint(self) -> None:
+        began = time.thread_time()
         self._frame = compose(self.state, *self._area)
+        self._frame_cost = time.thread_time() - began
         self.canvas.show(self._frame.lines, self.state.theme)
         dialog = self.state.dialog
         if dialog and dialog.seen_at is None and self._frame.shows_dialog:
@@ -192,6 +196,11 @@ class ConsoleApp(App[None], inherit_bindings=False):
     def leave(self) -> None:
         with self._context():
             self.exit()
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self._clipboard = text
+        if self._driver:
+            self._driver.write(clipboard_sequence(text))
 
     def stop_process(self) -> None:
         self.action_suspend_process()

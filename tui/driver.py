@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import base64
 import os
 import select
 import sys
+from threading import Thread
 from typing import IO, Any, cast
 
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
+
+
+def clipboard_sequence(text: str) -> str:
+    """OSC 52. GNU screen does not know it, but passes on short pieces that are wrapped."""
+    sequence = f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a"
+    if "STY" not in os.environ or "TMUX" in os.environ:
+        return sequence
+    return "".join(f"\x1bP{sequence[n : n + 76]}\x1b\\" for n in range(0, len(sequence), 76))
 
 
 class _Outlet:
@@ -60,7 +70,10 @@ class TerminalDriver(LinuxDriver):
 
     def close(self) -> None:
         if self._writer_thread and self._writer_thread.is_alive():
-            super().close()
+            # A terminal that takes nothing must not hold up the loop, where a sync may be running.
+            closing = Thread(target=self._writer_thread.stop, daemon=True)
+            closing.start()
+            closing.join(2)
 
     def _enable_mouse_support(self) -> None:
         # Clicks and the wheel, but not every movement, which a slow link would have to carry.

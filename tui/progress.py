@@ -20,8 +20,14 @@ from core.model.events import (
 )
 from core.model.keys import ObjectKey
 from core.model.plan import Plan, Step
+from core.model.text import one_line
 
 KEPT_LOG_LINES = 2000
+
+
+def log_line(text: str) -> str:
+    """As it is kept: clipped, so that a log of huge lines cannot fill the memory."""
+    return one_line(text.rstrip("\r\n").replace("\t", "    "), 1900)
 
 
 @dataclass
@@ -72,7 +78,8 @@ class Progress:
                 else:
                     self.latest[key] = event
             case HookOutput(step, key, lines):
-                self.logs.setdefault((step, key), deque(maxlen=KEPT_LOG_LINES)).extend(lines)
+                log = self.logs.setdefault((step, key), deque(maxlen=KEPT_LOG_LINES))
+                log.extend(map(log_line, lines))
             case StepFinished(step):
                 self._step(step).ended = now
             case Paused(step):

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from core.model.events import Outcome, TaskState
 from core.model.health import Health, HealthState
 from core.model.jenkins import Verdict
+from core.model.keys import ObjectKey
 from core.model.plan import Action, Plan, Task
 from tui.widgets.lines import Line, joined
 
@@ -74,18 +77,29 @@ def health_line(health: Health) -> Line:
     return [(look.word, look.role), (f": {health.message}" if health.message else "", "")]
 
 
-def counts(plan: Plan, *, in_words: bool = False) -> Line:
-    """Such as "+1 ~2 -1", or "1 create, 2 update, 1 prune"."""
-    silent = (Action.UNCHANGED,) if in_words else (Action.UNCHANGED, Action.HOOK)
-    present = [(plan.counts[a], look) for a, look in ACTIONS.items() if a not in silent]
-    return joined(
-        (
-            [(f"{count} {look.word}" if in_words else f"{look.sign}{count}", look.role)]
-            for count, look in present
-            if count
-        ),
-        ", " if in_words else " ",
-    )
+def renamed_away(plan: Plan) -> set[ObjectKey]:
+    """The old names of renamed objects. The list shows each rename as one row."""
+    return {task.renamed_from for task in plan.tasks if task.renamed_from and task.differs}
+
+
+_signs: WeakKeyDictionary[Plan, Line] = WeakKeyDictionary()
+
+
+def signs(plan: Plan) -> Line:
+    """Such as "+1 ~2 -1": the changed rows of the list, counted."""
+    if plan not in _signs:
+        hidden, quiet = renamed_away(plan), (Action.UNCHANGED, Action.HOOK)
+        listed = (t for t in plan.tasks if t.action not in quiet and t.key not in hidden)
+        tally = Counter(look_of(task).sign for task in listed)
+        present = (look for look in ACTIONS.values() if tally[look.sign])
+        _signs[plan] = joined(([(f"{s}{tally[s]}", role)] for s, _, role in present), " ")
+    return _signs[plan]
+
+
+def counts(plan: Plan) -> Line:
+    """Such as "1 create, 2 update, 1 prune": every write, counted."""
+    present = (a for a in ACTIONS if plan.counts[a] and a is not Action.UNCHANGED)
+    return joined(([(f"{plan.counts[a]} {a}", ACTIONS[a].role)] for a in present), ", ")
 
 
 def span_of(seconds: float) -> str:

@@ -83,7 +83,7 @@ class SyncDialog(Confirm[Review]):
         since = f", {counted(len(review.commits), 'commit')} since the last sync"
         revision = [(str(plan.revision), "accent"), (since if review.commits else "", "")]
         lines += labelled("Revision", revision, width)
-        lines += labelled("Plan", counts(plan, in_words=True) or [("no change", "")], width)
+        lines += labelled("Plan", counts(plan) or [("no change", "")], width)
         if review.hidden:
             hidden = f"hides {review.hidden} of the {counted(len(review.targets), 'target')} below"
             lines += labelled("Filter", [(hidden, "bad")], width)

@@ -12,7 +12,7 @@ from tui.background import Background
 from tui.facts import Facts
 from tui.panes.changes import Mode, is_heavy, origin_text, page_of, yaml_lines
 from tui.panes.compare import Page
-from tui.panes.objects import Child, ObjectsPane, family
+from tui.panes.objects import Child, ObjectsPane, Row, family
 from tui.panes.summary import bullets, summary, trouble
 from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
@@ -47,7 +47,8 @@ class DiffPane(TextView):
         self._shown: Task | None = None  # with origins, once they are known
         self._page = Page()
         self._seek = False
-        self._plan_watch, self._page_watch = Watch(), Watch()
+        self._head: list[Line] = []
+        self._plan_watch, self._page_watch, self._head_watch = Watch(), Watch(), Watch()
         self._explaining: asyncio.Task[None] | None = None
         self._laying_out: asyncio.Task[None] | None = None
 
@@ -68,14 +69,14 @@ class DiffPane(TextView):
         if subject != self._subject:
             self._subject, self.top, self._seek = subject, 0, self.facts.current
             self._page, self._page_watch = Page(), Watch()
-        head = trouble(self.facts, width)
         if isinstance(row, Task):
             self._follow(row, width)
-            head += self._head(row, width)
-        elif isinstance(row, Child):
-            head += self._dependant(row, width)
-        else:
-            head += summary(self.facts, width)
+        facts = self.facts
+        if self._head_watch.changed(
+            row, facts.view, facts.link, facts.config_error, self.mode, width
+        ):
+            self._head = trouble(facts, width) + self._about(row, width)
+        head = self._head
         self.lines = [*head, *self._page.lines]
         self.stops = [len(head) + stop for stop in self._page.stops]
         if self._seek and self.stops:
@@ -85,8 +86,9 @@ class DiffPane(TextView):
 
     def _follow(self, task: Task, width: int) -> None:
         replaced = not _same(self._task, task)
+        self._task = task
         if replaced:
-            self._task = self._shown = task
+            self._shown = task
             if self._explaining:
                 self._explaining.cancel()
         idle = self._explaining is None or self._explaining.done()
@@ -118,7 +120,12 @@ class DiffPane(TextView):
         if subject == self._subject:
             self._page = page
 
-    def _head(self, task: Task, width: int) -> list[Line]:
+    def _about(self, row: Row | None, width: int) -> list[Line]:
+        if isinstance(row, Task):
+            return self._object(row, width)
+        return self._dependant(row, width) if isinstance(row, Child) else summary(self.facts, width)
+
+    def _object(self, task: Task, width: int) -> list[Line]:
         look = look_of(task)
         health = self.facts.view.health.get(task.key)
         absent = task.action in (Action.CREATE, Action.HOOK, Action.UNKNOWN)

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from core.model.view import ClusterEvent
 from tui.facts import Facts
-from tui.widgets.lines import Line, prose, spread
+from tui.widgets.lines import Line, prose, spread, width_of
 from tui.widgets.viewport import ListView, Watch
 from tui.words import clock
 
@@ -45,7 +45,10 @@ class EventsPane(ListView[ClusterEvent]):
         left = [
             (f"! {row.reason}", "warning") if row.warning else (f"· {row.reason}", "accent"),
             (f" x{row.count}" if row.count > 1 else "", "title"),
-            (f" {row.key.kind} {row.key.name}", ""),
         ]
-        head = spread(left, [(f" {clock(row.last_seen, self.facts.now)}", "dim")], width)
-        return [head, *prose(row.message.strip(), width, "dim", 2)]
+        when = [(f" {clock(row.last_seen, self.facts.now)}", "dim")]
+        about = (f" {row.key.kind} {row.key.name}", "")
+        message = prose(row.message.strip(), width, "dim", 2)
+        if width_of([*left, about, *when]) <= width:
+            return [spread([*left, about], when, width), *message]
+        return [spread(left, when, width), *prose(about[0][1:], width, "", 2), *message]

@@ -14,7 +14,7 @@ from tui.words import STATES, health_line
 
 @lru_cache(maxsize=8192)
 def log_lines(text: str, width: int) -> list[Line]:
-    return wrap([(text.expandtabs(4), "")], width, [("│ ", "border")], [("│   ", "border")])
+    return wrap([(text, "")], width, [("│ ", "border")], [("│   ", "border")])
 
 
 class HooksPane(TextView):

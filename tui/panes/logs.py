@@ -11,7 +11,7 @@ from core.model.keys import ObjectKey
 from tui.background import Background
 from tui.facts import Facts
 from tui.panes.hooks import log_lines
-from tui.progress import KEPT_LOG_LINES
+from tui.progress import KEPT_LOG_LINES, log_line
 from tui.widgets.lines import Line, prose, wrap
 from tui.widgets.viewport import TextView, Watch
 
@@ -41,7 +41,7 @@ class LogsPane(TextView):
     async def _read(self, log: AsyncIterator[str]) -> None:
         try:
             async for text in log:
-                self._log.append(text.rstrip("\r\n")[:4000])
+                self._log.append(log_line(text))
                 self._received += 1
                 self._background.on_change()
             self._ending = "The log has ended."

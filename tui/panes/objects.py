@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from core.model.events import TaskState
@@ -14,9 +15,10 @@ from core.model.view import Dependant
 from tui.facts import Facts
 from tui.widgets.lines import Line, prose, shorten, spread, width_of
 from tui.widgets.viewport import ListView, Watch
-from tui.words import HEALTH, STATES, look_of
+from tui.words import HEALTH, STATES, look_of, renamed_away
 
-_ROOMY = 44  # from this width on, a row has both its sync state and its health
+_MOST_JUST_SYNCED = 50
+_ROOMY = 54  # from this width on, a row has both its sync state and its health
 # kubectl's short names, for when the kind would crowd out the name.
 _SHORT_KINDS = {
     "ConfigMap": "cm",
@@ -60,6 +62,12 @@ def family(dependants: Iterable[Dependant], depth: int = 0) -> Iterator[Child]:
         yield from family(dependant.children, depth + 1)
 
 
+@lru_cache(maxsize=32768)
+def _names(key: ObjectKey) -> str:
+    prefixes = (_SHORT_KINDS.get(key.kind, ""), key.kind, key.namespace)
+    return " ".join(f"{prefix}/{key.name}" for prefix in prefixes).lower()
+
+
 def _label(key: ObjectKey, width: int, with_namespace: bool) -> Line:
     name = f"{key.namespace}/{key.name}" if with_namespace and key.namespace else key.name
     kind = key.kind
@@ -83,6 +91,9 @@ class ObjectsPane(ListView[Row]):
         self._plan_watch = Watch()
         self._tasks: list[Task] = []
         self._namespaces = 0
+        self._unchanged: set[ObjectKey] = set()
+        self._kept: set[ObjectKey] = set()
+        self._kept_watch = Watch()
         self._words_sought: list[tuple[str, bool]] = []
 
     @property
@@ -97,8 +108,7 @@ class ObjectsPane(ListView[Row]):
         """Every word of the filter is in its kind, namespace, name or state; none that has a !."""
         health = self.facts.view.health.get(task.key)
         state = f"{task.action} {look_of(task).word} {HEALTH[health.state].word if health else ''}"
-        kind = f"{_SHORT_KINDS.get(task.key.kind, '')}/{task.key.name} {task.key.kind}"
-        text = f"{kind}/{task.key.name} {task.key.namespace}/{task.key.name} {state}".lower()
+        text = f"{_names(task.key)} {state}"
         return all((word in text) is wanted for word, wanted in self._words_sought)
 
     def toggle_selected(self) -> None:
@@ -128,35 +138,47 @@ class ObjectsPane(ListView[Row]):
             return
         if self._plan_watch.changed(plan):
             self._take(plan)
+        touched = (progress.seen if progress else 0, self.unfolded, self.filter)
+        if self._kept_watch.changed(plan, view.health, *touched):
+            kept = self._worth_listing()
+            self._kept = self._kept if kept == self._kept else kept
         tree = view.dependants if self.tree else None
-        touched = len(progress.latest) if progress else 0
-        if self._watch.changed(plan, view.health, tree, touched, self.filter, self.unfolded):
+        health = view.health if self.filter else None
+        if self._watch.changed(plan, self._kept, health, tree, self.filter, self.unfolded):
             was = self.current
             self.set_rows(self._rows(plan))
-            kept = was and self.current and self.identity(was) == self.identity(self.current)
-            if self.filter and not kept:
+            stayed = was and self.current and self.identity(was) == self.identity(self.current)
+            if self.filter and not stayed:
                 self.move(-self.cursor)
             elif was is None:
                 changes = (n for n, row in enumerate(self.rows) if self.is_stop(row))
                 self.move(next(changes, len(self.rows)) - self.cursor)
 
     def _take(self, plan: Plan) -> None:
-        renamed = {task.renamed_from for task in plan.tasks if task.renamed_from and task.differs}
-        self._tasks = [t for t in plan.tasks if not (t.renamed_to and t.key in renamed)]
+        renamed = renamed_away(plan)
+        self._tasks = [t for t in plan.tasks if t.key not in renamed]
+        self._unchanged = {t.key for t in plan.tasks if t.action is Action.UNCHANGED}
         self._namespaces = len({task.key.namespace for task in plan.tasks} - {""})
         if self.selected:
             self.selected &= {task.key for task in plan.tasks}
 
+    def _worth_listing(self) -> set[ObjectKey]:
+        """The unchanged objects that stay out of the fold."""
+        progress = self.facts.progress
+        kept = {key for key, health in self.facts.view.health.items() if not health.settled}
+        kept.update(self.selected, filter(None, [self.key]))
+        if progress and len(progress.latest) <= _MOST_JUST_SYNCED:
+            kept.update(progress.latest)
+        return kept & self._unchanged
+
     def _rows(self, plan: Plan) -> list[Row]:
-        view, progress = self.facts.view, self.facts.progress
+        view = self.facts.view
         if self.filter:
             tasks = [task for task in self._tasks if self.matches(task)]
         elif self.unfolded:
             tasks = self._tasks
         else:
-            kept = {key for key, health in view.health.items() if not health.settled}
-            kept.update(self.selected, progress.latest if progress else ())
-            kept.update(filter(None, [self.key]))
+            kept = self._kept
             tasks = [t for t in self._tasks if t.action is not Action.UNCHANGED or t.key in kept]
         rows: list[Row] = []
         if (notices := len(plan.notices + plan.dangers + plan.obstacles)) and not self.filter:

@@ -97,7 +97,7 @@ def summary(facts: Facts, width: int) -> list[Line]:
         "Project": [(view.name, "title")],
         "Revision": [(str(plan.revision), "")],
         "Context": [(view.context, ""), (" (protected)" * view.protected, "bad")],
-        "Plan": counts(plan, in_words=True) or [("no change", "")],
+        "Plan": counts(plan) or [("no change", "")],
         "Health": [(health, "")] if health else BLANK,
         "Read-only": [(view.read_only, "")] if view.read_only else BLANK,
     }

@@ -9,7 +9,7 @@ from core.model.health import HealthState
 from core.model.view import Link
 from tui.facts import Facts
 from tui.widgets.lines import BLANK, Line, fit, joined, shorten, spread, under, width_of
-from tui.words import HEALTH, counts, span_of
+from tui.words import HEALTH, signs, span_of
 
 
 def freshness(facts: Facts, brief: bool = False) -> Line:
@@ -25,7 +25,7 @@ def freshness(facts: Facts, brief: bool = False) -> Line:
 
 def state_line(facts: Facts) -> Line:
     look, plan = facts.state, facts.view.plan
-    detail = counts(plan) if plan and facts.current else BLANK
+    detail = signs(plan) if plan and facts.current else BLANK
     if (run := facts.running or facts.others_run) and look.role == "busy":
         detail = [(str(run.current), "")] if run.current and run.what != "restart" else BLANK
     return joined([[(look.word.upper(), f"title {look.role}")], detail], " ")
