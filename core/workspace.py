@@ -47,6 +47,8 @@ class Workspace:
         old, self._config = self._config, config
         alike = old is not None and replace(old, projects=()) == replace(config, projects=())
         kept = {each.reader.project: each for each in self.projects} if alike else {}
+        for gone in self._connections.homes.keys() - set(config.projects):
+            del self._connections.homes[gone]
         self.projects = tuple(
             kept.get(project)
             or Project(Reader(self._selection, config, project, self._connections), self._on_change)

@@ -21,6 +21,8 @@ from core.model.times import parse_time
 
 # A failed login is not tried again by each of the requests that were waiting for it.
 _FAILURE_SECONDS = 2.0
+# A plugin that keeps failing must not keep taking the terminal from the console.
+_LENDING_GAP_SECONDS = 60.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class Credentials:
         self._login: Login | None = None
         self._failure: tuple[float, LoginError] | None = None
         self._contexts: dict[bytes | None, ssl.SSLContext] = {}
+        self._lend_again = 0.0
         self._renewing = asyncio.Lock()
 
     async def current(self) -> Login:
@@ -57,6 +60,15 @@ class Credentials:
             self._login = None
             self.target = self.target.renewed()
 
+    async def _ask_plugin(self) -> Json:
+        lend = self.lend_terminal if time.monotonic() >= self._lend_again else None
+        try:
+            return await run_plugin(self.target, lend)
+        except LoginError:
+            if lend is not None:
+                self._lend_again = time.monotonic() + _LENDING_GAP_SECONDS
+            raise
+
     async def _log_in(self) -> Login:
         user = self.target.user
         token, expires = user.get("token"), math.inf
@@ -64,7 +76,7 @@ class Credentials:
         if user.get("tokenFile"):
             token, expires = _read_token(user["tokenFile"]), time.time() + 60
         elif user.get("exec") and not token and not certificate:
-            status = await run_plugin(self.target, self.lend_terminal)
+            status = await self._ask_plugin()
             token = status.get("token")
             certificate = str(status.get("clientCertificateData") or "").encode()
             key = str(status.get("clientKeyData") or "").encode()

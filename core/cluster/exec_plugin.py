@@ -19,6 +19,9 @@ from core.model.keys import Json, dig
 
 LendTerminal = Callable[[], AbstractContextManager[None]]
 
+# For a front end that draws nothing, and so has the terminal free at any time.
+TERMINAL_IS_FREE: LendTerminal = contextlib.nullcontext
+
 _QUIET_SECONDS = 60.0
 # With a terminal to lend, a plugin this slow is probably waiting for a person.
 _QUIET_SECONDS_BEFORE_LENDING = 8.0
@@ -28,7 +31,7 @@ _LOGIN_SECONDS = 300.0
 async def run_plugin(target: Target, lend_terminal: LendTerminal | None) -> Json:
     """The ExecCredential's status. The plugin gets the terminal only if it cannot do without."""
     mode = target.user["exec"].get("interactiveMode", "IfAvailable")
-    if mode != "Always":
+    if mode != "Always" and lend_terminal is not TERMINAL_IS_FREE:
         try:
             patience = _QUIET_SECONDS_BEFORE_LENDING if lend_terminal else _QUIET_SECONDS
             return await _run(target, patience, on_terminal=False)

@@ -9,8 +9,9 @@ from enum import Enum, auto
 from typing import Any
 
 from core.jenkins.resource import JenkinsResource, maps_in
-from core.jenkins.values import normalised, quantity, unequal_fields
+from core.jenkins.values import normalised, unequal_fields
 from core.model.keys import Json, dig
+from core.model.quantity import quantity
 
 TOKEN_VOLUME = "kube-api-access-"
 _TOKEN_MOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"

@@ -18,7 +18,8 @@ _EMBEDDED_COPY = re.compile(r"""\b(data|stringData)\\?["']?\s*:""")
 
 
 def is_secret(body: Json | None) -> bool:
-    return body is not None and body.get("kind") == "Secret" and body.get("apiVersion") == "v1"
+    """Generous, since a Secret with a misspelt type still holds secrets."""
+    return body is not None and str(body.get("kind")).lower() == "secret"
 
 
 def _spellings(body: Json) -> Iterator[str]:

@@ -68,7 +68,7 @@ class Decider:
         return (first, *(replace(first, phase=step.phase) for step in later))
 
     def _hindered(self, task: Task, desired: Desired, verdict: Verdict) -> Task | None:
-        live = verdict.live
+        live = None if desired.implied else verdict.live
         if verdict.unanswered:
             return replace(task, action=Action.UNKNOWN, reason=verdict.unanswered, changes=())
         if live is not None and not may_take(live, self.inventory_id, self.config.inventory_policy):

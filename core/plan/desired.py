@@ -9,7 +9,7 @@ import orjson
 
 from core.cluster.discovery import Discovery
 from core.cluster.records import Home
-from core.cluster.resources import Resource
+from core.cluster.resources import NAMESPACES, Resource
 from core.model.build import Build, Manifest
 from core.model.directives import DEPENDS_ON, BadDirective, Directives, read_directives
 from core.model.errors import InputError, Problem
@@ -32,6 +32,8 @@ class Desired:
     served: Resource | None  # its kind in its version, if the server has that today
     readable: Resource | None  # its kind in any version
     crd: ObjectKey | None  # the definition of its kind, if this build holds it
+    # A Namespace that CreateNamespace=true asks for: made if missing, and never owned.
+    implied: bool = False
 
     @property
     def is_hook(self) -> bool:
@@ -80,6 +82,7 @@ def place_objects(inputs: Inputs, home: Home, discovery: Discovery) -> DesiredSe
         else:
             first = objects[desired.key].manifest.origin
             problems.append(_problem(build, manifest, (), f"it is already defined at {first}"))
+    _add_implied_namespaces(objects)
     _move_containers_forward(objects)
     problems += _dependency_problems(build, objects)
     if problems:
@@ -148,6 +151,18 @@ def _numbered(hook: Desired, taken: dict[ObjectKey, Desired]) -> Desired:
 
 def namespace_key(name: str) -> ObjectKey:
     return ObjectKey(*NAMESPACE, "", name)
+
+
+def _add_implied_namespaces(objects: dict[ObjectKey, Desired]) -> None:
+    for user in list(objects.values()):
+        key = namespace_key(user.key.namespace)
+        if "CreateNamespace=true" in user.directives.options and key.name and key not in objects:
+            body = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": key.name}}
+            manifest, once = Manifest(body, user.manifest.origin), Directives(create_only=True)
+            steps = (Step(Phase.SYNC, 0),)
+            objects[key] = Desired(
+                key, manifest, body, once, steps, NAMESPACES, NAMESPACES, None, True
+            )
 
 
 def _move_containers_forward(objects: dict[ObjectKey, Desired]) -> None:

@@ -23,7 +23,8 @@ def fingerprint(body: Json, live: Json) -> str:
         return ""
     if is_secret(body):
         if not (
-            (body.get("data") or {}).items() <= (live.get("data") or {}).items()
+            body["apiVersion"] == "v1"
+            and (body.get("data") or {}).items() <= (live.get("data") or {}).items()
             and annotations_of(body).items() <= annotations_of(live).items()
         ):
             return ""

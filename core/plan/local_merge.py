@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from core.model.keys import Json
+from core.model.quantity import quantity
 from core.plan.diff import merge_key
 from core.plan.field_sets import item_entry, without
 
-_QUANTITY = re.compile(r"([+-]?[0-9.]+(?:[eE][+-]?[0-9]{1,2})?)([numkMGTPE]|[KMGTPE]i)?")
-_SUFFIXES = {
-    **{s: Decimal(1000) ** (n - 3) for n, s in enumerate((*"num", "", *"kMGTPE"))},
-    **{f"{s}i": Decimal(1024) ** (n + 1) for n, s in enumerate("KMGTPE")},
-}
 _QUANTITY_MAPS = frozenset(
     {
         "limits",
@@ -41,14 +35,6 @@ def local_merge(live: Json, body: Json, owned: Json) -> Json:
     return merged
 
 
-def parse_quantity(value: Any) -> Decimal | None:
-    found = None if isinstance(value, bool) else _QUANTITY.fullmatch(str(value))
-    try:
-        return Decimal(found[1]) * _SUFFIXES[found[2] or ""] if found else None
-    except InvalidOperation:
-        return None
-
-
 def _merge(live: Any, wanted: Any, owned: Json | None, field: str, parent: str) -> Any:
     """`owned` is None for what we do not own, and empty for what we own whole."""
     if isinstance(live, dict) and isinstance(wanted, dict):
@@ -56,8 +42,8 @@ def _merge(live: Any, wanted: Any, owned: Json | None, field: str, parent: str) 
     if isinstance(live, list) and isinstance(wanted, list):
         return _merge_list(live, wanted, owned, field)
     if parent in _QUANTITY_MAPS or field in _QUANTITY_FIELDS:
-        amount = parse_quantity(wanted)
-        if amount is not None and amount == parse_quantity(live):
+        amount = quantity(wanted)
+        if amount is not None and amount == quantity(live):
             return live
     return wanted
 

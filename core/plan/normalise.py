@@ -8,7 +8,7 @@ import binascii
 from core.cluster.records import Home
 from core.model.keys import FieldPath, Json, annotations_of, labels_of
 from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL
-from core.model.secrets import LAST_APPLIED, is_secret
+from core.model.secrets import LAST_APPLIED
 
 _SERVER_METADATA = frozenset(
     {
@@ -57,7 +57,7 @@ def to_send(body: Json, namespace: str, home: Home, *, keep_status: bool, hook: 
     metadata["labels"] = labels_of(sent) | {PROJECT_LABEL: home.slug}
     if not hook:
         metadata.pop("generateName", None)
-    if is_secret(sent):
+    if (sent["apiVersion"], sent["kind"]) == ("v1", "Secret"):
         _store_secret_as_data(sent)
     return sent
 

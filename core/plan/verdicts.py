@@ -41,6 +41,10 @@ class Verdicts:
     def has_expired(self) -> bool:
         return any(expiry < time.monotonic() for expiry in self._expiries.values())
 
+    def inherit_creations(self, earlier: Verdicts) -> None:
+        """From a look at the same build. A dry-run only vets a creation; it adds nothing to it."""
+        self.known |= {k: v for k, v in earlier.known.items() if v.checked and v.live is None}
+
     async def refresh(
         self, keys: Iterable[ObjectKey], proofs: Entries, *, verify: bool, progress: Progress
     ) -> None:

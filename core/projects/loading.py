@@ -26,7 +26,10 @@ _parse = lru_cache(maxsize=8)(parse_config)
 _fetched: dict[tuple[str, str | None], tuple[Config, float]] = {}
 
 
-def load_config(selection: Selection) -> Config:
+def load_config(selection: Selection, *, fresh: bool = False) -> Config:
+    """With `fresh`, a remote is asked even if its poll interval has not passed."""
+    if fresh:
+        _fetched.pop((selection.source, selection.ref), None)
     _check_flags(selection)
     home, file = _home_and_file(selection)
     if file is None:
@@ -94,11 +97,11 @@ def _supplied(selection: Selection, home: Path | None) -> Config:
     ref = Ref(selection.ref) if selection.ref else None
     if place.folder is None:
         key = (selection.source, selection.ref)
-        if key not in _fetched or time.monotonic() > _fetched[key][1]:
+        if (known := _fetched.get(key)) is None or time.monotonic() > known[1]:
             config = _found_in(place.at(ref, with_origin=False).folder, None) or _NO_CONFIG
             lifetime = min(project.poll_interval for project in config.projects)
-            _fetched[key] = config, time.monotonic() + lifetime
-        return _fetched[key][0]
+            known = _fetched[key] = config, time.monotonic() + lifetime
+        return known[0]
     if ref is None:
         return _found_in(place.folder, selection.source) or _NO_CONFIG
     try:

@@ -19,6 +19,7 @@ _FIRST_BACKOFF_SECONDS = 2.0
 _LONGEST_BACKOFF_SECONDS = 300.0
 _CALM_SECONDS = 30.0
 _TICK_SECONDS = 0.2
+_STEADY_SECONDS = 2.0
 
 
 class Agent:
@@ -81,6 +82,8 @@ class Agent:
             seen.observation.content,
         )
         try:
+            if seen.plan.counts[Action.PRUNE] and not await self._may_prune(seen):
+                options = replace(options, prune=False)
             proposal = await self._project.propose(options)
             if _obstacle(proposal) or proposal.observation.content != self._content:
                 return
@@ -105,6 +108,17 @@ class Agent:
         if follower := self._project.follower:
             follower.refresh()
             await follower.caught_up()
+
+    async def _may_prune(self, seen: Proposal) -> bool:
+        if seen.plan.revision.dirty or seen.plan.revision.commit is None:
+            # A checkout or an editor may be half way through the files.
+            await asyncio.sleep(_STEADY_SECONDS)
+        try:
+            await self._project.reader.config_is_current()
+        except GitopsError:
+            self._say("prunes wait for a config that can be read: its globs may have changed")
+            return False
+        return True
 
     async def _until_superseded(self, run: Run, proposal: Proposal) -> None:
         """A fix must not wait behind the broken rollout that it fixes. Hooks finish first."""

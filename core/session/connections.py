@@ -6,7 +6,7 @@ from core.cluster.client import Client
 from core.cluster.connection import connect
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
-from core.model.config import Selection
+from core.model.config import ProjectConfig, Selection
 
 
 class Connections:
@@ -16,6 +16,8 @@ class Connections:
         self._current: str | None = None
         self._clients: dict[str, Client] = {}
         self._retired: list[Client] = []
+        # Each project's cluster and inventory, once they are known.
+        self.homes: dict[ProjectConfig, tuple[str, str, str]] = {}
 
     def get(self, context: str | None) -> Client:
         """None is the context that was current at the first call, whatever it is now."""

@@ -22,7 +22,7 @@ from core.model.plan import Action, Options, Phase, Plan, Step, Task
 from core.model.source import Commit
 from core.model.view import ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
-from core.plan.inputs import Inputs
+from core.plan.observation import Observation
 from core.plan.planner import Planner, Proposal
 from core.session.follower import Follower
 from core.session.reader import Reader
@@ -82,11 +82,17 @@ class Project:
         earlier = None
         if (follower := self.follower) is not None:
             await follower.caught_up()
-            earlier = None if options.rollback_to else follower.inputs
+            earlier = follower.proposal.observation if follower.proposal else None
         baseline = self.view
         proposal = await self._plan(options, earlier, verify=verify)
         self._baselines[proposal] = baseline
-        if follower is None:
+        if follower is not None:
+            current = True
+            with contextlib.suppress(GitopsError):  # the last good config stays in force
+                current = await self.reader.config_is_current()
+            if not current:
+                raise GitopsError("the config has just changed; try again in a moment")
+        else:
             self._publish(name=proposal.plan.project, other_run=other_run(proposal.observation))
         if proposal.unmatched_patterns:
             raise GitopsError(f"no object matches {', '.join(sorted(proposal.unmatched_patterns))}")
@@ -156,7 +162,8 @@ class Project:
         just_planned: bool = False,
     ) -> Run:
         """`just_planned` spares planning again, when nobody was asked in between."""
-        options, inputs = proposal.plan.options, proposal.observation.inputs
+        options = proposal.plan.options
+        self.reader.require_own_inventory()
 
         async def work(run: Run) -> str:
             held_at = None
@@ -167,7 +174,7 @@ class Project:
                 proposal,
                 Pace(wait, pause, timeout),
                 self.reader.health_reader(),
-                replan=lambda: self._plan(options, inputs),
+                replan=lambda: self._plan(options, proposal.observation),
                 just_planned=just_planned,
                 held_at=held_at,
             )
@@ -225,13 +232,15 @@ class Project:
             await asyncio.sleep(_JENKINS_SECONDS)
 
     async def _plan(
-        self, options: Options, earlier: Inputs | None, *, verify: bool = False
+        self, options: Options, earlier: Observation | None, *, verify: bool = False
     ) -> Proposal:
+        """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
         try:
             self._publish(activity="reading Git and the cluster")
-            seen = await self.reader.observe(
-                lambda: self.reader.inputs(options.rollback_to, earlier)
-            )
+            built = earlier.inputs if earlier else None
+            seen = await self.reader.observe(lambda: self.reader.inputs(options.rollback_to, built))
+            if earlier and seen.inputs is built and seen.cluster == earlier.cluster:
+                seen.verdicts.inherit_creations(earlier.verdicts)
             return await Planner(seen, options).propose(
                 verify=verify, progress=lambda text: self._publish(activity=text)
             )

@@ -14,7 +14,7 @@ from core.cluster.discovery import discover
 from core.cluster.resources import CONFIG_MAPS
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Selection
-from core.model.errors import ClusterError, InputError
+from core.model.errors import ClusterError, GitopsError, InputError
 from core.model.health import Health
 from core.model.keys import Json
 from core.model.plan import Task
@@ -23,7 +23,7 @@ from core.model.view import SyncRecord
 from core.plan.home import find_home
 from core.plan.inputs import Inputs
 from core.plan.observation import Observation
-from core.projects import ProjectSource
+from core.projects import ProjectSource, load_config
 from core.session.connections import Connections
 from core.sync.health import HealthReader
 from core.sync.history import read_history
@@ -100,7 +100,25 @@ class Reader:
         seen = await Observation.open(client, await building, cluster, discovery)
         used = {key.namespace for key in seen.desired.objects if key.namespace}
         self.namespaces = sorted(used | {seen.inputs.namespace})
+        self.connections.homes[self.project] = (cluster, seen.home.namespace, seen.home.id)
+        self.require_own_inventory()
         return seen
+
+    def require_own_inventory(self) -> None:
+        """Two ids can lead to one repository. Such projects would prune each other's objects."""
+        homes = self.connections.homes
+        if (own := homes.get(self.project)) and list(homes.values()).count(own) > 1:
+            raise GitopsError(
+                f'two projects of the config have the inventory "{own[2]}"; give each a `name`'
+            )
+
+    async def config_is_current(self) -> bool:
+        """A commit that moves files and their globs together must not be built with the old globs.
+
+        Raises if the config cannot be read now.
+        """
+        now = await asyncio.to_thread(load_config, self.selection, fresh=True)
+        return self.project in now.projects
 
     async def history(self) -> tuple[SyncRecord, ...]:
         """Works while the build is broken, which is when it is wanted most."""

@@ -119,6 +119,8 @@ class Applier:
             live = await self._client.get(resource, key.namespace, key.name)
             if live is None:
                 body = only_if_absent(desired.body)
+            elif desired.implied:
+                return live
             # Ours, when a reply was lost; or what Kubernetes puts in a Namespace that we just made.
             elif owner_of(live) == home.id or (
                 owner_of(live) is None and key.namespace in self.new_namespaces

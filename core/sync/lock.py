@@ -13,8 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from core.cluster.client import Client, stop
-from core.cluster.errors import ApiError
-from core.cluster.records import Home, require_readable_format
+from core.cluster.records import Home, Overtaken, require_readable_format, write_record
 from core.cluster.resources import LEASES
 from core.model.errors import ClusterError, GitopsError, Refused
 from core.model.keys import Json, annotations_of, dig
@@ -147,11 +146,9 @@ class Lock:
         marks = {_TOKEN: self._token, _PROCESS: f"{_process_space()}:{os.getpid()}"}
         body["metadata"]["annotations"] |= marks
         try:
-            self._lease = await (client.update if lease else client.create)(LEASES, body)
-        except ApiError as error:
-            if error.status == 409 or (lease and error.status == 404):
-                return False
-            raise
+            self._lease = await write_record(client, LEASES, body, lease)
+        except Overtaken:
+            return False
         self._renewed = sent
         return True
 

@@ -260,7 +260,7 @@ class _Sync:
             for key, proof in self._inventory.entries.items()
         }
         for key, verdict in self._proposal.verdicts.items():
-            if not objects[key].is_hook:
+            if not (objects[key].is_hook or objects[key].implied):
                 entries[key] = proofs.get(key) or verdict.fingerprint or entries.get(key, "")
         pruned = (task.key for task in self._plan.tasks if task.action is Action.PRUNE)
         for key in (*self._dropped, *(key for key in pruned if seen.state_of(key) is None)):

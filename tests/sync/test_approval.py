@@ -117,6 +117,15 @@ def test_projects_of_one_config_run_side_by_side(site):
     assert site.get("ConfigMap", "b")["data"] == {"key": "new"}
 
 
+def test_two_ids_of_one_repository_are_one_identity_and_an_error(site):
+    projects = [{"id": "./", "paths": [{"glob": "a.yaml"}]}, {"id": site.repo.url}]
+    site.repo.write("gitops-tui.yaml", {"gitops": {"manifest_projects": projects}})
+    site.repo.write("a.yaml", config_map("a"))
+    site.commit(config_map("b"))
+    assert "`name`" in site.sync("-c", site.repo.path / "gitops-tui.yaml", code=2).err
+    assert site.get("ConfigMap", "a") is None
+
+
 class TestOnATerminal:
     def test_a_delete_needs_the_contexts_name(self, site, terminal):
         site.deploy(config_map("c"), config_map("old"))

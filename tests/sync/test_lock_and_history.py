@@ -176,3 +176,19 @@ class TestWatch:
             kube.wait_for(lambda: self.value(site) == "1")
             site.configure()
             kube.wait_for(lambda: site.get("ConfigMap", "b"))
+
+    def test_files_that_move_with_their_glob_are_not_pruned(self, site, kube):
+        def commit(folder, **settings):
+            site.configure(paths=[{"glob": "objects.yaml"}, {"glob": f"{folder}/*"}], **settings)
+            return site.commit(config_map("c"))
+
+        site.repo.write("old/m.yaml", config_map("moves"))
+        commit("old")
+        with site.spawn("sync", "--watch", "--yes") as process:
+            process.says("in sync at")
+            uid = site.uid("ConfigMap", "moves")
+            site.repo.git("mv", "old", "new")
+            commit("new", prune="a typo")
+            process.says("prunes wait for a config")
+            process.says(f"in sync at main@{commit('new')[:7]}")
+        assert site.uid("ConfigMap", "moves") == uid

@@ -217,3 +217,12 @@ def test_restart_rolls_the_pods_and_causes_no_drift(site, kind):
 def test_restart_of_what_cannot_be_restarted(site):
     assert "does not exist" in site.run("restart", "deploy/none", "--yes").expect(2).err
     assert "deployment/NAME" in site.run("restart", "service/x", "--yes").expect(2).err
+
+
+def test_a_sync_option_creates_a_namespace_that_is_never_owned(site):
+    name = f"{site.namespace}-b"
+    inside = annotated(placed(config_map("c"), name), sync_options="CreateNamespace=true")
+    site.deploy(config_map("stays"), inside)
+    site.plan(code=0)
+    site.commit(config_map("stays"))
+    assert site.actions("--allow-dangerous") == {"ConfigMap/c": "prune"}

@@ -7,7 +7,7 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from core.model.events import (
     HookOutput,
@@ -21,7 +21,7 @@ from core.model.events import (
     TaskState,
 )
 from core.model.text import one_line
-from core.workspace import Run
+from core.workspace import Project, Run
 from tui.cli import output
 from tui.cli.approval import ask
 
@@ -99,15 +99,16 @@ def stopping_on_signals(stop: Callable[[bool], None]) -> Iterator[None]:
             loop.remove_signal_handler(number)
 
 
-async def see_through(runs: dict[str, Run]) -> int:
-    """Prints the runs, named by project, and gives the exit code."""
+async def see_through(projects: Sequence[Project]) -> int:
+    """Prints the run that each project has just started, and gives the exit code."""
+    runs = {project: project.run for project in projects if project.run}
 
     def abort(resumable: bool) -> None:
         for run in runs.values():
             run.abort(resumable=resumable)
 
-    for name, run in runs.items():
-        Printer(run, f"[{name}] " if len(runs) > 1 else "")
+    for project, run in runs.items():
+        Printer(run, f"[{project.view.name}] " if len(runs) > 1 else "")
     with stopping_on_signals(abort):
         endings = await asyncio.gather(*(run.wait() for run in runs.values()))
     return int(any(ending.outcome is not Outcome.SUCCEEDED for ending in endings))

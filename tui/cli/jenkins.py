@@ -45,12 +45,12 @@ def restart(args: Namespace) -> int:
         if action.running_builds and not args.wait_for_builds:
             output.notice("notice: --wait-for-builds lets running builds finish first")
         await approve(args, project, action.title, deletes=action.deletes)
-        started = project.run_jenkins(
+        project.run_jenkins(
             replace(action, follows=not args.no_wait),
             wait_for_builds=args.wait_for_builds,
             timeout=args.timeout,
         )
-        return await see_through({project.view.name: started})
+        return await see_through([project])
 
     return with_workspace(args, command)
 

@@ -25,8 +25,8 @@ def run(args: Namespace) -> int:
         plan = await project.propose_restart(workload_key(args.target, project.reader.namespace))
         output.result(f"{plan.key}  > {plan.context}: {'; '.join(plan.impact)}")
         await approve(args, project, f"Restart {plan.key}", deletes=False)
-        started = project.restart(plan, wait=not args.no_wait, timeout=args.timeout)
-        return await see_through({project.view.name: started})
+        project.restart(plan, wait=not args.no_wait, timeout=args.timeout)
+        return await see_through([project])
 
     return with_workspace(args, command)
 

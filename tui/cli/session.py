@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from core.cluster.exec_plugin import TERMINAL_IS_FREE
 from core.model.errors import GitopsError, as_failure
 from core.model.plan import Options
 from core.workspace import Project, Workspace
@@ -29,7 +29,7 @@ def with_workspace(args: Namespace, command: Callable[[Workspace], Awaitable[int
         finally:
             await workspace.close()
 
-    lend = contextlib.nullcontext if has_terminal() else None
+    lend = TERMINAL_IS_FREE if has_terminal() else None
     workspace = Workspace(selection_of(args), on_change=show_activity, lend_terminal=lend)
     return asyncio.run(main())
 

@@ -63,6 +63,7 @@ async def _sync(args: Namespace, workspace: Workspace) -> int:
         _match_digests(args.approve, [proposal.plan for proposal in runnable.values()])
     for project, proposal in list(runnable.items()):
         try:
+            project.reader.require_own_inventory()
             require_runnable(proposal.plan)
             if proposal.plan.has_work or proposal.let_go or args.yes or args.approve:
                 await _approve(args, project, proposal.plan)
@@ -76,17 +77,15 @@ async def _sync(args: Namespace, workspace: Workspace) -> int:
     unattended = bool(args.yes or args.approve) and not any(
         project.view.protected and args.context != project.view.context for project in runnable
     )
-    runs = {
-        project.view.name: project.start(
+    for project, proposal in runnable.items():
+        project.start(
             proposal,
             pause=args.pause,
             wait=not args.no_wait,
             timeout=args.timeout,
             just_planned=unattended,
         )
-        for project, proposal in runnable.items()
-    }
-    return max(*codes, await see_through(runs))
+    return max(*codes, await see_through(list(runnable)))
 
 
 async def _options(args: Namespace, project: Project) -> Options:
