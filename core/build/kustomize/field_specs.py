@@ -100,6 +100,8 @@ def _visit(
         value = value.get(name, MISSING)
         if value is MISSING and (is_list or not creator):
             return
+        if value is MISSING and (name.isdigit() or name.startswith("[")):
+            raise Fault("a field spec's path reaches every item of a list, and cannot pick one")
         path = (*path, name)
         if value is None and is_list:
             resource.store(path, value := [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import Any
 
 from core.build.kustomize.field_specs import FieldSpec, FieldSpecs, dotted, fields_at, misshapen
@@ -13,7 +14,9 @@ from core.build.kustomize.scalars import text_of
 from core.model.keys import FieldPath
 from core.model.text import some_of
 
-_Affixes = tuple[tuple[str, ...], tuple[str, ...]]
+_Tail = tuple[tuple[str, ...], bool]  # the outer affixes of an object, and whether that is all
+_FEW = 2
+_EVERYWHERE = "*"
 
 
 def update(resources: ResourceSet, references: dict[Gvk, FieldSpecs], report: Report) -> None:
@@ -34,21 +37,31 @@ def update(resources: ResourceSet, references: dict[Gvk, FieldSpecs], report: Re
 
 
 class _Group:
-    """The objects of one kind, earlier name and namespace, by their prefixes and suffixes."""
+    """The objects of one kind, earlier name and namespace. A base used often makes it large."""
 
     def __init__(self) -> None:
         self.members: list[Resource] = []
-        self._by_outermost: dict[_Affixes, list[Resource]] = {}
-
-    def add(self, resource: Resource) -> None:
-        self.members.append(resource)
-        key = (resource.prefixes[-1:], resource.suffixes[-1:])
-        self._by_outermost.setdefault(key, []).append(resource)
+        self._by_affixes: dict[tuple[_Tail, _Tail], list[Resource]] = {}
 
     def near(self, referrer: Resource) -> list[Resource]:
-        """Without most of those that lose to another anyway. One base may be used many times."""
-        alike = self._by_outermost.get((referrer.prefixes[-1:], referrer.suffixes[-1:]), [])
-        return [member for member in alike if _same_affixes(member, referrer, lenient=False)]
+        """Those whose prefixes and suffixes end as the referrer's do."""
+        if len(self.members) <= _FEW:
+            return [m for m in self.members if _same_affixes(m, referrer, lenient=False)]
+        if not self._by_affixes:
+            for member in self.members:
+                for key in product(_tails(member.prefixes), _tails(member.suffixes)):
+                    self._by_affixes.setdefault(key, []).append(member)
+        wanted = product(_counterparts(referrer.prefixes), _counterparts(referrer.suffixes))
+        return [member for key in wanted for member in self._by_affixes.get(key, ())]
+
+
+def _tails(affixes: tuple[str, ...]) -> list[_Tail]:
+    return [(affixes, True), *((affixes[start:], False) for start in range(1, len(affixes)))]
+
+
+def _counterparts(affixes: tuple[str, ...]) -> list[_Tail]:
+    """The tails under which an equal, a shorter or a longer list with the same end is filed."""
+    return [(affixes, False), *((tail, True) for tail, _ in _tails(affixes))]
 
 
 class _Index:
@@ -73,7 +86,8 @@ class _Index:
             for name in {old.name for old in known} if matching else ():
                 for kind in matching:
                     by_scope = self.groups.setdefault((kind, name), {})
-                    by_scope.setdefault(scope, _Group()).add(resource)
+                    for where in {scope, _EVERYWHERE}:
+                        by_scope.setdefault(where, _Group()).members.append(resource)
 
 
 class _Referrer:
@@ -124,16 +138,15 @@ class _Referrer:
             return None
         scopes = [self._scope, CLUSTER_SCOPE, *self._subject_namespaces]
         if self._scope == CLUSTER_SCOPE:
-            scopes = list(by_scope)
-            if namespace is not None:
-                scopes = list(self._index.moved_to.get(namespace, [namespace]))
+            present = self._index.moved_to.get(namespace or "") or [namespace or ""]
+            scopes = [_EVERYWHERE] if namespace is None or len(present) > _FEW else list(present)
         groups = [by_scope[scope] for scope in dict.fromkeys(scopes) if scope in by_scope]
 
         def eligible(candidates: list[Resource]) -> list[Resource]:
             found = [c for c in candidates if self._may_mean(c, spec)]
             if namespace is not None and found:
                 found = self._in_namespace(found, namespace)
-            return sorted(found, key=self._index.positions.__getitem__)
+            return sorted(set(found), key=self._index.positions.__getitem__)
 
         # A candidate with the referrer's own prefixes and suffixes beats every other.
         found = eligible([member for group in groups for member in group.near(self._resource)])

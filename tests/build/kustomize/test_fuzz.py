@@ -41,11 +41,12 @@ def patch_path(rng):
 
 def field_path(rng):
     def path():
-        parts = ["b", "l", "l", "0", "2", "*", "[k=v]", "[k=z]", "[=v]", "[a.b]", r"a\.b", "k"]
+        parts = ["b", "l", "l", "0", "2", "*", "[k=v]", "[k=z]", "[a.b]", r"a\.b", "k"]
         return ".".join([rng.choice("aal"), *rng.choices(parts, k=rng.randint(0, 3))])
 
     source = rng.choice([{"fieldPath": path()}, {}, {}])
-    target = {"select": {}, "fieldPaths": [path()], "options": {"create": rng.random() < 0.7}}
+    written = rng.choice(["l.[=v]", "l.[=z]"]) if rng.random() < 0.1 else path()
+    target = {"select": {}, "fieldPaths": [written], "options": {"create": rng.random() < 0.7}}
     return {"replacements": [{"source": source, "targets": [target]}]}, ""
 
 

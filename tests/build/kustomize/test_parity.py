@@ -212,3 +212,26 @@ def test_merge_keys_are_those_in_kustomize(tool):
     script = Path(__file__).parents[3] / "scripts" / "generate_merge_keys.py"
     done = subprocess.run([sys.executable, script, "--check", tool("kustomize")], check=False)
     assert done.returncode == 0
+
+
+@pytest.mark.parametrize("outer", [{}, {"namePrefix": "all-"}, {"nameSuffix": "-all"}])
+def test_references_stay_within_each_use_of_one_base(outer, tool, tmp_path):
+    binding = (
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: b},"
+        " subjects: [{kind: ServiceAccount, name: robot, namespace: default}]}"
+    )
+    account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}"
+    files = {
+        "base/kustomization.yaml": "resources: [r]\nconfigMapGenerator: [{name: conf}]",
+        "base/r": "\n---\n".join([APP, account, binding]),
+    }
+    uses = [{"namePrefix": f"{name}-"} for name in "abc"]
+    uses += [{"namePrefix": "a-", "nameSuffix": f"-{name}"} for name in "xy"]
+    uses += [{"namePrefix": f"{name}-", "namespace": name} for name in "def"]
+    for number, fields in enumerate(uses):
+        files[f"{number}/kustomization.yaml"] = {"resources": ["../base"], **fields}
+    tenants = [f"../{number}" for number in range(len(uses))]
+    # With an outer suffix, the use without one of its own would be ambiguous.
+    tenants = tenants[1:] if "nameSuffix" in outer else tenants
+    write(tmp_path, files | {"top/kustomization.yaml": {"resources": tenants, **outer}})
+    assert ours(tmp_path, "top") == theirs(tool("kustomize"), tmp_path / "top") != FAILS

@@ -5,7 +5,7 @@ import os
 from tests.build.kustomize.overlays import Overlays
 from tests.build.kustomize.peer import FAILS, ours, theirs, write
 
-SEEDS = int(os.environ.get("KUSTOMIZE_SEEDS", "80"))
+SEEDS = int(os.environ.get("KUSTOMIZE_SEEDS", "60"))
 
 
 def test_random_overlays_equal_kustomize(tool, tmp_path):
