@@ -46,7 +46,9 @@ def field_path(rng):
 
     source = rng.choice([{"fieldPath": path()}, {}, {}])
     written = rng.choice(["l.[=v]", "l.[=z]"]) if rng.random() < 0.1 else path()
-    target = {"select": {}, "fieldPaths": [written], "options": {"create": rng.random() < 0.7}}
+    # A map or a list into an item that a filter creates is a documented difference.
+    create = rng.random() < 0.7 and not (source and "=" in written)
+    target = {"select": {}, "fieldPaths": [written], "options": {"create": create}}
     return {"replacements": [{"source": source, "targets": [target]}]}, ""
 
 
