@@ -6,6 +6,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import importlib
+import logging
 import os
 import signal
 import sys
@@ -72,6 +73,8 @@ class Lifetime:
             await app.run_async(mouse=not os.environ.get("GITOPS_TUI_NO_MOUSE"))
             if app.hung_up:
                 _let_go_of_terminal()
+            elif app.bug and any(desk.facts.running for desk in app.state.desks):
+                sys.stderr.write("The console failed. Its run goes on; Ctrl-C aborts it.\n")
             if app.hung_up or app.bug:
                 await self._finish_runs()
         finally:
@@ -99,6 +102,7 @@ class Lifetime:
                 lines.append(f"{what}: {finished.message}")
         if app.bug:
             # The exception's text, like local variables, could quote a Secret.
+            logging.getLogger(__name__).debug("internal error", exc_info=app.bug)
             where = "".join(traceback.format_tb(app.bug.__traceback__))
             lines.append(f"gitops-tui: the console hit a bug: {type(app.bug).__name__}\n{where}")
         with suppress(OSError):

@@ -189,6 +189,8 @@ class StillProject:
         return task
 
     async def propose(self, options, verify=False):
+        if self.view.error:
+            raise self.view.error
         return SimpleNamespace(plan=self.view.plan)
 
     async def commits_since(self, proposal):

@@ -1,5 +1,7 @@
 """Every action that needs no cluster, through Pilot. test_approval.py has the others."""
 
+import asyncio
+import random
 from dataclasses import replace
 
 import pytest
@@ -10,10 +12,13 @@ from core.model.plan import Action, Change, Task
 from core.model.view import Link
 from tests.console import stills
 from tests.console.driving import still
+from tests.console.scenes import SCENES
 from tests.console.stills import StillProject, key, plan, view
 from themes.choice import remembered
 from tui.actions import ACTIONS, BY_ID
-from tui.widgets.lines import plain
+from tui.layout import compose
+from tui.widgets.field import Press
+from tui.widgets.lines import plain, width_of
 
 LONG = Task(
     key("ConfigMap", "long"),
@@ -242,3 +247,40 @@ async def test_only_the_visible_rows_of_13000_are_drawn(monkeypatch):
         await console.press("G", "k")
         assert "pod-12998" in console.cursor_row
         assert len(drawn) < 60
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_random_keys_sizes_and_views_break_nothing(seed):
+    chance = random.Random(seed)
+    keys = [
+        k for a in ACTIONS if a.id not in ("quit", "suspend", "refresh", "logs") for k in a.keys
+    ]
+    keys = [k for k in keys if k not in "rf:"] + ["escape"] * 6 + ["backspace", "e"]
+    views = [scene.projects[0].view for scene in SCENES.values()]
+    made = projects()
+    async with still(*made) as console:
+        size = (80, 24)
+        for step in range(600):
+            if step % 10 == 0:
+                chance.choice(made).view = chance.choice(views)
+                size = chance.randint(40, 170), chance.randint(12, 50)
+                await asyncio.sleep(0)
+            console.state.press(Press(chance.choice(keys)))
+            console.state.read()
+            frame = compose(console.state, *size)
+            assert [width_of(line) for line in frame.lines] == [size[0]] * size[1]
+            if step % 7 == 0:
+                where = chance.randrange(size[0]), chance.randrange(size[1])
+                frame.point(console.state, *where, chance.randint(-1, 1))
+
+
+async def test_the_namespace_gives_way_unless_it_tells_two_rows_apart():
+    keys = [
+        key("Role", "reader", "team-a"),
+        key("Role", "reader", "team-b"),
+        key("Role", "a-longer-name"),
+    ]
+    tasks = [Task(each, Action.CREATE) for each in keys]
+    async with still(StillProject(view(plan=plan(tasks)))) as console:
+        names = [line[4:25].split()[1] for line in console.lines[3:6]]
+        assert names == ["team-a/reader", "team-b/reader", "a-longer-name"]

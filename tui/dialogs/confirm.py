@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from core.model.errors import GitopsError
+from core.model.errors import GitopsError, as_failure
 from tui.background import Background
 from tui.desk import Desk
 from tui.dialogs.dialog import Dialog
@@ -68,8 +68,8 @@ class Lookup(Dialog, ABC, Generic[T]):
     async def _look(self) -> None:
         try:
             self.found = await self.look()
-        except GitopsError as error:
-            self.error = error
+        except Exception as error:
+            self.error = as_failure(error)
         self.seen_at, self.scroll.top = None, 0
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from itertools import compress, count, zip_longest
 from operator import ne
 
-from tui.widgets.lines import BLANK, Line, Span, fit, wrap
+from tui.widgets.lines import BLANK, Line, Span, fit, plain, wrap
 
 _WORD = re.compile(r"\w+|\s+|.")
 _LONG_LINE = 600  # beyond it, words are not matched one by one
@@ -101,7 +101,10 @@ def _sides(hunk: Hunk) -> tuple[list[Line], list[Line]]:
 
 def _signed(line: Line, sign: str, width: int) -> list[Line]:
     role = {"-": "removed", "+": "added", " ": ""}[sign]
-    return wrap(line, width, [(f"{sign} ", role)], [("    ", "")])
+    text = plain(line[:3])
+    # The rest of a long line goes deeper than its start, or it would read as another key.
+    indent = min(len(text) - len(text.lstrip(" ")), width // 3)
+    return wrap(line, width, [(f"{sign} ", role)], [(" " * (indent + 4), "")])
 
 
 def changed(hunk: Hunk, width: int) -> list[Line]:

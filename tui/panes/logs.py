@@ -6,7 +6,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
 
-from core.model.errors import GitopsError
+from core.model.errors import as_failure
 from core.model.keys import ObjectKey
 from tui.background import Background
 from tui.facts import Facts
@@ -45,8 +45,8 @@ class LogsPane(TextView):
                 self._received += 1
                 self._background.on_change()
             self._ending = "The log has ended."
-        except GitopsError as error:
-            self._ending = str(error)
+        except Exception as error:
+            self._ending = str(as_failure(error))
 
     def text(self) -> str:
         return "\n".join(self._log)

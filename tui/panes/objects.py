@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -91,6 +92,7 @@ class ObjectsPane(ListView[Row]):
         self._plan_watch = Watch()
         self._tasks: list[Task] = []
         self._namespaces = 0
+        self._namesakes: Counter[tuple[str, str]] = Counter()
         self._unchanged: set[ObjectKey] = set()
         self._kept: set[ObjectKey] = set()
         self._kept_watch = Watch()
@@ -159,6 +161,8 @@ class ObjectsPane(ListView[Row]):
         self._tasks = [t for t in plan.tasks if t.key not in renamed]
         self._unchanged = {t.key for t in plan.tasks if t.action is Action.UNCHANGED}
         self._namespaces = len({task.key.namespace for task in plan.tasks} - {""})
+        keys = {task.key for task in plan.tasks} if self._namespaces > 1 else ()
+        self._namesakes = Counter((key.kind, key.name) for key in keys)
         if self.selected:
             self.selected &= {task.key for task in plan.tasks}
 
@@ -239,16 +243,19 @@ class ObjectsPane(ListView[Row]):
                 look = HEALTH[dependant.health.state]
                 lead = [(f"   {' ' * depth}└ ", "border")]
                 word = f" {look.word:{11 if width >= _ROOMY else 0}}"
-                line = self._row(lead, dependant.key, [(word, look.role)], width, False)
+                line = self._row(lead, dependant.key, [(word, look.role)], width)
             case Task():
                 look = look_of(row)
                 lead = [("x" if row.key in self.selected else " ", "key"), (look.sign, look.role)]
                 words = self._words(row, roomy=width >= _ROOMY)
-                line = self._row([*lead, (" ", "")], row.key, words, width, self._namespaces > 1)
+                line = self._row([*lead, (" ", "")], row.key, words, width)
         return [line]
 
-    def _row(self, lead: Line, key: ObjectKey, words: Line, width: int, namespace: bool) -> Line:
-        label = _label(key, width - width_of(lead) - width_of(words), namespace)
+    def _row(self, lead: Line, key: ObjectKey, words: Line, width: int) -> Line:
+        room = width - width_of(lead) - width_of(words)
+        namesakes = self._namesakes[key.kind, key.name]
+        # The namespace gives way to the name, unless it is what tells two rows apart.
+        label = _label(key, room, namesakes > 1 or (namesakes == 1 and len(str(key)) <= room))
         return spread([*lead, *label], words, width)
 
     def _words(self, task: Task, roomy: bool) -> Line:

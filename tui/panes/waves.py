@@ -78,7 +78,7 @@ class WavesPane(TextView):
         now, keys = run.ended or self.facts.now, self.facts.keys
         title = [
             (run.what.capitalize(), "title"),
-            (f" of {run.plan.revision}" if run.plan else "", ""),
+            (f" of {run.plan.revision}" if run.plan and run.plan.revision.commit else "", ""),
         ]
         lines: list[Line] = [spread(title, [(f" {stopwatch(now - run.started)}", "dim")], width)]
         if run.finished:
