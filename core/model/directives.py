@@ -19,6 +19,7 @@ HELM_WEIGHT = "helm.sh/hook-weight"
 HELM_DELETE_POLICY = "helm.sh/hook-delete-policy"
 DEPENDS_ON = "config.kubernetes.io/depends-on"
 
+SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
 BEFORE_CREATION, ON_SUCCESS, ON_FAILURE = "BeforeHookCreation", "HookSucceeded", "HookFailed"
 
 # None: a known hook type that never runs in a sync.

@@ -141,6 +141,13 @@ class Plan:
     notices: tuple[str, ...] = ()
     last_synced: str | None = None  # the commit of the last sync that succeeded
 
+    @property
+    def what(self) -> str:
+        """The name of the command that runs it."""
+        if self.options.rollback_to:
+            return "rollback"
+        return "prune" if self.options.prune_only else "sync"
+
     @cached_property
     def counts(self) -> Counter[Action]:
         return Counter(task.action for task in self.tasks)

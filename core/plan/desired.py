@@ -11,7 +11,13 @@ from core.cluster.discovery import Discovery
 from core.cluster.records import Home
 from core.cluster.resources import NAMESPACES, Resource
 from core.model.build import Build, Manifest
-from core.model.directives import DEPENDS_ON, BadDirective, Directives, read_directives
+from core.model.directives import (
+    DEPENDS_ON,
+    SKIP_DRY_RUN,
+    BadDirective,
+    Directives,
+    read_directives,
+)
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.kinds import CRD, NAMESPACE
@@ -38,6 +44,12 @@ class Desired:
     @property
     def is_hook(self) -> bool:
         return bool(self.directives.hook_phases)
+
+    @property
+    def is_unidentified(self) -> bool:
+        """Neither the server nor this build knows its kind, and nothing says that is expected."""
+        expected = self.crd is not None or SKIP_DRY_RUN in self.directives.options
+        return self.readable is None and not expected
 
     @property
     def is_generated(self) -> bool:

@@ -53,13 +53,16 @@ def differences(before: Any, after: Any, trail: Trail = ()) -> Iterator[Differen
                 yield from differences(before.get(name), after.get(name), (*trail, name))
     elif isinstance(before, list) and isinstance(after, list):
         yield from _list_differences(before, after, trail)
-    elif isinstance(before or after, list) and (field := merge_key(before or after)):
-        if before is None or after is None:
-            yield from _keyed_differences(before or [], after or [], field, trail)
-        else:
-            yield Difference(trail, before, after)
+    elif field := _key_of_only_list(before, after):
+        yield from _keyed_differences(before or [], after or [], field, trail)
     else:
         yield Difference(trail, before, after)
+
+
+def _key_of_only_list(before: Any, after: Any) -> str | None:
+    """A list that comes or goes whole is still shown item by item."""
+    only = after if before is None else before if after is None else None
+    return merge_key(only) if isinstance(only, list) and only else None
 
 
 def merge_key(*lists: list[Any]) -> str | None:

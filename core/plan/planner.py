@@ -71,7 +71,9 @@ class Planner:
         wanted = [
             key
             for key, desired in seen.desired.objects.items()
-            if key in chosen and not options.prune_only and (options.hooks or not desired.is_hook)
+            if key in chosen and (options.hooks or not desired.is_hook)
+            # A misspelt kind makes the real object look as if it had left Git, so it stops `prune`.
+            if not options.prune_only or desired.is_unidentified
         ]
         await seen.verdicts.refresh(
             wanted, seen.inventory.entries, verify=verify, progress=progress

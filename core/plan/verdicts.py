@@ -10,6 +10,7 @@ from dataclasses import replace
 from core.cluster.client import for_each
 from core.cluster.discovery import Discovery
 from core.cluster.live import LiveSet, Unreadable
+from core.model.directives import SKIP_DRY_RUN
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CRD, NAMESPACE
 from core.plan.decide import recreated_each_run
@@ -123,7 +124,7 @@ class Verdicts:
             return Verdict(live, body, body, unanswered=f"API group {key.group} does not answer")
         if desired.crd is not None:
             return self._judge.locally(desired, live, "its CRD is not applied yet")
-        if "SkipDryRunOnMissingResource=true" in desired.directives.options:
+        if SKIP_DRY_RUN in desired.directives.options:
             return self._judge.locally(desired, live, "the server does not know its kind yet")
         refusal = f"the server has no kind {key.kind} in {body['apiVersion']}"
         if versions := self._discovery.versions(*key.group_kind):

@@ -10,15 +10,14 @@ from fnmatch import fnmatchcase
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from core.cluster.client import for_each, stop
+from core.cluster.client import stop
 from core.cluster.resources import JOBS, PODS
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
-from core.model.events import RunStarted, StepFinished, StepStarted, TaskProgress, TaskState
-from core.model.health import Health, HealthState
+from core.model.health import Health
 from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
 from core.model.keys import ObjectKey
 from core.model.kinds import JOB, POD
-from core.model.plan import Action, Options, Phase, Plan, Step, Task
+from core.model.plan import Options, Plan, Task
 from core.model.source import Commit
 from core.model.view import ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
@@ -29,9 +28,10 @@ from core.session.reader import Reader
 from core.sync import restart
 from core.sync.journal import other_run
 from core.sync.logs import follow_logs
-from core.sync.run import Run
-from core.sync.runner import Pace, run_sync
-from core.sync.waits import Deadline, Say
+from core.sync.phases import Pace
+from core.sync.run import Run, single_task
+from core.sync.runner import run_sync
+from core.sync.waits import Deadline
 
 _JENKINS_SECONDS = 4.0
 # Each file costs a call to git.
@@ -129,24 +129,7 @@ class Project:
         return await asyncio.to_thread(self.reader.source.commits_between, snapshot, last)
 
     async def health(self, proposal: Proposal) -> dict[ObjectKey, Health]:
-        seen, reader = proposal.observation, self.reader.health_reader()
-
-        async def read(task: Task) -> Health:
-            live = seen.live.objects.get(task.key)
-            if live is None and task.action is Action.UNKNOWN:
-                return Health(HealthState.UNKNOWN, task.reason or "")
-            health = await reader.read(live)
-            if (
-                isinstance(live, dict)
-                and not health.settled
-                and (cause := await reader.cause(live))
-            ):
-                return replace(health, message=f"{health.message}; {cause}")
-            return health
-
-        wanted = seen.desired.objects
-        tasks = [t for t in proposal.plan.tasks if t.key in wanted and not wanted[t.key].is_hook]
-        return dict(zip((task.key for task in tasks), await for_each(tasks, read), strict=True))
+        return await self.reader.health_reader().read_all(proposal)
 
     async def history(self) -> tuple[SyncRecord, ...]:
         self.connect()
@@ -188,8 +171,8 @@ class Project:
     def restart(self, plan: RestartPlan, *, wait: bool = True, timeout: float | None = None) -> Run:
         client, health = self.reader.client, self.reader.health_reader()
         deadline = self._deadline(timeout) if wait else None
-        return self._single(
-            plan.key, lambda say: restart.restart(client, plan, health, deadline, say)
+        return self._begin(
+            single_task(plan.key, lambda say: restart.restart(client, plan, health, deadline, say))
         )
 
     async def logs(self, key: ObjectKey) -> AsyncIterator[str]:
@@ -215,9 +198,13 @@ class Project:
         controller, desk = action.controller, self.reader.jenkins
         key = controller.key or ObjectKey("", "Jenkins", controller.namespace, controller.name)
         seconds = min(self._deadline(timeout).left, 86400.0)
-        return self._single(
-            key,
-            lambda say: desk.perform(action, say, wait_for_builds=wait_for_builds, timeout=seconds),
+        return self._begin(
+            single_task(
+                key,
+                lambda say: desk.perform(
+                    action, say, wait_for_builds=wait_for_builds, timeout=seconds
+                ),
+            ),
         )
 
     async def _follow_jenkins(self) -> None:
@@ -259,27 +246,6 @@ class Project:
         self.run = Run(work, self._on_change)
         self._on_change()
         return self.run
-
-    def _single(self, key: ObjectKey, job: Callable[[Say], Awaitable[str]]) -> Run:
-        """A run of one task, such as a restart."""
-        step = Step(Phase.SYNC, 0)
-
-        async def work(run: Run) -> str:
-            def say(message: str, state: TaskState = TaskState.WAITING) -> None:
-                run.emit(TaskProgress(step, key, state, message))
-
-            run.emit(RunStarted("restart", ((step, (key,)),)))
-            run.emit(StepStarted(step))
-            try:
-                message = await run.unless_stopped(job(say))
-            except GitopsError as error:
-                say(str(error), TaskState.FAILED)
-                raise
-            say("done", TaskState.DONE)
-            run.emit(StepFinished(step))
-            return message
-
-        return self._begin(work)
 
     def _publish(self, **fields: Any) -> None:
         context, strategy = (

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from core.cluster.client import Client
+from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.live import Live, Unreadable
 from core.cluster.resources import EVENTS, PODS, STORAGE_CLASSES
@@ -15,6 +15,8 @@ from core.model.errors import ClusterError
 from core.model.health import Health, HealthState
 from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating
+from core.model.plan import Action, Task
+from core.plan.planner import Proposal
 from core.sync.health_rules import health_of, pod_trouble
 
 
@@ -45,6 +47,23 @@ class HealthReader:
         if not health.message:
             return health
         return replace(health, message=self._client.transport.redact(health.message))
+
+    async def read_all(self, proposal: Proposal) -> dict[ObjectKey, Health]:
+        """Of every planned object that is in Git, hooks aside, each with its cause."""
+        seen = proposal.observation
+
+        async def read(task: Task) -> tuple[ObjectKey, Health]:
+            live = seen.live.objects.get(task.key)
+            if live is None and task.action is Action.UNKNOWN:
+                live = Unreadable(task.reason or "")
+            health = await self.read(live)
+            if isinstance(live, dict) and not health.settled and (cause := await self.cause(live)):
+                health = replace(health, message=f"{health.message}; {cause}")
+            return task.key, health
+
+        wanted = seen.desired.objects
+        tasks = [t for t in proposal.plan.tasks if t.key in wanted and not wanted[t.key].is_hook]
+        return dict(await for_each(tasks, read))
 
     async def cause(self, live: Json) -> str | None:
         """What a pod or an event says about an object that is not ready."""

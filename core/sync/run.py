@@ -8,8 +8,19 @@ from typing import Any, TypeVar
 
 from core.cluster.client import stop
 from core.model.errors import GitopsError, Refused, as_failure
-from core.model.events import Outcome, Paused, RunEvent, RunFinished
-from core.model.plan import Step
+from core.model.events import (
+    Outcome,
+    Paused,
+    RunEvent,
+    RunFinished,
+    RunStarted,
+    StepFinished,
+    StepStarted,
+    TaskProgress,
+    TaskState,
+)
+from core.model.keys import ObjectKey
+from core.model.plan import Phase, Step
 
 Result = TypeVar("Result")
 
@@ -91,3 +102,27 @@ class Run:
         self.finished = ending
         self.emit(ending)
         return ending
+
+
+def single_task(
+    key: ObjectKey, job: Callable[[Callable[[str], None]], Awaitable[str]]
+) -> Callable[[Run], Awaitable[str]]:
+    """The work of a restart or a repair. `job` is given a way to say what it waits for."""
+    step = Step(Phase.SYNC, 0)
+
+    async def work(run: Run) -> str:
+        def say(message: str, state: TaskState = TaskState.WAITING) -> None:
+            run.emit(TaskProgress(step, key, state, message))
+
+        run.emit(RunStarted("restart", ((step, (key,)),)))
+        run.emit(StepStarted(step))
+        try:
+            message = await run.unless_stopped(job(say))
+        except GitopsError as error:
+            say(str(error), TaskState.FAILED)
+            raise
+        say("done", TaskState.DONE)
+        run.emit(StepFinished(step))
+        return message
+
+    return work

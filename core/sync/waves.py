@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from core.cluster.client import Client, for_each, stop
+from core.cluster.client import for_each, stop
 from core.model.errors import GitopsError
 from core.model.events import HookOutput, StepFinished, StepStarted, TaskProgress, TaskState
 from core.model.keys import ObjectKey
@@ -39,7 +39,6 @@ class Tools:
     """What the waves of one run share."""
 
     run: Run
-    client: Client
     proposal: Proposal
     applier: Applier
     hooks: Hooks

@@ -27,12 +27,19 @@ ROUND_TRIP = 0.04
 
 def application(name):
     """Ten objects. The Deployments have no replicas, so that no pods compete for the cores."""
-    container = {"name": "main", "image": f"example.invalid/{name}:1", "ports": [{"containerPort": 80}]}
+    container = {
+        "name": "main",
+        "image": f"example.invalid/{name}:1",
+        "ports": [{"containerPort": 80}],
+    }
     container["resources"] = {"requests": {"cpu": "100m", "memory": "64Mi"}}
     container["envFrom"] = [{"configMapRef": {"name": f"{name}-0"}}, {"secretRef": {"name": name}}]
     rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]
     return [
-        *(config_map(f"{name}-{n}", **{f"key{k}": "value " * 8 for k in range(6)}) for n in range(4)),
+        *(
+            config_map(f"{name}-{n}", **{f"key{k}": "value " * 8 for k in range(6)})
+            for n in range(4)
+        ),
         secret(name, password=f"not-{name}"),
         manifest("v1", "ServiceAccount", name),
         manifest("rbac.authorization.k8s.io/v1", "Role", name, rules=rules),
@@ -53,18 +60,28 @@ class Bench:
         self.sandbox, self.folder, self.kube = sandbox, folder, Kube(sandbox)
         self.samples = defaultdict(lambda: defaultdict(list))
         self.link = subprocess.Popen(
-            [sys.executable, "-m", "tests.bench.slow_link", sandbox.url.split(":")[2], str(ROUND_TRIP)],
+            [
+                sys.executable,
+                "-m",
+                "tests.bench.slow_link",
+                sandbox.url.split(":")[2],
+                str(ROUND_TRIP),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
         content = json.loads(sandbox.kubeconfig.read_text())
-        content["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{int(self.link.stdout.readline())}"
+        content["clusters"][0]["cluster"]["server"] = (
+            f"https://127.0.0.1:{int(self.link.stdout.readline())}"
+        )
         (folder / "slow").write_text(json.dumps(content))
         self.kubeconfigs = {"loopback": sandbox.kubeconfig, "40 ms": folder / "slow"}
         self.edits = 0
 
     def server_cpu(self):
-        stats = (Path(f"/proc/{pid}/stat").read_text().split() for pid in self.sandbox.pids.values())
+        stats = (
+            Path(f"/proc/{pid}/stat").read_text().split() for pid in self.sandbox.pids.values()
+        )
         return sum(int(each[13]) + int(each[14]) for each in stats) / os.sysconf("SC_CLK_TCK")
 
     def settle(self):
@@ -104,7 +121,13 @@ class Bench:
             place = [str(repo.path), *(["-n", namespace] if namespace else [])]
             adopt = ["--inventory-policy", "adopt_all"] if namespace is None else []
             return [OURS, "plan", *place], [OURS, "sync", *place, "--yes", "--no-wait", *adopt]
-        place = ["--server-side", "-R", "-f", str(repo.path), *(["-n", namespace] if namespace else [])]
+        place = [
+            "--server-side",
+            "-R",
+            "-f",
+            str(repo.path),
+            *(["-n", namespace] if namespace else []),
+        ]
         kubectl = str(find_tool("kubectl"))
         return [kubectl, "diff", *place], [kubectl, "apply", "--force-conflicts", *place]
 
@@ -130,21 +153,30 @@ class Bench:
         self.run(self.commands("ours", repo, None)[1])
         # Its objects name their namespaces, so both tools work on the same ones.
         for link in self.kubeconfigs:
-            self.compare("kube-prometheus", repo, link, rounds, spaces={"ours": None, "kubectl": None})
+            self.compare(
+                "kube-prometheus", repo, link, rounds, spaces={"ours": None, "kubectl": None}
+            )
 
     def crowd(self, namespace, count):
         def create(number):
-            body = secret(f"other-{number}", a="x" * 1000) if number % 2 else config_map(f"other-{number}", a="x" * 1000)
+            body = (
+                secret(f"other-{number}", a="x" * 1000)
+                if number % 2
+                else config_map(f"other-{number}", a="x" * 1000)
+            )
             self.kube.apply(body, namespace=namespace)
 
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(create, range(count)))
 
     def table(self):
-        yield "| Objects | Link | Work | Runs | gitops-tui | kubectl | Times faster | Requests | Peak MB | CPU: ours, cluster |"
+        times = "| Objects | Link | Work | Runs | gitops-tui | kubectl | Times faster |"
+        yield f"{times} Requests | Peak MB | CPU: ours, cluster |"
         yield "|---" * 10 + "|"
         for row, by_tool in self.samples.items():
-            medians = {t: [statistics.median(v) for v in zip(*s, strict=True)] for t, s in by_tool.items()}
+            medians = {
+                t: [statistics.median(v) for v in zip(*s, strict=True)] for t, s in by_tool.items()
+            }
             ours, peer = medians["ours"], medians.get("kubectl")
             cells = [*row, len(by_tool["ours"]), f"{ours[0]:.2f} s"]
             cells += [f"{peer[0]:.2f} s", f"{peer[0] / ours[0]:.1f}"] if peer else ["not run", ""]

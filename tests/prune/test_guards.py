@@ -361,6 +361,13 @@ class TestAccidents:
         assert "last synced from" in site.sync("--name", "neighbour", code=1).err
         assert site.get("ConfigMap", "theirs")
 
+    @pytest.mark.parametrize("command", ["sync", "prune"])
+    def test_a_misspelt_kind_prunes_nothing(self, site, command):
+        site.deploy(STAYS, config_map("other"))
+        site.commit(STAYS | {"kind": "Configmap"}, config_map("other"))
+        assert "no kind Configmap" in site.run(command, "--yes").expect(1).err
+        assert site.get("ConfigMap", "stays")
+
     def test_a_broken_file_prunes_nothing(self, site):
         site.repo.write("more.yaml", config_map("more"))
         site.deploy(STAYS)

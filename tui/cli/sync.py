@@ -120,4 +120,4 @@ def _match_digests(given: list[str], plans: list[Plan]) -> None:
 
 async def _approve(args: Namespace, project: Project, plan: Plan) -> None:
     deletes = any(plan.counts[action] for action in DELETING)
-    await approve(args, project, f"{args.command.capitalize()} {plan.project}", deletes=deletes)
+    await approve(args, project, f"{plan.what.capitalize()} {plan.project}", deletes=deletes)

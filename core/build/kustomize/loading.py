@@ -12,6 +12,7 @@ from core.build.kustomize.resource import Resource
 from core.build.kustomize.scalars import noun_for, text_of
 from core.build.kustomize.setting import Setting, fits
 from core.build.kustomize.shapes import KUSTOMIZATION
+from core.build.walk import kustomization_in
 from core.model.errors import InputError
 from core.model.keys import dig
 from core.yamlio import Document, decode_text
@@ -75,6 +76,8 @@ def why_no_object(value: object) -> str | None:
 def load_kustomization(folder: Folder) -> Setting | None:
     """None when it has faults, which are reported."""
     names = [name for name in KUSTOMIZATION_FILES if os.path.isfile(folder.path / name)]
+    if not names and (in_other_case := kustomization_in(folder.path)):
+        names = [in_other_case.name]  # as kustomize finds it on Windows and macOS
     for name in KUSTOMIZATION_FILES:
         folder.context.files.touch(folder.path / name)
     shown = folder.shown(folder.path)

@@ -6,7 +6,7 @@ import base64
 import posixpath
 from collections.abc import Iterator
 
-from core.build.kustomize.generators.env_file import pairs_in
+from core.build.kustomize.generators.env_file import pairs_in, surprise_in
 from core.build.kustomize.history import Wrote
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import NAME, NAMESPACE, Resource
@@ -65,6 +65,8 @@ def _pairs(step: Step) -> Iterator[_Pair]:
     for entry in (*config["envs"], *filter(None, [config["env"]])):
         with step.report.catching(entry.place):
             for key, value, place in pairs_in(*step.folder.read(entry)):
+                if kept := surprise_in(value):
+                    step.report.notice(f"as in kustomize, this value keeps {kept}", place)
                 yield key, value.encode(), place
     for entry in config["literals"]:
         key, equals, value = entry.text.partition("=")

@@ -13,3 +13,12 @@ def pairs_in(data: bytes, file: str) -> Iterator[tuple[str, str, Place]]:
         key, _, value = line.lstrip().partition("=")
         if key and not key.startswith("#"):
             yield key, value, Place(file, line=number)
+
+
+def surprise_in(value: str) -> str | None:
+    """What a shell would drop from this value, and kustomize keeps."""
+    if len(value) >= 2 and value[0] == value[-1] and value[0] in "\"'":
+        return "its quotes"
+    if " #" in value:
+        return 'what follows "#"'
+    return "the spaces around it" if value != value.strip() else None
