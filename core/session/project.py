@@ -7,7 +7,7 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from core.cluster.client import stop
@@ -23,7 +23,6 @@ from core.model.view import ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
 from core.plan.observation import Observation
 from core.plan.planner import Planner, Proposal
-from core.session.follower import Follower
 from core.session.reader import Reader
 from core.sync import restart
 from core.sync.journal import other_run
@@ -32,6 +31,9 @@ from core.sync.phases import Pace
 from core.sync.run import Run, single_task
 from core.sync.runner import run_sync
 from core.sync.waits import Deadline
+
+if TYPE_CHECKING:
+    from core.session.follower import Follower
 
 _JENKINS_SECONDS = 4.0
 # Each file costs a call to git.
@@ -61,6 +63,8 @@ class Project:
         return self.run is not None and self.run.finished is None
 
     async def follow(self, options: Options, *, for_a_person: bool) -> None:
+        from core.session.follower import Follower  # a one-off command does without
+
         self.follower = Follower(self.reader, options, self._publish, for_a_person=for_a_person)
         try:
             await self.follower.run()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -20,6 +21,7 @@ _MODULES = {"prune": "sync", "rollback": "sync"}
 def main(arguments: Sequence[str] | None = None) -> int:
     # Builds make millions of small objects and few cycles; the default would scan them often.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # spares a last collection of what the system frees anyway
     output.prepare()
     args = parse(sys.argv[1:] if arguments is None else arguments)
     try:
