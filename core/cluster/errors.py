@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-import orjson
-
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 
@@ -53,8 +52,8 @@ class ApiError(ClusterError):
 def parse_failure(status: int, content: bytes) -> tuple[str, tuple[Json, ...]]:
     """The message and causes of a failed reply, which may be plain text or a proxy's HTML."""
     try:
-        reply = orjson.loads(content)
-    except orjson.JSONDecodeError:
+        reply = fast_json.loads(content)
+    except ValueError:
         reply = None
     if isinstance(message := dig(reply, "message"), str):
         causes = dig(reply, "details", "causes") or ()

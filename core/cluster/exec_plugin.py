@@ -11,10 +11,9 @@ import subprocess
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-import orjson
-
 from core.cluster.errors import LoginError
 from core.cluster.kubeconfig import Target, material
+from core.model import fast_json
 from core.model.keys import Json, dig
 
 LendTerminal = Callable[[], AbstractContextManager[None]]
@@ -79,8 +78,8 @@ async def _run(target: Target, patience: float, *, on_terminal: bool) -> Json:
     if process.returncode:
         said = " ".join((complaint or b"").decode(errors="replace").split())[-300:]
         raise LoginError(f"{who} failed with exit code {process.returncode}: {said}".rstrip(": "))
-    with contextlib.suppress(orjson.JSONDecodeError):
-        status = dig(orjson.loads(output), "status")
+    with contextlib.suppress(ValueError):
+        status = dig(fast_json.loads(output), "status")
         if isinstance(status, dict) and (status.get("token") or status.get("clientKeyData")):
             return status
     raise LoginError(f"{who} printed no credential")
@@ -101,5 +100,5 @@ def _environment(target: Target, *, interactive: bool) -> dict[str, str]:
     return {
         **os.environ,
         **{str(entry["name"]): str(entry["value"]) for entry in plugin.get("env") or ()},
-        "KUBERNETES_EXEC_INFO": orjson.dumps(request).decode(),
+        "KUBERNETES_EXEC_INFO": fast_json.dumps(request).decode(),
     }

@@ -12,12 +12,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-import orjson
-
 from core.cluster.client import Client, for_each, stop, together
 from core.cluster.errors import ApiError
 from core.cluster.resources import Resource
 from core.cluster.streams import Expired, watch
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import version_of
@@ -235,7 +234,7 @@ class LiveSet:
             self._field_sets.clear()
         for entry in live["metadata"].get("managedFields") or ():
             if fields := entry.get("fieldsV1"):
-                entry["fieldsV1"] = self._field_sets.setdefault(orjson.dumps(fields), fields)
+                entry["fieldsV1"] = self._field_sets.setdefault(fast_json.dumps(fields), fields)
 
 
 def _is_newer(candidate: Json, known: Json) -> bool:

@@ -7,11 +7,11 @@ import random
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 
 import aiohttp
-import orjson
 
 from core.cluster.client import METADATA_ONLY, Client, selectors
 from core.cluster.errors import ApiError, LoginError, Unreachable
 from core.cluster.resources import PODS, Resource
+from core.model import fast_json
 from core.model.keys import Json, dig
 
 _LONGEST_LOG_LINE = 1 << 20
@@ -67,8 +67,8 @@ async def watch(
 
 def _parse_event(line: bytes) -> tuple[str, Json]:
     try:
-        event = orjson.loads(line)
-    except orjson.JSONDecodeError:
+        event = fast_json.loads(line)
+    except ValueError:
         raise Unreachable("a watch was cut short") from None
     if dig(event, "type") == "ERROR" or not dig(event, "object", "metadata", "resourceVersion"):
         raise Expired

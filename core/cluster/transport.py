@@ -14,7 +14,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 import aiohttp
-import orjson
 from yarl import URL
 
 from core.cluster.credentials import Credentials, Login
@@ -23,6 +22,7 @@ from core.cluster.exec_plugin import LendTerminal
 from core.cluster.gate import changes_nothing
 from core.cluster.kubeconfig import Target
 from core.cluster.proxy import route_to
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.model.secrets import Redactor
@@ -124,7 +124,7 @@ class Transport:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """One attempt, whose reply may be a stream that is quiet for up to `silence` seconds."""
         url = self._checked_url(method, path, query or {})
-        data = None if body is None else orjson.dumps(body)
+        data = None if body is None else fast_json.dumps(body)
         wanted = {"Accept": "application/json", "Content-Type": "application/json"}
         wanted.update(headers or {})
         limits = aiohttp.ClientTimeout(connect=self._deadline(), sock_read=silence)
@@ -212,8 +212,8 @@ class Transport:
                 self._clock_offset = offset if abs(offset) > 1.5 else 0.0
 
     def _parse(self, content: bytes) -> Json:
-        with contextlib.suppress(orjson.JSONDecodeError):
-            if isinstance(parsed := orjson.loads(content), dict):
+        with contextlib.suppress(ValueError):
+            if isinstance(parsed := fast_json.loads(content), dict):
                 return parsed
         raise ApiError(502, f"{self._where()} did not answer as a Kubernetes API server does")
 

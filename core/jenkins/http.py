@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import aiohttp
-import orjson
 from yarl import URL
 
+from core.model import fast_json
 from core.model.errors import GitopsError
 from core.model.keys import Json
 
@@ -102,9 +102,9 @@ class JenkinsHttp:
         if reply.status != 200:
             raise JenkinsError(Trouble.ODD_REPLY, f"the answer was HTTP {reply.status}")
         try:
-            if isinstance(parsed := orjson.loads(content), dict):
+            if isinstance(parsed := fast_json.loads(content), dict):
                 return parsed
-        except orjson.JSONDecodeError:
+        except ValueError:
             if content.lstrip().startswith(b"<"):
                 message = "a login page or other HTML came in place of JSON"
                 raise JenkinsError(Trouble.LOGIN_PAGE, message) from None

@@ -12,13 +12,13 @@ import socket
 from typing import Any
 
 import aiohttp
-import orjson
 from aiohttp.client_proto import ResponseHandler
 
 from core.cluster.client import Client, stop
 from core.cluster.errors import ApiError
 from core.cluster.resources import PODS
 from core.jenkins.http import JenkinsError, Trouble
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 
@@ -114,10 +114,10 @@ async def read_file(client: Client, pod: Json, container: str, path: str, second
                     streams[number] = (streams.get(number, b"") + message.data[1:])[
                         :_LARGEST_OUTPUT
                     ]
-        status = orjson.loads(streams[_EXEC_STATUS])
+        status = fast_json.loads(streams[_EXEC_STATUS])
     except ClusterError as error:
         raise _no_route(what, error) from None
-    except (OSError, aiohttp.ClientError, orjson.JSONDecodeError):
+    except (OSError, aiohttp.ClientError, ValueError):
         raise JenkinsError(Trouble.NO_ROUTE, f"cannot {what}: it did not finish") from None
     if dig(status, "status") != "Success":
         raise JenkinsError(Trouble.NO_ROUTE, f"cannot read {path} in the pod")

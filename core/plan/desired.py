@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
-import orjson
-
 from core.cluster.discovery import Discovery
 from core.cluster.records import Home
 from core.cluster.resources import NAMESPACES, Resource
+from core.model import fast_json
 from core.model.build import Build, Manifest
 from core.model.directives import (
     DEPENDS_ON,
@@ -147,9 +146,9 @@ def _place(
         raise BadField(("metadata",), "generateName without a name is for hooks alone")
     body = to_send(manifest.body, key.namespace, home, keep_status=keep_status, hook=hook)
     try:
-        orjson.dumps(body)
-    except orjson.JSONEncodeError as error:
-        raise BadField((), f"it cannot be sent as JSON: {error}") from None
+        fast_json.dumps(body)
+    except (ValueError, TypeError, OverflowError):
+        raise BadField((), "it holds a value that JSON cannot carry") from None
     steps = tuple(Step(phase, directives.wave) for phase in directives.hook_phases or [Phase.SYNC])
     crd_key = ObjectKey.of(crd)._replace(namespace="") if crd and definition else None
     return Desired(key, manifest, body, directives, steps, served, readable, crd_key)

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import orjson
-
+from core.model import fast_json
+from core.model.fast_json import canonical
 from core.model.keys import FieldPath
 
 _MERGE_KEYS = ("name", "mountPath", "containerPort", "port", "ip", "topologyKey", "type", "key")
@@ -33,10 +33,6 @@ class Difference(NamedTuple):
 def same(left: Any, right: Any) -> bool:
     """Equal as JSON: Python alone takes true for 1."""
     return bool(left == right) and canonical(left) == canonical(right)
-
-
-def canonical(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
 def differences(before: Any, after: Any, trail: Trail = ()) -> Iterator[Difference]:
@@ -115,7 +111,7 @@ def _shifted_differences(before: list[Any], after: list[Any], trail: Trail) -> I
         Difference(
             (*trail, level.path(output_format="list")[0]),
             *(
-                orjson.loads(side) if isinstance(side, str) else None
+                fast_json.loads(side) if isinstance(side, str) else None
                 for side in (level.t1, level.t2)
             ),
         )

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 
 from core.cluster.records import Home
 from core.model.config import ProjectConfig
+from core.model.fast_json import canonical
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import SECRET
 from core.model.plan import Action, Options, Task
 from core.model.secrets import is_secret, masked
-from core.plan.diff import canonical
 
 _PARTS = {
     "it is for another cluster": 8,

@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import orjson
-
+from core.model import fast_json
 from core.model.keys import FieldPath, Json
 from core.plan.diff import Item, Trail
 
@@ -43,10 +42,10 @@ def subtract(fields: Json, others: Json) -> Json:
 def item_entry(fields: Json, item: Any) -> str | None:
     """The name under which a list's node holds this item."""
     for name in fields:
-        if name.startswith("v:") and orjson.loads(name[2:]) == item:
+        if name.startswith("v:") and fast_json.loads(name[2:]) == item:
             return name
         if name.startswith("k:") and isinstance(item, dict):
-            key = orjson.loads(name[2:])
+            key = fast_json.loads(name[2:])
             # A manifest may leave out a part of the key that has a default, such as protocol.
             if any(k in item for k in key) and all(item.get(k, v) == v for k, v in key.items()):
                 return name
@@ -107,7 +106,7 @@ def leaves(fields: Json, trail: Trail = ()) -> Iterator[Trail]:
         if name.startswith("f:"):
             yield from leaves(node, (*trail, name[2:])) if node else [(*trail, name[2:])]
         elif name.startswith("k:"):
-            here = (*trail, Item(*next(iter(orjson.loads(name[2:]).items()))))
+            here = (*trail, Item(*next(iter(fast_json.loads(name[2:]).items()))))
             yield from leaves(node, here) if node and "." not in node else [here]
         elif name != ".":
             yield trail

@@ -9,9 +9,9 @@ from __future__ import annotations
 import base64
 import hashlib
 
+from core.model.fast_json import canonical
 from core.model.keys import Json, annotations_of
 from core.model.secrets import is_secret, masked
-from core.plan.diff import canonical
 from core.plan.field_sets import project
 from core.plan.managers import our_entry
 

@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 
-import orjson
-
 from core.cluster.client import Client, together
 from core.cluster.records import Home, require_readable_format, write_record
 from core.cluster.resources import CONFIG_MAPS
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of
 from core.prune.inventory_keys import decode_key, encode_key
@@ -93,7 +92,7 @@ def parse_entries(live: Json | None) -> dict[ObjectKey, str]:
     require_readable_format(live)
     try:
         packed = dig(live, "binaryData", _DETAILS)
-        details = orjson.loads(zlib.decompress(base64.b64decode(packed))) if packed else {}
+        details = fast_json.loads(zlib.decompress(base64.b64decode(packed))) if packed else {}
         exact = {text: ObjectKey(*key) for text, key in details.get("exact", {}).items()}
         seen = dict(details.get("seen", {}))
     except (ValueError, TypeError, AttributeError, zlib.error):
@@ -164,7 +163,7 @@ def _content(entries: Entries) -> Json:
             seen[text] = fingerprint
         if not is_exact:
             exact[text] = list(key)
-    details = zlib.compress(orjson.dumps({"seen": seen, "exact": exact}), 3)
+    details = zlib.compress(fast_json.dumps({"seen": seen, "exact": exact}), 3)
     return {"data": data, "binaryData": {_DETAILS: base64.b64encode(details).decode()}}
 
 

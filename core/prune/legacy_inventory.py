@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-import orjson
-
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of
 
@@ -18,7 +17,7 @@ def read_referrers(live: Json | None) -> dict[ObjectKey, set[ObjectKey]]:
     if live is None or not (text := annotations_of(live).get(_ANNOTATION)):
         return {}
     try:
-        content = orjson.loads(text)
+        content = fast_json.loads(text)
         for section in ("previous", "current"):
             for item, users in (content.get(section) or {}).items():
                 referrers[_item_key(item)].update(

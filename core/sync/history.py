@@ -6,11 +6,10 @@ import contextlib
 import secrets
 from dataclasses import asdict, replace
 
-import orjson
-
 from core.cluster.client import Client
 from core.cluster.records import Home, require_readable_format, write_record
 from core.cluster.resources import CONFIG_MAPS, EVENTS
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.events import Outcome
 from core.model.keys import Json, ObjectKey, dig
@@ -27,7 +26,7 @@ def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
         return ()
     require_readable_format(live)
     try:
-        stored = orjson.loads(dig(live, "data", "history"))
+        stored = fast_json.loads(dig(live, "data", "history"))
         return tuple(SyncRecord(**each | {"outcome": Outcome(each["outcome"])}) for each in stored)
     except (ValueError, TypeError, KeyError):
         raise ClusterError(
@@ -44,7 +43,7 @@ async def add_to_history(client: Client, home: Home, live: Json | None, record: 
         number=earlier[0].number + 1 if earlier else 1,
         message=record.message.partition("\n")[0][:_LONGEST_MESSAGE],
     )
-    text = orjson.dumps([asdict(each) for each in (record, *earlier)[:KEPT_RECORDS]]).decode()
+    text = fast_json.dumps([asdict(each) for each in (record, *earlier)[:KEPT_RECORDS]]).decode()
     body = home.record(home.key("history"), CONFIG_MAPS, live, data={"history": text})
     return await write_record(client, CONFIG_MAPS, body, live)
 

@@ -6,11 +6,10 @@ import asyncio
 import contextlib
 from dataclasses import asdict, dataclass, field
 
-import orjson
-
 from core.cluster.client import Client
 from core.cluster.records import Home, Overtaken, require_readable_format, write_record
 from core.cluster.resources import CONFIG_MAPS
+from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.events import RunEvent, RunStarted, StepStarted, TaskProgress, TaskState
 from core.model.keys import Json, ObjectKey, dig
@@ -60,7 +59,7 @@ def unfinished_run(live: Json | None) -> RunRecord | None:
         return None
     require_readable_format(live)
     try:
-        stored = orjson.loads(dig(live, "data", "run"))
+        stored = fast_json.loads(dig(live, "data", "run"))
         hooks = {name: HookRecord(**hook) for name, hook in stored.pop("hooks").items()}
         record = RunRecord(**stored, hooks=hooks)
         record.shared(0)
@@ -110,7 +109,10 @@ class Journal:
                 (step.phase, step.wave, total, self._done.get(step, 0), self._wait_of(step))
                 for step, total in self._totals.items()
             ]
-            key, data = self._home.key("run"), {"run": orjson.dumps(asdict(self.record)).decode()}
+            key, data = (
+                self._home.key("run"),
+                {"run": fast_json.dumps(asdict(self.record)).decode()},
+            )
             for last_try in (False, True):
                 body = self._home.record(key, CONFIG_MAPS, self._live, data=data)
                 try:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import aiohttp
-import orjson
+
+from core.model import fast_json
 
 Object = dict[str, Any]
 
@@ -55,7 +56,7 @@ class Api:
     async def send(self, method: str, path: str, body: Object | None = None) -> Object | None:
         """The reply, or None for a refusal: the object has gone or changed, as a watch will say."""
         media = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        data = None if body is None else orjson.dumps(body)
+        data = None if body is None else fast_json.dumps(body)
         pause = 0.1
         while True:
             try:
@@ -67,7 +68,7 @@ class Api:
                 ):
                     content = await response.read()
                 if response.status < 300:
-                    reply: Object = orjson.loads(content)
+                    reply: Object = fast_json.loads(content)
                     return reply
                 if response.status < 500 and response.status != 429:
                     return None
@@ -132,7 +133,7 @@ class Collection:
             rest = b""
             async for chunk in response.content.iter_any():
                 *lines, rest = (rest + chunk).split(b"\n")
-                for event in map(orjson.loads, lines):
+                for event in map(fast_json.loads, lines):
                     if event["type"] == "ERROR":
                         return
                     if event["type"] == "DELETED":
