@@ -37,6 +37,8 @@ def run_console(
         return _refuse(problem)
     # Its events are cached, and so carry the time of an earlier press. Approval needs the true one.
     os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"
+    # A key's frame waits for the next tick. The console limits how often it draws by itself.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     for name in ("COLUMNS", "LINES"):  # they would pin the size against a resize
         os.environ.pop(name, None)
     if not os.environ.get("NO_COLOR") or theme:
