@@ -7,10 +7,10 @@ import shutil
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from core.config.urls import hide_credentials
 from core.model.errors import SourceError
@@ -97,9 +97,10 @@ def started(
     unset = [f"-u{name}" for name, value in variables.items() if not value and name in os.environ]
     options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
     command = [*(["env", *unset] if unset else []), "git", "-C", str(folder), *options, *arguments]
+    execute: Callable[..., Any] = Git("/").execute  # its hints omit the options that it hands on
     try:
         # In a session of its own, neither git nor ssh can open the terminal to ask anything.
-        handle = Git("/").execute(  # type: ignore[call-overload]
+        handle = execute(
             command,
             istream=stdin or subprocess.DEVNULL,
             as_process=True,

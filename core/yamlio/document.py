@@ -71,7 +71,7 @@ class Document:
             return (node.value[step],) * 2 if 0 <= step < len(node.value) else None
         if not isinstance(node, yaml.MappingNode):
             return None
-        merged = []
+        merged: list[yaml.Node] = []
         for key, value in node.value:
             if key.value == "<<":
                 merged += value.value if isinstance(value, yaml.SequenceNode) else [value]

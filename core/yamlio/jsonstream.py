@@ -22,7 +22,7 @@ def json_documents(text: str, dialect: Dialect) -> list[Document] | None:
     decoder = json.JSONDecoder(
         object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite
     )
-    documents = []
+    documents: list[Document] = []
     line, counted, start = 1, 0, _skip_space(text, 0)
     try:
         while start < len(text):
