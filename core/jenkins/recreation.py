@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from core.jenkins.compare import COMPARISONS, Difference, Kind, Pair
 from core.jenkins.defaults import omitted_server_defaults
@@ -26,6 +26,15 @@ def recreation_warnings(live: Json, after: Json) -> tuple[str, ...]:
     if not new.uses_deployment:
         lines += _recreation(old, new)
     return tuple(map(one_line, lines))
+
+
+def credentials_warnings(secret: str, changed_paths: Collection[str]) -> tuple[str, ...]:
+    """The operator recreates the pod when its user or password is not the one it started with."""
+    prefix = "jenkins-operator-credentials-"
+    if not secret.startswith(prefix) or not {"data.user", "data.password"} & set(changed_paths):
+        return ()
+    name = secret.removeprefix(prefix)
+    return (f"the operator will recreate the pod of Jenkins {name}: its credentials change",)
 
 
 def _recreation(old: JenkinsResource, new: JenkinsResource) -> list[str]:

@@ -55,6 +55,10 @@ class Options:
     force_conflicts: bool = False
     rollback_to: str | None = None  # a revision
 
+    @property
+    def partial(self) -> bool:
+        return bool(self.only or self.exclude)
+
 
 @dataclass(frozen=True)
 class FieldOwner:

@@ -100,7 +100,7 @@ class Decider:
             return self._replacement(task, desired, verdict, live)
         if not task.changes:
             return task
-        impact = update_impact(task.key, live, verdict.after)
+        impact = update_impact(task, live, verdict.after)
         impact += tuple(f"takes a field from a controller: {held}" for held in verdict.conflicts)
         return replace(task, action=Action.UPDATE, reason=self._adoption(task, live), impact=impact)
 

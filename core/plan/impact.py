@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey, dig
-from core.model.kinds import CLAIM, CRD, JENKINS, JOB, NAMESPACE, VOLUME, WORKLOADS
+from core.model.kinds import CLAIM, CRD, JENKINS, JOB, NAMESPACE, SECRET, VOLUME, WORKLOADS
+from core.model.plan import Task
 from core.model.text import counted
 
 
@@ -15,9 +16,18 @@ def pod_count(live: Json) -> int:
     return int(dig(live, "spec", "replicas") or 0)
 
 
-def update_impact(key: ObjectKey, live: Json, after: Json) -> tuple[str, ...]:
-    if key.group_kind not in WORKLOADS:
-        return ()
+def update_impact(task: Task, live: Json, after: Json) -> tuple[str, ...]:
+    kind = task.key.group_kind
+    if kind in (JENKINS, SECRET):
+        from core.jenkins.recreation import credentials_warnings, recreation_warnings
+
+        if kind == JENKINS:
+            return recreation_warnings(live, after)
+        return credentials_warnings(task.key.name, [change.path for change in task.changes])
+    return _rollout_impact(live, after) if kind in WORKLOADS else ()
+
+
+def _rollout_impact(live: Json, after: Json) -> tuple[str, ...]:
     impact = []
     old, new = dig(live, "spec", "replicas"), dig(after, "spec", "replicas")
     if dig(live, "spec", "template") != dig(after, "spec", "template"):

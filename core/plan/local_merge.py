@@ -24,9 +24,17 @@ _QUANTITY_MAPS = frozenset(
 )
 _QUANTITY_FIELDS = frozenset({"sizeLimit", "averageValue", "divisor"})
 # What the server adds inside values that are owned whole, where ownership cannot tell.
-_DEFAULTED = frozenset(
-    """apiVersion apiGroup kind protocol volumeMode status divisor scope path port
-    creationTimestamp expirationSeconds resources""".split()  # noqa: SIM905
+_DEFAULTS = (
+    ("apiVersion", "v1"),
+    ("kind", "PersistentVolumeClaim"),
+    ("apiGroup", "rbac.authorization.k8s.io"),
+    ("protocol", "TCP"),
+    ("volumeMode", "Filesystem"),
+    ("status", {"phase": "Pending"}),
+    ("divisor", "0"),
+    ("scope", "*"),
+    ("creationTimestamp", None),
+    ("expirationSeconds", 3600),
 )
 
 
@@ -51,7 +59,7 @@ def _merge(live: Any, wanted: Any, owned: Json | None, field: str, parent: str) 
 def _merge_map(live: Json, wanted: Json, owned: Json | None, field: str) -> Json:
     whole = owned == {} and (bool(wanted) or field.endswith("elector"))
     if whole:
-        merged = {k: v for k, v in live.items() if k in wanted or k in _DEFAULTED}
+        merged = {k: v for k, v in live.items() if k in wanted or (k, v) in _DEFAULTS}
     else:
         dropped = {k: node for k, node in (owned or {}).items() if k[2:] not in wanted}
         merged = without(live, dropped, {})
@@ -60,11 +68,9 @@ def _merge_map(live: Json, wanted: Json, owned: Json | None, field: str) -> Json
             inner = {} if whole else (owned or {}).get(f"f:{name}")
             if value is not None:
                 merged[name] = _merge(live[name], value, inner, name, field)
-        elif value or field in ("data", "labels", "annotations"):
+        # An empty value that we applied before, and that is absent, is one the server drops.
+        elif value or (value is not None and f"f:{name}" not in (owned or ())):
             merged[name] = value
-        # The server stores few empty values. One that we applied before, and is absent, is such.
-        elif value is not None and owned != {} and f"f:{name}" not in (owned or ()):
-            merged.setdefault(name, value)
     return merged
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from core.cluster.live import Unreadable
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import JENKINS, uid_of, version_of
+from core.model.kinds import uid_of, version_of
 from core.model.plan import APPLYING, Action, Options, Phase, Plan, Task
 from core.plan.dangers import find_dangers
 from core.plan.decide import Decider
@@ -93,11 +93,6 @@ class Planner:
     def _tasks_for(self, key: ObjectKey, verdict: Verdict) -> tuple[Task, ...]:
         if (known := self._tasks.get(key)) is None or known[0] is not verdict:
             tasks = self._decider.tasks_for(self._seen.desired.objects[key], verdict)
-            if key.group_kind == JENKINS and verdict.live and tasks[0].action is Action.UPDATE:
-                from core.jenkins.recreation import recreation_warnings
-
-                warnings = recreation_warnings(verdict.live, verdict.after)
-                tasks = (replace(tasks[0], impact=(*tasks[0].impact, *warnings)),)
             known = self._tasks[key] = (verdict, tasks)
         return known[1]
 

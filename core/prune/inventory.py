@@ -37,6 +37,7 @@ class Lineage:
     origin: str | None = None
     path: str | None = None
     commit: str | None = None  # of the last sync that succeeded
+    content: str | None = None  # the content hash of the last one that covered every object
     held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
 
     @classmethod

@@ -60,8 +60,7 @@ class Agent:
             return self._report(obstacle)
         if other is not None and other.alive:
             return self._report(f"waiting for the {other.what} by {other.who}")
-        edited = self._content not in (None, seen.observation.content)
-        if edited:
+        if self._content != seen.observation.content:
             self._backoff = 0.0
         new = plan.revision.commit != plan.last_synced or seen.observation.inventory.head is None
         unfinished = self._failed or other is not None
@@ -71,7 +70,8 @@ class Agent:
             )
         if time.monotonic() >= self._ended + self._backoff:
             # Healing drift, or noting a commit that changes nothing, runs no hook.
-            hooks = unfinished or ((new or edited) and _writes(seen))
+            unseen = seen.observation.content != seen.observation.inventory.lineage.content
+            hooks = unfinished or (unseen and _writes(seen))
             await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
         return None
 

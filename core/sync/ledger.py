@@ -110,14 +110,16 @@ class Ledger:
 
     def _lineage(self, *, succeeded: bool) -> Lineage:
         identity, old = self._seen.inputs.identity, self._inventory.lineage
-        lifts_hold = succeeded and not self._plan.options.prune_only
+        options = self._plan.options
+        applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
             continue_as=identity.continue_as,
             origin=identity.origin or "",
             path=identity.path,
             commit=self._plan.revision.commit if succeeded else old.commit,
-            held_at=self._held_at or (None if lifts_hold else old.held_at),
+            content=self._seen.content if applied and not options.partial else old.content,
+            held_at=self._held_at or (None if applied else old.held_at),
         )
 
     def _record(self, run: RunRecord, ending: RunFinished, counts: Mapping[str, int]) -> SyncRecord:
@@ -133,6 +135,6 @@ class Ledger:
             commit=run.commit,
             ref=revision.ref,
             restorable=revision.commit is not None and not revision.dirty,
-            partial=bool(options.only or options.exclude),
+            partial=options.partial,
             counts=dict(counts),
         )

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.console.project import config_map, hook
 from tests.support.manifests import manifest, workload
 from tui.widgets.field import Press
@@ -65,6 +67,31 @@ async def test_a_dangerous_kind_is_kept_until_allowed_and_named(shop):
         await console.type("data")
         await console.until("SUCCEEDED")
     assert shop.get("data", "PersistentVolumeClaim") is None
+
+
+@pytest.mark.parametrize("switch", ["allow replace", "force conflicts"])
+async def test_the_dialog_decides_a_replacement_or_a_conflict(shop, kube, switch):
+    frozen = {"immutable": switch == "allow replace"}
+    await shop.sync(config_map("a") | frozen)
+    if not frozen["immutable"]:
+        place = ("v1", "ConfigMap", "a", shop.namespace)
+        kube.patch(*place, {"data": {"key": "theirs"}}, manager="a-controller")
+    shop.commit(config_map("a", "2") | frozen)
+    async with shop.console() as console:
+        await console.until("blocked")
+        await console.press("s")
+        await console.until(f"[ ] {switch}")
+        await console.press("y")
+        assert console.desk.run is None
+        await console.press("tab", "space")
+        if frozen["immutable"]:
+            await console.until(ASKS_CONTEXT)
+            await console.type("sandbox")
+        else:
+            await console.until("y sync")
+            await console.press("y")
+        await console.until("SUCCEEDED")
+    assert shop.value("a") == "2"
 
 
 async def test_a_plan_that_smells_of_an_accident_takes_more_than_a_name(shop):

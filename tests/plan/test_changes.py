@@ -223,6 +223,18 @@ def test_a_viewer_gets_a_local_diff_and_is_refused(site, kube):
     assert "you may not patch Deployment" in site.sync(code=1, kubeconfig=viewer).err
 
 
+def test_a_viewer_sees_a_removal_inside_a_list_that_is_owned_whole(site, kube):
+    def policy(**port):
+        spec = {"podSelector": {}, "ingress": [{"ports": [port]}]}
+        return manifest("networking.k8s.io/v1", "NetworkPolicy", "p", spec=spec)
+
+    site.deploy(policy(port=80))
+    site.commit(policy())
+    viewer = kube.kubeconfig_for("view", site.namespace)
+    removal = [("spec.ingress[0].ports[0].port", 80, None)]
+    assert site.changes("NetworkPolicy/p", kubeconfig=viewer) == removal
+
+
 def test_what_cannot_be_read_is_unknown(site, kube):
     site.deploy(secret("wanted", a="1"), secret("leaving", a="1"))
     site.commit(secret("wanted", a="1"))
@@ -267,6 +279,14 @@ class TestSecrets:
         self.assert_hidden(site.run("plan").text + site.run("plan", "-o", "json").text)
         site.sync()
         assert set(site.get("Secret", "s")["data"]) == {"password", "same"}
+
+    def test_new_credentials_for_the_jenkins_operator_cost_the_pod(self, site):
+        name = "jenkins-operator-credentials-ci"
+        site.deploy(secret(name, password=self.OLD, token="a"))
+        site.commit(secret(name, password=self.OLD, token="b"))
+        assert site.tasks()[f"Secret/{name}"]["impact"] == []
+        site.commit(secret(name, password=self.NEW, token="a"))
+        assert "recreate the pod of Jenkins ci" in site.tasks()[f"Secret/{name}"]["impact"][0]
 
     def test_a_live_edit_is_drift_and_moves_the_digest(self, site):
         site.deploy(secret("s", password=self.OLD))

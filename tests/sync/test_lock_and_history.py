@@ -192,3 +192,14 @@ class TestWatch:
             process.says("prunes wait for a config")
             process.says(f"in sync at main@{commit('new')[:7]}")
         assert site.uid("ConfigMap", "moves") == uid
+
+    def test_the_rest_of_a_partial_sync_gets_its_hooks_and_a_hang_up_waits(self, site):
+        site.commit(config_map("c"), hook("migrate"), GATE, AFTER)
+        site.sync("--only", "cm/c")
+        with site.spawn("sync", "--watch", "--yes") as process:
+            process.says("gate: waiting")
+            process.send_signal(signal.SIGHUP)
+            open_gate(site)
+            assert process.wait(30) == 0
+        assert site.get("Job", "migrate")
+        assert site.get("ConfigMap", "after")

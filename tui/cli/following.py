@@ -77,8 +77,10 @@ class Printer:
 
 
 @contextlib.contextmanager
-def stopping_on_signals(stop: Callable[[bool], None]) -> Iterator[None]:
-    """A hang-up changes nothing. `stop(resumable)` runs at the first signal; a second one exits."""
+def stopping_on_signals(
+    stop: Callable[[bool], None], on_hang_up: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """`stop(resumable)` runs at the first signal; a second one exits. A hang-up stops no run."""
     loop, stopping = asyncio.get_running_loop(), False
 
     def handle(number: int) -> None:
@@ -89,7 +91,8 @@ def stopping_on_signals(stop: Callable[[bool], None]) -> Iterator[None]:
         output.notice("stopping; a second signal exits at once")
         stop(number == signal.SIGTERM)
 
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, lambda *_: on_hang_up())
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, handle, number)
     try:

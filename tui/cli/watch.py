@@ -42,9 +42,9 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
     following = asyncio.create_task(workspace.follow(options))
     agents: dict[Project, asyncio.Task[None]] = {}
     reported = None
-    with stopping_on_signals(finish):
+    with stopping_on_signals(finish, on_hang_up=stopped.set):
         try:
-            while not stopped.is_set():
+            while not stopped.is_set() or any(project.running for project in workspace.projects):
                 await stop([agents.pop(gone) for gone in agents.keys() - set(workspace.projects)])
                 for new in (project for project in workspace.projects if project not in agents):
                     agents[new] = asyncio.create_task(_agent(args, new, options).run())
