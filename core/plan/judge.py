@@ -19,6 +19,7 @@ from core.plan.ignore import respect_ignored
 from core.plan.local_merge import local_merge
 from core.plan.managers import Handover, Managers, our_fields
 from core.plan.normalise import without_bookkeeping
+from core.plan.strays import find_strays
 
 _CONFLICT = re.compile(r'conflict with "([^"]*)"')
 _IMMUTABLE = re.compile(
@@ -45,6 +46,7 @@ class Verdict:
     lacks_rights: str | None = None
     immutable: str | None = None
     conflicts: tuple[str, ...] = ()  # fields that controllers hold
+    strays: Json | None = None  # the set of fields that must go for the object to be valid
     # Equal, but our field set is out of date, so later removals from Git would not take effect.
     reclaim: bool = False
     fingerprint: str = ""  # set when it is proven equal
@@ -58,9 +60,9 @@ class Judge:
     def managers(self, live: Json) -> Managers:
         return Managers(live, self.config.hand_edit_managers)
 
-    def handover(self, desired: Desired, live: Json) -> Handover | None:
+    def handover(self, desired: Desired, live: Json, strays: Json | None = None) -> Handover | None:
         absorb = "Replace=true" in desired.directives.options
-        return self.managers(live).handover(absorb_hand_edits=absorb)
+        return self.managers(live).handover(absorb_hand_edits=absorb, strays=strays or {})
 
     def body_for(self, desired: Desired, live: Json | None) -> Json:
         if live is None or not self.config.ignore_differences:
@@ -88,13 +90,32 @@ class Judge:
     async def on_server(self, desired: Desired, resource: Resource, live: Json | None) -> Verdict:
         body = self.body_for(desired, live)
         try:
-            if live is None:
-                await self.client.apply(resource, body, force=True, dry_run=True)
-                return Verdict(None, body, body, checked=True)
-            result, conflicts = await self._dry_run(resource, body, live)
-            predicted = await self._without_leftovers(desired, resource, live, result)
+            if live is not None:
+                return await self._over_live(desired, resource, body, live)
+            await self.client.apply(resource, body, force=True, dry_run=True)
+            return Verdict(None, body, body, checked=True)
         except ApiError as error:
             return self._refused(desired, live, error)
+
+    async def _over_live(
+        self, desired: Desired, resource: Resource, body: Json, live: Json
+    ) -> Verdict:
+        managers = self.managers(live)
+        conflicts: tuple[str, ...] = ()
+        force = not any(managers.is_controller(entry["manager"]) for entry in managers.others())
+        while True:
+            try:
+                result = await self.client.apply(resource, body, force=force, dry_run=True)
+                break
+            except ApiError as error:
+                if error.status == 409 and not force:
+                    force, conflicts = True, _held_by_controllers(error, managers)
+                elif strays := find_strays(managers, body, error.causes):
+                    verdict = await self._without_strays(desired, resource, body, live, strays)
+                    return replace(verdict, conflicts=conflicts)
+                else:
+                    raise
+        predicted = await self._without_leftovers(desired, resource, live, result)
         verdict = self._compare(desired, live, body, predicted)
         settled = not verdict.changes and our_fields(result) == our_fields(live)
         return replace(
@@ -105,36 +126,28 @@ class Judge:
             fingerprint=fingerprint(body, live) if settled else "",
         )
 
-    async def _dry_run(
-        self, resource: Resource, body: Json, live: Json
-    ) -> tuple[Json, tuple[str, ...]]:
-        managers = self.managers(live)
-        conflicts: tuple[str, ...] = ()
-        if any(managers.is_controller(entry["manager"]) for entry in managers.others()):
-            try:
-                return await self.client.apply(resource, body, force=False, dry_run=True), ()
-            except ApiError as error:
-                if error.status != 409:
-                    raise
-                conflicts = tuple(
-                    f"{cause.get('field', '').removeprefix('.')} is held by {found[1]}"
-                    for cause in error.causes
-                    if (found := _CONFLICT.match(cause["message"]))
-                    if managers.is_controller(found[1])
-                )
-        return await self.client.apply(resource, body, force=True, dry_run=True), conflicts
-
     async def _without_leftovers(
         self, desired: Desired, resource: Resource, live: Json, result: Json
     ) -> Json:
-        """A dry-run cannot include the handover, so its removals are tried as a second patch."""
         if (handover := self.handover(desired, live)) is None:
             return result
         rest: Json = without(result, handover.ours, union((our_fields(result), handover.others)))
         if content(rest, desired.body) == content(result, desired.body):
             return rest
-        patch = _overwrite(live, rest, "", ("metadata", "status"))
-        patch += _overwrite(live["metadata"], rest["metadata"], "/metadata", _SERVER_OWNED)
+        return await self._try_content(resource, live, rest)
+
+    async def _without_strays(
+        self, desired: Desired, resource: Resource, body: Json, live: Json, strays: Json
+    ) -> Verdict:
+        handover = self.handover(desired, live, strays)
+        assert handover is not None
+        predicted = await self._try_content(resource, live, local_merge(live, body, handover.ours))
+        return replace(self._compare(desired, live, body, predicted), checked=True, strays=strays)
+
+    async def _try_content(self, resource: Resource, live: Json, wanted: Json) -> Json:
+        """An apply's dry-run cannot include the handover, so its outcome is tried as a patch."""
+        patch = _overwrite(live, wanted, "", ("metadata", "status"))
+        patch += _overwrite(live["metadata"], wanted["metadata"], "/metadata", _SERVER_OWNED)
         return await self.client.patch(resource, live, patch, dry_run=True)
 
     def _compare(self, desired: Desired, live: Json, body: Json, result: Json) -> Verdict:
@@ -159,6 +172,14 @@ class Judge:
         if error.passing or error.status == 409:
             return replace(verdict, unanswered=text)
         return replace(verdict, refusal=text)
+
+
+def _held_by_controllers(conflict: ApiError, managers: Managers) -> tuple[str, ...]:
+    return tuple(
+        f"{cause.get('field', '').removeprefix('.')} is held by {found[1]}"
+        for cause in conflict.causes
+        if (found := _CONFLICT.match(cause["message"])) and managers.is_controller(found[1])
+    )
 
 
 def content(body: Json, desired_body: Json) -> Json:

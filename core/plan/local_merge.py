@@ -23,6 +23,7 @@ _QUANTITY_MAPS = frozenset(
     }
 )
 _QUANTITY_FIELDS = frozenset({"sizeLimit", "averageValue", "divisor"})
+_INSIDE_WHOLE: Json = {}
 # What the server adds inside values that are owned whole, where ownership cannot tell.
 _DEFAULTS = (
     ("apiVersion", "v1"),
@@ -57,7 +58,8 @@ def _merge(live: Any, wanted: Any, owned: Json | None, field: str, parent: str) 
 
 
 def _merge_map(live: Json, wanted: Json, owned: Json | None, field: str) -> Json:
-    whole = owned == {} and (bool(wanted) or field.endswith("elector"))
+    # Owning an empty map, such as `strategy: {}`, is not owning what the server puts in it.
+    whole = owned is _INSIDE_WHOLE or (owned == {} and (bool(wanted) or field.endswith("elector")))
     if whole:
         merged = {k: v for k, v in live.items() if k in wanted or (k, v) in _DEFAULTS}
     else:
@@ -65,13 +67,19 @@ def _merge_map(live: Json, wanted: Json, owned: Json | None, field: str) -> Json
         merged = without(live, dropped, {})
     for name, value in wanted.items():
         if name in live:
-            inner = {} if whole else (owned or {}).get(f"f:{name}")
+            inner = _INSIDE_WHOLE if whole else (owned or {}).get(f"f:{name}")
             if value is not None:
                 merged[name] = _merge(live[name], value, inner, name, field)
         # An empty value that we applied before, and that is absent, is one the server drops.
         elif value or (value is not None and f"f:{name}" not in (owned or ())):
             merged[name] = value
     return merged
+
+
+def _owned_of_item(owned: Json | None, item: Any) -> Json | None:
+    if owned is None:
+        return None
+    return owned.get(item_entry(owned, item) or "") if owned else _INSIDE_WHOLE
 
 
 def _merge_list(live: list[Any], wanted: list[Any], owned: Json | None, field: str) -> list[Any]:
@@ -81,10 +89,7 @@ def _merge_list(live: list[Any], wanted: list[Any], owned: Json | None, field: s
             rest = [item for item in live if item in wanted or not item_entry(owned, item)]
             return rest + [item for item in wanted if item not in rest]
         paired = zip([*live, *[None] * len(wanted)], wanted, strict=False)
-        return [
-            _merge(old, new, owned and owned.get(item_entry(owned, old) or ""), field, "")
-            for old, new in paired
-        ]
+        return [_merge(old, new, _owned_of_item(owned, old), field, "") for old, new in paired]
     old = {item[key]: item for item in live}
     entries = {value: item_entry(owned or {}, item) for value, item in old.items()}
     merged = {

@@ -109,15 +109,15 @@ class Managers:
             and trail != ("metadata", "annotations")
         ]
 
-    def handover(self, *, absorb_hand_edits: bool) -> Handover | None:
-        """Takes the previous deployer's fields, and ends people's shares in ours."""
+    def handover(self, *, absorb_hand_edits: bool, strays: Json) -> Handover | None:
+        """Takes strays and the previous deployer's fields, and ends people's shares in ours."""
         by_hand = [entry for entry in self.others() if self.by_hand(entry["manager"])]
         absorbed = self.previous_deployers()
         if absorb_hand_edits:
             absorbed += [entry for entry in by_hand if not entry.get("subresource")]
-        ours = field_sets.union((our_fields(self.live), *map(_fields, absorbed)))
+        ours = field_sets.union((our_fields(self.live), strays, *map(_fields, absorbed)))
         ours.pop("f:status", None)
-        rest, changed = [], bool(absorbed)
+        rest, changed = [], bool(absorbed or strays)
         for entry in entries_of(self.live):
             if _is_ours(entry) or entry in absorbed:
                 continue
@@ -129,7 +129,8 @@ class Managers:
                 rest.append(entry | {"fieldsV1": fields})
         if not changed:
             return None
-        mine = (our_entry(self.live) or absorbed[0]) | {
+        first = {"apiVersion": self.live["apiVersion"], "fieldsType": "FieldsV1"}
+        mine = (our_entry(self.live) or next(iter(absorbed), first)) | {
             "manager": FIELD_MANAGER,
             "operation": "Apply",
             "fieldsV1": ours,

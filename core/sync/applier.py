@@ -139,7 +139,7 @@ class Applier:
             live = latest
         for _ in range(CONFLICT_TRIES):
             try:
-                if handover := self._seen.judge.handover(desired, live):
+                if handover := self._seen.judge.handover(desired, live, planned.strays):
                     live = await self._hand_over(resource, live, handover.entries)
                 return body, await self.send(
                     resource, _only_over(body, live), checked=planned.checked

@@ -103,6 +103,29 @@ def test_a_hand_edit_that_git_caught_up_with_is_ours_again(site):
     assert site.get("ConfigMap", "c")["data"] == {"b": "1"}
 
 
+def test_a_default_that_git_now_rules_out_is_removed(site):
+    site.deploy(web())
+    body = web()
+    body["spec"]["strategy"] = {"type": "Recreate"}
+    site.commit(body)
+    paths = [path.removeprefix("spec.strategy.") for path, *_ in site.changes("Deployment/web")]
+    assert paths == ["type", "rollingUpdate.maxUnavailable", "rollingUpdate.maxSurge"]
+    site.sync()
+    assert site.get("Deployment", "web")["spec"]["strategy"] == {"type": "Recreate"}
+    site.plan(code=0)
+
+
+def test_a_hand_edit_to_the_other_side_of_a_choice_is_taken_back(site, kube):
+    env = [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}}]
+    site.deploy(web(env=env))
+    kube.kubectl("set", "env", "-n", site.namespace, "deployment/web", "A=by-hand", "B=stays")
+    path = "spec.template.spec.containers[main].env[A].value"
+    assert (path, "by-hand", None) in site.changes("Deployment/web")
+    site.sync()
+    (container,) = site.get("Deployment", "web")["spec"]["template"]["spec"]["containers"]
+    assert container["env"] == [*env, {"name": "B", "value": "stays"}]
+
+
 def test_true_is_not_one(site):
     group = f"{site.namespace}.example"
     widget = manifest(f"{group}/v1", "Widget", "w", spec={"on": 1})
