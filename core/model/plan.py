@@ -158,7 +158,8 @@ class Plan:
 
     @cached_property
     def differs(self) -> bool:
-        return any(task.differs for task in self.tasks)
+        # The wrong folder builds nothing, and that must not pass for "in sync".
+        return any(task.differs for task in self.tasks) or bool(self.dangers and not self.tasks)
 
     @property
     def in_sync(self) -> bool:

@@ -61,6 +61,8 @@ class Wave:
         self._needed = {key: asyncio.Event() for keys in self._needs.values() for key in keys}
         self._failures: list[str] = []
         self._failed = asyncio.Event()
+        # Only this stops the wave's other writes: they may hold the cure for bad health.
+        self._write_failed = False
         self._background: set[asyncio.Task[None]] = set()
         self._crashed: list[BaseException] = []
         self._said: dict[ObjectKey, str] = {}
@@ -153,7 +155,7 @@ class Wave:
         await (self._prune if task.action is Action.PRUNE else self._write)(task)
 
     async def _write(self, task: Task) -> None:
-        if self._failed.is_set():
+        if self._write_failed:
             return
         tools, say = self._tools, self._say(task)
         verdict = tools.proposal.verdicts[task.key]
@@ -215,7 +217,7 @@ class Wave:
 
     def _await(self, task: Task, done: str, wait: Callable[[], Awaitable[str | None]]) -> None:
         async def waiting() -> None:
-            with self._reporting_failure(task):
+            with self._reporting_failure(task, writing=False):
                 result = await wait()
                 self._finish(task, f"{done}, {result}" if result else done)
 
@@ -228,10 +230,11 @@ class Wave:
             self._needed[task.key].set()
 
     @contextlib.contextmanager
-    def _reporting_failure(self, task: Task) -> Iterator[None]:
+    def _reporting_failure(self, task: Task, *, writing: bool = True) -> Iterator[None]:
         try:
             yield
         except GitopsError as error:
+            self._write_failed |= writing
             self._report(task, TaskState.FAILED, str(error).partition("\n")[0])
             self._failures.append(
                 f"{'hook ' if task.action is Action.HOOK else ''}{task.key}: {error}"

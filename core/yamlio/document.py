@@ -37,13 +37,6 @@ class Document:
             line = self.span_line + mark.start_mark.line
         return line
 
-    def written_as(self, path: FieldPath) -> str | None:
-        """A scalar's own text, such as "1.10" where the value is 1.1."""
-        steps = self._walk(path)
-        if steps and len(steps) == len(path) and isinstance(steps[-1][1], yaml.ScalarNode):
-            return str(steps[-1][1].value)
-        return None
-
     def is_quoted_key(self, path: FieldPath) -> bool:
         return any(getattr(key, "style", None) for key, _ in self._walk(path)[-1:])
 

@@ -129,7 +129,12 @@ class Bench:
             *(["-n", namespace] if namespace else []),
         ]
         kubectl = str(find_tool("kubectl"))
-        return [kubectl, "diff", *place], [kubectl, "apply", "--force-conflicts", *place]
+        return [kubectl, "diff", "--force-conflicts", *place], [
+            kubectl,
+            "apply",
+            "--force-conflicts",
+            *place,
+        ]
 
     def compare(self, label, repo, link, rounds, tools=("ours", "kubectl"), spaces=None):
         """With `spaces`, the objects are there already, and no first sync is timed."""

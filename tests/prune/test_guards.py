@@ -165,6 +165,31 @@ def test_a_namespace_is_kept_until_nothing_else_is_in_it(site, kube):
     assert kube.get("v1", "Namespace", name) is None
 
 
+def test_a_namespace_that_is_terminating_already_is_awaited(site, kube):
+    name = f"{site.namespace}-b"
+    site.deploy(STAYS, manifest("v1", "Namespace", name))
+    kube.apply(held(config_map("stuck")), namespace=name)
+    kube.delete("v1", "Namespace", name)
+    kube.wait_for(
+        lambda: "deletionTimestamp" in kube.get("v1", "ConfigMap", "stuck", name)["metadata"]
+    )
+    site.commit(STAYS)
+    with site.spawn("sync", "--yes", DANGEROUS) as process:
+        process.says("example.com/hold")
+        kube.patch("v1", "ConfigMap", "stuck", name, {"metadata": {"finalizers": None}})
+        assert process.wait(90) == 0
+    assert site.actions(code=0) == {}
+
+
+def test_a_namespace_that_another_project_uses_is_kept(site, neighbour):
+    name = f"{site.namespace}-b"
+    site.deploy(STAYS, manifest("v1", "Namespace", name))
+    neighbour.deploy(placed(workload("Deployment", "theirs"), name))
+    site.commit(STAYS)
+    assert f"Deployment {name}/theirs" in kept_because(site, f"Namespace/{name}", DANGEROUS)
+    assert neighbour.actions(code=0) == {}
+
+
 def test_a_kept_object_keeps_its_namespace(site):
     name = f"{site.namespace}-b"
     kept = placed(annotated(config_map("kept"), sync_options="Prune=false"), name)
@@ -341,6 +366,10 @@ class TestAccidents:
         assert "everything would be deleted (2 objects)" in site.sync(code=1).err
         site.sync(DANGEROUS)
         assert site.get("ConfigMap", "stays") is None
+
+    def test_an_empty_build_that_was_never_synced_is_not_in_sync(self, site):
+        site.commit()
+        assert "the build is empty" in site.run("plan").expect(1).out
 
     @pytest.mark.parametrize(("left", "code"), [(5, 0), (4, 1)])
     def test_pruning_over_half(self, site, left, code):

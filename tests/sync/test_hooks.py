@@ -113,6 +113,14 @@ def test_waiting_for_an_earlier_hook_to_go_has_a_deadline(site):
     site.edit("Job", "migrate", {"metadata": {"finalizers": None}})
 
 
+def test_an_immutable_edit_is_named_before_any_hook_is_touched(site):
+    site.deploy(config_map("c", a="1") | {"immutable": True}, hook("migrate"))
+    uid = site.uid("Job", "migrate")
+    site.commit(config_map("c", a="2") | {"immutable": True}, hook("migrate"))
+    assert f"ConfigMap {site.namespace}/c is blocked: data is immutable" in site.sync(code=1).err
+    assert site.uid("Job", "migrate") == uid
+
+
 def test_somebody_elses_object_is_not_deleted_for_a_hook(site, kube):
     kube.apply(job("migrate"), namespace=site.namespace)
     site.commit(MAP, hook("migrate"))

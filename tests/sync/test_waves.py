@@ -55,6 +55,15 @@ def test_the_last_wave_is_awaited_unless_told_not_to(site):
     assert (status["sync"], status["health"]) == ("in_sync", "progressing")
 
 
+def test_a_degraded_object_does_not_hold_back_the_rest_of_its_wave(site):
+    broken = pod("broken", outcome="crash")
+    site.commit(broken)
+    site.sync(code=1)
+    site.commit(broken, workload("Deployment", "between"), job("cure"))
+    assert "broken" in site.sync(code=1).err
+    assert site.get("Job", "cure")
+
+
 def test_every_built_in_kind_is_followed_to_health(site):
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     backend = {"service": {"name": "lb", "port": {"number": 80}}}

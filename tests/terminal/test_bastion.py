@@ -152,6 +152,24 @@ def test_a_wrong_context_shows_its_cause_and_recovers(shop, terminal, sandbox, t
     screen.wait_for("OUT OF SYNC")
 
 
+def test_an_expired_token_recovers_and_the_starting_context_is_held(
+    shop, terminal, sandbox, tmp_path
+):
+    shop.commit(config_map("a"))
+    config = tmp_path / "kubeconfig"
+    config.write_text(sandbox.kubeconfig.read_text().replace(sandbox.token, "expired"))
+    screen = terminal(*shop.arguments, kubeconfig=config)
+    screen.wait_for("Unauthorized")
+    content = yaml.safe_load(sandbox.kubeconfig.read_text())
+    content["contexts"].append(content["contexts"][0] | {"name": "elsewhere"})
+    config.write_text(json.dumps(content | {"current-context": "elsewhere"}))
+    screen.wait_for("OUT OF SYNC")
+    screen.press("s")
+    screen.wait_for("y sync")
+    assert "Context  sandbox" in screen.text
+    assert "elsewhere" not in screen.text
+
+
 def test_a_login_gets_the_terminal_and_the_console_comes_back(shop, terminal, sandbox, tmp_path):
     shop.commit(config_map("a"))
     version = "client.authentication.k8s.io/v1"

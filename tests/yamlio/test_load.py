@@ -91,7 +91,6 @@ def test_lines_of_fields():
     document = load_documents(text, "f")[1]
     paths = [(), ("list", 1, "name"), ("list", 1, "k"), ("list", 7, "absent"), ("true",)]
     assert [document.line_of(path) for path in paths] == [4, 8, 5, 6, 10]
-    assert document.written_as(("true",)) == "1.10"
 
 
 def test_aliases_are_copies():

@@ -1,4 +1,4 @@
-"""Measure the sandbox: python -m tests.sandbox.measure [CONFIGMAPS [PODS]]   (Linux only)"""
+"""Measure the sandbox: python -m tests.bench.sandbox [CONFIGMAPS [PODS]]   (Linux only)"""
 
 import asyncio
 import os
