@@ -19,7 +19,7 @@ from core.cluster.streams import Expired, watch
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import version_of
+from core.model.kinds import uid_of, version_of
 
 # Up to this many lookups by name are cheaper than a page of everybody's metadata.
 _LOOKUPS_PER_PAGE = 12
@@ -65,6 +65,7 @@ class LiveSet:
         self._feeds: dict[ObjectKey, _Feed] = {}
         self._broken: set[tuple[_Feed, bool]] = set()
         self._waiters: dict[ObjectKey, asyncio.Event] = {}
+        self._gone: dict[ObjectKey, str] = {}
         self._field_sets: dict[bytes, Json] = {}
 
     @property
@@ -101,9 +102,13 @@ class LiveSet:
         if isinstance(live, dict):
             if isinstance(known, dict) and not _is_newer(live, known):
                 return
+            if key in self._gone and self._gone[key] == uid_of(live):
+                return  # a watch that lags behind must not bring it back
             self._share_field_sets(live)
         elif key in self.objects and live == known:
             return
+        if live is None and isinstance(known, dict) and (uid := uid_of(known)):
+            self._gone[key] = uid
         self.objects[key] = live
         if waiter := self._waiters.pop(key, None):
             waiter.set()

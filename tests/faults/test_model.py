@@ -89,7 +89,9 @@ class World:
             owned = {name for name, (_, owner) in found.items() if owner == project}
             assert owned <= listed == self.listed[project]
             in_sync = {n: found[n][0] for n in owned} == self.git[project]
-            site.plan(code=int(not in_sync))
+            # An empty build is in sync only once a sync has emptied the inventory.
+            accident = not self.git[project] and (listed or not inventory)
+            site.plan(code=int(bool(accident or not in_sync)))
 
 
 @pytest.mark.parametrize("seed", range(4))
