@@ -75,6 +75,11 @@ class TerminalDriver(LinuxDriver):
             closing.start()
             closing.join(2)
 
+    def _sigcont_application(self, *signalled: object) -> None:
+        # A hang-up brings SIGCONT too. Resuming then starts threads that keep the process alive.
+        if not self.dead:
+            super()._sigcont_application(*signalled)
+
     def _enable_mouse_support(self) -> None:
         # Clicks and the wheel, but not every movement, which a slow link would have to carry.
         if self._mouse:

@@ -10,7 +10,6 @@ import logging
 import os
 import signal
 import sys
-import threading
 import traceback
 from contextlib import suppress
 
@@ -22,7 +21,6 @@ from tui.app import ConsoleApp
 from tui.keymap import Keymap
 
 _SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
-_LONGEST_EXIT_SECONDS = 10.0
 
 
 class Lifetime:
@@ -71,7 +69,6 @@ class Lifetime:
         app, loop = self.app, asyncio.get_running_loop()
         for number in _SIGNALS:
             loop.add_signal_handler(number, self._signalled, number)
-        watchdog = asyncio.create_task(self._bound_the_exit())
         try:
             await app.run_async(mouse=not os.environ.get("GITOPS_TUI_NO_MOUSE"))
             if app.hung_up:
@@ -84,16 +81,6 @@ class Lifetime:
             await app.background.close()
             if app.state.workspace:
                 await app.state.workspace.close()
-            watchdog.cancel()
-
-    async def _bound_the_exit(self) -> None:
-        """After a hang-up nobody can stop this process, so a stuck shutdown must not keep it."""
-        while not self.app.hung_up:
-            await asyncio.sleep(0.5)
-        await self._finish_runs()
-        timer = threading.Timer(_LONGEST_EXIT_SECONDS, lambda: os._exit(self._report()))
-        timer.daemon = True
-        timer.start()
 
     async def _finish_runs(self) -> None:
         """Nobody is left to approve the next wave, so a run that pauses ends there."""
