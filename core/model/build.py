@@ -24,6 +24,8 @@ class Manifest:
 
     body: Json = field(repr=False)
     origin: Origin  # where the object begins
+    # Why only its identity is known, such as a missing key. It is `unknown`, and nothing is pruned.
+    unreadable: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,5 @@ class Build:
     notices: tuple[str, ...] = ()
     # The object that a kustomization's `inventory:` field asks for. Also last in `manifests`.
     legacy_inventory: Manifest | None = None
+    # Values that are secret by where they came from, whatever object the build copied them to.
+    secret_values: frozenset[str] = field(default=frozenset(), repr=False)
