@@ -21,25 +21,25 @@ def _always(console: Console) -> str | None:
 
 
 def _planned(console: Console) -> str | None:
-    return None if console.desk.project else "There is no project yet."
+    return None if console.screen.project else "There is no project yet."
 
 
 def _idle(console: Console) -> str | None:
-    run = console.desk.facts.running
+    run = console.screen.status.running
     return f"A {run.what} is under way." if run else _planned(console)
 
 
 def _running(console: Console) -> str | None:
-    return None if console.desk.facts.running else "No run of this console is under way."
+    return None if console.screen.status.running else "No run of this console is under way."
 
 
 def _paused(console: Console) -> str | None:
-    run = console.desk.facts.running
+    run = console.screen.status.running
     return None if run and run.paused else "No sync is paused."
 
 
 def _several(console: Console) -> str | None:
-    return None if len(console.desks) > 1 else "There is only one project."
+    return None if len(console.screens) > 1 else "There is only one project."
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Action:
     hindrance: Callable[[Console], str | None] = _always
 
     def absent(self, console: Console) -> bool:
-        return self.writes and console.desk.facts.view.read_only is not None
+        return self.writes and console.screen.status.view.read_only is not None
 
 
 def _cluster(
@@ -84,7 +84,7 @@ _move, _show, _look, _other = (partial(_entry, g) for g in ("Move", "Panes", "Lo
 # fmt: off
 ACTIONS: tuple[Action, ...] = (
     _cluster("dry_run", "d", "Ask the server about each object; change nothing",
-             lambda c: c.open(DryRunDialog(c.desk, c.background)), _planned, writes=False),
+             lambda c: c.open(DryRunDialog(c.screen, c.background)), _planned, writes=False),
     _cluster("sync", "s", "Review and sync everything, or what is selected", commands.sync),
     _cluster("prune", "p", "Review and delete what left Git",
              partial(commands.sync, prune_only=True)),
@@ -96,14 +96,15 @@ ACTIONS: tuple[Action, ...] = (
     _cluster("refresh", "R", "Fetch Git and read the cluster now", commands.refresh, _always,
              writes=False),
 
-    _move("down", "j down", "Down", lambda c: c.desk.focus.move(1)),
-    _move("up", "k up", "Up", lambda c: c.desk.focus.move(-1)),
-    _move("top", "g home", "To the top", lambda c: c.desk.focus.move(-FAR)),
-    _move("bottom", "G end", "To the bottom", lambda c: c.desk.focus.move(FAR)),
-    _move("page_down", "pagedown ctrl+d", "A page down", lambda c: c.desk.focus.page(1)),
-    _move("page_up", "pageup ctrl+u", "A page up", lambda c: c.desk.focus.page(-1)),
-    _move("scroll_down", "J", "Scroll the pane down, from the list", lambda c: c.desk.tab.move(3)),
-    _move("scroll_up", "K", "Scroll the pane up, from the list", lambda c: c.desk.tab.move(-3)),
+    _move("down", "j down", "Down", lambda c: c.screen.focus.move(1)),
+    _move("up", "k up", "Up", lambda c: c.screen.focus.move(-1)),
+    _move("top", "g home", "To the top", lambda c: c.screen.focus.move(-FAR)),
+    _move("bottom", "G end", "To the bottom", lambda c: c.screen.focus.move(FAR)),
+    _move("page_down", "pagedown ctrl+d", "A page down", lambda c: c.screen.focus.page(1)),
+    _move("page_up", "pageup ctrl+u", "A page up", lambda c: c.screen.focus.page(-1)),
+    _move("scroll_down", "J", "Scroll the pane down, from the list",
+          lambda c: c.screen.tab.move(3)),
+    _move("scroll_up", "K", "Scroll the pane up, from the list", lambda c: c.screen.tab.move(-3)),
     _move("next", "n", "Next change, or next match", partial(commands.jump, direction=1)),
     _move("previous", "N", "Previous change, or previous match",
           partial(commands.jump, direction=-1)),
@@ -112,24 +113,25 @@ ACTIONS: tuple[Action, ...] = (
     _move("open", "enter", "Open what is under the cursor", commands.enter),
     _move("back", "escape", "Leave the search, pane, filter or selection", commands.back),
 
-    _show("diff", "1", "What would change in the object", lambda c: c.show(c.desk.diff)),
-    _show("waves", "2", "A sync's progress, whoever runs it", lambda c: c.show(c.desk.waves)),
-    _show("hooks", "3", "Hooks and their logs", lambda c: c.show(c.desk.hooks)),
-    _show("events", "4", "Events of the objects and their pods", lambda c: c.show(c.desk.events)),
-    _show("jenkins", "5", "Health checks of Jenkins controllers", lambda c: c.show(c.desk.jenkins)),
-    _show("history", "6", "Earlier syncs", lambda c: c.show(c.desk.history)),
+    _show("diff", "1", "What would change in the object", lambda c: c.show(c.screen.diff)),
+    _show("waves", "2", "A sync's progress, whoever runs it", lambda c: c.show(c.screen.waves)),
+    _show("hooks", "3", "Hooks and their logs", lambda c: c.show(c.screen.hooks)),
+    _show("events", "4", "Events of the objects and their pods", lambda c: c.show(c.screen.events)),
+    _show("jenkins", "5", "Health checks of Jenkins controllers",
+          lambda c: c.show(c.screen.jenkins)),
+    _show("history", "6", "Earlier syncs", lambda c: c.show(c.screen.history)),
     _show("logs", "7 L", "Follow the log of the pod, Job or workload", commands.logs),
     _show("next_pane", "tab", "Next pane", partial(commands.turn_tab, by=1)),
     _show("previous_pane", "shift+tab", "Previous pane", partial(commands.turn_tab, by=-1)),
     _show("zoom", "z", "Give the pane the whole screen", commands.zoom),
 
     _look("select", "space", "Select the object, for a partial sync or prune",
-          lambda c: c.desk.objects.toggle_selected() if c.desk.focus is c.desk.objects else None),
+          commands.select),
     _look("filter", "/", "Filter the list; in a pane, search it", lambda c: c.start_prompt()),
     _look("view", "v", "Diff as fields, YAML, or YAML side by side", commands.next_view),
     _look("unchanged", "u", "List or fold the unchanged objects", commands.toggle_unchanged),
     _look("tree", "t", "Show or hide ReplicaSets, Jobs and pods",
-          lambda c: c.desk.objects.toggle_tree()),
+          lambda c: c.screen.objects.toggle_tree()),
     _look("warnings", "w", "Events: warnings first, or newest first", commands.warnings_first),
     _look("copy", "c", "Copy the object's name, or the pane's text", commands.copy),
 
@@ -158,22 +160,22 @@ def possible(console: Console) -> list[Action]:
 
 def footer_hints(console: Console) -> list[tuple[str, str]]:
     """The actions that matter most where the user is. Help and quit come last."""
-    desk = console.desk
+    screen = console.screen
     in_pane = {
-        desk.diff: "view next filter zoom copy back sync",
-        desk.events: "warnings filter open back sync",
-        desk.jenkins: "restart repair next open back sync",
-        desk.history: "rollback open back sync",
+        screen.diff: "view next filter zoom copy back sync",
+        screen.events: "warnings filter open back sync",
+        screen.jenkins: "restart repair next open back sync",
+        screen.history: "rollback open back sync",
     }
     wanted = "dry_run sync prune restart filter select view unchanged tree logs palette"
-    if desk.facts.view.plan is None:
-        wanted = "refresh projects palette" if len(console.desks) > 1 else "refresh palette"
-    elif desk.focus is not desk.objects:
-        wanted = in_pane.get(desk.tab, "filter zoom copy back")
-    elif desk.tab is desk.events:
+    if screen.status.view.plan is None:
+        wanted = "refresh projects palette" if len(console.screens) > 1 else "refresh palette"
+    elif screen.focus is not screen.objects:
+        wanted = in_pane.get(screen.tab, "filter zoom copy back")
+    elif screen.tab is screen.events:
         wanted = wanted.replace("filter", "warnings filter")
     can = {action.id for action in possible(console) if console.keymap[action.id]}
-    searches = {"filter": "search"} if desk.focus is not desk.objects else {}
+    searches = {"filter": "search"} if screen.focus is not screen.objects else {}
     return [
         (console.keys[id], searches.get(id, BY_ID[id].label))
         for id in f"continue abort {wanted} help quit".split()

@@ -15,14 +15,14 @@ from themes.choice import remember
 from themes.loader import Theme, load_theme
 from tui.actions import BY_ID, Action
 from tui.background import Background
-from tui.desk import Desk
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.keymap import Keymap, spelled
 from tui.panes.summary import error_lines
+from tui.project_screen import ProjectScreen
+from tui.signs import OUTCOMES
 from tui.widgets.field import Field, Press
 from tui.widgets.lines import Span
 from tui.widgets.viewport import Viewport
-from tui.words import OUTCOMES
 
 if TYPE_CHECKING:
     from core.workspace import Workspace
@@ -52,8 +52,8 @@ class Console:
         self.keys = {id: spelled(keys[0]) if keys else f":{id}" for id, keys in keymap.items()}
         self._bound = {key: BY_ID[id] for id, keys in keymap.items() for key in keys}
         self.workspace: Workspace | None = None
-        self.desk: Desk = Desk(None, self.keys, background)
-        self.desks = [self.desk]
+        self.screen: ProjectScreen = ProjectScreen(None, self.keys, background)
+        self.screens = [self.screen]
         self.dialog: Dialog | None = None
         self.prompt: Field | None = None
         self.message: Span | None = None
@@ -65,10 +65,10 @@ class Console:
         """Brings everything up to date, ahead of a frame."""
         now = self.clock()
         self._match_projects()
-        for desk in self.desks:
-            run = desk.facts.running
-            desk.read(now)
-            desk.facts.config_error = self.workspace.config_error if self.workspace else None
+        for screen in self.screens:
+            run = screen.status.running
+            screen.read(now)
+            screen.status.config_error = self.workspace.config_error if self.workspace else None
             if run and run.finished:
                 outcome = run.finished.outcome
                 text = f"{run.what.capitalize()} {outcome}: {run.finished.message}"
@@ -78,19 +78,23 @@ class Console:
             self.dialog = None if self.dialog.closed else self.dialog
         if now - self._said_at > _MESSAGE_SECONDS:
             self.message = None
-        if self._leaving and not any(desk.facts.running for desk in self.desks):
+        if self._leaving and not any(screen.status.running for screen in self.screens):
             self.host.leave()
 
     def _match_projects(self) -> None:
         projects = self.workspace.projects if self.workspace else ()
-        known = {id(desk.project): desk for desk in self.desks}
-        desks = [known.get(id(p)) or Desk(p, self.keys, self.background) for p in projects]
+        known = {id(screen.project): screen for screen in self.screens}
+        screens = [
+            known.get(id(p)) or ProjectScreen(p, self.keys, self.background) for p in projects
+        ]
         # A run outlives a reload of the config that drops its project.
-        desks += [desk for desk in self.desks if desk.facts.running and desk not in desks]
-        self.desks = desks or self.desks
-        if self.desk not in self.desks:
-            gone, name = self.desk, self.desk.facts.view.name
-            self.desk = next((d for d in desks if d.facts.view.name == name), desks[0])
+        screens += [
+            screen for screen in self.screens if screen.status.running and screen not in screens
+        ]
+        self.screens = screens or self.screens
+        if self.screen not in self.screens:
+            gone, name = self.screen, self.screen.status.view.name
+            self.screen = next((d for d in screens if d.status.view.name == name), screens[0])
             if gone.project and self.dialog:
                 self.dialog.close()
                 # Another dialog, or the rest of a name being typed would run as commands.
@@ -121,9 +125,9 @@ class Console:
             self._seek(self.prompt.text)
 
     def do(self, action: Action) -> None:
-        self.desk.objects.update()
+        self.screen.objects.update()
         if action.absent(self):
-            self.say(f"Read-only: {self.desk.facts.view.read_only}", "warning")
+            self.say(f"Read-only: {self.screen.status.view.read_only}", "warning")
         elif hindrance := action.hindrance(self):
             self.say(hindrance)
         else:
@@ -144,20 +148,20 @@ class Console:
             self._seek(prompt.text)
 
     def _seek(self, text: str) -> None:
-        if self.desk.focus is self.desk.objects:
-            self.desk.objects.set_filter(text)
+        if self.screen.focus is self.screen.objects:
+            self.screen.objects.set_filter(text)
         else:
-            self.desk.focus.search(text)
+            self.screen.focus.search(text)
 
     def open(self, dialog: Dialog) -> None:
         self.dialog = dialog
 
     def show(self, tab: Viewport) -> None:
-        self.desk.show(tab)
-        self.desk.pane_focused |= self.zoomed
+        self.screen.show(tab)
+        self.screen.pane_focused |= self.zoomed
 
-    def turn_to(self, desk: Desk) -> None:
-        self.desk, self.zoomed = desk, False
+    def turn_to(self, screen: ProjectScreen) -> None:
+        self.screen, self.zoomed = screen, False
 
     def say(self, text: str, role: str = "title") -> None:
         self.message, self._said_at = (text, role), self.clock()

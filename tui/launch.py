@@ -49,17 +49,17 @@ def run_console(
     from themes.choice import starting_theme
     from tui.actions import DEFAULT_KEYS
     from tui.keymap import load_keymap
-    from tui.lifetime import Lifetime
+    from tui.process import ConsoleProcess
 
     try:
         chosen, passed_over = starting_theme(theme)
         keymap = load_keymap(DEFAULT_KEYS)
     except GitopsError as error:
         return _refuse(str(error))
-    lifetime = Lifetime(selection, chosen, keymap, banner, shows_unicode())
+    process = ConsoleProcess(selection, chosen, keymap, banner, shows_unicode())
     if passed_over:
-        lifetime.app.state.report("The remembered theme cannot be used", passed_over)
-    return lifetime.run()
+        process.app.state.report("The remembered theme cannot be used", passed_over)
+    return process.run()
 
 
 def _refuse(message: str) -> int:

@@ -30,20 +30,20 @@ class Frame:
 
     def point(self, console: Console, x: int, y: int, wheel: int) -> None:
         """A click, or a turn of the wheel. The mouse approves nothing."""
-        desk = console.desk
+        screen = console.screen
         pane = next((pane for region, pane in self.panes if region.contains(x, y)), None)
         if console.dialog or console.prompt:
             if console.dialog and wheel:
                 console.dialog.scroll.move(3 * wheel)
         elif y == 1 and x in self.tab_at and not wheel:
-            console.show(desk.tabs[self.tab_at[x]])
+            console.show(screen.tabs[self.tab_at[x]])
         elif pane and wheel:
             pane.move(wheel * (1 if isinstance(pane, ListView) else 3))
         elif pane:
             pane.click(y - next(region.y for region, each in self.panes if each is pane))
-            desk.pane_focused = pane is not desk.objects
-            if desk.pane_focused:
-                desk.tab = pane
+            screen.pane_focused = pane is not screen.objects
+            if screen.pane_focused:
+                screen.tab = pane
 
     def place(self, pane: Viewport, region: Region, focused: bool) -> list[Line]:
         self.panes.append((region, pane))
@@ -56,56 +56,58 @@ def _beside(left: list[Line], right: list[Line]) -> list[Line]:
 
 
 def _projects(console: Console, width: int) -> list[Line]:
-    desks, here = console.desks, console.desks.index(console.desk)
-    first = max(0, min(here - _MOST_PROJECTS // 2, len(desks) - _MOST_PROJECTS))
+    screens, here = console.screens, console.screens.index(console.screen)
+    first = max(0, min(here - _MOST_PROJECTS // 2, len(screens) - _MOST_PROJECTS))
     lines: list[Line] = []
-    for desk in desks[first : first + _MOST_PROJECTS]:
-        view, look = desk.facts.view, desk.facts.state
+    for screen in screens[first : first + _MOST_PROJECTS]:
+        view, look = screen.status.view, screen.status.state
         name = shorten(view.name, width - len(look.word) - 6)
         left = [(f"  {look.sign} ", look.role), (name, ""), (f" {view.context}", "dim")]
         line = spread(left, [(f" {look.word} ", look.role)], width)
-        lines.append(over(line, "cursor_idle title") if desk is console.desk else line)
+        lines.append(over(line, "cursor_idle title") if screen is console.screen else line)
     keys = f"{console.keys['previous_project']} {console.keys['next_project']}"
-    rule = [(f"─ project {here + 1} of {len(desks)}, ", "dim"), (keys, "key"), (" ", "")]
+    rule = [(f"─ project {here + 1} of {len(screens)}, ", "dim"), (keys, "key"), (" ", "")]
     return [*lines, crop([*rule, ("─" * width, "border")], 0, width)]
 
 
 def _list_column(console: Console, frame: Frame, width: int, height: int) -> list[Line]:
-    desk = console.desk
-    focused = desk.focus is desk.objects
+    screen = console.screen
+    focused = screen.focus is screen.objects
     title: Line = [(" OBJECTS", "title" if focused else "dim")]
     banner = bars.banner_line(console.banner, width - 11) if console.banner else BLANK
     lines: list[Line] = [spread(title, [*banner, (" ", "")], width)]
-    if len(console.desks) > 1 and height > 14:
+    if len(console.screens) > 1 and height > 14:
         lines += _projects(console, width)
-    status = desk.objects.status()
-    region = Region(0, 1 + len(lines), width, height - len(lines) - bool(status))
-    lines += frame.place(desk.objects, region, focused)
-    return [*lines, fit([(" ", ""), *status], width)] if status else lines
+    footnote = screen.objects.footnote()
+    region = Region(0, 1 + len(lines), width, height - len(lines) - bool(footnote))
+    lines += frame.place(screen.objects, region, focused)
+    return [*lines, fit([(" ", ""), *footnote], width)] if footnote else lines
 
 
 def _pane_column(console: Console, frame: Frame, x: int, width: int, height: int) -> list[Line]:
-    desk = console.desk
-    focused = desk.focus is desk.tab
-    titles = [f"{console.keys[tab.title.lower()]} {tab.title}" for tab in desk.tabs]
+    screen = console.screen
+    focused = screen.focus is screen.tab
+    titles = [f"{console.keys[tab.title.lower()]} {tab.title}" for tab in screen.tabs]
     banner = bars.banner_line(console.banner, width // 3) if console.banner and not x else BLANK
     room = width - width_of(banner) - bool(banner)
-    row, owners = bars.tab_row(titles, desk.tabs.index(desk.tab), focused, room)
+    row, owners = bars.tab_row(titles, screen.tabs.index(screen.tab), focused, room)
     frame.tab_at = dict(enumerate(owners, x))
     roomy = x and x + width >= _ROOMY[0] and height + 2 >= _ROOMY[1]
     below = height // 3 if roomy else 0
     lines: list[Line] = [fit([*row, *banner], width)]
-    lines += frame.place(desk.tab, Region(x, 2, width, height - 1 - below), focused)
+    lines += frame.place(screen.tab, Region(x, 2, width, height - 1 - below), focused)
     if not below:
         return lines
-    first, second = [p for p in (desk.waves, desk.hooks, desk.events) if p is not desk.tab][:2]
-    if desk.tab not in (desk.waves, desk.events) and not desk.facts.running:
-        first, second = desk.waves, desk.events
+    first, second = [p for p in (screen.waves, screen.hooks, screen.events) if p is not screen.tab][
+        :2
+    ]
+    if screen.tab not in (screen.waves, screen.events) and not screen.status.running:
+        first, second = screen.waves, screen.events
 
     def titled(pane: Viewport, left: int, cells: int) -> list[Line]:
         rule = [
             ("─ ", "border"),
-            (titles[desk.tabs.index(pane)], "dim"),
+            (titles[screen.tabs.index(pane)], "dim"),
             (" " + "─" * cells, "border"),
         ]
         region = Region(left, len(lines) + 2, cells, below - 1)
@@ -117,7 +119,7 @@ def _pane_column(console: Console, frame: Frame, x: int, width: int, height: int
 
 def _footer(console: Console, width: int) -> Line:
     if console.prompt:
-        label = "filter" if console.desk.focus is console.desk.objects else "search"
+        label = "filter" if console.screen.focus is console.screen.objects else "search"
         left = [(f" {label} /", "key"), *console.prompt.line(width - 36)]
         keys = bars.hints([("Enter", "keep"), ("Esc", "clear")], width)
         return spread(left, [*keys, (" ", "")], width)
@@ -125,7 +127,7 @@ def _footer(console: Console, width: int) -> Line:
         return fit([(" ", ""), console.message], width)
     if console.dialog:
         return fit(BLANK, width)
-    reason = console.desk.facts.view.read_only
+    reason = console.screen.status.view.read_only
     note: Line = BLANK
     if reason:
         text = "read-only" if "--read-only" in reason else f"read-only: {reason}"
@@ -135,20 +137,20 @@ def _footer(console: Console, width: int) -> Line:
 
 
 def compose(console: Console, width: int, height: int) -> Frame:
-    frame, desk = Frame(), console.desk
+    frame, screen = Frame(), console.screen
     if width < SMALLEST[0] or height < SMALLEST[1]:
         frame.lines = [fit([(f"Too small: needs {SMALLEST[0]}x{SMALLEST[1]}", "warning")], width)]
         return frame
-    desk.objects.update()
+    screen.objects.update()
     rows = height - 2
-    no_list = desk.facts.view.plan is None and len(console.desks) == 1
+    no_list = screen.status.view.plan is None and len(console.screens) == 1
     if not (console.zoomed or no_list or width < _NARROW):
         left = max(32, min(64, width * 35 // 100 + 5))
         body = _beside(
             _list_column(console, frame, left, rows),
             _pane_column(console, frame, left + 1, width - left - 1, rows),
         )
-    elif desk.focus is desk.objects and not console.zoomed:
+    elif screen.focus is screen.objects and not console.zoomed:
         body = _list_column(console, frame, width, rows)
     else:
         body = _pane_column(console, frame, 0, width, rows)
@@ -162,5 +164,5 @@ def compose(console: Console, width: int, height: int) -> Frame:
         body = [[(text, "dim") for text, _ in line] for line in body]
         for y, line in enumerate(box, top):
             body[y] = [*crop(body[y], 0, x), *line, *crop(body[y], x + cells, width)]
-    frame.lines = [bars.header(desk.facts, width), *body]
+    frame.lines = [bars.header(screen.status, width), *body]
     return frame

@@ -17,8 +17,8 @@ class Driver:
         self.app, self.pilot, self.state = app, pilot, app.state
 
     @property
-    def desk(self):
-        return self.state.desk
+    def screen(self):
+        return self.state.screen
 
     @property
     def lines(self):

@@ -80,7 +80,7 @@ async def staged(name, **options):
     async with still(*scene.projects, **scene.options, **options) as console:
         if scene.running:
             run = SimpleNamespace(events=stills.RUN_EVENTS, finished=None)
-            console.desk.began(run, console.desk.facts.view.plan)
+            console.screen.began(run, console.screen.status.view.plan)
             console.app.draw()
         for key in scene.keys.split():
             await console.press(key)

@@ -116,7 +116,7 @@ async def test_help_and_palette_come_from_the_registry():
         assert [action.id for action in ACTIONS if action.help not in console.text] == []
         await console.press("escape", ":")
         await console.type("hist")
-        assert console.desk.tab is console.desk.history
+        assert console.screen.tab is console.screen.history
 
 
 async def test_the_palette_changes_the_theme_and_remembers_it():
@@ -171,7 +171,7 @@ async def test_filter(words, names):
     async with still() as console:
         await console.press("/", *words)
         assert console.state.dialog is None
-        assert [r.key.name for r in console.desk.objects.rows if isinstance(r, Task)] == names
+        assert [r.key.name for r in console.screen.objects.rows if isinstance(r, Task)] == names
 
 
 async def test_search_marks_matches_and_goes_round():
@@ -240,9 +240,9 @@ async def test_the_mouse_chooses_rows_and_tabs():
 async def test_only_the_visible_rows_of_13000_are_drawn(monkeypatch):
     tasks = [Task(key("Pod", f"pod-{n}"), Action.CREATE) for n in range(13_000)]
     async with still(StillProject(view(plan=plan(tasks)))) as console:
-        drawn, draw = set(), console.desk.objects.draw
+        drawn, draw = set(), console.screen.objects.draw
         monkeypatch.setattr(
-            console.desk.objects, "draw", lambda row, width: drawn.add(row) or draw(row, width)
+            console.screen.objects, "draw", lambda row, width: drawn.add(row) or draw(row, width)
         )
         await console.press("G", "k")
         assert "pod-12998" in console.cursor_row

@@ -63,7 +63,7 @@ async def test_a_dangerous_kind_is_kept_until_allowed_and_named(shop):
         await console.type("sandbox")
         await console.type("sandbox")
         assert "That is not the name of the PersistentVolumeClaim" in console.text
-        assert console.desk.run is None
+        assert console.screen.run is None
         await console.type("data")
         await console.until("SUCCEEDED")
     assert shop.get("data", "PersistentVolumeClaim") is None
@@ -82,7 +82,7 @@ async def test_the_dialog_decides_a_replacement_or_a_conflict(shop, kube, switch
         await console.press("s")
         await console.until(f"[ ] {switch}")
         await console.press("y")
-        assert console.desk.run is None
+        assert console.screen.run is None
         await console.press("tab", "space")
         if frozen["immutable"]:
             await console.until(ASKS_CONTEXT)
@@ -102,7 +102,7 @@ async def test_a_plan_that_smells_of_an_accident_takes_more_than_a_name(shop):
         await console.press("s")
         await console.until("looks like an accident")
         await console.press("y", "enter")
-        assert console.desk.run is None
+        assert console.screen.run is None
         await console.press("tab", "space")
         await console.until(ASKS_CONTEXT)
         await console.type("sandbox")
@@ -123,7 +123,7 @@ async def test_a_protected_context_always_needs_its_name(shop, tmp_path):
         await console.press("s")
         await console.until(ASKS_CONTEXT)
         await console.type("y")
-        assert console.desk.run is None
+        assert console.screen.run is None
         await console.type("sandbox")
         await console.until("SUCCEEDED")
 
@@ -154,7 +154,7 @@ async def test_a_move_in_git_or_the_cluster_needs_a_new_look(shop):
             move()
             await console.until("out of date")
             await console.press("y")
-            assert console.desk.run is None
+            assert console.screen.run is None
             await console.press("enter")
             await console.until(after)
         await console.press("y")
@@ -170,7 +170,7 @@ async def test_a_key_read_before_the_dialog_was_drawn_does_not_count(shop):
         await console.press("s")
         await console.until("y sync")
         console.state.press(early)
-        assert console.desk.run is None and console.state.dialog
+        assert console.screen.run is None and console.state.dialog
 
 
 async def test_dry_run_shows_each_verdict_and_writes_nothing(shop, audit):
@@ -183,7 +183,7 @@ async def test_dry_run_shows_each_verdict_and_writes_nothing(shop, audit):
         await console.press("s")
         await console.until("Cannot sync")
         await console.press("y")
-        assert console.desk.run is None
+        assert console.screen.run is None
     sent = audit.requests(namespace=shop.namespace, verb="patch")
     assert {request.name for request in sent} == {"good", "bad"}
     assert all(request.dry_run for request in sent)

@@ -31,7 +31,7 @@ async def test_a_repair_and_a_restart_are_each_approved(shop, jenkins):
     async with shop.console() as console:
         await console.until("OUT OF SYNC")
         await console.press("5")
-        await console.until(lambda: console.desk.jenkins.rows)
+        await console.until(lambda: console.screen.jenkins.rows)
         await choose(console, f"{shop.namespace}/ci")
         await console.press("f")
         assert "Choose a Jenkins check" in console.text

@@ -73,7 +73,7 @@ async def test_in_every_pane_and_dialog(name):
             events.HookOutput(stills.PRE, stills.MIGRATE, (text,)),
             events.Notice(text),
         ]
-        console.desk.began(SimpleNamespace(events=said), made.view.plan)
+        console.screen.began(SimpleNamespace(events=said), made.view.plan)
         for pane in "23":
             await console.press(pane, "l", "g")
             await check()

@@ -12,7 +12,7 @@ from core.model.text import counted
 from core.workspace import Project, Workspace
 from tui.cli import output
 from tui.cli.approval import approve
-from tui.cli.following import see_through
+from tui.cli.run_output import see_through
 from tui.cli.session import with_workspace
 
 _EXIT_CODES = {Verdict.OK: 0, Verdict.WARN: 0, Verdict.WAIT: 1, Verdict.FAIL: 1, Verdict.SKIP: 2}

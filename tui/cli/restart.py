@@ -9,7 +9,7 @@ from core.sync.restart import workload_key
 from core.workspace import Project, Workspace
 from tui.cli import output
 from tui.cli.approval import approve, require_writable
-from tui.cli.following import see_through
+from tui.cli.run_output import see_through
 from tui.cli.session import with_workspace
 
 

@@ -14,8 +14,8 @@ from core.sync.runner import require_runnable
 from core.workspace import Project, Proposal, Workspace
 from tui.cli import output, plan_text
 from tui.cli.approval import approve, require_writable
-from tui.cli.following import see_through
 from tui.cli.plan import print_notices
+from tui.cli.run_output import see_through
 from tui.cli.session import each_project, has_terminal, options_of, with_workspace
 
 

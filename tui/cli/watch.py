@@ -13,7 +13,7 @@ from core.model.plan import Options
 from core.session.agent import Agent
 from core.workspace import Project, Proposal, Run, Workspace
 from tui.cli import output, plan_text
-from tui.cli.following import Printer, stopping_on_signals
+from tui.cli.run_output import Printer, stopping_on_signals
 from tui.cli.session import options_of, with_workspace
 
 

@@ -10,9 +10,9 @@ from typing import Generic, TypeVar
 
 from core.model.errors import GitopsError, as_failure
 from tui.background import Background
-from tui.desk import Desk
 from tui.dialogs.dialog import Dialog
 from tui.panes.summary import error_lines
+from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.field import Field, Press
 from tui.widgets.lines import Line, prose, width_of, wrap
@@ -44,10 +44,10 @@ class Lookup(Dialog, ABC, Generic[T]):
 
     waiting = "Looking"
 
-    def __init__(self, desk: Desk, background: Background) -> None:
+    def __init__(self, screen: ProjectScreen, background: Background) -> None:
         super().__init__()
-        assert desk.project is not None
-        self.desk, self.project = desk, desk.project
+        assert screen.project is not None
+        self.screen, self.project = screen, screen.project
         self.found: T | None = None
         self.error: GitopsError | None = None
         self._background = background
@@ -78,10 +78,10 @@ class Lookup(Dialog, ABC, Generic[T]):
             self._looking.cancel()
 
     def content(self) -> object:
-        return self.error or self.found or self.desk.facts.view.activity
+        return self.error or self.found or self.screen.status.view.activity
 
     def head(self, width: int) -> list[Line]:
-        view = self.desk.facts.view
+        view = self.screen.status.view
         mark = [(" ", ""), (" PROTECTED ", "alarm")] if view.protected else []
         return labelled("Context", [(view.context, "title"), *mark], width)
 
@@ -89,15 +89,15 @@ class Lookup(Dialog, ABC, Generic[T]):
         if self.error:
             return error_lines(self.error, width)[:-1]
         if self.found is None:
-            return prose(f"{self.waiting}… {self.desk.facts.view.activity}", width, "dim")
+            return prose(f"{self.waiting}… {self.screen.status.view.activity}", width, "dim")
         return self.describe(self.found, width)
 
 
 class Confirm(Lookup[T]):
     verb = "go on"
 
-    def __init__(self, desk: Desk, background: Background) -> None:
-        super().__init__(desk, background)
+    def __init__(self, screen: ProjectScreen, background: Background) -> None:
+        super().__init__(screen, background)
         self.moved: str | None = None
         self._field = Field()
         self._typed = 0  # names typed so far
@@ -133,7 +133,7 @@ class Confirm(Lookup[T]):
             self.border = "bad" if self._names(self.found) else "accent"
 
     def _names(self, found: T) -> list[Name]:
-        view = self.desk.facts.view
+        view = self.screen.status.view
         context = [Name("context", view.context)] if self.deletes(found) or view.protected else []
         return context + self.dangerous_names(found)
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from core.model.plan import Action, Options, Plan, Task
 from tui.background import Background
-from tui.desk import Desk
 from tui.dialogs.confirm import Lookup, labelled
 from tui.dialogs.plan_lines import sections, task_lines
 from tui.panes.summary import bullets
+from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.lines import Line, joined, prose
 
@@ -24,14 +24,14 @@ class DryRunDialog(Lookup[Plan]):
     waiting = "Asking the server about each object"
     gives_way = True
 
-    def __init__(self, desk: Desk, background: Background) -> None:
-        super().__init__(desk, background)
-        self.title = f"Dry-run of {desk.facts.view.name}: nothing is changed"
+    def __init__(self, screen: ProjectScreen, background: Background) -> None:
+        super().__init__(screen, background)
+        self.title = f"Dry-run of {screen.status.view.name}: nothing is changed"
         self._by_verdict: dict[str, list[Task]] = {}
         self.look_again()
 
     async def look(self) -> Plan:
-        options = Options(only=self.desk.objects.chosen())
+        options = Options(only=self.screen.objects.chosen())
         plan = (await self.project.propose(options, verify=True)).plan
         sent = [task for task in plan.tasks if task.action not in (Action.PRUNE, Action.KEEP)]
         sent.sort(key=lambda task: task.action is Action.UNCHANGED)
@@ -70,6 +70,6 @@ class DryRunDialog(Lookup[Plan]):
         )
 
     def foot(self, width: int) -> list[Line]:
-        facts = self.desk.facts
-        sync = [(facts.keys["sync"], "sync…")] if self.found and not facts.view.read_only else []
+        status = self.screen.status
+        sync = [(status.keys["sync"], "sync…")] if self.found and not status.view.read_only else []
         return [hints([("Esc", "close"), *sync], width)]

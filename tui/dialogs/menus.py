@@ -8,14 +8,14 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from themes.loader import theme_names
-from tui.desk import Desk
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.dialogs.picker import Choice, Picker
 from tui.dialogs.plan_lines import sections
 from tui.keymap import spelled
+from tui.project_screen import ProjectScreen
+from tui.signs import ACTIONS
 from tui.widgets import bars
 from tui.widgets.lines import Line, joined, spread, wrap
-from tui.words import ACTIONS
 
 if TYPE_CHECKING:
     from tui.actions import Action
@@ -73,18 +73,18 @@ def theme_picker(console: Console) -> Dialog:
     return Picker("Theme", choices, in_use)
 
 
-def _project(desk: Desk, width: int) -> list[Line]:
-    facts, view = desk.facts, desk.facts.view
+def _project(screen: ProjectScreen, width: int) -> list[Line]:
+    status, view = screen.status, screen.status.view
     name = [(view.name, "title"), (f"  {view.revision}" if view.revision else "", "accent")]
-    state = joined([bars.state_line(facts), bars.ailing(facts)])
+    state = joined([bars.state_line(status), bars.ailing(status)])
     where = [("  → ", "dim"), (view.context, ""), (" PROTECTED" * view.protected, "bad")]
     error = [[(f"  {cause}", "bad")] for cause in str(view.error or "").splitlines()[:1]]
-    return [spread(name, state, width), spread(where, bars.freshness(facts), width), *error]
+    return [spread(name, state, width), spread(where, bars.freshness(status), width), *error]
 
 
 def overview(console: Console) -> Dialog:
     choices = [
-        Choice(desk.facts.view.name, partial(_project, desk), partial(console.turn_to, desk))
-        for desk in console.desks
+        Choice(screen.status.view.name, partial(_project, screen), partial(console.turn_to, screen))
+        for screen in console.screens
     ]
-    return Picker("Projects", choices, console.desks.index(console.desk))
+    return Picker("Projects", choices, console.screens.index(console.screen))

@@ -11,8 +11,8 @@ from core.model.source import Commit
 from core.model.text import counted
 from tui.panes.changes import short_path
 from tui.panes.summary import bullets
+from tui.signs import look_of
 from tui.widgets.lines import BLANK, Line, prose, shorten, wrap
-from tui.words import look_of
 
 _MOST_FIELDS = 3
 _MOST_COMMITS = 10

@@ -10,17 +10,17 @@ from core.model.keys import ObjectKey
 from core.model.text import counted
 from core.model.view import RestartPlan
 from tui.background import Background
-from tui.desk import Desk
 from tui.dialogs.confirm import Confirm, Switch
 from tui.panes.summary import bullets
+from tui.project_screen import ProjectScreen
 from tui.widgets.lines import Line, prose
 
 
 class RestartDialog(Confirm[RestartPlan]):
     verb = "restart"
 
-    def __init__(self, desk: Desk, background: Background, key: ObjectKey) -> None:
-        super().__init__(desk, background)
+    def __init__(self, screen: ProjectScreen, background: Background, key: ObjectKey) -> None:
+        super().__init__(screen, background)
         self.title, self._key = f"Restart {key}", key
         self.look_again()
 
@@ -32,7 +32,7 @@ class RestartDialog(Confirm[RestartPlan]):
         return lines + bullets(found.impact, width, "warning", "→")
 
     def start(self, found: RestartPlan) -> None:
-        self.desk.began(self.project.restart(found))
+        self.screen.began(self.project.restart(found))
 
 
 class JenkinsDialog(Confirm[JenkinsAction]):
@@ -40,12 +40,12 @@ class JenkinsDialog(Confirm[JenkinsAction]):
 
     def __init__(
         self,
-        desk: Desk,
+        screen: ProjectScreen,
         background: Background,
         target: ControllerReport | ObjectKey,
         action: str = "restart",
     ) -> None:
-        super().__init__(desk, background)
+        super().__init__(screen, background)
         self._target, self._action = target, action
         self.verb = "restart" if action == "restart" else "repair"
         self.title = f"{self.verb.capitalize()} Jenkins {target.name}"
@@ -58,7 +58,7 @@ class JenkinsDialog(Confirm[JenkinsAction]):
     async def _controller(self) -> ControllerReport:
         if isinstance(self._target, ControllerReport):
             return self._target
-        self.desk.follow_jenkins()
+        self.screen.follow_jenkins()
         while (view := self.project.jenkins) is None:
             await asyncio.sleep(0.1)
         for controller in view.controllers:
@@ -91,4 +91,4 @@ class JenkinsDialog(Confirm[JenkinsAction]):
 
     def start(self, found: JenkinsAction) -> None:
         wait = self.wait_for_builds and self._can_wait(found)
-        self.desk.began(self.project.run_jenkins(found, wait_for_builds=wait))
+        self.screen.began(self.project.run_jenkins(found, wait_for_builds=wait))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from core.model.plan import Action, Step
-from tui.desk import Desk
 from tui.dialogs.confirm import labelled
 from tui.dialogs.dialog import Dialog
 from tui.dialogs.plan_lines import task_lines
+from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.field import Press
 from tui.widgets.lines import Line, prose
@@ -24,18 +24,18 @@ class Answer(NamedTuple):
 
 
 class Question(Dialog):
-    def __init__(self, title: str, desks: Sequence[Desk], *answers: Answer) -> None:
+    def __init__(self, title: str, screens: Sequence[ProjectScreen], *answers: Answer) -> None:
         super().__init__()
-        self.title, self.desks, self._answers = title, desks, answers
+        self.title, self.screens, self._answers = title, screens, answers
 
     def tick(self) -> None:
-        if not any(desk.facts.running for desk in self.desks):
+        if not any(screen.status.running for screen in self.screens):
             self.close()
 
     def head(self, width: int) -> list[Line]:
         return [
             line
-            for view in (desk.facts.view for desk in self.desks)
+            for view in (screen.status.view for screen in self.screens)
             for line in labelled(
                 "Context", [(view.context, "title"), (f"  {view.name}", "")], width
             )
@@ -60,12 +60,12 @@ class Question(Dialog):
 
 
 class NextWave(Question):
-    def __init__(self, desk: Desk, step: Step, proceed: Callable[[], None]) -> None:
-        super().__init__(f"Go on with {step}", [desk], Answer("y", "go on", proceed))
+    def __init__(self, screen: ProjectScreen, step: Step, proceed: Callable[[], None]) -> None:
+        super().__init__(f"Go on with {step}", [screen], Answer("y", "go on", proceed))
         self._step = step
 
     def body(self, width: int) -> list[Line]:
-        run = self.desks[0].facts.progress
+        run = self.screens[0].status.own_run
         tasks = [t for t in run.plan.tasks if t.step == self._step] if run and run.plan else []
         idle = (Action.UNCHANGED, Action.KEEP)
         lines = [line for t in tasks if t.action not in idle for line in task_lines(t, width)]

@@ -12,11 +12,11 @@ from core.model.plan import APPLYING, DELETING, Action, Options, Plan, Task
 from core.model.source import Commit
 from core.model.text import counted
 from tui.background import Background
-from tui.desk import Desk
 from tui.dialogs.confirm import Confirm, Name, Switch, labelled
 from tui.dialogs.plan_lines import plan_lines
+from tui.project_screen import ProjectScreen
+from tui.signs import counts
 from tui.widgets.lines import Line, prose
-from tui.words import counts
 
 if TYPE_CHECKING:
     from core.workspace import Proposal
@@ -46,14 +46,14 @@ class Review:
 class SyncDialog(Confirm[Review]):
     waiting = "Making a fresh plan"
 
-    def __init__(self, desk: Desk, background: Background, options: Options) -> None:
-        super().__init__(desk, background)
+    def __init__(self, screen: ProjectScreen, background: Background, options: Options) -> None:
+        super().__init__(screen, background)
         self.options = options
         self.pause = False
         self.verb = (
             "roll back" if options.rollback_to else "prune" if options.prune_only else "sync"
         )
-        self.title = f"{self.verb.capitalize()} {desk.facts.view.name}"
+        self.title = f"{self.verb.capitalize()} {screen.status.view.name}"
         if options.only:
             self.title += f": the {counted(len(options.only), 'selected object')}"
         self.look_again()
@@ -65,7 +65,7 @@ class SyncDialog(Confirm[Review]):
             with suppress(GitopsError):  # a shallow clone may not reach back that far
                 commits = await self.project.commits_since(proposal)
         targets = [task for task in plan.tasks if task.action in _WRITES]
-        objects = self.desk.objects
+        objects = self.screen.objects
         return Review(
             proposal,
             commits,
@@ -132,4 +132,4 @@ class SyncDialog(Confirm[Review]):
         return self.project.outdated(found.proposal)
 
     def start(self, found: Review) -> None:
-        self.desk.began(self.project.start(found.proposal, pause=self.pause), found.plan)
+        self.screen.began(self.project.start(found.proposal, pause=self.pause), found.plan)

@@ -9,8 +9,8 @@ from typing import Any
 from core.model.build import Origin
 from core.model.plan import Action, Change, FieldOwner, Task
 from tui.panes.compare import Hunk, Page, changed, side_by_side, unified
+from tui.signs import clock
 from tui.widgets.lines import BLANK, prose
-from tui.words import clock
 
 
 class Mode(StrEnum):

@@ -9,14 +9,14 @@ from contextlib import suppress
 from core.model.errors import GitopsError
 from core.model.plan import Action, Task
 from tui.background import Background
-from tui.facts import Facts
 from tui.panes.changes import Mode, is_heavy, origin_text, page_of, yaml_lines
 from tui.panes.compare import Page
 from tui.panes.objects import Child, ObjectsPane, Row, family
 from tui.panes.summary import bullets, summary, trouble
+from tui.project_status import ProjectStatus
+from tui.signs import health_line, look_of
 from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
-from tui.words import health_line, look_of
 
 _REST = 0.08  # how long the cursor must stay before Git is asked where fields came from
 _MOST_EVENTS = 5
@@ -31,13 +31,13 @@ class DiffPane(TextView):
 
     def __init__(
         self,
-        facts: Facts,
+        status: ProjectStatus,
         objects: ObjectsPane,
         explain: Callable[[Task], Awaitable[Task]],
         background: Background,
     ) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
         self.mode = Mode.FIELDS
         self._objects = objects
         self._explain = explain
@@ -65,17 +65,17 @@ class DiffPane(TextView):
 
     def update(self, width: int) -> None:
         row = self._objects.current
-        subject = (self._objects.identity(row) if row else None, self.facts.view.error is None)
+        subject = (self._objects.identity(row) if row else None, self.status.view.error is None)
         if subject != self._subject:
-            self._subject, self.top, self._seek = subject, 0, self.facts.current
+            self._subject, self.top, self._seek = subject, 0, self.status.current
             self._page, self._page_watch = Page(), Watch()
         if isinstance(row, Task):
             self._follow(row, width)
-        facts = self.facts
+        status = self.status
         if self._head_watch.changed(
-            row, facts.view, facts.link, facts.config_error, self.mode, width
+            row, status.view, status.link, status.config_error, self.mode, width
         ):
-            self._head = trouble(facts, width) + self._about(row, width)
+            self._head = trouble(status, width) + self._about(row, width)
         head = self._head
         self.lines = [*head, *self._page.lines]
         self.stops = [len(head) + stop for stop in self._page.stops]
@@ -93,7 +93,7 @@ class DiffPane(TextView):
                 self._explaining.cancel()
         idle = self._explaining is None or self._explaining.done()
         # An equal task of a later plan may have moved to other lines.
-        if (replaced or idle) and (self._plan_watch.changed(self.facts.view.plan) or replaced):
+        if (replaced or idle) and (self._plan_watch.changed(self.status.view.plan) or replaced):
             self._explaining = self._background.start(self._add_origins(task))
         assert self._shown is not None
         if self._page_watch.changed(self._shown, self.mode, width):
@@ -103,7 +103,7 @@ class DiffPane(TextView):
                 self._page = self._page if self._page.lines else Page([[("Comparing…", "dim")]])
                 self._laying_out = self._background.start(self._lay_out(self._shown, width))
             else:
-                self._page = page_of(self._shown, self.mode, width, self.facts.now)
+                self._page = page_of(self._shown, self.mode, width, self.status.now)
 
     async def _add_origins(self, task: Task) -> None:
         if task.changes:
@@ -116,18 +116,20 @@ class DiffPane(TextView):
     async def _lay_out(self, task: Task, width: int) -> None:
         subject = self._subject
         await asyncio.sleep(0.03)  # a thread cannot be cancelled, so start none while scrolling
-        page = await asyncio.to_thread(page_of, task, self.mode, width, self.facts.now)
+        page = await asyncio.to_thread(page_of, task, self.mode, width, self.status.now)
         if subject == self._subject:
             self._page = page
 
     def _about(self, row: Row | None, width: int) -> list[Line]:
         if isinstance(row, Task):
             return self._object(row, width)
-        return self._dependant(row, width) if isinstance(row, Child) else summary(self.facts, width)
+        return (
+            self._dependant(row, width) if isinstance(row, Child) else summary(self.status, width)
+        )
 
     def _object(self, task: Task, width: int) -> list[Line]:
         look = look_of(task)
-        health = self.facts.view.health.get(task.key)
+        health = self.status.view.health.get(task.key)
         absent = task.action in (Action.CREATE, Action.HOOK, Action.UNKNOWN)
         state = [
             [(f"{look.sign} {look.word}", look.role)],
@@ -146,7 +148,7 @@ class DiffPane(TextView):
         if task.origin and not task.changes:
             lines += prose(origin_text(task.origin), width, "dim")
         if health and not health.settled:
-            ailing = family(self.facts.view.dependants.get(task.key, ()))
+            ailing = family(self.status.view.dependants.get(task.key, ()))
             for child in [c.dependant for c in ailing if not c.dependant.health.settled][:5]:
                 named = [(f"{child.key.kind} {child.key.name} ", ""), *health_line(child.health)]
                 lines += wrap(named, width, [("└ ", "border")])
@@ -155,7 +157,7 @@ class DiffPane(TextView):
     def _dependant(self, row: Child, width: int) -> list[Line]:
         key = row.dependant.key
         lines = wrap([(str(key), "title")], width) + wrap(health_line(row.dependant.health), width)
-        for event in [e for e in self.facts.view.events if e.key == key][:_MOST_EVENTS]:
+        for event in [e for e in self.status.view.events if e.key == key][:_MOST_EVENTS]:
             role = "warning" if event.warning else "dim"
             lines += [BLANK, *wrap([(event.reason, role), (f" {event.message}", "")], width)]
-        return [*lines, BLANK, *prose(f"{self.facts.keys['logs']} shows its log.", width, "dim")]
+        return [*lines, BLANK, *prose(f"{self.status.keys['logs']} shows its log.", width, "dim")]

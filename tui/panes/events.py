@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from core.model.view import ClusterEvent
-from tui.facts import Facts
+from tui.project_status import ProjectStatus
+from tui.signs import clock
 from tui.widgets.lines import Line, prose, spread, width_of
 from tui.widgets.viewport import ListView, Watch
-from tui.words import clock
 
 
 class EventsPane(ListView[ClusterEvent]):
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, status: ProjectStatus) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
         self.title = "Events"
         self.warnings_first = False
         self._watch = Watch()
@@ -24,7 +24,7 @@ class EventsPane(ListView[ClusterEvent]):
         self.cursor = 0
 
     def update(self) -> None:
-        events = self.facts.view.events
+        events = self.status.view.events
         if self._watch.changed(events, self.warnings_first):
             if self.cursor == 0:
                 self.rows = ()  # at the top, the newest stay in sight
@@ -37,7 +37,7 @@ class EventsPane(ListView[ClusterEvent]):
         return super().is_stop(row) if self.needle else row.warning
 
     def empty(self, width: int) -> list[Line]:
-        if reason := self.facts.view.events_unreadable:
+        if reason := self.status.view.events_unreadable:
             return prose(f"? Events are unknown: {reason}", width, "warning")
         return prose("No recent events for this project's objects.", width, "dim")
 
@@ -46,7 +46,7 @@ class EventsPane(ListView[ClusterEvent]):
             (f"! {row.reason}", "warning") if row.warning else (f"· {row.reason}", "accent"),
             (f" x{row.count}" if row.count > 1 else "", "title"),
         ]
-        when = [(f" {clock(row.last_seen, self.facts.now)}", "dim")]
+        when = [(f" {clock(row.last_seen, self.status.now)}", "dim")]
         about = (f" {row.key.kind} {row.key.name}", "")
         message = prose(row.message.strip(), width, "dim", 2)
         if width_of([*left, about, *when]) <= width:

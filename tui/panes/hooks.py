@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from core.model.events import TaskState
 from core.model.plan import Action, Task
-from tui.facts import Facts
+from tui.project_status import ProjectStatus
+from tui.signs import STATES, health_line
 from tui.widgets.lines import BLANK, Line, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
-from tui.words import STATES, health_line
 
 
 @lru_cache(maxsize=8192)
@@ -20,15 +20,15 @@ def log_lines(text: str, width: int) -> list[Line]:
 class HooksPane(TextView):
     title = "Hooks"
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, status: ProjectStatus) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
         self._watch, self._plan_watch = Watch(), Watch()
         self._hooks: list[Task] = []
 
     def update(self, width: int) -> None:
-        view, run = self.facts.view, self.facts.progress
-        plan = self.facts.listed
+        view, run = self.status.view, self.status.own_run
+        plan = self.status.listed
         if self._plan_watch.changed(plan):
             self._hooks = [t for t in plan.tasks if t.action is Action.HOOK] if plan else []
         if not self._watch.changed(plan, run, run.seen if run else 0, view.health, width):
@@ -48,11 +48,11 @@ class HooksPane(TextView):
         self.lines = lines[:-1] or prose(none if plan else "No plan yet.", width, "dim")
 
     def _hook(self, hook: Task, width: int) -> list[Line]:
-        run = self.facts.progress
+        run = self.status.own_run
         step = run.steps.get(hook.step) if run else None
         state = step.tasks.get(hook.key) if step else None
         word = ("not run", "dim")
-        if state and (self.facts.running or state.state is not TaskState.PENDING):
+        if state and (self.status.running or state.state is not TaskState.PENDING):
             word = STATES[state.state][1:]
         name = [("* ", "accent"), (f"{hook.key.kind} {hook.key.name}", "title")]
         policies = ", ".join(hook.delete_policies) or "none"
@@ -64,6 +64,6 @@ class HooksPane(TextView):
             # A failure quotes the log's last lines, which are below already.
             message = state.message.partition("\n")[0] if log else state.message
             lines += prose(message, width, "bad" if failed else "", 2)
-        elif state is None and (health := self.facts.view.health.get(hook.key)):
+        elif state is None and (health := self.status.view.health.get(hook.key)):
             lines += wrap([("in the cluster: ", "dim"), *health_line(health)], width, [("  ", "")])
         return lines + [line for text in log for line in log_lines(text, width)]

@@ -6,10 +6,10 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from core.model.jenkins import CheckResult, ControllerReport, Verdict
-from tui.facts import Facts
+from tui.project_status import ProjectStatus
+from tui.signs import VERDICTS
 from tui.widgets.lines import Line, prose, spread, wrap
 from tui.widgets.viewport import ListView, Watch
-from tui.words import VERDICTS
 
 
 class Finding(NamedTuple):
@@ -25,9 +25,9 @@ class JenkinsPane(ListView[Finding | str]):
     title = "Jenkins"
     takes_focus = True
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, status: ProjectStatus) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
         self._watch = Watch()
 
     @property
@@ -35,7 +35,7 @@ class JenkinsPane(ListView[Finding | str]):
         return self.current if isinstance(self.current, Finding) else None
 
     def update(self) -> None:
-        view = self.facts.jenkins
+        view = self.status.jenkins
         if view and self._watch.changed(view):
             found = [
                 Finding(controller, check)
@@ -56,7 +56,7 @@ class JenkinsPane(ListView[Finding | str]):
         return check is not None and check.verdict not in (Verdict.OK, Verdict.SKIP)
 
     def empty(self, width: int) -> list[Line]:
-        view = self.facts.jenkins
+        view = self.status.jenkins
         text = "\n".join(view.messages) if view else "Looking for Jenkins controllers…"
         return prose(text or "No Jenkins controller was found.", width, "dim")
 
@@ -77,6 +77,6 @@ class JenkinsPane(ListView[Finding | str]):
         lines = [[*verdict, (check.id, "title")], *prose(check.evidence, width, "", 6)]
         if check.remedy:
             lines += wrap([(check.remedy, "accent")], width, [("    → ", "accent")])
-        if check.repairable and not self.facts.view.read_only:
-            lines += prose(f"{self.facts.keys['repair']} offers a repair.", width, "key", 6)
+        if check.repairable and not self.status.view.read_only:
+            lines += prose(f"{self.status.keys['repair']} offers a repair.", width, "key", 6)
         return lines

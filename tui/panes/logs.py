@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator
 from core.model.errors import as_failure
 from core.model.keys import ObjectKey
 from tui.background import Background
-from tui.facts import Facts
 from tui.panes.hooks import log_lines
-from tui.progress import KEPT_LOG_LINES, log_line
+from tui.project_status import ProjectStatus
+from tui.tracked_run import KEPT_LOG_LINES, log_line
 from tui.widgets.lines import Line, prose, wrap
 from tui.widgets.viewport import TextView, Watch
 
@@ -20,9 +20,9 @@ class LogsPane(TextView):
     title = "Logs"
     follows = True
 
-    def __init__(self, facts: Facts, background: Background) -> None:
+    def __init__(self, status: ProjectStatus, background: Background) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
         self._background = background
         self._key: ObjectKey | None = None
         self._log: deque[str] = deque(maxlen=KEPT_LOG_LINES)
@@ -55,7 +55,7 @@ class LogsPane(TextView):
         if not self._watch.changed(self._received, self._ending, width):
             return
         if self._key is None:
-            hint = f"Press {self.facts.keys['logs']} on a pod, a Job or a workload."
+            hint = f"Press {self.status.keys['logs']} on a pod, a Job or a workload."
             self.lines = prose(hint, width, "dim")
             return
         lines: list[Line] = wrap([(str(self._key), "title")], width)

@@ -13,10 +13,10 @@ from core.model.keys import ObjectKey
 from core.model.plan import Action, Phase, Plan, Step, Task
 from core.model.text import counted
 from core.model.view import Dependant
-from tui.facts import Facts
+from tui.project_status import ProjectStatus
+from tui.signs import HEALTH, STATES, look_of, renamed_away
 from tui.widgets.lines import Line, prose, shorten, spread, width_of
 from tui.widgets.viewport import ListView, Watch
-from tui.words import HEALTH, STATES, look_of, renamed_away
 
 _MOST_JUST_SYNCED = 50
 _ROOMY = 54  # from this width on, a row has both its sync state and its health
@@ -81,9 +81,9 @@ class ObjectsPane(ListView[Row]):
     title = "Objects"
     takes_focus = True
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, status: ProjectStatus) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
         self.filter = ""
         self.selected: set[ObjectKey] = set()
         self.unfolded = False
@@ -108,7 +108,7 @@ class ObjectsPane(ListView[Row]):
 
     def matches(self, task: Task) -> bool:
         """Every word of the filter is in its kind, namespace, name or state; none that has a !."""
-        health = self.facts.view.health.get(task.key)
+        health = self.status.view.health.get(task.key)
         state = f"{task.action} {look_of(task).word} {HEALTH[health.state].word if health else ''}"
         text = f"{_names(task.key)} {state}"
         return all((word in text) is wanted for word, wanted in self._words_sought)
@@ -134,13 +134,13 @@ class ObjectsPane(ListView[Row]):
         return tuple(sorted(self.selected.union(filter(None, renames))))
 
     def update(self) -> None:
-        view, progress, plan = self.facts.view, self.facts.progress, self.facts.listed
+        view, run, plan = self.status.view, self.status.own_run, self.status.listed
         if plan is None:
             self.rows, self._watch = (), Watch()
             return
         if self._plan_watch.changed(plan):
             self._take(plan)
-        touched = (progress.seen if progress else 0, self.unfolded, self.filter)
+        touched = (run.seen if run else 0, self.unfolded, self.filter)
         if self._kept_watch.changed(plan, view.health, *touched):
             kept = self._worth_listing()
             self._kept = self._kept if kept == self._kept else kept
@@ -168,15 +168,15 @@ class ObjectsPane(ListView[Row]):
 
     def _worth_listing(self) -> set[ObjectKey]:
         """The unchanged objects that stay out of the fold."""
-        progress = self.facts.progress
-        kept = {key for key, health in self.facts.view.health.items() if not health.settled}
+        run = self.status.own_run
+        kept = {key for key, health in self.status.view.health.items() if not health.settled}
         kept.update(self.selected, filter(None, [self.key]))
-        if progress and len(progress.latest) <= _MOST_JUST_SYNCED:
-            kept.update(progress.latest)
+        if run and len(run.latest) <= _MOST_JUST_SYNCED:
+            kept.update(run.latest)
         return kept & self._unchanged
 
     def _rows(self, plan: Plan) -> list[Row]:
-        view = self.facts.view
+        view = self.status.view
         if self.filter:
             tasks = [task for task in self._tasks if self.matches(task)]
         elif self.unfolded:
@@ -215,12 +215,12 @@ class ObjectsPane(ListView[Row]):
         return f"{key.kind.lower()}/{key.name}" if key else ""
 
     def empty(self, width: int) -> list[Line]:
-        if self.facts.view.plan is None:
+        if self.status.view.plan is None:
             return []
         hint = "Nothing matches. Esc clears the filter." if self.filter else "No objects."
         return prose(hint, width, "dim")
 
-    def status(self) -> Line:
+    def footnote(self) -> Line:
         shown = sum(isinstance(row, Task) for row in self.rows) if self.filter else 0
         return [
             (f"/{shorten(self.filter, 12)}" if self.filter else "", "accent"),
@@ -261,14 +261,14 @@ class ObjectsPane(ListView[Row]):
     def _words(self, task: Task, roomy: bool) -> Line:
         """Sync state and health; with room for one word, the one that matters more."""
         sync = look_of(task)
-        health = self.facts.view.health.get(task.key)
-        other = HEALTH[health.state] if health and self.facts.current else None
+        health = self.status.view.health.get(task.key)
+        other = HEALTH[health.state] if health and self.status.current else None
         urgent = task.action is Action.UNCHANGED or (
             health is not None and health.state is HealthState.DEGRADED and sync.sign == "~"
         )
         if task.action in (Action.CREATE, Action.HOOK, Action.UNKNOWN):
             other = None
-        running = self.facts.running
+        running = self.status.running
         step = running.latest.get(task.key) if running else None
         if step and step.state is not TaskState.PENDING and step.step.phase is task.phase:
             other, urgent = STATES[step.state], True

@@ -6,9 +6,9 @@ from core.model.errors import GitopsError, InputError, Problem
 from core.model.plan import Action
 from core.model.text import counted
 from core.model.view import Link
-from tui.facts import Facts
+from tui.project_status import ProjectStatus
+from tui.signs import HEALTH, counts
 from tui.widgets.lines import BLANK, Line, prose, wrap
-from tui.words import HEALTH, counts
 
 _MOST_PROBLEMS = 100
 
@@ -43,30 +43,32 @@ def bullets(texts: tuple[str, ...], width: int, role: str = "", sign: str = "-")
     ]
 
 
-def trouble(facts: Facts, width: int) -> list[Line]:
+def trouble(status: ProjectStatus, width: int) -> list[Line]:
     """Why what is shown may not be current. Empty when it is."""
-    view = facts.view
+    view = status.view
     lines: list[Line] = []
-    if facts.config_error:
+    if status.config_error:
         going_on = " The last good one is still in use." if view.name else ""
         lines += prose(f"! The config cannot be used.{going_on}", width, "bad")
-        lines += error_lines(facts.config_error, width)
+        lines += error_lines(status.config_error, width)
     if view.error:
         if isinstance(view.error, InputError):
             title = f"! {counted(len(view.error.problems), 'problem')} to mend before a sync"
         else:
-            title = "! No connection" if facts.link is Link.DISCONNECTED else "! Cannot make a plan"
+            title = (
+                "! No connection" if status.link is Link.DISCONNECTED else "! Cannot make a plan"
+            )
         lines += [*prose(title, width, "bad"), *error_lines(view.error, width)]
     if lines:
-        retry = f"Retrying by itself; {facts.keys['refresh']} tries now."
+        retry = f"Retrying by itself; {status.keys['refresh']} tries now."
         lines += [*prose(retry, width, "dim"), BLANK]
-    if view.plan and not facts.current:
+    if view.plan and not status.current:
         lines += [*prose("Last known state, which may be out of date:", width, "warning"), BLANK]
     return lines
 
 
-def _next_step(facts: Facts) -> str:
-    plan, keys = facts.view.plan, facts.keys
+def _next_step(status: ProjectStatus) -> str:
+    plan, keys = status.view.plan, status.keys
     assert plan is not None
     if not plan.tasks:
         return (
@@ -76,9 +78,9 @@ def _next_step(facts: Facts) -> str:
     if plan.counts[Action.UNKNOWN]:
         return "Some objects cannot be read. Each one marked ? says why."
     if plan.differs:
-        sync = "" if facts.view.read_only else f" {keys['sync']} syncs, after you approve."
+        sync = "" if status.view.read_only else f" {keys['sync']} syncs, after you approve."
         return f"{keys['next']} goes to the next change.{sync}"
-    if not facts.current:
+    if not status.current:
         return ""
     return (
         "The cluster matches Git. New commits and live edits show up here by themselves."
@@ -86,13 +88,13 @@ def _next_step(facts: Facts) -> str:
     )
 
 
-def summary(facts: Facts, width: int) -> list[Line]:
-    view, plan = facts.view, facts.view.plan
+def summary(status: ProjectStatus, width: int) -> list[Line]:
+    view, plan = status.view, status.view.plan
     if plan is None:
-        if view.error or facts.config_error:
+        if view.error or status.config_error:
             return []
         return prose(f"{view.activity or 'Reading Git and the cluster'}…", width, "dim")
-    health = ", ".join(f"{facts.health[s]} {HEALTH[s].word}" for s in HEALTH if facts.health[s])
+    health = ", ".join(f"{status.health[s]} {HEALTH[s].word}" for s in HEALTH if status.health[s])
     table: dict[str, Line] = {
         "Project": [(view.name, "title")],
         "Revision": [(str(plan.revision), "")],
@@ -110,4 +112,4 @@ def summary(facts: Facts, width: int) -> list[Line]:
     for texts, role in ((plan.obstacles + plan.dangers, "bad"), (plan.notices, "warning")):
         if texts:
             lines += [BLANK, *bullets(texts, width, role, "!")]
-    return [*lines, BLANK, *prose(_next_step(facts), width)]
+    return [*lines, BLANK, *prose(_next_step(status), width)]

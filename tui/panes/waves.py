@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from core.model.events import TaskProgress, TaskState
 from core.model.plan import APPLYING, Action, Phase, Plan, Step
 from core.model.view import SharedProgress
-from tui.facts import Facts
 from tui.panes.summary import bullets
-from tui.progress import Progress, StepProgress
+from tui.project_status import ProjectStatus
+from tui.signs import ACTIONS, OUTCOMES, STATES, Look, clock, stopwatch
+from tui.tracked_run import TrackedRun, TrackedStep
 from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
-from tui.words import ACTIONS, OUTCOMES, STATES, Look, clock, stopwatch
 
 _MOST_TASKS = 12
 _URGENCY = (TaskState.FAILED, TaskState.WAITING, TaskState.SKIPPED, TaskState.RUNNING)
@@ -51,31 +51,31 @@ def task_lines(task: TaskProgress, width: int) -> list[Line]:
 class WavesPane(TextView):
     title = "Waves"
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, status: ProjectStatus) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
         self._watch = Watch()
         self._current: Step | None = None
 
     def update(self, width: int) -> None:
-        facts, view = self.facts, self.facts.view
-        second = int(facts.now) if facts.running or facts.others_run else 0
-        seen = facts.progress.seen if facts.progress else 0
-        inputs = (facts.progress, seen, view.other_run, view.plan, second, facts.current)
+        status, view = self.status, self.status.view
+        second = int(status.now) if status.running or status.others_run else 0
+        seen = status.own_run.seen if status.own_run else 0
+        inputs = (status.own_run, seen, view.other_run, view.plan, second, status.current)
         if not self._watch.changed(*inputs, width):
             return
         parts = []
-        if view.other_run and not facts.running:
+        if view.other_run and not status.running:
             parts.append(self._shared(view.other_run, width))
-        if facts.progress and not (facts.others_run and facts.progress.finished):
-            parts.append(self._own(facts.progress, width))
-        if not facts.running and not facts.others_run and view.plan and view.plan.differs:
+        if status.own_run and not (status.others_run and status.own_run.finished):
+            parts.append(self._own(status.own_run, width))
+        if not status.running and not status.others_run and view.plan and view.plan.differs:
             parts.append(self._planned(view.plan, width))
         idle = prose("No sync is under way. One shows up here, whoever runs it.", width, "dim")
         self.lines = [line for part in parts or [idle] for line in (*part, BLANK)][:-1]
 
-    def _own(self, run: Progress, width: int) -> list[Line]:
-        now, keys = run.ended or self.facts.now, self.facts.keys
+    def _own(self, run: TrackedRun, width: int) -> list[Line]:
+        now, keys = run.ended or self.status.now, self.status.keys
         title = [
             (run.what.capitalize(), "title"),
             (f" of {run.plan.revision}" if run.plan and run.plan.revision.commit else "", ""),
@@ -104,7 +104,7 @@ class WavesPane(TextView):
         return lines
 
     def _step(
-        self, label: str, state: StepProgress, run: Progress, now: float, width: int
+        self, label: str, state: TrackedStep, run: TrackedRun, now: float, width: int
     ) -> list[Line]:
         by_state: dict[TaskState, list[TaskProgress]] = defaultdict(list)
         for task in state.tasks.values():
@@ -127,7 +127,7 @@ class WavesPane(TextView):
         return lines
 
     def _shared(self, run: SharedProgress, width: int) -> list[Line]:
-        now = self.facts.now
+        now = self.status.now
         title = f"{run.what.capitalize()}{f' of {run.commit[:7]}' if run.commit else ''}"
         lines = wrap([(title, "title"), (f" by {run.who}", "")], width)
         since = f"Started {clock(run.started, now)}"

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 from core.model.health import HealthState
 from core.model.view import Link
-from tui.facts import Facts
+from tui.project_status import ProjectStatus
+from tui.signs import HEALTH, signs, span_of
 from tui.widgets.lines import BLANK, Line, fit, joined, shorten, spread, under, width_of
-from tui.words import HEALTH, signs, span_of
 
 
-def freshness(facts: Facts, brief: bool = False) -> Line:
-    link, silence = facts.link, facts.silence
+def freshness(status: ProjectStatus, brief: bool = False) -> Line:
+    link, silence = status.link, status.silence
     role = {Link.LIVE: "good", Link.CONNECTING: "dim", Link.STALE: "warning"}.get(link, "alarm")
     # While all is well the words stay the same, so an idle console sends nothing.
     if silence is None or (link is Link.LIVE and silence < 5):
@@ -23,24 +23,24 @@ def freshness(facts: Facts, brief: bool = False) -> Line:
     return [(link.value, role), (age, "dim")]
 
 
-def state_line(facts: Facts) -> Line:
-    look, plan = facts.state, facts.view.plan
-    detail = signs(plan) if plan and facts.current else BLANK
-    if (run := facts.running or facts.others_run) and look.role == "busy":
+def state_line(status: ProjectStatus) -> Line:
+    look, plan = status.state, status.view.plan
+    detail = signs(plan) if plan and status.current else BLANK
+    if (run := status.running or status.others_run) and look.role == "busy":
         detail = [(str(run.current), "")] if run.current and run.what != "restart" else BLANK
     return joined([[(look.word.upper(), f"title {look.role}")], detail], " ")
 
 
-def ailing(facts: Facts) -> Line:
+def ailing(status: ProjectStatus) -> Line:
     for state in (HealthState.DEGRADED, HealthState.PROGRESSING):
-        if facts.current and facts.health[state]:
-            return [(f"{facts.health[state]} {HEALTH[state].word}", HEALTH[state].role)]
+        if status.current and status.health[state]:
+            return [(f"{status.health[state]} {HEALTH[state].word}", HEALTH[state].role)]
     return BLANK
 
 
-def header(facts: Facts, width: int) -> Line:
+def header(status: ProjectStatus, width: int) -> Line:
     """Gives up detail, step by step, until it fits. Context, state and freshness always stay."""
-    view, revision = facts.view, facts.view.revision
+    view, revision = status.view, status.view.revision
 
     def attempt(squeeze: int) -> tuple[Line, Line]:
         name = shorten(view.name or "gitops-tui", (60, 24, 16, 12, 8, 6)[squeeze])
@@ -53,20 +53,22 @@ def header(facts: Facts, width: int) -> Line:
         where: Line = [("→ ", "dim"), (context, "title")] if context else BLANK
         if view.protected:
             where = [(f" {context} PROTECTED ", "alarm")]
-        other = facts.others_run
+        other = status.others_run
         left = [
             [(name, "title")],
             [(at, "accent")] if at else BLANK,
             where,
-            state_line(facts),
+            state_line(status),
             [(f"by {shorten(other.who, 24)}", "busy")] if other and squeeze < 3 else BLANK,
-            ailing(facts) if squeeze < (4 if facts.health[HealthState.DEGRADED] else 2) else BLANK,
+            ailing(status)
+            if squeeze < (4 if status.health[HealthState.DEGRADED] else 2)
+            else BLANK,
         ]
         right = [
             [(view.activity, "dim")] if view.activity and squeeze == 0 else BLANK,
-            [("bad config", "bad")] if facts.config_error else BLANK,
+            [("bad config", "bad")] if status.config_error else BLANK,
             [("read-only", "warning")] if view.read_only and squeeze < 2 else BLANK,
-            freshness(facts, brief=squeeze > 1) if view.name else BLANK,
+            freshness(status, brief=squeeze > 1) if view.name else BLANK,
         ]
         return [(" ", ""), *joined(left)], [("  ", ""), *joined(right), (" ", "")]
 

@@ -23,7 +23,7 @@ from tui.keymap import Keymap
 _SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
 
-class Lifetime:
+class ConsoleProcess:
     def __init__(
         self, selection: Selection, theme: Theme, keymap: Keymap, banner: str | None, unicode: bool
     ) -> None:
@@ -73,7 +73,7 @@ class Lifetime:
             await app.run_async(mouse=not os.environ.get("GITOPS_TUI_NO_MOUSE"))
             if app.hung_up:
                 _let_go_of_terminal()
-            elif app.bug and any(desk.facts.running for desk in app.state.desks):
+            elif app.bug and any(screen.status.running for screen in app.state.screens):
                 sys.stderr.write("The console failed. Its run goes on; Ctrl-C aborts it.\n")
             if app.hung_up or app.bug:
                 await self._finish_runs()
@@ -84,21 +84,21 @@ class Lifetime:
 
     async def _finish_runs(self) -> None:
         """Nobody is left to approve the next wave, so a run that pauses ends there."""
-        desks = self.app.state.desks
-        while self._stopped_by is None and any(d.run and not d.run.finished for d in desks):
-            for desk in desks:
-                desk.read(self.app.state.clock())
-                if desk.run and desk.facts.running and desk.facts.running.paused:
-                    desk.run.abort()
+        screens = self.app.state.screens
+        while self._stopped_by is None and any(d.run and not d.run.finished for d in screens):
+            for screen in screens:
+                screen.read(self.app.state.clock())
+                if screen.run and screen.status.running and screen.status.running.paused:
+                    screen.run.abort()
             await asyncio.sleep(0.1)
 
     def _report(self) -> int:
         """The last run's result stays in the scrollback."""
         app, lines = self.app, []
-        runs = [(desk.facts, desk.run.finished) for desk in app.state.desks if desk.run]
-        for facts, finished in runs:
-            if finished and facts.progress:
-                what = f"{facts.view.name}: {facts.progress.what} {finished.outcome}"
+        runs = [(screen.status, screen.run.finished) for screen in app.state.screens if screen.run]
+        for status, finished in runs:
+            if finished and status.own_run:
+                what = f"{status.view.name}: {status.own_run.what} {finished.outcome}"
                 lines.append(f"{what}: {finished.message}")
         if app.bug:
             # The exception's text, like local variables, could quote a Secret.

@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from core.model.view import SyncRecord
-from tui.facts import Facts
+from tui.project_status import ProjectStatus
+from tui.signs import OUTCOMES, clock, span_of
 from tui.widgets.lines import Line, prose, spread
 from tui.widgets.viewport import ListView
-from tui.words import OUTCOMES, clock, span_of
 
 
 class HistoryPane(ListView[SyncRecord]):
     title = "History"
     takes_focus = True
 
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, status: ProjectStatus) -> None:
         super().__init__()
-        self.facts = facts
+        self.status = status
 
     def update(self) -> None:
-        if self.rows is not self.facts.view.history:
-            self.set_rows(self.facts.view.history)
+        if self.rows is not self.status.view.history:
+            self.set_rows(self.status.view.history)
 
     def identity(self, row: SyncRecord) -> Hashable:
         return row.number
@@ -33,7 +33,7 @@ class HistoryPane(ListView[SyncRecord]):
         revision = f"{f'{row.ref}@' if row.ref else ''}{(row.commit or '')[:7]}"
         what = f"partial {row.what}" if row.partial else row.what
         left = [(f"#{row.number} ", "dim"), (f"{what} ", "title"), (revision, "accent")]
-        when = f"{clock(row.started, self.facts.now)}, {span_of(row.finished - row.started)}"
+        when = f"{clock(row.started, self.status.now)}, {span_of(row.finished - row.started)}"
         lines: list[Line] = [spread(left, [(f" {row.outcome}", OUTCOMES[row.outcome])], width)]
         lines += prose(f"{when}, by {row.who}", width, "dim", 2)
         tally = ", ".join(f"{count} {action}" for action, count in row.counts.items() if count)

@@ -31,18 +31,18 @@ def log_line(text: str) -> str:
 
 
 @dataclass
-class StepProgress:
+class TrackedStep:
     tasks: dict[ObjectKey, TaskProgress] = field(default_factory=dict)
     started: float | None = None
     ended: float | None = None
 
 
 @dataclass
-class Progress:
+class TrackedRun:
     started: float
     plan: Plan | None = None  # None for a restart
     what: str = "run"
-    steps: dict[Step, StepProgress] = field(default_factory=dict)
+    steps: dict[Step, TrackedStep] = field(default_factory=dict)
     latest: dict[ObjectKey, TaskProgress] = field(default_factory=dict)  # of objects it touched
     logs: dict[tuple[Step, ObjectKey], deque[str]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -57,8 +57,8 @@ class Progress:
             self._fold(event, now)
         self.seen = len(events)
 
-    def _step(self, step: Step) -> StepProgress:
-        return self.steps.setdefault(step, StepProgress())
+    def _step(self, step: Step) -> TrackedStep:
+        return self.steps.setdefault(step, TrackedStep())
 
     def _fold(self, event: RunEvent, now: float) -> None:
         match event:

@@ -11,22 +11,22 @@ from core.model.health import HealthState
 from core.model.jenkins import JenkinsView
 from core.model.plan import Plan
 from core.model.view import Link, ProjectView, SharedProgress
-from tui.progress import Progress
+from tui.signs import Look
+from tui.tracked_run import TrackedRun
 from tui.widgets.viewport import Watch
-from tui.words import Look
 
 # The server is probed every 2 s. The console judges silence too, whatever the link says.
 STALE_AFTER = 8.0
 
 
 @dataclass
-class Facts:
+class ProjectStatus:
     view: ProjectView
     keys: Mapping[str, str]  # the key of each action, for hints
     now: float = 0.0
     last_contact: float | None = None
     config_error: GitopsError | None = None
-    progress: Progress | None = None
+    own_run: TrackedRun | None = None
     jenkins: JenkinsView | None = None
     _health: Counter[HealthState] = field(default_factory=Counter)
     _health_watch: Watch = field(default_factory=Watch)
@@ -47,8 +47,8 @@ class Facts:
         return self.link is Link.LIVE and self.view.error is None
 
     @property
-    def running(self) -> Progress | None:
-        return self.progress if self.progress and not self.progress.finished else None
+    def running(self) -> TrackedRun | None:
+        return self.own_run if self.own_run and not self.own_run.finished else None
 
     @property
     def listed(self) -> Plan | None:
