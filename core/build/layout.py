@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from core.build.builders import Target
 from core.build.files import FileCache
 from core.build.walk import Matches, inside, is_kustomization, kustomization_in, shown
 from core.model.errors import InputError, Problem
@@ -28,6 +29,14 @@ class Layout:
     owned: list[Path] = field(default_factory=list)  # matched, but left to a kustomization
     # False when a chart is among the matches only because a wide glob swept it up.
     charts_named: bool = True
+
+    def targets(self) -> list[Target]:
+        """The loose manifests come first, even when there are none."""
+        return [
+            Target("plain", tuple(self.loose)),
+            *(Target("kustomize", (folder,)) for folder in self.kustomizations),
+            *(Target("helm", (folder,)) for folder in self.charts),
+        ]
 
 
 def lay_out(snapshot: Snapshot, matches: Matches, files: FileCache) -> Layout:

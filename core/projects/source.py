@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from core.build.builders import BuildRequest
 from core.build.files import FileCache, signature
-from core.build.project import ProjectBuilder
+from core.build.project import build_project
 from core.config.globs import Glob
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
@@ -140,15 +141,15 @@ class ProjectSource:
         files, build = self._files, None
         files.begin_build()
         try:
-            build = ProjectBuilder(
+            request = BuildRequest(
                 snapshot,
                 self._project,
                 files,
                 self._bases.fetch,
                 chart_namespace=self._project.default_namespace or namespace or "default",
                 may_run_plugins=self._may_run_plugins,
-                to_print=to_print,
-            ).build()
+            )
+            build = build_project(request, to_print=to_print)
         finally:
             self._bases.end_build(current=on_disk or self._folder is None)
             if on_disk:

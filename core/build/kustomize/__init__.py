@@ -10,14 +10,14 @@ from pathlib import Path
 from core.build.files import FileCache
 from core.build.kustomize import build_metadata, name_references, variables
 from core.build.kustomize.folder import Context, Folder
-from core.build.kustomize.inventory import inventory_of
+from core.build.kustomize.inventory_field import inventory_of
 from core.build.kustomize.layers import Accumulated, Layer
-from core.build.kustomize.loading import load_kustomization, why_no_object
 from core.build.kustomize.ordering import in_order
 from core.build.kustomize.place import Place, Report, TooManyProblems
 from core.build.kustomize.resource import ANNOTATIONS, Resource
+from core.build.kustomize.resource_files import load_kustomization, why_no_object
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.transformers.hashes import add_hash
+from core.build.kustomize.transformers.name_hashes import add_hash
 from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath

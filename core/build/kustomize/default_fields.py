@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from core.build.kustomize.field_specs import FieldSpec
-from core.build.kustomize.identity import Gvk
+from core.build.kustomize.resource_id import Gvk
 
 _RBAC = "rbac.authorization.k8s.io"
 _ADMISSION = "admissionregistration.k8s.io"

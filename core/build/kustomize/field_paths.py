@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from core.build.kustomize.field_specs import misshapen
-from core.build.kustomize.patterns import compiled
+from core.build.kustomize.go_regexp import compiled
+from core.build.kustomize.go_scalars import unquoted
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import MISSING, Resource
-from core.build.kustomize.scalars import unquoted
 from core.model.keys import FieldPath
 from core.yamlio.limits import MAX_NESTING
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from core.build.kustomize.identity import Gvk
+from core.build.kustomize.go_scalars import noun_for
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import MISSING, Resource
-from core.build.kustomize.scalars import noun_for
+from core.build.kustomize.resource_id import Gvk
 from core.build.kustomize.setting import Setting
 from core.model.keys import FieldPath
 from core.yamlio.limits import MAX_NESTING

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from core.build.files import FileCache
-from core.build.kustomize import remote
+from core.build.kustomize import remote_urls
 from core.build.kustomize.place import Fault, Place, Report
 from core.build.kustomize.schema import Schemas
 from core.build.kustomize.setting import Setting
@@ -43,7 +43,7 @@ class Folder:
     path: Path  # without symbolic links, as is `root`
     root: Path  # of the snapshot, or of a remote repository
     confined: bool
-    repository: remote.Repository | None = None
+    repository: remote_urls.Repository | None = None
     parents: tuple[Path, ...] = ()
     trail: str = ""  # the way here as it was written, for origin annotations
 
@@ -51,7 +51,7 @@ class Folder:
         relative = Path(os.path.relpath(path, self.root)).as_posix()
         if self.repository is None:
             return relative
-        return f"{remote.without_credentials(self.repository.url)}//{relative}"
+        return f"{remote_urls.without_credentials(self.repository.url)}//{relative}"
 
     def resolve(self, entry: Setting, name: str | None = None) -> Path:
         name = entry.text if name is None else name
@@ -69,8 +69,8 @@ class Folder:
     def read(self, entry: Setting, name: str | None = None) -> tuple[bytes, str]:
         """The content of the file that `entry` names, and its name for messages."""
         name = entry.text if name is None else name
-        if remote.is_web_address(name):
-            return self._download(name), remote.without_credentials(name)
+        if remote_urls.is_web_address(name):
+            return self._download(name), remote_urls.without_credentials(name)
         path = self.resolve(entry, name)
         if not os.path.exists(path):
             raise entry.fault(f"{_quoted(name)} does not exist")
@@ -103,15 +103,15 @@ class Folder:
 
     def is_file(self, entry: Setting) -> bool:
         """False for a folder and for a repository."""
-        if remote.names_a_web_file(entry.text):
+        if remote_urls.names_a_web_file(entry.text):
             return True
-        if remote.may_be_a_web_file(entry.text):
+        if remote_urls.may_be_a_web_file(entry.text):
             with suppress(Fault, InputError):  # a repository's address gives a page, or nothing
                 if any(isinstance(found.value, dict) for found in self.documents(entry)):
                     return True
-        if remote.is_web_address(entry.text) and not remote.parse_repository(entry.text):
+        if remote_urls.is_web_address(entry.text) and not remote_urls.parse_repository(entry.text):
             return True
-        if remote.parse_repository(entry.text) and not os.path.isfile(self.path / entry.text):
+        if remote_urls.parse_repository(entry.text) and not os.path.isfile(self.path / entry.text):
             return False
         return not os.path.isdir(self.resolve(entry))
 
@@ -123,7 +123,7 @@ class Folder:
         if self.context.folders_entered > MAX_KUSTOMIZATIONS:
             raise entry.fault(f"the build takes in more than {MAX_KUSTOMIZATIONS:,} kustomizations")
         name, start = entry.text, self
-        if repository := remote.parse_repository(name):
+        if repository := remote_urls.parse_repository(name):
             root = self._fetch(repository, entry)
             name, start = repository.path, Folder(self.context, root, root, True, repository)
         elif not name or os.path.isabs(name):
@@ -143,7 +143,7 @@ class Folder:
 
     def note(self, name: str) -> Json:
         """Where a file of this folder is, in the terms of an origin annotation."""
-        if remote.is_web_address(name):
+        if remote_urls.is_web_address(name):
             return {"path": name}
         note = {"path": posixpath.normpath(posixpath.join(self.trail, name))}
         if self.repository:
@@ -152,10 +152,10 @@ class Folder:
 
     def _download(self, url: str) -> bytes:
         if url not in self.context.downloaded:
-            self.context.downloaded[url] = remote.download(url)
+            self.context.downloaded[url] = remote_urls.download(url)
         return self.context.downloaded[url]
 
-    def _fetch(self, repository: remote.Repository, entry: Setting) -> Path:
+    def _fetch(self, repository: remote_urls.Repository, entry: Setting) -> Path:
         key = (repository.url, repository.ref)
         if self.confined and repository.url.lower().startswith("file:"):
             raise entry.fault("a file:// address leads outside the repository")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from core.build.kustomize.go_scalars import go_json, noun_for
+from core.build.kustomize.growth_limit import require_modest
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import MISSING, Resource
-from core.build.kustomize.scalars import go_json, noun_for
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.size import require_modest
 from core.model.keys import FieldPath
 
 _OPERATIONS = ("add", "remove", "replace", "move", "copy", "test")

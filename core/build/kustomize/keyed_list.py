@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from core.build.kustomize.go_scalars import text_of
 from core.build.kustomize.place import Fault
-from core.build.kustomize.scalars import text_of
 
 DIRECTIVE = "$patch"
 

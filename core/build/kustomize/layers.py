@@ -6,25 +6,25 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from core.build.kustomize import configuration, variables
-from core.build.kustomize.configuration import EMPTY, Configuration
+from core.build.kustomize import field_configurations, variables
+from core.build.kustomize.field_configurations import EMPTY, Configuration
 from core.build.kustomize.folder import Folder
-from core.build.kustomize.generators import data, helm, iam_policy
-from core.build.kustomize.generators.absorb import absorb
-from core.build.kustomize.identity import ResourceId
-from core.build.kustomize.loading import load_kustomization, resources_from
+from core.build.kustomize.generators import config_maps_and_secrets, helm_charts, iam_policy
+from core.build.kustomize.generators.behavior import absorb
+from core.build.kustomize.known_fields import CONFIGURATION
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_files import load_kustomization, resources_from
+from core.build.kustomize.resource_id import ResourceId
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.schema import builtin
 from core.build.kustomize.setting import Setting, fits
-from core.build.kustomize.shapes import CONFIGURATION
 from core.build.kustomize.step import Step
-from core.build.kustomize.steps import OwnSteps, plugin_step
+from core.build.kustomize.step_list import OwnSteps, plugin_step
 from core.build.kustomize.transformers import (
-    affixes,
-    hashes,
     images,
-    marks,
+    labels_and_annotations,
+    name_affixes,
+    name_hashes,
     namespace,
     patches,
     replacements,
@@ -34,25 +34,25 @@ from core.build.kustomize.transformers import (
 from core.model.keys import Json, labels_of
 
 GENERATORS: dict[str, Callable[[Step], list[Resource]]] = {
-    "ConfigMapGenerator": data.generate,
-    "HelmChartInflationGenerator": helm.generate,
+    "ConfigMapGenerator": config_maps_and_secrets.generate,
+    "HelmChartInflationGenerator": helm_charts.generate,
     "IAMPolicyGenerator": iam_policy.generate,
-    "SecretGenerator": data.generate,
+    "SecretGenerator": config_maps_and_secrets.generate,
 }
 TRANSFORMERS: dict[str, Callable[[ResourceSet, Step], None]] = {
-    "AnnotationsTransformer": marks.transform,
-    "HashTransformer": hashes.transform,
+    "AnnotationsTransformer": labels_and_annotations.transform,
+    "HashTransformer": name_hashes.transform,
     "ImageTagTransformer": images.transform,
-    "LabelTransformer": marks.transform,
+    "LabelTransformer": labels_and_annotations.transform,
     "NamespaceTransformer": namespace.transform,
     "PatchJson6902Transformer": patches.transform,
     "PatchStrategicMergeTransformer": patches.transform,
     "PatchTransformer": patches.transform,
-    "PrefixSuffixTransformer": affixes.transform,
-    "PrefixTransformer": affixes.transform,
+    "PrefixSuffixTransformer": name_affixes.transform,
+    "PrefixTransformer": name_affixes.transform,
     "ReplacementTransformer": replacements.transform,
     "ReplicaCountTransformer": replicas.transform,
-    "SuffixTransformer": affixes.transform,
+    "SuffixTransformer": name_affixes.transform,
     "ValueAddTransformer": value_add.transform,
 }
 
@@ -176,13 +176,13 @@ class Layer:
             with self._report.catching(entry.place):
                 for content in self._folder.documents(entry, "kubectl")[:1]:
                     if fits(content, CONFIGURATION, self._report, "the configuration"):
-                        added = added.merged(configuration.from_file(content))
+                        added = added.merged(field_configurations.from_file(content))
         for entry in self._own["crds"]:
             with self._report.catching(entry.place):
                 for content in self._folder.documents(entry, "kubectl")[:1]:
-                    from_crds = from_crds.merged(configuration.from_definitions(content))
+                    from_crds = from_crds.merged(field_configurations.from_definitions(content))
         with self._report.catching(self._own["configurations"].place):
-            own = configuration.defaults().merged(added)
+            own = field_configurations.defaults().merged(added)
             result.fields = result.fields.merged(own).merged(from_crds)
 
     def _plugins(self, entries: Setting, role: str) -> list[Step]:

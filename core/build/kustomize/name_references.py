@@ -6,11 +6,11 @@ from itertools import product
 from typing import Any
 
 from core.build.kustomize.field_specs import FieldSpec, FieldSpecs, dotted, fields_at, misshapen
-from core.build.kustomize.identity import CLUSTER_SCOPE, Gvk
+from core.build.kustomize.go_scalars import text_of
 from core.build.kustomize.place import Fault, Report
 from core.build.kustomize.resource import NAME, NAMESPACE, Resource
+from core.build.kustomize.resource_id import CLUSTER_SCOPE, Gvk
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.scalars import text_of
 from core.model.keys import FieldPath
 from core.model.text import some_of
 

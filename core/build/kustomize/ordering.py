@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from core.build.kustomize.identity import Gvk
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_id import Gvk
 from core.build.kustomize.setting import Setting
 
 _FIRST = (

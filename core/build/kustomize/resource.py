@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from core.build.kustomize.history import Edit, Shifted, Wrote, source_of
-from core.build.kustomize.identity import CLUSTER_SCOPE, ResourceId, gvk_of
+from core.build.kustomize.field_origins import Edit, Shifted, Wrote, source_of
+from core.build.kustomize.go_scalars import text_of, unquoted
 from core.build.kustomize.place import Fault, Place, Spelling
-from core.build.kustomize.scalars import text_of, unquoted
+from core.build.kustomize.resource_id import CLUSTER_SCOPE, ResourceId, gvk_of
 from core.build.kustomize.schema import Schemas
 from core.model.keys import FieldPath, Json, annotations_of
 from core.yamlio.limits import MAX_NESTING

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from core.build.kustomize.identity import ResourceId
 from core.build.kustomize.place import Absent, Fault, Place
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_id import ResourceId
 from core.model.text import some_of
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from core.build.kustomize.identity import Gvk
+from core.build.kustomize.resource_id import Gvk
 from core.model.keys import Json, dig
 
 FORMAT_VERSION = 1

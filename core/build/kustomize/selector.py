@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from core.build.kustomize import label_selector
-from core.build.kustomize.identity import Gvk, ResourceId
-from core.build.kustomize.patterns import compiled, is_literal
+from core.build.kustomize.go_regexp import compiled, is_literal
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import ANNOTATIONS, LABELS, Resource
+from core.build.kustomize.resource_id import Gvk, ResourceId
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.setting import Setting
 

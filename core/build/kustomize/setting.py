@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from core.build.kustomize.go_scalars import noun_for, text_of
 from core.build.kustomize.place import Fault, Place, Report
-from core.build.kustomize.scalars import noun_for, text_of
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from core.build.kustomize.field_origins import Source
 from core.build.kustomize.field_specs import dotted
-from core.build.kustomize.history import Source
+from core.build.kustomize.go_scalars import noun_for
 from core.build.kustomize.keyed_list import DIRECTIVE, Item, merge_items
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import MISSING, Resource
-from core.build.kustomize.scalars import noun_for
 from core.model.keys import FieldPath, Json
 
 

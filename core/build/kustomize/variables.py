@@ -7,11 +7,11 @@ from typing import Any
 
 from core.build.kustomize import field_paths
 from core.build.kustomize.field_specs import FieldSpecs, fields_at, misshapen
-from core.build.kustomize.identity import Gvk, ResourceId, gvk_of
+from core.build.kustomize.go_scalars import text_of
 from core.build.kustomize.place import Absent, Place, Report
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_id import Gvk, ResourceId, gvk_of
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.scalars import text_of
 from core.build.kustomize.setting import Setting
 from core.model.keys import FieldPath
 from core.model.text import some_of

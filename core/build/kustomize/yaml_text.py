@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
+from core.build.kustomize.go_scalars import noun_for, text_of, unquoted
 from core.build.kustomize.place import Fault
-from core.build.kustomize.scalars import noun_for, text_of, unquoted
 from core.model.keys import FieldPath
 
 _NOT_PLAIN = re.compile(r"""^(?:[ #,\[\]{}&*!|>'"%@`]|[-?:](?: |$)|---|\.\.\.)|:(?: |$)| #| $""")

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from core.build.kustomize.remote import parse_repository
+from core.build.kustomize.remote_urls import parse_repository
 from core.model.errors import InputError
 from tests.build.kustomize.peer import FAILS, build, ours, theirs, write
 

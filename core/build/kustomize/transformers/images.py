@@ -6,11 +6,11 @@ import re
 from typing import Any
 
 from core.build.kustomize.field_specs import fields_at, misshapen, require_scalar
-from core.build.kustomize.patterns import compiled
+from core.build.kustomize.go_regexp import compiled
+from core.build.kustomize.go_scalars import text_of
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.scalars import text_of
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.model.keys import FieldPath

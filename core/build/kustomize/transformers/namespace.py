@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from core.build.kustomize.field_specs import FieldSpec, fields_at, misshapen, require_scalar
-from core.build.kustomize.identity import CLUSTER_SCOPE, Gvk
 from core.build.kustomize.resource import MISSING, Resource
+from core.build.kustomize.resource_id import CLUSTER_SCOPE, Gvk
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.step import Step
 from core.model.keys import FieldPath

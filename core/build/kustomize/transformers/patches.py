@@ -6,9 +6,9 @@ import json
 from typing import Any
 
 from core.build.kustomize import json_patch
-from core.build.kustomize.loading import resources_from
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import ANNOTATIONS, LABELS, MISSING, NAME, NAMESPACE, Resource
+from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.selector import Selector
 from core.build.kustomize.setting import Setting

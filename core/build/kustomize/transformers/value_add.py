@@ -6,10 +6,10 @@ import posixpath
 
 from core.build.kustomize.field_paths import look_up
 from core.build.kustomize.field_specs import require_scalar, split_path
-from core.build.kustomize.identity import CLUSTER_SCOPE
+from core.build.kustomize.go_scalars import unquoted
 from core.build.kustomize.resource import NAMESPACE
+from core.build.kustomize.resource_id import CLUSTER_SCOPE
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.scalars import unquoted
 from core.build.kustomize.selector import Selector
 from core.build.kustomize.step import Step
 from core.build.kustomize.transformers.namespace import subject_paths

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from core.build.kustomize import field_paths
+from core.build.kustomize.go_scalars import go_json, noun_for, unquoted
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import MISSING, Resource
-from core.build.kustomize.scalars import go_json, noun_for, unquoted
 from core.build.kustomize.schema import Schemas
 from core.build.kustomize.yaml_text import rewritten
 from core.model.errors import InputError

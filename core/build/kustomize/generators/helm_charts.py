@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from core.build.kustomize.loading import resources_from
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.folders import cache_folder

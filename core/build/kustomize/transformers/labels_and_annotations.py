@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from core.build.kustomize.field_origins import Wrote
 from core.build.kustomize.field_specs import fields_at, misshapen
-from core.build.kustomize.history import Wrote
 from core.build.kustomize.resource import MISSING, Resource
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.setting import Setting

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from core.build.kustomize.folder import Context
+from core.build.kustomize.go_scalars import go_json, short_hash
 from core.build.kustomize.resource import Resource
-from core.build.kustomize.scalars import go_json, short_hash
 from core.build.kustomize.setting import Setting
 
 INVENTORY = "kustomize.config.k8s.io/Inventory"

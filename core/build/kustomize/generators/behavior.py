@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from core.build.kustomize.history import Wrote
+from core.build.kustomize.field_origins import Wrote
 from core.build.kustomize.place import Absent, Fault
 from core.build.kustomize.resource import ANNOTATIONS, LABELS, NAME, NAMESPACE, Resource
 from core.build.kustomize.resource_set import ResourceSet

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.build.kustomize.folder import Context, Folder
+from core.build.kustomize.go_scalars import noun_for, text_of
+from core.build.kustomize.known_fields import KUSTOMIZATION
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import Resource
-from core.build.kustomize.scalars import noun_for, text_of
 from core.build.kustomize.setting import Setting, fits
-from core.build.kustomize.shapes import KUSTOMIZATION
 from core.build.walk import kustomization_in
 from core.model.errors import InputError
 from core.model.keys import dig

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from core.build.kustomize.field_specs import fields_at, require_scalar
-from core.build.kustomize.identity import Gvk
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_id import Gvk
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from core.build.kustomize.go_scalars import short_hash
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import MISSING, NAME, Resource
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.scalars import short_hash
 from core.build.kustomize.step import Step
 from core.model.keys import Json
 

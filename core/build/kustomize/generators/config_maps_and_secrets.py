@@ -6,8 +6,8 @@ import base64
 import posixpath
 from collections.abc import Iterator
 
+from core.build.kustomize.field_origins import Wrote
 from core.build.kustomize.generators.env_file import pairs_in, surprise_in
-from core.build.kustomize.history import Wrote
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import NAME, NAMESPACE, Resource
 from core.build.kustomize.setting import Setting

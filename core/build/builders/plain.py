@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from core.build.builders import BuildRequest
 from core.build.checks import MAX_PROBLEMS
-from core.build.files import FileCache
 from core.build.walk import shown
 from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, dig
-from core.model.source import Snapshot
 from core.model.text import counted, some_of
 from core.yamlio import Document, problem_at
 
@@ -23,9 +22,8 @@ _KUSTOMIZE_GROUP = "kustomize.config.k8s.io/"
 _API_VERSION = re.compile(r"(?:.+/)?v[0-9]\w*")
 
 
-def build_plain(
-    snapshot: Snapshot, paths: Iterable[Path], files: FileCache, problems: list[Problem]
-) -> Build:
+def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:
+    snapshot, files = request.snapshot, request.files
     places: dict[Manifest, tuple[Document, FieldPath]] = {}
     skipped = []
     for path in paths:

@@ -6,14 +6,14 @@ import posixpath
 from collections.abc import Iterator
 
 from core.build.kustomize.build_metadata import configured_by
-from core.build.kustomize.configuration import Configuration
+from core.build.kustomize.field_configurations import Configuration
 from core.build.kustomize.field_specs import FieldSpec, FieldSpecs
 from core.build.kustomize.folder import Folder
-from core.build.kustomize.identity import Gvk
+from core.build.kustomize.known_fields import PLUGIN_HEADER, PLUGINS
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import Resource
+from core.build.kustomize.resource_id import Gvk
 from core.build.kustomize.setting import Setting, fits
-from core.build.kustomize.shapes import PLUGIN_HEADER, PLUGINS
 from core.build.kustomize.step import Step
 from core.model.keys import Json
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from core.build.kustomize.default_fields import FIELDS, NAME_REFERENCES
 from core.build.kustomize.field_specs import FieldSpec, FieldSpecs
-from core.build.kustomize.identity import Gvk
 from core.build.kustomize.ordering import kind_order
 from core.build.kustomize.place import Fault
+from core.build.kustomize.resource_id import Gvk
 from core.build.kustomize.setting import Setting
 from core.model.keys import Json
 

@@ -1,0 +1,49 @@
+"""One builder a module. Each has a `build` function of the type `Builder`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from core.build.files import FileCache
+from core.model.build import Build
+from core.model.config import ProjectConfig
+from core.model.errors import Problem
+from core.model.source import Snapshot
+
+BuilderName = Literal["plain", "kustomize", "helm"]
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    """All that a builder may use."""
+
+    snapshot: Snapshot
+    project: ProjectConfig
+    files: FileCache
+    fetch_remote: Callable[[str, str | None], Path]
+    chart_namespace: str = "default"
+    may_run_plugins: bool = False
+
+
+class Target(NamedTuple):
+    """What one call of a builder works on: a folder, or files."""
+
+    builder: BuilderName
+    paths: tuple[Path, ...]
+
+
+class Builder(Protocol):
+    def __call__(
+        self, request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]
+    ) -> Build:
+        """Raises InputError, or adds to `problems` and goes on. Either fails the project."""
+
+
+def builder_named(name: BuilderName) -> Builder:
+    """Imported on first use, since most projects need one builder."""
+    builder: Builder = import_module(f"{__name__}.{name}").build
+    return builder
