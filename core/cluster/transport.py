@@ -19,9 +19,9 @@ from yarl import URL
 from core.cluster.credentials import Credentials, Login
 from core.cluster.errors import ApiError, LoginError, ReadOnlyError, Unreachable, parse_failure
 from core.cluster.exec_plugin import LendTerminal
-from core.cluster.gate import changes_nothing
 from core.cluster.kubeconfig import Target
 from core.cluster.proxy import route_to
+from core.cluster.read_only import changes_nothing
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json

@@ -7,7 +7,7 @@ import os
 import re
 import ssl
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from urllib.request import getproxies, proxy_bypass
 
@@ -16,8 +16,11 @@ from yarl import URL
 
 from core.cluster.client import Client
 from core.jenkins import chart
-from core.jenkins.facts import (
-    Facts,
+from core.jenkins.custom_resource import MASTER
+from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
+from core.jenkins.jenkins_opts import path_prefix
+from core.jenkins.observed import (
+    ObservedJenkins,
     Skip,
     Unread,
     http_port,
@@ -26,10 +29,7 @@ from core.jenkins.facts import (
     secret_value,
     stale_token,
 )
-from core.jenkins.http import JenkinsError, JenkinsHttp, Login, Trouble
-from core.jenkins.options import path_prefix
-from core.jenkins.reading import Reader
-from core.jenkins.resource import MASTER
+from core.jenkins.observer import Observer
 from core.jenkins.tunnel import PortForward, read_file
 from core.model.config import Config, JenkinsConfig, Selection
 from core.model.keys import dig
@@ -45,17 +45,22 @@ _GIVE_CREDENTIALS = "Give its URL and credentials under `jenkins` in the config.
 
 class Access:
     def __init__(
-        self, client: Client, reader: Reader, config: Config, selection: Selection, namespace: str
+        self,
+        client: Client,
+        observer: Observer,
+        config: Config,
+        selection: Selection,
+        namespace: Callable[[], str],
     ) -> None:
-        self._client, self._reader, self._config = client, reader, config
+        self._client, self._observer, self._config = client, observer, config
         self._trusted_hosts = {host.lower() for host in selection.trusted_hosts}
         self._namespace = namespace
         self._read_only = selection.read_only or client.transport.read_only
         self._pod_tokens: dict[str | None, tuple[float, bytes | Skip]] = {}
 
-    def distrust(self, facts: Facts) -> Unread | None:
+    def distrust(self, observed: ObservedJenkins) -> Unread | None:
         """Set when a repository, and not the user, chose the controller's URL."""
-        entry = facts.controller.entry
+        entry = observed.controller.entry
         if entry is None or self._config.named_by_user:
             return None
         if (host := _url(entry).host or "") in self._trusted_hosts:
@@ -65,29 +70,31 @@ class Access:
             f"Pass --trust-host {host}, or name the config with -c.",
         )
 
-    def describe(self, facts: Facts) -> str:
-        if entry := self._entry(facts):
-            return str(self._base(facts, entry))
-        pod = facts.lasting_pod
+    def describe(self, observed: ObservedJenkins) -> str:
+        if entry := self._entry(observed):
+            return str(self._base(observed, entry))
+        pod = observed.lasting_pod
         if (phase := dig(pod, "status", "phase")) != "Running":
             raise Skip(f"the pod is {phase}")
-        place = f"{pod['metadata']['name']}:{http_port(pod)}{self._prefix(facts)}"
+        place = f"{pod['metadata']['name']}:{http_port(pod)}{self._prefix(observed)}"
         return f"a port-forward to {place}"
 
     @contextlib.asynccontextmanager
-    async def open(self, facts: Facts) -> AsyncIterator[JenkinsHttp]:
+    async def open(self, observed: ObservedJenkins) -> AsyncIterator[JenkinsHttp]:
         """Raises Skip when there is no way in."""
-        self.describe(facts)
+        self.describe(observed)
         tunnel, proxy = None, None
-        if entry := self._entry(facts):
-            base = self._base(facts, entry)
+        if entry := self._entry(observed):
+            base = self._base(observed, entry)
             connector: aiohttp.BaseConnector = aiohttp.TCPConnector(ssl=self._tls(entry))
             # Not aiohttp's trust_env, which would also send what ~/.netrc holds.
             proxy = None if proxy_bypass(base.host or "") else getproxies().get(base.scheme)
         else:
-            port = http_port(facts.pod)
-            base = URL.build(scheme="http", host="localhost", port=port, path=self._prefix(facts))
-            connector = tunnel = PortForward(self._client, facts.pod, port)
+            port = http_port(observed.pod)
+            base = URL.build(
+                scheme="http", host="localhost", port=port, path=self._prefix(observed)
+            )
+            connector = tunnel = PortForward(self._client, observed.pod, port)
         # A crumb is valid in its own session alone, also when the host is an IP address.
         cookies = aiohttp.CookieJar(unsafe=True)
         headers = {"User-Agent": "gitops-tui"}
@@ -98,17 +105,17 @@ class Access:
             ) as session:
                 yield JenkinsHttp(session, base, self._seconds, redact, proxy)
         except JenkinsError as error:
-            if tunnel and tunnel.complaint and error.trouble is Trouble.UNREACHABLE:
-                raise JenkinsError(error.trouble, redact(tunnel.complaint)[:400]) from None
+            if tunnel and tunnel.complaint and error.kind is Failure.UNREACHABLE:
+                raise JenkinsError(error.kind, redact(tunnel.complaint)[:400]) from None
             raise
         finally:
             if tunnel:
                 await tunnel.finish()
 
-    async def login(self, facts: Facts) -> Login:
+    async def login(self, observed: ObservedJenkins) -> Login:
         """Raises Skip when there are no credentials to send."""
-        controller, entry = facts.controller, self._entry(facts)
-        if entry and (distrust := self.distrust(facts)):
+        controller, entry = observed.controller, self._entry(observed)
+        if entry and (distrust := self.distrust(observed)):
             raise distrust
         if entry and (entry.token_env or entry.secret_name):
             return await self._configured(entry, controller.namespace)
@@ -116,24 +123,24 @@ class Access:
             raise Unread("the config gives no credentials", "Set token_env or secret_name.")
         if controller.jenkins is None:
             user, password = (
-                secret_value(facts.get("Secret", key.secret), key.key)
+                secret_value(observed.get("Secret", key.secret), key.key)
                 for key in chart.admin_keys(controller.body)
             )
             return self._basic("the chart's admin password", user, password)
         if controller.jenkins.strategy == "serviceAccount":
-            return await self._service_account(facts)
+            return await self._service_account(observed)
         if controller.jenkins.strategy not in STRATEGIES:
             raise Skip("the authorization strategy is not known")
-        secret = facts.get("Secret", controller.jenkins.named("credentials"))
-        if stale_token(secret, facts.pod_or_none):
-            return self.operator_password(facts)
+        secret = observed.get("Secret", controller.jenkins.named("credentials"))
+        if stale_token(secret, observed.pod_or_none):
+            return self.operator_password(observed)
         user, token = secret_value(secret, "user"), secret_value(secret, "token")
         return self._basic("the operator's API token", user, token)
 
-    def operator_password(self, facts: Facts) -> Login:
-        if self._entry(facts) and (distrust := self.distrust(facts)):
+    def operator_password(self, observed: ObservedJenkins) -> Login:
+        if self._entry(observed) and (distrust := self.distrust(observed)):
             raise distrust
-        secret = facts.get("Secret", facts.jenkins.named("credentials"))
+        secret = observed.get("Secret", observed.jenkins.named("credentials"))
         user, password = secret_value(secret, "user"), secret_value(secret, "password")
         return self._basic("the operator's password", user, password)
 
@@ -147,20 +154,20 @@ class Access:
     def _seconds(self) -> float:
         return min(_LONGEST_WAIT, self._client.transport.timeout)
 
-    def _entry(self, facts: Facts) -> JenkinsConfig | None:
+    def _entry(self, observed: ObservedJenkins) -> JenkinsConfig | None:
         """A controller in the cluster does without a URL that is not trusted."""
-        passed_over = facts.controller.body is not None and self.distrust(facts)
-        return None if passed_over else facts.controller.entry
+        passed_over = observed.controller.body is not None and self.distrust(observed)
+        return None if passed_over else observed.controller.entry
 
-    def _prefix(self, facts: Facts) -> str:
-        if pod := facts.pod_or_none:
+    def _prefix(self, observed: ObservedJenkins) -> str:
+        if pod := observed.pod_or_none:
             return path_prefix(jenkins_container(pod))
-        jenkins = facts.controller.jenkins
+        jenkins = observed.controller.jenkins
         return path_prefix(jenkins.containers[0]) if jenkins else ""
 
-    def _base(self, facts: Facts, entry: JenkinsConfig) -> URL:
+    def _base(self, observed: ObservedJenkins, entry: JenkinsConfig) -> URL:
         url = _url(entry)
-        return url.with_path(url.path.rstrip("/") or self._prefix(facts))
+        return url.with_path(url.path.rstrip("/") or self._prefix(observed))
 
     def _tls(self, entry: JenkinsConfig) -> ssl.SSLContext | bool:
         if not entry.ca_file:
@@ -191,9 +198,12 @@ class Access:
             if not token:
                 raise Unread(f"${entry.token_env} is not set", "Set it to a Jenkins API token.")
         else:
-            place = entry.secret_namespace or namespace or self._namespace, entry.secret_name or ""
+            place = (
+                entry.secret_namespace or namespace or self._namespace(),
+                entry.secret_name or "",
+            )
             label = f"the token in Secret {'/'.join(place)}"
-            secret = known(await self._reader.secret(*place))
+            secret = known(await self._observer.secret(*place))
             if not (token := secret_value(secret, entry.token_key)):
                 lack = f"has no key {entry.token_key}" if secret else "does not exist"
                 raise Unread(
@@ -204,11 +214,11 @@ class Access:
             raise Unread(f"no user is named for {label}", "Set `user` in the config.")
         return self._basic(label, user.strip(), token.strip())
 
-    async def _service_account(self, facts: Facts) -> Login:
+    async def _service_account(self, observed: ObservedJenkins) -> Login:
         if self._read_only:
             reason = "the pod's token is read by an exec, which read-only mode does not allow"
             raise Unread(reason, _GIVE_CREDENTIALS)
-        pod, now = facts.pod, time.monotonic()
+        pod, now = observed.pod, time.monotonic()
         self._pod_tokens = {uid: kept for uid, kept in self._pod_tokens.items() if kept[0] > now}
         if (kept := self._pod_tokens.get(uid_of(pod))) is None:
             token: bytes | Skip

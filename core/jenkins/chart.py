@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from core.jenkins.resource import maps_in
+from core.jenkins.custom_resource import maps_in
 from core.model.keys import Json, dig
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.cluster.resources import Resource
-from core.jenkins.resource import JenkinsResource
+from core.jenkins.custom_resource import JenkinsResource
 from core.model.config import JenkinsConfig
 from core.model.keys import Json, ObjectKey, labels_of
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from core.jenkins.options import env_entry
-from core.jenkins.resource import maps_in
+from core.jenkins.custom_resource import maps_in
+from core.jenkins.jenkins_opts import env_entry
 from core.model.keys import Json, dig
 
 _JAVA_OPTS = (

@@ -19,7 +19,7 @@ from core.model.keys import Json
 _LARGEST_REPLY = 16 << 20
 
 
-class Trouble(Enum):
+class Failure(Enum):
     NO_ROUTE = auto()  # our side: says nothing about Jenkins
     UNREACHABLE = auto()
     TIMEOUT = auto()
@@ -34,17 +34,17 @@ class Trouble(Enum):
 
 
 _BY_STATUS = {
-    401: (Trouble.UNAUTHORIZED, "the credentials are refused (401)"),
-    403: (Trouble.FORBIDDEN, "permission is denied (403)"),
-    404: (Trouble.NOT_FOUND, "there is no Jenkins API at this path (404)"),
-    503: (Trouble.STARTING, "Jenkins is starting (503)"),
+    401: (Failure.UNAUTHORIZED, "the credentials are refused (401)"),
+    403: (Failure.FORBIDDEN, "permission is denied (403)"),
+    404: (Failure.NOT_FOUND, "there is no Jenkins API at this path (404)"),
+    503: (Failure.STARTING, "Jenkins is starting (503)"),
 }
 
 
 class JenkinsError(GitopsError):
-    def __init__(self, trouble: Trouble, message: str) -> None:
+    def __init__(self, kind: Failure, message: str) -> None:
         super().__init__(message)
-        self.trouble = trouble
+        self.kind = kind
 
 
 @dataclass(frozen=True)
@@ -100,15 +100,15 @@ class JenkinsHttp:
         if 300 <= reply.status < 400:
             raise self._redirect(reply.headers.get("Location", ""))
         if reply.status != 200:
-            raise JenkinsError(Trouble.ODD_REPLY, f"the answer was HTTP {reply.status}")
+            raise JenkinsError(Failure.ODD_REPLY, f"the answer was HTTP {reply.status}")
         try:
             if isinstance(parsed := fast_json.loads(content), dict):
                 return parsed
         except ValueError:
             if content.lstrip().startswith(b"<"):
                 message = "a login page or other HTML came in place of JSON"
-                raise JenkinsError(Trouble.LOGIN_PAGE, message) from None
-        raise JenkinsError(Trouble.ODD_REPLY, "the answer is not Jenkins' JSON")
+                raise JenkinsError(Failure.LOGIN_PAGE, message) from None
+        raise JenkinsError(Failure.ODD_REPLY, "the answer is not Jenkins' JSON")
 
     def _redirect(self, location: str) -> JenkinsError:
         target = URL(location)
@@ -117,30 +117,30 @@ class JenkinsHttp:
         shown = self.redact(shown)[:200]
         if any(word in shown.lower() for word in ("login", "auth", "sso", "saml", "signin")):
             message = f"it redirects to a login page, {shown}, which is not followed"
-            return JenkinsError(Trouble.LOGIN_PAGE, message)
-        return JenkinsError(Trouble.REDIRECT, f"it redirects to {shown}, which is not followed")
+            return JenkinsError(Failure.LOGIN_PAGE, message)
+        return JenkinsError(Failure.REDIRECT, f"it redirects to {shown}, which is not followed")
 
     def _no_answer(self, error: Exception) -> JenkinsError:
         # An exception's own text may quote the request, so none of it is passed on.
         if isinstance(error, TimeoutError):
-            return JenkinsError(Trouble.TIMEOUT, f"timed out: no answer in {self.seconds:g} s")
+            return JenkinsError(Failure.TIMEOUT, f"timed out: no answer in {self.seconds:g} s")
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
             reason = getattr(error.certificate_error, "verify_message", "")
-            return JenkinsError(Trouble.TLS, f"its TLS certificate is not trusted: {reason}")
+            return JenkinsError(Failure.TLS, f"its TLS certificate is not trusted: {reason}")
         if isinstance(error, aiohttp.ClientSSLError):
             reason = getattr(error.os_error, "reason", None) or "handshake failure"
-            return JenkinsError(Trouble.TLS, f"TLS failed: {reason.lower().replace('_', ' ')}")
+            return JenkinsError(Failure.TLS, f"TLS failed: {reason.lower().replace('_', ' ')}")
         if isinstance(error, aiohttp.ClientHttpProxyError):
             cause = f"the proxy answered {error.status}"
         elif isinstance(error, aiohttp.ClientConnectorDNSError):
             cause = "the host name is not known"
         elif isinstance(error, aiohttp.ClientResponseError | ValueError):
-            return JenkinsError(Trouble.ODD_REPLY, "the answer is not valid HTTP")
+            return JenkinsError(Failure.ODD_REPLY, "the answer is not valid HTTP")
         elif isinstance(error, OSError) and error.errno:
             cause = os.strerror(error.errno).lower()
         else:
             cause = "the connection was closed"
-        return JenkinsError(Trouble.UNREACHABLE, cause)
+        return JenkinsError(Failure.UNREACHABLE, cause)
 
 
 async def _read(reply: aiohttp.ClientResponse) -> bytes:
@@ -148,5 +148,5 @@ async def _read(reply: aiohttp.ClientResponse) -> bytes:
     async for chunk in reply.content.iter_any():
         content += chunk
         if len(content) > _LARGEST_REPLY:
-            raise JenkinsError(Trouble.ODD_REPLY, "the answer is too large to be Jenkins'")
+            raise JenkinsError(Failure.ODD_REPLY, "the answer is too large to be Jenkins'")
     return bytes(content)

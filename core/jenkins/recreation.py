@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from core.jenkins.compare import COMPARISONS, Difference, Kind, Pair
+from core.jenkins.custom_resource import JenkinsResource
 from core.jenkins.defaults import omitted_server_defaults
-from core.jenkins.expected import expected_pod
-from core.jenkins.home import home_after_restart
-from core.jenkins.options import operator_crash
-from core.jenkins.resource import JenkinsResource
+from core.jenkins.expected_pod import expected_pod
+from core.jenkins.jenkins_home import home_after_restart
+from core.jenkins.jenkins_opts import operator_crash
+from core.jenkins.pod_differences import COMPARISONS, Difference, Kind, Pair
 from core.model.keys import Json, dig
 from core.model.text import one_line, some_of
 

@@ -10,9 +10,9 @@ from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.resources import CONFIG_MAPS, SECRETS
 from core.jenkins.checks.objects import unlabelled
-from core.jenkins.examiner import Examination, Examiner
-from core.jenkins.facts import Facts, Skip, created_at, secret_value
-from core.jenkins.http import JenkinsError, JenkinsHttp, Login, Trouble
+from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
+from core.jenkins.inspector import Inspection, Inspector
+from core.jenkins.observed import ObservedJenkins, Skip, created_at, secret_value
 from core.jenkins.verdict import report_of
 from core.model.errors import GitopsError, Refused
 from core.model.jenkins import JenkinsAction
@@ -27,34 +27,37 @@ _MANAGER = "jenkins-repair"
 _NEW_TOKEN = "/user/{}/descriptorByName/jenkins.security.ApiTokenProperty/generateNewToken"
 
 
-def _targets(facts: Facts, check: str) -> list[tuple[ObjectKey, Json]]:
+def _targets(observed: ObservedJenkins, check: str) -> list[tuple[ObjectKey, Json]]:
     if check == LABELS:
-        return unlabelled(facts)
-    key = SECRETS.key(facts.controller.namespace, facts.jenkins.named("credentials"))
-    return [(key, facts.get(key.kind, key.name) or {})]
+        return unlabelled(observed)
+    key = SECRETS.key(observed.controller.namespace, observed.jenkins.named("credentials"))
+    return [(key, observed.get(key.kind, key.name) or {})]
 
 
-def propose_repair(examiner: Examiner, seen: Examination, check: str) -> JenkinsAction:
-    facts, title = seen.facts, seen.facts.controller.title
+def propose_repair(inspector: Inspector, seen: Inspection, check: str) -> JenkinsAction:
+    observed, title = seen.observed, seen.observed.controller.title
     if check not in seen.checks:
         raise Refused(f"there is no action {one_line(check)} for Jenkins {title}")
     if not seen.checks[check].repairable:
         raise Refused(f"{check} of Jenkins {title} offers no repair: {seen.checks[check].evidence}")
-    targets = _targets(facts, check)
+    targets = _targets(observed, check)
     if check == LABELS:
-        heading, uid = f"Label the configuration of Jenkins {title}", uid_of(facts.controller.body)
-        impact = [_labelling(key, body, facts.jenkins.watch_labels) for key, body in targets]
+        heading, uid = (
+            f"Label the configuration of Jenkins {title}",
+            uid_of(observed.controller.body),
+        )
+        impact = [_labelling(key, body, observed.jenkins.watch_labels) for key, body in targets]
         impact.append("a running operator then applies that configuration again")
     else:
-        heading, uid = f"Renew the operator's API token for Jenkins {title}", uid_of(facts.pod)
+        heading, uid = f"Renew the operator's API token for Jenkins {title}", uid_of(observed.pod)
         impact = [
             "Jenkins makes a new API token for the operator's user",
             f"token and tokenCreationTime are replaced in {targets[0][0]}; the pod stays",
         ]
     return JenkinsAction(
-        report_of(facts, seen.checks),
+        report_of(observed, seen.checks),
         check,
-        examiner.client.transport.target.context,
+        inspector.client.transport.target.context,
         heading,
         tuple(map(one_line, impact)),
         uid=uid,
@@ -73,14 +76,14 @@ def _labelling(key: ObjectKey, body: Json, wanted: dict[str, str]) -> str:
 
 
 async def repair(
-    examiner: Examiner, seen: Examination, action: JenkinsAction, report: Callable[[str], None]
+    inspector: Inspector, seen: Inspection, action: JenkinsAction, report: Callable[[str], None]
 ) -> str:
-    again = propose_repair(examiner, seen, action.action)
+    again = propose_repair(inspector, seen, action.action)
     if (again.uid, again.targets, again.impact) != (action.uid, action.targets, action.impact):
         raise Refused("things changed after the repair was proposed; nothing was written")
-    facts, client = seen.facts, examiner.client
-    targets = _targets(facts, action.action)
-    labels = {"labels": facts.jenkins.watch_labels} if action.action == LABELS else {}
+    observed, client = seen.observed, inspector.client
+    targets = _targets(observed, action.action)
+    labels = {"labels": observed.jenkins.watch_labels} if action.action == LABELS else {}
     # Find a lack of rights first: half the labels, or a token stored nowhere, would stay behind.
     try:
         for key, body in targets:
@@ -88,11 +91,11 @@ async def repair(
     except ApiError as error:
         raise Refused(f"nothing was written: {error}") from None
     if action.action != LABELS:
-        return await _renew_token(examiner, facts, *targets[0], report)
+        return await _renew_token(inspector, observed, *targets[0], report)
     for key, body in targets:
         report(one_line(f"labelling {key}"))
         await _patch(client, key, body, labels)
-    return f"Labelled {counted(len(targets), 'object')} for Jenkins {facts.controller.title}"
+    return f"Labelled {counted(len(targets), 'object')} for Jenkins {observed.controller.title}"
 
 
 async def _patch(
@@ -112,26 +115,30 @@ async def _patch(
 
 
 async def _renew_token(
-    examiner: Examiner, facts: Facts, key: ObjectKey, secret: Json, report: Callable[[str], None]
+    inspector: Inspector,
+    observed: ObservedJenkins,
+    key: ObjectKey,
+    secret: Json,
+    report: Callable[[str], None],
 ) -> str:
     report("asking Jenkins for a new API token")
     try:
-        login = examiner.access.operator_password(facts)
-        async with examiner.access.open(facts) as http:
+        login = inspector.access.operator_password(observed)
+        async with inspector.access.open(observed) as http:
             token = await _new_token(http, login, secret_value(secret, "user") or b"")
     except (Skip, JenkinsError) as error:
         raise GitopsError(one_line(f"Jenkins made no token: {error}")) from None
-    examiner.access.hide(token, base64.b64encode(token))
-    now = max(examiner.client.transport.server_time(), created_at(facts.pod))
+    inspector.access.hide(token, base64.b64encode(token))
+    now = max(inspector.client.transport.server_time(), created_at(observed.pod))
     values = {"token": token, "tokenCreationTime": format_time(now, micro=True).encode()}
     data = {name: base64.b64encode(value).decode() for name, value in values.items()}
     report(f"storing it in {key}")
     unchanged = {"resourceVersion": version_of(secret)}
     try:
-        await _patch(examiner.client, key, secret, unchanged, {"data": data})
+        await _patch(inspector.client, key, secret, unchanged, {"data": data})
     except ApiError as error:
         raise GitopsError(f"Jenkins made a token, but it was not stored: {error}") from None
-    return f"Renewed the operator's API token for Jenkins {facts.controller.title}"
+    return f"Renewed the operator's API token for Jenkins {observed.controller.title}"
 
 
 async def _new_token(http: JenkinsHttp, login: Login, user: bytes) -> bytes:
@@ -139,12 +146,12 @@ async def _new_token(http: JenkinsHttp, login: Login, user: bytes) -> bytes:
         crumb = await http.get("/crumbIssuer/api/json", login)
         headers = {str(crumb.get("crumbRequestField")): str(crumb.get("crumb"))}
     except JenkinsError as error:
-        if error.trouble is not Trouble.NOT_FOUND:  # as when CSRF protection is off
+        if error.kind is not Failure.NOT_FOUND:  # as when CSRF protection is off
             raise
         headers = {}
     path = _NEW_TOKEN.format(quote(user, safe=""))
     reply = await http.request("POST", path, login, {"newTokenName": "token"}, headers)
     token = dig(reply, "data", "tokenValue")
     if reply.get("status") != "ok" or not token or not isinstance(token, str):
-        raise JenkinsError(Trouble.ODD_REPLY, "the answer holds no token")
+        raise JenkinsError(Failure.ODD_REPLY, "the answer holds no token")
     return token.encode()

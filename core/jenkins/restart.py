@@ -10,13 +10,13 @@ from collections.abc import Callable
 from core.cluster.errors import ApiError, Unreachable
 from core.cluster.resources import PODS
 from core.jenkins.checks.startup import operator_is_down
-from core.jenkins.compare import COMPARISONS
 from core.jenkins.controller import Controller
-from core.jenkins.examiner import Examination, Examiner
-from core.jenkins.facts import Facts, Skip
-from core.jenkins.home import home_after_restart
 from core.jenkins.http import JenkinsError
-from core.jenkins.loops import LOOP
+from core.jenkins.inspector import Inspection, Inspector
+from core.jenkins.jenkins_home import home_after_restart
+from core.jenkins.observed import ObservedJenkins, Skip
+from core.jenkins.pod_differences import COMPARISONS
+from core.jenkins.restart_loop import LOOP
 from core.jenkins.verdict import health_of, report_of
 from core.model.errors import GitopsError, Refused
 from core.model.health import HealthState
@@ -29,24 +29,26 @@ _POLL_SECONDS = 1.0
 _DELETE_ATTEMPTS = 5
 
 
-def _pod_to_delete(facts: Facts) -> Json:
+def _pod_to_delete(observed: ObservedJenkins) -> Json:
     try:
-        return facts.lasting_pod
+        return observed.lasting_pod
     except Skip as reason:
-        raise Refused(f"Jenkins {facts.controller.title} cannot be restarted: {reason}") from None
+        raise Refused(
+            f"Jenkins {observed.controller.title} cannot be restarted: {reason}"
+        ) from None
 
 
-async def _builds(examiner: Examiner, facts: Facts) -> int | str:
+async def _builds(inspector: Inspector, observed: ObservedJenkins) -> int | str:
     """How many are running, or why that is not known."""
     try:
-        return await examiner.probe.running_builds(facts)
+        return await inspector.probe.running_builds(observed)
     except (Skip, JenkinsError) as reason:
         return one_line(str(reason))
 
 
-async def propose_restart(examiner: Examiner, seen: Examination) -> JenkinsAction:
-    facts, pod = seen.facts, _pod_to_delete(seen.facts)
-    builds, jenkins = await _builds(examiner, facts), facts.controller.jenkins
+async def propose_restart(inspector: Inspector, seen: Inspection) -> JenkinsAction:
+    observed, pod = seen.observed, _pod_to_delete(seen.observed)
+    builds, jenkins = await _builds(inspector, observed), observed.controller.jenkins
     impact = [f"pod {pod['metadata']['name']} is deleted; Jenkins is down until a new one is ready"]
     if isinstance(builds, str):
         impact.append(f"running builds are not known: {builds}")
@@ -58,11 +60,11 @@ async def propose_restart(examiner: Examiner, seen: Examination) -> JenkinsActio
     if jenkins and (last := jenkins.status.get("lastBackup")):
         impact.append(f"the last backup is number {last}")
     if jenkins and not jenkins.uses_deployment:
-        if operator_is_down(facts):
+        if operator_is_down(observed):
             impact.append(
                 "the operator is down, and nothing else makes a new pod: Jenkins stays down"
             )
-        elif not facts.operators:
+        elif not observed.operators:
             impact.append("only the operator makes a new pod, and it was not seen running")
     for name in (LOOP, *COMPARISONS):
         check = seen.checks[name]
@@ -70,10 +72,10 @@ async def propose_restart(examiner: Examiner, seen: Examination) -> JenkinsActio
             impact.append(f"a restart may not help: {check.evidence}")
             break
     return JenkinsAction(
-        report_of(facts, seen.checks),
+        report_of(observed, seen.checks),
         "restart",
-        examiner.client.transport.target.context,
-        f"Restart Jenkins {facts.controller.title}",
+        inspector.client.transport.target.context,
+        f"Restart Jenkins {observed.controller.title}",
         tuple(map(one_line, impact)),
         running_builds=None if isinstance(builds, str) else builds,
         deletes=True,
@@ -84,21 +86,21 @@ async def propose_restart(examiner: Examiner, seen: Examination) -> JenkinsActio
 class Restart:
     def __init__(
         self,
-        examiner: Examiner,
+        inspector: Inspector,
         action: JenkinsAction,
         report: Callable[[str], None],
         timeout: float,
     ) -> None:
-        self._examiner, self._action, self._report = examiner, action, report
+        self._inspector, self._action, self._report = inspector, action, report
         self._timeout = timeout or math.inf
         self._said = ""
 
-    async def run(self, seen: Examination, *, wait_for_builds: bool) -> str:
-        controller = seen.facts.controller
-        facts = await self._clear_of_builds(seen.facts, wait_for_builds)
-        began = math.floor(self._examiner.client.transport.server_time())
-        seen.memory.restarted_by_hand, seen.memory.unmended = self._action.uid, None
-        await self._delete(self._approved_pod(facts))
+    async def run(self, seen: Inspection, *, wait_for_builds: bool) -> str:
+        controller = seen.observed.controller
+        observed = await self._clear_of_builds(seen.observed, wait_for_builds)
+        began = math.floor(self._inspector.client.transport.server_time())
+        seen.tracker.restarted_by_hand, seen.tracker.unmended = self._action.uid, None
+        await self._delete(self._approved_pod(observed))
         if not self._action.follows:
             return f"Jenkins {controller.title} is restarting"
         return await self._follow(controller, began)
@@ -108,26 +110,26 @@ class Restart:
             self._said = text
             self._report(text)
 
-    def _approved_pod(self, facts: Facts) -> Json:
-        if uid_of(pod := _pod_to_delete(facts)) != self._action.uid:
+    def _approved_pod(self, observed: ObservedJenkins) -> Json:
+        if uid_of(pod := _pod_to_delete(observed)) != self._action.uid:
             raise Refused(
                 "the pod was replaced after the restart was proposed; nothing was deleted"
             )
         return pod
 
-    async def _clear_of_builds(self, facts: Facts, wait: bool) -> Facts:
+    async def _clear_of_builds(self, observed: ObservedJenkins, wait: bool) -> ObservedJenkins:
         deadline, approved = time.monotonic() + self._timeout, self._action.running_builds
         while True:
-            self._approved_pod(facts)
-            builds = await _builds(self._examiner, facts)
+            self._approved_pod(observed)
+            builds = await _builds(self._inspector, observed)
             if not wait:
                 if isinstance(builds, int) and approved is not None and builds > approved:
                     raise Refused(
                         "a build started after the restart was proposed; nothing was deleted"
                     )
-                return facts
+                return observed
             if builds == 0:
-                return facts
+                return observed
             if isinstance(builds, str) and not self._said:
                 raise Refused(f"cannot wait for builds, so nothing was deleted: {builds}")
             state = builds if isinstance(builds, str) else counted(builds, "running build")
@@ -135,10 +137,10 @@ class Restart:
             if time.monotonic() > deadline:
                 raise Refused(f"gave up after {self._timeout:g} s ({state}); nothing was deleted")
             await asyncio.sleep(_POLL_SECONDS)
-            facts = await self._examiner.reader.facts(facts.controller)
+            observed = await self._inspector.observer.observe(observed.controller)
 
     async def _delete(self, pod: Json) -> None:
-        client, metadata = self._examiner.client, pod["metadata"]
+        client, metadata = self._inspector.client, pod["metadata"]
         self._say(f"deleting pod {metadata['name']}")
         for attempts_left in reversed(range(_DELETE_ATTEMPTS)):
             try:
@@ -157,12 +159,15 @@ class Restart:
         while True:
             try:
                 key = controller.key
-                if not key or (current := await self._examiner.read(key, controller.entry)) is None:
+                if (
+                    not key
+                    or (current := await self._inspector.read(key, controller.entry)) is None
+                ):
                     raise GitopsError(f"Jenkins {title} was deleted during its restart")
-                seen = await self._examiner.examine(current, began)
-                health = health_of(seen.facts, seen.checks, seen.memory)
+                seen = await self._inspector.inspect(current, began)
+                health = health_of(seen.observed, seen.checks, seen.tracker)
                 state = health.message
-                if uid_of(seen.facts.pod_or_none) == self._action.uid:
+                if uid_of(seen.observed.pod_or_none) == self._action.uid:
                     state = "the old pod is terminating"
                 elif health.state is HealthState.HEALTHY:
                     return (

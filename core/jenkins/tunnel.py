@@ -17,7 +17,7 @@ from aiohttp.client_proto import ResponseHandler
 from core.cluster.client import Client, stop
 from core.cluster.errors import ApiError
 from core.cluster.resources import PODS
-from core.jenkins.http import JenkinsError, Trouble
+from core.jenkins.http import Failure, JenkinsError
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
@@ -34,8 +34,8 @@ def _pod_path(pod: Json, subresource: str) -> str:
 
 def _no_route(what: str, error: ClusterError) -> JenkinsError:
     if isinstance(error, ApiError) and error.status == 403:
-        return JenkinsError(Trouble.NO_ROUTE, f"no rights to {what}")
-    return JenkinsError(Trouble.NO_ROUTE, f"cannot {what}: {error}")
+        return JenkinsError(Failure.NO_ROUTE, f"no rights to {what}")
+    return JenkinsError(Failure.NO_ROUTE, f"cannot {what}: {error}")
 
 
 class PortForward(aiohttp.BaseConnector):
@@ -118,7 +118,7 @@ async def read_file(client: Client, pod: Json, container: str, path: str, second
     except ClusterError as error:
         raise _no_route(what, error) from None
     except (OSError, aiohttp.ClientError, ValueError):
-        raise JenkinsError(Trouble.NO_ROUTE, f"cannot {what}: it did not finish") from None
+        raise JenkinsError(Failure.NO_ROUTE, f"cannot {what}: it did not finish") from None
     if dig(status, "status") != "Success":
-        raise JenkinsError(Trouble.NO_ROUTE, f"cannot read {path} in the pod")
+        raise JenkinsError(Failure.NO_ROUTE, f"cannot read {path} in the pod")
     return streams[_EXEC_OUTPUT]

@@ -29,7 +29,7 @@ from core.sync.health import HealthReader
 from core.sync.history import read_history
 
 if TYPE_CHECKING:
-    from core.jenkins.desk import JenkinsDesk
+    from core.jenkins.monitor import JenkinsMonitor as JenkinsDesk
 
 _NOTHING_BUILT = Build((), lambda manifest, path: manifest.origin)
 
@@ -56,7 +56,7 @@ class Reader:
 
     @property
     def jenkins(self) -> JenkinsDesk:
-        from core.jenkins.desk import JenkinsDesk
+        from core.jenkins.monitor import JenkinsMonitor as JenkinsDesk
 
         client = self.client
         if self._desk is None or self._desk[0] is not client:

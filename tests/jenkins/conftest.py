@@ -1,7 +1,7 @@
 import pytest
 
 from core.sandbox.demo_jenkins.stand_in import StandIn
-from tests.jenkins.rig import Desks, Rig
+from tests.jenkins.rig import Monitors, Rig
 
 
 @pytest.fixture
@@ -11,8 +11,8 @@ def jenkins():
 
 
 @pytest.fixture
-async def desks(sandbox):
-    opened = Desks(sandbox)
+async def monitors(sandbox):
+    opened = Monitors(sandbox)
     yield opened
     await opened.close()
 
@@ -25,9 +25,9 @@ def shared_namespace(kube):
 
 
 @pytest.fixture
-async def rig(kube, jenkins, shared_namespace, desks):
+async def rig(kube, jenkins, shared_namespace, monitors):
     """Not yet installed, so that the test can bend it first."""
-    return Rig(kube, jenkins, shared_namespace, desks)
+    return Rig(kube, jenkins, shared_namespace, monitors)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import time
 
 from core.cluster.connection import connect
 from core.cluster.kubeconfig import load_target
-from core.jenkins.desk import JenkinsDesk
+from core.jenkins.monitor import JenkinsMonitor
 from core.model.config import Config, Selection
 from core.model.times import format_time
 from core.sandbox.demo_jenkins.simulation import Simulation
@@ -15,8 +15,8 @@ API = "jenkins.io/v1alpha2"
 RBAC = "rbac.authorization.k8s.io/v1"
 
 
-class Desks:
-    """Opens desks, and closes their connections."""
+class Monitors:
+    """Opens monitors, and closes their connections."""
 
     def __init__(self, sandbox):
         self.sandbox, self.clients = sandbox, []
@@ -28,7 +28,7 @@ class Desks:
         client.transport.server_time = lambda: time.time() + self.ahead
         self.clients.append(client)
         config = Config((), jenkins=entries, named_by_user=named)
-        return JenkinsDesk(client, config, Selection(**selection), namespaces)
+        return JenkinsMonitor(client, config, Selection(**selection), lambda: namespaces)
 
     async def close(self):
         for client in self.clients:
@@ -56,9 +56,9 @@ class Seen:
 
 
 class Rig(Simulation):
-    def __init__(self, kube, jenkins, namespace, desks, name=None):
+    def __init__(self, kube, jenkins, namespace, monitors, name=None):
         super().__init__(kube.sandbox, jenkins, namespace, name or f"j{secrets.token_hex(3)}")
-        self.kube, self.desks = kube, desks
+        self.kube, self.monitors = kube, monitors
         *self.objects, self.operator = self.objects
         self.spec, self.master = self.resource["spec"], self.resource["spec"]["master"]
         self.container = self.master["containers"][0]
@@ -66,7 +66,7 @@ class Rig(Simulation):
         self.pod_container = self.pod_spec["containers"][0]
         self.pod_name = f"jenkins-{self.name}"
         self.secret_name = f"jenkins-operator-credentials-{self.name}"
-        self.desk = desks(namespace=namespace)
+        self.monitor = monitors(namespace=namespace)
 
     def start(self):
         self.install()
@@ -91,11 +91,11 @@ class Rig(Simulation):
         self.pod_container["readinessProbe"]["httpGet"]["path"] = f"{prefix}/login"
         self.jenkins.prefix = prefix
 
-    async def look(self, desk=None):
-        return Seen(await (desk or self.desk).inspect(f"{self.namespace}/{self.name}"))
+    async def look(self, monitor=None):
+        return Seen(await (monitor or self.monitor).inspect(f"{self.namespace}/{self.name}"))
 
-    async def health(self, desk=None):
-        return await (desk or self.desk).health(self.live())
+    async def health(self, monitor=None):
+        return await (monitor or self.monitor).health(self.live())
 
     def live(self):
         return self.kube.get(API, "Jenkins", self.name, self.namespace)

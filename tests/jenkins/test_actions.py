@@ -9,13 +9,15 @@ from tests.jenkins.rig import Rig, Seen
 pytestmark = pytest.mark.usefixtures("quick_polls")
 
 
-async def propose(rig, action="restart", desk=None):
-    return await (desk or rig.desk).propose((await rig.look(desk)).report, action)
+async def propose(rig, action="restart", monitor=None):
+    return await (monitor or rig.monitor).propose((await rig.look(monitor)).report, action)
 
 
-async def perform(rig, action, desk=None, said=None, wait=False, timeout=30):
+async def perform(rig, action, monitor=None, said=None, wait=False, timeout=30):
     report = ([] if said is None else said).append
-    return await (desk or rig.desk).perform(action, report, wait_for_builds=wait, timeout=timeout)
+    return await (monitor or rig.monitor).perform(
+        action, report, wait_for_builds=wait, timeout=timeout
+    )
 
 
 def writes(rig, audit):
@@ -43,8 +45,8 @@ async def test_452_493_1056_the_proposal_says_what_is_lost(rig, audit):
     assert writes(rig, audit) == []
 
 
-async def test_the_proposal_warns_that_the_operator_is_down(kube, jenkins, namespace, desks):
-    rig = Rig(kube, jenkins, namespace, desks)
+async def test_the_proposal_warns_that_the_operator_is_down(kube, jenkins, namespace, monitors):
+    rig = Rig(kube, jenkins, namespace, monitors)
     rig.operator["spec"]["replicas"] = 0
     rig.objects.append(rig.operator)
     assert any("Jenkins stays down" in line for line in (await propose(rig.start())).impact)
@@ -98,19 +100,19 @@ async def test_a_jenkins_that_does_not_come_back_fails_the_restart(rig):
 
 async def test_read_only_has_no_actions(rig, audit):
     strip_labels(rig.start())
-    action, desk = await propose(rig), rig.desks(namespace=rig.namespace, read_only=True)
-    assert not any(check.repairable for check in (await rig.look(desk)).report.checks)
+    action, monitor = await propose(rig), rig.monitors(namespace=rig.namespace, read_only=True)
+    assert not any(check.repairable for check in (await rig.look(monitor)).report.checks)
     with pytest.raises(Refused, match="read-only"):
-        await propose(rig, desk=desk)
+        await propose(rig, monitor=monitor)
     with pytest.raises(Refused, match="read-only"):
-        await perform(rig, action, desk)
+        await perform(rig, action, monitor)
     assert writes(rig, audit) == []
 
 
-async def test_a_plain_url_cannot_be_restarted(desks, jenkins, shared_namespace):
-    desk = desks(JenkinsConfig("plain", jenkins.url), namespace=shared_namespace)
+async def test_a_plain_url_cannot_be_restarted(monitors, jenkins, shared_namespace):
+    monitor = monitors(JenkinsConfig("plain", jenkins.url), namespace=shared_namespace)
     with pytest.raises(Refused, match="URL alone"):
-        await desk.propose(Seen(await desk.inspect("plain")).report, "restart")
+        await monitor.propose(Seen(await monitor.inspect("plain")).report, "restart")
 
 
 async def test_watch_labels_are_repaired(rig, audit):
@@ -163,7 +165,7 @@ async def test_no_token_is_made_that_could_not_be_stored(rig):
         {"apiGroups": [""], "resources": ["pods/portforward"], "verbs": ["create"]},
     ]
     account = rig.kube.kubeconfig_for(rules, rig.namespace)
-    desk = rig.desks(kubeconfig=account, namespace=rig.namespace)
+    monitor = rig.monitors(kubeconfig=account, namespace=rig.namespace)
     with pytest.raises(Refused, match=r"nothing was written.*cannot patch"):
-        await perform(rig, await propose(rig, "token-fresh", desk), desk)
+        await perform(rig, await propose(rig, "token-fresh", monitor), monitor)
     assert rig.jenkins.tokens == set()

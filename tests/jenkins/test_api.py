@@ -14,13 +14,13 @@ from tests.jenkins.rig import Seen, record_requests
 
 
 @pytest.fixture
-def at_url(desks, shared_namespace, monkeypatch):
+def at_url(monitors, shared_namespace, monkeypatch):
     async def look(jenkins, url=None, selection=(), **entry):
         monkeypatch.setenv("CI_TOKEN", jenkins.new_token())
         entry = {"user": jenkins.user, "token_env": "CI_TOKEN"} | entry
         config = JenkinsConfig("plain", url or jenkins.url, **entry)
         return Seen(
-            await desks(config, namespace=shared_namespace, **dict(selection)).inspect("plain")
+            await monitors(config, namespace=shared_namespace, **dict(selection)).inspect("plain")
         )
 
     return look
@@ -65,7 +65,7 @@ async def test_a_long_reply_crosses_the_port_forward_whole(rig):
 async def test_a_jenkins_that_hangs_times_out(rig):
     released = threading.Event()
     rig.start().jenkins.intercept = lambda request: released.wait(30) and None
-    rig.desks.clients[0].transport.timeout = 1
+    rig.monitors.clients[0].transport.timeout = 1
     try:
         (await rig.look()).says("api-url", "fail", "timed out")
     finally:
@@ -122,17 +122,17 @@ async def test_a_url_for_a_discovered_controller(rig, audit):
     rig.use_prefix("/ci")
     rig.start()
     entry = JenkinsConfig(rig.name, rig.jenkins.url)
-    seen = await rig.look(rig.desks(entry, namespace=rig.namespace))
+    seen = await rig.look(rig.monitors(entry, namespace=rig.namespace))
     seen.says("api-url", "ok", f"{rig.jenkins.url}/ci")
     seen.says("api-auth", "ok", "operator's API token")
     assert audit.requests(subresource="portforward") == []
     with StandIn() as stranger:
         reached = record_requests(stranger)
-        desk = rig.desks(
+        monitor = rig.monitors(
             JenkinsConfig(rig.name, stranger.url), namespace=rig.namespace, named=False
         )
-        (await rig.look(desk)).says("api-url", "ok", "port-forward", "--trust-host")
-        assert (await rig.health(desk)).state == "healthy"
+        (await rig.look(monitor)).says("api-url", "ok", "port-forward", "--trust-host")
+        assert (await rig.health(monitor)).state == "healthy"
     assert reached == []
 
 
@@ -248,6 +248,6 @@ async def test_the_first_script_that_was_not_applied_is_named(rig):
     data = {"2-enable-csrf.groovy": "// edited", "3-new.groovy": "//", "0-notes.txt": ""}
     rig.kube.patch("v1", "ConfigMap", name, rig.namespace, {"data": data})
     (await rig.look()).says("base-groovy", "wait", "2-enable-csrf.groovy")
-    rig.desks.ahead = 130
+    rig.monitors.ahead = 130
     (await rig.look()).says("base-groovy", "warn", "2-enable-csrf.groovy")
     assert (await rig.health()).state == "progressing"

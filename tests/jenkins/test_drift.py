@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from core.jenkins.compare import COMPARISONS
+from core.jenkins.pod_differences import COMPARISONS
 
 PASSWORD = "hunter2-in-plain-sight"
 
@@ -113,7 +113,7 @@ async def test_368_an_injected_sidecar(rig):
     for name in ("containers", "volumes"):
         seen.says(name, "fail", "Container istio-proxy and its volumes", "restart will not help")
     assert "istio-proxy" in seen.report.summary
-    action = await rig.desk.propose(seen.report, "restart")
+    action = await rig.monitor.propose(seen.report, "restart")
     assert any("a restart may not help" in line for line in action.impact)
 
 
@@ -171,5 +171,5 @@ async def test_the_reasons_in_the_status(rig):
     seen = await rig.look()
     seen.says("credentials-hash", "skip")
     seen.says("cr-replaced", "wait")
-    rig.desks.ahead = 60
+    rig.monitors.ahead = 60
     (await rig.look()).says("cr-replaced", "fail", "replace")

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from core.jenkins.checks import CHECKS, run_check
-from core.jenkins.compare import COMPARISONS
 from core.jenkins.controller import Controller
+from core.jenkins.pod_differences import COMPARISONS
 from core.jenkins.recreation import recreation_warnings
 from tests.jenkins.rig import API
 
@@ -24,7 +24,7 @@ async def state(rig):
 async def test_from_untouched_to_healthy(rig):
     rig.objects, made = [], rig.objects
     rig.install()
-    for rig.desks.ahead in (0, 1000, 0):
+    for rig.monitors.ahead in (0, 1000, 0):
         health = await rig.health()
         assert (health.state, "has not got to" in health.message) == ("progressing", True)
     rig.objects = made
@@ -38,7 +38,7 @@ async def test_from_untouched_to_healthy(rig):
     assert (health.state, "plugin git" in health.message) == ("healthy", True)
     live = rig.live()
     rig.kube.delete(API, "Jenkins", rig.name, rig.namespace)
-    assert (await rig.desk.health(live)).state == "missing"
+    assert (await rig.monitor.health(live)).state == "missing"
 
 
 @pytest.mark.parametrize(
@@ -47,11 +47,11 @@ async def test_from_untouched_to_healthy(rig):
 async def test_a_change_progresses_until_the_operator_is_overdue(rig, change):
     rig.start().edit(master=change)
     assert await state(rig) == "progressing"
-    rig.desks.ahead = 100
+    rig.monitors.ahead = 100
     assert await state(rig) == "progressing"
-    rig.desks.ahead = 130
+    rig.monitors.ahead = 130
     assert await state(rig) == "degraded"
-    rig.desks.ahead = 3600  # another sync, much later
+    rig.monitors.ahead = 3600  # another sync, much later
     assert await state(rig) == "progressing"
 
 
@@ -66,16 +66,16 @@ async def test_a_loop_from_before_the_change_is_not_held_against_it(rig):
 async def test_refused_credentials_degrade_once_jenkins_has_settled(rig):
     rig.start().jenkins.user = "another"
     assert await state(rig) == "progressing"
-    rig.desks.ahead = 40
+    rig.monitors.ahead = 40
     assert await state(rig) == "degraded"
 
 
 async def test_unseen_plugins_give_the_operator_time(rig):
     rules = [{"apiGroups": ["jenkins.io", ""], "resources": ["jenkins", "pods"], "verbs": ["get"]}]
-    desk = rig.desks(kubeconfig=rig.kube.kubeconfig_for(rules, rig.start().namespace))
+    monitor = rig.monitors(kubeconfig=rig.kube.kubeconfig_for(rules, rig.start().namespace))
     time.sleep(1)  # both times are in whole seconds
     rig.edit(master={"plugins": [{"name": "ldap", "version": "1"}]})
-    assert (await rig.health(desk)).state == "progressing"
+    assert (await rig.health(monitor)).state == "progressing"
 
 
 def container(**fields):
@@ -157,15 +157,15 @@ def places(value):
 async def test_a_resource_of_any_shape_is_reported_on(rig):
     """Old CRDs have no schema."""
     live = rig.start().live()
-    facts = (await rig.desk._examiner.examine(Controller.of(live))).facts
-    facts.objects = type("Absent", (dict,), {"__missing__": lambda *_: None})(facts.objects)
+    observed = (await rig.monitor._inspector.inspect(Controller.of(live))).observed
+    observed.objects = type("Absent", (dict,), {"__missing__": lambda *_: None})(observed.objects)
     odd = copy.deepcopy(live)
     failed = set()
     for holder, key in [*places(odd["spec"]), *places(odd["status"]), (odd, "spec")]:
         original = holder[key]
         for holder[key] in ODD:
-            facts.controller = Controller.of(odd)
-            results = [run_check(name, check, facts) for name, check in CHECKS.items()]
+            observed.controller = Controller.of(odd)
+            results = [run_check(name, check, observed) for name, check in CHECKS.items()]
             failed |= {result.id for result in results if result.verdict == "fail"}
             recreation_warnings(live, odd)
             recreation_warnings(odd, live)

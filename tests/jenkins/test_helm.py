@@ -75,13 +75,13 @@ def install(kube, namespace, jenkins):
 
 
 async def test_a_release_is_checked_and_restarted(
-    install, kube, namespace, desks, jenkins, quick_polls
+    install, kube, namespace, monitors, jenkins, quick_polls
 ):
     install()
-    desk = desks(namespace=namespace)
+    monitor = monitors(namespace=namespace)
     key = ("apps/v1", "StatefulSet", "ci-jenkins", namespace)
     kube.wait_for(lambda: kube.get(*key)["status"].get("readyReplicas"))
-    seen = Seen(await desk.inspect())
+    seen = Seen(await monitor.inspect())
     assert (seen.report.installed_by, seen.report.verdict) == ("helm", "ok")
     assert not seen.report.simulated
     seen.says("credentials-secret", "ok", "existing")
@@ -90,19 +90,19 @@ async def test_a_release_is_checked_and_restarted(
     seen.says("plugin-versions", "ok", "1 plugin ")
     assert {"configmaps", "rbac", "env", "token-fresh", "base-groovy"} <= seen.having("skip")
 
-    action = await desk.propose(seen.report, "restart")
+    action = await monitor.propose(seen.report, "restart")
     assert "Jenkins home survives: it is on the claim ci-jenkins" in action.impact
-    assert "is healthy" in await desk.perform(action, print, wait_for_builds=True, timeout=30)
+    assert "is healthy" in await monitor.perform(action, print, wait_for_builds=True, timeout=30)
     assert kube.get("v1", "Pod", "ci-jenkins-0", namespace)["metadata"]["uid"] != action.uid
 
     jenkins.user = "single-sign-on"
-    Seen(await desk.inspect()).says("api-auth", "fail", "external security realm")
+    Seen(await monitor.inspect()).says("api-auth", "fail", "external security realm")
     kube.patch(*key, {"spec": {"replicas": 0}})
     kube.wait_for(lambda: not kube.get("v1", "Pod", "ci-jenkins-0", namespace))
-    Seen(await desk.inspect()).says("pod-present", "fail", "scaled to 0")
+    Seen(await monitor.inspect()).says("pod-present", "fail", "scaled to 0")
 
 
-async def test_helm_charts_519_a_pin_is_older_than_a_dependency(install, kube, namespace, desks):
+async def test_helm_charts_519_a_pin_is_older_than_a_dependency(install, kube, namespace, monitors):
     install(
         {"sandbox.gitops-tui/ignore": "true", "sandbox.gitops-tui/log.init": CONFLICT},
         nodeName="sandbox-node",
@@ -113,13 +113,13 @@ async def test_helm_charts_519_a_pin_is_older_than_a_dependency(install, kube, n
     init |= {"state": {"waiting": {"reason": "CrashLoopBackOff"}}}
     status = {"initContainerStatuses": [init | {"lastState": {"terminated": ending}}]}
     kube.patch("v1", "Pod", "ci-jenkins-0", namespace, {"status": status}, subresource="status")
-    desk = desks(namespace=namespace)
-    seen = Seen(await desk.inspect())
+    monitor = monitors(namespace=namespace)
+    seen = Seen(await monitor.inspect())
     cause = (
         "container init: git needs configuration-as-code at 1670.v564dc8b_982d0, but plugins.txt"
     )
     seen.says("container-terminated", "fail", cause, "Raise that pin")
     seen.says("restart-loop", "fail", "4 restarts", cause)
     seen.says("credentials-secret", "skip", "no admin Secret")
-    action = await desk.propose(seen.report, "restart")
+    action = await monitor.propose(seen.report, "restart")
     assert any("home is temporary" in line for line in action.impact)

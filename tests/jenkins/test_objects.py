@@ -14,13 +14,13 @@ token-fresh plugins plugin-versions base-groovy restart-loop"""
 
 
 async def test_every_check_passes_in_order_and_nothing_is_written(
-    kube, jenkins, namespace, desks, audit
+    kube, jenkins, namespace, monitors, audit
 ):
-    rig = Rig(kube, jenkins, namespace, desks)
+    rig = Rig(kube, jenkins, namespace, monitors)
     rig.objects.append(rig.operator)
     rig.start()
     requests = record_requests(jenkins)
-    seen = await rig.look(desks(namespace=namespace, read_only=True))
+    seen = await rig.look(monitors(namespace=namespace, read_only=True))
     assert [(c.id, c.verdict) for c in seen.report.checks] == [(n, "ok") for n in ORDER.split()]
     assert (seen.report.verdict, seen.report.installed_by) == ("ok", "operator")
     assert (await rig.look()).report == seen.report
@@ -62,7 +62,7 @@ async def test_a_secret_without_its_password(rig):
     (await rig.look()).says("credentials-secret", "fail", "no key password")
 
 
-async def test_drift_of_the_surroundings_warns(rig):
+async def test_drift_of_the_events_bindings_and_operators_warns(rig):
     next(o for o in rig.objects if o["metadata"]["name"].endswith("-casc"))["metadata"].pop(
         "labels"
     )
@@ -93,15 +93,15 @@ async def test_what_does_not_apply_is_skipped(rig):
 async def test_no_rights_is_never_missing_and_never_ok(rig, readable, verdict, state):
     rules = [{"apiGroups": ["jenkins.io", ""], "resources": ["jenkins", *readable], "verbs": ["*"]}]
     account = rig.kube.kubeconfig_for(rules, rig.start().namespace)
-    desk = rig.desks(kubeconfig=account, namespace=rig.namespace)
-    seen = await rig.look(desk)
+    monitor = rig.monitors(kubeconfig=account, namespace=rig.namespace)
+    seen = await rig.look(monitor)
     for name in ("credentials-secret", "configmaps", "rbac", "extra-rbac", "services", "api-url"):
         seen.says(name, "skip", "no rights")
     assert seen.having("fail", "warn", "wait") == set()
     assert seen.report.verdict == verdict
     assert "could not run" in seen.report.summary
-    rig.desks.ahead = 60
-    assert (await rig.health(desk)).state == state
+    rig.monitors.ahead = 60
+    assert (await rig.health(monitor)).state == state
 
 
 async def test_a_controller_in_a_deployment(rig):

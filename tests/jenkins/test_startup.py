@@ -2,7 +2,7 @@
 
 import time
 
-from core.jenkins.compare import COMPARISONS
+from core.jenkins.pod_differences import COMPARISONS
 from core.model.times import format_time
 
 LOOP = "restart-loop"
@@ -14,7 +14,7 @@ async def test_an_absent_pod_is_awaited_and_then_fails(rig):
     seen = await rig.look()
     seen.says("pod-present", "wait", "has not got to this resource", "Validation", "\\x1b[2J")
     assert {"image", "pod-ready", "api-url", "plugins"} <= seen.having("skip")
-    rig.desks.ahead = 130
+    rig.monitors.ahead = 130
     (await rig.look()).says("pod-present", "fail", "operator is down")
 
 
@@ -23,7 +23,7 @@ async def test_a_pod_that_was_just_seen_is_awaited_however_old(rig):
     await rig.look()
     rig.delete_pod()
     (await rig.look()).says("pod-present", "wait")
-    (await rig.look(rig.desks(namespace=rig.namespace))).says("pod-present", "fail")
+    (await rig.look(rig.monitors(namespace=rig.namespace))).says("pod-present", "fail")
 
 
 async def test_pending(rig):
@@ -113,7 +113,7 @@ async def test_a_loop_is_recognised_from_its_pods_and_keeps_its_cause(rig):
 async def test_a_secrets_value_is_hidden_without_hiding_the_loop(rig):
     rig.install()
     values = {"branch": "master", "password": "hunter2-hunter2"}
-    rig.desks.clients[0].transport.redact.learn(
+    rig.monitors.clients[0].transport.redact.learn(
         {"apiVersion": "v1", "kind": "Secret", "stringData": values}
     )
     rig.restart_events("Env has changed to hunter2-hunter2", 3, 2, 1)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from core.jenkins.checks import api, content, drift, objects, startup
+from core.jenkins.checks import api, drift, installed, objects, startup
 from core.jenkins.checks.finding import Check
-from core.jenkins.compare import COMPARISONS
-from core.jenkins.facts import Facts, Skip, Unread
+from core.jenkins.observed import ObservedJenkins, Skip, Unread
+from core.jenkins.pod_differences import COMPARISONS
 from core.model.jenkins import CheckResult, Verdict
 from core.model.text import one_line
 
@@ -30,9 +30,9 @@ CHECKS: dict[str, Check] = {
     "api-url": api.api_url,
     "api-auth": api.api_auth,
     "token-fresh": api.token_fresh,
-    "plugins": content.plugins,
-    "plugin-versions": content.plugin_versions,
-    "base-groovy": content.base_groovy,
+    "plugins": installed.plugins,
+    "plugin-versions": installed.plugin_versions,
+    "base-groovy": installed.base_groovy,
 }
 # When one of these fails, the pod is deleted. The most telling comes first.
 RESTART_CAUSES = (
@@ -43,9 +43,11 @@ RESTART_CAUSES = (
 )
 
 
-def run_check(name: str, check: Check, facts: Facts, *, may_repair: bool = False) -> CheckResult:
+def run_check(
+    name: str, check: Check, observed: ObservedJenkins, *, may_repair: bool = False
+) -> CheckResult:
     try:
-        verdict, evidence, remedy, repairable = check(facts)
+        verdict, evidence, remedy, repairable = check(observed)
     except Skip as skip:
         blind = isinstance(skip, Unread)
         return CheckResult(

@@ -6,12 +6,12 @@ import base64
 import hashlib
 
 from core.jenkins.checks.finding import Check, Finding, fail, joined, ok, wait, warn
-from core.jenkins.compare import COMPARISONS, TOKEN_VOLUME, Difference, Kind, Pair
+from core.jenkins.custom_resource import JenkinsResource, parse_version
 from core.jenkins.defaults import SERVER_DEFAULTED
-from core.jenkins.expected import expected_pod
-from core.jenkins.facts import Facts, Skip, created_at, secret_value
-from core.jenkins.reading import operator_container
-from core.jenkins.resource import JenkinsResource, parse_version
+from core.jenkins.expected_pod import expected_pod
+from core.jenkins.observed import ObservedJenkins, Skip, created_at, secret_value
+from core.jenkins.observer import operator_container
+from core.jenkins.pod_differences import COMPARISONS, TOKEN_VOLUME, Difference, Kind, Pair
 from core.model.keys import Json, dig
 from core.model.text import some_of
 
@@ -24,27 +24,27 @@ def digest(*parts: bytes) -> str:
     return base64.b64encode(hashlib.sha256(b"".join(parts)).digest()).decode()
 
 
-def _compared(facts: Facts) -> tuple[JenkinsResource, Json]:
-    return facts.bare_pod_resource, facts.lasting_pod
+def _compared(observed: ObservedJenkins) -> tuple[JenkinsResource, Json]:
+    return observed.bare_pod_resource, observed.lasting_pod
 
 
-def pod_phase(facts: Facts) -> Finding:
-    pod = _compared(facts)[1] if facts.controller.jenkins else facts.lasting_pod
+def pod_phase(observed: ObservedJenkins) -> Finding:
+    pod = _compared(observed)[1] if observed.controller.jenkins else observed.lasting_pod
     status = pod.get("status") or {}
     if (phase := status.get("phase")) not in ("Failed", "Succeeded", "Unknown"):
         return ok(f"the pod is {phase}")
-    cause = facts.redact(": ".join(filter(None, (status.get("reason"), status.get("message")))))
+    cause = observed.redact(": ".join(filter(None, (status.get("reason"), status.get("message")))))
     return fail(
         f"the pod's phase is {phase}{f' ({cause})' if cause else ''}",
         "The pod will be recreated. Look at its containers' exit codes, and at its node.",
     )
 
 
-def credentials_hash(facts: Facts) -> Finding:
-    jenkins, _ = _compared(facts)
+def credentials_hash(observed: ObservedJenkins) -> Finding:
+    jenkins, _ = _compared(observed)
     if not (recorded := jenkins.status.get("userAndPasswordHash")):
         raise Skip("the resource's status holds no hash")
-    secret = facts.get("Secret", jenkins.named("credentials"))
+    secret = observed.get("Secret", jenkins.named("credentials"))
     user, password = secret_value(secret, "user"), secret_value(secret, "password")
     if user is None or password is None:
         raise Skip("the credentials Secret is missing or incomplete")
@@ -57,12 +57,12 @@ def credentials_hash(facts: Facts) -> Finding:
     )
 
 
-def cr_replaced(facts: Facts) -> Finding:
-    jenkins, pod = _compared(facts)
+def cr_replaced(observed: ObservedJenkins) -> Finding:
+    jenkins, pod = _compared(observed)
     times = ("baseConfigurationCompletedTime", "userConfigurationCompletedTime")
     if jenkins.status.get("userAndPasswordHash") or all(map(jenkins.status.get, times)):
         return ok("the resource's status belongs to this pod")
-    if facts.now - created_at(pod) < _NEW_POD_SECONDS:
+    if observed.now - created_at(pod) < _NEW_POD_SECONDS:
         return wait("the pod is new, and the operator has yet to record it")
     return fail(
         "the resource's status is empty, as after a replace, but its pod exists",
@@ -70,12 +70,12 @@ def cr_replaced(facts: Facts) -> Finding:
     )
 
 
-def operator_version(facts: Facts) -> Finding:
-    jenkins, _ = _compared(facts)
+def operator_version(observed: ObservedJenkins) -> Finding:
+    jenkins, _ = _compared(observed)
     if jenkins.version is None:
         raise Skip("status.operatorVersion cannot be read, so the current rules are applied")
     recorded = jenkins.status["operatorVersion"]
-    images = [dig(operator_container(each), "image") for each in facts.operators]
+    images = [dig(operator_container(each), "image") for each in observed.operators]
     tags = [image.partition("@")[0].rpartition(":")[2] for image in images]
     if not (tags := [tag for tag in tags if parse_version(tag)]):
         raise Skip(f"the running operator's version is not known; {recorded} made the pod")
@@ -87,8 +87,8 @@ def operator_version(facts: Facts) -> Finding:
     )
 
 
-def recovery_once(facts: Facts) -> Finding:
-    jenkins, _ = _compared(facts)
+def recovery_once(observed: ObservedJenkins) -> Finding:
+    jenkins, _ = _compared(observed)
     wanted = dig(jenkins.spec, "restore", "recoveryOnce")
     if wanted and jenkins.status.get("restoredBackup"):
         return warn(
@@ -99,7 +99,7 @@ def recovery_once(facts: Facts) -> Finding:
 
 
 def pod_matches(check: str) -> Check:
-    return lambda facts: compare_pod(check, *_compared(facts))
+    return lambda observed: compare_pod(check, *_compared(observed))
 
 
 def compare_pod(check: str, jenkins: JenkinsResource, pod: Json) -> Finding:

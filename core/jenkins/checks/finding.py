@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from core.jenkins.facts import Facts
+from core.jenkins.observed import ObservedJenkins
 from core.model.jenkins import Verdict
 
 OPERATOR_MENDS = "The operator mends this when it runs; if it does not, read its log."
@@ -19,7 +19,7 @@ class Finding(NamedTuple):
 
 
 # Raises Skip when it cannot run.
-Check = Callable[[Facts], Finding]
+Check = Callable[[ObservedJenkins], Finding]
 
 
 def ok(evidence: str, remedy: str = "") -> Finding:

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from core.jenkins import chart
 from core.jenkins.checks.finding import OPERATOR_MENDS, Finding, fail, joined, ok, warn
-from core.jenkins.facts import Facts, Skip, known
-from core.jenkins.resource import AGENT_PORT, HTTP_PORT, map_or_empty
+from core.jenkins.custom_resource import AGENT_PORT, HTTP_PORT, map_or_empty
+from core.jenkins.observed import ObservedJenkins, Skip, known
 from core.model.keys import Json, ObjectKey, dig, labels_of
 from core.model.text import counted
 
 
-def _absent(facts: Facts, wanted: list[tuple[str, str]]) -> list[str]:
+def _absent(observed: ObservedJenkins, wanted: list[tuple[str, str]]) -> list[str]:
     """One that is missing is reported even if another cannot be read."""
-    missing = [" ".join(key) for key in wanted if facts.objects[key] is None]
+    missing = [" ".join(key) for key in wanted if observed.objects[key] is None]
     for key in () if missing else wanted:
-        facts.get(*key)
+        observed.get(*key)
     return missing
 
 
@@ -24,58 +24,58 @@ def _missing(names: list[str]) -> str:
     return f"missing: {', '.join(names)}"
 
 
-def _in_cluster(facts: Facts) -> Json:
-    if facts.controller.body is None:
+def _in_cluster(observed: ObservedJenkins) -> Json:
+    if observed.controller.body is None:
         raise Skip("this controller is known by its URL alone")
-    return facts.controller.body
+    return observed.controller.body
 
 
-def credentials_secret(facts: Facts) -> Finding:
-    if jenkins := facts.controller.jenkins:
+def credentials_secret(observed: ObservedJenkins) -> Finding:
+    if jenkins := observed.controller.jenkins:
         keys = [(jenkins.named("credentials"), key) for key in ("user", "password")]
         remedy = "The operator makes a new user and password, and then recreates the pod."
     else:
-        keys = [(name, key) for name, key in chart.admin_keys(_in_cluster(facts))]
+        keys = [(name, key) for name, key in chart.admin_keys(_in_cluster(observed))]
         remedy = "Restore it, or upgrade the Helm release. A new pod cannot start without it."
-        volumes = dig(facts.controller.body, "spec", "template", "spec", "volumes") or ()
+        volumes = dig(observed.controller.body, "spec", "template", "spec", "volumes") or ()
         unused = not any(volume["name"] == "jenkins-secrets" for volume in volumes)
-        if unused and facts.get("Secret", keys[0][0]) is None:
+        if unused and observed.get("Secret", keys[0][0]) is None:
             raise Skip("the release has no admin Secret")
     for name, key in keys:
-        if (secret := facts.get("Secret", name)) is None:
+        if (secret := observed.get("Secret", name)) is None:
             return fail(f"Secret {name} does not exist", remedy)
         if dig(secret, "data", key) is None:
             return fail(f"Secret {name} has no key {key}", remedy)
     return ok(f"Secret {keys[0][0]} has {' and '.join(key for _, key in keys)}")
 
 
-def configmaps(facts: Facts) -> Finding:
-    if missing := _absent(facts, [("ConfigMap", name) for name in facts.jenkins.config_maps]):
+def configmaps(observed: ObservedJenkins) -> Finding:
+    if missing := _absent(observed, [("ConfigMap", name) for name in observed.jenkins.config_maps]):
         return fail(_missing(missing), OPERATOR_MENDS)
     return ok("scripts, init-configuration and base-configuration exist")
 
 
-def unlabelled(facts: Facts) -> list[tuple[ObjectKey, Json]]:
+def unlabelled(observed: ObservedJenkins) -> list[tuple[ObjectKey, Json]]:
     """The readable Secrets and ConfigMaps of the user's that the operator does not watch."""
-    found = ((key, facts.objects[key.kind, key.name]) for key in facts.jenkins.watched)
+    found = ((key, observed.objects[key.kind, key.name]) for key in observed.jenkins.watched)
     return [
         (key, body)
         for key, body in found
         if isinstance(body, dict)
-        and not facts.jenkins.watch_labels.items() <= labels_of(body).items()
+        and not observed.jenkins.watch_labels.items() <= labels_of(body).items()
     ]
 
 
-def watch_labels(facts: Facts) -> Finding:
-    wanted = [(key.kind, key.name) for key in facts.jenkins.watched]
+def watch_labels(observed: ObservedJenkins) -> Finding:
+    wanted = [(key.kind, key.name) for key in observed.jenkins.watched]
     if not wanted:
         raise Skip("groovyScripts and configurationAsCode name no Secret or ConfigMap")
-    bare = [f"{key.kind} {key.name}" for key, _ in unlabelled(facts)]
-    if any(facts.objects[key] is None for key in wanted) or not bare:
-        if missing := _absent(facts, wanted):
+    bare = [f"{key.kind} {key.name}" for key, _ in unlabelled(observed)]
+    if any(observed.objects[key] is None for key in wanted) or not bare:
+        if missing := _absent(observed, wanted):
             return fail(_missing(missing), "Create it, or take it out of the resource.")
         return ok(f"the operator watches {counted(len(wanted), 'object')} of configuration")
-    labels = ", ".join(map("=".join, facts.jenkins.watch_labels.items()))
+    labels = ", ".join(map("=".join, observed.jenkins.watch_labels.items()))
     return warn(
         f"without the watch labels, edits go unnoticed: {', '.join(bare)}",
         f"Add the labels {labels}. The operator does so when it runs.",
@@ -83,17 +83,17 @@ def watch_labels(facts: Facts) -> Finding:
     )
 
 
-def rbac(facts: Facts) -> Finding:
-    name = facts.jenkins.named()
-    if missing := _absent(facts, [(k, name) for k in ("ServiceAccount", "Role", "RoleBinding")]):
+def rbac(observed: ObservedJenkins) -> Finding:
+    name = observed.jenkins.named()
+    if missing := _absent(observed, [(k, name) for k in ("ServiceAccount", "Role", "RoleBinding")]):
         return fail(_missing(missing), OPERATOR_MENDS)
     return ok(f"ServiceAccount, Role and RoleBinding {name} exist")
 
 
-def extra_rbac(facts: Facts) -> Finding:
-    jenkins = facts.jenkins
+def extra_rbac(observed: ObservedJenkins) -> Finding:
+    jenkins = observed.jenkins
     prefixes = f"{jenkins.named()}-r-", f"{jenkins.named()}-cr-"
-    names = [binding["metadata"]["name"] for binding in known(facts.bindings)]
+    names = [binding["metadata"]["name"] for binding in known(observed.bindings)]
     if missing := [f"RoleBinding {n}" for n in jenkins.extra_bindings if n not in names]:
         remedy = "The operator can bind a role only if it has that role's rights; read its log."
         return fail(_missing(missing), remedy)
@@ -103,10 +103,10 @@ def extra_rbac(facts: Facts) -> Finding:
     return ok(f"{counted(len(jenkins.extra_bindings), 'binding')} for spec.roles")
 
 
-def services(facts: Facts) -> Finding:
-    if (jenkins := facts.controller.jenkins) is None:
-        name = _in_cluster(facts)["metadata"]["name"]
-        if missing := _absent(facts, [("Service", name)]):
+def services(observed: ObservedJenkins) -> Finding:
+    if (jenkins := observed.controller.jenkins) is None:
+        name = _in_cluster(observed)["metadata"]["name"]
+        if missing := _absent(observed, [("Service", name)]):
             return fail(_missing(missing), "Upgrade the Helm release, which puts it back.")
         return ok(f"Service {name} exists")
     wanted = {
@@ -116,12 +116,12 @@ def services(facts: Facts) -> Finding:
             ("slave", "slaveService", AGENT_PORT),
         )
     }
-    if missing := _absent(facts, [("Service", name) for name in wanted]):
+    if missing := _absent(observed, [("Service", name) for name in wanted]):
         return fail(_missing(missing), OPERATOR_MENDS)
     drift = [
         f"Service {name}: {text}"
         for name, spec in wanted.items()
-        for text in _service_drift(spec, dig(facts.get("Service", name), "spec"), jenkins.labels)
+        for text in _service_drift(spec, dig(observed.get("Service", name), "spec"), jenkins.labels)
     ]
     return warn(joined(drift), OPERATOR_MENDS) if drift else ok("both match the resource")
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 
 from core.jenkins.checks.finding import Finding, fail, joined, ok, wait, warn
-from core.jenkins.facts import (
+from core.jenkins.custom_resource import MASTER, maps_in
+from core.jenkins.jenkins_opts import operator_crash
+from core.jenkins.observed import (
     PATIENCE,
-    Facts,
+    ObservedJenkins,
     Skip,
     created_at,
     event_time,
@@ -15,8 +17,6 @@ from core.jenkins.facts import (
     known,
     stopped_containers,
 )
-from core.jenkins.options import operator_crash
-from core.jenkins.resource import MASTER, maps_in
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating
 
@@ -31,33 +31,33 @@ def _readable(events: list[Json] | Skip) -> list[Json]:
     return [] if isinstance(events, Skip) else events
 
 
-def _warnings(facts: Facts, events: list[Json], since: float) -> list[str]:
+def _warnings(observed: ObservedJenkins, events: list[Json], since: float) -> list[str]:
     """The newest first."""
     texts = []
     for event in sorted(events, key=event_time, reverse=True):
         if event.get("type") != "Normal" and event_time(event) >= since:
             part = dig(event, "involvedObject", "fieldPath")
-            texts.append(f"{facts.redact(event['message'])[:400]}{f' ({part})' if part else ''}")
+            texts.append(f"{observed.redact(event['message'])[:400]}{f' ({part})' if part else ''}")
     return list(dict.fromkeys(texts))
 
 
-def operator_is_down(facts: Facts) -> bool:
-    available = (dig(each, "status", "availableReplicas") for each in facts.operators)
-    return bool(facts.operators) and not any(available)
+def operator_is_down(observed: ObservedJenkins) -> bool:
+    available = (dig(each, "status", "availableReplicas") for each in observed.operators)
+    return bool(observed.operators) and not any(available)
 
 
-def pod_present(facts: Facts) -> Finding:
-    if pod := known(facts.found_pod):
+def pod_present(observed: ObservedJenkins) -> Finding:
+    if pod := known(observed.found_pod):
         return ok(f"pod {pod['metadata']['name']} exists")
-    controller, jenkins = facts.controller, facts.controller.jenkins
+    controller, jenkins = observed.controller, observed.controller.jenkins
     evidence = f"pod {controller.pod_name} does not exist"
     if not jenkins and dig(controller.body, "spec", "replicas") == 0:
         return fail(f"{evidence}: the StatefulSet is scaled to 0", "Scale it to 1.")
     began = (jenkins and jenkins.provisioned_at) or created_at(controller.body or {})
-    restarts = [event for event in _readable(facts.events) if RESTART_EVENT in event["message"]]
-    signs = map(event_time, restarts + _readable(facts.pod_events))
-    last_sign = max(began, facts.pod_last_seen, *signs)
-    causes = _warnings(facts, _readable(facts.events), last_sign)[:2]
+    restarts = [event for event in _readable(observed.events) if RESTART_EVENT in event["message"]]
+    signs = map(event_time, restarts + _readable(observed.pod_events))
+    last_sign = max(began, observed.pod_last_seen, *signs)
+    causes = _warnings(observed, _readable(observed.events), last_sign)[:2]
     remedy = "Look at the StatefulSet's events."
     if jenkins:
         remedy = (
@@ -67,28 +67,28 @@ def pod_present(facts: Facts) -> Finding:
             causes.insert(0, f"the resource's first container is not named {MASTER}")
         if crash := operator_crash(jenkins.containers[0]):
             causes.insert(0, f"{crash}, which crashes the operator")
-        if operator_is_down(facts):
+        if operator_is_down(observed):
             causes.append("the operator has no available replica")
         elif not jenkins.status:
             causes.append("the operator has not got to this resource")
     evidence = ": ".join(filter(None, (evidence, joined(causes))))
-    return fail(evidence, remedy) if facts.now - last_sign > PATIENCE else wait(evidence)
+    return fail(evidence, remedy) if observed.now - last_sign > PATIENCE else wait(evidence)
 
 
-def pod_starting(facts: Facts) -> Finding:
-    pod, jenkins = facts.pod, facts.controller.jenkins
+def pod_starting(observed: ObservedJenkins) -> Finding:
+    pod, jenkins = observed.pod, observed.controller.jenkins
     if dig(pod, "status", "phase") != "Pending":
         return ok("the pod is past Pending")
     by_operator = jenkins is not None and not jenkins.uses_deployment
-    began = facts.jenkins.provisioned_at if by_operator else created_at(pod)
+    began = observed.jenkins.provisioned_at if by_operator else created_at(pod)
     if began is None:
         return wait("the pod is Pending, and the operator has not recorded when it began")
-    if facts.now - began <= PATIENCE:
+    if observed.now - began <= PATIENCE:
         return wait("the pod has been Pending for under 2 minutes")
     evidence = "the pod has been Pending for over 2 minutes"
-    if isinstance(facts.pod_events, Skip):
-        return warn(f"{evidence}; {facts.pod_events}", "Ask for the pod's events.")
-    if not (warnings := _warnings(facts, facts.pod_events, began)):
+    if isinstance(observed.pod_events, Skip):
+        return warn(f"{evidence}; {observed.pod_events}", "Ask for the pod's events.")
+    if not (warnings := _warnings(observed, observed.pod_events, began)):
         return warn(f"{evidence}, with no warning event", "A large image may still be on its way.")
     stuck = " The operator has stopped retrying: restart the pod if it stays Pending."
     return fail(
@@ -96,21 +96,21 @@ def pod_starting(facts: Facts) -> Finding:
     )
 
 
-def pod_terminating(facts: Facts) -> Finding:
-    if not is_terminating(facts.pod):
+def pod_terminating(observed: ObservedJenkins) -> Finding:
+    if not is_terminating(observed.pod):
         return ok("the pod is not being deleted")
-    backs_up = dig(facts.controller.body, "spec", "backup", "makeBackupBeforePodDeletion")
+    backs_up = dig(observed.controller.body, "spec", "backup", "makeBackupBeforePodDeletion")
     return wait(f"the pod is terminating{'; a final backup may be running' if backs_up else ''}")
 
 
-def container_terminated(facts: Facts) -> Finding:
+def container_terminated(observed: ObservedJenkins) -> Finding:
     # Containers end when their pod is deleted, and that is no fault.
-    if not (stopped := stopped_containers(facts.lasting_pod)):
+    if not (stopped := stopped_containers(observed.lasting_pod)):
         return ok("no container has ended")
     for name, _ in stopped:
-        if conflicts := list(dict.fromkeys(_PLUGIN_CONFLICT.findall(facts.logs.get(name, "")))):
+        if conflicts := list(dict.fromkeys(_PLUGIN_CONFLICT.findall(observed.logs.get(name, "")))):
             needs = joined([f"{a} needs {b} at {version}" for a, b, version in conflicts], 3)
-            source = "the resource" if facts.controller.jenkins else "plugins.txt"
+            source = "the resource" if observed.controller.jenkins else "plugins.txt"
             return fail(
                 f"plugin installation failed in container {name}: {needs}, "
                 f"but {source} pins an older one",
@@ -123,12 +123,12 @@ def container_terminated(facts: Facts) -> Finding:
     ]
     starved = any(ending.get("reason") == "OOMKilled" for _, ending in stopped)
     remedy = "Raise its memory limit, or lower the JVM's heap." if starved else "Read its log."
-    recreated = " The operator will recreate the pod." if facts.controller.jenkins else ""
+    recreated = " The operator will recreate the pod." if observed.controller.jenkins else ""
     return fail(joined(endings), remedy + recreated)
 
 
-def pod_ready(facts: Facts) -> Finding:
-    pod = facts.lasting_pod
+def pod_ready(observed: ObservedJenkins) -> Finding:
+    pod = observed.lasting_pod
     if is_ready(pod):
         return ok("every container is ready")
     statuses = {each["name"]: each for each in maps_in(dig(pod, "status", "containerStatuses"))}

@@ -6,32 +6,32 @@ from core.jenkins import chart
 from core.jenkins.checks.api import answering_api
 from core.jenkins.checks.drift import digest
 from core.jenkins.checks.finding import Finding, fail, joined, ok, wait, warn
-from core.jenkins.facts import PATIENCE, Facts, Skip, Unread, is_ready, known, ready_at
+from core.jenkins.custom_resource import maps_in
 from core.jenkins.http import JenkinsError
-from core.jenkins.resource import maps_in
+from core.jenkins.observed import PATIENCE, ObservedJenkins, Skip, Unread, is_ready, known, ready_at
 from core.model.keys import Json, dig
 from core.model.text import counted
 
 _NAMES_SHOWN = 30
 
 
-def _wanted(facts: Facts) -> list[tuple[str, str]]:
-    controller = facts.controller
+def _wanted(observed: ObservedJenkins) -> list[tuple[str, str]]:
+    controller = observed.controller
     wanted = chart.listed_plugins(list(controller.entry.plugins)) if controller.entry else []
     if controller.jenkins:
         if controller.jenkins.skips_plugins:
             raise Skip("skipPlugins is set")
         wanted += controller.jenkins.plugins
     elif controller.body:
-        text = dig(facts.get("ConfigMap", controller.name), "data", "plugins.txt") or ""
+        text = dig(observed.get("ConfigMap", controller.name), "data", "plugins.txt") or ""
         wanted += chart.listed_plugins(text.splitlines())
     if not wanted:
         raise Skip("no plugins are asked for")
     return list(dict.fromkeys(wanted))
 
 
-def _installed(facts: Facts) -> dict[str, Json]:
-    api = answering_api(facts)
+def _installed(observed: ObservedJenkins) -> dict[str, Json]:
+    api = answering_api(observed)
     known(api.login)
     if api.plugins is None:
         raise Skip("Jenkins does not accept the credentials")
@@ -40,9 +40,9 @@ def _installed(facts: Facts) -> dict[str, Json]:
     return {str(p.get(field)): p for field in ("longName", "shortName") for p in api.plugins}
 
 
-def plugins(facts: Facts) -> Finding:
-    names = list(dict.fromkeys(name for name, _ in _wanted(facts)))
-    installed, version = _installed(facts), known(facts.api).version
+def plugins(observed: ObservedJenkins) -> Finding:
+    names = list(dict.fromkeys(name for name, _ in _wanted(observed)))
+    installed, version = _installed(observed), known(observed.api).version
     faults, remedies = [], []
     for name in names:
         if (plugin := installed.get(name)) is None:
@@ -58,13 +58,13 @@ def plugins(facts: Facts) -> Finding:
             )
     if not faults:
         return ok(f"{counted(len(names), 'plugin')} installed and active")
-    if facts.controller.jenkins and not facts.controller.jenkins.uses_deployment:
+    if observed.controller.jenkins and not observed.controller.jenkins.uses_deployment:
         remedies.append("The operator restarts Jenkins until all are active.")
     return fail(joined(faults, _NAMES_SHOWN), " ".join(dict.fromkeys(remedies)))
 
 
-def plugin_versions(facts: Facts) -> Finding:
-    wanted, installed = _wanted(facts), _installed(facts)
+def plugin_versions(observed: ObservedJenkins) -> Finding:
+    wanted, installed = _wanted(observed), _installed(observed)
     pinned = [(n, v, str(installed[n].get("version"))) for n, v in wanted if v and n in installed]
     if not pinned:
         raise Skip("no installed plugin is pinned to a version")
@@ -72,14 +72,14 @@ def plugin_versions(facts: Facts) -> Finding:
         return ok(f"{counted(len(pinned), 'plugin')} at the version asked for")
     evidence = joined(
         [
-            f"plugin {name} asks for {asked} but {facts.redact(found)[:100]} is installed"
+            f"plugin {name} asks for {asked} but {observed.redact(found)[:100]} is installed"
             for name, asked, found in others
         ],
         _NAMES_SHOWN,
     )
     floating = any(asked == "latest" for _, asked, _ in others)
     remedy = "Pin a version." if floating else "Pin the installed version, or restart to install."
-    jenkins = facts.controller.jenkins
+    jenkins = observed.controller.jenkins
     if jenkins and jenkins.older_than(0, 8, 0):
         return fail(f"{evidence}, so the operator keeps restarting", remedy)
     if jenkins and not floating and jenkins.master.get("latestPlugins") is not False:
@@ -87,10 +87,10 @@ def plugin_versions(facts: Facts) -> Finding:
     return warn(evidence, remedy)
 
 
-def base_groovy(facts: Facts) -> Finding:
-    jenkins, pod = facts.bare_pod_resource, facts.lasting_pod
+def base_groovy(observed: ObservedJenkins) -> Finding:
+    jenkins, pod = observed.bare_pod_resource, observed.lasting_pod
     source = jenkins.named("base-configuration")
-    if (config_map := facts.get("ConfigMap", source)) is None:
+    if (config_map := observed.get("ConfigMap", source)) is None:
         raise Skip(f"ConfigMap {source} is missing")
     scripts = {k: v for k, v in (config_map.get("data") or {}).items() if k.endswith(".groovy")}
     if not scripts:
@@ -103,7 +103,7 @@ def base_groovy(facts: Facts) -> Finding:
     for key in sorted(scripts):
         if (key, digest(key.encode(), scripts[key].encode())) not in applied:
             evidence = f"script {key} has not been applied"
-            if is_ready(pod) and facts.now - ready_at(pod) > PATIENCE:
+            if is_ready(pod) and observed.now - ready_at(pod) > PATIENCE:
                 remedy = "The operator is down, or the script fails: its log has the output."
                 return warn(f"{evidence}, though the pod is long ready", remedy)
             return wait(evidence)

@@ -10,9 +10,9 @@ from core.jenkins.checks import RESTART_CAUSES
 from core.jenkins.checks.drift import compare_pod
 from core.jenkins.checks.finding import Finding, fail, ok, warn
 from core.jenkins.checks.startup import RESTART_EVENT
-from core.jenkins.compare import COMPARISONS
-from core.jenkins.facts import Facts, Skip, created_at, event_time, is_ready, known
-from core.jenkins.resource import maps_in
+from core.jenkins.custom_resource import maps_in
+from core.jenkins.observed import ObservedJenkins, Skip, created_at, event_time, is_ready, known
+from core.jenkins.pod_differences import COMPARISONS
 from core.model.jenkins import CheckResult, Verdict
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating, uid_of
@@ -27,7 +27,7 @@ _CALM_AFTER = 10 * 60.0
 
 
 @dataclass
-class Memory:
+class RestartTracker:
     """What earlier looks at one controller saw. A looping pod is often gone before it is read."""
 
     pod: str | None = None
@@ -40,56 +40,64 @@ class Memory:
     unmended: tuple[object, float] | None = None
     health_asked: float = 0.0
 
-    def note(self, facts: Facts, checks: Mapping[str, CheckResult]) -> None:
-        if pod := facts.pod_or_none:
+    def note(self, observed: ObservedJenkins, checks: Mapping[str, CheckResult]) -> None:
+        if pod := observed.pod_or_none:
             if self.pod not in (None, uid_of(pod), self.restarted_by_hand):
-                recent = [when for when in self.replacements if when > facts.now - _WINDOW]
+                recent = [when for when in self.replacements if when > observed.now - _WINDOW]
                 self.replacements = [*recent, created_at(pod)]
-            self.pod, self.pod_last_seen = uid_of(pod), facts.now
-        if cause := _visible_cause(facts, checks):
-            self.cause = facts.now, *cause
+            self.pod, self.pod_last_seen = uid_of(pod), observed.now
+        if cause := _visible_cause(observed, checks):
+            self.cause = observed.now, *cause
 
 
-def _visible_cause(facts: Facts, checks: Mapping[str, CheckResult]) -> tuple[str, str] | None:
-    pod, jenkins = facts.pod_or_none, facts.controller.jenkins
+def _visible_cause(
+    observed: ObservedJenkins, checks: Mapping[str, CheckResult]
+) -> tuple[str, str] | None:
+    pod, jenkins = observed.pod_or_none, observed.controller.jenkins
     # The checks pass over a terminating pod, but it still shows why it was deleted.
     doomed = pod and jenkins and is_terminating(pod) and not jenkins.uses_deployment
     for name in RESTART_CAUSES if jenkins else ("container-terminated", "pod-phase"):
         found: CheckResult | Finding = checks[name]
         if doomed and name in COMPARISONS:
-            found = compare_pod(name, facts.jenkins, facts.pod)
+            found = compare_pod(name, observed.jenkins, observed.pod)
         if found.verdict is Verdict.FAIL:
             return found.evidence, found.remedy
     return None
 
 
-def restart_loop(facts: Facts, memory: Memory, since: float) -> Finding:
+def restart_loop(observed: ObservedJenkins, tracker: RestartTracker, since: float) -> Finding:
     """Restarts before `since` do not count."""
-    if facts.controller.body is None:
-        known(facts.found_pod)
-    since = max(since, facts.now - _WINDOW)
-    seen = [when for when in memory.replacements if when >= since]
-    tallies = [(len(seen), max(seen, default=0.0), ""), _crashes(facts, since), _told(facts, since)]
+    if observed.controller.body is None:
+        known(observed.found_pod)
+    since = max(since, observed.now - _WINDOW)
+    seen = [when for when in tracker.replacements if when >= since]
+    tallies = [
+        (len(seen), max(seen, default=0.0), ""),
+        _crashes(observed, since),
+        _told(observed, since),
+    ]
     count, last, _ = max(tallies)
     if count < _RESTARTS:
-        known(facts.events)
+        known(observed.events)
         return ok(f"{counted(count, 'restart')} seen in the last 30 minutes")
     evidence = next((text for _, _, text in tallies if text), "its cause was not seen")
-    remedy = "Read the operator's log." if facts.controller.jenkins else "Read the previous log."
-    if memory.cause and memory.cause[0] >= since:
-        _, evidence, remedy = memory.cause
+    remedy = "Read the operator's log." if observed.controller.jenkins else "Read the previous log."
+    if tracker.cause and tracker.cause[0] >= since:
+        _, evidence, remedy = tracker.cause
     story = f"{count} restarts in the last 30 minutes: {evidence}"
-    if not _came_up(facts) or (memory.cause and memory.cause[0] >= facts.now):
+    if not _came_up(observed) or (tracker.cause and tracker.cause[0] >= observed.now):
         return fail(f"restart loop, {story}", remedy)
-    return warn(f"up now, after {story}", remedy) if facts.now - last < _CALM_AFTER else ok(story)
+    return (
+        warn(f"up now, after {story}", remedy) if observed.now - last < _CALM_AFTER else ok(story)
+    )
 
 
-def _came_up(facts: Facts) -> bool:
-    pod, jenkins = facts.pod_or_none, facts.controller.jenkins
+def _came_up(observed: ObservedJenkins) -> bool:
+    pod, jenkins = observed.pod_or_none, observed.controller.jenkins
     if pod is None or is_terminating(pod) or not is_ready(pod):
         return False
     by_operator = jenkins is not None and not jenkins.uses_deployment
-    return not by_operator or "baseConfigurationCompletedTime" in facts.jenkins.status
+    return not by_operator or "baseConfigurationCompletedTime" in observed.jenkins.status
 
 
 def _share(count: int, first: float, last: float, since: float) -> int:
@@ -99,9 +107,9 @@ def _share(count: int, first: float, last: float, since: float) -> int:
     return count if first >= since else max(1, math.floor(count * (last - since) / (last - first)))
 
 
-def _told(facts: Facts, since: float) -> tuple[int, float, str]:
+def _told(observed: ObservedJenkins, since: float) -> tuple[int, float, str]:
     """The operator's events about the resource. They are Normal, and may have no reason."""
-    events: list[Json] = [] if isinstance(facts.events, Skip) else facts.events
+    events: list[Json] = [] if isinstance(observed.events, Skip) else observed.events
     count, last, cause = 0, 0.0, ""
     for event in sorted(events, key=event_time):
         if RESTART_EVENT in event["message"] and (when := event_time(event)) >= since:
@@ -110,17 +118,19 @@ def _told(facts: Facts, since: float) -> tuple[int, float, str]:
                 event.get("count") or dig(event, "series", "count") or 1, first, when, since
             )
             last, cause = when, event["message"].partition(":")[2].strip(" ;\n")
-    return count, last, facts.redact(cause)[:400]
+    return count, last, observed.redact(cause)[:400]
 
 
-def _crashes(facts: Facts, since: float) -> tuple[int, float, str]:
+def _crashes(observed: ObservedJenkins, since: float) -> tuple[int, float, str]:
     """Containers that the kubelet restarts in place, as in a StatefulSet."""
     tallies = [(0, 0.0, "")]
     for group in ("initContainerStatuses", "containerStatuses"):
-        for status in maps_in(dig(facts.pod_or_none, "status", group)):
+        for status in maps_in(dig(observed.pod_or_none, "status", group)):
             ending = dig(status, "lastState", "terminated") or {}
             when = parse_time(ending.get("finishedAt")) or 0.0
-            if count := _share(status.get("restartCount", 0), created_at(facts.pod), when, since):
+            if count := _share(
+                status.get("restartCount", 0), created_at(observed.pod), when, since
+            ):
                 how = f"{ending.get('reason') or 'no reason'}, exit code {ending.get('exitCode')}"
                 tallies.append((count, when, f"container {status['name']} ended with {how}"))
     return max(tallies)

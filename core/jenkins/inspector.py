@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.cluster.client import Client
 from core.jenkins.access import Access
+from core.jenkins.api_probe import Probe
 from core.jenkins.checks import CHECKS, run_check
 from core.jenkins.controller import JENKINSES, STATEFUL_SETS, Controller
-from core.jenkins.facts import Facts
-from core.jenkins.loops import LOOP, Memory, restart_loop
-from core.jenkins.probe import Probe
-from core.jenkins.reading import Reader
+from core.jenkins.observed import ObservedJenkins
+from core.jenkins.observer import Observer
+from core.jenkins.restart_loop import LOOP, RestartTracker, restart_loop
 from core.model.config import Config, JenkinsConfig, Selection
 from core.model.jenkins import CheckResult
 from core.model.keys import ObjectKey
@@ -20,22 +21,22 @@ from core.model.kinds import uid_of
 
 
 @dataclass(frozen=True)
-class Examination:
-    facts: Facts
+class Inspection:
+    observed: ObservedJenkins
     checks: dict[str, CheckResult]
-    memory: Memory
+    tracker: RestartTracker
 
 
-class Examiner:
+class Inspector:
     def __init__(
-        self, client: Client, config: Config, selection: Selection, namespace: str
+        self, client: Client, config: Config, selection: Selection, namespace: Callable[[], str]
     ) -> None:
         self.client = client
         self.read_only = selection.read_only or client.transport.read_only
-        self.reader = Reader(client)
-        self.access = Access(client, self.reader, config, selection, namespace)
+        self.observer = Observer(client)
+        self.access = Access(client, self.observer, config, selection, namespace)
         self.probe = Probe(self.access)
-        self._memories: dict[str, tuple[Memory, asyncio.Lock]] = {}
+        self._trackers: dict[str, tuple[RestartTracker, asyncio.Lock]] = {}
 
     async def read(self, key: ObjectKey, entry: JenkinsConfig | None) -> Controller | None:
         """The controller as it is now, or None if it has gone."""
@@ -43,19 +44,19 @@ class Examiner:
         body = await self.client.get(resource, key.namespace, key.name)
         return Controller(key.name, key.namespace, body, entry) if body else None
 
-    async def examine(self, controller: Controller, since: float = 0.0) -> Examination:
+    async def inspect(self, controller: Controller, since: float = 0.0) -> Inspection:
         """Restarts before `since` are not held against it."""
         identity = uid_of(controller.body) or controller.name
-        memory, turn = self._memories.setdefault(identity, (Memory(), asyncio.Lock()))
+        tracker, turn = self._trackers.setdefault(identity, (RestartTracker(), asyncio.Lock()))
         # The pane and a sync both look. Out of order, their pods would pass for restarts.
         async with turn:
-            facts = await self.reader.facts(controller)
-            facts.pod_last_seen = memory.pod_last_seen
-            facts.api = await self.probe.ask(facts)
+            observed = await self.observer.observe(controller)
+            observed.pod_last_seen = tracker.pod_last_seen
+            observed.api = await self.probe.ask(observed)
             checks = {
-                name: run_check(name, check, facts, may_repair=not self.read_only)
+                name: run_check(name, check, observed, may_repair=not self.read_only)
                 for name, check in CHECKS.items()
             }
-            memory.note(facts, checks)
-        checks[LOOP] = run_check(LOOP, lambda seen: restart_loop(seen, memory, since), facts)
-        return Examination(facts, checks, memory)
+            tracker.note(observed, checks)
+        checks[LOOP] = run_check(LOOP, lambda seen: restart_loop(seen, tracker, since), observed)
+        return Inspection(observed, checks, tracker)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from core.jenkins.resource import JenkinsResource, maps_in
-from core.jenkins.values import normalised, unequal_fields
+from core.jenkins.custom_resource import JenkinsResource, maps_in
+from core.jenkins.go_equality import normalised, unequal_fields
 from core.model.keys import Json, dig
 from core.model.quantity import quantity
 

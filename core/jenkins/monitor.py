@@ -1,4 +1,4 @@
-"""The one door to Jenkins health, for the console, the command line and the sync."""
+"""Jenkins health, restarts and repairs, for the console, the command line and the sync."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from core.cluster.client import Client, for_each
 from core.jenkins.controller import Controller
 from core.jenkins.discovery import Found, find_controllers
-from core.jenkins.examiner import Examination, Examiner
+from core.jenkins.inspector import Inspection, Inspector
 from core.jenkins.repairs import propose_repair, repair
 from core.jenkins.restart import Restart, propose_restart
 from core.jenkins.verdict import health_of, report_of
@@ -19,19 +19,24 @@ from core.model.keys import Json, ObjectKey
 from core.model.text import one_line, some_of
 
 
-class JenkinsDesk:
+class JenkinsMonitor:
     """Keep one for as long as the connection: it recognises restart loops by what it has seen.
 
-    `namespaces` are searched when the whole cluster may not be.
+    `namespaces` are searched when the whole cluster may not be. They change with each build.
     """
 
     def __init__(
-        self, client: Client, config: Config, selection: Selection, namespaces: Sequence[str]
+        self,
+        client: Client,
+        config: Config,
+        selection: Selection,
+        namespaces: Sequence[str] | Callable[[], Sequence[str]],
     ) -> None:
         self._client, self._entries, self._only = client, config.jenkins, selection.namespace
-        own = client.transport.target.namespace
-        self._namespaces = list(dict.fromkeys(filter(None, (*namespaces, own)))) or ["default"]
-        self._examiner = Examiner(client, config, selection, self._only or self._namespaces[0])
+        self._build_namespaces = namespaces if callable(namespaces) else lambda: namespaces
+        self._inspector = Inspector(
+            client, config, selection, lambda: self._only or self._namespaces()[0]
+        )
 
     async def inspect(self, name: str | None = None) -> JenkinsView:
         """`name` may be NAMESPACE/NAME. Raises ClusterError when there is nothing to report."""
@@ -41,8 +46,8 @@ class JenkinsDesk:
         if found.controllers and not chosen:
             known = some_of([each.title for each in found.controllers], 8)
             messages = [f"No Jenkins controller is named {name} (found: {known}).", *messages]
-        seen = await for_each(chosen, self._examiner.examine)
-        reports = tuple(report_of(each.facts, each.checks) for each in seen)
+        seen = await for_each(chosen, self._inspector.inspect)
+        reports = tuple(report_of(each.observed, each.checks) for each in seen)
         return JenkinsView(reports, tuple(map(one_line, messages)), found.complete)
 
     async def health(self, live: Json) -> Health:
@@ -53,17 +58,17 @@ class JenkinsDesk:
                 return Health(HealthState.MISSING, "the Jenkins resource does not exist")
             if controller.jenkins.body["metadata"].get("deletionTimestamp"):
                 return Health(HealthState.PROGRESSING, "the Jenkins resource is being deleted")
-            seen = await self._examiner.examine(controller, controller.jenkins.changed_at)
+            seen = await self._inspector.inspect(controller, controller.jenkins.changed_at)
         except ClusterError as error:
             return Health(HealthState.UNKNOWN, one_line(str(error)))
-        return health_of(seen.facts, seen.checks, seen.memory)
+        return health_of(seen.observed, seen.checks, seen.tracker)
 
     async def propose(self, controller: ControllerReport, action: str) -> JenkinsAction:
         """`action` is "restart", or the id of a repairable check. Writes nothing."""
-        seen = await self._examine_for_action(controller)
+        seen = await self._inspect_for_action(controller)
         if action == "restart":
-            return await propose_restart(self._examiner, seen)
-        return propose_repair(self._examiner, seen, action)
+            return await propose_restart(self._inspector, seen)
+        return propose_repair(self._inspector, seen, action)
 
     async def perform(
         self,
@@ -76,24 +81,28 @@ class JenkinsDesk:
         """`timeout` bounds the wait for builds, and again the wait for health. 0 is no bound."""
         if action.context != self._client.transport.target.context:
             raise Refused(f"this was proposed for another context, {one_line(action.context)}")
-        seen = await self._examine_for_action(action.controller)
+        seen = await self._inspect_for_action(action.controller)
         if action.action != "restart":
-            return await repair(self._examiner, seen, action, report)
-        restart = Restart(self._examiner, action, report, timeout)
+            return await repair(self._inspector, seen, action, report)
+        restart = Restart(self._inspector, action, report, timeout)
         return await restart.run(seen, wait_for_builds=wait_for_builds)
 
+    def _namespaces(self) -> list[str]:
+        named = *self._build_namespaces(), self._client.transport.target.namespace
+        return list(dict.fromkeys(filter(None, named))) or ["default"]
+
     async def _find(self) -> Found:
-        return await find_controllers(self._client, self._entries, self._only, self._namespaces)
+        return await find_controllers(self._client, self._entries, self._only, self._namespaces())
 
     async def _current(self, key: ObjectKey) -> Controller | None:
         entry = None
         # Whether a bare name in the config means this controller depends on the others.
         if any(Controller(key.name, key.namespace).answers_to(e.name) for e in self._entries):
             entry = {each.key: each.entry for each in (await self._find()).controllers}.get(key)
-        return await self._examiner.read(key, entry)
+        return await self._inspector.read(key, entry)
 
-    async def _examine_for_action(self, report: ControllerReport) -> Examination:
-        if self._examiner.read_only:
+    async def _inspect_for_action(self, report: ControllerReport) -> Inspection:
+        if self._inspector.read_only:
             raise Refused("read-only mode: Jenkins is neither restarted nor repaired")
         if (key := report.key) is None:
             raise Refused(
@@ -101,5 +110,5 @@ class JenkinsDesk:
             )
         if (controller := await self._current(key)) is None:
             raise Refused(f"{key} no longer exists")
-        self._examiner.reader.forget_operators()
-        return await self._examiner.examine(controller)
+        self._inspector.observer.forget_operators()
+        return await self._inspector.inspect(controller)

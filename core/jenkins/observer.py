@@ -20,8 +20,15 @@ from core.jenkins.controller import (
     SERVICES,
     Controller,
 )
-from core.jenkins.facts import Facts, Skip, Unread, Value, created_at, stopped_containers
-from core.jenkins.options import env_entry
+from core.jenkins.jenkins_opts import env_entry
+from core.jenkins.observed import (
+    ObservedJenkins,
+    Skip,
+    Unread,
+    Value,
+    created_at,
+    stopped_containers,
+)
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating, uid_of
@@ -30,20 +37,24 @@ _OPERATOR_IMAGE = re.compile(r"(^|/)(jenkins-operator|jenkins-kubernetes-operato
 _OPERATOR_SECONDS = 30.0
 
 
-class Reader:
+class Observer:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._operators: dict[str, tuple[float, list[Json]]] = {}
 
-    async def facts(self, controller: Controller) -> Facts:
-        facts = Facts(
+    async def observe(self, controller: Controller) -> ObservedJenkins:
+        observed = ObservedJenkins(
             controller, self._client.transport.server_time(), self._client.transport.redact
         )
         if controller.body is None:
-            facts.found_pod = Skip("this controller is known by its URL alone")
-            return facts
-        await together(self._objects(facts), self._pod(facts), self._surroundings(facts))
-        return facts
+            observed.found_pod = Skip("this controller is known by its URL alone")
+            return observed
+        await together(
+            self._objects(observed),
+            self._pod(observed),
+            self._events_bindings_and_operators(observed),
+        )
+        return observed
 
     async def secret(self, namespace: str, name: str) -> Json | Skip | None:
         return await self._get(SECRETS, namespace, name, whole=True)
@@ -51,8 +62,8 @@ class Reader:
     def forget_operators(self) -> None:
         self._operators.clear()
 
-    async def _objects(self, facts: Facts) -> None:
-        controller = facts.controller
+    async def _objects(self, observed: ObservedJenkins) -> None:
+        controller = observed.controller
         # True for an object whose content is needed, and not its metadata alone.
         wanted: dict[tuple[Resource, str], bool] = {}
         if jenkins := controller.jenkins:
@@ -73,7 +84,7 @@ class Reader:
                 for (r, name), whole in wanted.items()
             )
         )
-        facts.objects = {(r.kind, name): it for (r, name), it in zip(wanted, found, strict=True)}
+        observed.objects = {(r.kind, name): it for (r, name), it in zip(wanted, found, strict=True)}
 
     async def _get(
         self, resource: Resource, namespace: str, name: str, whole: bool
@@ -92,34 +103,36 @@ class Reader:
 
         return await _or_unread(read(), f"read {resource.kind} {name}")
 
-    async def _pod(self, facts: Facts) -> None:
-        controller, client = facts.controller, self._client
+    async def _pod(self, observed: ObservedJenkins) -> None:
+        controller, client = observed.controller, self._client
         if controller.jenkins and controller.jenkins.uses_deployment:
             labels = ",".join(map("=".join, controller.jenkins.labels.items()))
             listing = client.list(PODS, controller.namespace, labels=labels)
             pods = await _or_unread(listing, "list pods")
-            facts.found_pod = pods if isinstance(pods, Skip) else _newest(pods)
+            observed.found_pod = pods if isinstance(pods, Skip) else _newest(pods)
         else:
-            facts.found_pod = await self._get(PODS, controller.namespace, controller.pod_name, True)
-        pod = facts.pod_or_none
-        if facts.found_pod is None or dig(pod, "status", "phase") == "Pending":
+            observed.found_pod = await self._get(
+                PODS, controller.namespace, controller.pod_name, True
+            )
+        pod = observed.pod_or_none
+        if observed.found_pod is None or dig(pod, "status", "phase") == "Pending":
             name = pod["metadata"]["name"] if pod else controller.pod_name
-            facts.pod_events = await self._events(controller.namespace, "Pod", name, uid_of(pod))
+            observed.pod_events = await self._events(controller.namespace, "Pod", name, uid_of(pod))
         for container, _ in stopped_containers(pod) if pod else ():
-            name = facts.pod["metadata"]["name"]
+            name = observed.pod["metadata"]["name"]
             lines = log_lines(client, controller.namespace, name, container, follow=False, tail=200)
             with contextlib.suppress(ClusterError):  # the exit code is reported without it
-                facts.logs[container] = "\n".join([line async for line in lines])
+                observed.logs[container] = "\n".join([line async for line in lines])
 
-    async def _surroundings(self, facts: Facts) -> None:
-        controller, namespace = facts.controller, facts.controller.namespace
+    async def _events_bindings_and_operators(self, observed: ObservedJenkins) -> None:
+        controller, namespace = observed.controller, observed.controller.namespace
         kind, uid = dig(controller.body, "kind"), uid_of(controller.body)
         events = self._events(namespace, kind, controller.name, uid)
         if controller.jenkins is None:
-            facts.events = await events
+            observed.events = await events
             return
         bindings = self._client.list(ROLE_BINDINGS, namespace, metadata_only=True)
-        facts.events, facts.bindings, facts.operators = await together(
+        observed.events, observed.bindings, observed.operators = await together(
             events, _or_unread(bindings, "list RoleBindings"), self._operators_of(namespace)
         )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from core.jenkins.resource import JenkinsResource, maps_in
+from core.jenkins.custom_resource import JenkinsResource, maps_in
 from core.model.keys import Json, dig
 
 

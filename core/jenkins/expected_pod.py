@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from core.jenkins.custom_resource import (
+    AGENT_PORT,
+    HTTP_PORT,
+    JenkinsResource,
+    map_or_empty,
+    maps_in,
+)
 from core.jenkins.defaults import with_operator_defaults
-from core.jenkins.options import env_entry, prefix_option
-from core.jenkins.resource import AGENT_PORT, HTTP_PORT, JenkinsResource, map_or_empty, maps_in
+from core.jenkins.jenkins_opts import env_entry, prefix_option
 from core.model.keys import Json, dig
 
 _CASC_SECRETS = "/var/jenkins/configuration-as-code-secrets"

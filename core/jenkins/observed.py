@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from core.jenkins.controller import Controller
+from core.jenkins.custom_resource import HTTP_PORT, MASTER, JenkinsResource, maps_in
 from core.jenkins.http import JenkinsError
-from core.jenkins.resource import HTTP_PORT, MASTER, JenkinsResource, maps_in
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating
 from core.model.times import parse_time
@@ -39,7 +39,7 @@ def known(value: Value | Skip) -> Value:
 
 
 @dataclass
-class ApiFacts:
+class ObservedApi:
     route: str
     # Set when a configured URL was passed over.
     advice: str = ""
@@ -53,7 +53,7 @@ class ApiFacts:
 
 
 @dataclass
-class Facts:
+class ObservedJenkins:
     controller: Controller
     now: float
     # For outside text as it is shown. Text is matched first: "master" may be some Secret's value.
@@ -67,7 +67,7 @@ class Facts:
     pod_events: list[Json] | Skip = field(default_factory=list)
     logs: dict[str, str] = field(default_factory=dict)  # of failed containers
     operators: list[Json] = field(default_factory=list)  # Deployments that watch the namespace
-    api: ApiFacts | Skip = field(default_factory=lambda: Skip("the API was not asked"))
+    api: ObservedApi | Skip = field(default_factory=lambda: Skip("the API was not asked"))
 
     def get(self, kind: str, name: str) -> Json | None:
         return known(self.objects[kind, name])
