@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 
 from core.cluster.errors import ApiError
-from core.cluster.resources import Resource
 from core.cluster.transport import Transport
 from core.model.keys import dig
+from core.model.resources import Resource
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 _Question = tuple[str, str, str, str, str]

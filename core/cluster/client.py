@@ -8,10 +8,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mappin
 from typing import Any, TypeVar
 
 from core.cluster.errors import ApiError
-from core.cluster.resources import Resource
 from core.cluster.transport import CONCURRENCY, Fence, Transport
 from core.model.keys import Json
 from core.model.kinds import FIELD_MANAGER
+from core.model.resources import Resource
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

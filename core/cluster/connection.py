@@ -8,9 +8,9 @@ from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import Target, material
-from core.cluster.resources import NAMESPACES
 from core.cluster.transport import Transport
 from core.model.kinds import uid_of
+from core.model.resources import NAMESPACES
 
 
 def connect(

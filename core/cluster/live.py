@@ -14,12 +14,12 @@ from dataclasses import dataclass, field
 
 from core.cluster.client import Client, for_each, stop, together
 from core.cluster.errors import ApiError
-from core.cluster.resources import Resource
 from core.cluster.streams import Expired, watch
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, version_of
+from core.model.resources import Resource
 
 # Up to this many lookups by name are cheaper than a page of everybody's metadata.
 _LOOKUPS_PER_PAGE = 12

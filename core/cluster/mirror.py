@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
-from core.cluster.resources import Resource
 from core.cluster.streams import Expired, watch
 from core.model.errors import ClusterError
 from core.model.keys import Json
+from core.model.resources import Resource
 
 Slim = TypeVar("Slim")
 

@@ -10,9 +10,9 @@ import aiohttp
 
 from core.cluster.client import METADATA_ONLY, Client, selectors
 from core.cluster.errors import ApiError, LoginError, Unreachable
-from core.cluster.resources import PODS, Resource
 from core.model import fast_json
 from core.model.keys import Json, dig
+from core.model.resources import PODS, Resource
 
 _LONGEST_LOG_LINE = 1 << 20
 

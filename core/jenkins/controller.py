@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.cluster.resources import Resource
 from core.jenkins.custom_resource import JenkinsResource
 from core.model.config import JenkinsConfig
 from core.model.keys import Json, ObjectKey, labels_of
+from core.model.resources import Resource
 
 JENKINSES = Resource("jenkins.io", "v1alpha2", "Jenkins", "jenkins")
 STATEFUL_SETS = Resource("apps", "v1", "StatefulSet", "statefulsets")

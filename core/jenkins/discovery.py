@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 from core.cluster.client import Client, together
 from core.cluster.errors import ApiError
-from core.cluster.resources import Resource
 from core.jenkins.controller import JENKINSES, STATEFUL_SETS, Controller
 from core.model.config import JenkinsConfig
 from core.model.errors import ClusterError
 from core.model.keys import Json
+from core.model.resources import Resource
 from core.model.text import some_of
 
 _CHART_LABELS = "app.kubernetes.io/component=jenkins-controller,app.kubernetes.io/name=jenkins"

@@ -9,7 +9,6 @@ from collections.abc import Awaitable
 
 from core.cluster.client import METADATA_ONLY, Client, together
 from core.cluster.errors import ApiError
-from core.cluster.resources import CONFIG_MAPS, EVENTS, PODS, SECRETS, Resource
 from core.cluster.streams import log_lines
 from core.jenkins import chart
 from core.jenkins.controller import (
@@ -32,6 +31,7 @@ from core.jenkins.observed import (
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating, uid_of
+from core.model.resources import CONFIG_MAPS, EVENTS, PODS, SECRETS, Resource
 
 _OPERATOR_IMAGE = re.compile(r"(^|/)(jenkins-operator|jenkins-kubernetes-operator/operator)[:@]")
 _OPERATOR_SECONDS = 30.0

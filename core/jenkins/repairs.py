@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
-from core.cluster.resources import CONFIG_MAPS, SECRETS
 from core.jenkins.checks.objects import unlabelled
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
 from core.jenkins.inspector import Inspection, Inspector
@@ -18,6 +17,7 @@ from core.model.errors import GitopsError, Refused
 from core.model.jenkins import JenkinsAction
 from core.model.keys import Json, ObjectKey, dig, labels_of
 from core.model.kinds import uid_of, version_of
+from core.model.resources import CONFIG_MAPS, SECRETS
 from core.model.text import counted, one_line
 from core.model.times import format_time
 

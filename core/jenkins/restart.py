@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 
 from core.cluster.errors import ApiError, Unreachable
-from core.cluster.resources import PODS
 from core.jenkins.checks.startup import operator_is_down
 from core.jenkins.controller import Controller
 from core.jenkins.http import JenkinsError
@@ -23,6 +22,7 @@ from core.model.health import HealthState
 from core.model.jenkins import JenkinsAction, Verdict
 from core.model.keys import Json
 from core.model.kinds import is_terminating, uid_of
+from core.model.resources import PODS
 from core.model.text import counted, one_line
 
 _POLL_SECONDS = 1.0

@@ -16,11 +16,11 @@ from aiohttp.client_proto import ResponseHandler
 
 from core.cluster.client import Client, stop
 from core.cluster.errors import ApiError
-from core.cluster.resources import PODS
 from core.jenkins.http import Failure, JenkinsError
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
+from core.model.resources import PODS
 
 _PROTOCOL = "v4.channel.k8s.io"
 _FORWARD_DATA, _FORWARD_ERROR = 0, 1

@@ -44,3 +44,10 @@ def version_of(live: Json | None) -> str | None:
 
 def is_terminating(live: Json) -> bool:
     return bool(live["metadata"].get("deletionTimestamp"))
+
+
+def finalizers_of(live: Json) -> str:
+    names = [*(live["metadata"].get("finalizers") or ())]
+    if live["kind"] == "Namespace":
+        names += live.get("spec", {}).get("finalizers") or ()
+    return f", held by finalizer {', '.join(names)}" if names else ""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from core.desired.inputs import Inputs
 from core.model.text import counted
-from core.plan.inputs import Inputs
 from core.prune.inventory import Inventory
 
 _SMALLEST_GUARDED_INVENTORY = 10

@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Mapping
 
-from core.cluster.records import Home
 from core.model.config import ProjectConfig
 from core.model.fast_json import canonical
+from core.model.home import Home
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import SECRET
 from core.model.plan import Action, Options, Task

@@ -7,23 +7,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from core.cluster.live import Unreadable
+from core.desired.objects import namespace_key, prerequisites
+from core.desired.selection import select, unmatched
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, version_of
 from core.model.plan import APPLYING, Action, Options, Phase, Plan, Task
+from core.observe.comparisons import Progress
+from core.observe.dry_run import Verdict
+from core.observe.neighbours import Survey
+from core.observe.observer import Observation
+from core.plan.actions import Decider
 from core.plan.dangers import find_dangers
-from core.plan.decide import Decider
-from core.plan.desired import namespace_key, prerequisites
 from core.plan.digest import plan_digest
-from core.plan.judge import Verdict
-from core.plan.observation import Observation
+from core.plan.guards import find_holds
+from core.plan.guards.context import Entry, Hold, Scene
 from core.plan.order import prune_waves, task_rank
 from core.plan.renames import pair_renames
 from core.plan.rights import mark_forbidden, missing_state_rights
-from core.plan.selection import select, unmatched
-from core.plan.verdicts import Progress
-from core.prune.guards import find_holds
-from core.prune.scene import Entry, Hold, Scene
-from core.prune.survey import Survey
 
 NEEDS_NAME = "a folder outside Git needs --name to sync: the name decides what it may prune"
 _SURVEY_SECONDS = 5.0

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
+from core.compare.changes import list_changes
+from core.desired.normalise import without_bookkeeping
+from core.desired.objects import Desired
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CONFIG_MAP, SECRET
 from core.model.plan import Action, Task
-from core.plan.changes import list_changes
-from core.plan.desired import Desired
-from core.plan.normalise import without_bookkeeping
 
 _GENERATED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
 

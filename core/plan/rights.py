@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from core.cluster.access import Access
 from core.cluster.client import for_each
-from core.cluster.records import Home
-from core.cluster.resources import CONFIG_MAPS, LEASES, Resource
 from core.model.directives import BEFORE_CREATION
+from core.model.home import Home
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Task
+from core.model.resources import CONFIG_MAPS, LEASES, Resource
 from core.model.text import some_of
 
 _VERBS = {

@@ -9,11 +9,12 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 
 from core.cluster.client import Client, together
-from core.cluster.records import Home, require_readable_format, write_record
-from core.cluster.resources import CONFIG_MAPS
+from core.cluster.records import write_record
 from core.model import fast_json
 from core.model.errors import ClusterError
+from core.model.home import Home, require_readable_format
 from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of
+from core.model.resources import CONFIG_MAPS
 from core.prune.inventory_keys import decode_key, encode_key
 
 ID_LABEL = "cli-utils.sigs.k8s.io/inventory-id"

@@ -11,29 +11,29 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from core.cluster.client import stop
-from core.cluster.resources import JOBS, PODS
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
 from core.model.health import Health
 from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
 from core.model.keys import ObjectKey
 from core.model.kinds import JOB, POD
 from core.model.plan import Options, Plan, Task
+from core.model.resources import JOBS, PODS
 from core.model.source import Commit
 from core.model.view import ProjectView, RestartPlan, SyncRecord
+from core.observe.observer import Observation
 from core.plan.digest import what_moved
-from core.plan.observation import Observation
 from core.plan.planner import Planner, Proposal
 from core.session.reader import Reader
 from core.sync import restart
-from core.sync.journal import other_run
+from core.sync.execute import run_sync
 from core.sync.logs import follow_logs
-from core.sync.phases import Pace
+from core.sync.progress_writer import other_run
 from core.sync.run import Run, single_task
-from core.sync.runner import run_sync
+from core.sync.steps import Pace
 from core.sync.waits import Deadline
 
 if TYPE_CHECKING:
-    from core.session.follower import Follower
+    from core.session.live_view import Follower
 
 _JENKINS_SECONDS = 4.0
 # Each file costs a call to git.
@@ -63,7 +63,7 @@ class Project:
         return self.run is not None and self.run.finished is None
 
     async def follow(self, options: Options, *, for_a_person: bool) -> None:
-        from core.session.follower import Follower  # a one-off command does without
+        from core.session.live_view import Follower  # a one-off command does without
 
         self.follower = Follower(self.reader, options, self._publish, for_a_person=for_a_person)
         try:

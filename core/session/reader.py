@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING
 from core.cluster.client import Client, together
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
-from core.cluster.resources import CONFIG_MAPS
+from core.desired.inputs import Inputs
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import ClusterError, GitopsError, InputError
 from core.model.health import Health
 from core.model.keys import Json
 from core.model.plan import Task
+from core.model.resources import CONFIG_MAPS
 from core.model.source import Snapshot
 from core.model.view import SyncRecord
-from core.plan.home import find_home
-from core.plan.inputs import Inputs
-from core.plan.observation import Observation
+from core.observe.inventory_home import find_home
+from core.observe.observer import Observation
 from core.projects import ProjectSource, load_config
+from core.records.history import read_history
 from core.session.connections import Connections
 from core.sync.health import HealthReader
-from core.sync.history import read_history
 
 if TYPE_CHECKING:
     from core.jenkins.monitor import JenkinsMonitor as JenkinsDesk

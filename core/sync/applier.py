@@ -9,17 +9,17 @@ from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.live import Unreadable
-from core.cluster.resources import Resource
+from core.compare.fingerprint import fingerprint
+from core.desired.objects import Desired
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
 from core.model.plan import Action, Task
+from core.model.resources import Resource
 from core.model.text import some_of
-from core.plan.desired import Desired
-from core.plan.fingerprint import fingerprint
-from core.plan.judge import Verdict
-from core.plan.observation import Observation
+from core.observe.comparisons import same_content
+from core.observe.dry_run import Verdict
+from core.observe.observer import Observation
 from core.plan.ownership import may_take
-from core.plan.verdicts import same_content
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say, Waits
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.live import Live, Unreadable
-from core.cluster.resources import EVENTS, PODS, STORAGE_CLASSES
 from core.model.config import HealthRule
 from core.model.errors import ClusterError
 from core.model.health import Health, HealthState
 from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating
 from core.model.plan import Action, Task
+from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
 from core.plan.planner import Proposal
 from core.sync.health_rules import health_of, pod_trouble
 

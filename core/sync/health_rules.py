@@ -16,9 +16,9 @@ from core.model.kinds import (
     JOB,
     POD,
     STATEFUL_SET,
+    finalizers_of,
     is_terminating,
 )
-from core.plan.decide import finalizers_of
 
 AUTOSCALER = ("autoscaling", "HorizontalPodAutoscaler")
 

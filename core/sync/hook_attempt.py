@@ -9,16 +9,16 @@ from collections.abc import Callable
 
 from core.cluster.client import Client, stop
 from core.cluster.errors import ApiError
-from core.cluster.resources import Resource
 from core.cluster.streams import Expired, watch
 from core.model.errors import ClusterError
 from core.model.health import HealthState
 from core.model.keys import Json
 from core.model.kinds import JOB, POD, uid_of
+from core.model.resources import Resource
 from core.sync.health import HealthReader
 from core.sync.health_rules import pod_trouble
-from core.sync.journal import HookRecord
 from core.sync.logs import current_pods, follow_logs
+from core.sync.progress_writer import HookRecord
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say
 

@@ -7,19 +7,26 @@ from collections.abc import Callable
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.cluster.resources import Resource
+from core.desired.objects import Desired
 from core.model.directives import ON_FAILURE, ON_SUCCESS
 from core.model.keys import Json, ObjectKey, annotations_of
-from core.model.kinds import DANGEROUS, RUN_ANNOTATION, is_terminating, owner_of, uid_of
+from core.model.kinds import (
+    DANGEROUS,
+    RUN_ANNOTATION,
+    finalizers_of,
+    is_terminating,
+    owner_of,
+    uid_of,
+)
 from core.model.plan import Task
-from core.plan.decide import finalizers_of, recreated_each_run
-from core.plan.desired import Desired
-from core.plan.observation import Observation
-from core.plan.verdicts import named
+from core.model.resources import Resource
+from core.observe.comparisons import named
+from core.observe.observer import Observation
+from core.plan.actions import recreated_each_run
 from core.sync.applier import CONFLICT_TRIES, Applier, only_if_absent, try_delete
 from core.sync.health import HealthReader
 from core.sync.hook_attempt import HookAttempt
-from core.sync.journal import HookRecord, Journal
+from core.sync.progress_writer import HookRecord, Journal
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say
 

@@ -13,10 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from core.cluster.client import Client, stop
-from core.cluster.records import Home, Overtaken, require_readable_format, write_record
-from core.cluster.resources import LEASES
+from core.cluster.records import Overtaken, write_record
 from core.model.errors import ClusterError, GitopsError, Refused
+from core.model.home import Home, require_readable_format
 from core.model.keys import Json, annotations_of, dig
+from core.model.resources import LEASES
 from core.model.times import format_time, parse_time
 
 LEASE_SECONDS = 15

@@ -6,9 +6,9 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 
 from core.cluster.client import Client
-from core.cluster.resources import PODS
 from core.cluster.streams import log_lines
 from core.model.keys import Json, dig
+from core.model.resources import PODS
 from core.sync.health import pods_of
 from core.sync.health_rules import container_states
 

@@ -19,9 +19,9 @@ from core.model.kinds import (
     uid_of,
 )
 from core.model.plan import Task
+from core.observe.neighbours import Survey
+from core.plan.guards import first_hold
 from core.plan.planner import Proposal
-from core.prune.guards import first_hold
-from core.prune.survey import Survey
 from core.sync.applier import CONFLICT_TRIES, try_delete
 from core.sync.run import RunFailed
 

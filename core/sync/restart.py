@@ -8,15 +8,15 @@ from core.cluster.access import Access
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
-from core.cluster.resources import Resource
+from core.compare.managers import our_fields
 from core.model.errors import GitopsError, Refused
 from core.model.keys import ObjectKey, dig
 from core.model.kinds import PROJECT_LABEL, WORKLOADS, uid_of
+from core.model.resources import Resource
 from core.model.text import counted
 from core.model.times import format_time
 from core.model.view import RestartPlan
 from core.plan.impact import pod_count
-from core.plan.managers import our_fields
 from core.sync.health import HealthReader
 from core.sync.waits import Deadline, Say, Waits
 

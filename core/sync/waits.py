@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from core.cluster.live import LiveSet, Unreadable
 from core.model.health import HealthState
 from core.model.keys import Json, ObjectKey, dig
-from core.model.kinds import JENKINS, uid_of
-from core.plan.decide import finalizers_of
+from core.model.kinds import JENKINS, finalizers_of, uid_of
 from core.sync.health import HealthReader
 from core.sync.health_rules import AUTOSCALER
 from core.sync.run import RunFailed

@@ -9,7 +9,7 @@ from core.cluster.errors import ReadOnlyError
 from core.cluster.kubeconfig import Target, load_target
 from core.cluster.live import LiveSet
 from core.cluster.proxy import _proxy_from_environment
-from core.cluster.resources import CONFIG_MAPS, PODS
+from core.model.resources import CONFIG_MAPS, PODS
 from tests.support.site import config_map, placed
 
 LABEL = ("team", "ours")

@@ -105,7 +105,7 @@ def test_history_events_and_rollback(site):
 
 
 def test_history_is_bounded(site, monkeypatch):
-    monkeypatch.setattr("core.sync.history.KEPT_RECORDS", 2)
+    monkeypatch.setattr("core.records.history.KEPT_RECORDS", 2)
     for value in "123":
         site.deploy(config_map("c", a=value))
     assert [each["number"] for each in site.history()] == [3, 2]

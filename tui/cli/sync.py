@@ -10,7 +10,7 @@ from core.model.events import Outcome
 from core.model.plan import DELETING, Action, Options, Plan
 from core.plan.digest import what_moved
 from core.plan.planner import NEEDS_NAME
-from core.sync.runner import require_runnable
+from core.sync.execute import require_runnable
 from core.workspace import Project, Proposal, Workspace
 from tui.cli import output, plan_text
 from tui.cli.approval import approve, require_writable

@@ -10,7 +10,7 @@ from dataclasses import replace
 from core.cluster.client import stop
 from core.model.errors import GitopsError, Refused
 from core.model.plan import Options
-from core.session.agent import Agent
+from core.watch.loop import Agent
 from core.workspace import Project, Proposal, Run, Workspace
 from tui.cli import output, plan_text
 from tui.cli.run_output import Printer, stopping_on_signals

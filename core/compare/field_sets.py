@@ -1,0 +1,112 @@
+"""Set operations on the FieldsV1 trees in managedFields.
+
+A node's keys are `f:NAME` for a field, `k:{...}` or `v:VALUE` for a list item, and `.` for the
+node itself. An empty node owns the value that it stands for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from core.compare.diff import Item, Trail
+from core.model import fast_json
+from core.model.keys import FieldPath, Json
+
+_ITSELF: Json = {".": {}}
+
+
+def union(sets: Iterable[Json]) -> Json:
+    merged: Json = {}
+    for fields in sets:
+        for name, node in fields.items():
+            if name in merged and (merged[name] or node):
+                merged[name] = union((merged[name] or _ITSELF, node or _ITSELF))
+            else:
+                merged[name] = node
+    return merged
+
+
+def subtract(fields: Json, others: Json) -> Json:
+    rest: Json = {}
+    for name, node in fields.items():
+        if name not in others:
+            rest[name] = node
+        elif (node or others[name]) and (
+            left := subtract(node or _ITSELF, others[name] or _ITSELF)
+        ):
+            rest[name] = {} if left == _ITSELF else left
+    return rest
+
+
+def item_entry(fields: Json, item: Any) -> str | None:
+    """The name under which a list's node holds this item."""
+    for name in fields:
+        if name.startswith("v:") and fast_json.loads(name[2:]) == item:
+            return name
+        if name.startswith("k:") and isinstance(item, dict):
+            key = fast_json.loads(name[2:])
+            # A manifest may leave out a part of the key that has a default, such as protocol.
+            if any(k in item for k in key) and all(item.get(k, v) == v for k, v in key.items()):
+                return name
+    return None
+
+
+def touches(fields: Json, value: Any, path: FieldPath) -> bool:
+    """Whether the set owns the field at `path` of `value`, or something inside it."""
+    for step in path:
+        name = f"f:{step}" if isinstance(step, str) else item_entry(fields, value[step])
+        if name is None or name not in fields:
+            return False
+        fields, value = fields[name], value[step]
+        if not fields:
+            return True
+    return True
+
+
+def without(value: Any, dropped: Json, kept: Json) -> Any:
+    """`value` as the server leaves it once nobody owns `dropped`, except what `kept` owns."""
+    if isinstance(value, dict):
+        rest = dict(value)
+        for name, node in dropped.items():
+            if not name.startswith("f:") or (field := name[2:]) not in rest:
+                continue
+            if name in kept or (node and "." not in node):
+                rest[field] = without(rest[field], node, kept.get(name, {}))
+                if value[field] and not rest[field] and name not in kept:
+                    del rest[field]
+            else:
+                del rest[field]
+        return rest
+    if isinstance(value, list) and dropped:
+        items = []
+        for item in value:
+            if (entry := item_entry(dropped, item)) is None:
+                items.append(item)
+            elif "." not in (dropped[entry] or _ITSELF) or (
+                entry in kept and "." in (kept[entry] or _ITSELF)
+            ):
+                items.append(without(item, dropped[entry], kept.get(entry, {})))
+        return items
+    return value
+
+
+def project(value: Any, fields: Json) -> Any:
+    """The part of `value` that the set covers. A list is taken whole, order included."""
+    if not isinstance(value, dict) or not fields:
+        return value
+    return {
+        name: project(value.get(name[2:]), node) for name, node in fields.items() if name != "."
+    }
+
+
+def leaves(fields: Json, trail: Trail = ()) -> Iterator[Trail]:
+    """The owned fields, with a list item that is owned whole counted as one."""
+    for name, node in fields.items():
+        if name.startswith("f:"):
+            yield from leaves(node, (*trail, name[2:])) if node else [(*trail, name[2:])]
+        elif name.startswith("k:"):
+            here = (*trail, Item(*next(iter(fast_json.loads(name[2:]).items()))))
+            yield from leaves(node, here) if node and "." not in node else [here]
+        elif name != ".":
+            yield trail

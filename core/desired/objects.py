@@ -1,0 +1,220 @@
+"""Places each built object: its identity, its API path, its phase and its wave."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from graphlib import CycleError, TopologicalSorter
+
+from core.desired.inputs import Inputs
+from core.desired.normalise import BadField, to_send
+from core.model import fast_json
+from core.model.build import Build, Manifest
+from core.model.directives import (
+    DEPENDS_ON,
+    SKIP_DRY_RUN,
+    BadDirective,
+    Directives,
+    read_directives,
+)
+from core.model.discovery import Discovery
+from core.model.errors import InputError, Problem
+from core.model.home import Home
+from core.model.keys import FieldPath, Json, ObjectKey, dig
+from core.model.kinds import CRD, NAMESPACE
+from core.model.plan import Phase, Step
+from core.model.resources import NAMESPACES, Resource
+from core.observe.inventory_home import is_inventory_template
+from core.plan.order import step_rank
+
+
+@dataclass(frozen=True, eq=False)
+class Desired:
+    key: ObjectKey
+    manifest: Manifest
+    body: Json = field(repr=False)
+    directives: Directives
+    steps: tuple[Step, ...]  # one, unless it is a hook of several phases
+    served: Resource | None  # its kind in its version, if the server has that today
+    readable: Resource | None  # its kind in any version
+    crd: ObjectKey | None  # the definition of its kind, if this build holds it
+    # A Namespace that CreateNamespace=true asks for: made if missing, and never owned.
+    implied: bool = False
+
+    @property
+    def is_hook(self) -> bool:
+        return bool(self.directives.hook_phases)
+
+    @property
+    def is_unidentified(self) -> bool:
+        """Neither the server nor this build knows its kind, and nothing says that is expected."""
+        expected = self.crd is not None or SKIP_DRY_RUN in self.directives.options
+        return self.readable is None and not expected
+
+    @property
+    def is_generated(self) -> bool:
+        """The key then holds the prefix of a name that each run completes."""
+        return not self.body["metadata"].get("name")
+
+
+@dataclass(frozen=True, eq=False)
+class DesiredSet:
+    objects: dict[ObjectKey, Desired]  # hooks too
+    skipped: frozenset[ObjectKey]  # in Git, so never pruned, but never applied either
+    notices: tuple[str, ...]
+
+
+def place_objects(inputs: Inputs, home: Home, discovery: Discovery) -> DesiredSet:
+    build = inputs.build
+    defined = _defined_kinds(build)
+    objects: dict[ObjectKey, Desired] = {}
+    skipped: set[ObjectKey] = set()
+    notices: list[str] = []
+    problems: list[Problem] = []
+    for manifest in build.manifests:
+        if is_inventory_template(manifest.body):
+            continue
+        try:
+            desired = _place(manifest, inputs.namespace, home, discovery, defined)
+        except BadDirective as error:
+            path = ("metadata", "annotations", error.annotation)
+            problems.append(_problem(build, manifest, path, str(error)))
+            continue
+        except BadField as error:
+            problems.append(_problem(build, manifest, error.path, str(error)))
+            continue
+        if hook_type := desired.directives.skipped_as:
+            skipped.add(desired.key)
+            notices.append(f"{desired.key} is skipped: hook type {hook_type} is no part of a sync")
+        elif desired.key not in objects:
+            objects[desired.key] = desired
+        elif desired.is_generated:
+            desired = _numbered(desired, objects)
+            objects[desired.key] = desired
+        else:
+            first = objects[desired.key].manifest.origin
+            problems.append(_problem(build, manifest, (), f"it is already defined at {first}"))
+    _add_implied_namespaces(objects)
+    _move_containers_forward(objects)
+    problems += _dependency_problems(build, objects)
+    if problems:
+        raise InputError(problems)
+    return DesiredSet(objects, frozenset(skipped), tuple(notices))
+
+
+def _problem(build: Build, manifest: Manifest, path: FieldPath, message: str) -> Problem:
+    origin = build.locate(manifest, path) if path else manifest.origin
+    return Problem(f"{ObjectKey.of(manifest.body)}: {message}", origin.file, origin.line)
+
+
+def _defined_kinds(build: Build) -> dict[tuple[str, str], Json]:
+    return {
+        (str(dig(body, "spec", "group")), str(dig(body, "spec", "names", "kind"))): body
+        for body in (manifest.body for manifest in build.manifests)
+        if body["kind"] == CRD[1] and ObjectKey.of(body).group_kind == CRD
+    }
+
+
+def defined_version(crd: Json, version: str) -> Json | None:
+    versions = dig(crd, "spec", "versions")
+    listed = versions if isinstance(versions, list) else []
+    return next((v for v in listed if dig(v, "name") == version and dig(v, "served")), None)
+
+
+def _place(
+    manifest: Manifest,
+    default_namespace: str,
+    home: Home,
+    discovery: Discovery,
+    defined: dict[tuple[str, str], Json],
+) -> Desired:
+    written = ObjectKey.of(manifest.body)
+    version = manifest.body["apiVersion"].rpartition("/")[2]
+    served = discovery.find(*written.group_kind, version)
+    readable = served or discovery.find(*written.group_kind)
+    crd = defined.get(written.group_kind)
+    namespaced = readable.namespaced if readable else dig(crd, "spec", "scope") != "Cluster"
+    key = written._replace(namespace=(written.namespace or default_namespace) if namespaced else "")
+    definition = defined_version(crd, version) if crd else None
+    # Without a status subresource, a custom resource's status is content like any other.
+    if definition:
+        keep_status = dig(definition, "subresources", "status") is None
+    else:
+        keep_status = served is not None and not served.has_status and "." in key.group
+    directives = read_directives(manifest.body)
+    hook = bool(directives.hook_phases)
+    if not manifest.body["metadata"].get("name") and not (hook or directives.skipped_as):
+        raise BadField(("metadata",), "generateName without a name is for hooks alone")
+    body = to_send(manifest.body, key.namespace, home, keep_status=keep_status, hook=hook)
+    try:
+        fast_json.dumps(body)
+    except (ValueError, TypeError, OverflowError):
+        raise BadField((), "it holds a value that JSON cannot carry") from None
+    steps = tuple(Step(phase, directives.wave) for phase in directives.hook_phases or [Phase.SYNC])
+    crd_key = ObjectKey.of(crd)._replace(namespace="") if crd and definition else None
+    return Desired(key, manifest, body, directives, steps, served, readable, crd_key)
+
+
+def _numbered(hook: Desired, taken: dict[ObjectKey, Desired]) -> Desired:
+    """Several hooks may share one generateName."""
+    keys = (hook.key._replace(name=f"{hook.key.name}{n}-") for n in range(2, len(taken) + 3))
+    return replace(hook, key=next(key for key in keys if key not in taken))
+
+
+def namespace_key(name: str) -> ObjectKey:
+    return ObjectKey(*NAMESPACE, "", name)
+
+
+def _add_implied_namespaces(objects: dict[ObjectKey, Desired]) -> None:
+    for user in list(objects.values()):
+        key = namespace_key(user.key.namespace)
+        if "CreateNamespace=true" in user.directives.options and key.name and key not in objects:
+            body = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": key.name}}
+            manifest, once = Manifest(body, user.manifest.origin), Directives(create_only=True)
+            steps = (Step(Phase.SYNC, 0),)
+            objects[key] = Desired(
+                key, manifest, body, once, steps, NAMESPACES, NAMESPACES, None, True
+            )
+
+
+def _move_containers_forward(objects: dict[ObjectKey, Desired]) -> None:
+    """A Namespace or CRD takes the phase and wave of its first user, when that is earlier."""
+    for user in list(objects.values()):
+        for key in (user.crd, namespace_key(user.key.namespace)):
+            container = objects.get(key) if key else None
+            if container is None or container.is_hook:
+                continue
+            if step_rank(user.steps[0]) < step_rank(container.steps[0]):
+                objects[container.key] = replace(container, steps=user.steps[:1])
+
+
+def _dependency_problems(build: Build, objects: dict[ObjectKey, Desired]) -> list[Problem]:
+    path = ("metadata", "annotations", DEPENDS_ON)
+    dependants = {key: each for key, each in objects.items() if each.directives.depends_on}
+    problems = []
+    for each in dependants.values():
+        for target in each.directives.depends_on:
+            if target not in objects:
+                fault = "is not in this build"
+            elif step_rank(objects[target].steps[0]) > step_rank(each.steps[0]):
+                fault = f"comes later, in {objects[target].steps[0]}: a dependency cycle"
+            else:
+                continue
+            message = f"it depends on {target}, which {fault}"
+            problems.append(_problem(build, each.manifest, path, message))
+    graph = (
+        {key: prerequisites(each, objects) for key, each in objects.items()} if dependants else {}
+    )
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        culprit = next(objects[key] for key in cycle if key in dependants)
+        message = f"dependency cycle: {' -> '.join(map(str, cycle))}"
+        problems.append(_problem(build, culprit.manifest, path, message))
+    return problems
+
+
+def prerequisites(desired: Desired, objects: dict[ObjectKey, Desired]) -> tuple[ObjectKey, ...]:
+    """What must be ready first: what it names, its Namespace and its CRD."""
+    keys = (*desired.directives.depends_on, desired.crd, namespace_key(desired.key.namespace))
+    return tuple(key for key in keys if key is not None and key in objects)

@@ -1,0 +1,30 @@
+"""Which objects a partial sync covers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from core.model.discovery import Discovery
+from core.model.keys import ObjectKey
+from core.model.patterns import matches
+from core.model.plan import Options
+
+
+def _matches(pattern: str, key: ObjectKey, discovery: Discovery) -> bool:
+    resource = discovery.find(*key.group_kind)
+    return matches(pattern, key, (resource.plural, *resource.short_names) if resource else ())
+
+
+def select(keys: Collection[ObjectKey], options: Options, discovery: Discovery) -> set[ObjectKey]:
+    def matching(patterns: tuple[str | ObjectKey, ...]) -> set[ObjectKey]:
+        exact = {pattern for pattern in patterns if isinstance(pattern, ObjectKey)}
+        written = [pattern for pattern in patterns if isinstance(pattern, str)]
+        return {k for k in keys if k in exact or any(_matches(p, k, discovery) for p in written)}
+
+    chosen = matching(options.only) if options.only else set(keys)
+    return chosen - matching(options.exclude) if options.exclude else chosen
+
+
+def unmatched(keys: Collection[ObjectKey], options: Options, discovery: Discovery) -> set[str]:
+    written = [each for each in (*options.only, *options.exclude) if isinstance(each, str)]
+    return {each for each in written if not any(_matches(each, key, discovery) for key in keys)}

@@ -1,0 +1,34 @@
+"""Which kinds the server serves."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from core.model.resources import Resource
+
+
+class Discovery:
+    def __init__(self, resources: list[Resource], unreadable_groups: set[str]) -> None:
+        self.unreadable_groups = frozenset(unreadable_groups)
+        self._versions: dict[tuple[str, str], dict[str, Resource]] = {}
+        for resource in resources:
+            versions = self._versions.setdefault((resource.group, resource.kind), {})
+            versions.setdefault(resource.version, resource)
+
+    def find(self, group: str, kind: str, version: str | None = None) -> Resource | None:
+        """Without a version, the one that the server prefers."""
+        versions = self._versions.get((group, kind), {})
+        return versions.get(version) if version else next(iter(versions.values()), None)
+
+    def versions(self, group: str, kind: str) -> list[str]:
+        return list(self._versions.get((group, kind), ()))
+
+    def preferred(self) -> list[Resource]:
+        return [next(iter(versions.values())) for versions in self._versions.values()]
+
+    def without(self, kinds: Collection[tuple[str, str]]) -> Discovery:
+        rest = [r for kind, v in self._versions.items() if kind not in kinds for r in v.values()]
+        return Discovery(rest, set(self.unreadable_groups))
+
+    def same_as(self, other: Discovery) -> bool:
+        return vars(self) == vars(other)

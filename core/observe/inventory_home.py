@@ -1,0 +1,52 @@
+"""Finds where a project's inventory lives."""
+
+from __future__ import annotations
+
+from core.cluster.client import Client
+from core.desired.inputs import Inputs
+from core.model.errors import ClusterError, InputError, Problem
+from core.model.home import Home, slug_of
+from core.model.keys import Json, ObjectKey, labels_of
+from core.model.kinds import CONFIG_MAP
+from core.model.resources import CONFIG_MAPS
+from core.prune.inventory import ID_LABEL
+
+
+def is_inventory_template(body: Json) -> bool:
+    return bool(labels_of(body).get(ID_LABEL))
+
+
+async def find_home(client: Client, inputs: Inputs) -> Home:
+    namespace = inputs.config.inventory_namespace or inputs.namespace
+    if from_template := _from_template(inputs, namespace):
+        return from_template
+    inventory_id = inputs.config.inventory_id or inputs.identity.id
+    if inputs.config.inventory_id:
+        found = await inventories_with_id(client, namespace, inventory_id)
+        if len(found) > 1:
+            raise ClusterError(f'several inventories in {namespace} have the id "{inventory_id}"')
+        if found:
+            return Home(inventory_id, namespace, found[0]["metadata"]["name"])
+    return Home(inventory_id, namespace, f"gitops-tui-{slug_of(inventory_id)}")
+
+
+async def inventories_with_id(client: Client, namespace: str, inventory_id: str) -> list[Json]:
+    labels = f"{ID_LABEL}={inventory_id}"
+    return await client.list(CONFIG_MAPS, namespace, labels=labels, metadata_only=True)
+
+
+def _from_template(inputs: Inputs, namespace: str) -> Home | None:
+    templates = [each for each in inputs.build.manifests if is_inventory_template(each.body)]
+    if not templates:
+        return None
+    last = templates[-1]
+    key, inventory_id = ObjectKey.of(last.body), labels_of(last.body)[ID_LABEL]
+    if len(templates) > 1:
+        fault = f"a second inventory template; the first is at {templates[0].origin}"
+    elif key.group_kind != CONFIG_MAP:
+        fault = f"an inventory template must be a ConfigMap, not a {key.kind}"
+    elif inputs.config.inventory_id not in (None, inventory_id):
+        fault = f'the inventory template has id "{inventory_id}", but inventory_id differs'
+    else:
+        return Home(inventory_id, key.namespace or namespace, key.name)
+    raise InputError([Problem(fault, last.origin.file, last.origin.line)])

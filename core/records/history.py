@@ -1,0 +1,69 @@
+"""Who synced which revision, when, and with what result."""
+
+from __future__ import annotations
+
+import contextlib
+import secrets
+from dataclasses import asdict, replace
+
+from core.cluster.client import Client
+from core.cluster.records import write_record
+from core.model import fast_json
+from core.model.errors import ClusterError
+from core.model.events import Outcome
+from core.model.home import Home, require_readable_format
+from core.model.keys import Json, ObjectKey, dig
+from core.model.resources import CONFIG_MAPS, EVENTS
+from core.model.times import format_time
+from core.model.view import SyncRecord
+
+KEPT_RECORDS = 100
+_LONGEST_MESSAGE = 400
+
+
+def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
+    """Newest first."""
+    if live is None:
+        return ()
+    require_readable_format(live)
+    try:
+        stored = fast_json.loads(dig(live, "data", "history"))
+        return tuple(SyncRecord(**each | {"outcome": Outcome(each["outcome"])}) for each in stored)
+    except (ValueError, TypeError, KeyError):
+        raise ClusterError(
+            f"{ObjectKey.of(live)} is damaged; delete it to start a new history"
+        ) from None
+
+
+async def add_to_history(client: Client, home: Home, live: Json | None, record: SyncRecord) -> Json:
+    earlier = read_history(live)
+    if live and any((old.who, old.started) == (record.who, record.started) for old in earlier):
+        return live  # a run that was killed between writing its history and its last progress
+    record = replace(
+        record,
+        number=earlier[0].number + 1 if earlier else 1,
+        message=record.message.partition("\n")[0][:_LONGEST_MESSAGE],
+    )
+    text = fast_json.dumps([asdict(each) for each in (record, *earlier)[:KEPT_RECORDS]]).decode()
+    body = home.record(home.key("history"), CONFIG_MAPS, live, data={"history": text})
+    return await write_record(client, CONFIG_MAPS, body, live)
+
+
+async def announce(client: Client, home: Home, uid: str | None, record: SyncRecord) -> None:
+    """A Kubernetes Event on the inventory. The right to create one is not required."""
+    now = format_time(record.finished)
+    summary = record.message.partition("\n")[0][:_LONGEST_MESSAGE]
+    place = {"name": home.inventory_name, "namespace": home.namespace}
+    event = {
+        "metadata": place | {"name": f"gitops-tui-{home.slug}.{secrets.token_hex(8)}"},
+        "involvedObject": {"apiVersion": "v1", "kind": "ConfigMap", "uid": uid, **place},
+        "type": "Normal" if record.outcome is Outcome.SUCCEEDED else "Warning",
+        "reason": f"{record.what.capitalize()}{record.outcome.capitalize()}",
+        "message": f"{record.what} of {(record.commit or 'files')[:7]} by {record.who}: {summary}",
+        "source": {"component": "gitops-tui"},
+        "firstTimestamp": now,
+        "lastTimestamp": now,
+        "count": 1,
+    }
+    with contextlib.suppress(ClusterError):
+        await client.hurried(3.0).create(EVENTS, event)

@@ -1,0 +1,200 @@
+"""Keeps one project's view current, through outages on either side."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+
+from core.cluster.client import Client, stop, together
+from core.cluster.errors import ApiError
+from core.desired.inputs import Inputs
+from core.model.errors import ClusterError, GitopsError, InputError, as_failure
+from core.model.plan import Options
+from core.model.view import Link
+from core.plan.planner import Proposal
+from core.plan.rights import missing_state_rights
+from core.records.history import read_history
+from core.session.reader import Reader
+from core.session.watched_plan import Following
+from core.sync.progress_writer import other_run
+
+_PROBE_SECONDS = 2.0
+_STALE_SECONDS = 2.5
+_RETRY_SECONDS = 2.0
+
+
+class Follower:
+    def __init__(
+        self, reader: Reader, options: Options, publish: Callable[..., None], *, for_a_person: bool
+    ) -> None:
+        self.inputs: Inputs | None = None
+        self.proposal: Proposal | None = None  # to look at, never to run
+        self.cannot_write: str | None = None
+        self._reader = reader
+        self._options = options
+        self._publish = publish
+        self._for_a_person = for_a_person
+        self._wake = asyncio.Event()
+        self._poll_now = asyncio.Event()
+        self._waiters: list[asyncio.Future[None]] = []
+        self._polled: list[asyncio.Future[None]] = []
+        self._source_error: GitopsError | None = None
+        self._cluster_error: GitopsError | None = None
+        self._link = Link.CONNECTING
+        self._current: Following | None = None
+        self._start_over = False
+
+    async def run(self) -> None:
+        try:
+            await together(self._poll_source(), self._probe(), self._keep_planning())
+        finally:
+            await self._drop()
+            _resolve(self._waiters, self._polled)
+
+    def refresh(self) -> None:
+        self._start_over = True
+        self._poll_now.set()
+        self._wake.set()
+
+    async def caught_up(self) -> None:
+        """Returns once Git was asked again and the view shows what it said."""
+        self._waiters.append(waiter := asyncio.get_running_loop().create_future())
+        self._poll_now.set()
+        await waiter
+
+    def _show_state(self, **more: object) -> None:
+        link = self._link
+        if link is Link.LIVE and self._cluster_error is None:
+            if self._current is None or not self._current.planned:
+                link = Link.STALE if self.proposal else Link.CONNECTING
+            elif self._current.seen.live.stale or self._current.seen.records.stale:
+                link = Link.STALE
+        self._publish(link=link, error=self._source_error or self._cluster_error, **more)
+
+    async def _poll_source(self) -> None:
+        source, known = self._reader.source, None
+        while True:
+            self._poll_now.clear()
+            asking, self._waiters = self._waiters, []
+            try:
+                fingerprint = await asyncio.to_thread(source.fingerprint)
+                if fingerprint != known:
+                    if self.inputs is None and self._source_error is None:
+                        self._publish(activity="building")
+                    known = fingerprint
+                    self.inputs, self._source_error = await self._reader.inputs(), None
+                    self._wake.set()
+            except Exception as error:
+                self._source_error = as_failure(error)
+                known = known if isinstance(error, InputError) else None
+                self._show_state(activity="")
+                if self.inputs is None and isinstance(error, InputError):
+                    with contextlib.suppress(GitopsError):
+                        self._publish(history=await self._reader.history())
+            if asking:
+                self._polled += asking
+                self._wake.set()
+            pause = source.poll_interval if known else min(source.poll_interval, 10.0)
+            await _wait(self._poll_now, pause)
+
+    async def _probe(self) -> None:
+        while True:
+            client: Client | None = None
+            try:
+                client = self._reader.client
+                self._publish(context=client.transport.target.context)
+                await self._ask_server(client)
+                if self._link is Link.DISCONNECTED:
+                    self.refresh()
+                self._link = Link.LIVE
+            except ClusterError as error:
+                self._link, self._cluster_error = Link.DISCONNECTED, error
+                with contextlib.suppress(ClusterError):
+                    if client is not None:
+                        self._reader.connections.reconsider(client)
+            self._show_state()
+            await asyncio.sleep(_PROBE_SECONDS)
+
+    async def _ask_server(self, client: Client) -> None:
+        asking = asyncio.create_task(
+            client.transport.request("GET", "/version", urgent=2 * _STALE_SECONDS)
+        )
+        try:
+            await asyncio.wait([asking], timeout=_STALE_SECONDS)
+            if not asking.done() and self._link is Link.LIVE:
+                self._link = Link.STALE
+                self._show_state()
+            await asking
+        except ApiError as error:
+            if error.status >= 500:
+                raise
+        finally:
+            await stop([asking])
+
+    async def _keep_planning(self) -> None:
+        while True:
+            await _wait(self._wake, 1.0)
+            self._wake.clear()
+            asking, self._polled = self._polled, []
+            began, pause = time.process_time(), 0.0
+            try:
+                if self._link is Link.DISCONNECTED:
+                    await self._drop()
+                elif self.inputs is not None:
+                    await self._plan(self.inputs)
+            except Exception as error:
+                await self._drop()
+                self._cluster_error, pause = as_failure(error), _RETRY_SECONDS
+                self._show_state(activity="")
+            finally:
+                _resolve(asking)
+            # Constant churn must leave the keyboard most of the processor.
+            await asyncio.sleep(pause or min(0.02 + time.process_time() - began, 1.0))
+
+    async def _plan(self, inputs: Inputs) -> None:
+        current = self._current
+        if (
+            current is None
+            or self._start_over
+            or current.seen.inputs is not inputs
+            or await current.is_outdated()
+        ):
+            self._start_over = False
+            self._publish(activity="reading the cluster")
+            seen = await self._reader.observe(lambda: asyncio.sleep(0, inputs))
+            await self._drop()
+            current = self._current = Following(seen, self._reader, self._options, self._wake.set)
+            if self._for_a_person:
+                current.watch_surroundings(self._publish)
+        if current.needs_plan:
+            self.proposal = await current.plan(lambda text: self._publish(activity=text))
+            self.cannot_write = await missing_state_rights(current.seen.access, current.seen.home)
+            self._cluster_error = None
+            self._show_state(
+                name=inputs.identity.name,
+                revision=inputs.snapshot.revision,
+                plan=self.proposal.plan,
+                health=current.health,
+                history=read_history(current.seen.record(current.seen.home.key("history"))),
+                activity="",
+            )
+        self._show_state(health=current.health, other_run=other_run(current.seen))
+
+    async def _drop(self) -> None:
+        current, self._current = self._current, None
+        if current is not None:
+            await current.close()
+
+
+def _resolve(*groups: list[asyncio.Future[None]]) -> None:
+    for waiter in (waiter for group in groups for waiter in group):
+        if not waiter.done():
+            waiter.set_result(None)
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

@@ -1,0 +1,135 @@
+"""What happens around a project's objects: their pods, and Kubernetes Events."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from core.cluster.client import together
+from core.cluster.mirror import Mirror
+from core.model.health import Health
+from core.model.keys import Json, ObjectKey, annotations_of, dig
+from core.model.kinds import RUN_ANNOTATION, owner_of, uid_of
+from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS
+from core.model.times import parse_time
+from core.model.view import ClusterEvent, Dependant
+from core.observe.observer import Observation
+from core.sync.health_rules import health_of
+
+_MOST_NAMESPACES_WATCHED_SINGLY = 12
+_SHOWN_EVENTS = 500
+_GAP_SECONDS = 0.2
+
+
+class _Child(NamedTuple):
+    key: ObjectKey
+    parent: str | None  # a UID; None for one of our hooks
+    health: Health
+
+
+class Surroundings:
+    def __init__(self, seen: Observation, publish: Callable[..., None]) -> None:
+        self._seen = seen
+        self._publish = publish
+        self._changed = asyncio.Event()
+        self._namespaces = {k.namespace for k in seen.live.objects} - {""} | {seen.home.namespace}
+        places = (
+            self._namespaces if len(self._namespaces) <= _MOST_NAMESPACES_WATCHED_SINGLY else {""}
+        )
+        client, wake = seen.client, self._changed.set
+        self._children = [
+            Mirror(client, resource, place, self._child, wake)
+            for place in places
+            for resource in (PODS, REPLICA_SETS, JOBS)
+        ]
+        self._events = [Mirror(client, EVENTS, place, self._event, wake) for place in places]
+        self._related: set[ObjectKey] = set()
+
+    def objects_changed(self) -> None:
+        self._changed.set()
+
+    async def follow(self) -> None:
+        await together(
+            self._report(),
+            *(m.follow() for m in self._children),
+            *(m.follow() for m in self._events),
+        )
+
+    async def _report(self) -> None:
+        while True:
+            await self._changed.wait()
+            self._changed.clear()
+            began = asyncio.get_running_loop().time()
+            self._publish(
+                dependants=self._tree(),
+                events=self._folded_events(),
+                events_unreadable=next((m.unreadable for m in self._events if m.unreadable), None),
+            )
+            await asyncio.sleep(max(_GAP_SECONDS, 10 * (asyncio.get_running_loop().time() - began)))
+
+    def _child(self, body: Json) -> _Child | None:
+        key, owners = ObjectKey.of(body), body["metadata"].get("ownerReferences")
+        if key.namespace not in self._namespaces:
+            return None
+        if key.kind == "ReplicaSet" and not dig(body, "status", "replicas"):
+            return None
+        if owners:
+            return _Child(key, owners[0]["uid"], health_of(body))
+        ours = RUN_ANNOTATION in annotations_of(body) and owner_of(body) == self._seen.home.id
+        return _Child(key, None, health_of(body)) if ours else None
+
+    def _event(self, body: Json) -> ClusterEvent | None:
+        if body["metadata"]["namespace"] not in self._namespaces:
+            return None
+        about = body.get("involvedObject") or {}
+        moments = [dig(body, "series", "lastObservedTime"), body.get("lastTimestamp")]
+        moments += [body.get("eventTime"), body["metadata"]["creationTimestamp"]]
+        return ClusterEvent(
+            ObjectKey.of(about | {"metadata": about}),
+            body.get("type") == "Warning",
+            str(body.get("reason") or ""),
+            str(body.get("message") or ""),
+            dig(body, "series", "count") or body.get("count") or 1,
+            next(filter(None, map(parse_time, moments)), 0.0),
+        )
+
+    def _tree(self) -> dict[ObjectKey, tuple[Dependant, ...]]:
+        below: dict[str | None, list[tuple[str, _Child]]] = defaultdict(list)
+        for mirror in self._children:
+            for uid, child in mirror.items.items():
+                below[child.parent].append((uid, child))
+
+        def branch(found: list[tuple[str, _Child]]) -> tuple[Dependant, ...]:
+            self._related.update(child.key for _, child in found)
+            return tuple(
+                Dependant(child.key, child.health, branch(below.pop(uid, [])))
+                for uid, child in sorted(found, key=lambda pair: pair[1].key)
+            )
+
+        live, tree = self._seen.live, {}
+        for key in live.objects if below else ():
+            if (root := uid_of(live.found(key))) and root in below:
+                tree[key] = branch(below.pop(root))
+        for key, desired in self._seen.desired.objects.items() if None in below else ():
+            if desired.is_hook and desired.is_generated:
+                runs = [(u, c) for u, c in below[None] if c.key.name.startswith(key.name[:30])]
+                tree[key] = branch([(u, c) for u, c in runs if c.key[:3] == key[:3]])
+        return tree
+
+    def _folded_events(self) -> tuple[ClusterEvent, ...]:
+        seen = self._seen
+        folded: dict[tuple[ObjectKey, str, str], ClusterEvent] = {}
+        present = {child.key for mirror in self._children for child in mirror.items.values()}
+        for event in (event for mirror in self._events for event in mirror.items.values()):
+            present.add(key := event.key)
+            if key in seen.live.objects or key in self._related or key == seen.home.inventory_key:
+                if twin := folded.get(slot := (key, event.reason, event.message)):
+                    latest = max(event.last_seen, twin.last_seen)
+                    event = replace(event, count=event.count + twin.count, last_seen=latest)
+                folded[slot] = event
+        self._related &= present  # a pod that is gone is remembered while it has events
+        newest = sorted(folded.values(), key=lambda event: event.last_seen)[::-1][:_SHOWN_EVENTS]
+        return tuple(replace(e, message=seen.client.transport.redact(e.message)) for e in newest)

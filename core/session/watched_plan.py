@@ -1,0 +1,123 @@
+"""One observation under watch, and what was worked out from it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from core.cluster.access import Access
+from core.cluster.client import stop
+from core.cluster.discovery import discover
+from core.model.errors import GitopsError
+from core.model.health import Health, HealthState
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import CLAIM, JENKINS
+from core.model.plan import Action, Options
+from core.observe.observer import Observation
+from core.plan.planner import Planner, Proposal
+from core.session.pods_and_events import Surroundings
+from core.session.reader import Reader
+from core.sync.health import HealthReader
+
+# What no watch covers (kinds, rights, unreadable objects) is looked at this often.
+_REVIEW_SECONDS = 60.0
+_REVIEW_WHEN_UNSURE_SECONDS = 5.0
+
+
+class Following:
+    def __init__(
+        self, seen: Observation, reader: Reader, options: Options, wake: Callable[[], None]
+    ) -> None:
+        self.seen = seen
+        self.planned = False
+        self.health: dict[ObjectKey, Health] = {}
+        self._reader = reader
+        self._planner = Planner(seen, options)
+        self._wake = wake
+        self._changed: set[ObjectKey] = set(seen.live.objects)
+        self._unsure = False
+        self._reviewed = time.monotonic()
+        self._health = HealthReader(
+            seen.client, seen.inputs.config.health, self._last_jenkins_health
+        )
+        self._jenkins_health: dict[ObjectKey, Health] = {}
+        self._surroundings: Surroundings | None = None
+        self._tasks: list[asyncio.Task[None]] = []
+        if any(key.group_kind == JENKINS for key in seen.live.objects):
+            self._tasks.append(asyncio.create_task(self._check_jenkins()))
+        seen.follow(self._note)
+
+    def watch_surroundings(self, publish: Callable[..., None]) -> None:
+        self._surroundings = Surroundings(self.seen, publish)
+        self._tasks.append(asyncio.create_task(self._surroundings.follow()))
+
+    async def close(self) -> None:
+        await stop(self._tasks)
+        await self.seen.close()
+
+    @property
+    def needs_plan(self) -> bool:
+        return not self.planned or bool(self._changed) or self._planner.has_expired
+
+    async def plan(self, progress: Callable[[str], None]) -> Proposal:
+        changed, self._changed = self._changed, set()
+        proposal = await self._planner.propose(
+            progress=progress if len(changed) > 50 else lambda _: None
+        )
+        objects, health = self.seen.desired.objects, dict(self.health)
+        waiting_claims = (k for k, h in health.items() if k.group_kind == CLAIM and not h.settled)
+        for key in {*changed, *waiting_claims, *(self.seen.live.objects.keys() - health.keys())}:
+            if key in self.seen.live.objects:
+                live = self.seen.live.objects[key]
+                if live is None and (key not in objects or objects[key].is_hook):
+                    health.pop(key, None)
+                else:
+                    health[key] = await self._health.read(live)
+        self.health, self.planned = health, True
+        self._unsure = (
+            bool(proposal.plan.counts[Action.UNKNOWN]) or not self.seen.state_namespace_exists
+        )
+        if self._surroundings is not None:
+            self._surroundings.objects_changed()
+        return proposal
+
+    async def is_outdated(self) -> bool:
+        """Whether it must be made anew, since something that no watch covers has changed."""
+        seen = self.seen
+        unserved = seen.awaits_kinds
+        gap = 1.0 if unserved else _REVIEW_WHEN_UNSURE_SECONDS if self._unsure else _REVIEW_SECONDS
+        if time.monotonic() < self._reviewed + gap:
+            return False
+        self._reviewed = time.monotonic()
+        if not (await discover(seen.client.transport)).same_as(seen.discovery):
+            return True
+        if not unserved:
+            seen.access = Access(seen.client.transport)
+            await seen.look_again()
+            self._changed.add(seen.home.inventory_key)
+        return False
+
+    def _note(self, key: ObjectKey | None) -> None:
+        if key is not None and key != self.seen.home.key("run"):
+            self._changed.add(key)
+        self._wake()
+
+    async def _last_jenkins_health(self, live: Json) -> Health:
+        unchecked = Health(HealthState.PROGRESSING, "being checked")
+        return self._jenkins_health.get(ObjectKey.of(live), unchecked)
+
+    async def _check_jenkins(self) -> None:
+        """Jenkins may be slow to answer, and must not hold up the rest of the view."""
+        keys = [key for key in self.seen.live.objects if key.group_kind == JENKINS]
+        while True:
+            for key in keys:
+                if live := self.seen.live.found(key):
+                    try:
+                        health = await self._reader.jenkins.health(live)
+                    except GitopsError as error:
+                        health = Health(HealthState.UNKNOWN, str(error))
+                    if health != self._jenkins_health.get(key):
+                        self._jenkins_health[key] = health
+                        self._note(key)
+            await asyncio.sleep(_REVIEW_WHEN_UNSURE_SECONDS)

@@ -1,0 +1,140 @@
+"""What a run records in the cluster: the inventory, its progress and the history."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+
+from core.cluster.client import Client, together
+from core.model.events import Outcome, RunFinished
+from core.model.keys import ObjectKey
+from core.model.kinds import uid_of
+from core.model.plan import Action
+from core.model.view import SyncRecord
+from core.plan.planner import Proposal
+from core.prune.inventory import Lineage, write_inventory
+from core.records.history import add_to_history, announce, read_history
+from core.sync.lock import this_user
+from core.sync.progress_writer import Journal, RunRecord, unfinished_run
+
+
+class Ledger:
+    def __init__(self, client: Client, proposal: Proposal, held_at: str | None) -> None:
+        """`held_at` is, for a rollback, the commit that it turns away from."""
+        self._client, self._proposal, self._held_at = client, proposal, held_at
+        self._plan = plan = proposal.plan
+        self._seen = seen = proposal.observation
+        self._inventory = seen.inventory
+        self._history = seen.record(seen.home.key("history"))
+        read_history(self._history)  # a damaged one stops the run now, not at its end
+        progress = seen.record(seen.home.key("run"))
+        self._interrupted = unfinished_run(progress)
+        started = client.transport.server_time()
+        run_id = f"{int(started)}{secrets.token_hex(1)}"
+        record = RunRecord(
+            run_id, this_user(), plan.what, plan.revision.commit, seen.content, started
+        )
+        self.journal = Journal(client, seen.home, progress, record)
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether a run that changes no object would have nothing to record."""
+        if self._inventory.head is None:
+            return not self._plan.tasks
+        return (
+            self._interrupted is None
+            and not self._proposal.let_go
+            and self._entries({}, succeeded=True) == self._inventory.entries
+            and self._lineage(succeeded=True) == self._inventory.lineage
+        )
+
+    async def take_over_interrupted(self) -> str | None:
+        """What to tell the user, if the last run never finished."""
+        last, record = self._interrupted, self.journal.record
+        if last is None:
+            return None
+        place = last.shared(0).current
+        stopped = f"stopped at {place}" if place else "stopped before its first wave"
+        resumes = (last.content, last.what) == (record.content, record.what)
+        if resumes:
+            record.id, record.hooks = last.id, last.hooks
+        entry = self._record(last, RunFinished(Outcome.INTERRUPTED, stopped), {})
+        entry = replace(entry, finished=last.heartbeat, ref=None, restorable=False, partial=False)
+        self._history = await add_to_history(self._client, self._seen.home, self._history, entry)
+        sequel = "resuming it" if resumes else "the content differs, so all hooks run anew"
+        return f"the last {last.what}, by {last.who}, was interrupted: it {stopped}; {sequel}"
+
+    async def open(self) -> None:
+        """Before the first apply, the inventory lists the old objects and the new."""
+        await together(self._save_inventory({}, succeeded=False), self.journal.save())
+
+    async def close(
+        self,
+        ending: RunFinished,
+        proofs: Mapping[ObjectKey, str],
+        counts: Mapping[str, int],
+        *,
+        resumable: bool,
+    ) -> None:
+        home, record = self._seen.home, self._record(self.journal.record, ending, counts)
+        await together(
+            self._save_inventory(proofs, succeeded=ending.outcome is Outcome.SUCCEEDED),
+            add_to_history(self._client, home, self._history, record),
+            announce(self._client, home, uid_of(self._inventory.head), record),
+        )
+        self.journal.record.finished = not resumable
+        await self.journal.save()
+
+    async def _save_inventory(self, proofs: Mapping[ObjectKey, str], *, succeeded: bool) -> None:
+        entries = self._entries(proofs, succeeded=succeeded)
+        lineage = self._lineage(succeeded=succeeded)
+        self._inventory = await write_inventory(self._client, self._inventory, entries, lineage)
+
+    def _entries(self, proofs: Mapping[ObjectKey, str], *, succeeded: bool) -> dict[ObjectKey, str]:
+        """An entry goes only once its object was seen gone, or was let go."""
+        seen, let_go = self._seen, self._proposal.let_go
+        objects = seen.desired.objects
+        entries = {
+            key if key in objects else seen.identity_of(key): proof
+            for key, proof in self._inventory.entries.items()
+        }
+        for key, verdict in self._proposal.verdicts.items():
+            if not (objects[key].is_hook or objects[key].implied):
+                entries[key] = proofs.get(key) or verdict.fingerprint or entries.get(key, "")
+        pruned = (task.key for task in self._plan.tasks if task.action is Action.PRUNE)
+        for key in (*let_go, *pruned):
+            if seen.state_of(key) is None or (succeeded and key in let_go):
+                entries.pop(key, None)
+        return entries
+
+    def _lineage(self, *, succeeded: bool) -> Lineage:
+        identity, old = self._seen.inputs.identity, self._inventory.lineage
+        options = self._plan.options
+        applied = succeeded and not options.prune_only
+        return Lineage(
+            project=identity.name,
+            continue_as=identity.continue_as,
+            origin=identity.origin or "",
+            path=identity.path,
+            commit=self._plan.revision.commit if succeeded else old.commit,
+            content=self._seen.content if applied and not options.partial else old.content,
+            held_at=self._held_at or (None if applied else old.held_at),
+        )
+
+    def _record(self, run: RunRecord, ending: RunFinished, counts: Mapping[str, int]) -> SyncRecord:
+        revision, options = self._plan.revision, self._plan.options
+        return SyncRecord(
+            number=0,
+            what=run.what,
+            who=run.who,
+            started=run.started,
+            finished=self._client.transport.server_time(),
+            outcome=ending.outcome,
+            message=ending.message,
+            commit=run.commit,
+            ref=revision.ref,
+            restorable=revision.commit is not None and not revision.dirty,
+            partial=options.partial,
+            counts=dict(counts),
+        )

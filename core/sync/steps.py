@@ -1,0 +1,162 @@
+"""Carries out a plan, phase by phase, once the lock is held."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+
+from core.cluster.client import Client, for_each, stop
+from core.desired.objects import namespace_key
+from core.model.errors import ClusterError, GitopsError
+from core.model.events import Notice, Outcome, RunFinished, RunStarted
+from core.model.plan import Action, Phase, Step
+from core.model.resources import NAMESPACES
+from core.plan.guards.context import Entry
+from core.plan.planner import Proposal
+from core.sync.applier import Applier
+from core.sync.bookkeeping import Ledger
+from core.sync.health import HealthReader
+from core.sync.hooks import Hooks
+from core.sync.pruner import Pruner
+from core.sync.run import Aborted, Run, RunFailed, ending_of
+from core.sync.waits import Deadline, Waits
+from core.sync.waves import Tools, Wave, steps_of
+
+_SUMMARY_ORDER = ("created", "updated", "replaced", "pruned", "kept", "unchanged", "hooks run")
+
+
+@dataclass(frozen=True)
+class Pace:
+    wait: bool = True
+    pause: bool = False
+    timeout: float | None = None
+
+
+class Phases:
+    def __init__(
+        self,
+        run: Run,
+        client: Client,
+        proposal: Proposal,
+        pace: Pace,
+        health: HealthReader,
+        held_at: str | None,
+    ) -> None:
+        self._run, self._proposal, self._pace = run, proposal, pace
+        self._plan = proposal.plan
+        self._seen = seen = proposal.observation
+        self._steps = steps_of(proposal.plan)
+        self._ledger = Ledger(client, proposal, held_at)
+        waits = Waits(seen.live, health)
+        applier = Applier(client, seen, waits)
+        hooks = Hooks(client, seen, self._ledger.journal, applier, health)
+        self._tools = Tools(run, proposal, applier, hooks, Pruner(client, proposal), waits)
+
+    @property
+    def writes_nothing(self) -> bool:
+        reclaims = any(verdict.reclaim for verdict in self._proposal.verdicts.values())
+        return not (self._plan.has_work or reclaims) and self._ledger.is_up_to_date
+
+    async def only_wait(self) -> str:
+        self._announce_steps()
+        await self._run.unless_stopped(self._run_steps())
+        return "already in sync" if self._plan.in_sync else "nothing to do"
+
+    async def create_state_namespace(self) -> bool:
+        """It alone comes before the lock and the inventory, which live in it."""
+        key = namespace_key(self._seen.home.namespace)
+        verdict = self._proposal.verdicts.get(key)
+        if verdict is None or verdict.live is not None:
+            return False
+        await self._tools.applier.create(self._seen.desired.objects[key], NAMESPACES, verdict)
+        return True
+
+    async def perform(self, *, created_state_namespace: bool) -> str:
+        run, journal = self._run, self._ledger.journal
+        if created_state_namespace:
+            self._tools.applier.new_namespaces.add(self._seen.home.namespace)
+        run.started_as = journal.record.started
+        if notice := await self._ledger.take_over_interrupted():
+            self._notify(notice)
+        run.listeners.append(journal.note)
+        self._announce_steps()
+        await self._ledger.open()
+        saving = asyncio.create_task(journal.keep_saving())
+        failure: GitopsError | None = None
+        try:
+            await run.unless_stopped(self._run_steps())
+        except GitopsError as error:
+            failure = error
+            if isinstance(error, RunFailed):
+                await self._run_failure_hooks()
+        finally:
+            await stop([saving])
+        return await self._close(failure)
+
+    async def _close(self, failure: GitopsError | None) -> str:
+        tools = self._tools
+        ending = ending_of(failure) if failure else RunFinished(Outcome.SUCCEEDED, self._summary())
+        resumable = isinstance(failure, Aborted) and failure.resumable
+        try:
+            if ending.outcome is not Outcome.ABORTED:
+                await tools.hooks.tidy(succeeded=failure is None, notify=self._notify)
+            await self._ledger.close(
+                ending, tools.applier.fingerprints, tools.tally, resumable=resumable
+            )
+        except ClusterError as error:
+            if failure is None:
+                raise RunFailed(f"{ending.message}, but recording it failed: {error}") from None
+        if failure is not None:
+            raise failure
+        return ending.message
+
+    def _notify(self, text: str) -> None:
+        self._run.emit(Notice(text))
+
+    def _announce_steps(self) -> None:
+        keys = ((step, tuple(task.key for task in tasks)) for step, tasks in self._steps.items())
+        self._run.emit(RunStarted(self._plan.what, tuple(keys)))
+
+    async def _run_steps(self) -> None:
+        limit = Deadline.after(self._pace.timeout, "--timeout")
+        steps = [step for step in self._steps if step.phase is not Phase.SYNC_FAIL]
+        # PostSync hooks are promised a healthy application, even with --no-wait.
+        last = next((step for step in reversed(steps) if step.phase is not Phase.PRUNE), None)
+        acted = False
+        for step in steps:
+            acts = any(task.action is not Action.UNCHANGED for task in self._steps[step])
+            if self._pace.pause and acted and acts:
+                began = time.monotonic()
+                await self._run.pause_before(step)
+                limit = replace(limit, at=limit.at + time.monotonic() - began)
+            acted |= acts
+            hurried = not self._pace.wait and (step.phase is Phase.PRUNE or step == last)
+            await self._run_wave(step, limit, wait=not hurried)
+        released = [key for key, entry in self._proposal.let_go.items() if entry is Entry.RELEASED]
+        await for_each(released, self._tools.pruner.release)
+
+    async def _run_wave(self, step: Step, limit: Deadline, *, wait: bool) -> None:
+        config = self._seen.inputs.config
+        if step.phase is Phase.PRUNE:
+            own = Deadline.after(config.prune_timeout, "prune_timeout")
+        else:
+            own = Deadline.after(config.reconcile_timeout, "reconcile_timeout")
+        await Wave(self._tools, step, self._steps[step], min(own, limit), wait=wait).run()
+
+    async def _run_failure_hooks(self) -> None:
+        limit = Deadline.after(self._pace.timeout, "--timeout")
+        for step in self._steps:
+            if step.phase is Phase.SYNC_FAIL:
+                try:
+                    await self._run.unless_stopped(self._run_wave(step, limit, wait=True))
+                except GitopsError as error:
+                    self._notify(f"{step} failed too: {error}")
+
+    def _summary(self) -> str:
+        tally = self._tools.tally.copy()
+        tally["kept"] += self._plan.counts[Action.KEEP]
+        parts = [f"{tally[word]} {word}" for word in _SUMMARY_ORDER if tally[word]]
+        return (
+            ", ".join("1 hook run" if p == "1 hooks run" else p for p in parts) or "nothing to do"
+        )
