@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from core.compare import field_sets
 from core.compare.diff import describe
 from core.model.keys import FieldPath, Json
 from core.model.kinds import FIELD_MANAGER
 from core.model.plan import FieldOwner
-from core.plan import field_sets
 
 _DEPLOYERS = frozenset(
     {
