@@ -1,4 +1,4 @@
-"""Writes docs/config.schema.json from the declarations in core/config/layout.py."""
+"""Writes docs/config.schema.json from the declarations in core.config.fields.py."""
 
 import json
 from pathlib import Path

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from rich.errors import StyleSyntaxError
@@ -11,6 +13,7 @@ from rich.style import Style
 
 from core.folders import config_folder
 from core.model.errors import InputError, Problem
+from core.validation import Rule, annotated, record
 from themes.settings import SettingsFile, unknown
 
 BUILT_IN = ("dark", "light", "high-contrast", "colour-blind", "ansi", "mono")
@@ -36,8 +39,8 @@ def theme_names() -> list[str]:
 
 
 def built_in(name: str) -> Theme:
-    file = SettingsFile.read(Path(__file__).with_name(f"{name}.toml"), ("styles",))
-    return Theme(name, {role: Style.parse(text) for role, text in file.table("styles").items()})
+    styles = tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))["styles"]
+    return Theme(name, {role: Style.parse(text) for role, text in styles.items()})
 
 
 def load_theme(name: str) -> Theme:
@@ -51,22 +54,23 @@ def load_theme(name: str) -> Theme:
 
 
 def _user_theme(path: Path) -> Theme:
-    file = SettingsFile.read(path, ("extends", "styles"))
-    base = file.values.get("extends", path.stem if path.stem in BUILT_IN else "dark")
-    if base not in BUILT_IN:
-        raise InputError([file.problem("extends", unknown("theme", str(base), BUILT_IN))])
-    styles = dict(built_in(base).styles)
-    problems = []
-    for role, text in file.table("styles").items():
-        if role not in styles:
-            problems.append(file.problem(role, unknown("role", role, styles)))
-        elif not isinstance(text, str):
-            problems.append(file.problem(role, f'{role} must be text, such as "bold #ff8800"'))
-        else:
-            try:
-                styles[role] = Style.parse(text)
-            except StyleSyntaxError as error:
-                problems.append(file.problem(role, f"{role}: {error}"))
-    if problems:
-        raise InputError(problems)
-    return Theme(path.stem, styles)
+    roles = {
+        role: annotated(str, Rule(read=partial(_style, role))) for role in built_in("dark").styles
+    }
+    settings = {"extends": annotated(str, Rule(read=_base)), "styles": record("styles", roles)}
+    given = SettingsFile.read(path, settings).values
+    base = given.get("extends", path.stem if path.stem in BUILT_IN else "dark")
+    return Theme(path.stem, {**built_in(base).styles, **given.get("styles", {})})
+
+
+def _base(name: str) -> str:
+    if name not in BUILT_IN:
+        raise ValueError(unknown("theme", name, BUILT_IN))
+    return name
+
+
+def _style(role: str, text: str) -> Style:
+    try:
+        return Style.parse(text)
+    except StyleSyntaxError as error:
+        raise ValueError(f"{role}: {error}") from None

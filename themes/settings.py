@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from core.model.errors import InputError, Problem
+from core.model.text import did_you_mean
+from core.validation import BadValue, Mismatch, Rule, UnknownKey, Validator, annotated, record
+from core.yamlio.text import decode_text
 
-VERSION = 1
+_VERSION = annotated(Literal[1], Rule("only version 1 can be read"))
+_TABLES = {"styles": "role", "keys": "action"}  # and what the keys of each are called
 
 
 def unknown(what: str, name: str, allowed: Collection[str]) -> str:
-    close = difflib.get_close_matches(name, allowed, n=1)
-    hint = f'did you mean "{close[0]}"?' if close else f"choose from {', '.join(allowed)}"
+    hint = did_you_mean(name, allowed) or f"choose from {', '.join(allowed)}"
     return f'unknown {what} "{name}"; {hint}'
 
 
@@ -28,31 +30,23 @@ class SettingsFile:
     values: dict[str, Any]
 
     @classmethod
-    def read(cls, path: Path, allowed: Collection[str]) -> SettingsFile:
+    def read(cls, path: Path, settings: Mapping[str, Any]) -> SettingsFile:
+        """`settings` gives the type of each. Raises InputError, with every fault in the file."""
         try:
-            raw = path.read_bytes()
-            text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-            file = cls(path, text, tomllib.loads(text))
+            text = decode_text(path.read_bytes(), str(path))
+            given = tomllib.loads(text)
         except OSError as error:
             raise InputError([Problem(error.strerror or "cannot be read", str(path))]) from None
-        except UnicodeDecodeError:
-            raise InputError([Problem("is not UTF-8 text", str(path))]) from None
         except tomllib.TOMLDecodeError as error:
             found = re.search(r"at line (\d+)", str(error))
             line = int(found[1]) if found else len(text.splitlines())
             raise InputError([Problem(f"invalid TOML: {error}", str(path), line)]) from None
-        if file.values.get("version", VERSION) != VERSION:
-            raise InputError([file.problem("version", f"only version {VERSION} can be read")])
-        known = ("version", *allowed)
-        if strays := [name for name in file.values if name not in known]:
-            raise InputError(file.problem(name, unknown("setting", name, known)) for name in strays)
+        validator = Validator()
+        kind = record("settings", {"version": _VERSION, **settings})
+        file = cls(path, text, validator.read(given, kind))
+        if found_wrong := validator.mismatches:
+            raise InputError(file.problem(str(m.path[-1]), _worded(m)) for m in found_wrong)
         return file
-
-    def table(self, name: str) -> dict[str, Any]:
-        table = self.values.get(name, {})
-        if not isinstance(table, dict):
-            raise InputError([self.problem(name, f"{name} must be a table: write [{name}]")])
-        return table
 
     def problem(self, name: str, message: str) -> Problem:
         """A fault at the line that sets `name`."""
@@ -61,3 +55,14 @@ class SettingsFile:
             if sets.match(line):
                 return Problem(message, str(self.path), number, ((number, line),))
         return Problem(message, str(self.path))
+
+
+def _worded(mismatch: Mismatch) -> str:
+    *table, name = map(str, mismatch.path)
+    if isinstance(mismatch, UnknownKey):
+        return unknown(_TABLES[table[0]] if table else "setting", name, mismatch.known)
+    if isinstance(mismatch, BadValue):
+        return mismatch.reason
+    if name in _TABLES and not table:
+        return f"{name} must be a table: write [{name}]"
+    return f"{name} must be text, in quotes"

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 from core.folders import config_folder
 from core.model.errors import InputError, Problem
+from core.validation import Rule, annotated, record
 from themes.settings import SettingsFile, unknown
 
 Keymap = Mapping[str, tuple[str, ...]]
@@ -47,25 +50,25 @@ def _fault(key: object) -> str | None:
     return unknown("key", key, ("one character", "ctrl+LETTER", *_SPELLINGS))
 
 
+def _keys(action: str, value: Any) -> tuple[str, ...]:
+    keys = value if isinstance(value, list) else [value]
+    if not keys and action in ("quit", "palette"):
+        raise ValueError(f"{action} needs a key")
+    if faults := [fault for fault in map(_fault, keys) if fault]:
+        raise ValueError("; ".join(faults))
+    return tuple(keys)
+
+
 def load_keymap(defaults: Keymap) -> Keymap:
     """Raises InputError, with every fault in the file."""
     path = config_folder() / "keys.toml"
     if not path.exists():
         return defaults
-    file = SettingsFile.read(path, ("keys",))
-    chosen: dict[str, tuple[str, ...]] = {}
-    problems: list[Problem] = []
-    for action, value in file.table("keys").items():
-        keys = value if isinstance(value, list) else [value]
-        faults = [fault for fault in map(_fault, keys) if fault]
-        if action not in defaults:
-            faults = [unknown("action", action, defaults)]
-        elif not keys and action in ("quit", "palette"):
-            faults = [f"{action} needs a key"]
-        problems += [file.problem(action, fault) for fault in faults]
-        if not faults:
-            chosen[action] = tuple(keys)
+    actions = {action: annotated(Any, Rule(read=partial(_keys, action))) for action in defaults}
+    file = SettingsFile.read(path, {"keys": record("keys", actions)})
+    chosen: Keymap = file.values.get("keys", {})
     keymap = {**defaults, **chosen}
+    problems: list[Problem] = []
     for action, bound in chosen.items():
         problems += [
             file.problem(action, f'"{key}" is also the key of {other}; give that one another')

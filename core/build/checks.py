@@ -9,7 +9,7 @@ from typing import Any
 from core.model.build import Build, Manifest
 from core.model.errors import Problem
 from core.model.keys import FieldPath, Json, ObjectKey, annotations_of
-from core.model.text import one_line
+from core.model.text import closest, one_line
 
 MAX_OBJECTS = 100_000
 MAX_PROBLEMS = 200
@@ -87,11 +87,8 @@ def _name_faults(holder: Json, path: tuple[str, ...], form: re.Pattern[str]) -> 
 
 
 def _missing(holder: Json, path: tuple[str, ...], name: str) -> str:
-    import difflib
-
-    others = {key.lower()[:50]: key for key in holder if key not in (path[-1], "namespace", "data")}
-    close = difflib.get_close_matches(path[-1].lower(), others, 1, 0.75)
-    return f"{name} is missing" + (f' (is "{others[close[0]]}" misspelt?)' if close else "")
+    close = closest(path[-1], (key for key in holder if key not in (path[-1], "namespace", "data")))
+    return f"{name} is missing" + (f' (is "{close}" misspelt?)' if close else "")
 
 
 def _not_a_string(name: str, value: Any) -> str:

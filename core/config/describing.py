@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from core.config.layout import GITOPS, PROJECT
+import msgspec
+
+from core.config.fields import GITOPS, PROJECT
 from core.model.config import Config, ProjectConfig
 from core.model.keys import Json
+from core.validation import written
 
 
 def describe(config: Config) -> Json:
@@ -14,20 +17,20 @@ def describe(config: Config) -> Json:
         "contexts": config.protected_contexts or None,
         "jenkins": config.jenkins or None,
     }
-    return {"gitops": GITOPS.write(section)}
+    return {"gitops": written(section, GITOPS)}
 
 
 def json_schema() -> Json:
     """The content of docs/config.schema.json."""
-    gitops = GITOPS.schema()
-    project = gitops["properties"]["manifest_projects"]["items"]["properties"]
-    for name, default in PROJECT.write(ProjectConfig()).items():
-        project[name]["default"] = default
-    project["ref"]["maxProperties"] = 1
+    (gitops,), sections = msgspec.json.schema_components([GITOPS])
+    for name, default in written(ProjectConfig(), PROJECT).items():
+        sections["project"]["properties"][name]["default"] = default
+    sections["ref"]["maxProperties"] = 1
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "gitops-tui config",
         "type": "object",
         "properties": {"gitops": gitops},
         "required": ["gitops"],
+        "$defs": sections,
     }

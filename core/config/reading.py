@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from core.config.layout import GITOPS
-from core.config.shapes import Place, suggestion
+from core.config.fields import GITOPS
+from core.config.kinds import Faults, read
 from core.config.urls import hide_credentials, is_url, parse_url
 from core.model.config import Config, ProjectConfig
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
+from core.model.text import closest
+from core.validation import fields_of
 from core.yamlio import Document, load_documents
 
 
@@ -23,10 +25,10 @@ def parse_config(text: str, file: str) -> Config:
     if not documents:
         raise InputError([Problem("the config is empty; it needs gitops.manifest_projects", file)])
     document = documents[0]
-    place = Place()
-    config = _read(document.value, place)
-    if place.faults:
-        problems = [_problem(document, file, *fault) for fault in place.faults]
+    faults: Faults = []
+    config = _read(document.value, faults)
+    if faults:
+        problems = [_problem(document, file, *fault) for fault in faults]
         raise InputError(sorted(problems, key=lambda problem: problem.line or 0))
     return config
 
@@ -46,31 +48,31 @@ def same_identity(projects: Sequence[ProjectConfig]) -> Iterator[tuple[int, str]
             yield index, f"{both}, so each would prune the other; give each a `name` of its own"
 
 
-def _read(top: Any, place: Place) -> Config:
+def _read(top: Any, faults: Faults) -> Config:
     nothing = Config(())
     if _is_manifest(top):
-        place.fail("this is a manifest, not a config; give the folder that holds it")
+        faults.append(("this is a manifest, not a config; give the folder that holds it", ()))
         return nothing
     if not isinstance(top, dict):
-        place.fail("a config is a map with the key gitops")
+        faults.append(("a config is a map with the key gitops", ()))
         return nothing
     for key in top:  # other sections are the agent's, but ours must not be lost among them
-        if key in GITOPS.keys:
-            place.below(key).fail(f'{key} belongs under "gitops:"; indent it')
-        elif "gitops" not in top and suggestion(key, ["gitops"]):
-            place.below(key).fail(f'unknown key "{key}" (did you mean "gitops"?)')
-    section = GITOPS.read(top.get("gitops") or {}, place.below("gitops", "gitops"))
-    if place.faults:
+        if key in fields_of(GITOPS):
+            faults.append((f'{key} belongs under "gitops:"; indent it', (key,)))
+        elif "gitops" not in top and closest(key, ["gitops"]):
+            faults.append((f'unknown key "{key}" (did you mean "gitops"?)', (key,)))
+    section = read(top.get("gitops") or {}, GITOPS, ("gitops",), faults)
+    if faults:
         return nothing
     projects = section.get("manifest_projects", (ProjectConfig(),) if section else ())
     if not projects:
-        place.below("gitops").fail("the config lists no project under gitops.manifest_projects")
+        faults.append(("the config lists no project under gitops.manifest_projects", ("gitops",)))
     for index, message in same_identity(projects):
-        place.below("gitops").below("manifest_projects").below(index).fail(message)
+        faults.append((message, ("gitops", "manifest_projects", index)))
     names = [controller.name for controller in section.get("jenkins", ())]
     for index, name in enumerate(names):
         if name in names[:index]:
-            place.below("gitops").below("jenkins").below(index).fail(f'"{name}" is listed twice')
+            faults.append((f'"{name}" is listed twice', ("gitops", "jenkins", index)))
     protected = tuple(filter(None, section.get("contexts", ())))
     return Config(projects, protected_contexts=protected, jenkins=section.get("jenkins", ()))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 # Controls, line separators, lone surrogates, and the marks that reorder what a reader sees.
 _UNSAFE = re.compile(
@@ -27,3 +28,17 @@ def counted(count: int, noun: str) -> str:
 def some_of(names: list[str], limit: int = 3) -> str:
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is probably a slip for, in whatever case."""
+    from difflib import get_close_matches
+
+    spellings = {name[:100].lower(): name for name in known}
+    close = get_close_matches(word[:100].lower(), spellings, n=1, cutoff=0.7)
+    return spellings[close[0]] if close else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Empty when nothing is close."""
+    return f'did you mean "{meant}"?' if (meant := closest(word, known)) else ""

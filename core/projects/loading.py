@@ -43,19 +43,19 @@ def load_config(selection: Selection, *, fresh: bool = False) -> Config:
 def _check_flags(selection: Selection) -> None:
     if {selection.name, selection.ref, selection.namespace, selection.inventory_policy} == {None}:
         return
-    from core.config import layout, shapes
+    from core.config import fields, kinds
 
-    flags = shapes.Place()
-    for noun, value, shape in (
-        ("--name", selection.name, layout.NAME),
-        ("--ref", selection.ref, layout.REF_NAME),
-        ("--namespace", selection.namespace, layout.NAMESPACE),
-        ("--inventory-policy", selection.inventory_policy, layout.INVENTORY_POLICY),
+    faults: kinds.Faults = []
+    for flag, value, kind in (
+        ("--name", selection.name, fields.NAME),
+        ("--ref", selection.ref, fields.REF_NAME),
+        ("--namespace", selection.namespace, fields.NAMESPACE),
+        ("--inventory-policy", selection.inventory_policy, fields.INVENTORY_POLICY),
     ):
         if value is not None:
-            shape.read(value, flags.below(noun, noun))
-    if flags.faults:
-        raise InputError(Problem(message) for message, _ in flags.faults)
+            kinds.read(value, kind, (flag,), faults)
+    if faults:
+        raise InputError(Problem(message) for message, _ in faults)
 
 
 def _home_and_file(selection: Selection) -> tuple[Path | None, Path | None]:

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import yaml
 
-from core.config import describe, layout, parse_config
+from core.config import describe, parse_config
 from core.config.describing import json_schema
 from core.model.config import HealthTest, IgnoreRule, JenkinsConfig, ProjectConfig, Ref
 from core.model.errors import InputError
@@ -78,7 +78,7 @@ def test_every_field_can_be_set():
     assert read.ignore_differences == (IgnoreRule("Service", "", json_pointers=("/spec/type",)),)
     assert read.health[0].healthy == HealthTest("Ready", values=("True",))
     assert config.protected_contexts == ("prod-*",)
-    jenkins_keys = layout.GITOPS.keys["jenkins"].shape.item.keys
+    jenkins_keys = json_schema()["$defs"]["jenkins"]["properties"]
     assert set(jenkins_keys) == {field.name for field in dataclasses.fields(JenkinsConfig)}
 
 

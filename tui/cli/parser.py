@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from core.model.config import INVENTORY_POLICIES, Selection
-from core.model.text import one_line
+from core.model.text import closest, one_line
 
 _SOURCE_HELP = "a folder, a Git URL or a config file (default: .)"
 _EPILOG = """Without a command, the console opens on SOURCE: a folder, a Git URL or a config file.
@@ -208,9 +208,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
 
 def command_like(word: str) -> str | None:
-    from difflib import get_close_matches
-
-    return next(iter(get_close_matches(word, _COMMANDS, n=1, cutoff=0.7)), None)
+    return closest(word, _COMMANDS)
 
 
 def selection_of(args: Namespace) -> Selection:

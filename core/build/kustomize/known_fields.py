@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any
 
-from core.build.kustomize.setting import MapOf
+from core.build.kustomize.go_scalars import noun_for
+from core.build.kustomize.place import Place, Report
+from core.build.kustomize.setting import Setting
+from core.model.keys import FieldPath
+from core.model.text import did_you_mean
+from core.validation import UnknownKey, Validator, WrongType, fields_of, is_valid, list_of, record
 
-Shape = dict[str, Any]
+Shape = dict[str, Any]  # each field has a type, a Shape, or a list of one of those
 
-_STRINGS = MapOf(str)
+_STRINGS = dict[str, str]
 _GVK: Shape = {"group": str, "version": str, "kind": str}
 _ID: Shape = _GVK | {"name": str, "namespace": str}
 _SELECTOR: Shape = _ID | {"labelSelector": str, "annotationSelector": str}
@@ -45,13 +51,13 @@ _HELM_CHART: Shape = {
     **dict.fromkeys(("includeCRDs", "skipHooks", "skipTests", "debug", "devel"), bool),
     "additionalValuesFiles": [str],
     "apiVersions": [str],
-    "valuesInline": MapOf(object),
+    "valuesInline": dict[str, Any],
 }
 _OLD_HELM_CHART: Shape = {
     **dict.fromkeys(("chartName", "chartVersion", "chartRepoUrl", "chartRepoName"), str),
     **dict.fromkeys(("chartHome", "helmBin", "helmHome", "values", "valuesMerge"), str),
     **dict.fromkeys(("releaseName", "releaseNamespace"), str),
-    "valuesLocal": MapOf(object),
+    "valuesLocal": dict[str, Any],
     "extraArgs": [str],
 }
 _METADATA: Shape = {"name": str, "namespace": str, "labels": _STRINGS, "annotations": _STRINGS}
@@ -97,8 +103,8 @@ CONFIGURATION: Shape = {
     "nameReference": [_GVK | {"fieldSpecs": _FIELD_SPECS}],
 }
 
-PLUGIN_HEADER: Shape = {"apiVersion": str, "kind": str, "metadata": MapOf(object)}
-PLUGINS: dict[str, Shape] = {
+_PLUGIN_HEADER: Shape = {"apiVersion": str, "kind": str, "metadata": dict[str, Any]}
+_PLUGIN_FIELDS: dict[str, Shape] = {
     "AnnotationsTransformer": {"annotations": _STRINGS, "fieldSpecs": _FIELD_SPECS},
     "ConfigMapGenerator": _CONFIG_MAP,
     "HashTransformer": {},
@@ -129,3 +135,66 @@ PLUGINS: dict[str, Shape] = {
         "targets": [{"selector": _SELECTOR, "fieldPath": str, "filePathPosition": int}],
     },
 }
+PLUGINS = {kind: _PLUGIN_HEADER | fields for kind, fields in _PLUGIN_FIELDS.items()}
+
+_TYPES: dict[int, Any] = {}  # by the id of a Shape above; each is made on first use
+
+
+def fits(setting: Setting, shape: Shape, report: Report, name: str, *, strict: bool = True) -> bool:
+    """Reports each field that is not as `shape` says.
+
+    kustomize reads plugin configs loosely; without `strict`, an unknown field is a notice and any
+    scalar is a string.
+    """
+    kind = _TYPES.get(id(shape)) or _TYPES.setdefault(id(shape), _type_of(shape))
+    if is_valid(setting.value, kind):
+        return True
+    validator = Validator(spelling=str.lower)
+    validator.read(setting.value, kind)
+    fitting = True
+    for mismatch in validator.mismatches:
+        place = reduce(Place.below, mismatch.path, setting.place)
+        match mismatch:
+            case UnknownKey():
+                message = _unknown(mismatch, _label(mismatch.path[:-1], name, shape))
+                if strict:
+                    report.add(message, place)
+                    fitting = False
+                else:
+                    report.notice(f"{message} (it has no effect)", place)
+            case WrongType(value=value, wanted=wanted) if value is not None:
+                wanted = dict if fields_of(wanted) else wanted
+                quotable = wanted is str and not isinstance(value, dict | list)
+                if strict or not quotable:
+                    noun = "a whole number" if wanted is int else noun_for(wanted())
+                    advice = "; put it in quotes" if quotable else ""
+                    what = _label(mismatch.path, name, shape)
+                    report.add(f"{what} must be {noun}, not {noun_for(value)}{advice}", place)
+                    fitting = False
+    return fitting
+
+
+def _type_of(shape: Any) -> Any:
+    if isinstance(shape, dict):
+        return record("Fields", {name: _type_of(inner) for name, inner in shape.items()})
+    return list_of(_type_of(shape[0])) if isinstance(shape, list) else shape
+
+
+def _label(path: FieldPath, name: str, shape: Any) -> str:
+    """Never a key of the user's own, since a stray line of a Secret can read as one."""
+    for step in path:
+        if isinstance(shape, list):
+            name, shape = f"an entry of {name}", shape[0]
+        elif isinstance(shape, dict):
+            name = next(field for field in shape if field.lower() == str(step).lower())
+            shape = shape[name]
+        else:
+            name = f"a value of {name}"
+    return name
+
+
+def _unknown(unknown: UnknownKey, within: str) -> str:
+    key = str(unknown.path[-1])
+    shown = f' "{key}"' if key.isalpha() and len(key) < 40 else ""  # what looks like a field
+    guess = did_you_mean(key, unknown.known)
+    return f"unknown field{shown} in {within}" + (f"; {guess}" if guess else "")

@@ -11,13 +11,13 @@ from core.build.kustomize.field_configurations import EMPTY, Configuration
 from core.build.kustomize.folder import Folder
 from core.build.kustomize.generators import config_maps_and_secrets, helm_charts, iam_policy
 from core.build.kustomize.generators.behavior import absorb
-from core.build.kustomize.known_fields import CONFIGURATION
+from core.build.kustomize.known_fields import CONFIGURATION, fits
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import load_kustomization, resources_from
 from core.build.kustomize.resource_id import ResourceId
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.schema import builtin
-from core.build.kustomize.setting import Setting, fits
+from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.build.kustomize.step_list import OwnSteps, plugin_step
 from core.build.kustomize.transformers import (

@@ -8,10 +8,10 @@ from typing import Any
 
 from core.build.kustomize.folder import Context, Folder
 from core.build.kustomize.go_scalars import noun_for, text_of
-from core.build.kustomize.known_fields import KUSTOMIZATION
+from core.build.kustomize.known_fields import KUSTOMIZATION, fits
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import Resource
-from core.build.kustomize.setting import Setting, fits
+from core.build.kustomize.setting import Setting
 from core.build.walk import kustomization_in
 from core.model.errors import InputError
 from core.model.keys import dig

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.build.kustomize.go_scalars import noun_for, text_of
-from core.build.kustomize.place import Fault, Place, Report
+from core.build.kustomize.go_scalars import text_of
+from core.build.kustomize.place import Fault, Place
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -54,55 +54,3 @@ class Setting:
 
     def fault(self, message: str) -> Fault:
         return Fault(message, self.place)
-
-
-@dataclass(frozen=True)
-class MapOf:
-    values: Any
-
-
-def fits(setting: Setting, shape: Any, report: Report, name: str, *, strict: bool = True) -> bool:
-    """Reports each field that is not as `shape` says.
-
-    A shape is a type, `[shape]`, `{field: shape}` or `MapOf(shape)`. kustomize reads plugin
-    configs loosely; without `strict`, an unknown field is a notice and any scalar is a string.
-    """
-    value = setting.value
-    if value is None or shape is object:
-        return True
-    wanted = dict if isinstance(shape, dict | MapOf) else list if isinstance(shape, list) else shape
-    if type(value) is not wanted:
-        quotable = wanted is str and not isinstance(value, dict | list)
-        if quotable and not strict:
-            return True
-        noun = "a whole number" if wanted is int else noun_for(wanted())
-        advice = "; put it in quotes" if quotable else ""
-        report.add(f"{name} must be {noun}, not {noun_for(value)}{advice}", setting.place)
-        return False
-    parts: list[tuple[Setting, Any, str]] = []
-    known = True
-    if isinstance(shape, list):
-        parts = [(item, shape[0], f"an entry of {name}") for item in setting]
-    elif isinstance(shape, MapOf):
-        parts = [(item, shape.values, f"a value of {name}") for item in setting.pairs().values()]
-    elif isinstance(shape, dict):
-        fields = {field.lower(): field for field in shape}
-        for key, item in setting.pairs().items():
-            if field := fields.get(key.lower()):
-                parts.append((item, shape[field], field))
-            elif strict:
-                report.add(_unknown(key, name, list(shape)), item.place)
-                known = False
-            else:
-                report.notice(f"{_unknown(key, name, list(shape))} (it has no effect)", item.place)
-    results = [fits(item, inner, report, label, strict=strict) for item, inner, label in parts]
-    return known and all(results)
-
-
-def _unknown(key: str, name: str, fields: list[str]) -> str:
-    from difflib import get_close_matches
-
-    # A stray line of a Secret can read as a key, so only what looks like a field is quoted.
-    shown = f' "{key}"' if key.isalpha() and len(key) < 40 else ""
-    close = get_close_matches(key[:40], fields, 1)
-    return f"unknown field{shown} in {name}" + (f'; did you mean "{close[0]}"?' if close else "")

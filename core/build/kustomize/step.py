@@ -16,7 +16,7 @@ class Step:
     """A kustomization's own fields become the same steps as a plugin's config does."""
 
     kind: str
-    config: Setting  # shaped as shapes.PLUGINS says
+    config: Setting  # shaped as known_fields.PLUGINS says
     folder: Folder
     fields: FieldSpecs = field(default_factory=FieldSpecs)
     notes: tuple[Json, ...] = ()  # for buildMetadata

@@ -9,11 +9,11 @@ from core.build.kustomize.build_metadata import configured_by
 from core.build.kustomize.field_configurations import Configuration
 from core.build.kustomize.field_specs import FieldSpec, FieldSpecs
 from core.build.kustomize.folder import Folder
-from core.build.kustomize.known_fields import PLUGIN_HEADER, PLUGINS
+from core.build.kustomize.known_fields import PLUGINS, fits
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_id import Gvk
-from core.build.kustomize.setting import Setting, fits
+from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.model.keys import Json
 
@@ -124,8 +124,7 @@ def plugin_step(plugin: Resource, folder: Folder, role: str) -> Step | None:
     if gvk.kind not in PLUGINS or not gvk.kind.endswith(role):
         raise Fault(f"{gvk.kind} is not a built-in {role.lower()}")
     config = Setting(plugin.body, plugin.place)
-    shape = PLUGIN_HEADER | PLUGINS[gvk.kind]
-    if not fits(config, shape, folder.context.report, gvk.kind, strict=False):
+    if not fits(config, PLUGINS[gvk.kind], folder.context.report, gvk.kind, strict=False):
         return None
     notes: tuple[Json, ...] = ()
     if plugin.origin_note is not None:

@@ -9,13 +9,13 @@ from core.build.kustomize.embedded_values import replaced
 from core.build.kustomize.field_specs import dotted
 from core.build.kustomize.go_scalars import noun_for, unquoted
 from core.build.kustomize.growth_limit import require_modest
-from core.build.kustomize.known_fields import REPLACEMENT
+from core.build.kustomize.known_fields import REPLACEMENT, fits
 from core.build.kustomize.place import Absent, Fault, Place, Report, Spelling
 from core.build.kustomize.resource import ANNOTATIONS, MISSING, Resource
 from core.build.kustomize.resource_id import Gvk, ResourceId
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.selector import Selector
-from core.build.kustomize.setting import Setting, fits
+from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.model.keys import FieldPath
 from core.model.text import some_of

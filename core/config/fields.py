@@ -1,0 +1,230 @@
+"""Every key of the config, declared once for reading, `config` and the JSON Schema."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from core.config.globs import Glob
+from core.config.kinds import SCALAR, TEXT, TEXT_OR_EMPTY, choice, duration, key, section, text
+from core.config.urls import is_url, parse_url
+from core.model.config import (
+    INVENTORY_POLICIES,
+    HealthRule,
+    HealthTest,
+    HelmOptions,
+    IgnoreRule,
+    JenkinsConfig,
+    ProjectConfig,
+    Ref,
+)
+from core.model.errors import SourceError
+from core.model.keys import Json
+from core.validation import list_of
+
+_BAD_REF = re.compile(r"^[-/]|[\s:?*\[\\]|\.\.")
+
+
+def _check_ref(name: str) -> None:
+    if not name or _BAD_REF.search(name):
+        raise ValueError("Git allows no such name")
+
+
+def _check_id(id_: str) -> None:
+    try:
+        if is_url(id_):
+            parse_url(id_)
+    except SourceError as error:
+        raise ValueError(str(error).partition(" is ")[2]) from None
+
+
+def _ref(**given: str) -> Ref | None:
+    if len(given) > 1:
+        raise ValueError(f"give only one of {', '.join(given)}")
+    return next(
+        (Ref(name, "any" if kind == "name" else kind) for kind, name in given.items()), None
+    )
+
+
+def _project(**given: Any) -> ProjectConfig:
+    if given.get("paths") == ():
+        del given["paths"]
+    return ProjectConfig(**given)
+
+
+def _ignore_rule(**given: Any) -> IgnoreRule:
+    rule = IgnoreRule(**{name: value for name, value in given.items() if value != "*"})
+    if not rule.json_pointers and not rule.managed_fields_managers:
+        raise ValueError("give json_pointers or managed_fields_managers")
+    return rule
+
+
+def _health_test(**given: Any) -> HealthTest:
+    if ("condition" in given) == ("pointer" in given):
+        raise ValueError("give either condition or pointer")
+    if not given.get("values", "condition" in given):
+        raise ValueError("give the values that count")
+    if "condition" in given and "values" in given:  # an unquoted True is read as a boolean
+        given["values"] = tuple(value.capitalize() for value in given["values"])
+    return HealthTest(**given)
+
+
+def _jenkins(**given: Any) -> JenkinsConfig:
+    if "token_env" in given and "secret_name" in given:
+        raise ValueError("give either token_env or secret_name")
+    return JenkinsConfig(**given)
+
+
+def _ref_keys(ref: Ref) -> Json:
+    return {"name" if ref.kind == "any" else ref.kind: ref.name}
+
+
+NAME = text(r"\S(?:.{0,198}\S)?", "at most 200 characters, with no space at either end")
+NAMESPACE = text(
+    r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?", 'at most 63 small letters, digits and inner "-"'
+)
+REF_NAME = text(check=_check_ref)
+INVENTORY_POLICY = choice(INVENTORY_POLICIES)
+_POINTER = text(r"(?:/(?:[^/~]|~[01])*)+", "a JSON pointer, such as /spec/replicas")
+_GROUP = key(TEXT_OR_EMPTY, 'The API group; "" is the core group. Absent: any.')
+
+_REF = section(
+    "ref",
+    {
+        "branch": key(REF_NAME, "A branch to follow."),
+        "tag": key(REF_NAME, "A tag."),
+        "commit": key(text("[0-9a-fA-F]{4,64}", "expected a commit's SHA"), "A commit's SHA."),
+        "name": key(REF_NAME, "A branch, tag or commit, as --ref takes it."),
+    },
+    _ref,
+    _ref_keys,
+)
+_PATH = section(
+    "path",
+    {
+        "glob": key(
+            text(check=Glob), "Files to read, with **, *, ?, [a-z] and {a,b}.", required=True
+        )
+    },
+    lambda glob: glob,
+    lambda glob: {"glob": glob},
+)
+_HELM = section(
+    "helm",
+    {
+        "release_name": key(
+            text(r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?", "at most 53 of a-z, 0-9, - and ."),
+            "The release's name. Absent: the chart's name.",
+        ),
+        "values_files": key(list_of(TEXT), "Values files, relative to the chart. The last wins."),
+    },
+    HelmOptions,
+)
+_IGNORE_RULE = section(
+    "ignore_rule",
+    {
+        "group": _GROUP,
+        "kind": key(TEXT, "The kind. Absent: any."),
+        "namespace": key(TEXT, "The namespace. Absent: any."),
+        "name": key(TEXT, "The object's name. Absent: any."),
+        "json_pointers": key(list_of(_POINTER), "Fields to leave alone."),
+        "managed_fields_managers": key(list_of(TEXT), "Managers whose fields are left alone."),
+    },
+    _ignore_rule,
+)
+_HEALTH_TEST = section(
+    "health_test",
+    {
+        "condition": key(TEXT, "The type of a status condition."),
+        "pointer": key(_POINTER, "A field, as a JSON pointer."),
+        "values": key(list_of(SCALAR), "The values for which the test holds."),
+    },
+    _health_test,
+)
+_HEALTH_RULE = section(
+    "health_rule",
+    {
+        "group": _GROUP,
+        "kind": key(TEXT, "The kind whose built-in rule is replaced.", required=True),
+        "healthy": key(_HEALTH_TEST, "When an object is healthy. Absent: unless it is degraded."),
+        "degraded": key(_HEALTH_TEST, "When an object has failed."),
+    },
+    HealthRule,
+)
+PROJECT = section(
+    "project",
+    {
+        "id": key(text(check=_check_id), "A Git URL, a local path, or group/project."),
+        "name": key(NAME, "The project's identity, which decides what it may prune."),
+        "context": key(TEXT, "The kubeconfig context to sync to."),
+        "ref": key(_REF, "The revision to read."),
+        "default_namespace": key(NAMESPACE, "For namespaced objects that name none."),
+        "paths": key(list_of(_PATH), "The files that make up the project."),
+        "reconcile_timeout": key(duration(), "How long to wait for health. 0s: no deadline."),
+        "dry_run_strategy": key(
+            choice(("none", "client", "server")),
+            "With client or server, a sync changes nothing.",
+        ),
+        "prune": key(bool, "Whether objects that left Git are deleted."),
+        "prune_timeout": key(duration(), "How long to wait for deletions. 0s: no deadline."),
+        "prune_propagation_policy": key(
+            choice(("orphan", "background", "foreground")),
+            "What happens to the dependants of a pruned object.",
+        ),
+        "inventory_policy": key(INVENTORY_POLICY, "Which live objects may be taken over."),
+        "inventory_namespace": key(NAMESPACE, "Where the project's state lives."),
+        "inventory_id": key(
+            text(r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?", "expected a label's value"),
+            "The id of an existing inventory to take over.",
+        ),
+        "builder": key(choice(("builtin", "kustomize")), "kustomize runs the real binary."),
+        "helm": key(_HELM, "How a chart is rendered."),
+        "poll_interval": key(duration(least=0.1), "How often a Git remote is asked for news."),
+        "ignore_differences": key(list_of(_IGNORE_RULE), "Fields that a sync leaves alone."),
+        "health": key(list_of(_HEALTH_RULE), "Health rules by kind."),
+        "hand_edit_managers": key(list_of(TEXT), "Field managers that count as hand edits."),
+    },
+    _project,
+)
+_CONTEXT = section(
+    "context",
+    {
+        "name": key(TEXT, "A kubeconfig context, or a shell-style pattern.", required=True),
+        "protected": key(bool, "Every write in the console needs the context's name typed."),
+    },
+    lambda name, protected=False: name if protected else None,
+    lambda name: {"name": name, "protected": True},
+)
+_JENKINS = section(
+    "jenkins",
+    {
+        "name": key(NAME, "The controller's name.", required=True),
+        "url": key(
+            text(r"https?://[^\s/@]+(?:/\S*)?", "an http or https URL without credentials"),
+            "Where its API is.",
+            required=True,
+        ),
+        "user": key(TEXT, "The user that the token belongs to."),
+        "token_env": key(
+            text(r"[A-Za-z_][A-Za-z0-9_]*", "the name of an environment variable"),
+            "The environment variable that holds the API token.",
+        ),
+        "secret_name": key(TEXT, "The Secret that holds the user and the token."),
+        "secret_namespace": key(NAMESPACE, "That Secret's namespace."),
+        "user_key": key(TEXT, "The Secret's key for the user."),
+        "token_key": key(TEXT, "The Secret's key for the token."),
+        "ca_file": key(TEXT, "A PEM file of authorities to trust."),
+        "plugins": key(list_of(TEXT), "Plugins that must be there: name, or name:version."),
+    },
+    _jenkins,
+)
+GITOPS = section(
+    "gitops",
+    {
+        "manifest_projects": key(list_of(PROJECT), "What to sync."),
+        "contexts": key(list_of(_CONTEXT), "Settings of kubeconfig contexts."),
+        "jenkins": key(list_of(_JENKINS), "Jenkins controllers at plain URLs."),
+    },
+    dict,
+    dict,
+)
