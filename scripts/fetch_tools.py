@@ -8,20 +8,20 @@ from __future__ import annotations
 import sys
 
 from core.model.errors import GitopsError
-from core.sandbox.binaries import PACKAGES, ensure_tool
+from core.tools import report_downloads_to
+from core.tools.programs import PACKAGES, ensure_tool
+
+
+def _show_without_bar(line: str) -> None:
+    if line and "%" not in line:
+        print(line, file=sys.stderr)
 
 
 def main() -> int:
-    shown: set[str] = set()
-
-    def show(label: str, _done: int, _total: int) -> None:
-        if label not in shown:
-            shown.add(label)
-            print(label, file=sys.stderr)
-
+    report_downloads_to(_show_without_bar)
     try:
         for name in sys.argv[1:] or [name for name in PACKAGES if name != "k9s"]:
-            print(ensure_tool(name, show, pinned=True), flush=True)
+            print(ensure_tool(name, pinned=True), flush=True)
     except GitopsError as error:
         print(error, file=sys.stderr)
         return 2

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.build.files import FileCache
-from core.config.globs import Glob, Progress
+from core.config.globs import Glob, GlobPosition
 from core.model.errors import InputError, Problem
 from core.model.source import Snapshot
 
@@ -65,16 +65,16 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
     """Folders whose name begins with a dot are not entered, as with the GitLab agent."""
     found = Matches()
     submodules = missing_submodules(snapshot)
-    visited: set[tuple[str, tuple[Progress, ...]]] = set()
+    visited: set[tuple[str, tuple[GlobPosition, ...]]] = set()
     real_files: dict[str, Path] = {}
     pending = deque([(snapshot.folder, tuple(glob.start for glob in globs))])
     budget = MAX_ENTRIES
     while pending:
-        folder, progress = pending.popleft()
+        folder, positions = pending.popleft()
         real = os.path.realpath(folder)
-        if (real, progress) in visited:
+        if (real, positions) in visited:
             continue
-        visited.add((real, progress))
+        visited.add((real, positions))
         entries = _entries(snapshot, folder, files, found.problems)
         if (budget := budget - len(entries)) < 0:
             message = f"more than {MAX_ENTRIES:,} files lie below this folder; name a smaller one"
@@ -86,7 +86,7 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
             name, path, link = entry.name, folder / entry.name, entry.is_symlink()
             if os.path.isdir(path) if link else entry.is_dir():
                 below = tuple(
-                    glob.enter(at, name) for glob, at in zip(globs, progress, strict=True)
+                    glob.enter(at, name) for glob, at in zip(globs, positions, strict=True)
                 )
                 if name.startswith(".") or not any(below):
                     continue
@@ -101,7 +101,7 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
                 found.charts.add(folder)
             # The name without an extension counts wherever the usual one would.
             asked = (name, "kustomization.yaml") if is_kustomization(name) else (name,)
-            by = {i for i, g in enumerate(globs) for n in asked if g.accepts(progress[i], n)}
+            by = {i for i, g in enumerate(globs) for n in asked if g.accepts(positions[i], n)}
             if not by or (link and name.startswith(".#")):  # the lock of an Emacs buffer
                 continue
             if link and snapshot.confined and not inside(snapshot, path):

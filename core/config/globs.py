@@ -14,7 +14,7 @@ MAX_ALTERNATIVES = 1000
 _TOKEN = re.compile(r"\\.|\[[!^]?[^\]/]+\]|.", re.DOTALL)
 
 # How far each alternative has matched: pairs of alternative and segment.
-Progress = frozenset[tuple[int, int]]
+GlobPosition = frozenset[tuple[int, int]]
 
 
 class Glob:
@@ -27,44 +27,44 @@ class Glob:
         self._alternatives = [_segments(tokens) for tokens in _expand(_TOKEN.findall(pattern))]
         self.start = self._closed({(index, 0) for index in range(len(self._alternatives))})
 
-    def enter(self, progress: Progress, folder: str) -> Progress:
+    def enter(self, position: GlobPosition, folder: str) -> GlobPosition:
         """Empty when nothing below the folder can match."""
         reached = set()
-        for index, position in progress:
+        for index, segment in position:
             segments = self._alternatives[index]
-            if (matches := segments[position]) is None:
-                reached.add((index, position))
-            elif position + 1 < len(segments) and matches(folder):
-                reached.add((index, position + 1))
+            if (matches := segments[segment]) is None:
+                reached.add((index, segment))
+            elif segment + 1 < len(segments) and matches(folder):
+                reached.add((index, segment + 1))
         return self._closed(reached)
 
-    def accepts(self, progress: Progress, file: str) -> bool:
+    def accepts(self, position: GlobPosition, file: str) -> bool:
         """An extension in capitals counts as one in small letters."""
         stem, dot, extension = file.rpartition(".")
         folded = f"{stem}.{extension.lower()}" if dot else file
-        for index, position in progress:
+        for index, segment in position:
             segments = self._alternatives[index]
-            if position + 1 == len(segments):
-                matches = segments[position]
+            if segment + 1 == len(segments):
+                matches = segments[segment]
                 if matches is None or matches(file) or matches(folded):
                     return True
         return False
 
     def matches(self, path: str) -> bool:
         *folders, file = path.split("/")
-        progress = self.start
+        position = self.start
         for folder in folders:
-            progress = self.enter(progress, folder)
-        return self.accepts(progress, file)
+            position = self.enter(position, folder)
+        return self.accepts(position, file)
 
-    def _closed(self, progress: set[tuple[int, int]]) -> Progress:
+    def _closed(self, position: set[tuple[int, int]]) -> GlobPosition:
         """Adds the steps past each `**`, which may span no folder at all."""
-        for index, position in list(progress):
+        for index, segment in list(position):
             segments = self._alternatives[index]
-            while segments[position] is None and position + 1 < len(segments):
-                position += 1
-                progress.add((index, position))
-        return frozenset(progress)
+            while segments[segment] is None and segment + 1 < len(segments):
+                segment += 1
+                position.add((index, segment))
+        return frozenset(position)
 
 
 def _expand(tokens: list[str]) -> list[list[str]]:

@@ -22,7 +22,7 @@ from core.projects.bases import RemoteBases
 from core.projects.changes import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
 from core.projects.places import Locator, Place
-from core.source import history, trees
+from core.source import commits, trees
 from core.source.local import LocalRepository, Status
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
@@ -112,7 +112,7 @@ class ProjectSource:
         repository, commit = self._place.repository, snapshot.revision.commit
         if repository is None:
             return None
-        return history.descends_from(repository.folder, commit, ancestor_sha) if commit else False
+        return commits.descends_from(repository.folder, commit, ancestor_sha) if commit else False
 
     def commits_between(
         self, snapshot: Snapshot, old_sha: str, limit: int = 50
@@ -120,7 +120,7 @@ class ProjectSource:
         repository, commit = self._place.repository, snapshot.revision.commit
         if repository is None or commit is None:
             return ()
-        return history.commits_between(repository.folder, old_sha, commit, limit)
+        return commits.commits_between(repository.folder, old_sha, commit, limit)
 
     def blame(self, snapshot: Snapshot, file: str, line: int) -> str | None:
         repository, commit = self._place.repository, snapshot.revision.commit
@@ -128,7 +128,7 @@ class ProjectSource:
             return None
         key = (commit, file, snapshot.confined or signature(snapshot.root / file))
         if (lines := self._blames.get(key)) is None:
-            lines = history.blame(repository.folder, commit if snapshot.confined else None, file)
+            lines = commits.blame(repository.folder, commit if snapshot.confined else None, file)
             self._blames = {k: v for k, v in self._blames.items() if k[0] == commit} | {key: lines}
         return lines.get(line)
 

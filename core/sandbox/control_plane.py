@@ -14,8 +14,8 @@ from typing import Any, Self
 
 from core.model.errors import GitopsError
 from core.sandbox import configuration
-from core.sandbox.binaries import IMPORT_ROOT, Progress, ensure_tool
 from core.sandbox.processes import Processes
+from core.tools.programs import IMPORT_ROOT, ensure_tool
 
 _PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager")
 _START_SECONDS = 180
@@ -33,13 +33,13 @@ class Sandbox:
 
     def __init__(
         self,
-        progress: Progress | None = None,
+        on_step: Callable[[str], None] | None = None,
         audit: bool = False,
         *,
         webhooks: bool = False,
         pinned: bool = False,
     ) -> None:
-        self._progress = progress
+        self._on_step = on_step
         self._audit = audit
         self._webhooks = webhooks
         self._pinned = pinned
@@ -93,7 +93,7 @@ class Sandbox:
         if self._started:
             raise GitopsError("the sandbox is running already")
         for name in _PROGRAMS:
-            self._programs[name] = ensure_tool(name, self._progress, pinned=self._pinned)
+            self._programs[name] = ensure_tool(name, pinned=self._pinned)
         try:
             self._started = Processes()
             self._boot()
@@ -237,5 +237,5 @@ class Sandbox:
             time.sleep(0.1)
 
     def _report(self, label: str) -> None:
-        if self._progress:
-            self._progress(label, 0, 0)
+        if self._on_step:
+            self._on_step(label)

@@ -11,7 +11,7 @@ from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.model.config import Ref
 from core.model.errors import SourceError
 from core.model.source import Revision
-from core.source import git, history
+from core.source import commits, git
 from core.source.trees import unpacked
 
 
@@ -85,7 +85,7 @@ class LocalRepository:
             "any": [name, f"refs/remotes/origin/{name}"],
         }[kind]
         for candidate in candidates:
-            if commit := history.commit_of(self.folder, candidate):
+            if commit := commits.commit_of(self.folder, candidate):
                 return Revision(commit, None if commit.startswith(name.lower()) else name)
         what = "branch, tag or commit" if kind == "any" else kind
         raise SourceError(f'{self.folder} has no {what} "{name}"; fetch it first, if it is new')

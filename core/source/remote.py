@@ -13,7 +13,7 @@ from core.folders import cache_folder
 from core.model.config import Ref
 from core.model.errors import SourceError
 from core.model.source import Revision
-from core.source import git, history
+from core.source import commits, git
 from core.source.access import access_to, explained, refuse_if_unsafe
 from core.source.cache import FORMAT, CacheUnusable, locked
 from core.source.local import origin_of
@@ -102,7 +102,7 @@ class RemoteRepository:
                 listed["HEAD"], listed.get("->HEAD", "").removeprefix("refs/heads/") or None
             )
         name = ref.name
-        whole_sha = len(name) in (40, 64) and history.SHA.fullmatch(name)
+        whole_sha = len(name) in (40, 64) and commits.SHA.fullmatch(name)
         if ref.kind != "commit" and not (whole_sha and ref.kind == "any"):
             tags, heads = [f"refs/tags/{name}^{{}}", f"refs/tags/{name}"], [f"refs/heads/{name}"]
             wanted = {"tag": tags, "branch": heads}.get(ref.kind, [*tags, *heads, name])
@@ -116,9 +116,9 @@ class RemoteRepository:
 
     def _find(self, name: str, whole_sha: bool) -> str | None:
         """A commit by its SHA, or by a form such as main~2."""
-        if history.SHA.fullmatch(name):
+        if commits.SHA.fullmatch(name):
             with suppress(git.GitFailed):
-                if commit := history.commit_of(self.folder, name):
+                if commit := commits.commit_of(self.folder, name):
                     return commit
         elif "~" not in name and "^" not in name:
             return None
@@ -126,12 +126,12 @@ class RemoteRepository:
         self._fetch(*_EVERYTHING)
         if default:
             git.run(self.folder, "symbolic-ref", "HEAD", default)
-        if whole_sha and not history.commit_of(self.folder, name):
+        if whole_sha and not commits.commit_of(self.folder, name):
             with suppress(git.GitFailed):
                 self._reach(
                     "fetch", "--no-tags", "--", self.url.address, f"{name}:refs/wanted/{name}"
                 )
-        return history.commit_of(self.folder, name)
+        return commits.commit_of(self.folder, name)
 
     def _list(self, *patterns: str) -> dict[str, str]:
         try:
@@ -143,7 +143,7 @@ class RemoteRepository:
             target, _, name = line.partition("\t")
             if target.startswith("ref: refs/"):
                 listed[f"->{name}"] = target.removeprefix("ref: ")
-            elif history.SHA.fullmatch(target):
+            elif commits.SHA.fullmatch(target):
                 listed[name] = target
         return listed
 

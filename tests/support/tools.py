@@ -2,10 +2,10 @@
 
 import os
 
-from core.sandbox.binaries import cached_path, cached_tool, tools_folder
+from core.tools.programs import cached_path, cached_tool, tools_folder
 
 # What the product may look for on PATH.
-PRODUCT_TOOLS = ("etcd", "kube-apiserver", "kubectl", "kustomize", "helm")
+PRODUCT_TOOLS = ("etcd", "kube-apiserver", "kubectl", "kustomize", "helm", "sops")
 
 _REAL_FOLDER = tools_folder()
 

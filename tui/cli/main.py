@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 
 from core.model.errors import Refused, as_failure
+from core.tools import report_downloads_to
 from tui.cli import output
 from tui.cli.parser import parse
 
@@ -23,6 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)  # spares a last collection of what the system frees anyway
     output.prepare()
+    report_downloads_to(output.status)
     args = parse(sys.argv[1:] if arguments is None else arguments)
     try:
         with contextlib.ExitStack() as stack:

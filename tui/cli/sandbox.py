@@ -17,18 +17,11 @@ from tui.cli import output
 from tui.cli.parser import selection_of
 
 
-def _show_download(label: str, done: int, total: int) -> None:
-    if not total:
-        return output.status(label)
-    filled = 20 * done // total
-    return output.status(f"{label} [{'#' * filled:<20}] {100 * done // total}%")
-
-
 @contextlib.contextmanager
 def running_sandbox() -> Iterator[Sandbox]:
     output.notice("starting a sandbox: a real control plane; no container runs, webhooks are inert")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    with Sandbox(_show_download) as sandbox:
+    with Sandbox(output.status) as sandbox:
         output.status("")
         yield sandbox
 

@@ -1,4 +1,4 @@
-"""Fetch one conda-forge package. A child of binaries.py, to which it writes JSON lines."""
+"""Fetch one conda-forge package. A child of programs.py, to which it writes JSON lines."""
 
 from __future__ import annotations
 

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.model.errors import GitopsError
-from core.sandbox import binaries
-from core.sandbox.binaries import ensure_tool, tools_folder
+from core.tools import programs
+from core.tools.programs import ensure_tool, tools_folder
 
 
 def program(path):
@@ -45,11 +45,10 @@ def test_two_at_once_download_once_past_a_half_finished_download(monkeypatch):
         assert waiting.wait(30)
         program(staging / "prefix" / "bin" / name)
 
-    monkeypatch.setattr(binaries, "_download", download)
+    monkeypatch.setattr(programs, "_download", download)
+    monkeypatch.setattr("core.tools._listeners", [lambda _: waiting.set()])
     with ThreadPoolExecutor() as pool:
-        jobs = [
-            pool.submit(ensure_tool, "etcd", lambda *_: waiting.set(), pinned=True) for _ in "ab"
-        ]
+        jobs = [pool.submit(ensure_tool, "etcd", pinned=True) for _ in "ab"]
     (path,) = {job.result() for job in jobs}
     assert downloads == [False]
     assert os.listdir(path.parent) == ["etcd"]
@@ -63,3 +62,12 @@ def test_offline_is_a_clear_error(monkeypatch):
         with pytest.raises(GitopsError, match=r"could not be fetched.*\n.*put etcd on PATH"):
             ensure_tool("etcd", pinned=True)
     assert [each.suffix for each in tools_folder().iterdir()] == [".lock"]
+
+
+def test_a_bundled_program_is_found_after_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setattr(programs, "BUNDLED", tmp_path / "bundled")
+    bundled = program(tmp_path / "bundled" / "sops")
+    assert ensure_tool("sops") == bundled
+    own = program(tmp_path / "bin" / "sops")
+    assert ensure_tool("sops") == own

@@ -1,4 +1,4 @@
-"""Find a Kubernetes program on PATH, or in a per-user cache that is filled on first use."""
+"""Finds a program on PATH, or in a per-user cache that is filled on first use."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.folders import cache_folder
 from core.model.errors import GitopsError
-
-# What is going on, bytes done, and bytes in all (0 while that is unknown).
-Progress = Callable[[str, int, int], None]
+from core.tools import report_download
 
 # `python -m` imports from its working folder, so a child never starts in the user's repository.
 IMPORT_ROOT = Path(__file__).resolve().parents[2]
+
+# Where the offline bundle installs its programs. Unlike the cache, it is never emptied.
+BUNDLED = Path(sys.prefix, "libexec", "gitops-tui")
 
 _CACHE_FORMAT = "v1"
 
@@ -38,18 +38,20 @@ PACKAGES = {
     "kubectl": Package("kubernetes-client", "1.34.3"),
     "kustomize": Package("kustomize", "5.8.1"),
     "helm": Package("kubernetes-helm", "4.2.0"),
+    "sops": Package("go-sops", "3.13.1"),
+    "age-keygen": Package("age", "1.3.1"),
     "k9s": Package("k9s", "0.50.18"),
 }
 
 
-def ensure_tool(name: str, progress: Progress | None = None, *, pinned: bool = False) -> Path:
+def ensure_tool(name: str, *, pinned: bool = False) -> Path:
     """The program's absolute path. With `pinned`, PATH is ignored."""
     if name not in PACKAGES:
         raise GitopsError(f"unknown tool {name!r}; known tools: {', '.join(PACKAGES)}")
-    if not pinned and (found := shutil.which(name)):
+    if not pinned and (found := shutil.which(name) or shutil.which(name, path=BUNDLED)):
         return Path(found).absolute()
     try:
-        return cached_tool(name, tools_folder(), progress)
+        return cached_tool(name, tools_folder())
     except OSError as error:
         raise GitopsError(f"cannot keep {name} in the cache: {error}") from error
 
@@ -64,43 +66,48 @@ def cached_path(name: str, folder: Path) -> Path:
     return folder / f"{PACKAGES[name].name}-{PACKAGES[name].version}" / "bin" / name
 
 
-def cached_tool(name: str, folder: Path, progress: Progress | None = None) -> Path:
-    package, program = PACKAGES[name], cached_path(name, folder)
-    home = program.parents[1]
+def cached_tool(name: str, folder: Path) -> Path:
+    program = cached_path(name, folder)
     if os.access(program, os.X_OK):
         return program
     folder.mkdir(parents=True, exist_ok=True)
-    report = progress or (lambda _label, _done, _total: None)
-    with (folder / f"{home.name}.lock").open("w") as lock:
+    try:
+        _fill(name, program.parents[1])
+    finally:
+        report_download("")
+    return program
+
+
+def _fill(name: str, home: Path) -> None:
+    with home.with_name(f"{home.name}.lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            report(f"Waiting for another download of {package.name}", 0, 0)
+            report_download(f"Waiting for another download of {PACKAGES[name].name}")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        if os.access(program, os.X_OK):
-            return program
+        if os.access(home / "bin" / name, os.X_OK):
+            return
         # Only a complete package is renamed into place.
-        staging = folder / f"{home.name}.partial"
+        staging = home.with_name(f"{home.name}.partial")
         shutil.rmtree(staging, ignore_errors=True)
         try:
-            _download(name, staging, lock.fileno(), report)
+            _download(name, staging, lock.fileno())
             shutil.rmtree(home, ignore_errors=True)
             (staging / "prefix").rename(home)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-    return program
 
 
-def _download(name: str, staging: Path, lock: int, report: Progress) -> None:
+def _download(name: str, staging: Path, lock: int) -> None:
     """In a child, which keeps rattler's threads and memory out of a long-lived console."""
     package = PACKAGES[name]
     label = f"Downloading {package.name} {package.version}"
     programs = [tool for tool, owner in PACKAGES.items() if owner == package]
-    report(label, 0, 0)
+    report_download(label)
     cause = "the download was interrupted"
     arguments = [f"{package.name}=={package.version}", str(staging), *programs]
     with subprocess.Popen(
-        [sys.executable, "-m", "core.sandbox.download", *arguments],
+        [sys.executable, "-m", "core.tools.download", *arguments],
         cwd=IMPORT_ROOT,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -113,7 +120,7 @@ def _download(name: str, staging: Path, lock: int, report: Progress) -> None:
                 if "error" in message:
                     cause = message["error"]
                 else:
-                    report(label, message["done"], message["total"])
+                    report_download(label, message["done"], message["total"])
         except BaseException:
             child.kill()
             raise
