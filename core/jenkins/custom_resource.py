@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.model.keys import Json, ObjectKey, annotations_of, dig
-from core.model.times import parse_time
+from core.model.times import parse_time, spec_changed_at
 
 MASTER = "jenkins-master"
 HTTP_PORT = 8080
@@ -129,11 +129,4 @@ class JenkinsResource:
 
     @property
     def changed_at(self) -> float:
-        """When the spec was last written. Old operators write it along with the status."""
-        metadata = self.body["metadata"]
-        times = [metadata.get("creationTimestamp")]
-        for entry in metadata.get("managedFields") or ():
-            fields = entry.get("fieldsV1") or {}
-            if "f:spec" in fields and "f:status" not in fields:
-                times.append(entry.get("time"))
-        return max(parse_time(text) or 0.0 for text in times)
+        return spec_changed_at(self.body)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -21,11 +22,25 @@ class HealthState(StrEnum):
 class Health:
     state: HealthState
     message: str = ""
+    may_recover: bool = False  # degraded, but its controller keeps trying
 
     @property
     def settled(self) -> bool:
         """True when the object holds up no wave."""
         return self.state in (HealthState.HEALTHY, HealthState.SUSPENDED)
+
+    @property
+    def failed(self) -> bool:
+        """True when waiting will not help, which ends a sync."""
+        return self.state is HealthState.DEGRADED and not self.may_recover
+
+    def given_pods(self, pods: Mapping[str, Health]) -> Health:
+        """A workload's own status calls a crash loop progress. Its pods, by name, know better."""
+        for name, pod in pods.items() if self.state is HealthState.PROGRESSING else ():
+            if pod.state is HealthState.DEGRADED:
+                message = f"{self.message}; pod {name}: {pod.message}"
+                return Health(HealthState.DEGRADED, message, may_recover=True)
+        return self
 
 
 HEALTHY = Health(HealthState.HEALTHY)

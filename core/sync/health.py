@@ -13,11 +13,14 @@ from core.model.config import HealthRule
 from core.model.errors import ClusterError
 from core.model.health import Health, HealthState
 from core.model.keys import Json, ObjectKey, annotations_of, dig
-from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating
+from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating, uid_of
 from core.model.plan import Action, Task
 from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
 from core.plan.planner import Proposal
 from core.sync.health_rules import health_of, pod_trouble
+from core.sync.health_status import status_of
+
+_ROLLOUT = ("argoproj.io", "Rollout")
 
 
 class HealthReader:
@@ -31,17 +34,25 @@ class HealthReader:
         self._rules = rules
         self._jenkins = jenkins
         self._binds_late: dict[str, bool] = {}
+        self._old_statuses: dict[str | None, Json] = {}
+
+    def note_write(self, before: Json, after: Json) -> None:
+        """Until the status changes, it is about the object as it was."""
+        if before["metadata"].get("generation") != after["metadata"].get("generation"):
+            self._old_statuses[uid_of(after)] = status_of(after)
 
     async def read(self, live: Live) -> Health:
         if live is None:
             return Health(HealthState.MISSING, "it does not exist")
         if isinstance(live, Unreadable):
             return Health(HealthState.UNKNOWN, live.reason)
-        kind, health = ObjectKey.of(live).group_kind, health_of(live, self._rules)
+        kind, now = ObjectKey.of(live).group_kind, self._client.transport.server_time()
+        is_old = self._old_statuses.get(uid_of(live)) == status_of(live)
+        health = health_of(live, self._rules, now, old_status=is_old)
         if is_terminating(live) or any(rule.kind == kind[1] for rule in self._rules):
             pass
         elif kind == JENKINS:
-            health = await self._jenkins(live)
+            health = replace(await self._jenkins(live), may_recover=True)  # its operator may act
         elif kind == CLAIM and not health.settled and await self._awaits_consumer(live):
             health = Health(HealthState.SUSPENDED, "waits for its first consumer")
         if not health.message:
@@ -57,8 +68,8 @@ class HealthReader:
             if live is None and task.action is Action.UNKNOWN:
                 live = Unreadable(task.reason or "")
             health = await self.read(live)
-            if isinstance(live, dict) and not health.settled and (cause := await self.cause(live)):
-                health = replace(health, message=f"{health.message}; {cause}")
+            if isinstance(live, dict) and not health.settled:
+                health = await self._explained(live, health)
             return task.key, health
 
         wanted = seen.desired.objects
@@ -67,14 +78,29 @@ class HealthReader:
 
     async def cause(self, live: Json) -> str | None:
         """What a pod or an event says about an object that is not ready."""
-        key = ObjectKey.of(live)
+        return await self._cause(live, await self._pods(live))
+
+    async def _explained(self, live: Json, health: Health) -> Health:
+        pods = await self._pods(live)
+        if ObjectKey.of(live).group_kind != JOB:  # which replaces a pod that fails
+            worse = health.given_pods({name: health_of(pod) for name, pod in pods.items()})
+            if worse is not health:
+                return replace(worse, message=self._client.transport.redact(worse.message))
+        cause = await self._cause(live, pods)
+        return replace(health, message=f"{health.message}; {cause}") if cause else health
+
+    async def _pods(self, live: Json) -> dict[str, Json]:
+        if ObjectKey.of(live).group_kind in (*WORKLOADS, JOB, _ROLLOUT):
+            with contextlib.suppress(ClusterError):
+                pods = await pods_of(self._client, live)
+                return {pod["metadata"]["name"]: pod for pod in pods if not is_terminating(pod)}
+        return {}
+
+    async def _cause(self, live: Json, pods: dict[str, Json]) -> str | None:
+        for name, pod in pods.items():
+            if trouble := pod_trouble(pod):
+                return self._client.transport.redact(f"pod {name}: {trouble}")
         with contextlib.suppress(ClusterError):
-            if key.group_kind in (*WORKLOADS, JOB):
-                for pod in await pods_of(self._client, live):
-                    if not is_terminating(pod) and (trouble := pod_trouble(pod)):
-                        return self._client.transport.redact(
-                            f"pod {pod['metadata']['name']}: {trouble}"
-                        )
             if warnings := await self._events(live, "type=Warning"):
                 last = max(warnings, key=lambda event: event.get("lastTimestamp") or "")
                 return self._client.transport.redact(f"{last.get('reason')}: {last.get('message')}")

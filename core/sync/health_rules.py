@@ -1,8 +1,10 @@
-"""Reads health from an object's status: Argo CD's rules for built-in kinds, else kstatus."""
+"""Reads health from an object's status: by the config's rule, ours for the kind, or kstatus."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from core.model.config import HealthRule, HealthTest
@@ -19,49 +21,71 @@ from core.model.kinds import (
     finalizers_of,
     is_terminating,
 )
+from core.model.times import spec_changed_at
+from core.sync.health_bundled import UNSEEN, bundled_rule
+from core.sync.health_status import (
+    condition_of,
+    conditions_of,
+    has_report,
+    is_behind,
+    names_generation,
+    predates_change,
+    said,
+    status_of,
+)
 
 AUTOSCALER = ("autoscaling", "HorizontalPodAutoscaler")
+# How long a controller gets to react, where the status does not say whether it has.
+REACTION_SECONDS = 10.0
 
 
 def _waiting(message: str) -> Health:
     return Health(HealthState.PROGRESSING, message)
 
 
-def _degraded(message: str) -> Health:
-    return Health(HealthState.DEGRADED, message)
+def _degraded(message: str, *, may_recover: bool = False) -> Health:
+    return Health(HealthState.DEGRADED, message, may_recover)
 
 
-def health_of(live: Json, rules: Iterable[HealthRule] = ()) -> Health:
+def health_of(
+    live: Json, rules: Iterable[HealthRule] = (), now: float = math.inf, *, old_status: bool = False
+) -> Health:
+    """`now` is the server's time. `old_status`: the status is known to predate the last change."""
     if is_terminating(live):
         return _waiting(f"terminating{finalizers_of(live)}")
-    group, kind, *_ = ObjectKey.of(live)
-    status = live["status"] if isinstance(live.get("status"), dict) else {}
-    if _is_behind(live, status):
-        return _waiting("its controller has not seen the change yet")
-    for rule in rules:
-        if rule.kind == kind and rule.group in (None, group):
-            return _configured(live, status, rule)
-    return _RULES.get((group, kind), _by_conditions)(live, status)
+    key, status = ObjectKey.of(live), status_of(live)
+    rule = next((r for r in rules if r.kind == key.kind and r.group in (None, key.group)), None)
+    built_in = _RULES.get(key.group_kind)
+    if bundled := None if rule or built_in else bundled_rule(live):
+        if decided := bundled.by_spec(live):
+            return decided
+        if not has_report(live) and _age(live, now) > REACTION_SECONDS:
+            return Health(HealthState.SUSPENDED, "no controller has reported on it")
+        health = bundled.by_status(live)
+    elif is_behind(live, status):
+        return UNSEEN
+    elif rule:
+        health = _configured(live, status, rule)
+    elif key.group_kind == DEPLOYMENT:
+        health = _deployment(live, status, now)
+    else:
+        health = (built_in or _by_conditions)(live, status)
+    follows_spec = rule or bundled or condition_of(status, "Ready")
+    # A Job's result stands for good.
+    if not (follows_spec or health.failed) or key.group_kind == JOB or names_generation(status):
+        return health
+    return _doubted(health, _age(live, now)) if old_status or predates_change(live) else health
 
 
-def _is_behind(live: Json, observer: Json) -> bool:
-    seen, generation = str(observer.get("observedGeneration")), live["metadata"].get("generation")
-    return seen.isdecimal() and isinstance(generation, int) and int(seen) < generation
+def _age(live: Json, now: float) -> float:
+    return now - spec_changed_at(live)
 
 
-def _conditions(status: Json) -> list[Json]:
-    found = status.get("conditions")
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
-
-
-def _condition(status: Json, name: str, value: str | None = "True") -> Json | None:
-    named = (each for each in _conditions(status) if each.get("type") == name)
-    return next((each for each in named if value in (None, each.get("status"))), None)
-
-
-def _said(condition: Json) -> str:
-    parts = [str(condition[field]) for field in ("reason", "message") if condition.get(field)]
-    return ": ".join(parts) or f"{condition.get('type')} is {condition.get('status')}"
+def _doubted(health: Health, age: float) -> Health:
+    """A controller that finds the same again writes nothing, so the doubt has to end."""
+    if age <= REACTION_SECONDS:
+        return UNSEEN
+    return replace(health, may_recover=health.state is HealthState.DEGRADED)
 
 
 def _rollout(wanted: int, updated: int, ready: int, total: int) -> Health:
@@ -74,17 +98,19 @@ def _rollout(wanted: int, updated: int, ready: int, total: int) -> Health:
     return Health(HealthState.HEALTHY, f"{ready} of {wanted} ready")
 
 
-def _deployment(live: Json, status: Json) -> Health:
+def _deployment(live: Json, status: Json, now: float) -> Health:
     if live["spec"].get("paused"):
         return Health(HealthState.SUSPENDED, "paused")
     if "observedGeneration" not in status:
         return _waiting("its controller has not seen it yet")
     counts = (status.get(name, 0) for name in ("updatedReplicas", "availableReplicas", "replicas"))
     rollout = _rollout(live["spec"].get("replicas", 1), *counts)
-    if dig(_condition(status, "Progressing", None), "reason") == "ProgressDeadlineExceeded":
+    overdue = dig(condition_of(status, "Progressing", None), "reason") == "ProgressDeadlineExceeded"
+    # The controller carries that condition into the next rollout, which has a deadline of its own.
+    if overdue and _age(live, now) > live["spec"].get("progressDeadlineSeconds", 600) + 1:
         return _degraded(f"ProgressDeadlineExceeded: {rollout.message}")
-    if not rollout.settled and (failure := _condition(status, "ReplicaFailure")):
-        return _waiting(f"{rollout.message}; {_said(failure)}")
+    if not rollout.settled and (failure := condition_of(status, "ReplicaFailure")):
+        return _waiting(f"{rollout.message}; {said(failure)}")
     return rollout
 
 
@@ -108,16 +134,16 @@ def _daemon_set(live: Json, status: Json) -> Health:
 
 
 def _replica_set(live: Json, status: Json) -> Health:
-    if failure := _condition(status, "ReplicaFailure"):
-        return _degraded(_said(failure))
+    if failure := condition_of(status, "ReplicaFailure"):
+        return _degraded(said(failure), may_recover=True)
     wanted = live["spec"].get("replicas", 1)
     return _rollout(wanted, wanted, status.get("availableReplicas", 0), wanted)
 
 
 def _job(live: Json, status: Json) -> Health:
-    if failure := _condition(status, "Failed"):
-        return _degraded(_said(failure))
-    if _condition(status, "Complete"):
+    if failure := condition_of(status, "Failed"):
+        return _degraded(said(failure))
+    if condition_of(status, "Complete"):
         return Health(HealthState.HEALTHY, "complete")
     if live["spec"].get("suspend"):
         return Health(HealthState.SUSPENDED, "suspended")
@@ -140,9 +166,9 @@ def pod_trouble(pod: Json) -> str | None:
         if code := dig(container, "state", "terminated", "exitCode"):
             return f"container {container['name']} ended with exit code {code}"
     status = pod.get("status") or {}
-    if unscheduled := _condition(status, "PodScheduled", "False"):
-        return _said(unscheduled)
-    return _said(status) if status.get("reason") else None
+    if unscheduled := condition_of(status, "PodScheduled", "False"):
+        return said(unscheduled)
+    return said(status) if status.get("reason") else None
 
 
 def _pod(live: Json, status: Json) -> Health:
@@ -155,7 +181,7 @@ def _pod(live: Json, status: Json) -> Health:
     if always and (trouble.startswith("Err") or trouble.endswith(("Error", "BackOff"))):
         return _degraded(trouble)
     if phase == "Running" and always:
-        if _condition(status, "Ready"):
+        if condition_of(status, "Ready"):
             return Health(HealthState.HEALTHY, "ready")
         if any(dig(each, "lastState", "terminated") for each in container_states(live)):
             return _degraded(trouble or "not ready after a restart")
@@ -178,22 +204,22 @@ def _claim(live: Json, status: Json) -> Health:
 
 
 def _api_service(live: Json, status: Json) -> Health:
-    if _condition(status, "Available"):
+    if condition_of(status, "Available"):
         return HEALTHY
-    return _waiting(_said(_condition(status, "Available", None) or {"reason": "not available"}))
+    return _waiting(said(condition_of(status, "Available", None) or {"reason": "not available"}))
 
 
 def _definition(live: Json, status: Json) -> Health:
-    if refused := _condition(status, "NamesAccepted", "False"):
-        return _degraded(_said(refused))
-    return HEALTHY if _condition(status, "Established") else _waiting("not established yet")
+    if refused := condition_of(status, "NamesAccepted", "False"):
+        return UNSEEN if is_behind(live, refused) else _degraded(said(refused))
+    return HEALTHY if condition_of(status, "Established") else _waiting("not established yet")
 
 
 def _autoscaler(live: Json, status: Json) -> Health:
     failures = ("FailedGetScale", "FailedUpdateScale", "FailedGetResourceMetric", "InvalidSelector")
-    for condition in _conditions(status):
+    for condition in conditions_of(status):
         if condition.get("reason") in failures:
-            return _degraded(_said(condition))
+            return _degraded(said(condition), may_recover=True)  # as until metrics arrive
         if (
             condition.get("type") in ("AbleToScale", "ScalingLimited")
             and condition["status"] == "True"
@@ -219,17 +245,17 @@ def _cron_job(live: Json, status: Json) -> Health:
 
 
 def _by_conditions(live: Json, status: Json) -> Health:
-    for condition in _conditions(status):
-        if condition.get("type") in ("Reconciling", "Stalled", "Ready") and _is_behind(
+    for condition in conditions_of(status):
+        if condition.get("type") in ("Reconciling", "Stalled", "Ready") and is_behind(
             live, condition
         ):
-            return _waiting("its controller has not seen the change yet")
+            return UNSEEN
         if condition.get("status") == "True" and condition.get("type") == "Reconciling":
-            return _waiting(_said(condition))
+            return _waiting(said(condition))
         if condition.get("status") == "True" and condition.get("type") == "Stalled":
-            return _degraded(_said(condition))
-    ready = _condition(status, "Ready", None)
-    return HEALTHY if ready is None or ready.get("status") == "True" else _waiting(_said(ready))
+            return _degraded(said(condition))
+    ready = condition_of(status, "Ready", None)
+    return HEALTHY if ready is None or ready.get("status") == "True" else _waiting(said(ready))
 
 
 def _configured(live: Json, status: Json, rule: HealthRule) -> Health:
@@ -243,8 +269,8 @@ def _configured(live: Json, status: Json, rule: HealthRule) -> Health:
 def _measure(live: Json, status: Json, test: HealthTest) -> tuple[bool, str]:
     value: Any = live
     if test.condition:
-        condition = _condition(status, test.condition, None) or {}
-        value = None if _is_behind(live, condition) else condition.get("status")
+        condition = condition_of(status, test.condition, None) or {}
+        value = None if is_behind(live, condition) else condition.get("status")
     for step in pointer_steps(test.pointer or ""):
         is_index = isinstance(value, list) and step.isdecimal() and int(step) < len(value)
         value = value[int(step)] if is_index else dig(value, step)
@@ -254,7 +280,6 @@ def _measure(live: Json, status: Json, test: HealthTest) -> tuple[bool, str]:
 
 
 _RULES: dict[tuple[str, str], Callable[[Json, Json], Health]] = {
-    DEPLOYMENT: _deployment,
     STATEFUL_SET: _stateful_set,
     DAEMON_SET: _daemon_set,
     ("apps", "ReplicaSet"): _replica_set,

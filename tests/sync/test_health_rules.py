@@ -1,7 +1,11 @@
 """States that the sandbox's simulator does not produce."""
 
+import re
+
 import pytest
 
+from core.model.config import HealthRule
+from core.model.times import format_time
 from core.sync.health_rules import health_of
 from tests.support.manifests import manifest
 
@@ -91,3 +95,126 @@ def test_health(body, state, words):
     health = health_of(body)
     assert health.state == state
     assert words in health.message
+
+
+def custom(group, kind, spec=None, annotations=None, **status):
+    body = manifest(f"{group}/v1", kind, "x", spec=spec or {}, status=status)
+    body["metadata"] |= {"generation": 2, "annotations": annotations or {}}
+    return body
+
+
+def several(*texts, **more):
+    """From TYPE=STATUS or TYPE=STATUS/REASON."""
+    parts = (re.split("[=/]", text) for text in texts)
+    return [dict(zip(("type", "status", "reason"), each, strict=False), **more) for each in parts]
+
+
+def reporting(group, kind, *texts, spec=None, **status):
+    return custom(group, kind, spec, conditions=several(*texts), **status)
+
+
+def route(*parents):
+    return custom(GATEWAY, "HTTPRoute", parents=[{"conditions": each} for each in parents])
+
+
+def outcome(health):
+    return "failed" if health.failed else health.state
+
+
+GATEWAY = "gateway.networking.k8s.io"
+ROLLOUT = "argoproj.io", "Rollout"
+CERTIFICATE = "cert-manager.io", "Certificate"
+EXTERNAL = "external-secrets.io", "ExternalSecret"
+RELEASE = "helm.toolkit.fluxcd.io", "HelmRelease"
+POSTGRES = "postgresql.cnpg.io", "Cluster"
+PROMETHEUS = "monitoring.coreos.com", "Prometheus"
+BUCKET = "s3.aws.upbound.io", "Bucket"
+MANAGED = {"forProvider": {"region": "eu"}}
+BUNDLED = [
+    (custom(*ROLLOUT, phase="Degraded", observedGeneration="2"), "failed"),
+    (custom(*ROLLOUT, phase="Degraded", observedGeneration="1"), "progressing"),
+    (custom(*ROLLOUT, phase="Paused"), "suspended"),
+    (custom(*ROLLOUT, phase="Healthy"), "healthy"),
+    (
+        custom(
+            *ROLLOUT,
+            annotations={"rollout.argoproj.io/workload-generation": "4"},
+            phase="Healthy",
+            workloadObservedGeneration="3",
+        ),
+        "progressing",
+    ),
+    (reporting(*CERTIFICATE, "Ready=True", "Issuing=True"), "progressing"),
+    (reporting(*CERTIFICATE, "Ready=False/DoesNotExist", "Issuing=False/Failed"), "failed"),
+    (reporting(*CERTIFICATE, "Ready=False/Expired"), "degraded"),
+    (custom(*CERTIFICATE, conditions=several("Ready=True", observedGeneration=1)), "progressing"),
+    (reporting(*EXTERNAL, "Ready=False/SecretSyncedError"), "degraded"),
+    (reporting("bitnami.com", "SealedSecret", "Synced=False"), "failed"),
+    (custom(*RELEASE, {"suspend": True}, observedGeneration=-1), "suspended"),
+    (custom(*RELEASE, observedGeneration=-1), "progressing"),
+    (reporting(*RELEASE, "Ready=False", "Stalled=True"), "failed"),
+    (
+        custom(
+            *RELEASE, observedGeneration=1, conditions=several("Ready=False", observedGeneration=2)
+        ),
+        "degraded",
+    ),
+    (custom("source.toolkit.fluxcd.io", "HelmRepository", {"type": "oci"}), "healthy"),
+    (reporting(GATEWAY, "Gateway", "Accepted=True", "Programmed=False"), "progressing"),
+    (route(several("Accepted=True"), several("Accepted=True", "ResolvedRefs=False")), "degraded"),
+    (route(several("Accepted=False", observedGeneration=1)), "progressing"),
+    (route(several("Accepted=True", "ResolvedRefs=True")), "healthy"),
+    (reporting(*BUCKET, "Ready=True", "Synced=False", spec=MANAGED), "degraded"),
+    (reporting(*BUCKET, "Ready=False/Creating", "Synced=True", spec=MANAGED), "progressing"),
+    (custom("aws.upbound.io", "ProviderConfig"), "healthy"),
+    (custom(*POSTGRES, phase="Switchover in progress"), "progressing"),
+    (custom(*POSTGRES, phase="Cluster is unrecoverable and needs manual intervention"), "failed"),
+    (custom("postgresql.cnpg.io", "Database", applied=False), "degraded"),
+    (reporting("kafka.strimzi.io", "Kafka", "NotReady=True/Creating"), "progressing"),
+    (reporting("kafka.strimzi.io", "Kafka", "Warning=True", "NotReady=True/Timeout"), "degraded"),
+    (reporting("keda.sh", "ScaledObject", "Ready=True", "Active=False"), "healthy"),
+    (reporting("keda.sh", "ScaledObject", "Ready=True", "Fallback=True"), "degraded"),
+    (reporting(*PROMETHEUS, "Available=Degraded", "Reconciled=True"), "progressing"),
+    (reporting(*PROMETHEUS, "Available=True", "Reconciled=False"), "degraded"),
+    (custom(GATEWAY, "HTTPRoute", parents=[7, {"conditions": "none"}]), "progressing"),
+]
+
+
+@pytest.mark.parametrize(("body", "expected"), BUNDLED, ids=[body["kind"] for body, _ in BUNDLED])
+def test_bundled_rules(body, expected):
+    assert outcome(health_of(body, now=0)) == expected
+
+
+def test_the_configs_rule_replaces_a_bundled_one():
+    assert health_of(custom(*ROLLOUT, phase="Degraded"), [HealthRule("Rollout")]).state == "healthy"
+
+
+def written(body, spec, status=None):
+    """With the seconds at which its spec and its status were last written."""
+    times = {"f:spec": spec, "f:status": status}
+    body["metadata"]["managedFields"] = [
+        {"fieldsV1": {field: {}}, "time": format_time(when)}
+        for field, when in times.items()
+        if when
+    ]
+    return body
+
+
+OVERDUE = conditions("Progressing", "False", reason="ProgressDeadlineExceeded")
+AGES = {
+    "old deadline": (written(deployment(replicas=4, **OVERDUE), 100, 101), 200, "progressing"),
+    "its own deadline": (written(deployment(replicas=4, **OVERDUE), 100, 101), 702, "failed"),
+    "old success": (written(reporting(*EXTERNAL, "Ready=True"), 100, 50), 105, "progressing"),
+    "still no word": (written(reporting(*EXTERNAL, "Ready=True"), 100, 50), 111, "healthy"),
+    "new success": (written(reporting(*EXTERNAL, "Ready=True"), 100, 101), 102, "healthy"),
+    "old failure": (written(reporting("a.b", "W", "Stalled=True"), 100, 50), 999, "degraded"),
+    "new failure": (written(reporting("a.b", "W", "Stalled=True"), 100, 101), 102, "failed"),
+    "a job's failure": (written(reporting("batch", "Job", "Failed=True"), 100, 50), 101, "failed"),
+    "just made": (written(custom(*CERTIFICATE), 100), 105, "progressing"),
+    "no controller": (written(custom(*RELEASE, observedGeneration=-1), 100), 111, "suspended"),
+}
+
+
+@pytest.mark.parametrize(("body", "now", "expected"), AGES.values(), ids=AGES)
+def test_a_status_counts_only_for_the_change_that_it_followed(body, now, expected):
+    assert outcome(health_of(body, now=now)) == expected
