@@ -29,6 +29,10 @@ class Theme:
     name: str
     styles: Mapping[str, Style]
 
+    def style(self, roles: str) -> Style:
+        """Of roles separated by spaces, the later over the earlier."""
+        return Style.combine(self.styles[role] for role in ("text", *roles.split()))
+
 
 def _user_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted((config_folder() / "themes").glob("*.toml"))}

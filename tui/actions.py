@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
-from tui import commands
-from tui.dialogs import menus
+from tui import commands, menus
+from tui.console import Action, Console
 from tui.dialogs.dry_run import DryRunDialog
 from tui.widgets.viewport import FAR
-
-if TYPE_CHECKING:
-    from tui.console import Console
 
 
 def _always(console: Console) -> str | None:
@@ -40,21 +35,6 @@ def _paused(console: Console) -> str | None:
 
 def _several(console: Console) -> str | None:
     return None if len(console.screens) > 1 else "There is only one project."
-
-
-@dataclass(frozen=True)
-class Action:
-    group: str
-    id: str  # its name in keys.toml
-    keys: tuple[str, ...]
-    label: str
-    help: str
-    run: Callable[[Console], object]
-    writes: bool = False  # it opens a dialog that can write; absent when read-only
-    hindrance: Callable[[Console], str | None] = _always
-
-    def absent(self, console: Console) -> bool:
-        return self.writes and console.screen.status.view.read_only is not None
 
 
 def _cluster(

@@ -8,15 +8,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.geometry import Region, Size
 
 from themes.loader import Theme
+from tui.actions import BY_ID
 from tui.background import Background
 from tui.console import Console
-from tui.driver import TerminalDriver, clipboard_sequence
 from tui.keymap import Keymap
 from tui.layout import Frame, compose
+from tui.textual_internals import TerminalApp
 from tui.widgets.canvas import Canvas
 from tui.widgets.field import Press
 
@@ -34,7 +35,7 @@ def _presses(event: events.Key) -> list[Press]:
     return [*escaped, Press(key, event.time)]
 
 
-class ConsoleApp(App[None], inherit_bindings=False):
+class ConsoleApp(TerminalApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     CSS = "Screen { overflow: hidden; }"
 
@@ -47,11 +48,10 @@ class ConsoleApp(App[None], inherit_bindings=False):
         unicode: bool = True,
         on_first_paint: Callable[[], object] = lambda: None,
     ) -> None:
-        super().__init__(driver_class=TerminalDriver, ansi_color=True)
+        super().__init__()
         self.background = Background(self.changed, self.crash)
-        self.state = Console(self, self.background, theme, keymap, banner)
+        self.state = Console(self, self.background, theme, BY_ID, keymap, banner)
         self.canvas = Canvas(self._before_paint, unicode=unicode)
-        self.bug: BaseException | None = None
         self.hung_up = False
         self.lent = 0  # logins that have the terminal
         self._suspended = ExitStack()
@@ -75,7 +75,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self._ask_terminal()
 
     def _tick(self) -> None:
-        if isinstance(self._driver, TerminalDriver) and self._driver.dead:
+        if self.terminal and self.terminal.dead:
             self.hang_up()
         self.changed()
 
@@ -100,10 +100,10 @@ class ConsoleApp(App[None], inherit_bindings=False):
             return
         try:
             self.state.read()
-            if isinstance(self._driver, TerminalDriver) and self._driver.behind:
+            if self.terminal and self.terminal.behind:
                 self.changed()
                 return
-            with self._context():
+            with self.as_active_app():
                 self._paint()
         except Exception as error:
             self.crash(error)
@@ -131,10 +131,9 @@ class ConsoleApp(App[None], inherit_bindings=False):
                 self._ask_terminal()
 
     def _ask_terminal(self) -> None:
-        if self._driver:
-            lost = time.monotonic() - self._asked_at > _ANSWER_WITHIN
-            self._asked_at, self._unanswered = time.monotonic(), 1 if lost else self._unanswered + 1
-            self._driver.write(_WHERE_IS_THE_CURSOR)
+        lost = time.monotonic() - self._asked_at > _ANSWER_WITHIN
+        self._asked_at, self._unanswered = time.monotonic(), 1 if lost else self._unanswered + 1
+        self.send(_WHERE_IS_THE_CURSOR)
 
     def _answered(self, moment: float) -> None:
         self._answers, self._unanswered = True, max(0, self._unanswered - 1)
@@ -150,7 +149,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
             case events.Paste():
                 self.state.paste(event.text)
             case events.MouseEvent():
-                self._mouse(event)
+                self._point(event)
             case events.CursorPosition():
                 self._answered(event.time)
             case events.Resize():
@@ -167,7 +166,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         else:
             self.draw()
 
-    def _mouse(self, event: events.MouseEvent) -> None:
+    def _point(self, event: events.MouseEvent) -> None:
         wheel = {events.MouseScrollDown: 1, events.MouseScrollUp: -1}.get(type(event), 0)
         if wheel or isinstance(event, events.MouseDown):
             self._frame.point(self.state, event.x, event.y, wheel)
@@ -180,27 +179,22 @@ class ConsoleApp(App[None], inherit_bindings=False):
             return
         self.lent += 1
         if self.lent == 1:
-            with self._context():
+            with self.as_active_app():
                 self._suspended.enter_context(self.suspend())
         try:
             yield
         finally:
             self.lent -= 1
             if not self.lent and self.is_running:
-                with self._context():
+                with self.as_active_app():
                     self._suspended.close()
                 if self.state.dialog:
                     self.state.dialog.seen_at = None
                 self.changed()
 
     def leave(self) -> None:
-        with self._context():
+        with self.as_active_app():
             self.exit()
-
-    def copy_to_clipboard(self, text: str) -> None:
-        self._clipboard = text
-        if self._driver:
-            self._driver.write(clipboard_sequence(text))
 
     def stop_process(self) -> None:
         self.action_suspend_process()
@@ -212,8 +206,3 @@ class ConsoleApp(App[None], inherit_bindings=False):
     def crash(self, error: BaseException) -> None:
         self.bug = self.bug or error
         self.leave()
-
-    def _handle_exception(self, error: Exception) -> None:
-        # Textual's own report prints local variables, and those may hold Secret values.
-        self.bug = self.bug or error
-        self._close_messages_no_wait()

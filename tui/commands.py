@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from core.model.keys import ObjectKey
 from core.model.plan import Options, Task
 from core.model.text import counted, printable
+from tui.console import Console
 from tui.dialogs.dialog import TextDialog
 from tui.dialogs.restart import JenkinsDialog, RestartDialog
 from tui.dialogs.running import Answer, NextWave, Question
@@ -14,9 +13,6 @@ from tui.dialogs.sync import SyncDialog
 from tui.panes.objects import Child, Fold, family
 from tui.widgets.lines import prose
 from tui.widgets.viewport import ListView
-
-if TYPE_CHECKING:
-    from tui.console import Console
 
 # Terminals drop an OSC 52 sequence beyond about 100 kB, which is this much before base64.
 _MOST_COPIED = 74_000

@@ -7,19 +7,19 @@ the filter or the dialog that it was meant for, and never runs as commands.
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from core.model.errors import GitopsError
 from themes.choice import remember
 from themes.loader import Theme, load_theme
-from tui.actions import BY_ID, Action
 from tui.background import Background
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.keymap import Keymap, spelled
 from tui.panes.summary import error_lines
+from tui.presentation.signs import OUTCOMES
 from tui.project_screen import ProjectScreen
-from tui.signs import OUTCOMES
 from tui.widgets.field import Field, Press
 from tui.widgets.lines import Span
 from tui.widgets.viewport import Viewport
@@ -36,12 +36,28 @@ class Host(Protocol):
     def copy_to_clipboard(self, text: str) -> None: ...
 
 
+@dataclass(frozen=True)
+class Action:
+    group: str
+    id: str  # its name in keys.toml
+    keys: tuple[str, ...]
+    label: str
+    help: str
+    run: Callable[[Console], object]
+    writes: bool  # it opens a dialog that can write; absent when read-only
+    hindrance: Callable[[Console], str | None]  # why it cannot be done now
+
+    def absent(self, console: Console) -> bool:
+        return self.writes and console.screen.status.view.read_only is not None
+
+
 class Console:
     def __init__(
         self,
         host: Host,
         background: Background,
         theme: Theme,
+        actions: Mapping[str, Action],
         keymap: Keymap,
         banner: str | None = None,
         clock: Callable[[], float] = time.time,
@@ -50,7 +66,7 @@ class Console:
         self.host, self.clock = host, clock
         self.theme, self.keymap, self.banner = theme, keymap, banner
         self.keys = {id: spelled(keys[0]) if keys else f":{id}" for id, keys in keymap.items()}
-        self._bound = {key: BY_ID[id] for id, keys in keymap.items() for key in keys}
+        self._bound = {key: actions[id] for id, keys in keymap.items() for key in keys}
         self.workspace: Workspace | None = None
         self.screen: ProjectScreen = ProjectScreen(None, self.keys, background)
         self.screens = [self.screen]
@@ -143,7 +159,8 @@ class Console:
         if press.key in ("escape", "ctrl+c", "enter"):
             self.prompt = None
         elif press.key in ("up", "down"):
-            self.do(BY_ID[press.key])
+            self.screen.objects.update()
+            self.screen.focus.move(1 if press.key == "down" else -1)
         elif prompt.edit(press):
             self._seek(prompt.text)
 

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
+from tui import header
 from tui.actions import footer_hints
+from tui.console import Console
 from tui.widgets import bars
 from tui.widgets.lines import BLANK, Line, crop, fit, over, shorten, spread, under, width_of
 from tui.widgets.viewport import ListView, Viewport
-
-if TYPE_CHECKING:
-    from tui.console import Console
 
 SMALLEST = (40, 12)
 _NARROW = 70  # below it, the list and the pane take turns
@@ -74,7 +72,7 @@ def _list_column(console: Console, frame: Frame, width: int, height: int) -> lis
     screen = console.screen
     focused = screen.focus is screen.objects
     title: Line = [(" OBJECTS", "title" if focused else "dim")]
-    banner = bars.banner_line(console.banner, width - 11) if console.banner else BLANK
+    banner = header.banner_line(console.banner, width - 11) if console.banner else BLANK
     lines: list[Line] = [spread(title, [*banner, (" ", "")], width)]
     if len(console.screens) > 1 and height > 14:
         lines += _projects(console, width)
@@ -88,7 +86,7 @@ def _pane_column(console: Console, frame: Frame, x: int, width: int, height: int
     screen = console.screen
     focused = screen.focus is screen.tab
     titles = [f"{console.keys[tab.title.lower()]} {tab.title}" for tab in screen.tabs]
-    banner = bars.banner_line(console.banner, width // 3) if console.banner and not x else BLANK
+    banner = header.banner_line(console.banner, width // 3) if console.banner and not x else BLANK
     room = width - width_of(banner) - bool(banner)
     row, owners = bars.tab_row(titles, screen.tabs.index(screen.tab), focused, room)
     frame.tab_at = dict(enumerate(owners, x))
@@ -164,5 +162,5 @@ def compose(console: Console, width: int, height: int) -> Frame:
         body = [[(text, "dim") for text, _ in line] for line in body]
         for y, line in enumerate(box, top):
             body[y] = [*crop(body[y], 0, x), *line, *crop(body[y], x + cells, width)]
-    frame.lines = [bars.header(screen.status, width), *body]
+    frame.lines = [header.header(screen.status, width), *body]
     return frame

@@ -11,7 +11,8 @@ from core.model.health import HealthState
 from core.model.jenkins import JenkinsView
 from core.model.plan import Plan
 from core.model.view import Link, ProjectView, SharedProgress
-from tui.signs import Look
+from tui.presentation.plan import sync_state
+from tui.presentation.signs import Look
 from tui.tracked_run import TrackedRun
 from tui.widgets.viewport import Watch
 
@@ -81,10 +82,6 @@ class ProjectStatus:
         if plan is None and self.view.error is None and self.link is not Link.DISCONNECTED:
             return Look("·", "loading", "dim")
         if plan is not None and self.current:
-            if plan.differs:
-                return Look("~", "out of sync", "changed")
-            if not plan.tasks:
-                return Look("·", "empty", "warning")
-            if plan.in_sync:
-                return Look("=", "in sync", "good")
+            empty = not plan.tasks and not plan.differs
+            return Look("·", "empty", "warning") if empty else sync_state(plan)
         return Look("?", "unknown", "warning")

@@ -6,8 +6,8 @@ from rich.cells import cell_len
 from core.model.plan import Action, Change, Task
 from core.model.text import one_line
 from tests.console.stills import WEB
-from tui.panes.changes import Mode, page_of
-from tui.panes.compare import hunks, word_marks
+from tui.panes.diff_layout import Mode, page_of
+from tui.presentation.diff import hunks, word_marks
 from tui.widgets.lines import crop, fit, plain, wrap
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -43,7 +43,7 @@ def test_hunks_make_up_both_sides(old, new):
 
 
 def test_the_changed_word_is_marked():
-    old, new = word_marks("level: info for all", "level: debug for all")
+    old, new = word_marks([("level: info for all", "")], [("level: debug for all", "")])
     assert [span for span in old + new if "word" in span[1]] == [
         ("info", "removed_word"),
         ("debug", "added_word"),
@@ -63,7 +63,9 @@ def test_the_changed_word_is_marked():
 )
 def test_values_that_differ_look_different(live, desired, shown):
     task = Task(WEB, Action.UPDATE, changes=(Change("field", live, desired),))
-    assert [plain(line) for line in page_of(task, Mode.FIELDS, 80, 0).lines[1:-1]] == shown
+    page = page_of(task, Mode.FIELDS, 80, 0)
+    padded = [line if line[0] == " " else line.ljust(80) for line in shown]
+    assert [plain(line) for line in page.lines[1:-1]] == padded
 
 
 def test_key_order_is_no_difference_in_yaml():
@@ -72,4 +74,4 @@ def test_key_order_is_no_difference_in_yaml():
         WEB, Action.UPDATE, changes=changes, before={"b": 2, "a": 1}, after={"a": 1, "b": 3}
     )
     page = page_of(task, Mode.UNIFIED, 80, 0)
-    assert [plain(line) for line in page.lines] == ["  a: 1", "- b: 2", "+ b: 3"]
+    assert [plain(line).rstrip() for line in page.lines] == ["  a: 1", "- b: 2", "+ b: 3"]

@@ -6,18 +6,17 @@ import contextlib
 import io
 import json
 import os
-import re
 import sys
 import time
-from collections.abc import Iterable
-from typing import Any, TextIO
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TextIO
 
 from core.model.errors import GitopsError, InputError, Refused
 from core.model.text import one_line, printable
 
-# Chosen by a line's first sign. These stay readable on light and dark backgrounds.
-_COLOURS = {"+": "32", "-": "31", "~": "1", "!": "1;31", "?": "1;35", "*": "1"}
-_SIGN = re.compile(r" *([-+~!?*]) ")
+if TYPE_CHECKING:
+    from tui.widgets.lines import Line
+
 _QUIET_SECONDS = 1.5
 
 _status_shown = False
@@ -36,18 +35,28 @@ def _is_capable(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM", "dumb") != "dumb"
 
 
-def result(lines: str | Iterable[str]) -> None:
+def result(lines: str | Iterable[str | Line]) -> None:
     """Outside text may be anywhere in the lines, so all of it is made printable."""
-    text = printable(lines if isinstance(lines, str) else "\n".join(lines))
-    if _is_capable(sys.stdout) and not os.environ.get("NO_COLOR"):
-        text = "\n".join(map(_coloured, text.split("\n")))
+    paint = _painter()
+    rows = (
+        printable(line)
+        if isinstance(line, str)
+        else "".join(paint(one_line(text), roles) for text, roles in line)
+        for line in ([lines] if isinstance(lines, str) else lines)
+    )
+    text = "\n".join(rows)
     _clear_status()
     print(text, flush=True)
 
 
-def _coloured(line: str) -> str:
-    sign = _SIGN.match(line)
-    return f"\x1b[{_COLOURS[sign[1]]}m{line}\x1b[0m" if sign else line
+def _painter() -> Callable[[str, str], str]:
+    """Colours by role, in the theme that suits both a light and a dark terminal."""
+    if not _is_capable(sys.stdout) or os.environ.get("NO_COLOR"):
+        return lambda text, roles: text
+    from themes.loader import built_in
+
+    theme = built_in("ansi")
+    return lambda text, roles: theme.style(roles).render(text)
 
 
 def result_json(value: Any) -> None:
@@ -113,6 +122,8 @@ def failure(error: GitopsError, project: str | None = None) -> None:
 
 
 def table(rows: list[tuple[str, ...]]) -> list[str]:
+    # rich.table takes 5 s for 10,000 rows, and cuts them to the terminal's width.
+    from tabulate import tabulate
+
     cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return tabulate(cells, tablefmt="plain", disable_numparse=True).split("\n")

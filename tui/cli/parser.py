@@ -170,10 +170,6 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "sandbox": ("run a throwaway cluster and print its kubeconfig's path", ()),
     "completion": ("print a shell's completion script", (_completion,)),
 }
-_TAKES_A_VALUE = frozenset(
-    """-c --config --project --name --ref -n --namespace --context --kubeconfig --inventory-policy
-    --trust-host --theme -o --output""".split()  # noqa: SIM905
-)
 
 
 def make_parser(only: str | None = None) -> ArgumentParser:
@@ -194,16 +190,28 @@ def make_parser(only: str | None = None) -> ArgumentParser:
     return parser
 
 
+def _from_first_word(words: list[str]) -> list[str]:
+    """What follows the leading options, whichever command they belong to."""
+    if not words or not words[0].startswith("-"):
+        return words
+    every, leading = (_Parser(add_help=False, conflict_handler="resolve") for _ in range(2))
+    for add_part in dict.fromkeys(part for _, parts in _COMMANDS.values() for part in parts):
+        add_part(every)
+    for option in every._actions:
+        if option.option_strings and option.nargs != 0:
+            leading.add_argument(*option.option_strings, nargs="?")
+    leading.add_argument("rest", nargs=argparse.REMAINDER)
+    rest: list[str] = leading.parse_known_args(words)[0].rest
+    return rest
+
+
 def parse(arguments: Sequence[str]) -> Namespace:
     """Options may come before the command too."""
     words = list(arguments)
     if words[:1] in (["-h"], ["--help"], ["--version"]):
         return make_parser().parse_args(words)
-    place = 0
-    while place < len(words) and words[place].startswith("-") and words[place] != "--":
-        place += 2 if words[place] in _TAKES_A_VALUE else 1
-    named = place < len(words) and words[place] in _COMMANDS
-    command = words.pop(place) if named else "console"
+    rest = _from_first_word(words)
+    command = words.pop(-len(rest)) if rest and rest[0] in _COMMANDS else "console"
     return make_parser(command).parse_args([command, *words])
 
 

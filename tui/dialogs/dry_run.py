@@ -9,7 +9,7 @@ from tui.dialogs.plan_lines import sections, task_lines
 from tui.panes.summary import bullets
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
-from tui.widgets.lines import Line, joined, prose
+from tui.widgets.lines import Line, joined
 
 _VERDICTS = {"rejected": "bad", "not checked": "warning", "accepted": "good"}
 
@@ -49,12 +49,7 @@ class DryRunDialog(Lookup[Plan]):
 
     def describe(self, found: Plan, width: int) -> list[Line]:
         def listed(tasks: list[Task]) -> list[Line]:
-            return [
-                line
-                for task in tasks
-                for line in task_lines(task, width)
-                + [row for note in task.notes for row in prose(note, width, "dim", 12)]
-            ]
+            return [line for task in tasks for line in task_lines(task, width, notes=True)]
 
         rejected, unchecked, accepted = (
             (verdict.capitalize(), f"title {role}", listed(self._by_verdict[verdict]))

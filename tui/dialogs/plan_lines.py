@@ -2,58 +2,34 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
 from core.model.plan import DELETING, Action, Plan, Task
 from core.model.source import Commit
 from core.model.text import counted
-from tui.panes.changes import short_path
-from tui.panes.summary import bullets
-from tui.signs import look_of
-from tui.widgets.lines import BLANK, Line, prose, shorten, wrap
+from tui.panes.summary import bullets, remark_lines
+from tui.presentation.changes import brief_change, short_path
+from tui.presentation.plan import action_label, remarks
+from tui.widgets.lines import BLANK, Line, prose, wrap
 
 _MOST_FIELDS = 3
 _MOST_COMMITS = 10
+_INDENT = 10
 
 
-def _value(value: Any) -> str:
-    if value is None:
-        return "(none)"
-    if isinstance(value, dict | list):
-        return "{…}" if isinstance(value, dict) else "[…]"
-    return shorten(value, 32) if isinstance(value, str) and value else json.dumps(value)
-
-
-def task_lines(task: Task, width: int) -> list[Line]:
-    look = look_of(task)
-    lead = [(f"{look.sign} {look.word:10}", look.role)]
+def task_lines(task: Task, width: int, *, notes: bool = False) -> list[Line]:
     when = f"  {task.step}" if task.action is Action.HOOK else ""
-    lines = wrap([(str(task.key), ""), (when, "dim")], width, lead)
-    if task.reason:
-        lines += prose(task.reason, width, look.role, 12)
-    if task.impact:
-        lines += prose("; ".join(task.impact), width, "warning", 12)
-    return lines
+    lines = wrap([(str(task.key), ""), (when, "dim")], width, action_label(task))
+    return lines + remark_lines(remarks(task, notes=notes), width, _INDENT)
 
 
 def _fields(task: Task, width: int) -> list[Line]:
     lines: list[Line] = []
     for change in task.changes[:_MOST_FIELDS]:
-        values = [
-            (_value(change.live), "removed"),
-            (" → ", "dim"),
-            (_value(change.desired), "added"),
-        ]
-        if isinstance(change.desired, str) and "\n" in change.desired:
-            values = [("text changes", "changed")]
-        path = short_path(change.path, 30)
-        lines += wrap([(f"{path}: ", "dim"), *values], width, [(" " * 12, "")])
-    if len(task.changes) > _MOST_FIELDS:
-        lines += prose(
-            f"and {counted(len(task.changes) - _MOST_FIELDS, 'more field')}", width, "dim", 12
-        )
+        line = [(f"{short_path(change.path, 30)}: ", "dim"), *brief_change(change)]
+        lines += wrap(line, width, [(" " * _INDENT, "")], [(" " * (_INDENT + 2), "")])
+    if more := task.changes[_MOST_FIELDS:]:
+        lines += prose(f"and {counted(len(more), 'more field')}", width, "dim", _INDENT)
     return lines
 
 

@@ -14,8 +14,8 @@ from core.model.text import counted
 from tui.background import Background
 from tui.dialogs.confirm import Confirm, Name, Switch, labelled
 from tui.dialogs.plan_lines import plan_lines
+from tui.presentation.plan import counts
 from tui.project_screen import ProjectScreen
-from tui.signs import counts
 from tui.widgets.lines import Line, prose
 
 if TYPE_CHECKING:

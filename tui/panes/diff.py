@@ -9,12 +9,13 @@ from contextlib import suppress
 from core.model.errors import GitopsError
 from core.model.plan import Action, Task
 from tui.background import Background
-from tui.panes.changes import Mode, is_heavy, origin_text, page_of, yaml_lines
-from tui.panes.compare import Page
+from tui.panes.diff_layout import Mode, Page, is_heavy, page_of
 from tui.panes.objects import Child, ObjectsPane, Row, family
-from tui.panes.summary import bullets, summary, trouble
+from tui.panes.summary import remark_lines, summary, trouble
+from tui.presentation.changes import origin_text
+from tui.presentation.plan import remarks
+from tui.presentation.signs import health_line, look_of
 from tui.project_status import ProjectStatus
-from tui.signs import health_line, look_of
 from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
 
@@ -60,7 +61,9 @@ class DiffPane(TextView):
     def text(self) -> str:
         task = self._objects.current
         if isinstance(task, Task) and self.mode is not Mode.FIELDS:
-            return "\n".join(yaml_lines(task.after or task.before)) + "\n"
+            from core.yamlio import dump_documents
+
+            return dump_documents(filter(None, [task.after or task.before]))
         return super().text()
 
     def update(self, width: int) -> None:
@@ -139,12 +142,7 @@ class DiffPane(TextView):
         if self.mode is not Mode.FIELDS:
             lines[-1] = spread(lines[-1], [(f" {self.mode}", "dim")], width)
         lines += wrap(joined(state), width)
-        if task.renamed_from:
-            lines += prose(f"was {task.renamed_from.name}", width, "dim")
-        if task.reason:
-            lines += prose(task.reason, width, look.role)
-        lines += bullets(task.impact, width, "warning", "→")
-        lines += bullets(task.notes, width, "dim", "·")
+        lines += remark_lines(remarks(task), width)
         if task.origin and not task.changes:
             lines += prose(origin_text(task.origin), width, "dim")
         if health and not health.settled:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from core.model.view import ClusterEvent
+from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
-from tui.signs import clock
 from tui.widgets.lines import Line, prose, spread, width_of
 from tui.widgets.viewport import ListView, Watch
 

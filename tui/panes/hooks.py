@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from core.model.events import TaskState
 from core.model.plan import Action, Task
+from tui.presentation.signs import STATES, health_line
 from tui.project_status import ProjectStatus
-from tui.signs import STATES, health_line
 from tui.widgets.lines import BLANK, Line, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
 

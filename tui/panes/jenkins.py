@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from core.model.jenkins import CheckResult, ControllerReport, Verdict
+from tui.presentation.signs import VERDICTS
 from tui.project_status import ProjectStatus
-from tui.signs import VERDICTS
 from tui.widgets.lines import Line, prose, spread, wrap
 from tui.widgets.viewport import ListView, Watch
 

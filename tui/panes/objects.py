@@ -13,8 +13,8 @@ from core.model.keys import ObjectKey
 from core.model.plan import Action, Phase, Plan, Step, Task
 from core.model.text import counted
 from core.model.view import Dependant
+from tui.presentation.signs import HEALTH, STATES, look_of
 from tui.project_status import ProjectStatus
-from tui.signs import HEALTH, STATES, look_of, renamed_away
 from tui.widgets.lines import Line, prose, shorten, spread, width_of
 from tui.widgets.viewport import ListView, Watch
 
@@ -130,7 +130,7 @@ class ObjectsPane(ListView[Row]):
 
     def chosen(self) -> tuple[ObjectKey, ...]:
         """The selected objects. A rename stands for both of its names."""
-        renames = (t.renamed_from for t in self._tasks if t.key in self.selected)
+        renames = (t.renamed_from or t.renamed_to for t in self._tasks if t.key in self.selected)
         return tuple(sorted(self.selected.union(filter(None, renames))))
 
     def update(self) -> None:
@@ -157,8 +157,7 @@ class ObjectsPane(ListView[Row]):
                 self.move(next(changes, len(self.rows)) - self.cursor)
 
     def _take(self, plan: Plan) -> None:
-        renamed = renamed_away(plan)
-        self._tasks = [t for t in plan.tasks if t.key not in renamed]
+        self._tasks = list(plan.tasks)
         self._unchanged = {t.key for t in plan.tasks if t.action is Action.UNCHANGED}
         self._namespaces = len({task.key.namespace for task in plan.tasks} - {""})
         keys = {task.key for task in plan.tasks} if self._namespaces > 1 else ()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from core.model.errors import GitopsError, InputError, Problem
 from core.model.plan import Action
 from core.model.text import counted
 from core.model.view import Link
+from tui.presentation.plan import Remark, counts
+from tui.presentation.signs import HEALTH
 from tui.project_status import ProjectStatus
-from tui.signs import HEALTH, counts
 from tui.widgets.lines import BLANK, Line, prose, wrap
 
 _MOST_PROBLEMS = 100
@@ -34,13 +37,17 @@ def error_lines(error: GitopsError, width: int) -> list[Line]:
     return lines
 
 
-def bullets(texts: tuple[str, ...], width: int, role: str = "", sign: str = "-") -> list[Line]:
+def remark_lines(remarks: Iterable[Remark], width: int, indent: int = 0) -> list[Line]:
     return [
         line
-        for text in texts
+        for sign, text, role in remarks
         for n, part in enumerate(text.split("\n"))
-        for line in wrap([(part, role)], width, [("  " if n else f"{sign} ", role)])
+        for line in wrap([(part, role)], width, [(f"{'' if n else sign:>{indent + 1}} ", role)])
     ]
+
+
+def bullets(texts: Iterable[str], width: int, role: str = "", sign: str = "-") -> list[Line]:
+    return remark_lines((Remark(sign, text, role) for text in texts), width)
 
 
 def trouble(status: ProjectStatus, width: int) -> list[Line]:

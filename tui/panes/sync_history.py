@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from core.model.view import SyncRecord
+from tui.presentation.signs import OUTCOMES
+from tui.presentation.times import clock, span_of
 from tui.project_status import ProjectStatus
-from tui.signs import OUTCOMES, clock, span_of
 from tui.widgets.lines import Line, prose, spread
 from tui.widgets.viewport import ListView
 

@@ -9,8 +9,10 @@ from core.model.events import TaskProgress, TaskState
 from core.model.plan import APPLYING, Action, Phase, Plan, Step
 from core.model.view import SharedProgress
 from tui.panes.summary import bullets
+from tui.presentation.plan import amount
+from tui.presentation.signs import OUTCOMES, STATES, Look
+from tui.presentation.times import clock, stopwatch
 from tui.project_status import ProjectStatus
-from tui.signs import ACTIONS, OUTCOMES, STATES, Look, clock, stopwatch
 from tui.tracked_run import TrackedRun, TrackedStep
 from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
@@ -156,6 +158,6 @@ class WavesPane(TextView):
         lines: list[Line] = [[("A sync would run, in order", "title")]]
         labels = _labels(Step(*place) for place in steps)
         for label, actions in zip(labels.values(), steps.values(), strict=True):
-            work = ([(f"{n} {ACTIONS[a].word}", ACTIONS[a].role)] for a, n in actions.items())
+            work = (amount(*each) for each in actions.items())
             lines += wrap(joined(work, ", "), width, [(f"{label} ", "")])
         return lines

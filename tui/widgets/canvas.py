@@ -57,6 +57,5 @@ class Canvas(Widget):
 
     def _style(self, roles: str) -> Style:
         if roles not in self._role_styles:
-            styles = self._theme.styles if self._theme else {"text": Style()}
-            self._role_styles[roles] = Style.combine(styles[r] for r in ("text", *roles.split()))
+            self._role_styles[roles] = self._theme.style(roles) if self._theme else Style()
         return self._role_styles[roles]

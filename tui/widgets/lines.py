@@ -93,7 +93,8 @@ def joined(parts: Iterable[Line], gap: str = "  ") -> list[Span]:
     return line
 
 
-def _slice(spans: Line, start: int, end: int) -> list[Span]:
+def part_of(spans: Line, start: int, end: int) -> list[Span]:
+    """The characters from `start` to `end`."""
     kept, left = [], 0
     for text, role in spans:
         if left < end and left + len(text) > start:
@@ -118,7 +119,7 @@ def wrap(line: Line, width: int, lead: Line = BLANK, hang: Line | None = None) -
         if end < len(text):
             breaks = (text.rfind(mark, start + room // 2, end) + 1 for mark in " ./,")
             end = next(filter(None, breaks), end)
-        rows.append([*(hang if rows else lead), *_slice(spans, start, end)])
+        rows.append([*(hang if rows else lead), *part_of(spans, start, end)])
         start = end
     return rows
 
@@ -137,7 +138,7 @@ def highlight(line: Line, needle: str) -> Line:
     marked: list[Span] = []
     done = 0
     while (found := lowered.find(needle, done)) >= 0:
-        marked += _slice(line, done, found)
+        marked += part_of(line, done, found)
         done = found + len(needle)
-        marked += over(_slice(line, found, done), "match")
-    return [*marked, *_slice(line, done, len(text))]
+        marked += over(part_of(line, found, done), "match")
+    return [*marked, *part_of(line, done, len(text))]

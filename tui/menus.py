@@ -5,21 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from themes.loader import theme_names
+from tui import header
+from tui.console import Action, Console
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.dialogs.picker import Choice, Picker
 from tui.dialogs.plan_lines import sections
 from tui.keymap import spelled
+from tui.presentation.signs import ACTIONS
 from tui.project_screen import ProjectScreen
-from tui.signs import ACTIONS
-from tui.widgets import bars
 from tui.widgets.lines import Line, joined, spread, wrap
-
-if TYPE_CHECKING:
-    from tui.actions import Action
-    from tui.console import Console
 
 
 def help_dialog(console: Console, actions: Sequence[Action]) -> Dialog:
@@ -76,10 +72,10 @@ def theme_picker(console: Console) -> Dialog:
 def _project(screen: ProjectScreen, width: int) -> list[Line]:
     status, view = screen.status, screen.status.view
     name = [(view.name, "title"), (f"  {view.revision}" if view.revision else "", "accent")]
-    state = joined([bars.state_line(status), bars.ailing(status)])
+    state = joined([header.state_line(status), header.ailing(status)])
     where = [("  → ", "dim"), (view.context, ""), (" PROTECTED" * view.protected, "bad")]
     error = [[(f"  {cause}", "bad")] for cause in str(view.error or "").splitlines()[:1]]
-    return [spread(name, state, width), spread(where, bars.freshness(status), width), *error]
+    return [spread(name, state, width), spread(where, header.freshness(status), width), *error]
 
 
 def overview(console: Console) -> Dialog:

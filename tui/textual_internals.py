@@ -1,4 +1,7 @@
-"""Textual's terminal driver, made to survive a link that stalls or dies."""
+"""Every use of a private member of Textual, whose minor version is pinned for their sake.
+
+They make its driver survive a link that stalls or dies, and keep its crash report off the screen.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import base64
 import os
 import select
 import sys
+from contextlib import AbstractContextManager
 from threading import Thread
 from typing import IO, Any, cast
 
@@ -100,3 +104,31 @@ class TerminalDriver(LinuxDriver):
             except OSError:
                 self._outlet.dead = True
                 return
+
+
+class TerminalApp(App[None], inherit_bindings=False):
+    def __init__(self) -> None:
+        super().__init__(driver_class=TerminalDriver, ansi_color=True)
+        self.bug: BaseException | None = None
+
+    @property
+    def terminal(self) -> TerminalDriver | None:
+        """None before the start, and when it runs headless."""
+        return self._driver if isinstance(self._driver, TerminalDriver) else None
+
+    def send(self, sequence: str) -> None:
+        if self.terminal:
+            self.terminal.write(sequence)
+
+    def as_active_app(self) -> AbstractContextManager[None]:
+        """For calls into Textual from a task or a timer that it did not start."""
+        return self._context()
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self._clipboard = text
+        self.send(clipboard_sequence(text))
+
+    def _handle_exception(self, error: Exception) -> None:
+        # Textual's own report prints local variables, and those may hold Secret values.
+        self.bug = self.bug or error
+        self._close_messages_no_wait()

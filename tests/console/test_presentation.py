@@ -1,0 +1,90 @@
+"""One plan reads alike in the console, a dialog, text and Markdown."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from core.model.plan import Action, Change, Task
+from tests.console import stills
+from tui.cli import plan_text
+from tui.dialogs.plan_lines import plan_lines
+from tui.panes.diff_layout import Mode, page_of
+from tui.presentation.plan import counts, signs
+from tui.presentation.signs import ACTIONS
+from tui.widgets.lines import plain
+
+
+def text_of(lines):
+    return "\n".join(line if isinstance(line, str) else plain(line) for line in lines)
+
+
+def update(live, desired, path="data.key"):
+    return Task(stills.WEB, Action.UPDATE, changes=(Change(path, live, desired),))
+
+
+def diff_of(task, mode=Mode.FIELDS, width=100):
+    return page_of(task, mode, width, stills.NOW).lines
+
+
+def marked(lines):
+    return [text for line in lines for text, roles in line if "_word" in roles and text]
+
+
+@pytest.mark.parametrize("action", sorted(set(Action) - {Action.UNCHANGED}))
+def test_an_action_has_one_sign_of_its_own(action):
+    plan, sign = stills.plan([Task(stills.WEB, action)]), ACTIONS[action].sign
+    assert [look.sign for look in ACTIONS.values()].count(sign) == 1
+    for lines in (plan_text.plan_lines(plan), plan_text.markdown_lines(plan)):
+        assert f"{sign} {action}" in text_of(lines)
+    assert f"{sign} {action}" in text_of(plan_lines(plan, (), 80))
+
+
+def test_the_header_the_dialog_and_the_text_count_alike():
+    plan = stills.plan()
+    assert plain(signs(plan)) == "+2 ~1 -2"
+    assert plain(counts(plan)) == "2 to create, 1 to update, 2 to prune, 1 hook"
+    assert plain(counts(plan)) in text_of(plan_text.plan_lines(plan))
+
+
+@pytest.mark.parametrize(("before", "after"), [(450, 0), (450, 450), (5000, 5000), (90_000, 9)])
+def test_the_part_of_a_long_value_that_differs_is_shown(before, after):
+    task = update(*(f"{'x' * before} {word} {'y' * after}" for word in ("OLD", "NEW")))
+    plan = stills.plan([task])
+    for lines in (plan_text.plan_lines(plan), plan_text.markdown_lines(plan)):
+        signed = {line.strip()[:1]: line for line in text_of(lines).split("\n")}
+        assert "OLD" in signed["-"] and "NEW" in signed["+"]
+    assert marked(diff_of(task)) == ["OLD", "NEW"]
+    assert "OLD" in (dialog := text_of(plan_lines(plan, (), 200))) and "NEW" in dialog
+
+
+@pytest.mark.parametrize(
+    ("live", "desired"), [("1", 1), ("a", "a "), ("a\nb\n", "a\nb"), ("a\r\nb\r\n", "a\nb\n")]
+)
+def test_values_that_look_alike_are_told_apart(live, desired):
+    lines = text_of(plan_text.plan_lines(stills.plan([update(live, desired)]))).split("\n")
+    old, new = ([x.strip()[2:] for x in lines if x.strip()[0] == sign] for sign in "-+")
+    assert old != new
+
+
+def test_a_file_in_a_config_map_is_compared_by_line_and_folded():
+    old = "".join(f"key{n}: {n}\n" for n in range(100))
+    new = old.replace("key50: 50", "key50: 51")
+    bodies = [stills.body("ConfigMap", "a", data={"app.yaml": text}) for text in (old, new)]
+    task = replace(update(old, new, "data[app.yaml]"), before=bodies[0], after=bodies[1])
+    for mode in Mode:
+        lines = diff_of(task, mode)
+        assert marked(lines) == ["50", "51"]
+        assert len(lines) < 15 and "equal lines" in text_of(lines)
+        assert any("syntax_key" in roles and "key49" in text for x in lines for text, roles in x)
+
+
+def test_a_line_of_json_is_spread_out():
+    old, new = (json.dumps({"panels": list(range(90)), "step": step}) for step in (15, 30))
+    assert marked(diff_of(update(old, new))) == ["15", "30"]
+
+
+def test_side_by_side_gives_way_where_it_cannot_be_read():
+    wide, narrow = (text_of(diff_of(stills.TASKS[1], Mode.SIDE_BY_SIDE, w)) for w in (120, 78))
+    assert "│" in wide and "│" not in narrow
+    assert narrow == text_of(diff_of(stills.TASKS[1], Mode.UNIFIED, 78))

@@ -1,0 +1,71 @@
+"""A plan's counts and summary, and what is said of each task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from core.model.plan import APPLYING, Action, Plan, Task
+from core.model.text import counted
+from tui.presentation.signs import ACTIONS, Look
+from tui.widgets.lines import Line, joined, plain
+
+
+class Remark(NamedTuple):
+    sign: str
+    text: str
+    role: str
+
+
+def sync_state(plan: Plan) -> Look:
+    if plan.differs:
+        return Look("~", "out of sync", "changed")
+    return Look("=", "in sync", "good") if plan.in_sync else Look("?", "unknown", "warning")
+
+
+def _tally(plan: Plan, *left_out: Action) -> Iterator[tuple[Action, int]]:
+    return ((a, plan.counts[a]) for a in ACTIONS if plan.counts[a] and a not in left_out)
+
+
+def signs(plan: Plan) -> Line:
+    """Such as "+1 ~2 -1"."""
+    tally = _tally(plan, Action.UNCHANGED, Action.HOOK)
+    return joined(([(f"{ACTIONS[a].sign}{n}", ACTIONS[a].role)] for a, n in tally), " ")
+
+
+def amount(action: Action, count: int) -> Line:
+    if action is Action.HOOK:
+        text = counted(count, "hook")
+    elif action in (*APPLYING, Action.PRUNE):
+        text = f"{count} to {action}"
+    else:
+        text = f"{count} {'kept' if action is Action.KEEP else action}"
+    return [(text, ACTIONS[action].role)]
+
+
+def counts(plan: Plan) -> Line:
+    """Such as "1 to create, 2 to update, 1 hook"."""
+    return joined((amount(*each) for each in _tally(plan, Action.UNCHANGED)), ", ")
+
+
+def summary(plan: Plan) -> str:
+    every = plain(joined((amount(*each) for each in _tally(plan)), ", "))
+    return f"{sync_state(plan).word.capitalize()}: {every or 'no objects'}"
+
+
+def action_label(task: Task) -> Line:
+    look = ACTIONS[task.action]
+    return [(f"{look.sign} {look.word:7} ", look.role)]
+
+
+def remarks(task: Task, *, notes: bool = True) -> list[Remark]:
+    """Why it is as it is, what follows from it, and what else is worth knowing."""
+    found = []
+    if task.reason:
+        found.append(Remark("·", task.reason, ACTIONS[task.action].role))
+    if task.renamed_from:
+        found.append(Remark("·", f"renamed from {task.renamed_from.name}", "dim"))
+    if task.renamed_to:
+        found.append(Remark("·", f"renamed to {task.renamed_to.name}", "dim"))
+    found += [Remark("→", text, "warning") for text in task.impact]
+    return found + [Remark("·", text, "dim") for text in task.notes if notes]
