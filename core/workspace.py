@@ -6,19 +6,20 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from core.cluster.client import stop
+from core.cluster.client import stop, together
 from core.cluster.exec_plugin import LendTerminal
 from core.model.config import Config, Selection
 from core.model.errors import GitopsError, as_failure
 from core.model.plan import Options
-from core.plan.planner import Proposal
+from core.plan.proposal import Proposal
 from core.projects import load_config, stop_fetches
 from core.session.connections import Connections
 from core.session.project import Project
 from core.session.reader import Reader
 from core.sync.run import Run
+from core.watch.loop import Watching, WatchLoop
 
-__all__ = ["Project", "Proposal", "Run", "Workspace"]
+__all__ = ["Project", "Proposal", "Run", "Watching", "Workspace"]
 
 _RELOAD_SECONDS = 1.0
 
@@ -55,20 +56,26 @@ class Workspace:
             for project in config.projects
         )
 
-    async def follow(self, options: Options | None = None) -> None:
-        """Runs each project in a worker of its own, until cancelled.
+    async def follow(self, watching: Watching | None = None) -> None:
+        """Runs each project in a worker of its own, until cancelled. `watching` syncs it too."""
 
-        `options` are for an unattended sync, which also needs no pods or events.
-        """
+        async def work(project: Project) -> None:
+            if watching is None:
+                await project.follow(Options(), for_a_person=True)
+            else:
+                viewing = project.follow(watching.options, for_a_person=False)
+                await together(viewing, WatchLoop(project, watching).run())
+
         workers: dict[Project, asyncio.Task[None]] = {}
         try:
             while True:
                 await self._reload()
                 await stop([workers.pop(gone) for gone in workers.keys() - set(self.projects)])
                 for new in (project for project in self.projects if project not in workers):
-                    work = new.follow(options or Options(), for_a_person=options is None)
-                    workers[new] = asyncio.create_task(work)
+                    workers[new] = asyncio.create_task(work(new))
                 await asyncio.sleep(_RELOAD_SECONDS)
+                for ended in filter(asyncio.Task.done, workers.values()):
+                    ended.result()
         finally:
             await stop(workers.values())
 

@@ -10,7 +10,7 @@ from core.model.errors import GitopsError
 from core.model.health import HealthState
 from core.model.jenkins import JenkinsView
 from core.model.plan import Plan
-from core.model.view import Link, ProjectView, SharedProgress
+from core.model.view import Link, ProjectView, SharedRun
 from tui.presentation.plan import sync_state
 from tui.presentation.signs import Look
 from tui.tracked_run import TrackedRun
@@ -58,7 +58,7 @@ class ProjectStatus:
         return (self.running and self.running.plan) or self.view.plan
 
     @property
-    def others_run(self) -> SharedProgress | None:
+    def others_run(self) -> SharedRun | None:
         run = self.view.other_run
         return run if run and run.alive else None
 

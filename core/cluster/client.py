@@ -45,7 +45,7 @@ class Client:
                 "GET", resource.path(namespace, name), urgent=self._urgent
             )
         except ApiError as error:
-            if _names_missing_object(error):
+            if error.names_missing_object:
                 return None
             raise
         self.transport.redact.learn(found)
@@ -122,7 +122,7 @@ class Client:
         try:
             await self.transport.request("DELETE", path, body=options, fence=self._fence)
         except ApiError as error:
-            if not _names_missing_object(error):
+            if not error.names_missing_object:
                 raise
 
     async def _write(
@@ -151,11 +151,6 @@ class Client:
             fence=None if dry_run else self._fence,
             urgent=self._urgent,
         )
-
-
-def _names_missing_object(error: ApiError) -> bool:
-    # A proxy's 404, or one for a kind that is not served, says nothing about the object.
-    return error.status == 404 and str(error).endswith('" not found')
 
 
 def selectors(labels: str, fields: str) -> dict[str, str]:

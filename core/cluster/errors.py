@@ -30,22 +30,30 @@ class ReadOnlyError(ClusterError):
 
 
 class ApiError(ClusterError):
-    """The server answered, and said no."""
+    """The server answered, and said no. Its text is masked; `unmasked` and `causes` decide."""
 
-    def __init__(self, status: int, message: str, causes: tuple[Json, ...] = ()) -> None:
-        super().__init__(message)
+    def __init__(
+        self, status: int, message: str, causes: tuple[Json, ...] = (), shown: str | None = None
+    ) -> None:
+        super().__init__(message if shown is None else shown)
         self.status = status
+        self.unmasked = message
         self.causes = causes
 
     @property
     def lacks_rights(self) -> bool:
         """Admission and quotas answer 403 too; this is true for authorization alone."""
-        return self.status == 403 and _RBAC_DENIAL.search(str(self)) is not None
+        return self.status == 403 and _RBAC_DENIAL.search(self.unmasked) is not None
+
+    @property
+    def names_missing_object(self) -> bool:
+        # A proxy's 404, or one for a kind that is not served, says nothing about the object.
+        return self.status == 404 and self.unmasked.endswith('" not found')
 
     @property
     def passing(self) -> bool:
         if self.status == 500:
-            return _LASTING_500.search(str(self)) is None
+            return _LASTING_500.search(self.unmasked) is None
         return self.status in (408, 429, 502, 503, 504)
 
 
@@ -57,6 +65,6 @@ def parse_failure(status: int, content: bytes) -> tuple[str, tuple[Json, ...]]:
         reply = None
     if isinstance(message := dig(reply, "message"), str):
         causes = dig(reply, "details", "causes") or ()
-        return message, tuple(cause for cause in causes if isinstance(cause, dict))
+        return message, tuple({"message": ""} | each for each in causes if isinstance(each, dict))
     text = " ".join(re.sub(r"<[^>]*>", " ", content[:4000].decode(errors="replace")).split())
     return f"HTTP {status}{': ' if text else ''}{text}", ()

@@ -19,19 +19,12 @@ from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, version_of
+from core.model.live import ListPosition, Live, LiveObjects, Unreadable
 from core.model.resources import Resource
 
 # Up to this many lookups by name are cheaper than a page of everybody's metadata.
 _LOOKUPS_PER_PAGE = 12
 _POLL_SECONDS = 2.0
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    reason: str
-
-
-Live = Json | Unreadable | None
 
 
 @dataclass(eq=False)
@@ -40,7 +33,7 @@ class _Feed:
 
     resource: Resource
     namespace: str
-    keys: set[ObjectKey]
+    keys: frozenset[ObjectKey]
     version: str | None = None  # None: it cannot be listed, so it is polled
     unlabelled: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] | None = None
@@ -67,6 +60,22 @@ class LiveSet:
         self._waiters: dict[ObjectKey, asyncio.Event] = {}
         self._gone: dict[ObjectKey, str] = {}
         self._field_sets: dict[bytes, Json] = {}
+
+    def snapshot(self) -> LiveObjects:
+        positions = (
+            ListPosition(f.resource, f.namespace, f.keys, f.version, f.unlabelled.is_set())
+            for f in set(self._feeds.values())
+        )
+        return LiveObjects(dict(self.objects), tuple(positions))
+
+    def resume(self, earlier: LiveObjects) -> None:
+        """Goes on from a snapshot, without listing anything again."""
+        self.objects.update(earlier.objects)
+        for place in earlier.positions:
+            feed = _Feed(place.resource, place.namespace, place.keys, place.version)
+            if place.unlabelled:
+                feed.unlabelled.set()
+            self._feeds.update(dict.fromkeys(place.keys, feed))
 
     @property
     def stale(self) -> bool:
@@ -130,7 +139,8 @@ class LiveSet:
 
     async def _open(self, resource: Resource, keys: set[ObjectKey]) -> None:
         namespaces = {key.namespace for key in keys}
-        feed = _Feed(resource, next(iter(namespaces)) if len(namespaces) == 1 else "", keys)
+        namespace = next(iter(namespaces)) if len(namespaces) == 1 else ""
+        feed = _Feed(resource, namespace, frozenset(keys))
         self._feeds.update(dict.fromkeys(keys, feed))
         if len(namespaces) == 1:
             await self._load(feed)

@@ -227,8 +227,7 @@ class Transport:
             self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
         message, causes = parse_failure(reply.status, content)
         about = sent if isinstance(sent, dict) else None
-        causes = tuple(c | {"message": self.redact(str(c.get("message")), about)} for c in causes)
-        return ApiError(reply.status, self.redact(message, about), causes)
+        return ApiError(reply.status, message, causes, shown=self.redact(message, about))
 
     def _where(self) -> str:
         return f'context "{self.target.context}" ({URL(self.target.server).with_user(None)})'

@@ -87,3 +87,10 @@ def _store_secret_as_data(secret: Json) -> None:
 
 def _decode(text: str) -> bytes:
     return base64.b64decode(text.replace("\r", "").replace("\n", ""), validate=True)
+
+
+def named(body: Json, name: str) -> Json:
+    metadata = {
+        field: value for field, value in body["metadata"].items() if field != "generateName"
+    }
+    return body | {"metadata": metadata | {"name": name}}

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
+from core.desired.content_hash import content_hash
 from core.desired.inputs import Inputs
 from core.desired.normalise import BadField, to_send
 from core.model import fast_json
 from core.model.build import Build, Manifest
 from core.model.directives import (
+    BEFORE_CREATION,
     DEPENDS_ON,
     SKIP_DRY_RUN,
     BadDirective,
@@ -19,16 +22,15 @@ from core.model.directives import (
 from core.model.discovery import Discovery
 from core.model.errors import InputError, Problem
 from core.model.home import Home
+from core.model.inventory import is_inventory_template
 from core.model.keys import FieldPath, Json, ObjectKey, dig
-from core.model.kinds import CRD, NAMESPACE
+from core.model.kinds import CRD, DANGEROUS, JOB, NAMESPACE, POD
 from core.model.plan import Phase, Step
 from core.model.resources import NAMESPACES, Resource
-from core.observe.inventory_home import is_inventory_template
-from core.plan.order import step_rank
 
 
 @dataclass(frozen=True, eq=False)
-class Desired:
+class DesiredObject:
     key: ObjectKey
     manifest: Manifest
     body: Json = field(repr=False)
@@ -45,6 +47,19 @@ class Desired:
         return bool(self.directives.hook_phases)
 
     @property
+    def is_recreated_each_run(self) -> bool:
+        """A finished Job cannot run again in place; a Namespace or a claim must not be deleted."""
+        if not self.is_hook or self.key.group_kind in DANGEROUS:
+            return False
+        runs_once = self.key.group_kind in (JOB, POD, ("argoproj.io", "Workflow"))
+        return runs_once or BEFORE_CREATION in self.directives.delete_policies
+
+    @property
+    def is_always_replaced(self) -> bool:
+        both = {"Force=true", "Replace=true"} <= self.directives.options
+        return both and self.key.group_kind not in DANGEROUS
+
+    @property
     def is_unidentified(self) -> bool:
         """Neither the server nor this build knows its kind, and nothing says that is expected."""
         expected = self.crd is not None or SKIP_DRY_RUN in self.directives.options
@@ -57,16 +72,37 @@ class Desired:
 
 
 @dataclass(frozen=True, eq=False)
-class DesiredSet:
-    objects: dict[ObjectKey, Desired]  # hooks too
+class Desired:
+    """One build, placed in one cluster."""
+
+    inputs: Inputs
+    home: Home
+    objects: dict[ObjectKey, DesiredObject]  # hooks too
     skipped: frozenset[ObjectKey]  # in Git, so never pruned, but never applied either
     notices: tuple[str, ...]
+    content: str  # a hash of all the objects
+
+    @cached_property
+    def bodies(self) -> dict[ObjectKey, Json]:
+        return {key: each.body for key, each in self.objects.items()}
+
+    def resource_of(self, key: ObjectKey, discovery: Discovery) -> Resource | None:
+        return (
+            self.objects[key].readable if key in self.objects else discovery.find(*key.group_kind)
+        )
+
+    def identity_of(self, key: ObjectKey, discovery: Discovery) -> ObjectKey:
+        """An inventory entry may have been recorded before the scope of its kind was known."""
+        resource = discovery.find(*key.group_kind)
+        if resource is None or resource.namespaced == bool(key.namespace):
+            return key
+        return key._replace(namespace=self.inputs.namespace if resource.namespaced else "")
 
 
-def place_objects(inputs: Inputs, home: Home, discovery: Discovery) -> DesiredSet:
+def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery) -> Desired:
     build = inputs.build
     defined = _defined_kinds(build)
-    objects: dict[ObjectKey, Desired] = {}
+    objects: dict[ObjectKey, DesiredObject] = {}
     skipped: set[ObjectKey] = set()
     notices: list[str] = []
     problems: list[Problem] = []
@@ -98,7 +134,10 @@ def place_objects(inputs: Inputs, home: Home, discovery: Discovery) -> DesiredSe
     problems += _dependency_problems(build, objects)
     if problems:
         raise InputError(problems)
-    return DesiredSet(objects, frozenset(skipped), tuple(notices))
+    content = content_hash(
+        (each.body for _, each in sorted(objects.items())), f"{cluster}/{home.id}"
+    )
+    return Desired(inputs, home, objects, frozenset(skipped), tuple(notices), content)
 
 
 def _problem(build: Build, manifest: Manifest, path: FieldPath, message: str) -> Problem:
@@ -126,7 +165,7 @@ def _place(
     home: Home,
     discovery: Discovery,
     defined: dict[tuple[str, str], Json],
-) -> Desired:
+) -> DesiredObject:
     written = ObjectKey.of(manifest.body)
     version = manifest.body["apiVersion"].rpartition("/")[2]
     served = discovery.find(*written.group_kind, version)
@@ -151,10 +190,10 @@ def _place(
         raise BadField((), "it holds a value that JSON cannot carry") from None
     steps = tuple(Step(phase, directives.wave) for phase in directives.hook_phases or [Phase.SYNC])
     crd_key = ObjectKey.of(crd)._replace(namespace="") if crd and definition else None
-    return Desired(key, manifest, body, directives, steps, served, readable, crd_key)
+    return DesiredObject(key, manifest, body, directives, steps, served, readable, crd_key)
 
 
-def _numbered(hook: Desired, taken: dict[ObjectKey, Desired]) -> Desired:
+def _numbered(hook: DesiredObject, taken: dict[ObjectKey, DesiredObject]) -> DesiredObject:
     """Several hooks may share one generateName."""
     keys = (hook.key._replace(name=f"{hook.key.name}{n}-") for n in range(2, len(taken) + 3))
     return replace(hook, key=next(key for key in keys if key not in taken))
@@ -164,30 +203,30 @@ def namespace_key(name: str) -> ObjectKey:
     return ObjectKey(*NAMESPACE, "", name)
 
 
-def _add_implied_namespaces(objects: dict[ObjectKey, Desired]) -> None:
+def _add_implied_namespaces(objects: dict[ObjectKey, DesiredObject]) -> None:
     for user in list(objects.values()):
         key = namespace_key(user.key.namespace)
         if "CreateNamespace=true" in user.directives.options and key.name and key not in objects:
             body = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": key.name}}
             manifest, once = Manifest(body, user.manifest.origin), Directives(create_only=True)
             steps = (Step(Phase.SYNC, 0),)
-            objects[key] = Desired(
+            objects[key] = DesiredObject(
                 key, manifest, body, once, steps, NAMESPACES, NAMESPACES, None, True
             )
 
 
-def _move_containers_forward(objects: dict[ObjectKey, Desired]) -> None:
+def _move_containers_forward(objects: dict[ObjectKey, DesiredObject]) -> None:
     """A Namespace or CRD takes the phase and wave of its first user, when that is earlier."""
     for user in list(objects.values()):
         for key in (user.crd, namespace_key(user.key.namespace)):
             container = objects.get(key) if key else None
             if container is None or container.is_hook:
                 continue
-            if step_rank(user.steps[0]) < step_rank(container.steps[0]):
+            if user.steps[0].rank < container.steps[0].rank:
                 objects[container.key] = replace(container, steps=user.steps[:1])
 
 
-def _dependency_problems(build: Build, objects: dict[ObjectKey, Desired]) -> list[Problem]:
+def _dependency_problems(build: Build, objects: dict[ObjectKey, DesiredObject]) -> list[Problem]:
     path = ("metadata", "annotations", DEPENDS_ON)
     dependants = {key: each for key, each in objects.items() if each.directives.depends_on}
     problems = []
@@ -195,7 +234,7 @@ def _dependency_problems(build: Build, objects: dict[ObjectKey, Desired]) -> lis
         for target in each.directives.depends_on:
             if target not in objects:
                 fault = "is not in this build"
-            elif step_rank(objects[target].steps[0]) > step_rank(each.steps[0]):
+            elif objects[target].steps[0].rank > each.steps[0].rank:
                 fault = f"comes later, in {objects[target].steps[0]}: a dependency cycle"
             else:
                 continue
@@ -214,7 +253,9 @@ def _dependency_problems(build: Build, objects: dict[ObjectKey, Desired]) -> lis
     return problems
 
 
-def prerequisites(desired: Desired, objects: dict[ObjectKey, Desired]) -> tuple[ObjectKey, ...]:
+def prerequisites(
+    desired: DesiredObject, objects: dict[ObjectKey, DesiredObject]
+) -> tuple[ObjectKey, ...]:
     """What must be ready first: what it names, its Namespace and its CRD."""
     keys = (*desired.directives.depends_on, desired.crd, namespace_key(desired.key.namespace))
     return tuple(key for key in keys if key is not None and key in objects)

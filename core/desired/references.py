@@ -9,18 +9,6 @@ from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CLAIM, CONFIG_MAP, SECRET, is_terminating
 
 USED_KINDS = frozenset({CONFIG_MAP, SECRET, CLAIM})
-USER_KINDS = (
-    ("", "Pod"),
-    ("", "ReplicationController"),
-    ("", "ServiceAccount"),
-    ("apps", "Deployment"),
-    ("apps", "ReplicaSet"),
-    ("apps", "StatefulSet"),
-    ("apps", "DaemonSet"),
-    ("batch", "Job"),
-    ("batch", "CronJob"),
-    ("networking.k8s.io", "Ingress"),
-)
 
 # These field names mean the same wherever they stand, in custom resources too.
 _HOLDERS = {
@@ -52,17 +40,20 @@ def _named(value: Any, field: str) -> Iterator[tuple[str, str]]:
         yield _NAMES[field], value
 
 
+def has_finished(live: Json) -> bool:
+    if live["kind"] == "Pod":
+        return dig(live, "status", "phase") in ("Succeeded", "Failed")
+    conditions = dig(live, "status", "conditions") if live["kind"] == "Job" else None
+    return any(
+        each["type"] in ("Complete", "Failed") and each["status"] == "True"
+        for each in conditions or ()
+    )
+
+
 def is_active(live: Json) -> bool:
     """False for what will start no container again: finished, going, or scaled out of a rollout."""
-    if is_terminating(live):
+    if is_terminating(live) or has_finished(live):
         return False
-    if live["kind"] == "Pod":
-        return dig(live, "status", "phase") not in ("Succeeded", "Failed")
-    if live["kind"] == "Job":
-        conditions = dig(live, "status", "conditions") or ()
-        return not any(
-            c["type"] in ("Complete", "Failed") and c["status"] == "True" for c in conditions
-        )
     if live["kind"] == "ReplicaSet" and live["metadata"].get("ownerReferences"):
         return bool(dig(live, "spec", "replicas"))
     return True

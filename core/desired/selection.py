@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from core.desired.objects import Desired
 from core.model.discovery import Discovery
 from core.model.keys import ObjectKey
 from core.model.patterns import matches
@@ -16,6 +17,9 @@ def _matches(pattern: str, key: ObjectKey, discovery: Discovery) -> bool:
 
 
 def select(keys: Collection[ObjectKey], options: Options, discovery: Discovery) -> set[ObjectKey]:
+    if not options.partial:
+        return set(keys)
+
     def matching(patterns: tuple[str | ObjectKey, ...]) -> set[ObjectKey]:
         exact = {pattern for pattern in patterns if isinstance(pattern, ObjectKey)}
         written = [pattern for pattern in patterns if isinstance(pattern, str)]
@@ -28,3 +32,15 @@ def select(keys: Collection[ObjectKey], options: Options, discovery: Discovery) 
 def unmatched(keys: Collection[ObjectKey], options: Options, discovery: Discovery) -> set[str]:
     written = [each for each in (*options.only, *options.exclude) if isinstance(each, str)]
     return {each for each in written if not any(_matches(each, key, discovery) for key in keys)}
+
+
+def to_compare(desired: Desired, options: Options, discovery: Discovery) -> list[ObjectKey]:
+    """The objects in Git that a plan with these options covers."""
+    chosen = select(desired.objects, options, discovery)
+    return [
+        key
+        for key, each in desired.objects.items()
+        if key in chosen and (options.hooks or not each.is_hook)
+        # A misspelt kind makes the real object look as if it had left Git, so it stops `prune`.
+        if not options.prune_only or each.is_unidentified
+    ]

@@ -97,7 +97,7 @@ class Observer:
                 path = resource.path(namespace, name)
                 return await self._client.transport.request("GET", path, headers=headers)
             except ApiError as error:
-                if error.status == 404 and str(error).endswith('" not found'):
+                if error.names_missing_object:
                     return None
                 raise
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from core.model.build import Origin
 from core.model.keys import FieldPath, Json, ObjectKey
+from core.model.reasons import Reason, Switch
 from core.model.source import Revision
 
 
@@ -35,9 +36,27 @@ class Phase(StrEnum):
     SYNC_FAIL = "SyncFail"
 
 
+class Entry(StrEnum):
+    """What becomes of the inventory entry of an object that left Git and is not pruned."""
+
+    STAYS = "stays"  # a later sync may prune it
+    DROPPED = "dropped"  # it is gone or not ours, and is not touched
+    RELEASED = "released"  # it loses our marks too
+
+
+class Work(StrEnum):
+    """What a run of a plan has to do."""
+
+    OBJECTS = "objects"  # write or delete some
+    HOOKS = "hooks"
+    INVENTORY = "inventory"  # let go of entries
+    INTERRUPTED_RUN = "interrupted_run"  # bring it to an end
+
+
 APPLYING = frozenset({Action.CREATE, Action.UPDATE, Action.REPLACE})
 DELETING = frozenset({Action.PRUNE, Action.REPLACE})
 DIFFERING = APPLYING | {Action.PRUNE, Action.BLOCKED}
+_PHASE_RANKS = {phase: rank for rank, phase in enumerate(Phase)}
 
 
 @dataclass(frozen=True)
@@ -85,14 +104,12 @@ class Task:
     action: Action
     phase: Phase = Phase.SYNC
     wave: int = 0
-    reason: str | None = None
+    reason: Reason | None = None
     changes: tuple[Change, ...] = ()
     # Consequences, such as "rolls 3 pods" or "takes 2 Pods with it".
     impact: tuple[str, ...] = ()
     # Worth knowing, but not part of what is approved, such as "not checked by the server".
-    notes: tuple[str, ...] = ()
-    # The field of Options that would turn this `keep` or `blocked` into a write.
-    unlocked_by: str | None = None
+    notes: tuple[Reason, ...] = ()
     # Deleting it needs `allow_dangerous`; in a dialog, its name typed.
     dangerous: bool = False
     # A `keep` that still counts as a difference: a later sync may prune it.
@@ -107,6 +124,11 @@ class Task:
     # For display: without status and bookkeeping, Secret values masked. None: absent.
     before: Json | None = field(default=None, repr=False, compare=False)
     after: Json | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def unlocked_by(self) -> Switch | None:
+        """What would turn this `keep` or `blocked` into a write."""
+        return self.reason.unlocked_by if self.reason else None
 
     @property
     def differs(self) -> bool:
@@ -124,6 +146,11 @@ class Step:
     phase: Phase
     wave: int
 
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Its place in a run. Prunes go from the highest wave down."""
+        return _PHASE_RANKS[self.phase], -self.wave if self.phase is Phase.PRUNE else self.wave
+
     def __str__(self) -> str:
         if self.phase is Phase.SYNC:
             return f"Wave {self.wave}"
@@ -139,11 +166,14 @@ class Plan:
     tasks: tuple[Task, ...]  # in running order
     digest: str
     # Why this plan smells of an accident. It runs only with `allow_dangerous`.
-    dangers: tuple[str, ...] = ()
+    dangers: tuple[Reason, ...] = ()
     # Why it cannot run at all, beyond its blocked and unknown objects.
-    obstacles: tuple[str, ...] = ()
+    obstacles: tuple[Reason, ...] = ()
     notices: tuple[str, ...] = ()
     last_synced: str | None = None  # the commit of the last sync that succeeded
+    # Inventory entries that a run drops without deleting anything.
+    let_go: tuple[tuple[ObjectKey, Entry], ...] = ()
+    ends_interrupted_run: bool = False
 
     @property
     def what(self) -> str:
@@ -165,15 +195,17 @@ class Plan:
     def in_sync(self) -> bool:
         return not self.differs and not self.counts[Action.UNKNOWN]
 
+    @cached_property
+    def work(self) -> frozenset[Work]:
+        """Empty when there is nothing to approve."""
+        due = {
+            Work.OBJECTS: any(self.counts[action] for action in (*APPLYING, Action.PRUNE)),
+            Work.HOOKS: self.counts[Action.HOOK],
+            Work.INVENTORY: self.let_go,
+            Work.INTERRUPTED_RUN: self.ends_interrupted_run,
+        }
+        return frozenset(work for work, is_due in due.items() if is_due)
+
     @property
     def has_work(self) -> bool:
-        return any(self.counts[action] for action in (*APPLYING, Action.PRUNE, Action.HOOK))
-
-    @cached_property
-    def refusals(self) -> tuple[str, ...]:
-        """Why a sync of this plan would be refused before its first write."""
-        stuck = (Action.BLOCKED, Action.UNKNOWN)
-        reasons = [f"{t.key} is {t.action}: {t.reason}" for t in self.tasks if t.action in stuck]
-        if not self.options.allow_dangerous:
-            reasons += [f"{danger}; pass --allow-dangerous if so meant" for danger in self.dangers]
-        return (*self.obstacles, *reasons)
+        return bool(self.work)

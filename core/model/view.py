@@ -48,7 +48,7 @@ class StepTally:
 
 
 @dataclass(frozen=True)
-class SharedProgress:
+class SharedRun:
     """A run as the cluster records it, for other consoles to see."""
 
     who: str
@@ -108,4 +108,4 @@ class ProjectView:
     events: tuple[ClusterEvent, ...] = ()  # newest first
     events_unreadable: str | None = None
     history: tuple[SyncRecord, ...] = ()  # newest first
-    other_run: SharedProgress | None = None  # someone else's, running or interrupted
+    other_run: SharedRun | None = None  # someone else's, running or interrupted

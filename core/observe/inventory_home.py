@@ -6,14 +6,10 @@ from core.cluster.client import Client
 from core.desired.inputs import Inputs
 from core.model.errors import ClusterError, InputError, Problem
 from core.model.home import Home, slug_of
+from core.model.inventory import ID_LABEL, is_inventory_template
 from core.model.keys import Json, ObjectKey, labels_of
 from core.model.kinds import CONFIG_MAP
 from core.model.resources import CONFIG_MAPS
-from core.prune.inventory import ID_LABEL
-
-
-def is_inventory_template(body: Json) -> bool:
-    return bool(labels_of(body).get(ID_LABEL))
 
 
 async def find_home(client: Client, inputs: Inputs) -> Home:

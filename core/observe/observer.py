@@ -4,90 +4,138 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from core.cluster.access import Access
 from core.cluster.client import Client, for_each, together
 from core.cluster.errors import ApiError
-from core.cluster.live import Live, LiveSet, Unreadable
+from core.cluster.live import LiveSet
+from core.compare.comparer import Comparer
 from core.desired.inputs import Inputs
-from core.desired.objects import DesiredSet, place_objects
+from core.desired.objects import Desired, place_objects
+from core.desired.selection import to_compare
 from core.model.discovery import Discovery
 from core.model.errors import ClusterError
-from core.model.home import Home
+from core.model.inventory import Inventory, Lineage
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import owner_of
-from core.model.resources import CONFIG_MAPS, CRDS, NAMESPACES, Resource
-from core.observe.comparisons import Verdicts
-from core.observe.dry_run import Judge
+from core.model.live import Unreadable
+from core.model.neighbours import Listed
+from core.model.observed import Observed, Questions, Right
+from core.model.plan import Options
+from core.model.resources import CONFIG_MAPS, CRDS, NAMESPACES
+from core.model.view import SharedRun
+from core.observe.comparisons import Comparisons, ShowActivity
+from core.observe.dry_run import DryRuns
 from core.observe.inventory_home import find_home, inventories_with_id
-from core.plan.digest import content_hash
-from core.prune.inventory import Inventory, Lineage, read_inventory
+from core.observe.neighbours import list_neighbours
+from core.prune.inventory import read_inventory
 from core.prune.legacy_inventory import read_referrers
+from core.records.run_record import unfinished_run
 
 OnChange = Callable[[ObjectKey | None], None]
 
+# No watch covers the neighbours, so a list of them is not believed for long.
+_LISTED_SECONDS = 5.0
 
-class Observation:
-    """One build seen against one cluster. `follow` keeps it current."""
 
-    inventory: Inventory
-    content: str  # a hash of all that is desired
+class Observer:
+    """Looks at one build in one cluster. Looking again costs only what changed."""
+
+    _inventory: Inventory
 
     def __init__(
-        self,
-        client: Client,
-        inputs: Inputs,
-        cluster: str,
-        discovery: Discovery,
-        home: Home,
-        desired: DesiredSet,
+        self, client: Client, desired: Desired, cluster: str, discovery: Discovery
     ) -> None:
         self.client = client
-        self.inputs = inputs
+        self.desired = desired
         self.cluster = cluster
         self.discovery = discovery
-        self.home = home
-        self.desired = desired
-        self.access = Access(client.transport)
-        self.live = LiveSet(client, home.object_label)
-        self.records = LiveSet(client, home.state_label)
-        self.judge = Judge(client, inputs.config)
-        self.verdicts = Verdicts(self.judge, desired.objects, self.live, discovery)
-        self.lineages: dict[str, Lineage] = {}
-        self.referrers: dict[ObjectKey, list[Json]] = {}
-        self.leaving: set[ObjectKey] = set()  # in the inventory, and no longer in Git
-        self.state_namespace_exists = True
-        self.descends: bool | None = True
+        self.home = desired.home
+        self.live = LiveSet(client, self.home.object_label)
+        self.records = LiveSet(client, self.home.state_label)
+        dry_runs = DryRuns(client, Comparer(desired.inputs.config))
+        self.comparisons = Comparisons(dry_runs, desired.objects, self.live, discovery)
+        self._access = Access(client.transport)
+        self._other_projects: dict[str, Lineage] = {}
+        self._referrers: dict[ObjectKey, list[Json]] = {}
+        self._leaving: frozenset[ObjectKey] = frozenset()
+        self._home_exists = True
+        self._descends: bool | None = True
         self._unserved: dict[tuple[str, str], Unreadable | None] = {}
-        self._following = False
+        self._listed: Listed = {}
+        self._listed_until = 0.0
+        self._watching = False
 
     @classmethod
     async def open(
         cls, client: Client, inputs: Inputs, cluster: str, discovery: Discovery
-    ) -> Observation:
+    ) -> Observer:
         home = await find_home(client, inputs)
-        desired = await asyncio.to_thread(place_objects, inputs, home, discovery)
-        self = cls(client, inputs, cluster, discovery, home, desired)
-        bodies = [each.body for _, each in sorted(desired.objects.items())]
-        for body in bodies:
+        desired = await asyncio.to_thread(place_objects, inputs, home, cluster, discovery)
+        self = cls(client, desired, cluster, discovery)
+        for body in desired.bodies.values():
             client.transport.redact.learn(body)
         wanted = {
             k: d.readable for k, d in desired.objects.items() if d.readable and not d.is_generated
         }
         records = (home.inventory_key, home.key("run"), home.key("history"))
-        self.content, *_ = await together(
-            asyncio.to_thread(content_hash, bodies, f"{cluster}/{home.id}"),
+        await together(
             self.live.read(wanted),
             self.records.read(dict.fromkeys(records, CONFIG_MAPS)),
-            self.access.may_do_anything(),
+            self._access.may_do_anything(),
         )
         await self._read_inventory()
         return self
 
-    def follow(self, on_change: OnChange) -> None:
-        self._following = True
+    async def observe(
+        self, options: Options, *, verify: bool = False, progress: ShowActivity = lambda _: None
+    ) -> Observed:
+        """With `verify`, no earlier finding is trusted."""
+        await self._catch_up()
+        keys = to_compare(self.desired, options, self.discovery)
+        comparisons = await self.comparisons.refresh(
+            keys, self._inventory.entries, verify=verify, progress=progress
+        )
+        if self._listed_until < time.monotonic():
+            self._listed = {}
+        return Observed(
+            cluster=self.cluster,
+            context=self.client.transport.target.context,
+            discovery=self.discovery,
+            inventory=self._inventory,
+            live=self.live.snapshot(),
+            comparisons=comparisons,
+            leaving=self._leaving,
+            unserved=dict(self._unserved),
+            referrers=self._referrers,
+            other_projects=dict(self._other_projects),
+            home_exists=self._home_exists,
+            descends=self._descends,
+            history_record=self._record(self.home.key("history")),
+            run_record=self._record(self.home.key("run")),
+            unfinished_run=self.unfinished_run(),
+            may_do_anything=await self._access.may_do_anything(),
+            listed=self._listed,
+        )
+
+    async def answer(self, observed: Observed, questions: Questions) -> Observed:
+        async def denies(right: Right) -> tuple[Right, bool]:
+            return right, await self._access.denies(*right)
+
+        listed, denied = await together(
+            list_neighbours(self.client, questions.listings), for_each(questions.rights, denies)
+        )
+        if not self._listed:
+            self._listed_until = time.monotonic() + _LISTED_SECONDS
+        self._listed = {**observed.listed, **listed}
+        return replace(observed, listed=self._listed, denied={**observed.denied, **dict(denied)})
+
+    def watch(self, on_change: OnChange) -> None:
+        self._watching = True
         for objects in (self.live, self.records):
             objects.on_change = on_change
             objects.follow()
@@ -95,64 +143,62 @@ class Observation:
     async def close(self) -> None:
         await together(self.live.close(), self.records.close())
 
-    async def catch_up(self) -> None:
-        """Reads what the watched objects now point to."""
-        if self.record(self.home.inventory_key) is not self.inventory.head:
-            await self._read_inventory()
-            if self._following:
-                self.live.follow()
-        owners = {owner_of(self.live.found(key)) for key in self.live.objects}
-        unnamed = {owner for owner in owners if owner} - {self.home.id, *self.lineages}
-        await for_each(unnamed, self._read_lineage)
+    @property
+    def has_expired(self) -> bool:
+        """True when something that no watch covers should be looked at again."""
+        old_lists = bool(self._listed) and self._listed_until < time.monotonic()
+        return old_lists or self.comparisons.has_expired
 
     @cached_property
     def awaits_kinds(self) -> bool:
         return any(each.served is None for each in self.desired.objects.values())
 
+    def unfinished_run(self) -> SharedRun | None:
+        record = unfinished_run(self._record(self.home.key("run")))
+        return record.shared(self.client.transport.server_time()) if record else None
+
     async def look_again(self) -> None:
-        """Retries the reads that failed."""
+        """Forgets the user's rights, and retries the reads that failed."""
+        self._access = Access(self.client.transport)
         failed = [key for key, live in self.live.objects.items() if isinstance(live, Unreadable)]
         await for_each(failed, self.live.look_up)
-        if any(self._unserved.values()) or not self.state_namespace_exists:
+        if any(self._unserved.values()) or not self._home_exists:
             self._unserved = {kind: await self._doubt_about(*kind) for kind in self._unserved}
             await self._read_inventory()
 
-    def record(self, key: ObjectKey) -> Json | None:
+    async def _catch_up(self) -> None:
+        """Reads what the watched objects now point to."""
+        if self._record(self.home.inventory_key) is not self._inventory.head:
+            await self._read_inventory()
+            if self._watching:
+                self.live.follow()
+        owners = {owner_of(self.live.found(key)) for key in self.live.objects}
+        unnamed = {owner for owner in owners if owner} - {self.home.id, *self._other_projects}
+        await for_each(unnamed, self._read_lineage)
+
+    def _record(self, key: ObjectKey) -> Json | None:
         found = self.records.objects[key]
         if isinstance(found, Unreadable):
             raise ClusterError(f"cannot read the project's state: {found.reason}")
         return found
 
-    def resource_of(self, key: ObjectKey) -> Resource | None:
-        desired = self.desired.objects.get(key)
-        return desired.readable if desired else self.discovery.find(*key.group_kind)
-
-    def state_of(self, key: ObjectKey) -> Live:
-        return (
-            self.live.objects[key] if key in self.live.objects else self._unserved[key.group_kind]
-        )
-
-    def identity_of(self, key: ObjectKey) -> ObjectKey:
-        """An entry may have been recorded before the scope of its kind was known."""
-        resource = self.discovery.find(*key.group_kind)
-        if resource is None or resource.namespaced == bool(key.namespace):
-            return key
-        return key._replace(namespace=self.inputs.namespace if resource.namespaced else "")
+    def _identity_of(self, key: ObjectKey) -> ObjectKey:
+        return self.desired.identity_of(key, self.discovery)
 
     async def _read_inventory(self) -> None:
-        head = self.record(self.home.inventory_key)
+        head = self._record(self.home.inventory_key)
         inventory = await read_inventory(self.client, self.home, head)
         in_git = self.desired.objects.keys() | self.desired.skipped | {self.home.inventory_key}
-        leaving = {self.identity_of(key) for key in inventory.entries.keys() - in_git} - in_git
+        leaving = {self._identity_of(key) for key in inventory.entries.keys() - in_git} - in_git
         await together(self._read_objects(leaving), self._read_ancestry(inventory.lineage.commit))
         await self._read_referrers(leaving)
         if head is None:
             with contextlib.suppress(ApiError):
                 found = await self.client.get(NAMESPACES, "", self.home.namespace)
-                self.state_namespace_exists = found is not None
+                self._home_exists = found is not None
         else:
-            self.state_namespace_exists = True
-        self.inventory, self.leaving = inventory, leaving
+            self._home_exists = True
+        self._inventory, self._leaving = inventory, frozenset(leaving)
 
     async def _read_objects(self, keys: Iterable[ObjectKey]) -> None:
         resources = {key: self.discovery.find(*key.group_kind) for key in keys}
@@ -177,30 +223,30 @@ class Observation:
         return None
 
     async def _read_referrers(self, leaving: set[ObjectKey]) -> None:
-        legacy = self.inputs.build.legacy_inventory
+        legacy = self.desired.inputs.build.legacy_inventory
         key = next((k for k, d in self.desired.objects.items() if d.manifest is legacy), None)
         recorded = read_referrers(self.live.found(key)) if key else {}
         users = {
-            self.identity_of(item): [self.identity_of(user) for user in referrers]
+            self._identity_of(item): [self._identity_of(user) for user in referrers]
             for item, referrers in recorded.items()
         }
         users = {item: found for item, found in users.items() if item in leaving}
         await self._read_objects({user for found in users.values() for user in found})
-        self.referrers = {
+        self._referrers = {
             item: [live for user in found if (live := self.live.found(user))]
             for item, found in users.items()
         }
 
     async def _read_ancestry(self, commit: str | None) -> None:
-        if commit is None or commit == self.inputs.snapshot.revision.commit:
-            self.descends = True
+        if commit is None or commit == self.desired.inputs.snapshot.revision.commit:
+            self._descends = True
         else:
-            self.descends = await asyncio.to_thread(self.inputs.descends_from, commit)
+            self._descends = await asyncio.to_thread(self.desired.inputs.descends_from, commit)
 
     async def _read_lineage(self, owner: str) -> None:
-        self.lineages[owner] = Lineage()
+        self._other_projects[owner] = Lineage()
         for namespace in (self.home.namespace, ""):
             with contextlib.suppress(ApiError):
                 if found := await inventories_with_id(self.client, namespace, owner):
-                    self.lineages[owner] = Lineage.of(found[0])
+                    self._other_projects[owner] = Lineage.of(found[0])
                     return

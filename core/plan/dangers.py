@@ -3,35 +3,36 @@
 from __future__ import annotations
 
 from core.desired.inputs import Inputs
+from core.model.inventory import Inventory
+from core.model.reasons import Cause, Reason
 from core.model.text import counted
-from core.prune.inventory import Inventory
 
 _SMALLEST_GUARDED_INVENTORY = 10
 
 
 def find_dangers(
     inputs: Inputs, inventory: Inventory, *, empty: bool, prunes: int, descends: bool | None
-) -> tuple[list[str], list[str]]:
+) -> tuple[list[Reason], list[str]]:
     """The dangers, and the mere warnings."""
     dangers, warnings = [], []
     owned, lineage, identity = len(inventory.entries), inventory.lineage, inputs.identity
     if empty and (owned or inventory.head is None):
-        loss = f": everything would be deleted ({counted(prunes, 'object')})" if prunes else ""
-        dangers.append(f"the build is empty{loss}")
+        loss = counted(prunes, "object")
+        dangers.append(Cause.EMPTIED_BUILD.of(loss) if prunes else Cause.EMPTY_BUILD.of())
     elif owned >= _SMALLEST_GUARDED_INVENTORY and prunes * 2 > owned:
-        dangers.append(f"it prunes {prunes} of the project's {owned} objects")
+        dangers.append(Cause.MASS_PRUNE.of(prunes, owned))
     if lineage.origin is not None and lineage.origin != (identity.origin or ""):
-        was, now = (
-            origin or "a folder outside Git" for origin in (lineage.origin, identity.origin)
-        )
-        dangers.append(f"the project was last synced from {was}, not from {now}")
+        origins = (origin or "a folder outside Git" for origin in (lineage.origin, identity.origin))
+        dangers.append(Cause.OTHER_ORIGIN.of(*origins))
     elif lineage.path is not None and lineage.path != identity.path:
-        was, now = lineage.path or ".", identity.path or "."
-        dangers.append(f'the project was last synced from the path "{was}", not from "{now}"')
+        dangers.append(Cause.OTHER_PATH.of(lineage.path or ".", identity.path or "."))
     if lineage.commit and descends is not True:
-        pair = f"{inputs.snapshot.revision} descends from {lineage.commit[:7]}, the last one synced"
+        revision, last = inputs.snapshot.revision, lineage.commit[:7]
         if descends is None:
-            warnings.append(f"cannot tell whether {pair}: this is not a full clone")
+            warnings.append(
+                f"cannot tell whether {revision} descends from {last}, the last one synced: "
+                "this is not a full clone"
+            )
         else:
-            dangers.append(f"{pair.replace('descends', 'does not descend')}: is this clone stale?")
+            dangers.append(Cause.STALE_CLONE.of(revision, last))
     return dangers, warnings

@@ -8,10 +8,9 @@ from collections.abc import Iterable, Mapping
 from core.model.config import ProjectConfig
 from core.model.fast_json import canonical
 from core.model.home import Home
-from core.model.keys import Json, ObjectKey
+from core.model.keys import ObjectKey
 from core.model.kinds import SECRET
 from core.model.plan import Action, Options, Task
-from core.model.secrets import is_secret, masked
 
 _PARTS = {
     "it is for another cluster": 8,
@@ -20,19 +19,6 @@ _PARTS = {
     "the content in Git changed": 20,
     "the changes to the cluster differ": 20,
 }
-
-
-def content_hash(bodies: Iterable[Json], salt: str) -> str:
-    """Secret values go through scrypt, so that the result is of no use for guessing them."""
-    plain, secret, any_secret = hashlib.sha256(), hashlib.sha256(), False
-    for body in bodies:
-        if is_secret(body):
-            any_secret = True
-            secret.update(canonical(body))
-        plain.update(canonical(masked(body)))
-    if any_secret:
-        plain.update(hashlib.scrypt(secret.digest(), salt=salt.encode(), n=2**14, r=8, p=1))
-    return plain.hexdigest()
 
 
 def plan_digest(

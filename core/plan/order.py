@@ -8,10 +8,9 @@ from core.desired.references import needs
 from core.model.directives import read_live_directives
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CRD, NAMESPACE
-from core.model.plan import Phase, Step, Task
+from core.model.plan import Phase, Task
 from core.plan.guards import prune_tier
 
-_PHASES = {phase: rank for rank, phase in enumerate(Phase)}
 # Argo CD's order. `*` is every other kind; webhooks follow, as they would block their own backend.
 _KINDS = """
     Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
@@ -24,17 +23,13 @@ _KINDS = """
 _KIND_RANKS = {kind: rank for rank, kind in enumerate(_KINDS.split())}
 
 
-def step_rank(step: Step) -> tuple[int, int]:
-    return _PHASES[step.phase], -step.wave if step.phase is Phase.PRUNE else step.wave
-
-
 def kind_rank(task: Task) -> tuple[int, int]:
     rank = _KIND_RANKS.get(task.key.kind, _KIND_RANKS["*"])
     return (prune_tier(task.key), -rank) if task.phase is Phase.PRUNE else (0, rank)
 
 
 def task_rank(task: Task) -> tuple[object, ...]:
-    return step_rank(task.step), kind_rank(task), task.key.name, task.key
+    return task.step.rank, kind_rank(task), task.key.name, task.key
 
 
 def prune_waves(leaving: Mapping[ObjectKey, Json]) -> dict[ObjectKey, int]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from core.model.inventory import Lineage
 from core.model.keys import Json, ObjectKey, annotations_of, labels_of
 from core.model.kinds import owner_of
-from core.prune.inventory import Lineage
+from core.model.reasons import Cause, Reason
 
 _AGENT_ID = re.compile(r"\d+-\d+")
 
@@ -41,15 +42,12 @@ def name_owner(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> s
     return None
 
 
-def why_not_taken(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> str:
+def why_not_taken(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> Reason:
     whose = name_owner(key, live, lineages)
-    start = f"it belongs to {whose}" if whose else "it exists, and no project owns it"
     if (owner := owner_of(live)) is None:
-        return f"{start}; --inventory-policy adopt_if_no_inventory adopts it"
-    if (lineage := lineages.get(owner)) and lineage.continue_as:
-        remedy = (
-            f"if this is that project, moved or renamed, --name {lineage.continue_as} continues it"
+        return Cause.UNOWNED.of(
+            f"it belongs to {whose}" if whose else "it exists, and no project owns it"
         )
-    else:
-        remedy = f'inventory_id: "{owner}" in the config takes that inventory over'
-    return f"{start}; {remedy}; --inventory-policy adopt_all adopts this object"
+    if (lineage := lineages.get(owner)) and lineage.continue_as:
+        return Cause.OTHER_PROJECT.of(whose, lineage.continue_as)
+    return Cause.OTHER_INVENTORY.of(whose, owner)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from core.compare.changes import list_changes
 from core.desired.normalise import without_bookkeeping
-from core.desired.objects import Desired
+from core.desired.objects import DesiredObject
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CONFIG_MAP, SECRET
 from core.model.plan import Action, Task
@@ -18,7 +18,9 @@ _GENERATED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
 
 
 def pair_renames(
-    tasks: list[Task], desired: dict[ObjectKey, Desired], live: Callable[[ObjectKey], Json | None]
+    tasks: list[Task],
+    desired: dict[ObjectKey, DesiredObject],
+    live: Callable[[ObjectKey], Json | None],
 ) -> None:
     """Both tasks stay, since one object is created and another deleted."""
     created: dict[ObjectKey, list[int]] = defaultdict(list)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from core.cluster.access import Access
-from core.cluster.client import for_each
+from core.desired.objects import Desired
 from core.model.directives import BEFORE_CREATION
 from core.model.home import Home
-from core.model.keys import ObjectKey
+from core.model.observed import Observed, Right
 from core.model.plan import Action, Task
-from core.model.resources import CONFIG_MAPS, LEASES, Resource
+from core.model.reasons import Cause, Reason
+from core.model.resources import CONFIG_MAPS, LEASES
 from core.model.text import some_of
 
 _VERBS = {
@@ -23,45 +23,40 @@ _VERBS = {
 }
 
 
-async def mark_forbidden(
-    access: Access, tasks: list[Task], resource_of: Callable[[ObjectKey], Resource | None]
-) -> list[str]:
+def unasked_rights(tasks: list[Task], desired: Desired, observed: Observed) -> frozenset[Right]:
+    if observed.may_do_anything:
+        return frozenset()
+    needed = {right for task in tasks for right in _for_task(task, desired, observed)}
+    return frozenset({*needed, *_for_records(desired.home)} - observed.denied.keys())
+
+
+def mark_forbidden(tasks: list[Task], desired: Desired, observed: Observed) -> list[Reason]:
     """Adds to the impact of each forbidden task, and sums them up."""
-    writing = [index for index, task in enumerate(tasks) if task.action in _VERBS]
-    if not writing or await access.may_do_anything():
+    if not any(observed.denied.values()):
         return []
-
-    async def check(index: int) -> str | None:
-        task = tasks[index]
-        resource = resource_of(task.key)
-        for verb in _verbs(task):
-            if resource and await access.denies(verb, resource, task.key.namespace, task.key.name):
-                tasks[index] = replace(
-                    task, impact=(*task.impact, f"forbidden: you may not {verb} it")
-                )
-                return f"{verb} {task.key}"
-        return None
-
-    denied = [each for each in await for_each(writing, check) if each]
-    return [f"forbidden: you may not {some_of(denied, 5)}"] if denied else []
+    forbidden = []
+    for index, task in enumerate(tasks):
+        if right := next(filter(observed.denied.get, _for_task(task, desired, observed)), None):
+            impact = (*task.impact, str(Cause.FORBIDDEN.of(f"{right.verb} it")))
+            tasks[index] = replace(task, impact=impact)
+            forbidden.append(f"{right.verb} {task.key}")
+    reasons = [Cause.FORBIDDEN.of(some_of(forbidden, 5))] if forbidden else []
+    if right := next(filter(observed.denied.get, _for_records(desired.home)), None):
+        reasons.append(
+            Cause.RECORDS_FORBIDDEN.of(right.verb, right.resource.plural, right.namespace)
+        )
+    return reasons
 
 
-def _verbs(task: Task) -> Iterator[str]:
-    yield from _VERBS[task.action]
+def _for_task(task: Task, desired: Desired, observed: Observed) -> list[Right]:
+    verbs = _VERBS.get(task.action, ())
     if task.action is Action.HOOK and (task.uid or set(task.delete_policies) - {BEFORE_CREATION}):
-        yield "delete"
+        verbs = (*verbs, "delete")
+    resource = desired.resource_of(task.key, observed.discovery) if verbs else None
+    return [Right(verb, resource, task.key.namespace, task.key.name) for verb in verbs if resource]
 
 
-async def missing_state_rights(access: Access, home: Home) -> str | None:
-    """Why this user cannot sync at all."""
-    records = ((CONFIG_MAPS, home.inventory_name), (LEASES, home.key("lock").name))
-    for resource, name in records:
-        for verb in ("update", "create"):
-            if await access.denies(
-                verb, resource, home.namespace, name if verb == "update" else ""
-            ):
-                return (
-                    f"forbidden: you may not {verb} {resource.plural} in {home.namespace}, "
-                    "where the project's inventory and lock are kept"
-                )
-    return None
+def _for_records(home: Home) -> Iterator[Right]:
+    for resource, name in ((CONFIG_MAPS, home.inventory_name), (LEASES, home.key("lock").name)):
+        yield Right("update", resource, home.namespace, name)
+        yield Right("create", resource, home.namespace)

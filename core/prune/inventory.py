@@ -1,80 +1,26 @@
-"""The list of what a project owns, kept in one or more ConfigMaps."""
+"""Reads and writes the inventory, which is kept in one or more ConfigMaps."""
 
 from __future__ import annotations
 
 import base64
 import zlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
-from functools import cached_property
 
 from core.cluster.client import Client, together
 from core.cluster.records import write_record
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.home import Home, require_readable_format
+from core.model.inventory import ID_LABEL, Entries, Inventory, Lineage, Part
 from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of
 from core.model.resources import CONFIG_MAPS
 from core.prune.inventory_keys import decode_key, encode_key
 
-ID_LABEL = "cli-utils.sigs.k8s.io/inventory-id"
 _PARTS = "gitops-tui/parts"
 _SERIAL = "gitops-tui/serial"
 _DETAILS = "gitops-tui.details"
 # Each key is stored again in the field set and the details, and an object may hold 1 MiB.
 _PART_BYTES = 300_000
 _ENTRY_OVERHEAD = 30
-
-# Each object's fingerprint when it was last found equal to Git, or "".
-Entries = Mapping[ObjectKey, str]
-
-
-@dataclass(frozen=True)
-class Lineage:
-    """Where the project's objects came from."""
-
-    project: str | None = None
-    continue_as: str | None = None
-    origin: str | None = None
-    path: str | None = None
-    commit: str | None = None  # of the last sync that succeeded
-    content: str | None = None  # the content hash of the last one that covered every object
-    held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
-
-    @classmethod
-    def of(cls, head: Json | None) -> Lineage:
-        annotations = annotations_of(head)
-        return cls(
-            **{field.name: annotations.get(_annotation(field.name)) for field in fields(cls)}
-        )
-
-
-def _annotation(field: str) -> str:
-    return f"gitops-tui/{field.replace('_', '-')}"
-
-
-@dataclass(frozen=True, eq=False)
-class _Part:
-    live: Json | None
-    entries: Entries
-
-
-@dataclass(frozen=True, eq=False)
-class Inventory:
-    home: Home
-    parts: tuple[_Part, ...]
-
-    @property
-    def head(self) -> Json | None:
-        return self.parts[0].live
-
-    @cached_property
-    def entries(self) -> Entries:
-        return {key: seen for part in self.parts for key, seen in part.entries.items()}
-
-    @cached_property
-    def lineage(self) -> Lineage:
-        return Lineage.of(self.head)
 
 
 async def read_inventory(client: Client, home: Home, head: Json | None) -> Inventory:
@@ -85,7 +31,7 @@ async def read_inventory(client: Client, home: Home, head: Json | None) -> Inven
     count = annotations_of(head).get(_PARTS, "1")
     names = [_part_key(home, n).name for n in range(1, int(count) if count.isdecimal() else 1)]
     rest = await together(*(client.get(CONFIG_MAPS, home.namespace, name) for name in names))
-    return Inventory(home, tuple(_Part(live, parse_entries(live)) for live in (head, *rest)))
+    return Inventory(home, tuple(Part(live, parse_entries(live)) for live in (head, *rest)))
 
 
 def parse_entries(live: Json | None) -> dict[ObjectKey, str]:
@@ -115,18 +61,18 @@ async def write_inventory(
         return old
     home, spread = old.home, _spread(old, entries)
 
-    async def write(number: int) -> _Part:
+    async def write(number: int) -> Part:
         key = _part_key(home, number)
         if number < len(old.parts):
             part = old.parts[number]
         else:  # a killed run may have left it, uncounted
-            part = _Part(await client.get(CONFIG_MAPS, key.namespace, key.name), {})
+            part = Part(await client.get(CONFIG_MAPS, key.namespace, key.name), {})
         if number and part.live is not None and part.entries == spread[number]:
             return part
         body = home.record(key, CONFIG_MAPS, part.live, **_content(spread[number]))
         if not number:
             _describe(body, home, lineage, len(spread))
-        return _Part(await write_record(client, CONFIG_MAPS, body, part.live), spread[number])
+        return Part(await write_record(client, CONFIG_MAPS, body, part.live), spread[number])
 
     rest = await together(*map(write, range(1, len(spread))))
     return Inventory(home, (await write(0), *rest))
@@ -176,8 +122,8 @@ def _describe(head: Json, home: Home, lineage: Lineage, parts: int) -> None:
     # The head changes with every write, so that watching it is enough.
     serial = annotations.get(_SERIAL, "")
     annotations[_SERIAL] = str(int(serial) + 1 if serial.isdecimal() else 1)
-    for field, value in asdict(lineage).items():
+    for name, value in lineage.annotations().items():
         if value is None:
-            annotations.pop(_annotation(field), None)
+            annotations.pop(name, None)
         else:
-            annotations[_annotation(field)] = value
+            annotations[name] = value

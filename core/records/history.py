@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import secrets
-from dataclasses import asdict, replace
+from dataclasses import replace
+
+import msgspec
 
 from core.cluster.client import Client
 from core.cluster.records import write_record
@@ -18,7 +20,6 @@ from core.model.times import format_time
 from core.model.view import SyncRecord
 
 KEPT_RECORDS = 100
-_LONGEST_MESSAGE = 400
 
 
 def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
@@ -27,9 +28,8 @@ def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
         return ()
     require_readable_format(live)
     try:
-        stored = fast_json.loads(dig(live, "data", "history"))
-        return tuple(SyncRecord(**each | {"outcome": Outcome(each["outcome"])}) for each in stored)
-    except (ValueError, TypeError, KeyError):
+        return msgspec.json.decode(dig(live, "data", "history") or "", type=tuple[SyncRecord, ...])
+    except msgspec.DecodeError:
         raise ClusterError(
             f"{ObjectKey.of(live)} is damaged; delete it to start a new history"
         ) from None
@@ -39,12 +39,10 @@ async def add_to_history(client: Client, home: Home, live: Json | None, record: 
     earlier = read_history(live)
     if live and any((old.who, old.started) == (record.who, record.started) for old in earlier):
         return live  # a run that was killed between writing its history and its last progress
-    record = replace(
-        record,
-        number=earlier[0].number + 1 if earlier else 1,
-        message=record.message.partition("\n")[0][:_LONGEST_MESSAGE],
-    )
-    text = fast_json.dumps([asdict(each) for each in (record, *earlier)[:KEPT_RECORDS]]).decode()
+    record = replace(record, number=earlier[0].number + 1 if earlier else 1)
+    # Earlier entries go back as they came, with any field that a later release gave them.
+    stored = fast_json.loads(live["data"]["history"]) if live else []
+    text = fast_json.dumps([record, *stored][:KEPT_RECORDS]).decode()
     body = home.record(home.key("history"), CONFIG_MAPS, live, data={"history": text})
     return await write_record(client, CONFIG_MAPS, body, live)
 
@@ -52,14 +50,14 @@ async def add_to_history(client: Client, home: Home, live: Json | None, record: 
 async def announce(client: Client, home: Home, uid: str | None, record: SyncRecord) -> None:
     """A Kubernetes Event on the inventory. The right to create one is not required."""
     now = format_time(record.finished)
-    summary = record.message.partition("\n")[0][:_LONGEST_MESSAGE]
+    subject = f"{record.what} of {(record.commit or 'files')[:7]} by {record.who}"
     place = {"name": home.inventory_name, "namespace": home.namespace}
     event = {
         "metadata": place | {"name": f"gitops-tui-{home.slug}.{secrets.token_hex(8)}"},
         "involvedObject": {"apiVersion": "v1", "kind": "ConfigMap", "uid": uid, **place},
         "type": "Normal" if record.outcome is Outcome.SUCCEEDED else "Warning",
         "reason": f"{record.what.capitalize()}{record.outcome.capitalize()}",
-        "message": f"{record.what} of {(record.commit or 'files')[:7]} by {record.who}: {summary}",
+        "message": f"{subject}: {record.message}",
         "source": {"component": "gitops-tui"},
         "firstTimestamp": now,
         "lastTimestamp": now,

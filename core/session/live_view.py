@@ -12,20 +12,19 @@ from core.cluster.errors import ApiError
 from core.desired.inputs import Inputs
 from core.model.errors import ClusterError, GitopsError, InputError, as_failure
 from core.model.plan import Options
+from core.model.reasons import Cause
 from core.model.view import Link
-from core.plan.planner import Proposal
-from core.plan.rights import missing_state_rights
+from core.plan.proposal import Proposal
 from core.records.history import read_history
 from core.session.reader import Reader
-from core.session.watched_plan import Following
-from core.sync.progress_writer import other_run
+from core.session.watched_plan import WatchedPlan
 
 _PROBE_SECONDS = 2.0
 _STALE_SECONDS = 2.5
 _RETRY_SECONDS = 2.0
 
 
-class Follower:
+class LiveView:
     def __init__(
         self, reader: Reader, options: Options, publish: Callable[..., None], *, for_a_person: bool
     ) -> None:
@@ -43,7 +42,7 @@ class Follower:
         self._source_error: GitopsError | None = None
         self._cluster_error: GitopsError | None = None
         self._link = Link.CONNECTING
-        self._current: Following | None = None
+        self._current: WatchedPlan | None = None
         self._start_over = False
 
     async def run(self) -> None:
@@ -69,7 +68,7 @@ class Follower:
         if link is Link.LIVE and self._cluster_error is None:
             if self._current is None or not self._current.planned:
                 link = Link.STALE if self.proposal else Link.CONNECTING
-            elif self._current.seen.live.stale or self._current.seen.records.stale:
+            elif self._current.observer.live.stale or self._current.observer.records.stale:
                 link = Link.STALE
         self._publish(link=link, error=self._source_error or self._cluster_error, **more)
 
@@ -158,29 +157,33 @@ class Follower:
         if (
             current is None
             or self._start_over
-            or current.seen.inputs is not inputs
+            or current.observer.desired.inputs is not inputs
             or await current.is_outdated()
         ):
             self._start_over = False
             self._publish(activity="reading the cluster")
-            seen = await self._reader.observe(lambda: asyncio.sleep(0, inputs))
+            observer = await self._reader.observe(lambda: asyncio.sleep(0, inputs))
             await self._drop()
-            current = self._current = Following(seen, self._reader, self._options, self._wake.set)
+            current = self._current = WatchedPlan(
+                observer, self._reader, self._options, self._wake.set
+            )
             if self._for_a_person:
-                current.watch_surroundings(self._publish)
+                current.watch_pods_and_events(self._publish)
         if current.needs_plan:
             self.proposal = await current.plan(lambda text: self._publish(activity=text))
-            self.cannot_write = await missing_state_rights(current.seen.access, current.seen.home)
+            obstacles = self.proposal.plan.obstacles
+            forbidden = (str(each) for each in obstacles if each.cause is Cause.RECORDS_FORBIDDEN)
+            self.cannot_write = next(forbidden, None)
             self._cluster_error = None
             self._show_state(
                 name=inputs.identity.name,
                 revision=inputs.snapshot.revision,
                 plan=self.proposal.plan,
                 health=current.health,
-                history=read_history(current.seen.record(current.seen.home.key("history"))),
+                history=read_history(self.proposal.observed.history_record),
                 activity="",
             )
-        self._show_state(health=current.health, other_run=other_run(current.seen))
+        self._show_state(health=current.health, other_run=current.observer.unfinished_run())
 
     async def _drop(self) -> None:
         current, self._current = self._current, None

@@ -16,7 +16,7 @@ from core.model.kinds import RUN_ANNOTATION, owner_of, uid_of
 from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS
 from core.model.times import parse_time
 from core.model.view import ClusterEvent, Dependant
-from core.observe.observer import Observation
+from core.observe.observer import Observer
 from core.sync.health_rules import health_of
 
 _MOST_NAMESPACES_WATCHED_SINGLY = 12
@@ -30,16 +30,18 @@ class _Child(NamedTuple):
     health: Health
 
 
-class Surroundings:
-    def __init__(self, seen: Observation, publish: Callable[..., None]) -> None:
-        self._seen = seen
+class PodsAndEvents:
+    def __init__(self, observer: Observer, publish: Callable[..., None]) -> None:
+        self._observer = observer
         self._publish = publish
         self._changed = asyncio.Event()
-        self._namespaces = {k.namespace for k in seen.live.objects} - {""} | {seen.home.namespace}
+        self._namespaces = {k.namespace for k in observer.live.objects} - {""} | {
+            observer.home.namespace
+        }
         places = (
             self._namespaces if len(self._namespaces) <= _MOST_NAMESPACES_WATCHED_SINGLY else {""}
         )
-        client, wake = seen.client, self._changed.set
+        client, wake = observer.client, self._changed.set
         self._children = [
             Mirror(client, resource, place, self._child, wake)
             for place in places
@@ -78,7 +80,7 @@ class Surroundings:
             return None
         if owners:
             return _Child(key, owners[0]["uid"], health_of(body))
-        ours = RUN_ANNOTATION in annotations_of(body) and owner_of(body) == self._seen.home.id
+        ours = RUN_ANNOTATION in annotations_of(body) and owner_of(body) == self._observer.home.id
         return _Child(key, None, health_of(body)) if ours else None
 
     def _event(self, body: Json) -> ClusterEvent | None:
@@ -109,27 +111,33 @@ class Surroundings:
                 for uid, child in sorted(found, key=lambda pair: pair[1].key)
             )
 
-        live, tree = self._seen.live, {}
+        live, tree = self._observer.live, {}
         for key in live.objects if below else ():
             if (root := uid_of(live.found(key))) and root in below:
                 tree[key] = branch(below.pop(root))
-        for key, desired in self._seen.desired.objects.items() if None in below else ():
+        for key, desired in self._observer.desired.objects.items() if None in below else ():
             if desired.is_hook and desired.is_generated:
                 runs = [(u, c) for u, c in below[None] if c.key.name.startswith(key.name[:30])]
                 tree[key] = branch([(u, c) for u, c in runs if c.key[:3] == key[:3]])
         return tree
 
     def _folded_events(self) -> tuple[ClusterEvent, ...]:
-        seen = self._seen
+        observer = self._observer
         folded: dict[tuple[ObjectKey, str, str], ClusterEvent] = {}
         present = {child.key for mirror in self._children for child in mirror.items.values()}
         for event in (event for mirror in self._events for event in mirror.items.values()):
             present.add(key := event.key)
-            if key in seen.live.objects or key in self._related or key == seen.home.inventory_key:
+            if (
+                key in observer.live.objects
+                or key in self._related
+                or key == observer.home.inventory_key
+            ):
                 if twin := folded.get(slot := (key, event.reason, event.message)):
                     latest = max(event.last_seen, twin.last_seen)
                     event = replace(event, count=event.count + twin.count, last_seen=latest)
                 folded[slot] = event
         self._related &= present  # a pod that is gone is remembered while it has events
         newest = sorted(folded.values(), key=lambda event: event.last_seen)[::-1][:_SHOWN_EVENTS]
-        return tuple(replace(e, message=seen.client.transport.redact(e.message)) for e in newest)
+        return tuple(
+            replace(e, message=observer.client.transport.redact(e.message)) for e in newest
+        )

@@ -6,34 +6,35 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from core.approval import Approval, Flags, Policy, Requirements, Write, is_protected, requirements
 from core.cluster.client import stop
+from core.desired.selection import unmatched
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
 from core.model.health import Health
 from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
 from core.model.keys import ObjectKey
 from core.model.kinds import JOB, POD
+from core.model.pace import Pace
 from core.model.plan import Options, Plan, Task
 from core.model.resources import JOBS, PODS
 from core.model.source import Commit
 from core.model.view import ProjectView, RestartPlan, SyncRecord
-from core.observe.observer import Observation
 from core.plan.digest import what_moved
-from core.plan.planner import Planner, Proposal
+from core.plan.proposal import Proposal
+from core.plan.rollback import rollback_target
+from core.session.proposing import propose
 from core.session.reader import Reader
 from core.sync import restart
-from core.sync.execute import run_sync
+from core.sync.execute import execute
 from core.sync.logs import follow_logs
-from core.sync.progress_writer import other_run
 from core.sync.run import Run, single_task
-from core.sync.steps import Pace
 from core.sync.waits import Deadline
 
 if TYPE_CHECKING:
-    from core.session.live_view import Follower
+    from core.session.live_view import LiveView
 
 _JENKINS_SECONDS = 4.0
 # Each file costs a call to git.
@@ -45,7 +46,7 @@ class Project:
         self.reader = reader
         self.run: Run | None = None
         self.jenkins: JenkinsView | None = None
-        self.follower: Follower | None = None
+        self.live_view: LiveView | None = None
         self.view = ProjectView(reader.source.label, reader.project.context or "")
         self._on_change = on_change
         self._baselines: WeakKeyDictionary[Proposal, ProjectView] = WeakKeyDictionary()
@@ -63,18 +64,18 @@ class Project:
         return self.run is not None and self.run.finished is None
 
     async def follow(self, options: Options, *, for_a_person: bool) -> None:
-        from core.session.live_view import Follower  # a one-off command does without
+        from core.session.live_view import LiveView  # a one-off command does without
 
-        self.follower = Follower(self.reader, options, self._publish, for_a_person=for_a_person)
+        self.live_view = LiveView(self.reader, options, self._publish, for_a_person=for_a_person)
         try:
-            await self.follower.run()
+            await self.live_view.run()
         finally:
-            self.follower = None
+            self.live_view = None
             await stop(filter(None, [self._jenkins_task]))
 
     def refresh(self) -> None:
-        if self.follower is not None:
-            self.follower.refresh()
+        if self.live_view is not None:
+            self.live_view.refresh()
 
     def connect(self) -> None:
         """Resolves the context, for a command that needs no plan."""
@@ -84,22 +85,23 @@ class Project:
         """A plan from fresh reads of both sides."""
         self.connect()
         earlier = None
-        if (follower := self.follower) is not None:
-            await follower.caught_up()
-            earlier = follower.proposal.observation if follower.proposal else None
+        if (live_view := self.live_view) is not None:
+            await live_view.caught_up()
+            earlier = live_view.proposal
         baseline = self.view
         proposal = await self._plan(options, earlier, verify=verify)
         self._baselines[proposal] = baseline
-        if follower is not None:
+        if live_view is not None:
             current = True
             with contextlib.suppress(GitopsError):  # the last good config stays in force
                 current = await self.reader.config_is_current()
             if not current:
                 raise GitopsError("the config has just changed; try again in a moment")
         else:
-            self._publish(name=proposal.plan.project, other_run=other_run(proposal.observation))
-        if proposal.unmatched_patterns:
-            raise GitopsError(f"no object matches {', '.join(sorted(proposal.unmatched_patterns))}")
+            self._publish(name=proposal.plan.project, other_run=proposal.observed.unfinished_run)
+        keys = [*proposal.desired.objects, *proposal.observed.leaving]
+        if patterns := unmatched(keys, options, proposal.observed.discovery):
+            raise GitopsError(f"no object matches {', '.join(sorted(patterns))}")
         return proposal
 
     def outdated(self, proposal: Proposal) -> str | None:
@@ -114,20 +116,20 @@ class Project:
         return what_moved(then.plan.digest, now.plan.digest)
 
     async def explain(self, task: Task, proposal: Proposal | None = None) -> Task:
-        proposal = proposal or (self.follower.proposal if self.follower else None)
+        proposal = proposal or (self.live_view.proposal if self.live_view else None)
         if proposal is None or not task.changes:
             return task
-        return await asyncio.to_thread(self.reader.explain, task, proposal.observation)
+        return await asyncio.to_thread(self.reader.explain, task, proposal.desired)
 
     async def explained(self, proposal: Proposal) -> Plan:
         """The plan with the origin of every change."""
-        plan, seen = proposal.plan, proposal.observation
+        plan = proposal.plan
         blame = sum(bool(task.changes) for task in plan.tasks) <= _MOST_BLAMED_OBJECTS
-        tasks = (self.reader.explain(task, seen, blame=blame) for task in plan.tasks)
+        tasks = (self.reader.explain(task, proposal.desired, blame=blame) for task in plan.tasks)
         return replace(plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
 
     async def commits_since(self, proposal: Proposal) -> tuple[Commit, ...]:
-        last, snapshot = proposal.plan.last_synced, proposal.observation.inputs.snapshot
+        last, snapshot = proposal.plan.last_synced, proposal.desired.inputs.snapshot
         if last is None or last == snapshot.revision.commit:
             return ()
         return await asyncio.to_thread(self.reader.source.commits_between, snapshot, last)
@@ -139,16 +141,14 @@ class Project:
         self.connect()
         return await self.reader.history()
 
-    def start(
-        self,
-        proposal: Proposal,
-        *,
-        pause: bool = False,
-        wait: bool = True,
-        timeout: float | None = None,
-        just_planned: bool = False,
-    ) -> Run:
-        """`just_planned` spares planning again, when nobody was asked in between."""
+    async def rollback_target(self) -> str:
+        return rollback_target(await self.history())
+
+    def requirements(self, write: Write, flags: Flags | None = None) -> Requirements:
+        """`flags` are a command line's; the console has none."""
+        return requirements(write, Policy(tuple(self.reader.config.protected_contexts), flags))
+
+    def start(self, proposal: Proposal, approval: Approval, pace: Pace) -> Run:
         options = proposal.plan.options
         self.reader.require_own_inventory()
 
@@ -156,13 +156,14 @@ class Project:
             held_at = None
             if options.rollback_to:
                 held_at = (await asyncio.to_thread(self.reader.source.snapshot)).revision.commit
-            return await run_sync(
+            return await execute(
                 run,
                 proposal,
-                Pace(wait, pause, timeout),
+                approval,
+                self.reader.client,
+                pace,
                 self.reader.health_reader(),
-                replan=lambda: self._plan(options, proposal.observation),
-                just_planned=just_planned,
+                replan=lambda: self._plan(options, proposal),
                 held_at=held_at,
             )
 
@@ -172,9 +173,10 @@ class Project:
         self.connect()
         return await restart.plan_restart(self.reader.client, key)
 
-    def restart(self, plan: RestartPlan, *, wait: bool = True, timeout: float | None = None) -> Run:
+    def restart(self, plan: RestartPlan, approval: Approval, pace: Pace) -> Run:
+        approval.require_covers(plan)
         client, health = self.reader.client, self.reader.health_reader()
-        deadline = self._deadline(timeout) if wait else None
+        deadline = self._deadline(pace.timeout) if pace.wait else None
         return self._begin(
             single_task(plan.key, lambda say: restart.restart(client, plan, health, deadline, say))
         )
@@ -186,8 +188,7 @@ class Project:
         live = await client.get(PODS if key.group_kind == POD else JOBS, key.namespace, key.name)
         if live is None:
             raise GitopsError(f"{key} does not exist")
-        ended = live.get("status", {}).get("completionTime") is not None
-        async for line in follow_logs(client, live, lambda: ended):
+        async for line in follow_logs(client, live):
             yield line
 
     def follow_jenkins(self) -> None:
@@ -197,15 +198,21 @@ class Project:
         return await self.reader.jenkins.propose(controller, action)
 
     def run_jenkins(
-        self, action: JenkinsAction, *, wait_for_builds: bool, timeout: float | None = None
+        self,
+        action: JenkinsAction,
+        approval: Approval,
+        *,
+        wait_for_builds: bool,
+        timeout: float | None = None,
     ) -> Run:
-        controller, desk = action.controller, self.reader.jenkins
+        approval.require_covers(action)
+        controller, monitor = action.controller, self.reader.jenkins
         key = controller.key or ObjectKey("", "Jenkins", controller.namespace, controller.name)
         seconds = min(self._deadline(timeout).left, 86400.0)
         return self._begin(
             single_task(
                 key,
-                lambda say: desk.perform(
+                lambda say: monitor.perform(
                     action, say, wait_for_builds=wait_for_builds, timeout=seconds
                 ),
             ),
@@ -223,17 +230,20 @@ class Project:
             await asyncio.sleep(_JENKINS_SECONDS)
 
     async def _plan(
-        self, options: Options, earlier: Observation | None, *, verify: bool = False
+        self, options: Options, earlier: Proposal | None, *, verify: bool = False
     ) -> Proposal:
         """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
         try:
             self._publish(activity="reading Git and the cluster")
-            built = earlier.inputs if earlier else None
-            seen = await self.reader.observe(lambda: self.reader.inputs(options.rollback_to, built))
-            if earlier and seen.inputs is built and seen.cluster == earlier.cluster:
-                seen.verdicts.inherit_creations(earlier.verdicts)
-            return await Planner(seen, options).propose(
-                verify=verify, progress=lambda text: self._publish(activity=text)
+            built = earlier.desired.inputs if earlier else None
+            observer = await self.reader.observe(
+                lambda: self.reader.inputs(options.rollback_to, built)
+            )
+            same_build = observer.desired.inputs is built
+            if earlier and same_build and observer.cluster == earlier.observed.cluster:
+                observer.comparisons.inherit_creations(earlier.observed.comparisons)
+            return await propose(
+                observer, options, {}, lambda text: self._publish(activity=text), verify=verify
             )
         finally:
             self._publish(activity="")
@@ -256,14 +266,13 @@ class Project:
             fields.get("context", self.view.context),
             self.reader.project.dry_run_strategy,
         )
-        patterns = self.reader.config.protected_contexts
-        fields["protected"] = any(context == p or fnmatchcase(context, p) for p in patterns)
+        fields["protected"] = is_protected(context, self.reader.config.protected_contexts)
         if self.reader.selection.read_only:
             fields["read_only"] = "--read-only"
         elif strategy != "none":
             fields["read_only"] = f"dry_run_strategy is {strategy}"
         else:
-            fields["read_only"] = self.follower.cannot_write if self.follower else None
+            fields["read_only"] = self.live_view.cannot_write if self.live_view else None
         other = fields.get("other_run")
         if other is not None and self.run is not None and other.started == self.run.started_as:
             fields["other_run"] = None

@@ -12,6 +12,7 @@ from core.cluster.client import Client, together
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
 from core.desired.inputs import Inputs
+from core.desired.objects import Desired
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import ClusterError, GitopsError, InputError
@@ -22,14 +23,14 @@ from core.model.resources import CONFIG_MAPS
 from core.model.source import Snapshot
 from core.model.view import SyncRecord
 from core.observe.inventory_home import find_home
-from core.observe.observer import Observation
+from core.observe.observer import Observer
 from core.projects import ProjectSource, load_config
 from core.records.history import read_history
 from core.session.connections import Connections
 from core.sync.health import HealthReader
 
 if TYPE_CHECKING:
-    from core.jenkins.monitor import JenkinsMonitor as JenkinsDesk
+    from core.jenkins.monitor import JenkinsMonitor
 
 _NOTHING_BUILT = Build((), lambda manifest, path: manifest.origin)
 
@@ -44,7 +45,7 @@ class Reader:
         self.connections = connections
         self.source = ProjectSource(selection, config, project)
         self.namespaces: list[str] = []  # those that the latest build uses
-        self._desk: tuple[Client, JenkinsDesk] | None = None
+        self._jenkins: tuple[Client, JenkinsMonitor] | None = None
 
     @property
     def client(self) -> Client:
@@ -55,14 +56,18 @@ class Reader:
         return self.project.default_namespace or self.client.transport.target.namespace or "default"
 
     @property
-    def jenkins(self) -> JenkinsDesk:
-        from core.jenkins.monitor import JenkinsMonitor as JenkinsDesk
+    def jenkins(self) -> JenkinsMonitor:
+        from core.jenkins.monitor import JenkinsMonitor
 
         client = self.client
-        if self._desk is None or self._desk[0] is not client:
-            namespaces = self.namespaces or [self.namespace]
-            self._desk = client, JenkinsDesk(client, self.config, self.selection, namespaces)
-        return self._desk[1]
+        if self._jenkins is None or self._jenkins[0] is not client:
+            self._jenkins = (
+                client,
+                JenkinsMonitor(
+                    client, self.config, self.selection, lambda: self.namespaces or [self.namespace]
+                ),
+            )
+        return self._jenkins[1]
 
     def health_reader(self) -> HealthReader:
         async def jenkins_health(live: Json) -> Health:
@@ -83,7 +88,7 @@ class Reader:
 
         return await asyncio.to_thread(load)
 
-    async def observe(self, inputs: Callable[[], Awaitable[Inputs]]) -> Observation:
+    async def observe(self, inputs: Callable[[], Awaitable[Inputs]]) -> Observer:
         """The build and the first requests overlap. A fault in the files is reported first."""
         client = self.client
         building = asyncio.ensure_future(inputs())
@@ -97,12 +102,12 @@ class Reader:
         except BaseException:
             building.cancel()
             raise
-        seen = await Observation.open(client, await building, cluster, discovery)
-        used = {key.namespace for key in seen.desired.objects if key.namespace}
-        self.namespaces = sorted(used | {seen.inputs.namespace})
-        self.connections.homes[self.project] = (cluster, seen.home.namespace, seen.home.id)
+        observer = await Observer.open(client, await building, cluster, discovery)
+        used = {key.namespace for key in observer.desired.objects if key.namespace}
+        self.namespaces = sorted(used | {observer.desired.inputs.namespace})
+        self.connections.homes[self.project] = (cluster, observer.home.namespace, observer.home.id)
         self.require_own_inventory()
-        return seen
+        return observer
 
     def require_own_inventory(self) -> None:
         """Two ids can lead to one repository. Such projects would prune each other's objects."""
@@ -130,14 +135,14 @@ class Reader:
         key = (await find_home(self.client, inputs)).key("history")
         return read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
 
-    def explain(self, task: Task, seen: Observation, *, blame: bool = True) -> Task:
+    def explain(self, task: Task, desired: Desired, *, blame: bool = True) -> Task:
         """Fills in where Git sets each changed field. It blocks."""
-        desired, inputs = seen.desired.objects.get(task.key), seen.inputs
-        if desired is None or not task.changes:
+        wanted, inputs = desired.objects.get(task.key), desired.inputs
+        if wanted is None or not task.changes:
             return task
         changes = []
         for change in task.changes:
-            origin = inputs.build.locate(desired.manifest, change.position)
+            origin = inputs.build.locate(wanted.manifest, change.position)
             if blame:
                 commit = self.source.blame(inputs.snapshot, origin.file, origin.line)
                 origin = replace(origin, commit=commit)

@@ -1,4 +1,4 @@
-"""One observation under watch, and what was worked out from it."""
+"""One observer under watch, and what was worked out from it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from core.cluster.access import Access
 from core.cluster.client import stop
 from core.cluster.discovery import discover
 from core.model.errors import GitopsError
@@ -14,9 +13,11 @@ from core.model.health import Health, HealthState
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CLAIM, JENKINS
 from core.model.plan import Action, Options
-from core.observe.observer import Observation
-from core.plan.planner import Planner, Proposal
-from core.session.pods_and_events import Surroundings
+from core.observe.observer import Observer
+from core.plan.planner import Memo
+from core.plan.proposal import Proposal
+from core.session.pods_and_events import PodsAndEvents
+from core.session.proposing import propose
 from core.session.reader import Reader
 from core.sync.health import HealthReader
 
@@ -25,81 +26,88 @@ _REVIEW_SECONDS = 60.0
 _REVIEW_WHEN_UNSURE_SECONDS = 5.0
 
 
-class Following:
+class WatchedPlan:
     def __init__(
-        self, seen: Observation, reader: Reader, options: Options, wake: Callable[[], None]
+        self, observer: Observer, reader: Reader, options: Options, wake: Callable[[], None]
     ) -> None:
-        self.seen = seen
+        self.observer = observer
         self.planned = False
         self.health: dict[ObjectKey, Health] = {}
         self._reader = reader
-        self._planner = Planner(seen, options)
+        self._options = options
+        self._memo: Memo = {}
         self._wake = wake
-        self._changed: set[ObjectKey] = set(seen.live.objects)
+        self._changed: set[ObjectKey] = set(observer.live.objects)
         self._unsure = False
         self._reviewed = time.monotonic()
         self._health = HealthReader(
-            seen.client, seen.inputs.config.health, self._last_jenkins_health
+            observer.client, observer.desired.inputs.config.health, self._last_jenkins_health
         )
         self._jenkins_health: dict[ObjectKey, Health] = {}
-        self._surroundings: Surroundings | None = None
+        self._pods_and_events: PodsAndEvents | None = None
         self._tasks: list[asyncio.Task[None]] = []
-        if any(key.group_kind == JENKINS for key in seen.live.objects):
+        if any(key.group_kind == JENKINS for key in observer.live.objects):
             self._tasks.append(asyncio.create_task(self._check_jenkins()))
-        seen.follow(self._note)
+        observer.watch(self._note)
 
-    def watch_surroundings(self, publish: Callable[..., None]) -> None:
-        self._surroundings = Surroundings(self.seen, publish)
-        self._tasks.append(asyncio.create_task(self._surroundings.follow()))
+    def watch_pods_and_events(self, publish: Callable[..., None]) -> None:
+        self._pods_and_events = PodsAndEvents(self.observer, publish)
+        self._tasks.append(asyncio.create_task(self._pods_and_events.follow()))
 
     async def close(self) -> None:
         await stop(self._tasks)
-        await self.seen.close()
+        await self.observer.close()
 
     @property
     def needs_plan(self) -> bool:
-        return not self.planned or bool(self._changed) or self._planner.has_expired
+        return not self.planned or bool(self._changed) or self.observer.has_expired
 
     async def plan(self, progress: Callable[[str], None]) -> Proposal:
         changed, self._changed = self._changed, set()
-        proposal = await self._planner.propose(
-            progress=progress if len(changed) > 50 else lambda _: None
+        proposal = await propose(
+            self.observer,
+            self._options,
+            self._memo,
+            progress if len(changed) > 50 else lambda _: None,
         )
-        objects, health = self.seen.desired.objects, dict(self.health)
+        objects, health = self.observer.desired.objects, dict(self.health)
         waiting_claims = (k for k, h in health.items() if k.group_kind == CLAIM and not h.settled)
-        for key in {*changed, *waiting_claims, *(self.seen.live.objects.keys() - health.keys())}:
-            if key in self.seen.live.objects:
-                live = self.seen.live.objects[key]
+        for key in {
+            *changed,
+            *waiting_claims,
+            *(self.observer.live.objects.keys() - health.keys()),
+        }:
+            if key in self.observer.live.objects:
+                live = self.observer.live.objects[key]
                 if live is None and (key not in objects or objects[key].is_hook):
                     health.pop(key, None)
                 else:
                     health[key] = await self._health.read(live)
         self.health, self.planned = health, True
         self._unsure = (
-            bool(proposal.plan.counts[Action.UNKNOWN]) or not self.seen.state_namespace_exists
+            bool(proposal.plan.counts[Action.UNKNOWN]) or not proposal.observed.home_exists
         )
-        if self._surroundings is not None:
-            self._surroundings.objects_changed()
+        if self._pods_and_events is not None:
+            self._pods_and_events.objects_changed()
         return proposal
 
     async def is_outdated(self) -> bool:
         """Whether it must be made anew, since something that no watch covers has changed."""
-        seen = self.seen
-        unserved = seen.awaits_kinds
+        observer = self.observer
+        unserved = observer.awaits_kinds
         gap = 1.0 if unserved else _REVIEW_WHEN_UNSURE_SECONDS if self._unsure else _REVIEW_SECONDS
         if time.monotonic() < self._reviewed + gap:
             return False
         self._reviewed = time.monotonic()
-        if not (await discover(seen.client.transport)).same_as(seen.discovery):
+        if not (await discover(observer.client.transport)).same_as(observer.discovery):
             return True
         if not unserved:
-            seen.access = Access(seen.client.transport)
-            await seen.look_again()
-            self._changed.add(seen.home.inventory_key)
+            await observer.look_again()
+            self._changed.add(observer.home.inventory_key)
         return False
 
     def _note(self, key: ObjectKey | None) -> None:
-        if key is not None and key != self.seen.home.key("run"):
+        if key is not None and key != self.observer.home.key("run"):
             self._changed.add(key)
         self._wake()
 
@@ -109,10 +117,10 @@ class Following:
 
     async def _check_jenkins(self) -> None:
         """Jenkins may be slow to answer, and must not hold up the rest of the view."""
-        keys = [key for key in self.seen.live.objects if key.group_kind == JENKINS]
+        keys = [key for key in self.observer.live.objects if key.group_kind == JENKINS]
         while True:
             for key in keys:
-                if live := self.seen.live.found(key):
+                if live := self.observer.live.found(key):
                     try:
                         health = await self._reader.jenkins.health(live)
                     except GitopsError as error:

@@ -8,18 +8,20 @@ import time
 from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
-from core.cluster.live import Unreadable
+from core.cluster.live import LiveSet
+from core.compare.comparer import Comparer, same_content
 from core.compare.fingerprint import fingerprint
-from core.desired.objects import Desired
+from core.desired.objects import DesiredObject
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
+from core.model.live import Unreadable
+from core.model.observed import Comparison
 from core.model.plan import Action, Task
 from core.model.resources import Resource
 from core.model.text import some_of
-from core.observe.comparisons import same_content
-from core.observe.dry_run import Verdict
-from core.observe.observer import Observation
+from core.observe.dry_run import DryRuns
 from core.plan.ownership import may_take
+from core.plan.proposal import Proposal
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say, Waits
 
@@ -40,37 +42,41 @@ def _only_over(body: Json, live: Json) -> Json:
 
 
 class Applier:
-    def __init__(self, client: Client, seen: Observation, waits: Waits) -> None:
+    def __init__(self, client: Client, proposal: Proposal, live: LiveSet, waits: Waits) -> None:
         self.fingerprints: dict[ObjectKey, str] = {}
         self.new_namespaces: set[str] = set()
         self._client = client
-        self._seen = seen
+        self._desired = proposal.desired
+        self._live = live
+        self._comparer = Comparer(proposal.desired.inputs.config)
         self._waits = waits
-        self._discovery = seen.discovery
+        self._discovery = proposal.observed.discovery
         self._discovering = asyncio.Lock()
 
-    async def carry_out(self, task: Task, verdict: Verdict, deadline: Deadline, say: Say) -> None:
-        desired = self._seen.desired.objects[task.key]
+    async def carry_out(
+        self, task: Task, comparison: Comparison, deadline: Deadline, say: Say
+    ) -> None:
+        desired = self._desired.objects[task.key]
         resource = await self.resource_for(desired, deadline, say)
         if desired.readable is None:
             await self._start_reading(task.key, resource)
         if task.action is Action.REPLACE:
-            await self._make_room(desired, resource, verdict, deadline, say)
+            await self._make_room(desired, resource, comparison, deadline, say)
         if task.action in (Action.CREATE, Action.REPLACE):
-            body, result = desired.body, await self.create(desired, resource, verdict)
+            body, result = desired.body, await self.create(desired, resource, comparison)
         else:
-            body, result = await self._update(desired, resource, verdict)
-        self._seen.live.store(task.key, result)
+            body, result = await self._update(desired, resource, comparison)
+        self._live.store(task.key, result)
         self.fingerprints[task.key] = fingerprint(body, result)
 
     async def _start_reading(self, key: ObjectKey, resource: Resource) -> None:
         """A kind that is new could not be read while planning. One list serves all its objects."""
         async with self._discovering:
-            if key not in self._seen.live.objects:
-                alike = [k for k in self._seen.desired.objects if k.group_kind == key.group_kind]
-                await self._seen.live.read(dict.fromkeys(alike, resource))
+            if key not in self._live.objects:
+                alike = [k for k in self._desired.objects if k.group_kind == key.group_kind]
+                await self._live.read(dict.fromkeys(alike, resource))
 
-    async def resource_for(self, desired: Desired, deadline: Deadline, say: Say) -> Resource:
+    async def resource_for(self, desired: DesiredObject, deadline: Deadline, say: Say) -> Resource:
         """A kind that an earlier task brought takes a moment to be served."""
         if desired.served is not None:
             return desired.served
@@ -101,18 +107,20 @@ class Applier:
                 return await self._client.apply(resource, body, force=True)
             except ApiError as error:
                 signs = ("not found", "could not find", "not declared in schema", "calling webhook")
-                if time.monotonic() >= give_up or not any(sign in str(error) for sign in signs):
+                if time.monotonic() >= give_up or not any(sign in error.unmasked for sign in signs):
                     raise
             await asyncio.sleep(0.25)
 
-    async def create(self, desired: Desired, resource: Resource, verdict: Verdict) -> Json:
-        key, home = desired.key, self._seen.home
+    async def create(
+        self, desired: DesiredObject, resource: Resource, comparison: Comparison
+    ) -> Json:
+        key, home = desired.key, self._desired.home
         if key.group_kind == NAMESPACE:
             self.new_namespaces.add(key.name)
         body = only_if_absent(desired.body)
         for _ in range(CONFLICT_TRIES):
             try:
-                return await self.send(resource, body, checked=verdict.checked)
+                return await self.send(resource, body, checked=comparison.checked)
             except ApiError as error:
                 if error.status != 409:
                     raise
@@ -131,15 +139,15 @@ class Applier:
         raise RunFailed("it keeps changing; plan again")
 
     async def _update(
-        self, desired: Desired, resource: Resource, planned: Verdict
+        self, desired: DesiredObject, resource: Resource, planned: Comparison
     ) -> tuple[Json, Json]:
         assert planned.live is not None
         live, body = planned.live, planned.body
-        if (latest := self._seen.live.found(desired.key)) and same_content(live, latest):
+        if (latest := self._live.found(desired.key)) and same_content(live, latest):
             live = latest
         for _ in range(CONFLICT_TRIES):
             try:
-                if handover := self._seen.judge.handover(desired, live, planned.strays):
+                if handover := self._comparer.handover(desired, live, planned.strays):
                     live = await self._hand_over(resource, live, handover.entries)
                 return body, await self.send(
                     resource, _only_over(body, live), checked=planned.checked
@@ -156,7 +164,7 @@ class Applier:
         return await self._client.patch(resource, live, patch)
 
     async def _still_as_planned(
-        self, desired: Desired, resource: Resource, planned: Verdict
+        self, desired: DesiredObject, resource: Resource, planned: Comparison
     ) -> tuple[Json, Json]:
         """The object as it is now, provided that applying does nothing that was not approved."""
         live = await self._client.get(resource, desired.key.namespace, desired.key.name)
@@ -165,9 +173,9 @@ class Applier:
         assert planned.live is not None
         if same_content(planned.live, live):
             return live, planned.body
-        if not may_take(live, self._seen.home.id, self._seen.inputs.config.inventory_policy):
+        if not may_take(live, self._desired.home.id, self._desired.inputs.config.inventory_policy):
             raise RunFailed("another project took it after the plan was made; plan again")
-        now = await self._seen.judge.on_server(desired, resource, live)
+        now = await DryRuns(self._client, self._comparer).compare(desired, resource, live)
         approved = [(change.path, change.live, change.desired) for change in planned.changes]
         moved = [c.path for c in now.changes if (c.path, c.live, c.desired) not in approved]
         moved += [conflict for conflict in now.conflicts if conflict not in planned.conflicts]
@@ -176,11 +184,16 @@ class Applier:
         return live, now.body
 
     async def _make_room(
-        self, desired: Desired, resource: Resource, planned: Verdict, deadline: Deadline, say: Say
+        self,
+        desired: DesiredObject,
+        resource: Resource,
+        planned: Comparison,
+        deadline: Deadline,
+        say: Say,
     ) -> None:
         uid = uid_of(planned.live)
         for _ in range(CONFLICT_TRIES):
-            live = await self._seen.live.look_up(desired.key)
+            live = await self._live.look_up(desired.key)
             if isinstance(live, Unreadable):
                 raise RunFailed(live.reason)
             if live is not None and not is_terminating(live):

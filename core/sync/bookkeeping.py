@@ -7,35 +7,42 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from core.cluster.client import Client, together
+from core.cluster.live import LiveSet
 from core.model.events import Outcome, RunFinished
+from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
 from core.model.kinds import uid_of
 from core.model.plan import Action
 from core.model.view import SyncRecord
-from core.plan.planner import Proposal
-from core.prune.inventory import Lineage, write_inventory
+from core.plan.proposal import Proposal
+from core.prune.inventory import write_inventory
 from core.records.history import add_to_history, announce, read_history
+from core.records.run_record import RunRecord, unfinished_run
 from core.sync.lock import this_user
-from core.sync.progress_writer import Journal, RunRecord, unfinished_run
+from core.sync.progress_writer import ProgressWriter
+
+_LONGEST_MESSAGE = 400
 
 
-class Ledger:
-    def __init__(self, client: Client, proposal: Proposal, held_at: str | None) -> None:
+class Bookkeeper:
+    def __init__(
+        self, client: Client, proposal: Proposal, live: LiveSet, held_at: str | None
+    ) -> None:
         """`held_at` is, for a rollback, the commit that it turns away from."""
-        self._client, self._proposal, self._held_at = client, proposal, held_at
+        self._client, self._held_at = client, held_at
         self._plan = plan = proposal.plan
-        self._seen = seen = proposal.observation
-        self._inventory = seen.inventory
-        self._history = seen.record(seen.home.key("history"))
+        self._desired, self._observed = desired, observed = proposal.desired, proposal.observed
+        self._live = live
+        self._inventory = observed.inventory
+        self._history = observed.history_record
         read_history(self._history)  # a damaged one stops the run now, not at its end
-        progress = seen.record(seen.home.key("run"))
-        self._interrupted = unfinished_run(progress)
+        self._interrupted = unfinished_run(observed.run_record)
         started = client.transport.server_time()
         run_id = f"{int(started)}{secrets.token_hex(1)}"
         record = RunRecord(
-            run_id, this_user(), plan.what, plan.revision.commit, seen.content, started
+            run_id, this_user(), plan.what, plan.revision.commit, desired.content, started
         )
-        self.journal = Journal(client, seen.home, progress, record)
+        self.progress = ProgressWriter(client, desired.home, observed.run_record, record)
 
     @property
     def is_up_to_date(self) -> bool:
@@ -44,14 +51,13 @@ class Ledger:
             return not self._plan.tasks
         return (
             self._interrupted is None
-            and not self._proposal.let_go
             and self._entries({}, succeeded=True) == self._inventory.entries
             and self._lineage(succeeded=True) == self._inventory.lineage
         )
 
     async def take_over_interrupted(self) -> str | None:
         """What to tell the user, if the last run never finished."""
-        last, record = self._interrupted, self.journal.record
+        last, record = self._interrupted, self.progress.record
         if last is None:
             return None
         place = last.shared(0).current
@@ -61,13 +67,13 @@ class Ledger:
             record.id, record.hooks = last.id, last.hooks
         entry = self._record(last, RunFinished(Outcome.INTERRUPTED, stopped), {})
         entry = replace(entry, finished=last.heartbeat, ref=None, restorable=False, partial=False)
-        self._history = await add_to_history(self._client, self._seen.home, self._history, entry)
+        self._history = await add_to_history(self._client, self._desired.home, self._history, entry)
         sequel = "resuming it" if resumes else "the content differs, so all hooks run anew"
         return f"the last {last.what}, by {last.who}, was interrupted: it {stopped}; {sequel}"
 
     async def open(self) -> None:
         """Before the first apply, the inventory lists the old objects and the new."""
-        await together(self._save_inventory({}, succeeded=False), self.journal.save())
+        await together(self._save_inventory({}, succeeded=False), self.progress.save())
 
     async def close(
         self,
@@ -77,14 +83,14 @@ class Ledger:
         *,
         resumable: bool,
     ) -> None:
-        home, record = self._seen.home, self._record(self.journal.record, ending, counts)
+        home, record = self._desired.home, self._record(self.progress.record, ending, counts)
         await together(
             self._save_inventory(proofs, succeeded=ending.outcome is Outcome.SUCCEEDED),
             add_to_history(self._client, home, self._history, record),
             announce(self._client, home, uid_of(self._inventory.head), record),
         )
-        self.journal.record.finished = not resumable
-        await self.journal.save()
+        self.progress.record.finished = not resumable
+        await self.progress.save()
 
     async def _save_inventory(self, proofs: Mapping[ObjectKey, str], *, succeeded: bool) -> None:
         entries = self._entries(proofs, succeeded=succeeded)
@@ -93,23 +99,25 @@ class Ledger:
 
     def _entries(self, proofs: Mapping[ObjectKey, str], *, succeeded: bool) -> dict[ObjectKey, str]:
         """An entry goes only once its object was seen gone, or was let go."""
-        seen, let_go = self._seen, self._proposal.let_go
-        objects = seen.desired.objects
+        observed, let_go = self._observed, dict(self._plan.let_go)
+        objects = self._desired.objects
         entries = {
-            key if key in objects else seen.identity_of(key): proof
+            key if key in objects else self._desired.identity_of(key, observed.discovery): proof
             for key, proof in self._inventory.entries.items()
         }
-        for key, verdict in self._proposal.verdicts.items():
+        for key, comparison in observed.comparisons.items():
             if not (objects[key].is_hook or objects[key].implied):
-                entries[key] = proofs.get(key) or verdict.fingerprint or entries.get(key, "")
+                entries[key] = proofs.get(key) or comparison.fingerprint or entries.get(key, "")
         pruned = (task.key for task in self._plan.tasks if task.action is Action.PRUNE)
         for key in (*let_go, *pruned):
-            if seen.state_of(key) is None or (succeeded and key in let_go):
+            if self._live.objects.get(key, observed.state_of(key)) is None or (
+                succeeded and key in let_go
+            ):
                 entries.pop(key, None)
         return entries
 
     def _lineage(self, *, succeeded: bool) -> Lineage:
-        identity, old = self._seen.inputs.identity, self._inventory.lineage
+        identity, old = self._desired.inputs.identity, self._inventory.lineage
         options = self._plan.options
         applied = succeeded and not options.prune_only
         return Lineage(
@@ -118,7 +126,7 @@ class Ledger:
             origin=identity.origin or "",
             path=identity.path,
             commit=self._plan.revision.commit if succeeded else old.commit,
-            content=self._seen.content if applied and not options.partial else old.content,
+            content=self._desired.content if applied and not options.partial else old.content,
             held_at=self._held_at or (None if applied else old.held_at),
         )
 
@@ -131,7 +139,7 @@ class Ledger:
             started=run.started,
             finished=self._client.transport.server_time(),
             outcome=ending.outcome,
-            message=ending.message,
+            message=ending.message.partition("\n")[0][:_LONGEST_MESSAGE],
             commit=run.commit,
             ref=revision.ref,
             restorable=revision.commit is not None and not revision.dirty,

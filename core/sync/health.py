@@ -8,15 +8,15 @@ from dataclasses import replace
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.cluster.live import Live, Unreadable
 from core.model.config import HealthRule
 from core.model.errors import ClusterError
 from core.model.health import Health, HealthState
 from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating, uid_of
+from core.model.live import Live, Unreadable
 from core.model.plan import Action, Task
 from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
-from core.plan.planner import Proposal
+from core.plan.proposal import Proposal
 from core.sync.health_rules import health_of, pod_trouble
 from core.sync.health_status import status_of
 
@@ -61,18 +61,17 @@ class HealthReader:
 
     async def read_all(self, proposal: Proposal) -> dict[ObjectKey, Health]:
         """Of every planned object that is in Git, hooks aside, each with its cause."""
-        seen = proposal.observation
 
         async def read(task: Task) -> tuple[ObjectKey, Health]:
-            live = seen.live.objects.get(task.key)
+            live = proposal.observed.live.objects.get(task.key)
             if live is None and task.action is Action.UNKNOWN:
-                live = Unreadable(task.reason or "")
+                live = Unreadable(str(task.reason))
             health = await self.read(live)
             if isinstance(live, dict) and not health.settled:
                 health = await self._explained(live, health)
             return task.key, health
 
-        wanted = seen.desired.objects
+        wanted = proposal.desired.objects
         tasks = [t for t in proposal.plan.tasks if t.key in wanted and not wanted[t.key].is_hook]
         return dict(await for_each(tasks, read))
 

@@ -15,10 +15,10 @@ from core.model.health import HealthState
 from core.model.keys import Json
 from core.model.kinds import JOB, POD, uid_of
 from core.model.resources import Resource
+from core.records.run_record import HookRecord
 from core.sync.health import HealthReader
 from core.sync.health_rules import pod_trouble
 from core.sync.logs import current_pods, follow_logs
-from core.sync.progress_writer import HookRecord
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.desired.objects import Desired
+from core.desired.normalise import named
+from core.desired.objects import Desired, DesiredObject
 from core.model.directives import ON_FAILURE, ON_SUCCESS
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import (
@@ -20,13 +21,11 @@ from core.model.kinds import (
 )
 from core.model.plan import Task
 from core.model.resources import Resource
-from core.observe.comparisons import named
-from core.observe.observer import Observation
-from core.plan.actions import recreated_each_run
+from core.records.run_record import HookRecord
 from core.sync.applier import CONFLICT_TRIES, Applier, only_if_absent, try_delete
 from core.sync.health import HealthReader
 from core.sync.hook_attempt import HookAttempt
-from core.sync.progress_writer import HookRecord, Journal
+from core.sync.progress_writer import ProgressWriter
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say
 
@@ -35,29 +34,29 @@ class Hooks:
     def __init__(
         self,
         client: Client,
-        seen: Observation,
-        journal: Journal,
+        desired: Desired,
+        progress: ProgressWriter,
         applier: Applier,
         health: HealthReader,
     ) -> None:
         self._client = client
-        self._seen = seen
-        self._journal = journal
+        self._desired = desired
+        self._progress = progress
         self._applier = applier
         self._health = health
         self._ran: list[tuple[Task, Resource, HookRecord]] = []
 
     async def start(self, task: Task, deadline: Deadline, say: Say) -> tuple[Resource, HookRecord]:
-        desired = self._seen.desired.objects[task.key]
+        desired = self._desired.objects[task.key]
         resource = await self._applier.resource_for(desired, deadline, say)
-        records, slot = self._journal.record.hooks, "/".join((task.phase, *task.key))
+        records, slot = self._progress.record.hooks, "/".join((task.phase, *task.key))
         if slot not in records:
             metadata = (await self._create(task, desired, resource, deadline, say))["metadata"]
             records[slot] = HookRecord(
                 metadata["name"], metadata["uid"], metadata["resourceVersion"]
             )
         self._ran.append((task, resource, records[slot]))
-        await self._journal.save()
+        await self._progress.save()
         return resource, records[slot]
 
     async def finish(
@@ -74,7 +73,7 @@ class Hooks:
         )
         await attempt.await_result(deadline, say)
         record.succeeded = True
-        await self._journal.save()
+        await self._progress.save()
 
     async def tidy(self, *, succeeded: bool, notify: Say) -> None:
         """As in Argo CD, the whole sync's result decides, not the hook's own."""
@@ -93,9 +92,9 @@ class Hooks:
         await for_each([ran for ran in due if ran[0].key.group_kind not in DANGEROUS], delete)
 
     async def _create(
-        self, task: Task, desired: Desired, resource: Resource, deadline: Deadline, say: Say
+        self, task: Task, desired: DesiredObject, resource: Resource, deadline: Deadline, say: Say
     ) -> Json:
-        run = self._journal.record
+        run = self._progress.record
         name, mark = task.key.name, f"{run.id}/{task.phase}"
         if desired.is_generated:
             suffix = f"{(run.commit or 'files')[:7]}-{task.phase.lower()}-{run.id}"
@@ -109,10 +108,10 @@ class Hooks:
             if (
                 live is not None
                 and uid_of(live) != task.uid
-                and owner_of(live) != self._seen.home.id
+                and owner_of(live) != self._desired.home.id
             ):
                 raise RunFailed("somebody else created it after the plan was made; plan again")
-            if live is not None and (recreated_each_run(desired) or is_terminating(live)):
+            if live is not None and (desired.is_recreated_each_run or is_terminating(live)):
                 await self._remove_earlier(resource, live, deadline, say)
                 live = None
             try:

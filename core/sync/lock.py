@@ -19,8 +19,8 @@ from core.model.home import Home, require_readable_format
 from core.model.keys import Json, annotations_of, dig
 from core.model.resources import LEASES
 from core.model.times import format_time, parse_time
+from core.records.run_record import LEASE_SECONDS
 
-LEASE_SECONDS = 15
 HEARTBEAT_SECONDS = 2.0
 # Writes stop well before anybody else may think the lock is free.
 _TRUSTED_SECONDS = 10.0

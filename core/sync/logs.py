@@ -7,8 +7,10 @@ from collections.abc import AsyncIterator, Callable
 
 from core.cluster.client import Client
 from core.cluster.streams import log_lines
+from core.desired.references import has_finished
 from core.model.keys import Json, dig
-from core.model.resources import PODS
+from core.model.kinds import uid_of
+from core.model.resources import JOBS, PODS
 from core.sync.health import pods_of
 from core.sync.health_rules import container_states
 
@@ -16,13 +18,13 @@ _FIRST_LINES = 200
 
 
 async def follow_logs(
-    client: Client, owner: Json, is_over: Callable[[], bool]
+    client: Client, owner: Json, is_over: Callable[[], bool] = lambda: False
 ) -> AsyncIterator[str]:
-    """Ends when `is_over` holds and every container that started has been read."""
+    """Ends once the owner has ended or `is_over` holds, and every container has been read."""
     read: set[tuple[str, str, int]] = set()
     pause = 0.1
     while True:
-        over = is_over()
+        over = is_over() or await _has_ended(client, owner)
         for pod in await current_pods(client, owner):
             metadata = pod["metadata"]
             for container in container_states(pod):
@@ -42,6 +44,13 @@ async def follow_logs(
             return
         if not is_over():
             await asyncio.sleep(pause := min(pause * 1.5, 2.0))
+
+
+async def _has_ended(client: Client, owner: Json) -> bool:
+    metadata = owner["metadata"]
+    resource = PODS if owner["kind"] == "Pod" else JOBS
+    live = await client.get(resource, metadata["namespace"], metadata["name"])
+    return live is None or uid_of(live) != metadata["uid"] or has_finished(live)
 
 
 async def current_pods(client: Client, owner: Json) -> list[Json]:

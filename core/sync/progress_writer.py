@@ -1,82 +1,27 @@
-"""A run's progress, kept in the cluster for other consoles and for the run after a kill."""
+"""Keeps the run record current while a run goes on."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 
 from core.cluster.client import Client
 from core.cluster.records import Overtaken, write_record
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.events import RunEvent, RunStarted, StepStarted, TaskProgress, TaskState
-from core.model.home import Home, require_readable_format
-from core.model.keys import Json, ObjectKey, dig
-from core.model.plan import Phase, Step
+from core.model.home import Home
+from core.model.keys import Json, ObjectKey
+from core.model.plan import Step
 from core.model.resources import CONFIG_MAPS
-from core.model.view import SharedProgress, StepTally
-from core.observe.observer import Observation
-from core.sync.lock import HEARTBEAT_SECONDS, LEASE_SECONDS
+from core.records.run_record import RunRecord
+from core.sync.lock import HEARTBEAT_SECONDS
 
 _SHORTEST_GAP_SECONDS = 0.5
 
 
-@dataclass
-class HookRecord:
-    name: str
-    uid: str
-    since: str  # the resourceVersion of its creation
-    succeeded: bool = False
-
-
-@dataclass
-class RunRecord:
-    id: str  # a resumed run keeps the id, and so finds its hooks
-    who: str
-    what: str
-    commit: str | None
-    content: str
-    started: float
-    heartbeat: float = 0.0
-    finished: bool = False
-    current: int | None = None
-    # Phase, wave, total, done, and what is waited for.
-    steps: list[tuple[str, int, int, int, str]] = field(default_factory=list)
-    hooks: dict[str, HookRecord] = field(default_factory=dict)
-
-    def shared(self, now: float) -> SharedProgress:
-        steps = tuple(
-            StepTally(Step(Phase(phase), wave), total, done, waiting_for)
-            for phase, wave, total, done, waiting_for in self.steps
-        )
-        current = None if self.current is None else steps[self.current].step
-        alive = now < self.heartbeat + LEASE_SECONDS
-        return SharedProgress(self.who, self.what, self.commit, self.started, steps, current, alive)
-
-
-def unfinished_run(live: Json | None) -> RunRecord | None:
-    if live is None:
-        return None
-    require_readable_format(live)
-    try:
-        stored = fast_json.loads(dig(live, "data", "run"))
-        hooks = {name: HookRecord(**hook) for name, hook in stored.pop("hooks").items()}
-        record = RunRecord(**stored, hooks=hooks)
-        record.shared(0)
-    except (ValueError, TypeError, KeyError, IndexError, AttributeError):
-        raise ClusterError(
-            f"{ObjectKey.of(live)} is damaged; delete it, and the next sync runs all hooks anew"
-        ) from None
-    return None if record.finished else record
-
-
-def other_run(seen: Observation) -> SharedProgress | None:
-    record = unfinished_run(seen.record(seen.home.key("run")))
-    return record.shared(seen.client.transport.server_time()) if record else None
-
-
-class Journal:
+class ProgressWriter:
     def __init__(self, client: Client, home: Home, live: Json | None, record: RunRecord) -> None:
         self.record = record
         self._client = client

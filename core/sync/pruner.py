@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import asyncio
 
 from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
-from core.cluster.live import Unreadable
+from core.cluster.live import LiveSet
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import (
     CRD,
@@ -18,35 +18,57 @@ from core.model.kinds import (
     owner_of,
     uid_of,
 )
+from core.model.live import Unreadable
+from core.model.neighbours import Listing, Neighbour, Neighbours, NotListed, Unlistable
 from core.model.plan import Task
-from core.observe.neighbours import Survey
+from core.observe.neighbours import list_neighbours
 from core.plan.guards import first_hold
-from core.plan.planner import Proposal
+from core.plan.guards.context import GuardContext, Hold
+from core.plan.proposal import Proposal
 from core.sync.applier import CONFLICT_TRIES, try_delete
 from core.sync.run import RunFailed
 
 
 class Pruner:
-    def __init__(self, client: Client, proposal: Proposal) -> None:
+    _context: GuardContext
+
+    def __init__(self, client: Client, proposal: Proposal, live: LiveSet) -> None:
         self._client = client
-        self._seen = proposal.observation
+        self._proposal = proposal
+        self._desired, self._discovery = proposal.desired, proposal.observed.discovery
+        self._live = live
         self._deleted_uids: set[str] = set()
         self._deleted_kinds: set[tuple[str, str]] = set()
-        self._scene = replace(proposal.scene, rewritten_uids=(), pruned_uids=self._deleted_uids)
+        self._listed: dict[Listing, tuple[Neighbour, ...] | Unlistable] = {}
+        self._listing = asyncio.Lock()
 
     async def look_around(self, tasks: list[Task]) -> None:
         """Forgets what the guards saw. Called just before each batch of deletions."""
-        seen, discovery = self._seen, self._seen.discovery
+        discovery = self._discovery
         if any(task.key.group_kind in (CRD, NAMESPACE) for task in tasks):
             discovery = (await discover(self._client.transport)).without(self._deleted_kinds)
-        uids = {uid for key in seen.desired.objects if (uid := uid_of(seen.live.found(key)))}
-        self._scene = replace(
-            self._scene, survey=Survey(self._client, discovery), desired_uids=uids
+        self._listed = {}
+        self._context = GuardContext(
+            self._desired,
+            self._live.snapshot(),
+            Neighbours(discovery, self._listed),
+            self._proposal.plan.options.allow_dangerous,
+            self._proposal.observed.referrers,
+            pruned_uids=self._deleted_uids,
         )
+
+    async def _hold_on(self, key: ObjectKey, live: Json) -> Hold | None:
+        while True:
+            try:
+                return first_hold(key, live, self._context)
+            except NotListed as unread:
+                async with self._listing:
+                    missing = unread.listings - self._listed.keys()
+                    self._listed.update(await list_neighbours(self._client, missing))
 
     async def delete(self, task: Task) -> str | None:
         """None once the deletion is under way; else why the object is kept after all."""
-        resource = self._seen.resource_of(task.key)
+        resource = self._desired.resource_of(task.key, self._discovery)
         assert resource is not None
         for _ in range(CONFLICT_TRIES):
             live = await self._read(task.key)
@@ -55,9 +77,9 @@ class Pruner:
             if uid_of(live) != task.uid:
                 return "it was created anew after the plan was made"
             if not is_terminating(live):
-                if hold := await first_hold(task.key, live, self._scene):
-                    return hold.reason
-                propagation = self._seen.inputs.config.prune_propagation_policy
+                if hold := await self._hold_on(task.key, live):
+                    return str(hold.reason)
+                propagation = self._desired.inputs.config.prune_propagation_policy
                 if not await try_delete(self._client, resource, live, propagation):
                     continue
             self._deleted_uids.add(live["metadata"]["uid"])
@@ -68,11 +90,11 @@ class Pruner:
 
     async def release(self, key: ObjectKey) -> None:
         """Takes our marks off an object that stays."""
-        resource = self._seen.resource_of(key)
+        resource = self._desired.resource_of(key, self._discovery)
         assert resource is not None
         for _ in range(CONFLICT_TRIES):
             live = await self._read(key)
-            if live is None or owner_of(live) != self._seen.home.id:
+            if live is None or owner_of(live) != self._desired.home.id:
                 return
             unmarked = {
                 "resourceVersion": live["metadata"]["resourceVersion"],
@@ -88,7 +110,7 @@ class Pruner:
         raise RunFailed(f"{key} keeps changing, so it was not released")
 
     async def _read(self, key: ObjectKey) -> Json | None:
-        live = await self._seen.live.look_up(key)
+        live = await self._live.look_up(key)
         if isinstance(live, Unreadable):
             raise RunFailed(live.reason)
         return live

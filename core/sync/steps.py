@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from core.cluster.client import Client, for_each, stop
+from core.cluster.live import LiveSet
 from core.desired.objects import namespace_key
 from core.model.errors import ClusterError, GitopsError
 from core.model.events import Notice, Outcome, RunFinished, RunStarted
-from core.model.plan import Action, Phase, Step
+from core.model.pace import Pace
+from core.model.plan import Action, Entry, Phase, Step
 from core.model.resources import NAMESPACES
-from core.plan.guards.context import Entry
-from core.plan.planner import Proposal
+from core.plan.proposal import Proposal
 from core.sync.applier import Applier
-from core.sync.bookkeeping import Ledger
+from core.sync.bookkeeping import Bookkeeper
 from core.sync.health import HealthReader
 from core.sync.hooks import Hooks
 from core.sync.pruner import Pruner
@@ -26,37 +27,33 @@ from core.sync.waves import Tools, Wave, steps_of
 _SUMMARY_ORDER = ("created", "updated", "replaced", "pruned", "kept", "unchanged", "hooks run")
 
 
-@dataclass(frozen=True)
-class Pace:
-    wait: bool = True
-    pause: bool = False
-    timeout: float | None = None
-
-
-class Phases:
+class Steps:
     def __init__(
         self,
         run: Run,
         client: Client,
         proposal: Proposal,
+        live: LiveSet,
         pace: Pace,
         health: HealthReader,
         held_at: str | None,
     ) -> None:
         self._run, self._proposal, self._pace = run, proposal, pace
         self._plan = proposal.plan
-        self._seen = seen = proposal.observation
+        self._desired = proposal.desired
         self._steps = steps_of(proposal.plan)
-        self._ledger = Ledger(client, proposal, held_at)
-        waits = Waits(seen.live, health)
-        applier = Applier(client, seen, waits)
-        hooks = Hooks(client, seen, self._ledger.journal, applier, health)
-        self._tools = Tools(run, proposal, applier, hooks, Pruner(client, proposal), waits)
+        self._records = Bookkeeper(client, proposal, live, held_at)
+        waits = Waits(live, health)
+        applier = Applier(client, proposal, live, waits)
+        hooks = Hooks(client, proposal.desired, self._records.progress, applier, health)
+        self._tools = Tools(
+            run, proposal, live, applier, hooks, Pruner(client, proposal, live), waits
+        )
 
     @property
     def writes_nothing(self) -> bool:
-        reclaims = any(verdict.reclaim for verdict in self._proposal.verdicts.values())
-        return not (self._plan.has_work or reclaims) and self._ledger.is_up_to_date
+        stale = any(each.stale_fields for each in self._proposal.observed.comparisons.values())
+        return not (self._plan.has_work or stale) and self._records.is_up_to_date
 
     async def only_wait(self) -> str:
         self._announce_steps()
@@ -65,24 +62,24 @@ class Phases:
 
     async def create_state_namespace(self) -> bool:
         """It alone comes before the lock and the inventory, which live in it."""
-        key = namespace_key(self._seen.home.namespace)
-        verdict = self._proposal.verdicts.get(key)
-        if verdict is None or verdict.live is not None:
+        key = namespace_key(self._desired.home.namespace)
+        comparison = self._proposal.observed.comparisons.get(key)
+        if comparison is None or comparison.live is not None:
             return False
-        await self._tools.applier.create(self._seen.desired.objects[key], NAMESPACES, verdict)
+        await self._tools.applier.create(self._desired.objects[key], NAMESPACES, comparison)
         return True
 
     async def perform(self, *, created_state_namespace: bool) -> str:
-        run, journal = self._run, self._ledger.journal
+        run, progress = self._run, self._records.progress
         if created_state_namespace:
-            self._tools.applier.new_namespaces.add(self._seen.home.namespace)
-        run.started_as = journal.record.started
-        if notice := await self._ledger.take_over_interrupted():
+            self._tools.applier.new_namespaces.add(self._desired.home.namespace)
+        run.started_as = progress.record.started
+        if notice := await self._records.take_over_interrupted():
             self._notify(notice)
-        run.listeners.append(journal.note)
+        run.listeners.append(progress.note)
         self._announce_steps()
-        await self._ledger.open()
-        saving = asyncio.create_task(journal.keep_saving())
+        await self._records.open()
+        saving = asyncio.create_task(progress.keep_saving())
         failure: GitopsError | None = None
         try:
             await run.unless_stopped(self._run_steps())
@@ -101,7 +98,7 @@ class Phases:
         try:
             if ending.outcome is not Outcome.ABORTED:
                 await tools.hooks.tidy(succeeded=failure is None, notify=self._notify)
-            await self._ledger.close(
+            await self._records.close(
                 ending, tools.applier.fingerprints, tools.tally, resumable=resumable
             )
         except ClusterError as error:
@@ -133,11 +130,11 @@ class Phases:
             acted |= acts
             hurried = not self._pace.wait and (step.phase is Phase.PRUNE or step == last)
             await self._run_wave(step, limit, wait=not hurried)
-        released = [key for key, entry in self._proposal.let_go.items() if entry is Entry.RELEASED]
+        released = [key for key, entry in self._plan.let_go if entry is Entry.RELEASED]
         await for_each(released, self._tools.pruner.release)
 
     async def _run_wave(self, step: Step, limit: Deadline, *, wait: bool) -> None:
-        config = self._seen.inputs.config
+        config = self._desired.inputs.config
         if step.phase is Phase.PRUNE:
             own = Deadline.after(config.prune_timeout, "prune_timeout")
         else:

@@ -9,10 +9,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from core.cluster.live import LiveSet, Unreadable
+from core.cluster.live import LiveSet
 from core.model.health import HealthState
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import JENKINS, finalizers_of, uid_of
+from core.model.live import Unreadable
 from core.sync.health import HealthReader
 from core.sync.health_rules import AUTOSCALER
 from core.sync.run import RunFailed

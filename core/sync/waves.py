@@ -11,13 +11,14 @@ from itertools import groupby
 from typing import Any
 
 from core.cluster.client import for_each, stop
+from core.cluster.live import LiveSet
 from core.model.errors import GitopsError
 from core.model.events import HookOutput, StepFinished, StepStarted, TaskProgress, TaskState
 from core.model.keys import ObjectKey
 from core.model.kinds import CRD
 from core.model.plan import Action, Phase, Plan, Step, Task
 from core.plan.order import kind_rank
-from core.plan.planner import Proposal
+from core.plan.proposal import Proposal
 from core.sync.applier import Applier
 from core.sync.hooks import Hooks
 from core.sync.pruner import Pruner
@@ -40,6 +41,7 @@ class Tools:
 
     run: Run
     proposal: Proposal
+    live: LiveSet
     applier: Applier
     hooks: Hooks
     pruner: Pruner
@@ -52,7 +54,6 @@ class Wave:
         self, tools: Tools, step: Step, tasks: list[Task], deadline: Deadline, *, wait: bool
     ) -> None:
         self._tools = tools
-        self._seen = tools.proposal.observation
         self._step = step
         self._tasks = {task.key: task for task in tasks}
         self._deadline = deadline
@@ -94,7 +95,7 @@ class Wave:
             if self._step.phase is Phase.PRUNE:
                 edges = [(used, key) for used in task.depends_on]
             else:
-                crd = self._seen.desired.objects[key].crd
+                crd = self._tools.proposal.desired.objects[key].crd
                 edges = [(key, first) for first in (*task.depends_on, *filter(None, [crd]))]
             for later, first in edges:
                 if later in self._tasks and first in self._tasks and self._can_wait(later, first):
@@ -158,21 +159,21 @@ class Wave:
         if self._write_failed:
             return
         tools, say = self._tools, self._say(task)
-        verdict = tools.proposal.verdicts[task.key]
+        comparison = tools.proposal.observed.comparisons[task.key]
         with self._reporting_failure(task):
             if task.action is Action.HOOK:
                 await self._start_hook(task)
                 return
             if task.action is not Action.UNCHANGED:
                 self._report(task, TaskState.RUNNING)
-            if task.action is not Action.UNCHANGED or verdict.reclaim:
-                await tools.applier.carry_out(task, verdict, self._deadline, say)
+            if task.action is not Action.UNCHANGED or comparison.stale_fields:
+                await tools.applier.carry_out(task, comparison, self._deadline, say)
             done = _DONE.get(task.action, "unchanged")
             tools.tally[done] += 1
             awaited = self._wait or task.key in self._needed
             if (
                 awaited
-                and not (await tools.waits.health.read(self._seen.live.objects[task.key])).settled
+                and not (await tools.waits.health.read(tools.live.objects[task.key])).settled
             ):
                 self._await(task, done, lambda: tools.waits.healthy(task.key, self._deadline, say))
             else:
@@ -207,7 +208,7 @@ class Wave:
                 return
             tools.tally["pruned"] += 1
             if not self._wait:
-                await self._seen.live.look_up(task.key)
+                await tools.live.look_up(task.key)
                 self._finish(task, "deletion requested")
                 return
             say = self._say(task)

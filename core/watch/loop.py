@@ -5,13 +5,16 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
+from core.approval import Flags, grant, refusals
 from core.model.errors import GitopsError
 from core.model.events import Outcome, RunEvent, TaskProgress, TaskState
-from core.model.plan import APPLYING, Action, Options, Phase
+from core.model.pace import Pace
+from core.model.plan import Action, Options, Phase, Plan, Work
 from core.model.view import Link
-from core.plan.planner import Proposal
+from core.plan.proposal import Proposal
 from core.session.project import Project
 from core.sync.run import Run
 
@@ -22,18 +25,23 @@ _TICK_SECONDS = 0.2
 _STEADY_SECONDS = 2.0
 
 
-class Agent:
-    def __init__(
-        self,
-        project: Project,
-        options: Options,
-        start: Callable[[Proposal], Run],
-        say: Callable[[str], None],
-    ) -> None:
+@dataclass(frozen=True)
+class Watching:
+    """How to sync unattended, and whom to tell."""
+
+    options: Options
+    flags: Flags
+    pace: Pace
+    say: Callable[[Project, str], None]
+    started: Callable[[Project, Plan, Run], None]
+
+
+class WatchLoop:
+    def __init__(self, project: Project, watching: Watching) -> None:
         self._project = project
-        self._options = options
-        self._start = start
-        self._say = say
+        self._watching = watching
+        self._options = watching.options
+        self._say = partial(watching.say, project)
         self._said = ""
         self._content: str | None = None  # of the latest attempt
         self._failed = False
@@ -43,11 +51,11 @@ class Agent:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(_TICK_SECONDS)
-            view, follower = self._project.view, self._project.follower
+            view, live_view = self._project.view, self._project.live_view
             if view.error is not None:
                 self._report(str(view.error))
-            elif follower and follower.proposal and view.link is Link.LIVE:
-                await self._consider(follower.proposal)
+            elif live_view and live_view.proposal and view.link is Link.LIVE:
+                await self._consider(live_view.proposal)
 
     def _report(self, state: str) -> None:
         if state != self._said:
@@ -60,35 +68,37 @@ class Agent:
             return self._report(obstacle)
         if other is not None and other.alive:
             return self._report(f"waiting for the {other.what} by {other.who}")
-        if self._content != seen.observation.content:
+        if self._content != seen.desired.content:
             self._backoff = 0.0
-        new = plan.revision.commit != plan.last_synced or seen.observation.inventory.head is None
+        new = plan.revision.commit != plan.last_synced or seen.observed.inventory.head is None
         unfinished = self._failed or other is not None
-        if not (_writes(seen) or new or unfinished or seen.let_go):
+        if not (plan.work - {Work.HOOKS} or new or unfinished):
             return self._report(
                 f"{'in sync' if plan.in_sync else 'nothing to do'} at {plan.revision}"
             )
         if time.monotonic() >= self._ended + self._backoff:
             # Healing drift, or noting a commit that changes nothing, runs no hook.
-            unseen = seen.observation.content != seen.observation.inventory.lineage.content
-            hooks = unfinished or (unseen and _writes(seen))
+            unseen = seen.desired.content != seen.observed.inventory.lineage.content
+            hooks = unfinished or (unseen and Work.OBJECTS in plan.work)
             await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
         return None
 
     async def _sync(self, seen: Proposal, options: Options) -> None:
         soon_again = time.monotonic() < self._ended + self._backoff + _CALM_SECONDS
         same_again, self._content = (
-            self._content == seen.observation.content,
-            seen.observation.content,
+            self._content == seen.desired.content,
+            seen.desired.content,
         )
         try:
             if seen.plan.counts[Action.PRUNE] and not await self._may_prune(seen):
                 options = replace(options, prune=False)
             proposal = await self._project.propose(options)
-            if _obstacle(proposal) or proposal.observation.content != self._content:
+            if _obstacle(proposal) or proposal.desired.content != self._content:
                 return
             self._said = ""
-            run = self._start(proposal)
+            approval = grant(self._project.requirements(proposal.plan, self._watching.flags))
+            run = self._project.start(proposal, approval, self._watching.pace)
+            self._watching.started(self._project, proposal.plan, run)
             await self._until_superseded(run, proposal)
             self._failed = (await run.wait()).outcome is not Outcome.SUCCEEDED
         except GitopsError as error:
@@ -105,9 +115,9 @@ class Agent:
             self._backoff = 0.0
         if self._failed:
             self._say(f"trying again in {self._backoff:g} s")
-        if follower := self._project.follower:
-            follower.refresh()
-            await follower.caught_up()
+        if live_view := self._project.live_view:
+            live_view.refresh()
+            await live_view.caught_up()
 
     async def _may_prune(self, seen: Proposal) -> bool:
         if seen.plan.revision.dirty or seen.plan.revision.commit is None:
@@ -135,24 +145,18 @@ class Agent:
         run.listeners.append(note)
         while run.finished is None:
             await asyncio.sleep(_TICK_SECONDS)
-            latest = self._project.follower.proposal if self._project.follower else None
-            moved = (
-                latest is not None and latest.observation.content != proposal.observation.content
-            )
+            latest = self._project.live_view.proposal if self._project.live_view else None
+            moved = latest is not None and latest.desired.content != proposal.desired.content
             if moved and busy and all(busy.values()):
                 self._say("Git moved on, so this sync stops waiting")
                 return run.abort()
         return None
 
 
-def _writes(seen: Proposal) -> bool:
-    return any(seen.plan.counts[action] for action in (*APPLYING, Action.PRUNE))
-
-
 def _obstacle(seen: Proposal) -> str | None:
-    plan, held_at = seen.plan, seen.observation.inventory.lineage.held_at
+    plan, held_at = seen.plan, seen.observed.inventory.lineage.held_at
     if held_at is not None and held_at == plan.revision.commit:
         return f"held by a rollback until the ref moves from {held_at[:7]}"
     if plan.dangers:
         return f"halted: {plan.dangers[0]}. If so meant, run `sync --allow-dangerous` once"
-    return f"refused: {plan.refusals[0]}" if plan.refusals else None
+    return next((f"refused: {why}" for why in refusals(plan)), None)

@@ -2,8 +2,10 @@
 
 import asyncio
 
+from core.approval import Flags, grant
 from core.model.config import Selection
 from core.model.events import Outcome
+from core.model.pace import Pace
 from core.model.plan import Options
 from core.workspace import Workspace
 from tests.console.driving import live
@@ -65,7 +67,9 @@ async def sync(selection):
             while not workspace.projects:
                 await asyncio.sleep(0.02)
             project = workspace.projects[0]
-            finished = await project.start(await project.propose(Options())).wait()
+            proposal = await project.propose(Options())
+            approval = grant(project.requirements(proposal.plan, Flags(yes=True)))
+            finished = await project.start(proposal, approval, Pace()).wait()
         assert finished.outcome is Outcome.SUCCEEDED, finished.message
     finally:
         following.cancel()

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 from core.model.errors import ClusterError, InputError, Problem
 from core.model.plan import Action, Task
+from core.model.reasons import Cause
 from core.model.view import Link
 from tests.console import stills
 from tests.console.driving import still
@@ -18,8 +19,7 @@ _SAME = [replace(task, action=Action.UNCHANGED, changes=()) for task in stills.T
 _HELD = Task(
     stills.key("Deployment", "api"),
     Action.BLOCKED,
-    reason="spec.replicas is held by the autoscaler",
-    unlocked_by="force_conflicts",
+    reason=Cause.CONFLICT.of("spec.replicas is held by the autoscaler"),
 )
 
 

@@ -3,19 +3,21 @@
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
+from core.approval import Policy, requirements
 from core.model import events as run
 from core.model.build import Origin
 from core.model.health import HEALTHY, Health, HealthState
 from core.model.jenkins import CheckResult, ControllerReport, JenkinsView, Verdict
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Change, FieldOwner, Options, Phase, Plan, Step, Task
+from core.model.reasons import Cause
 from core.model.source import Commit, Revision
 from core.model.view import (
     ClusterEvent,
     Dependant,
     Link,
     ProjectView,
-    SharedProgress,
+    SharedRun,
     StepTally,
     SyncRecord,
 )
@@ -92,7 +94,7 @@ TASKS = (
         Action.CREATE,
         wave=1,
         after=body("Ingress", "web"),
-        notes=("its class does not exist yet",),
+        notes=(Cause.NOT_CHECKED.of("its class does not exist yet"),),
     ),
     Task(key("Service", "legacy"), Action.PRUNE, Phase.PRUNE, before=body("Service", "legacy")),
     Task(
@@ -139,7 +141,7 @@ def view(**fields):
     return replace(made, **fields)
 
 
-OTHERS_RUN = SharedProgress(
+OTHERS_RUN = SharedRun(
     "ci@runner-4",
     "sync",
     REVISION.commit,
@@ -195,6 +197,9 @@ class StillProject:
 
     async def commits_since(self, proposal):
         return (Commit(REVISION.commit, "Release bot", NOW, "Release web 1.4.2"),)
+
+    def requirements(self, write):
+        return requirements(write, Policy((self.view.context,) if self.view.protected else ()))
 
     def outdated(self, proposal):
         return None

@@ -9,6 +9,7 @@ import pytest
 from core.model.errors import InputError, Problem
 from core.model.health import Health, HealthState
 from core.model.plan import Action, Change, Task
+from core.model.reasons import Cause
 from core.model.view import Link
 from tests.console import stills
 from tests.console.driving import still
@@ -200,7 +201,14 @@ async def test_next_goes_through_the_changes_of_a_long_diff_and_then_on():
         ({"link": Link.DISCONNECTED}, 1),
         ({"link": Link.CONNECTING}, 1),
         ({"error": InputError([Problem("bad")])}, 1),
-        ({"plan": plan([Task(stills.WEB, Action.UNKNOWN, reason="forbidden")])}, 1),
+        (
+            {
+                "plan": plan(
+                    [Task(stills.WEB, Action.UNKNOWN, reason=Cause.UNREADABLE.of("forbidden"))]
+                )
+            },
+            1,
+        ),
         ({}, 30),
     ],
 )

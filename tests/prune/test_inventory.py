@@ -10,9 +10,10 @@ from core.cluster.connection import connect
 from core.cluster.kubeconfig import load_target
 from core.cluster.records import Overtaken
 from core.model.home import Home
+from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
 from core.model.resources import CONFIG_MAPS
-from core.prune.inventory import Lineage, read_inventory, write_inventory
+from core.prune.inventory import read_inventory, write_inventory
 from core.prune.inventory_keys import decode_key, encode_key
 
 SEEDED = settings(derandomize=True, max_examples=500, deadline=None, database=None)

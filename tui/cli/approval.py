@@ -1,4 +1,4 @@
-"""Asks for approval on a plain terminal. Friction follows risk, as it does in the console."""
+"""Asks for approval on a plain terminal."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import sys
 import termios
 from argparse import Namespace
 
+from core.approval import Approval, Flags, Write, grant
 from core.model.errors import Refused
 from core.model.text import one_line
 from core.workspace import Project
@@ -36,21 +37,23 @@ def require_writable(args: Namespace) -> None:
         raise Refused(f"--read-only forbids {args.command}")
 
 
-async def approve(args: Namespace, project: Project, what: str, *, deletes: bool) -> None:
-    """Returns when `what` is approved, by a flag or by the user; else raises Refused."""
-    context, protected = project.view.context, project.view.protected
-    if args.yes or getattr(args, "approve", None):
-        if not protected or args.context == context:
-            return
-        if not has_terminal():
-            raise Refused(f'context "{context}" is protected; name it with --context')
-    elif not has_terminal():
-        flags = "--yes, or --approve DIGEST" if hasattr(args, "approve") else "--yes"
-        raise Refused(f"there is no terminal to ask on; pass {flags}")
-    if deletes or protected:
-        why = "it deletes" if deletes else "it is protected"
-        approved = await ask(f"{what} on {context}: {why}. Type the context's name:") == context
-    else:
-        approved = (await ask(f"{what} on {context}? [y/N]")).lower() in ("y", "yes")
-    if not approved:
-        raise Refused("not approved; nothing was changed")
+def flags_of(args: Namespace) -> Flags:
+    return Flags(args.yes, tuple(getattr(args, "approve", None) or ()), args.context)
+
+
+async def approve(args: Namespace, project: Project, write: Write, what: str) -> Approval:
+    """Returns when the write is approved, by a flag or by the user; else raises Refused."""
+    flags = flags_of(args)
+    needed = project.requirements(write, flags)
+    if needed.refusals or not needed.asks:
+        return grant(needed)
+    if not has_terminal():
+        if flags.yes or flags.digests:
+            return grant(needed)
+        ways = "--yes, or --approve DIGEST" if hasattr(args, "approve") else "--yes"
+        raise Refused(f"there is no terminal to ask on; pass {ways}")
+    question = f"{what} on {write.context}"
+    if not needed.names:
+        return grant(needed, [await ask(f"{question}? [y/N]")])
+    prompts = (f"{question}: {name.why}. Type the {name.of}'s name:" for name in needed.names)
+    return grant(needed, [await ask(prompt) for prompt in prompts])

@@ -6,9 +6,11 @@ import asyncio
 from argparse import Namespace
 from dataclasses import replace
 
+from core.approval import Flags, grant
 from core.model.config import Selection
 from core.model.errors import GitopsError
 from core.model.events import Outcome
+from core.model.pace import Pace
 from core.model.plan import Options
 from core.sandbox.demo import create_demo_repository
 from core.sandbox.demo_jenkins import simulated_jenkins
@@ -41,7 +43,8 @@ async def _sync(selection: Selection) -> None:
         await workspace.open()
         project = workspace.projects[0]
         proposal = await project.propose(Options())
-        ending = await project.start(proposal, timeout=120, just_planned=True).wait()
+        approval = grant(project.requirements(proposal.plan, Flags(yes=True)))
+        ending = await project.start(proposal, approval, Pace(timeout=120)).wait()
     finally:
         await workspace.close()
     if ending.outcome is not Outcome.SUCCEEDED:

@@ -44,9 +44,11 @@ def restart(args: Namespace) -> int:
         output.result([heading, *(f"  {line}" for line in action.impact)])
         if action.running_builds and not args.wait_for_builds:
             output.notice("notice: --wait-for-builds lets running builds finish first")
-        await approve(args, project, action.title, deletes=action.deletes)
+        action = replace(action, follows=not args.no_wait)
+        approval = await approve(args, project, action, action.title)
         project.run_jenkins(
-            replace(action, follows=not args.no_wait),
+            action,
+            approval,
             wait_for_builds=args.wait_for_builds,
             timeout=args.timeout,
         )

@@ -58,8 +58,8 @@ def key_json(key: ObjectKey) -> dict[str, object]:
 def _plan_json(plan: Plan) -> dict[str, object]:
     return revision_json(plan) | {
         "digest": plan.digest,
-        "dangers": plan.dangers,
-        "obstacles": plan.obstacles,
+        "dangers": list(map(str, plan.dangers)),
+        "obstacles": list(map(str, plan.obstacles)),
         "tasks": [_task_json(task) for task in plan.tasks],
     }
 
@@ -70,10 +70,10 @@ def _task_json(task: Task) -> dict[str, object]:
         "phase": Phase.SYNC if task.phase is Phase.PRUNE else task.phase,
         "wave": task.wave,
         **key_json(task.key),
-        "reason": task.reason,
+        "reason": task.reason and str(task.reason),
         "changes": [_change_json(change) for change in task.changes],
         "impact": task.impact,
-        "notes": task.notes,
+        "notes": list(map(str, task.notes)),
         "renamed_from": task.renamed_from.name if task.renamed_from else None,
     }
 

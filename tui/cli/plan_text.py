@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from core.model.plan import Action, Change, Plan, Task
+from core.model.reasons import Cause
 from core.model.text import one_line
-from core.model.view import SharedProgress
+from core.model.view import SharedRun
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
 from tui.presentation.plan import action_label, remarks, summary
@@ -43,7 +44,7 @@ def markdown_lines(plan: Plan) -> Iterator[str | Line]:
         yield from (f"Approve with `--approve {plan.digest}`", "")
 
 
-def progress_notice(other: SharedProgress) -> str:
+def progress_notice(other: SharedRun) -> str:
     place = f" at {other.current}" if other.current else ""
     state = "is running" if other.alive else "was interrupted, and stopped"
     return f"a {other.what} by {other.who} {state}{place}"
@@ -60,7 +61,7 @@ def _body(plan: Plan, verdicts: bool) -> Iterator[Line]:
 
 
 def _by_hand(task: Task) -> bool:
-    return any(note.startswith("set by hand") for note in task.notes)
+    return any(note.cause is Cause.SET_BY_HAND for note in task.notes)
 
 
 def _task_lines(task: Task, verdicts: bool) -> Iterator[Line]:

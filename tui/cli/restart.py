@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from core.model.errors import GitopsError
+from core.model.pace import Pace
 from core.sync.restart import workload_key
 from core.workspace import Project, Workspace
 from tui.cli import output
@@ -24,8 +25,8 @@ def run(args: Namespace) -> int:
         project = only_project(workspace)
         plan = await project.propose_restart(workload_key(args.target, project.reader.namespace))
         output.result(f"{plan.key}  > {plan.context}: {'; '.join(plan.impact)}")
-        await approve(args, project, f"Restart {plan.key}", deletes=False)
-        project.restart(plan, wait=not args.no_wait, timeout=args.timeout)
+        approval = await approve(args, project, plan, f"Restart {plan.key}")
+        project.restart(plan, approval, Pace(wait=not args.no_wait, timeout=args.timeout))
         return await see_through([project])
 
     return with_workspace(args, command)

@@ -53,7 +53,7 @@ def _lines(plan: Plan, health: dict[ObjectKey, Health]) -> Iterator[str]:
     for task in plan.tasks:
         own = health.get(task.key)
         action = "in sync" if task.action is Action.UNCHANGED else task.action
-        detail = task.reason or (own.message if own else "")
+        detail = str(task.reason or (own.message if own else ""))
         rows.append((str(task.key), action, own.state if own else "", detail))
     yield from output.table(rows)
     yield f"{plan_text.summary(plan)}. Health: {_worst(list(health.values()))}"
@@ -69,7 +69,7 @@ def _json(plan: Plan, health: dict[ObjectKey, Health]) -> dict[str, object]:
             | {
                 "sync": _sync_state(task),
                 "action": task.action,
-                "reason": task.reason,
+                "reason": task.reason and str(task.reason),
                 "health": health[task.key].state if task.key in health else None,
                 "message": health[task.key].message if task.key in health else None,
             }

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from core.cluster.client import stop
 from core.model.errors import GitopsError, Refused
-from core.model.plan import Options
-from core.watch.loop import Agent
-from core.workspace import Project, Proposal, Run, Workspace
+from core.model.pace import Pace
+from core.model.plan import Plan
+from core.workspace import Project, Run, Watching, Workspace
 from tui.cli import output, plan_text
+from tui.cli.approval import flags_of
 from tui.cli.run_output import Printer, stopping_on_signals
 from tui.cli.session import options_of, with_workspace
 
@@ -39,39 +40,29 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
                 project.run.abort(resumable=True)
         stopped.set()
 
-    following = asyncio.create_task(workspace.follow(options))
-    agents: dict[Project, asyncio.Task[None]] = {}
+    pace = Pace(wait=not args.no_wait, timeout=args.timeout)
+    following = asyncio.create_task(
+        workspace.follow(Watching(options, flags_of(args), pace, _say, _print_run))
+    )
     reported = None
     with stopping_on_signals(finish, on_hang_up=stopped.set):
         try:
             while not stopped.is_set() or any(project.running for project in workspace.projects):
-                await stop([agents.pop(gone) for gone in agents.keys() - set(workspace.projects)])
-                for new in (project for project in workspace.projects if project not in agents):
-                    agents[new] = asyncio.create_task(_agent(args, new, options).run())
                 if (error := workspace.config_error) is not None and error is not reported:
                     output.failure(reported := error)
                     output.notice("the last good config stays in force")
-                for task in (following, *agents.values()):
-                    if task.done():
-                        task.result()
+                if following.done():
+                    following.result()
                 await asyncio.sleep(0.2)
         finally:
-            await stop([following, *agents.values()])
+            await stop([following])
     return 0
 
 
-def _agent(args: Namespace, project: Project, options: Options) -> Agent:
-    def say(text: str) -> None:
-        output.notice(f"{time.strftime('%H:%M:%S')} [{project.view.name}] {text}")
+def _say(project: Project, text: str) -> None:
+    output.notice(f"{time.strftime('%H:%M:%S')} [{project.view.name}] {text}")
 
-    def start(proposal: Proposal) -> Run:
-        if project.view.protected and args.context != project.view.context:
-            raise Refused(f'context "{project.view.context}" is protected; name it with --context')
-        say(f"{proposal.plan.revision}: {plan_text.summary(proposal.plan)}")
-        started = project.start(
-            proposal, wait=not args.no_wait, timeout=args.timeout, just_planned=True
-        )
-        Printer(started, f"[{project.view.name}] ")
-        return started
 
-    return Agent(project, options, start, say)
+def _print_run(project: Project, plan: Plan, started: Run) -> None:
+    _say(project, f"{plan.revision}: {plan_text.summary(plan)}")
+    Printer(started, f"[{project.view.name}] ")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from core.approval import Approval, Name, Requirements, Write, grant
 from core.model.errors import GitopsError, as_failure
 from tui.background import Background
 from tui.dialogs.dialog import Dialog
@@ -21,18 +22,10 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Switch:
+class Checkbox:
     label: str
     on: bool
     toggle: Callable[[], None]
-
-
-@dataclass(frozen=True)
-class Name:
-    """Something to type in full."""
-
-    of: str
-    text: str
 
 
 def labelled(label: str, value: Line, width: int) -> list[Line]:
@@ -100,20 +93,18 @@ class Confirm(Lookup[T]):
         super().__init__(screen, background)
         self.moved: str | None = None
         self._field = Field()
-        self._typed = 0  # names typed so far
+        self._needs: Requirements | None = None
+        self._typed: list[str] = []  # the names so far
         self._complaint = ""
         self._switch: str | None = None  # the label of the one with the focus
 
     @abstractmethod
-    def start(self, found: T) -> None: ...
+    def write(self, found: T) -> Write: ...
 
-    def deletes(self, found: T) -> bool:
-        return False
+    @abstractmethod
+    def start(self, found: T, approval: Approval) -> None: ...
 
-    def dangerous_names(self, found: T) -> list[Name]:
-        return []
-
-    def switches(self, found: T) -> list[Switch]:
+    def switches(self, found: T) -> list[Checkbox]:
         return []
 
     def obstacle(self, found: T) -> str | None:
@@ -124,18 +115,19 @@ class Confirm(Lookup[T]):
         return None
 
     def look_again(self) -> None:
-        self.moved, self._field, self._typed, self._complaint = None, Field(), 0, ""
+        self.moved, self._field, self._typed, self._complaint = None, Field(), [], ""
         super().look_again()
 
     def tick(self) -> None:
         if self.found is not None:
             self.moved = self.moved or self.outdated(self.found)
-            self.border = "bad" if self._names(self.found) else "accent"
+            self.border = "bad" if self.needs(self.found).names else "accent"
 
-    def _names(self, found: T) -> list[Name]:
-        view = self.screen.status.view
-        context = [Name("context", view.context)] if self.deletes(found) or view.protected else []
-        return context + self.dangerous_names(found)
+    def needs(self, found: T) -> Requirements:
+        write = self.write(found)
+        if self._needs is None or self._needs.write is not write:
+            self._needs = self.project.requirements(write)
+        return self._needs
 
     def paste(self, text: str) -> None:
         self._complaint = "Pasted text does not count here. Type it."
@@ -155,7 +147,7 @@ class Confirm(Lookup[T]):
             self._answer(press, found)
         return True
 
-    def _switched(self, press: Press, switches: list[Switch]) -> bool:
+    def _switched(self, press: Press, switches: list[Checkbox]) -> bool:
         labels = [None, *(switch.label for switch in switches)]
         at = labels.index(self._switch) if self._switch in labels else 0
         if press.key in ("tab", "shift+tab"):
@@ -168,34 +160,34 @@ class Confirm(Lookup[T]):
 
     def _answer(self, press: Press, found: T) -> None:
         self._complaint = ""
-        names = self._names(found)
+        names = self.needs(found).names
         if self.obstacle(found) or not names:
             if press.key == "y" and not self.obstacle(found):
-                self._confirm(found)
+                self._confirm(found, [press.key])
             elif press.key in ("n", "q"):
                 self.close()
             else:
                 self.scrolled(press)
         elif press.key == "enter":
-            wanted = names[min(self._typed, len(names) - 1)]
+            wanted = names[min(len(self._typed), len(names) - 1)]
             if self._field.text != wanted.text:
                 self._complaint = f"That is not the name of the {wanted.of}."
-            elif self._typed + 1 >= len(names):
-                self._confirm(found)
+            elif len(self._typed) + 1 >= len(names):
+                self._confirm(found, [*self._typed, self._field.text])
             else:
-                self._typed += 1
+                self._typed.append(self._field.text)
             self._field = Field()
         elif self._field.edit(press):
             self._switch = None
         else:
             self.scrolled(press)
 
-    def _confirm(self, found: T) -> None:
+    def _confirm(self, found: T, answers: list[str]) -> None:
         self.tick()
         if self.moved:
             return
         try:
-            self.start(found)
+            self.start(found, grant(self.needs(found), answers))
         except GitopsError as error:
             self.found, self.error = None, error
         else:
@@ -210,7 +202,7 @@ class Confirm(Lookup[T]):
         if self.moved:
             notice = prose(f"! This is out of date: {self.moved}", width, "bad")[:3]
             return [*notice, hints([("Enter", "take a new look"), cancel], width)]
-        switches, names = self.switches(found), self._names(found)
+        switches, names = self.switches(found), self.needs(found).names
         lines: list[Line] = []
         for switch in switches:
             here = switch.label == self._switch
@@ -225,16 +217,16 @@ class Confirm(Lookup[T]):
             lines += prose(obstacle, width, "warning")
         elif names:
             lines += self._prompt(names, width)
-            keys.insert(0, ("Enter", self.verb if self._typed + 1 >= len(names) else "next"))
+            keys.insert(0, ("Enter", self.verb if len(self._typed) + 1 >= len(names) else "next"))
         else:
             keys.insert(0, ("y", self.verb))
         if self._complaint:
             lines += prose(self._complaint, width, "bad")
         return [*lines, hints(keys, width)]
 
-    def _prompt(self, names: list[Name], width: int) -> list[Line]:
-        name = names[min(self._typed, len(names) - 1)]
-        count = f" ({self._typed + 1} of {len(names)})" if len(names) > 1 else ""
+    def _prompt(self, names: tuple[Name, ...], width: int) -> list[Line]:
+        name = names[min(len(self._typed), len(names) - 1)]
+        count = f" ({len(self._typed) + 1} of {len(names)})" if len(names) > 1 else ""
         ask = [(f"Type the name of the {name.of}{count}, ", ""), (name.text, "bad"), (": ", "")]
         room = width - width_of(ask)
         if room > len(name.text) + 2:

@@ -57,7 +57,11 @@ class DryRunDialog(Lookup[Plan]):
         )
         leaving = [task for task in found.tasks if task.action in (Action.PRUNE, Action.KEEP)]
         return sections(
-            ("In the way", "bad", bullets(found.obstacles + found.dangers, width, "bad", "!")),
+            (
+                "In the way",
+                "bad",
+                bullets(map(str, found.obstacles + found.dangers), width, "bad", "!"),
+            ),
             rejected,
             unchecked,
             ("No longer in Git", "title", listed(leaving)),

@@ -52,9 +52,11 @@ def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:
     ]
     if len(commits) > _MOST_COMMITS:
         log.append([(f"and {len(commits) - _MOST_COMMITS} more", "dim")])
-    stuck = bullets(plan.obstacles, width, "bad", "!") + tasks(Action.BLOCKED, Action.UNKNOWN)
+    stuck = bullets(map(str, plan.obstacles), width, "bad", "!") + tasks(
+        Action.BLOCKED, Action.UNKNOWN
+    )
     return sections(
-        ("This looks like an accident", "bad", bullets(plan.dangers, width, "bad", "!")),
+        ("This looks like an accident", "bad", bullets(map(str, plan.dangers), width, "bad", "!")),
         ("In the way", "bad", stuck),
         ("Deletes", "bad", tasks(*DELETING)),
         ("Commits since the last sync", "title", log),

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 
+from core.approval import Approval
 from core.model.errors import GitopsError
 from core.model.jenkins import ControllerReport, JenkinsAction
 from core.model.keys import ObjectKey
-from core.model.text import counted
+from core.model.pace import Pace
 from core.model.view import RestartPlan
 from tui.background import Background
-from tui.dialogs.confirm import Confirm, Switch
+from tui.dialogs.confirm import Checkbox, Confirm
 from tui.panes.summary import bullets
 from tui.project_screen import ProjectScreen
 from tui.widgets.lines import Line, prose
@@ -31,8 +32,11 @@ class RestartDialog(Confirm[RestartPlan]):
         lines = prose(f"A rolling restart of {found.key}. It causes no drift.", width)
         return lines + bullets(found.impact, width, "warning", "→")
 
-    def start(self, found: RestartPlan) -> None:
-        self.screen.began(self.project.restart(found))
+    def write(self, found: RestartPlan) -> RestartPlan:
+        return found
+
+    def start(self, found: RestartPlan, approval: Approval) -> None:
+        self.screen.began(self.project.restart(found, approval, Pace()))
 
 
 class JenkinsDialog(Confirm[JenkinsAction]):
@@ -67,28 +71,21 @@ class JenkinsDialog(Confirm[JenkinsAction]):
         raise GitopsError("\n".join((f"{self._target} is not in the cluster", *view.messages)))
 
     def describe(self, found: JenkinsAction, width: int) -> list[Line]:
-        lines = prose(found.title, width, "title") + bullets(found.impact, width, "warning", "→")
-        if self._action == "restart" and not any("build" in text for text in found.impact):
-            builds = found.running_builds
-            text = (
-                "running builds are unknown" if builds is None else counted(builds, "running build")
-            )
-            lines += bullets((text,), width, "warning", "→")
-        return lines
+        return prose(found.title, width, "title") + bullets(found.impact, width, "warning", "→")
 
-    def deletes(self, found: JenkinsAction) -> bool:
-        return found.deletes
+    def write(self, found: JenkinsAction) -> JenkinsAction:
+        return found
 
     def _can_wait(self, found: JenkinsAction) -> bool:
         return self._action == "restart" and found.running_builds is not None
 
-    def switches(self, found: JenkinsAction) -> list[Switch]:
-        wait = Switch("wait for running builds", self.wait_for_builds, self._flip)
+    def switches(self, found: JenkinsAction) -> list[Checkbox]:
+        wait = Checkbox("wait for running builds", self.wait_for_builds, self._flip)
         return [wait] if self._can_wait(found) else []
 
     def _flip(self) -> None:
         self.wait_for_builds = not self.wait_for_builds
 
-    def start(self, found: JenkinsAction) -> None:
+    def start(self, found: JenkinsAction, approval: Approval) -> None:
         wait = self.wait_for_builds and self._can_wait(found)
-        self.screen.began(self.project.run_jenkins(found, wait_for_builds=wait))
+        self.screen.began(self.project.run_jenkins(found, approval, wait_for_builds=wait))

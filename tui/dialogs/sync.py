@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from core.approval import Approval
 from core.model.errors import GitopsError
-from core.model.plan import APPLYING, DELETING, Action, Options, Plan, Task
+from core.model.pace import Pace
+from core.model.plan import APPLYING, Action, Options, Plan, Task
+from core.model.reasons import Switch
 from core.model.source import Commit
 from core.model.text import counted
 from tui.background import Background
-from tui.dialogs.confirm import Confirm, Name, Switch, labelled
+from tui.dialogs.confirm import Checkbox, Confirm, labelled
 from tui.dialogs.plan_lines import plan_lines
 from tui.presentation.plan import counts
 from tui.project_screen import ProjectScreen
@@ -21,11 +24,6 @@ from tui.widgets.lines import Line, prose
 if TYPE_CHECKING:
     from core.workspace import Proposal
 
-_UNLOCKS = {
-    "allow_dangerous": "allow dangerous",
-    "allow_replace": "allow replace",
-    "force_conflicts": "force conflicts",
-}
 _WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
 
 
@@ -34,9 +32,8 @@ class Review:
     proposal: Proposal
     commits: tuple[Commit, ...]
     targets: list[Task]
-    deletions: list[Task]
     hidden: int  # targets that the list's filter hides
-    unlocks: set[str | None]
+    unlocks: set[Switch | None]
 
     @property
     def plan(self) -> Plan:
@@ -70,9 +67,9 @@ class SyncDialog(Confirm[Review]):
             proposal,
             commits,
             targets,
-            deletions=[task for task in targets if task.action in DELETING],
             hidden=sum(not objects.matches(task) for task in targets) if objects.filter else 0,
-            unlocks={t.unlocked_by for t in plan.tasks} | {"allow_dangerous" for _ in plan.dangers},
+            unlocks={t.unlocked_by for t in plan.tasks}
+            | {Switch.ALLOW_DANGEROUS for _ in plan.dangers},
         )
 
     def head(self, width: int) -> list[Line]:
@@ -93,31 +90,28 @@ class SyncDialog(Confirm[Review]):
         nothing = "Nothing has left Git." if self.options.prune_only else "Nothing differs."
         return plan_lines(found.plan, found.commits, width) or prose(nothing, width)
 
-    def deletes(self, found: Review) -> bool:
-        return bool(found.deletions or found.plan.dangers)
-
-    def dangerous_names(self, found: Review) -> list[Name]:
-        return [Name(task.key.kind, task.key.name) for task in found.deletions if task.dangerous]
+    def write(self, found: Review) -> Plan:
+        return found.plan
 
     def obstacle(self, found: Review) -> str | None:
         plan = found.plan
         if plan.obstacles or plan.counts[Action.BLOCKED] or plan.counts[Action.UNKNOWN]:
             return f"Cannot {self.verb} while something is in the way."
-        if plan.refusals:
+        if self.needs(found).refusals:
             return 'If this is meant, switch on "allow dangerous".'
         return None if plan.has_work else f"Nothing to {self.verb}."
 
-    def switches(self, found: Review) -> list[Switch]:
+    def switches(self, found: Review) -> list[Checkbox]:
         options = self.options
         switches = [
-            Switch(label, getattr(options, name), partial(self._flip, name))
-            for name, label in _UNLOCKS.items()
+            Checkbox(name.replace("_", " "), getattr(options, name), partial(self._flip, name))
+            for name in Switch
             if name in found.unlocks or getattr(options, name)
         ]
         if not options.prune_only and (found.plan.counts[Action.PRUNE] or not options.prune):
-            switches.append(Switch("prune", options.prune, partial(self._flip, "prune")))
+            switches.append(Checkbox("prune", options.prune, partial(self._flip, "prune")))
         if found.targets and found.targets[0].step != found.targets[-1].step:
-            switches.append(Switch("pause between waves", self.pause, self._flip_pause))
+            switches.append(Checkbox("pause between waves", self.pause, self._flip_pause))
         return switches
 
     def _flip(self, name: str) -> None:
@@ -131,5 +125,6 @@ class SyncDialog(Confirm[Review]):
     def outdated(self, found: Review) -> str | None:
         return self.project.outdated(found.proposal)
 
-    def start(self, found: Review) -> None:
-        self.screen.began(self.project.start(found.proposal, pause=self.pause), found.plan)
+    def start(self, found: Review, approval: Approval) -> None:
+        run = self.project.start(found.proposal, approval, Pace(pause=self.pause))
+        self.screen.began(run, found.plan)

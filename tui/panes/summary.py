@@ -116,7 +116,10 @@ def summary(status: ProjectStatus, width: int) -> list[Line]:
         if value
         for line in wrap(value, width, [(f"{label:10}", "dim")])
     ]
-    for texts, role in ((plan.obstacles + plan.dangers, "bad"), (plan.notices, "warning")):
+    for texts, role in (
+        (tuple(map(str, plan.obstacles + plan.dangers)), "bad"),
+        (plan.notices, "warning"),
+    ):
         if texts:
             lines += [BLANK, *bullets(texts, width, role, "!")]
     return [*lines, BLANK, *prose(_next_step(status), width)]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from core.model.events import TaskProgress, TaskState
 from core.model.plan import APPLYING, Action, Phase, Plan, Step
-from core.model.view import SharedProgress
+from core.model.view import SharedRun
 from tui.panes.summary import bullets
 from tui.presentation.plan import amount
 from tui.presentation.signs import OUTCOMES, STATES, Look
@@ -128,7 +128,7 @@ class WavesPane(TextView):
             lines.append([(f"    and {len(listed) - _MOST_TASKS} more", "dim")])
         return lines
 
-    def _shared(self, run: SharedProgress, width: int) -> list[Line]:
+    def _shared(self, run: SharedRun, width: int) -> list[Line]:
         now = self.status.now
         title = f"{run.what.capitalize()}{f' of {run.commit[:7]}' if run.commit else ''}"
         lines = wrap([(title, "title"), (f" by {run.who}", "")], width)

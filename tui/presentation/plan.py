@@ -62,10 +62,10 @@ def remarks(task: Task, *, notes: bool = True) -> list[Remark]:
     """Why it is as it is, what follows from it, and what else is worth knowing."""
     found = []
     if task.reason:
-        found.append(Remark("·", task.reason, ACTIONS[task.action].role))
+        found.append(Remark("·", str(task.reason), ACTIONS[task.action].role))
     if task.renamed_from:
         found.append(Remark("·", f"renamed from {task.renamed_from.name}", "dim"))
     if task.renamed_to:
         found.append(Remark("·", f"renamed to {task.renamed_to.name}", "dim"))
     found += [Remark("→", text, "warning") for text in task.impact]
-    return found + [Remark("·", text, "dim") for text in task.notes if notes]
+    return found + [Remark("·", str(note), "dim") for note in task.notes if notes]

@@ -8,7 +8,8 @@ from dataclasses import replace
 from core.desired.references import USED_KINDS
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CRD, NAMESPACE
-from core.plan.guards.context import Guard, Hold, Scene
+from core.model.neighbours import Listing, NotListed
+from core.plan.guards.context import Guard, GuardContext, Hold
 from core.plan.guards.dangerous_kind import dangerous_kind
 from core.plan.guards.in_use import in_use
 from core.plan.guards.keep_annotation import keep_annotation
@@ -34,9 +35,9 @@ GUARDS: tuple[Guard, ...] = (
 )
 
 
-async def first_hold(key: ObjectKey, live: Json, scene: Scene) -> Hold | None:
+def first_hold(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
     for guard in GUARDS:
-        if hold := await guard(key, live, scene):
+        if hold := guard(key, live, context):
             return hold
     return None
 
@@ -48,14 +49,22 @@ def prune_tier(key: ObjectKey) -> int:
     return 1 if key.group_kind in USED_KINDS else 0
 
 
-async def find_holds(candidates: Mapping[ObjectKey, Json], scene: Scene) -> dict[ObjectKey, Hold]:
+def find_holds(
+    candidates: Mapping[ObjectKey, Json], context: GuardContext
+) -> dict[ObjectKey, Hold]:
     """An object counts as going only once it has passed, so a kept one keeps what it needs."""
     going: set[str] = set()
-    scene = replace(scene, pruned_uids=going)
+    context = replace(context, pruned_uids=going)
     holds = {}
+    missing: set[Listing] = set()
     for key in sorted(candidates, key=prune_tier):
-        if hold := await first_hold(key, candidates[key], scene):
-            holds[key] = hold
-        else:
-            going.add(candidates[key]["metadata"]["uid"])
+        try:
+            if hold := first_hold(key, candidates[key], context):
+                holds[key] = hold
+            else:
+                going.add(candidates[key]["metadata"]["uid"])
+        except NotListed as unread:
+            missing |= unread.listings
+    if missing:
+        raise NotListed(missing)
     return holds

@@ -1,50 +1,48 @@
-"""What a prune guard is given, and what it may answer."""
+"""What a guard is given, and what it may answer."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Collection, Mapping
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from core.desired.objects import Desired
 from core.desired.references import needs
 from core.model.keys import Json, ObjectKey
-from core.observe.neighbours import Survey
-
-
-class Entry(Enum):
-    """What becomes of a kept object's inventory entry."""
-
-    STAYS = auto()  # a later sync may prune it
-    DROPPED = auto()  # it is not ours, and is not touched
-    RELEASED = auto()  # it loses our marks too
+from core.model.kinds import uid_of
+from core.model.live import LiveObjects
+from core.model.neighbours import Neighbours
+from core.model.plan import Entry
+from core.model.reasons import Reason
 
 
 @dataclass(frozen=True)
 class Hold:
-    reason: str
+    reason: Reason
     entry: Entry = Entry.STAYS
-    unlocked_by: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
-    inventory_id: str
-    state_namespace: str
-    allow_dangerous: bool
-    desired: Mapping[ObjectKey, Json]
-    desired_uids: Collection[str]
-    # The live objects that the run will have changed or deleted by then, by UID.
-    rewritten_uids: Collection[str]
-    pruned_uids: Collection[str]
+class GuardContext:
+    desired: Desired
+    live: LiveObjects
+    neighbours: Neighbours
+    allow_dangerous: bool = False
     # From a kustomize inventory: the live objects that were recorded as referring to each key.
-    referrers: Mapping[ObjectKey, list[Json]]
-    survey: Survey
+    referrers: Mapping[ObjectKey, list[Json]] = field(default_factory=dict)
+    # The live objects that the run will have changed or deleted by then, by UID.
+    rewritten_uids: Collection[str] = ()
+    pruned_uids: Collection[str] = ()
+
+    @cached_property
+    def desired_uids(self) -> set[str]:
+        return {uid for key in self.desired.objects if (uid := uid_of(self.live.found(key)))}
 
     @cached_property
     def needed_in_git(self) -> dict[ObjectKey, ObjectKey]:
         """Each object that a desired one needs, with one of its users."""
-        return {need: key for key, body in self.desired.items() for need in needs(body)}
+        return {need: key for key, body in self.desired.bodies.items() for need in needs(body)}
 
 
-Guard = Callable[[ObjectKey, Json, Scene], Awaitable[Hold | None]]
+# A guard raises NotListed for what it cannot answer yet.
+Guard = Callable[[ObjectKey, Json, GuardContext], Hold | None]

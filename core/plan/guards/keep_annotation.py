@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey, annotations_of
-from core.plan.guards.context import Entry, Hold, Scene
+from core.model.plan import Entry
+from core.model.reasons import Cause
+from core.plan.guards.context import GuardContext, Hold
 
 _KEEP = {
     "cli-utils.sigs.k8s.io/on-remove": "keep",
@@ -12,8 +14,8 @@ _KEEP = {
 }
 
 
-async def keep_annotation(key: ObjectKey, live: Json, scene: Scene) -> Hold | None:
+def keep_annotation(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
     for name, value in _KEEP.items():
         if annotations_of(live).get(name, "").strip().lower() == value:
-            return Hold(f"it is annotated {name}: {value}, so the project lets go", Entry.RELEASED)
+            return Hold(Cause.KEEP_ANNOTATION.of(name, value), Entry.RELEASED)
     return None

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from core.model.directives import read_live_directives
 from core.model.keys import Json, ObjectKey
-from core.plan.guards.context import Entry, Hold, Scene
+from core.model.plan import Entry
+from core.model.reasons import Cause
+from core.plan.guards.context import GuardContext, Hold
 
 
-async def live_hook(key: ObjectKey, live: Json, scene: Scene) -> Hold | None:
+def live_hook(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
     if read_live_directives(live).hook_phases:
-        return Hold("it is a hook, and hooks are never pruned", Entry.DROPPED)
+        return Hold(Cause.IS_HOOK.of(), Entry.DROPPED)
     return None

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import owner_of
-from core.plan.guards.context import Entry, Hold, Scene
+from core.model.plan import Entry
+from core.model.reasons import Cause
+from core.plan.guards.context import GuardContext, Hold
 
 
-async def not_ours(key: ObjectKey, live: Json, scene: Scene) -> Hold | None:
+def not_ours(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
     owner = owner_of(live)
-    if owner == scene.inventory_id:
+    if owner == context.desired.home.id:
         return None
     if owner is None:
-        return Hold("it does not carry this project's ownership mark", Entry.DROPPED)
-    return Hold(f'it moved to another project (inventory "{owner}")', Entry.DROPPED)
+        return Hold(Cause.NOT_MARKED.of(), Entry.DROPPED)
+    return Hold(Cause.MOVED.of(owner), Entry.DROPPED)

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CRD
+from core.model.neighbours import CannotTell
+from core.model.reasons import Cause
 from core.model.text import some_of
-from core.observe.neighbours import CannotTell
-from core.plan.guards.context import Hold, Scene
+from core.plan.guards.context import GuardContext, Hold
 
 
-async def occupied_crd(key: ObjectKey, live: Json, scene: Scene) -> Hold | None:
+def occupied_crd(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
     if key.group_kind != CRD:
         return None
     defined = (live["spec"]["group"], live["spec"]["names"]["kind"])
-    if wanted := [str(each) for each in scene.desired if each.group_kind == defined]:
-        return Hold(f"it holds objects that are still in Git: {some_of(wanted)}")
+    if wanted := [str(each) for each in context.desired.objects if each.group_kind == defined]:
+        return Hold(Cause.HOLDS_DESIRED.of(some_of(wanted)))
     try:
-        instances = await scene.survey.instances(live)
+        instances = context.neighbours.instances(live)
     except CannotTell as cause:
-        return Hold(f"cannot tell what it holds ({cause})")
+        return Hold(Cause.CONTENTS_UNKNOWN.of(cause))
     staying = sorted(
         str(each.key)
         for each in instances
-        if each.uid not in scene.pruned_uids
-        and not (each.owner_uids and all(uid in scene.pruned_uids for uid in each.owner_uids))
+        if each.uid not in context.pruned_uids
+        and not (each.owner_uids and all(uid in context.pruned_uids for uid in each.owner_uids))
     )
     if staying:
-        return Hold(f"it holds objects that are not being pruned: {some_of(staying)}")
+        return Hold(Cause.HOLDS_OTHERS.of(some_of(staying)))
     return None

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of
-from core.plan.guards.context import Entry, Hold, Scene
+from core.model.plan import Entry
+from core.model.reasons import Cause
+from core.plan.guards.context import GuardContext, Hold
 
 
-async def still_desired(key: ObjectKey, live: Json, scene: Scene) -> Hold | None:
-    if uid_of(live) in scene.desired_uids:
-        return Hold("it is still in Git, under another API group", Entry.DROPPED)
+def still_desired(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
+    if uid_of(live) in context.desired_uids:
+        return Hold(Cause.STILL_DESIRED.of(), Entry.DROPPED)
     return None

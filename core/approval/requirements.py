@@ -1,0 +1,92 @@
+"""What must be pressed, typed or passed for a write. Friction follows risk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from core.model.errors import Refused
+from core.model.jenkins import JenkinsAction
+from core.model.plan import DELETING, Action, Plan
+from core.model.reasons import Cause
+from core.model.view import RestartPlan
+
+Write = Plan | RestartPlan | JenkinsAction
+
+_MOST_REFUSALS = 10
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What a command line said in advance."""
+
+    yes: bool = False
+    digests: tuple[str, ...] = ()
+    context: str | None = None
+
+
+@dataclass(frozen=True)
+class Policy:
+    protected_contexts: tuple[str, ...] = ()
+    flags: Flags | None = None  # None in the console
+
+
+@dataclass(frozen=True)
+class Name:
+    """Something to type in full."""
+
+    of: str
+    text: str
+    why: str
+
+
+@dataclass(frozen=True, eq=False)
+class Requirements:
+    write: Write
+    refusals: tuple[str, ...]  # why no answer will do
+    asks: bool  # False: the flags have answered
+    names: tuple[Name, ...]  # to type in turn; with none, `y` is enough
+    protected: bool
+
+
+def is_protected(context: str, patterns: Iterable[str]) -> bool:
+    return any(context == pattern or fnmatchcase(context, pattern) for pattern in patterns)
+
+
+def requirements(write: Write, policy: Policy) -> Requirements:
+    flags, protected = policy.flags, is_protected(write.context, policy.protected_contexts)
+    plan = write if isinstance(write, Plan) else None
+    deletions = [task for task in plan.tasks if task.action in DELETING] if plan else []
+    deletes = bool(deletions) or (isinstance(write, JenkinsAction) and write.deletes)
+    # A box is ticked too easily: in the console, typing does what --allow-dangerous does.
+    accident = flags is None and plan is not None and bool(plan.dangers)
+    risks = {"it deletes": deletes, "it is protected": protected, "it is unusual": accident}
+    names = [Name("context", write.context, why) for why, holds in risks.items() if holds][:1]
+    if flags is None:
+        names += [
+            Name(task.key.kind, task.key.name, "it can lose data")
+            for task in deletions
+            if task.dangerous
+        ]
+        answered = False
+    else:
+        agreed = flags.yes or (plan is not None and plan.digest in flags.digests)
+        answered = agreed and (not protected or flags.context == write.context)
+    stops = refusals(plan) if plan else ()
+    return Requirements(write, stops, not answered, tuple(names), protected)
+
+
+def refusals(plan: Plan) -> tuple[str, ...]:
+    """Why a run of this plan is refused before its first write."""
+    stuck = (Action.BLOCKED, Action.UNKNOWN)
+    reasons = [f"{t.key} is {t.action}: {t.reason}" for t in plan.tasks if t.action in stuck]
+    if not plan.options.allow_dangerous:
+        reasons += [str(Cause.ACCIDENT.of(danger)) for danger in plan.dangers]
+    return (*map(str, plan.obstacles), *reasons)
+
+
+def require_runnable(stops: tuple[str, ...]) -> None:
+    if stops:
+        more = [f"and {len(stops) - _MOST_REFUSALS} more"] if stops[_MOST_REFUSALS:] else []
+        raise Refused("\n".join((*stops[:_MOST_REFUSALS], *more)))

@@ -1,0 +1,70 @@
+"""The list of what a project owns, as it was read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+
+from core.model.home import Home
+from core.model.keys import Json, ObjectKey, annotations_of, labels_of
+
+ID_LABEL = "cli-utils.sigs.k8s.io/inventory-id"
+
+# Each object's fingerprint when it was last found equal to Git, or "".
+Entries = Mapping[ObjectKey, str]
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Where the project's objects came from."""
+
+    project: str | None = None
+    continue_as: str | None = None
+    origin: str | None = None
+    path: str | None = None
+    commit: str | None = None  # of the last sync that succeeded
+    content: str | None = None  # the content hash of the last one that covered every object
+    held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
+
+    @classmethod
+    def of(cls, head: Json | None) -> Lineage:
+        annotations = annotations_of(head)
+        return cls(
+            **{field.name: annotations.get(_annotation(field.name)) for field in fields(cls)}
+        )
+
+    def annotations(self) -> dict[str, str | None]:
+        return {_annotation(name): value for name, value in asdict(self).items()}
+
+
+def _annotation(field: str) -> str:
+    return f"gitops-tui/{field.replace('_', '-')}"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    live: Json | None
+    entries: Entries
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    home: Home
+    parts: tuple[Part, ...]
+
+    @property
+    def head(self) -> Json | None:
+        return self.parts[0].live
+
+    @cached_property
+    def entries(self) -> Entries:
+        return {key: seen for part in self.parts for key, seen in part.entries.items()}
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return Lineage.of(self.head)
+
+
+def is_inventory_template(body: Json) -> bool:
+    return bool(labels_of(body).get(ID_LABEL))

@@ -1,0 +1,81 @@
+"""All that was learned from the cluster for one plan. It holds Secret values: never show it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from core.model.discovery import Discovery
+from core.model.inventory import Inventory, Lineage
+from core.model.keys import Json, ObjectKey
+from core.model.live import Live, LiveObjects, Unreadable
+from core.model.neighbours import Listed, Listing
+from core.model.plan import Change
+from core.model.resources import Resource
+from core.model.view import SharedRun
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What applying one object would do, whatever the flags."""
+
+    live: Json | None = field(repr=False)
+    body: Json = field(repr=False)  # what to send
+    after: Json = field(repr=False)  # the object once applied, without bookkeeping
+    changes: tuple[Change, ...] = ()
+    checked: bool = False
+    unchecked_because: str | None = None
+    refusal: str | None = None  # the server will not take it
+    complaint: str = field(default="", repr=False)  # the refusal unmasked, for deciding alone
+    unanswered: str | None = None  # a read failed, so nothing is known
+    immutable: str | None = None
+    conflicts: tuple[str, ...] = ()  # fields that controllers hold
+    strays: Json | None = None  # the set of fields that must go for the object to be valid
+    # Equal, but our field set is out of date, so later removals from Git would not take effect.
+    stale_fields: bool = False
+    fingerprint: str = ""  # set when it is proven equal
+
+
+class Right(NamedTuple):
+    verb: str
+    resource: Resource
+    namespace: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Questions:
+    """What must be read before a plan can be made."""
+
+    listings: frozenset[Listing] = frozenset()
+    rights: frozenset[Right] = frozenset()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Observed:
+    cluster: str  # its identity
+    context: str
+    discovery: Discovery
+    inventory: Inventory
+    live: LiveObjects
+    comparisons: Mapping[ObjectKey, Comparison]  # of the selected objects
+    leaving: frozenset[ObjectKey] = frozenset()  # in the inventory, and no longer in Git
+    # Kinds of leaving objects that are not served. None: the kind is really gone.
+    unserved: Mapping[tuple[str, str], Unreadable | None] = field(default_factory=dict)
+    # From a kustomize inventory: the live objects that were recorded as referring to each key.
+    referrers: Mapping[ObjectKey, list[Json]] = field(default_factory=dict)
+    other_projects: Mapping[str, Lineage] = field(default_factory=dict)  # by inventory id
+    home_exists: bool = True  # the namespace of the project's records
+    descends: bool | None = True  # from the last commit synced; None: that cannot be told
+    history_record: Json | None = None
+    run_record: Json | None = None
+    unfinished_run: SharedRun | None = None
+    may_do_anything: bool = True
+    # The answers to earlier Questions.
+    denied: Mapping[Right, bool] = field(default_factory=dict)
+    listed: Listed = field(default_factory=dict)
+
+    def state_of(self, key: ObjectKey) -> Live:
+        objects = self.live.objects
+        return objects[key] if key in objects else self.unserved[key.group_kind]
