@@ -58,7 +58,7 @@ CASES = {
     "scroll_down": (TO_LONG, hides("ConfigMap shop/long")),
     "scroll_up": (f"{TO_LONG} J", shows("ConfigMap shop/long")),
     "next": ("", at("site-9h2")),
-    "previous": ("", at("legacy")),
+    "previous": ("", at("site-5tb")),
     "to_pane": ("", shows("/ search")),
     "to_list": ("l", shows("/ filter")),
     "open": ("G", shows("page-3")),
@@ -163,7 +163,7 @@ async def test_an_unchanged_object_that_is_unhealthy_is_not_folded():
     ("words", "names"),
     [
         ("deploy/web", ["web"]),
-        ("PRUNE", ["legacy"]),
+        ("PRUNE", ["legacy", "site-5tb"]),
         ("cm/page !page-1 !page-2", ["page-0", "page-3"]),
         ("[", []),
     ],

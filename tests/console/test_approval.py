@@ -20,7 +20,13 @@ async def test_sync_shows_what_will_happen_and_then_does_it(shop, audit):
         assert "ConfigMap a" in console.cursor_row
         await console.press("s")
         text = await console.until("y sync")
-        for shown in ("sandbox", commit[:7], "Raise a", "1 create, 1 update", "data.key: 1 → 2"):
+        for shown in (
+            "sandbox",
+            commit[:7],
+            "Raise a",
+            "1 to create, 1 to update",
+            "data.key: 1 → 2",
+        ):
             assert shown in text
         await console.press("enter", "s", "space")
         assert audit.writes(resource="configmaps") == []

@@ -88,6 +88,8 @@ def brief_change(change: Change) -> Line:
         added, removed = signs.count("+"), signs.count("-")
         return [(f"+{added}", "added"), (" ", ""), (f"-{removed}", "removed"), (" lines", "dim")]
     old, new = _brief(change.live), _brief(change.desired)
+    if all(isinstance(v, str) and v and v == v.strip() for v in (change.live, change.desired)):
+        old, new = change.live, change.desired  # quotes would tell nothing apart
     same = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
     same = min(len(old), len(new)) if same is None else same
     start = max(0, same - _BRIEF // 2) if max(len(old), len(new)) > _BRIEF else 0
