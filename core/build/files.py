@@ -38,10 +38,13 @@ class FileCache:
         self._values_used = 0
         self._bytes_read = 0
         self.parses = 0
+        # What this build has learned to be secret. Its errors are masked with them.
+        self.secret_values: set[str] = set()
 
     def begin_build(self) -> None:
         self.touched, self._used = {}, set()
         self._values_used = self._bytes_read = 0
+        self.secret_values = set()
 
     def read_bytes(self, path: Path, shown_as: str) -> bytes:
         if self._bytes_read > MAX_BUILD_BYTES:
@@ -79,6 +82,9 @@ class FileCache:
             self._used.add(key)
             self._values_used += sum(document.size for document in self._parsed[key])
         return self._parsed[key]
+
+    def used_documents(self) -> list[Document]:
+        return [document for key in self._used for document in self._parsed[key]]
 
     def touch(self, path: Path) -> None:
         """Notes that the build depends on a file, and on what else is in its folder."""

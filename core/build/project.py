@@ -9,6 +9,7 @@ from pathlib import Path
 from core.build.builders import BuildRequest, Target, builder_named
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, problems_of
 from core.build.layout import Layout, ask_which, lay_out
+from core.build.masking import without_secrets
 from core.build.walk import (
     SUBMODULE_MESSAGE,
     find_matches,
@@ -22,6 +23,7 @@ from core.model.build import Build, Manifest, Origin
 from core.model.config import DEFAULT_GLOB, HelmOptions
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
+from core.model.secrets import secret_values
 from core.model.source import Snapshot
 from core.model.text import counted, some_of
 
@@ -47,7 +49,7 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     if len(problems) > MAX_PROBLEMS:
         problems[MAX_PROBLEMS:] = [Problem("and more faults, which are not listed")]
     if problems:
-        raise InputError(problems)
+        raise without_secrets(problems, request.files)
     return build
 
 
@@ -148,4 +150,5 @@ def _without_local_config(build: Build) -> Build:
     places = some_of([str(manifest.origin) for manifest in local])
     notice = f"left out {counted(len(local), 'object')} marked as local-config: {places}"
     kept = tuple(manifest for manifest in build.manifests if manifest not in local)
-    return replace(build, manifests=kept, notices=(*build.notices, notice))
+    secrets = build.secret_values.union(*(secret_values(manifest.body) for manifest in local))
+    return replace(build, manifests=kept, notices=(*build.notices, notice), secret_values=secrets)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -12,6 +11,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from core.build.masking import without_quoted_values
 from core.config.urls import hide_credentials
 from core.model.errors import InputError, Problem
 from core.model.text import one_line
@@ -19,8 +19,6 @@ from core.yamlio import decode_text
 
 DEADLINE = 300.0
 MAX_OUTPUT_BYTES = 256 * 1024 * 1024
-# Go prints the values that it could not use in these forms, and they may be a Secret's.
-_QUOTED_VALUES = re.compile(r"map\[.*\]|`[^`]*`|\{\".*\}|(?<=literal sources )\[.*\]")
 
 
 def run_tool(
@@ -38,15 +36,11 @@ def run_tool(
     if status == -signal.SIGKILL:
         raise _error(f"{name} did not finish {subject} within {DEADLINE:g} s")
     if status:
-        said = _QUOTED_VALUES.sub(_masked, hide_credentials(errors.decode(errors="replace")))
+        said = without_quoted_values(hide_credentials(errors.decode(errors="replace")))
         lines = [line.strip() for line in said.splitlines() if line.strip()]
         lines = [line for line in lines if not line.startswith(("Use --debug", "# Warning"))]
         raise _error(f"{name} failed on {subject}: {one_line(' '.join(lines), 1000)}")
     return decode_text(output, f"the output of {name}")
-
-
-def _masked(found: re.Match[str]) -> str:
-    return found[0] if found[0].startswith("`helm ") else "***"
 
 
 def _run(command: list[str], environment: Mapping[str, str]) -> tuple[int, bytes, bytes]:

@@ -25,7 +25,7 @@ from core.cluster.read_only import changes_nothing
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json
-from core.model.secrets import Redactor
+from core.model.redactor import Redactor
 
 # Awaited before each attempt at a write. It raises when the writer has lost its lock.
 Fence = Callable[[], Awaitable[None]]

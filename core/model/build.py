@@ -24,6 +24,8 @@ class Manifest:
 
     body: Json = field(repr=False)
     origin: Origin  # where the object begins
+    # Secret values that the build put in this very object. They are hidden in it, however short.
+    secret_values: frozenset[str] = field(default=frozenset(), repr=False, kw_only=True)
     # Why only its identity is known, such as a missing key. It is `unknown`, and nothing is pruned.
     unreadable: str | None = None
 

@@ -1,59 +1,100 @@
-"""Keeps Secret values out of everything that a person can read."""
+"""Which fields of an object are secret, and the object with those masked."""
 
 from __future__ import annotations
 
 import base64
-import binascii
-import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from core.model.keys import Json, annotations_of
+from core.model.kinds import OWNER_ANNOTATION
 
 MASK = "(hidden)"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # Shorter values, such as "true" or "5432", would garble messages that are not about them.
-_SHORTEST_DISTINCTIVE = 6
+SHORTEST_DISTINCTIVE = 6
+# The name of a setting that holds a credential; not that of one that refers to it.
+CREDENTIAL_NAME = re.compile(
+    r"(?:pass(?:word|wd|phrase)?|pwd|token|secret|credentials?|auth|dsn"
+    r"|(?:api|access|private|secret|signing|encryption|license)[-_.]?key(?:[-_.]?data)?)$",
+    re.IGNORECASE,
+)
+# Every other field of a Secret is secret: a slip of spelling or indentation puts values anywhere.
+PUBLIC_FIELDS = frozenset({"apiVersion", "kind", "metadata", "type", "immutable"})
+_PUBLIC_METADATA = frozenset(
+    {
+        *("name", "generateName", "namespace", "labels", "annotations", "finalizers"),
+        *("ownerReferences", "managedFields", "uid", "resourceVersion", "generation", "selfLink"),
+        *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+    }
+)
 _EMBEDDED_COPY = re.compile(r"""\b(data|stringData)\\?["']?\s*:""")
 
 
 def is_secret(body: Json | None) -> bool:
-    """Generous, since a Secret with a misspelt type still holds secrets."""
-    return body is not None and str(body.get("kind")).lower() == "secret"
+    """Generous, since a Secret with a misspelt kind still holds secrets."""
+    if body is None:
+        return False
+    kind = str(body.get("kind")).lower()
+    if body.get("apiVersion") == "v1" and "data" in body:
+        return kind != "configmap"
+    return kind == "secret" or "stringData" in body
 
 
-def _spellings(body: Json) -> Iterator[str]:
-    """Each value as stored, decoded, line by line, and as an error message would quote it."""
-    for field in ("data", "stringData"):
-        values = body.get(field)
-        for value in values.values() if isinstance(values, dict) else ():
-            text = str(value)
+def scalars_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from scalars_in(item)
+    elif value is not None:
+        yield str(value)
+
+
+def secret_values(body: Json) -> Iterator[str]:
+    """A Secret's values, as written and decoded."""
+    if not is_secret(body):
+        return
+    metadata = body.get("metadata")
+    fields = [(name, value) for name, value in body.items() if name not in PUBLIC_FIELDS]
+    if isinstance(metadata, dict):
+        fields += [(name, v) for name, v in metadata.items() if name not in _PUBLIC_METADATA]
+    for name, value in fields:
+        for text in scalars_in(value):
             yield text
-            if field == "data":
-                try:
-                    text = base64.b64decode(text).decode(errors="replace")
-                except (binascii.Error, ValueError):
-                    continue
-            yield from (text, json.dumps(text)[1:-1], *map(str.strip, text.splitlines()))
+            if name != "stringData" and (plain := decoded(text)):
+                yield plain
+
+
+def decoded(text: str) -> str | None:
+    """None unless it is text in base64."""
+    try:
+        return base64.b64decode("".join(text.split()), validate=True).decode()
+    except ValueError:
+        return None
 
 
 def masked(body: Json) -> Json:
     """The object with a Secret's values hidden, also where a tool copied them to an annotation."""
     if not is_secret(body):
         return body
-    shown = dict(body)
-    for field in ("data", "stringData"):
-        if body.get(field) is not None:
-            values = body[field]
-            shown[field] = dict.fromkeys(values, MASK) if isinstance(values, dict) else MASK
+    shown = _masked_but(PUBLIC_FIELDS, body)
+    if isinstance(body.get("metadata"), dict):
+        shown["metadata"] = _masked_but(_PUBLIC_METADATA, body["metadata"])
     if annotations := annotations_of(body):
-        values = {text for text in _spellings(body) if len(text) >= _SHORTEST_DISTINCTIVE}
-        shown["metadata"] = body["metadata"] | {
-            "annotations": {
-                name: MASK if _copies(name, str(text), values) else text
-                for name, text in annotations.items()
-            }
+        lines = (line.strip() for text in secret_values(body) for line in text.splitlines())
+        values = {line for line in lines if len(line) >= SHORTEST_DISTINCTIVE}
+        shown["metadata"]["annotations"] = {
+            name: MASK if _copies(name, str(text), values) else text
+            for name, text in annotations.items()
         }
+    return shown
+
+
+def _masked_but(public: frozenset[str], fields: Json) -> Json:
+    shown = dict(fields)
+    for name, value in fields.items():
+        if name not in public and value is not None:
+            shown[name] = dict.fromkeys(value, MASK) if isinstance(value, dict) else MASK
     return shown
 
 
@@ -61,26 +102,4 @@ def _copies(name: str, text: str, values: set[str]) -> bool:
     if name == LAST_APPLIED or _EMBEDDED_COPY.search(text):
         return True
     # The ownership mark is ours and may well contain a value such as the app's name.
-    return name != "config.k8s.io/owning-inventory" and any(value in text for value in values)
-
-
-class Redactor:
-    """Removes the values of every Secret it has met from errors, events and logs."""
-
-    def __init__(self) -> None:
-        self._values: set[str] = set()
-
-    def learn(self, body: Json) -> None:
-        if is_secret(body):
-            self._values.update(v for v in _spellings(body) if len(v) >= _SHORTEST_DISTINCTIVE)
-
-    def __call__(self, text: str, about: Json | None = None) -> str:
-        """`about` is the object that the text concerns: its short values go too."""
-        own = set(_spellings(about)) if about is not None and is_secret(about) else set()
-        found = [value for value in (*self._values, *own) if value and value in text]
-        for value in sorted(found, key=len, reverse=True):
-            if len(value) >= _SHORTEST_DISTINCTIVE:
-                text = text.replace(value, MASK)
-            else:
-                text = re.sub(rf"(?<![\w.-]){re.escape(value)}(?![\w-])", MASK, text)
-        return text
+    return name != OWNER_ANNOTATION and any(value in text for value in values)

@@ -8,7 +8,7 @@ from core.model.build import Build, Origin
 from core.model.errors import GitopsError, InputError, Problem
 from core.model.keys import ObjectKey
 from core.model.patterns import matches
-from core.model.secrets import masked
+from core.model.redactor import Redactor
 from core.model.source import Snapshot
 from core.projects import ProjectSource, load_config
 from core.yamlio import dump_documents
@@ -50,6 +50,7 @@ def _explained(built: list[_Built], pattern: str) -> list[str]:
     from core.build.explain import explain
 
     texts = []
+    redactor = Redactor.of(*(build for *_, build in built))
     for source, snapshot, build in built:
 
         def annotate(
@@ -59,7 +60,7 @@ def _explained(built: list[_Built], pattern: str) -> list[str]:
             return f"{origin}, commit {commit[:7]}" if commit else str(origin)
 
         texts += [
-            explain(build, manifest, masked(manifest.body), annotate)
+            explain(build, manifest, redactor.object(manifest.body), annotate)
             for manifest in build.manifests
             if matches(pattern, ObjectKey.of(manifest.body))
         ]

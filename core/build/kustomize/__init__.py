@@ -51,7 +51,9 @@ def build_kustomization(
         raise InputError(report.problems)
 
     sources = {
-        Manifest(resource.body, resource.place.origin()): resource
+        Manifest(
+            resource.body, resource.place.origin(), secret_values=resource.secret_values
+        ): resource
         for resource in (*resources, *filter(None, [inventory]))
     }
 

@@ -11,6 +11,7 @@ from core.build.kustomize.place import Fault, Place, Spelling
 from core.build.kustomize.resource_id import CLUSTER_SCOPE, ResourceId, gvk_of
 from core.build.kustomize.schema import Schemas
 from core.model.keys import FieldPath, Json, annotations_of
+from core.model.secrets import PUBLIC_FIELDS, decoded, is_secret, scalars_in
 from core.yamlio.limits import MAX_NESTING
 
 NAME: FieldPath = ("metadata", "name")
@@ -39,6 +40,7 @@ class Resource:
         self.origin_note: Json | None = None  # for buildMetadata, as are the next
         self.transformer_notes: list[Json] = []
         self.var_names: tuple[str, ...] = ()
+        self.secret_values: frozenset[str] = frozenset()  # that were copied into it
         self.referrers: list[Resource] = []
         self.on_rename: Callable[[Resource], None] | None = None
         # kustomize makes one value of a label that it adds in several fields of an object, so
@@ -57,6 +59,15 @@ class Resource:
     @property
     def ids(self) -> list[ResourceId]:
         return [*self.previous, self.id]
+
+    def secrets_in(self, path: FieldPath, taken: Any) -> frozenset[str]:
+        """What is secret in `taken`, which is the field at `path` or a piece of it."""
+        texts = frozenset(scalars_in(taken))
+        if is_secret(self.body) and path and path[0] not in PUBLIC_FIELDS:
+            return texts.union(filter(None, map(decoded, texts if path[0] == "data" else ())))
+        held = self.secret_values
+        whole = (secret for secret in held if any(secret in text for text in texts))
+        return frozenset((*whole, *(text for text in texts if any(text in each for each in held))))
 
     def remember_id(self) -> None:
         self.previous.append(self.id)

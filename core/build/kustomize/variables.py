@@ -65,7 +65,8 @@ def substitute(
     expander = _Expander()
     for name, entry in variables.items():
         with report.catching(entry.place):
-            expander.values[name] = _read(entry, sources.get(name)), entry.place
+            value, expander.secrets[name] = _read(entry, sources.get(name))
+            expander.values[name] = value, entry.place
     for resource in resources:
         with report.catching(resource.place):
             for spec in fields.for_kind(resource.id.gvk):
@@ -76,7 +77,8 @@ def substitute(
             report.notice(f'the var "{name}" is never used', variables[name].place)
 
 
-def _read(entry: Setting, source: Resource | None) -> Any:
+def _read(entry: Setting, source: Resource | None) -> tuple[Any, frozenset[str]]:
+    """The value, and what is secret in it."""
     name = entry["name"].text
     if source is None:
         wanted = _source_of(entry)
@@ -91,12 +93,14 @@ def _read(entry: Setting, source: Resource | None) -> Any:
     if path is None:
         raise entry["fieldref"].fault(f'the var "{name}" reads {written}, which {source} lacks')
     value = source.get(path)
-    return source.text_at(path) if isinstance(value, str | None) else value
+    value = source.text_at(path) if isinstance(value, str | None) else value
+    return value, source.secrets_in(path, value)
 
 
 class _Expander:
     def __init__(self) -> None:
         self.values: dict[str, tuple[Any, Place]] = {}
+        self.secrets: dict[str, frozenset[str]] = {}
         self.used: set[str] = set()
 
     def expand_field(self, resource: Resource, path: FieldPath, value: Any) -> None:
@@ -124,6 +128,7 @@ class _Expander:
             if isinstance(value, dict | list):
                 return mention[0]
             places.append(place)
+            resource.secret_values |= self.secrets[mention[1]]
             return value
 
         # A mention that stands alone keeps the type of its value.

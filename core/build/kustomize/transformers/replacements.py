@@ -54,14 +54,17 @@ def _replace(resources: ResourceSet, replacement: Setting, report: Report) -> No
         if not target["select"].given:
             raise target.fault('a target needs "select"')
     value = _Value(unquoted(literal.text), literal.text)
+    secrets: frozenset[str] = frozenset()
     if source.given:
         holder, path = _find_source(resources, source)
         value = _read(holder, path, source["options"])
+        secrets = holder.secrets_in(path, value.text or value.data)
     # Without a delimiter kustomize reads the source anew each time, and a target may change it.
     is_live = source.given and not source["options"]["delimiter"]
     for target in replacement["targets"]:
         paths = list(target["fieldPaths"]) or [Setting(_DEFAULT_PATH, target.place)]
         for resource in _targets(resources, target):
+            resource.secret_values |= secrets
             for entry in paths:
                 try:
                     _write_all(resource, entry, target["options"], value, report)

@@ -1,0 +1,59 @@
+"""Keeps secret values out of what a failed build says. It has no objects yet to tell them by."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from core.build.files import FileCache
+from core.model.errors import InputError, Problem
+from core.model.redactor import Redactor
+from core.model.secrets import CREDENTIAL_NAME, MASK, scalars_in, secret_values
+
+# Where Go, Helm's templates and its schema check quote a value that they could not use.
+_QUOTED_BY_A_PROGRAM = re.compile(
+    r"""map\[.*\]|`[^`]*`|\{".*\}|(?<=literal\ sources\ )\[.*\]
+    |(?<=':\ )'(?:[^'\\]|\\.)*'(?=\ does\ not\ match\ pattern|\ is\ not\ valid\ )
+    |(?:(?<=imum:\ got\ )|(?<=multipleOf:\ got\ ))[^\s]+(?=,\ want)
+    |(?<=can't\ iterate\ over\ ).*|(?<=non-table\ value\ \().*(?=\))|(?<=unknown\ anchor\ )'.*'
+    """,
+    re.VERBOSE,
+)
+_VALUES_FILE = re.compile(r"values.*\.ya?ml")
+
+
+def without_quoted_values(complaint: str) -> str:
+    return _QUOTED_BY_A_PROGRAM.sub(
+        lambda found: found[0] if found[0].startswith("`helm ") else MASK, complaint
+    )
+
+
+def without_secrets(problems: Iterable[Problem], files: FileCache) -> InputError:
+    for path in [path for path in files.touched if _VALUES_FILE.fullmatch(path.name)]:
+        with suppress(InputError):  # Helm reads a chart's own values without us
+            files.documents(path, path.name)
+    inputs = [document.value for document in files.used_documents()]
+    redactor = Redactor((*files.secret_values, *_secrets_in(inputs)))
+    return InputError(map(redactor.problem, problems))
+
+
+def _secrets_in(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _secrets_in(item)
+    elif isinstance(value, dict):
+        yield from secret_values(value)
+        for name, item in value.items():
+            if name == "secretGenerator":
+                yield from (text.partition("=")[2] for text in scalars_in(item))
+            elif isinstance(item, str | int) and _names_a_credential(name):
+                yield str(item)
+            else:
+                yield from _secrets_in(item)
+
+
+def _names_a_credential(name: str) -> bool:
+    # In values, `existingSecret` and its like name a Secret.
+    return CREDENTIAL_NAME.search(name) is not None and "existing" not in name.lower()

@@ -1,0 +1,94 @@
+"""A build's errors and `--explain` can be read, and give no secret value away."""
+
+import json
+
+import pytest
+
+from core.yamlio import problem_at
+from tests.support.site import Site, config_map, secret
+
+SECRET = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\nstringData:\n  a: nginx\n"
+POD = "kind: Pod\nspec:\n  containers:\n  - image: nginx\n    envFrom:\n    - secretRef:\n"
+DRAFT = "http://json-schema.org/draft-07/schema#"  # built into Helm
+GENERATOR = "secretGenerator:\n- name: s\n  literals:\n  - a=nginx\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "shown"),
+    [
+        (f"{SECRET}---\n{POD}", 11, "  - image: nginx"),
+        (f"{SECRET}---\n{POD}", 6, "  a: ***"),
+        (f"{SECRET}{POD}", 6, "  a: ***"),
+        ("kind: ConfigMap\ndata:\n  a: b\n", 3, "  a: b"),
+        ("kind: Secert\ndata:\n  a: b\n", 3, "  a: ***"),
+        ("kind: ConfigMap\ndata:\n  password: b\n", 3, "  password: ***"),
+        ("kind: ConfigMap\ndata:\n  a: db://u:p@host\n", 3, "  a: db://***@host"),
+        ("kind: Pod\nenv:\n- name: API_TOKEN\n  value: b\n", 4, "  value: ***"),
+        (f"resources:\n- web.yaml\n{GENERATOR}", 2, "- web.yaml"),
+        (f"resources:\n- web.yaml\n{GENERATOR}", 6, "  - ***"),
+        ("resources:\n- name: s\n  literals:\n  - a=b\n", 4, "  - ***"),
+        ("patches:\n- path: p.yaml\n", 2, "- path: p.yaml"),
+        ("patches:\n- patch: '[{op: add, path: /data/a, value: b}]'\n", 2, "- patch: ***"),
+        ("gitops:\n  helm:\n    values: {a: b}\n", 3, "    values: ***"),
+    ],
+)
+def test_a_line_is_quoted_unless_it_may_hold_a_secret(text, line, shown):
+    assert dict(problem_at("fault", "f", line, text).excerpt)[line] == shown
+
+
+@pytest.fixture
+def project(repo):
+    return Site(repo, "default", None, kubeconfig="/dev/null")
+
+
+def test_an_error_in_a_file_with_a_secret_can_be_read(project):
+    pod = "kind: Pod\nspec:\n  args:\n  - serve\n  - --key=canary-5be1\n  args: []\n"
+    project.repo.write("a.yaml", f"{SECRET.replace('nginx', 'serve')}  b: canary-5be1\n---\n{pod}")
+    said = project.run("build").expect(2).text
+    assert "- serve" in said and "--key=" in said and "canary" not in said
+
+
+@pytest.mark.parametrize(
+    ("schema", "template", "cause"),
+    [
+        ({"pattern": "^x$"}, "", "at '/pin': (hidden) does not match pattern '^x$'"),
+        ({"format": "email"}, "", "at '/pin': (hidden) is not valid email"),
+        ({}, "{{ range .Values.pin }}{{ end }}", "can't iterate over (hidden)"),
+        ({}, '{{ fail (print .Values.password " is weak") }}', "(hidden) is weak"),
+    ],
+)
+def test_helm_does_not_quote_a_value(project, tools_on_path, schema, template, cause):
+    project.repo.write("Chart.yaml", {"apiVersion": "v2", "name": "c", "version": "1.0.0"})
+    project.repo.write("values.yaml", {"pin": "can'ary", "password": "canary-5be1"})
+    project.repo.write(
+        "values.schema.json", json.dumps({"$schema": DRAFT, "properties": {"pin": schema}})
+    )
+    project.repo.write("templates/a.yaml", template)
+    said = project.run("build").expect(2).text
+    assert cause in said and "ary" not in said
+
+
+def copying(source, target, **options):
+    from_field = {"kind": source[0], "name": source[1], "fieldPath": source[2], "options": options}
+    return {
+        "source": from_field,
+        "targets": [{"select": {"name": target}, "fieldPaths": ["data.a"]}],
+    }
+
+
+def test_explain_follows_a_value_through_replacements(project):
+    local = secret("s", login="bob:1234")
+    local["metadata"]["annotations"] = {"config.kubernetes.io/local-config": "true"}
+    maps = [config_map(name, a="", b="kept") for name in ("first", "second")]
+    project.repo.write("a.yaml", [local, *maps, config_map("third", a="1234")])
+    replacements = [
+        copying(("Secret", "s", "stringData.login"), "first"),
+        copying(("ConfigMap", "first", "data.a"), "second", delimiter=":", index=1),
+    ]
+    project.repo.write(
+        "kustomization.yaml", {"resources": ["a.yaml"], "replacements": replacements}
+    )
+    for name in ("first", "second"):
+        said = project.run("build", "--explain", f"configmap/{name}").expect(0).out
+        assert "a: (hidden) " in said and "b: kept" in said
+    assert "1234" in project.run("build", "--explain", "configmap/third").expect(0).out
