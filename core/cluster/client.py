@@ -62,17 +62,30 @@ class Client:
     ) -> AsyncIterator[Json]:
         query = selectors(labels, fields) | {"limit": str(_PAGE)}
         headers = {"Accept": METADATA_ONLY.format("List")} if metadata_only else None
+        seen: set[tuple[str, str]] = set()
+        version = None
         while True:
-            page = await self.transport.request(
-                "GET", resource.path(namespace), query=query, headers=headers
-            )
+            try:
+                page = await self.transport.request(
+                    "GET", resource.path(namespace), query=query, headers=headers
+                )
+            except ApiError as error:
+                if error.status != 410 or "continue" not in query:
+                    raise
+                query = selectors(labels, fields)  # in one piece, which cannot expire
+                continue
             if "items" not in page:
                 raise ApiError(502, f"the list of {resource.plural} came back without items")
-            page["items"] = page["items"] or []
+            page["items"] = [item for item in page["items"] or () if _place(item) not in seen]
+            # A watch must start from the oldest page, or it would miss changes to that page.
+            version = version or page["metadata"].get("resourceVersion")
+            page["metadata"]["resourceVersion"] = version
             for item in page["items"]:
                 self.complete(resource, item)
+            if token := page["metadata"].get("continue"):
+                seen.update(map(_place, page["items"]))
             yield page
-            if not (token := page["metadata"].get("continue")):
+            if not token:
                 return
             query = query | {"continue": token}
 
@@ -151,6 +164,10 @@ class Client:
             fence=None if dry_run else self._fence,
             urgent=self._urgent,
         )
+
+
+def _place(item: Json) -> tuple[str, str]:
+    return item["metadata"].get("namespace", ""), item["metadata"]["name"]
 
 
 def selectors(labels: str, fields: str) -> dict[str, str]:

@@ -8,15 +8,17 @@ import math
 import ssl
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 from core.cluster.errors import LoginError
 from core.cluster.exec_plugin import LendTerminal, run_plugin
 from core.cluster.kubeconfig import Target, material
+from core.cluster.oidc import OidcTokens
 from core.cluster.tls import tls_context
 from core.model.errors import ClusterError
-from core.model.keys import Json
+from core.model.keys import Json, dig
 from core.model.times import parse_time
 
 # A failed login is not tried again by each of the requests that were waiting for it.
@@ -40,6 +42,8 @@ class Credentials:
         self._failure: tuple[float, LoginError] | None = None
         self._contexts: dict[bytes | None, ssl.SSLContext] = {}
         self._lend_again = 0.0
+        self._file_token = ""
+        self._oidc = OidcTokens()
         self._renewing = asyncio.Lock()
 
     async def current(self) -> Login:
@@ -61,6 +65,8 @@ class Credentials:
             self.target = self.target.renewed()
 
     async def _ask_plugin(self) -> Json:
+        if self.lend_terminal is None:
+            return await run_plugin(self.target, None, may_print=True)
         lend = self.lend_terminal if time.monotonic() >= self._lend_again else None
         try:
             return await run_plugin(self.target, lend)
@@ -70,12 +76,15 @@ class Credentials:
             raise
 
     async def _log_in(self) -> Login:
-        user = self.target.user
+        # Like kubectl, use no credentials over plain HTTP.
+        user = self.target.user if self.target.server.startswith("https:") else {}
         token, expires = user.get("token"), math.inf
         certificate, key = material(user, "client-certificate"), material(user, "client-key")
         if user.get("tokenFile"):
-            token, expires = _read_token(user["tokenFile"]), time.time() + 60
-        elif user.get("exec") and not token and not certificate:
+            token, expires = self._read_token(user["tokenFile"], token), time.time() + 60
+        elif token or user.get("username"):
+            pass
+        elif user.get("exec") and not certificate:
             status = await self._ask_plugin()
             token = status.get("token")
             certificate = str(status.get("clientCertificateData") or "").encode()
@@ -83,22 +92,32 @@ class Credentials:
             expires = parse_time(status.get("expirationTimestamp")) or math.inf
             # A plugin that hands out stale dates is not run for every request.
             expires = max(expires - 1, time.time() + 1)
-        elif user.get("auth-provider") and not token:
+        elif dig(user, "auth-provider", "name") == "oidc":
+            # A thread is not cancelled: a refresh token that was spent must have its heir stored.
+            asking = partial(self._oidc.current, self.target)
+            token, expires = await asyncio.to_thread(lambda: asyncio.run(asking()))
+        elif user.get("auth-provider"):
             token = await asyncio.to_thread(_provider_token, self.target)
+        if certificate and not key and not _authorization(user, token):
+            raise LoginError(f'context "{self.target.context}": its client certificate has no key')
         pem = certificate + b"\n" + key if certificate and key else None
         if pem not in self._contexts:
             self._contexts = {pem: tls_context(self.target, pem)}
-        headers = (*_authorization(user, token), *_impersonation(user))
+        headers = (*_authorization(user, token), *_impersonation(self.target.user))
         if not all(value.isprintable() for _, value in headers):
             raise ClusterError(f'context "{self.target.context}": its token has a line break')
         return Login(headers, self._contexts[pem], expires)
 
-
-def _read_token(path: str) -> str:
-    try:
-        return Path(path).read_text(errors="replace").strip()
-    except OSError as error:
-        raise LoginError(f"cannot read the token file {path}: {error.strerror}") from None
+    def _read_token(self, path: str, inline: object) -> object:
+        """While the file is missing or empty, as when it is rotated, the last token serves."""
+        try:
+            self._file_token = Path(path).read_text(errors="replace").strip() or self._file_token
+            trouble: str | None = "it is empty"
+        except OSError as error:
+            trouble = error.strerror
+        if not (token := self._file_token or inline):
+            raise LoginError(f"cannot read the token file {path}: {trouble}")
+        return token
 
 
 def _authorization(user: Json, token: object) -> list[tuple[str, str]]:
@@ -121,7 +140,7 @@ def _impersonation(user: Json) -> list[tuple[str, str]]:
 
 
 def _provider_token(target: Target) -> str:
-    """The older `auth-provider` logins, such as OIDC, which the kubernetes library refreshes."""
+    """The other `auth-provider` logins, such as gcp, are left to the kubernetes library."""
     from kubernetes.client import Configuration
     from kubernetes.config.kube_config import KubeConfigLoader
 

@@ -39,6 +39,7 @@ class ApiError(ClusterError):
         self.status = status
         self.unmasked = message
         self.causes = causes
+        self.retry_after = 0.0  # the seconds that the server asked for
 
     @property
     def lacks_rights(self) -> bool:

@@ -10,6 +10,7 @@ import signal
 import subprocess
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from enum import Enum, auto
 
 from core.cluster.errors import LoginError
 from core.cluster.kubeconfig import Target, material
@@ -24,33 +25,54 @@ TERMINAL_IS_FREE: LendTerminal = contextlib.nullcontext
 _QUIET_SECONDS = 60.0
 # With a terminal to lend, a plugin this slow is probably waiting for a person.
 _QUIET_SECONDS_BEFORE_LENDING = 8.0
+# So is one that says something, such as a device code, and still runs after this long.
+_PROMPT_SECONDS = 0.7
 _LOGIN_SECONDS = 300.0
+_SHARED = (
+    "server",
+    "tls-server-name",
+    "insecure-skip-tls-verify",
+    "proxy-url",
+    "disable-compression",
+)
 
 
-async def run_plugin(target: Target, lend_terminal: LendTerminal | None) -> Json:
+class _Prompts(Enum):
+    """What becomes of the standard error of a plugin that waits for a person."""
+
+    ON_TERMINAL = auto()
+    PRINTED = auto()
+    END_THE_RUN = auto()  # to start again on the terminal
+    HIDDEN = auto()
+
+
+async def run_plugin(
+    target: Target, lend_terminal: LendTerminal | None, *, may_print: bool = False
+) -> Json:
     """The ExecCredential's status. The plugin gets the terminal only if it cannot do without."""
-    mode = target.user["exec"].get("interactiveMode", "IfAvailable")
-    if mode != "Always" and lend_terminal is not TERMINAL_IS_FREE:
+    needs_terminal = target.user["exec"].get("interactiveMode") == "Always"
+    if lend_terminal is None:
+        if needs_terminal:
+            raise LoginError(f'context "{target.context}": its login plugin needs a terminal')
+        prompts = _Prompts.PRINTED if may_print else _Prompts.HIDDEN
+        return await _run(target, _QUIET_SECONDS, prompts)
+    if not needs_terminal and lend_terminal is not TERMINAL_IS_FREE:
         try:
-            patience = _QUIET_SECONDS_BEFORE_LENDING if lend_terminal else _QUIET_SECONDS
-            return await _run(target, patience, on_terminal=False)
+            return await _run(target, _QUIET_SECONDS_BEFORE_LENDING, _Prompts.END_THE_RUN)
         except _NotInstalled:
             raise
         except LoginError:
-            if lend_terminal is None:
-                raise
-    if lend_terminal is None:
-        raise LoginError(f'context "{target.context}": its login plugin needs a terminal')
+            pass
     with lend_terminal():
-        return await _run(target, _LOGIN_SECONDS, on_terminal=True)
+        return await _run(target, _LOGIN_SECONDS, _Prompts.ON_TERMINAL)
 
 
 class _NotInstalled(LoginError):
     pass
 
 
-async def _run(target: Target, patience: float, *, on_terminal: bool) -> Json:
-    plugin = target.user["exec"]
+async def _run(target: Target, patience: float, prompts: _Prompts) -> Json:
+    plugin, on_terminal = target.user["exec"], prompts is _Prompts.ON_TERMINAL
     who = f'context "{target.context}": login plugin {plugin["command"]}'
     reads_input = on_terminal and plugin.get("interactiveMode") != "Never"
     try:
@@ -66,17 +88,21 @@ async def _run(target: Target, patience: float, *, on_terminal: bool) -> Json:
     except OSError as error:
         hint = " ".join(str(plugin.get("installHint") or "").split())
         raise _NotInstalled(f"{who} cannot be run: {error.strerror}. {hint}".strip()) from None
+    assert process.stdout is not None
+    complaint = bytearray()
     try:
-        output, complaint = await asyncio.wait_for(process.communicate(), patience)
+        async with asyncio.timeout(patience) as limit:
+            listening = _listen(process, complaint, prompts, limit)
+            output, *_ = await asyncio.gather(process.stdout.read(), listening, process.wait())
     except TimeoutError:
-        raise LoginError(f"{who} gave no answer in {patience:.0f} s") from None
+        raise LoginError(f"{who} gave no answer in time: {_gist(complaint)}".rstrip(": ")) from None
     finally:
         if process.returncode is None:
             with contextlib.suppress(ProcessLookupError):
                 (os.kill if on_terminal else os.killpg)(process.pid, signal.SIGKILL)
             await process.wait()
     if process.returncode:
-        said = " ".join((complaint or b"").decode(errors="replace").split())[-300:]
+        said = _gist(complaint)
         raise LoginError(f"{who} failed with exit code {process.returncode}: {said}".rstrip(": "))
     with contextlib.suppress(ValueError):
         status = dig(fast_json.loads(output), "status")
@@ -85,12 +111,34 @@ async def _run(target: Target, patience: float, *, on_terminal: bool) -> Json:
     raise LoginError(f"{who} printed no credential")
 
 
+async def _listen(
+    process: asyncio.subprocess.Process, said: bytearray, prompts: _Prompts, limit: asyncio.Timeout
+) -> None:
+    """The words of a plugin that ends at once are kept for the error, and not printed."""
+    while process.stderr and (chunk := await process.stderr.read(1 << 16)):
+        if not said and prompts in (_Prompts.PRINTED, _Prompts.END_THE_RUN):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), _PROMPT_SECONDS)
+            if process.returncode is not None:
+                prompts = _Prompts.HIDDEN
+            elif not limit.expired():
+                seconds = _LOGIN_SECONDS if prompts is _Prompts.PRINTED else 0
+                limit.reschedule(asyncio.get_running_loop().time() + seconds)
+        said[:] = (said + chunk)[-4096:]
+        if prompts is _Prompts.PRINTED:
+            with contextlib.suppress(OSError):
+                os.write(2, chunk)
+
+
+def _gist(complaint: bytearray) -> str:
+    return " ".join(complaint.decode(errors="replace").split())[-300:]
+
+
 def _environment(target: Target, *, interactive: bool) -> dict[str, str]:
     plugin = target.user["exec"]
     spec: Json = {"interactive": interactive}
     if plugin.get("provideClusterInfo"):
-        shared = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url")
-        spec["cluster"] = {name: target.cluster[name] for name in shared if name in target.cluster}
+        spec["cluster"] = {name: target.cluster[name] for name in _SHARED if name in target.cluster}
         if authority := material(target.cluster, "certificate-authority"):
             spec["cluster"]["certificate-authority-data"] = base64.b64encode(authority).decode()
         for extension in target.cluster.get("extensions") or ():
@@ -99,6 +147,6 @@ def _environment(target: Target, *, interactive: bool) -> dict[str, str]:
     request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
     return {
         **os.environ,
-        **{str(entry["name"]): str(entry["value"]) for entry in plugin.get("env") or ()},
+        **{str(entry["name"]): str(entry.get("value", "")) for entry in plugin.get("env") or ()},
         "KUBERNETES_EXEC_INFO": fast_json.dumps(request).decode(),
     }

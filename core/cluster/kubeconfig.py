@@ -1,19 +1,21 @@
-"""Reads kubeconfig files by kubectl's rules. It never writes one."""
+"""Reads kubeconfig files by kubectl's rules."""
 
 from __future__ import annotations
 
 import base64
 import contextlib
+import copy
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
+import msgspec
 import yaml
 
 from core.model.errors import ClusterError
-from core.model.keys import Json
+from core.model.keys import Json, dig
 from core.model.text import some_of
 
 _SECTIONS = {"clusters": "cluster", "users": "user", "contexts": "context"}
@@ -31,6 +33,8 @@ class Target:
     cluster: Json = field(repr=False)
     user: Json = field(repr=False)
     kubeconfig: str | None = None  # the file that was asked for, if one was
+    user_name: str = ""
+    user_file: str = ""  # the file that defines the user
 
     def renewed(self) -> Target:
         """With the credentials that the kubeconfig holds now, provided they are for this server."""
@@ -38,6 +42,11 @@ class Target:
             if (now := load_target(self.kubeconfig, self.context)).server == self.server:
                 return now
         return self
+
+
+class _Entry(NamedTuple):
+    settings: Json
+    file: Path
 
 
 def load_target(kubeconfig: str | None, context: str | None) -> Target:
@@ -57,13 +66,16 @@ def load_target(kubeconfig: str | None, context: str | None) -> Target:
         raise ClusterError(f"no cluster: no current context; pass --context (known: {known})")
     if name not in merged["contexts"]:
         raise ClusterError(f'context "{name}" is not in the kubeconfig (known: {known})')
-    chosen = merged["contexts"][name]
-    cluster = merged["clusters"].get(str(chosen.get("cluster")), {})
-    user = merged["users"].get(str(chosen["user"])) if chosen.get("user") else {}
-    if user is None:
-        raise ClusterError(f'context "{name}": user "{chosen["user"]}" is not in the kubeconfig')
+    chosen = merged["contexts"][name].settings
+    user_name, nothing = str(chosen.get("user") or ""), _Entry({}, Path())
+    if user_name and user_name not in merged["users"]:
+        raise ClusterError(f'context "{name}": user "{user_name}" is not in the kubeconfig')
+    cluster = _anchored(merged["clusters"].get(str(chosen.get("cluster")), nothing))
+    user = merged["users"][user_name] if user_name else nothing
+    _check_user(user_name, user)
     namespace = str(chosen.get("namespace") or "") or None
-    return Target(name, _server(name, cluster), namespace, cluster, user, kubeconfig)
+    server, home = _server(name, cluster), str(user.file)
+    return Target(name, server, namespace, cluster, _anchored(user), kubeconfig, user_name, home)
 
 
 def material(entry: Json, name: str) -> bytes | None:
@@ -98,26 +110,27 @@ def _files(explicit: str | None) -> list[Path]:
     return [path for path in listed or [Path.home() / ".kube/config"] if os.path.exists(path)]
 
 
-def _merge(files: list[Path]) -> tuple[str, dict[str, dict[str, Json]]]:
-    """The first file that sets a name wins it whole."""
+def _merge(files: list[Path]) -> tuple[str, dict[str, dict[str, _Entry]]]:
+    """The first file that sets a name wins it whole. What is not used is not checked."""
     current = ""
-    merged: dict[str, dict[str, Json]] = {section: {} for section in _SECTIONS}
+    merged: dict[str, dict[str, _Entry]] = {section: {} for section in _SECTIONS}
     for path in files:
         content = _read(path)
         try:
             current = current or str(content.get("current-context") or "")
             for section, inner in _SECTIONS.items():
                 for entry in content.get(section) or ():
-                    anchored = _anchor_paths(dict(entry.get(inner) or {}), path.absolute().parent)
-                    merged[section].setdefault(str(entry["name"]), anchored)
-        except (AttributeError, KeyError, TypeError, ValueError):
+                    found = _Entry(dict(entry.get(inner) or {}), path.absolute())
+                    merged[section].setdefault(str(entry.get("name", "")), found)
+        except (AttributeError, TypeError, ValueError):
             raise ClusterError(f"{path}: not a kubeconfig: it has the wrong shape") from None
     return current, merged
 
 
 def _read(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+        documents = yaml.load_all(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return next(documents, None) or {}
     except OSError as error:
         raise ClusterError(f"cannot read the kubeconfig {path}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError) as error:
@@ -127,13 +140,47 @@ def _read(path: Path) -> Any:
         raise ClusterError(f"{place}: the kubeconfig is not valid YAML") from None
 
 
-def _anchor_paths(entry: Json, folder: Path) -> Json:
-    for name in _PATH_FIELDS:
-        if entry.get(name):
-            entry[name] = str(folder / entry[name])
-    if (plugin := entry.get("exec")) and os.sep in plugin["command"]:
-        entry["exec"] = plugin | {"command": str(folder / plugin["command"])}
-    return entry
+class _Variable(msgspec.Struct):
+    name: str
+
+
+class _Plugin(msgspec.Struct):
+    command: Annotated[str, msgspec.Meta(min_length=1)]
+    args: list[Any] | None = None
+    env: list[_Variable] | None = None
+
+
+class _Provider(msgspec.Struct):
+    name: str
+    config: dict[str, Any] | None = None
+
+
+class _User(msgspec.Struct, rename="kebab"):
+    """The parts of a user that have a shape."""
+
+    exec: _Plugin | None = None
+    auth_provider: _Provider | None = None
+    as_groups: list[Any] | None = None
+    as_user_extra: dict[str, list[Any]] | None = None
+
+
+def _check_user(name: str, user: _Entry) -> None:
+    try:
+        msgspec.convert({key: value for key, value in user.settings.items() if value}, _User)
+    except msgspec.ValidationError as error:
+        raise ClusterError(f'{user.file}: user "{name}": {error}') from None
+
+
+def _anchored(entry: _Entry) -> Json:
+    """Paths are relative to the file that holds them."""
+    settings, folder = copy.deepcopy(entry.settings), entry.file.parent
+    paths = [(settings, name) for name in _PATH_FIELDS]
+    if os.sep in (dig(settings, "exec", "command") or ""):
+        paths.append((settings["exec"], "command"))
+    for holder, name in paths:
+        if holder.get(name):
+            holder[name] = str(folder / str(holder[name]))
+    return settings
 
 
 def _in_cluster() -> Target | None:

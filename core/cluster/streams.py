@@ -62,6 +62,7 @@ async def watch(
                 raise
             failures += 1
             on_link(False)
+            await asyncio.sleep(error.retry_after if isinstance(error, ApiError) else 0)
         await asyncio.sleep(min(0.05 * 2 ** min(failures, 6), 2.0))
 
 

@@ -20,8 +20,10 @@ from core.cluster.credentials import Credentials, Login
 from core.cluster.errors import ApiError, LoginError, ReadOnlyError, Unreachable, parse_failure
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import Target
+from core.cluster.network import why_no_answer
 from core.cluster.proxy import route_to
 from core.cluster.read_only import changes_nothing
+from core.cluster.redirects import MOST_REDIRECTS, REDIRECTS, redirected
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json
@@ -33,7 +35,8 @@ Fence = Callable[[], Awaitable[None]]
 CONCURRENCY = 24
 _FIRST_CONTACT_SECONDS = 8.0
 _FIRST_CONTACT_PATIENCE = 1.5
-_SERVER_ERROR_ATTEMPTS = 7
+_SERVER_ERROR_RETRIES = 6
+_INVITED_RETRIES = 10  # by Retry-After, as in kubectl
 _log = logging.getLogger(__name__)
 
 
@@ -43,6 +46,11 @@ def request_timeout() -> float:
         if (seconds := float(os.environ.get("GITOPS_TUI_REQUEST_TIMEOUT", ""))) > 0:
             return seconds
     return 30.0
+
+
+def _retry_after(reply: aiohttp.ClientResponse) -> float:
+    asked = reply.headers.get("Retry-After", "")
+    return min(int(asked), 30) if asked.isdecimal() else 0
 
 
 class Transport:
@@ -60,10 +68,11 @@ class Transport:
         self._quiet_until = 0.0
         self._slots = asyncio.Semaphore(CONCURRENCY)
         self._route = route_to(target)
+        encoding = "identity" if target.cluster.get("disable-compression") else "gzip"
         self._session = aiohttp.ClientSession(
             connector=self._route.connector,
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": "gitops-tui", "Accept-Encoding": "gzip"},
+            headers={"User-Agent": "gitops-tui", "Accept-Encoding": encoding},
         )
 
     async def close(self) -> None:
@@ -102,15 +111,23 @@ class Transport:
                     deadline = urgent or self._deadline()
                     async with self.open(method, path, query, body, headers, deadline) as reply:
                         return self._parse(await reply.read())
-            except (Unreachable, ApiError) as error:
-                server_errors += isinstance(error, ApiError) and error.status != 429
+            except Unreachable:
+                if time.monotonic() - began > (urgent or self.patience):
+                    raise
+                asked = 0.0
+            except ApiError as error:
+                server_errors += error.status != 429
+                asked = error.retry_after
+                # A server that says when to come back is there, even at first contact.
+                patience = urgent or (self._longest_outage if asked else self.patience)
                 if (
-                    (isinstance(error, ApiError) and not error.passing)
-                    or server_errors >= _SERVER_ERROR_ATTEMPTS
-                    or time.monotonic() - began > (urgent or self.patience)
+                    not error.passing
+                    or server_errors > (_INVITED_RETRIES if asked else _SERVER_ERROR_RETRIES)
+                    or time.monotonic() - began > patience
                 ):
                     raise
-            await asyncio.sleep(min(0.05 * 2 ** min(attempt, 8), 2.0) * random.uniform(0.5, 1))
+            backoff = min(0.05 * 2 ** min(attempt, 8), 2.0) * random.uniform(0.5, 1)
+            await asyncio.sleep(backoff if urgent else max(backoff, asked))
 
     @contextlib.asynccontextmanager
     async def open(
@@ -132,14 +149,8 @@ class Transport:
             login = await self.credentials.current()
             try:
                 async with asyncio.timeout(silence or self.timeout):
-                    reply = await self._session.request(
-                        method,
-                        url,
-                        data=data,
-                        timeout=limits,
-                        allow_redirects=False,
-                        **self._options(login, wanted),
-                    )
+                    options = self._options(login, wanted) | {"data": data, "timeout": limits}
+                    reply = await self._send(method, url, options)
                 async with reply:
                     _log.debug("%s %s: %s", method, url.path_qs, reply.status)
                     if reply.status == 401:
@@ -148,7 +159,9 @@ class Transport:
                             raise self._expired()
                         continue
                     if reply.status >= 300:
-                        raise self._refusal(reply, await reply.read(), body)
+                        refusal = self._refusal(reply, await reply.read(), body)
+                        refusal.retry_after = _retry_after(reply)
+                        raise refusal
                     self._heard(reply)
                     yield reply
                     return
@@ -178,6 +191,16 @@ class Transport:
         async with socket:
             yield socket
 
+    async def _send(self, method: str, asked: URL, options: Json) -> aiohttp.ClientResponse:
+        url = asked
+        for _ in range(MOST_REDIRECTS):
+            reply = await self._session.request(method, url, allow_redirects=False, **options)
+            if reply.status not in REDIRECTS or "Location" not in reply.headers:
+                return reply
+            reply.release()
+            url = redirected(self.target, asked, reply)
+        raise ApiError(reply.status, f"{self._where()} redirects without end")
+
     def _checked_url(self, method: str, path: str, query: Mapping[str, str]) -> URL:
         if self.read_only and not changes_nothing(method, path, query):
             raise ReadOnlyError(f"read-only mode: {method} {path} was not sent")
@@ -185,11 +208,9 @@ class Transport:
         return URL(f"{self.target.server}{path}{tail}", encoded=True)
 
     def _options(self, login: Login, headers: Mapping[str, str]) -> dict[str, Any]:
-        # Like kubectl, send no token over plain HTTP.
         secure = self.target.server.startswith("https:")
-        sent = [pair for pair in login.headers if secure or pair[0] != "Authorization"]
         return {
-            "headers": [*sent, *headers.items()],
+            "headers": [*login.headers, *headers.items()],
             "ssl": login.tls,
             "proxy": self._route.http_proxy,
             "server_hostname": self.target.cluster.get("tls-server-name") if secure else None,
@@ -201,7 +222,11 @@ class Transport:
     @property
     def patience(self) -> float:
         """How long an outage may last before a request gives up."""
-        return max(2 * self.timeout, 20) if self.last_contact else _FIRST_CONTACT_PATIENCE
+        return self._longest_outage if self.last_contact else _FIRST_CONTACT_PATIENCE
+
+    @property
+    def _longest_outage(self) -> float:
+        return max(2 * self.timeout, 20)
 
     def _heard(self, reply: aiohttp.ClientResponse) -> None:
         self.last_contact = time.time()
@@ -222,8 +247,7 @@ class Transport:
             self._heard(reply)
         if reply.status == 429:
             # Every request waits, not just this one: the server asked the client to slow down.
-            asked = reply.headers.get("Retry-After", "")
-            seconds = min(int(asked), 30) if asked.isdecimal() else 0.2
+            seconds = _retry_after(reply) or 0.2
             self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
         message, causes = parse_failure(reply.status, content)
         about = sent if isinstance(sent, dict) else None
@@ -242,16 +266,4 @@ class Transport:
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
             reason = getattr(error.certificate_error, "verify_message", "")
             return ClusterError(f"the certificate of {self._where()} is not trusted: {reason}")
-        if isinstance(error, TimeoutError):
-            cause = "no answer in time"
-        elif isinstance(error, aiohttp.ClientHttpProxyError):
-            cause = f"the proxy answered {error.status}"
-        elif isinstance(error, aiohttp.ClientConnectorDNSError):
-            cause = "the host name is not known"
-        elif isinstance(error, aiohttp.ClientSSLError):
-            cause = f"TLS failed: {error.strerror}"
-        elif isinstance(error, OSError) and error.errno:
-            cause = os.strerror(error.errno).lower()
-        else:
-            cause = "the connection was closed"
-        return Unreachable(f"cannot reach the cluster of {self._where()}: {cause}")
+        return Unreachable(f"cannot reach the cluster of {self._where()}: {why_no_answer(error)}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import base64
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -12,6 +11,7 @@ from enum import Enum, auto
 import aiohttp
 from yarl import URL
 
+from core.cluster.network import why_no_answer
 from core.model import fast_json
 from core.model.errors import GitopsError
 from core.model.keys import Json
@@ -121,26 +121,14 @@ class JenkinsHttp:
         return JenkinsError(Failure.REDIRECT, f"it redirects to {shown}, which is not followed")
 
     def _no_answer(self, error: Exception) -> JenkinsError:
-        # An exception's own text may quote the request, so none of it is passed on.
         if isinstance(error, TimeoutError):
             return JenkinsError(Failure.TIMEOUT, f"timed out: no answer in {self.seconds:g} s")
-        if isinstance(error, aiohttp.ClientConnectorCertificateError):
-            reason = getattr(error.certificate_error, "verify_message", "")
-            return JenkinsError(Failure.TLS, f"its TLS certificate is not trusted: {reason}")
         if isinstance(error, aiohttp.ClientSSLError):
-            reason = getattr(error.os_error, "reason", None) or "handshake failure"
-            return JenkinsError(Failure.TLS, f"TLS failed: {reason.lower().replace('_', ' ')}")
-        if isinstance(error, aiohttp.ClientHttpProxyError):
-            cause = f"the proxy answered {error.status}"
-        elif isinstance(error, aiohttp.ClientConnectorDNSError):
-            cause = "the host name is not known"
-        elif isinstance(error, aiohttp.ClientResponseError | ValueError):
+            return JenkinsError(Failure.TLS, why_no_answer(error))
+        garbled = isinstance(error, aiohttp.ClientResponseError | ValueError)
+        if garbled and not isinstance(error, aiohttp.ClientHttpProxyError):
             return JenkinsError(Failure.ODD_REPLY, "the answer is not valid HTTP")
-        elif isinstance(error, OSError) and error.errno:
-            cause = os.strerror(error.errno).lower()
-        else:
-            cause = "the connection was closed"
-        return JenkinsError(Failure.UNREACHABLE, cause)
+        return JenkinsError(Failure.UNREACHABLE, why_no_answer(error))
 
 
 async def _read(reply: aiohttp.ClientResponse) -> bytes:

@@ -2,56 +2,22 @@
 
 import asyncio
 import base64
+import contextlib
 import json
 import socket
-import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 
-from core.cluster.connection import connect
+from core.cluster.credentials import Credentials
 from core.cluster.kubeconfig import load_target
 from core.model.errors import ClusterError
 from core.sandbox.certificates import Authority, key_pem, new_key
+from tests.cluster.logins import kubectl_is, plugin, token_plugin, who_is
 from tests.support.manifests import pod
 from tests.support.site import annotated, config_map
-
-REVIEW = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
-
-
-@pytest.fixture
-def kubeconfig(sandbox, tmp_path):
-    def write(user=None, cluster=None, name="config"):
-        content = json.loads(sandbox.kubeconfig.read_text())
-        if user is not None:
-            content["users"][0]["user"] = user
-        entry = content["clusters"][0]["cluster"] | (cluster or {})
-        content["clusters"][0]["cluster"] = {k: v for k, v in entry.items() if v is not None}
-        (tmp_path / name).write_text(json.dumps(content))
-        return tmp_path / name
-
-    return write
-
-
-async def who_is(path):
-    transport = connect(load_target(path and str(path), None)).transport
-    try:
-        return (await transport.request("POST", REVIEW, body={}))["status"]["userInfo"]
-    finally:
-        await transport.close()
-
-
-def plugin(code):
-    version = "client.authentication.k8s.io/v1"
-    return {"exec": {"apiVersion": version, "command": sys.executable, "args": ["-c", code]}}
-
-
-def token_plugin(path):
-    return plugin(
-        f"import json; print(json.dumps({{'status': {{'token': open({str(path)!r}).read()}}}}))"
-    )
 
 
 def client_certificate(sandbox, name):
@@ -84,6 +50,87 @@ async def test_token_file_plugin_and_auth_provider(kubeconfig, sandbox, kube, tm
     account = kube.kubeconfig_for("view")
     provider = {"auth-provider": {"name": "oidc", "config": {"id-token": account.token}}}
     assert (await who_is(kubeconfig(provider)))["username"] == account.user
+
+
+def users(token):
+    version = "client.authentication.k8s.io/v1beta1"
+    reply = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": token}}
+    echo = {"apiVersion": version, "command": "echo", "args": [json.dumps(reply)]}
+    return {
+        "a token, and a missing file": {"token": token, "tokenFile": "missing"},
+        "a token, and an empty file": {"token": token, "tokenFile": "empty"},
+        "a file wins over a token": {"token": "stale", "tokenFile": "token"},
+        "a token wins over a plugin": {"token": token, "exec": echo | {"command": "false"}},
+        "a variable with no value": {"exec": echo | {"env": [{"name": "EMPTY"}]}},
+        "nulls": {"exec": echo | {"env": None}, "as-groups": None, "token": None},
+        "bad: a missing file": {"tokenFile": "missing"},
+        "bad: a password wins over a plugin": {"username": "a", "password": "b", "exec": echo},
+        "bad: no command": {"exec": {"apiVersion": version}},
+        "bad: args are no list": {"exec": echo | {"args": "text"}},
+        "bad: a variable with no name": {"exec": echo | {"env": [{"value": "a"}]}},
+        "bad: a certificate with no key": {"client-certificate": "token"},
+        "bad: no tokens": {"auth-provider": {"name": "oidc"}},
+        "bad: an unknown provider": {"auth-provider": {"name": "other"}},
+    }
+
+
+@pytest.mark.parametrize("case", users(""))
+async def test_a_user_is_read_as_kubectl_reads_it(kubeconfig, sandbox, tmp_path, case):
+    (tmp_path / "token").write_text(sandbox.token + "\n")
+    (tmp_path / "empty").touch()
+    path = kubeconfig(users(sandbox.token)[case])
+    try:
+        ours = (await who_is(path))["username"]
+    except ClusterError:
+        ours = None
+    assert ours == kubectl_is(path) == (None if case.startswith("bad") else sandbox.user)
+
+
+async def test_what_is_not_used_is_not_checked(kubeconfig, sandbox):
+    content = json.loads((path := kubeconfig()).read_text())
+    content["users"] += [{"name": "other", "user": {"exec": {"args": []}}}, {"user": {}}]
+    path.write_text(f"# a note\n{json.dumps(content)}\n---\n")
+    assert (await who_is(path))["username"] == kubectl_is(path) == sandbox.user
+
+
+async def test_a_token_outlives_its_file(kubeconfig, sandbox, tmp_path):
+    (tmp_path / "token").write_text(sandbox.token)
+    credentials = Credentials(load_target(str(kubeconfig({"tokenFile": "token"})), None))
+    credentials.reject(before := await credentials.current())
+    (tmp_path / "token").unlink()
+    assert (await credentials.current()).headers == before.headers
+
+
+def device_login(sandbox, entered):
+    """Prints a code, and waits until the file exists."""
+    reply = json.dumps({"status": {"token": sandbox.token}})
+    script = f"echo 'enter AB-12' >&2; until [ -e {entered} ]; do sleep 0.05; done; echo '{reply}'"
+    return {"exec": {"command": "sh", "args": ["-c", script]}}
+
+
+def test_a_device_code_is_shown_without_a_terminal(site, kubeconfig, sandbox, tmp_path):
+    site.commit(config_map("c"))
+    path = kubeconfig(device_login(sandbox, tmp_path / "entered"))
+    with site.spawn("sync", "--yes", kubeconfig=path) as process:
+        process.says("enter AB-12")
+        (tmp_path / "entered").touch()
+        assert process.wait(60) == 0
+
+
+async def test_a_device_code_gets_the_consoles_terminal(
+    kubeconfig, sandbox, tmp_path, capfd, monkeypatch
+):
+    monkeypatch.setattr("core.cluster.exec_plugin._QUIET_SECONDS_BEFORE_LENDING", 3600)
+
+    @contextlib.contextmanager
+    def lend():
+        assert capfd.readouterr().err == ""
+        (tmp_path / "entered").touch()
+        yield
+
+    target = load_target(str(kubeconfig(device_login(sandbox, tmp_path / "entered"))), None)
+    await asyncio.wait_for(Credentials(target, lend).current(), 60)
+    assert capfd.readouterr().err == "enter AB-12\n"
 
 
 async def test_impersonation(kubeconfig, sandbox):

@@ -38,7 +38,7 @@ def first(count, fault, when):
 
 
 class FaultProxy:
-    """`rule(request)` gives None, an HTTP status, or a fault's name.
+    """`rule(request)` gives None, an HTTP status, a whole web.Response, or a fault's name.
 
     reset-before, reset-after: the connection dies before or after the request took effect.
     hang: no reply. silent: headers, then nothing. gone: a watch that reports 410.
@@ -91,9 +91,13 @@ class FaultProxy:
     async def _handle(self, request):
         body = await request.content.read()
         fault = self.rule(request)
+        if isinstance(fault, web.Response):
+            self.faults[fault.status] += 1
+            return fault
         self.faults[fault] += 1
         if isinstance(fault, int):
-            return web.Response(status=fault, text="try later", headers={"Retry-After": "1"})
+            headers = {"Retry-After": "1"} if fault == 429 else {}
+            return web.Response(status=fault, text="try later", headers=headers)
         if fault == "gone":
             return web.Response(text=json.dumps(_GONE) + "\n")
         if fault == "silent":
