@@ -15,6 +15,8 @@ from core.model.resources import Resource
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# A list that gains the text of each warning from the server.
+Warnings = list[str] | None
 
 METADATA_ONLY = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
 _PAGE = 500
@@ -99,10 +101,18 @@ class Client:
         self.transport.redact.learn(item)
 
     async def apply(
-        self, resource: Resource, body: Json, *, force: bool, dry_run: bool = False
+        self,
+        resource: Resource,
+        body: Json,
+        *,
+        force: bool,
+        dry_run: bool = False,
+        warnings: Warnings = None,
     ) -> Json:
         query = {"fieldValidation": "Strict", "force": str(force).lower()}
-        return await self._write("PATCH", resource, body, body, "apply-patch+yaml", query, dry_run)
+        return await self._write(
+            "PATCH", resource, body, body, "apply-patch+yaml", query, dry_run, warnings
+        )
 
     async def patch(
         self,
@@ -112,14 +122,22 @@ class Client:
         *,
         manager: str = FIELD_MANAGER,
         dry_run: bool = False,
+        warnings: Warnings = None,
     ) -> Json:
         """A JSON patch when `patch` is a list, else a merge patch."""
         style = "merge-patch+json" if isinstance(patch, dict) else "json-patch+json"
         query = {"fieldManager": manager}
-        return await self._write("PATCH", resource, target, patch, style, query, dry_run)
+        return await self._write("PATCH", resource, target, patch, style, query, dry_run, warnings)
 
-    async def create(self, resource: Resource, body: Json) -> Json:
-        return await self._write("POST", resource, body, body, "json", {}, False)
+    async def create(
+        self,
+        resource: Resource,
+        body: Json,
+        *,
+        dry_run: bool = False,
+        warnings: Warnings = None,
+    ) -> Json:
+        return await self._write("POST", resource, body, body, "json", {}, dry_run, warnings)
 
     async def update(self, resource: Resource, body: Json) -> Json:
         return await self._write("PUT", resource, body, body, "json", {}, False)
@@ -147,6 +165,7 @@ class Client:
         style: str,
         query: Mapping[str, str],
         dry_run: bool,
+        warnings: Warnings = None,
     ) -> Json:
         metadata = target["metadata"]
         self.transport.redact.learn(target)
@@ -163,6 +182,7 @@ class Client:
             headers={"Content-Type": f"application/{style}"},
             fence=None if dry_run else self._fence,
             urgent=self._urgent,
+            warnings=warnings,
         )
 
 

@@ -1,14 +1,16 @@
-"""The ways in which a request fails."""
+"""The ways in which a request fails, or is warned about."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 
 _RBAC_DENIAL = re.compile(r'User ".*" cannot \w+ (resource|path)')
+_WARNING = re.compile(r'(\d{3}) \S+ "((?:[^"\\]|\\.)*)"')
 # The server answers 500 to these faults of the object itself; a retry cannot help.
 _LASTING_500 = re.compile(
     r"failed to create typed|duplicate entries|not declared in schema|failed to convert"
@@ -69,3 +71,9 @@ def parse_failure(status: int, content: bytes) -> tuple[str, tuple[Json, ...]]:
         return message, tuple({"message": ""} | each for each in causes if isinstance(each, dict))
     text = " ".join(re.sub(r"<[^>]*>", " ", content[:4000].decode(errors="replace")).split())
     return f"HTTP {status}{': ' if text else ''}{text}", ()
+
+
+def parse_warnings(headers: Iterable[str]) -> list[str]:
+    """Kubernetes' own have the code 299. A proxy may join several headers into one."""
+    found = _WARNING.findall(", ".join(headers))
+    return [re.sub(r"\\(.)", r"\1", text) for code, text in found if code == "299" and text]

@@ -17,7 +17,14 @@ import aiohttp
 from yarl import URL
 
 from core.cluster.credentials import Credentials, Login
-from core.cluster.errors import ApiError, LoginError, ReadOnlyError, Unreachable, parse_failure
+from core.cluster.errors import (
+    ApiError,
+    LoginError,
+    ReadOnlyError,
+    Unreachable,
+    parse_failure,
+    parse_warnings,
+)
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import Target
 from core.cluster.network import why_no_answer
@@ -92,10 +99,12 @@ class Transport:
         headers: Mapping[str, str] | None = None,
         fence: Fence | None = None,
         urgent: float | None = None,
+        warnings: list[str] | None = None,
     ) -> Json:
         """Retries, so every write must be safe to repeat.
 
         `urgent` is a short deadline for a heartbeat, which also skips the queue.
+        `warnings` gains the server's, masked and once each, whether it accepts or refuses.
         """
         began, attempt, server_errors = time.monotonic(), 0, 0
         while True:
@@ -109,7 +118,8 @@ class Transport:
                     if fence is not None:
                         await fence()
                     deadline = urgent or self._deadline()
-                    async with self.open(method, path, query, body, headers, deadline) as reply:
+                    sending = self.open(method, path, query, body, headers, deadline, warnings)
+                    async with sending as reply:
                         return self._parse(await reply.read())
             except Unreachable:
                 if time.monotonic() - began > (urgent or self.patience):
@@ -138,6 +148,7 @@ class Transport:
         body: Any,
         headers: Mapping[str, str] | None,
         silence: float | None,
+        warnings: list[str] | None = None,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """One attempt, whose reply may be a stream that is quiet for up to `silence` seconds."""
         url = self._checked_url(method, path, query or {})
@@ -153,6 +164,8 @@ class Transport:
                     reply = await self._send(method, url, options)
                 async with reply:
                     _log.debug("%s %s: %s", method, url.path_qs, reply.status)
+                    if warnings is not None and "Warning" in reply.headers:
+                        self._note_warnings(reply, body, warnings)
                     if reply.status == 401:
                         self.credentials.reject(login)
                         if renewed:
@@ -235,6 +248,11 @@ class Transport:
             with contextlib.suppress(ValueError):
                 offset = parsedate_to_datetime(date).timestamp() + 0.5 - self.last_contact
                 self._clock_offset = offset if abs(offset) > 1.5 else 0.0
+
+    def _note_warnings(self, reply: aiohttp.ClientResponse, sent: Any, found: list[str]) -> None:
+        for text in parse_warnings(reply.headers.getall("Warning")):
+            if (shown := self.redact(text, sent if isinstance(sent, dict) else None)) not in found:
+                found.append(shown)
 
     def _parse(self, content: bytes) -> Json:
         with contextlib.suppress(ValueError):

@@ -5,14 +5,16 @@ import asyncio
 import pytest
 
 from core.cluster.connection import connect
-from core.cluster.errors import ReadOnlyError
+from core.cluster.errors import ApiError, ReadOnlyError, parse_warnings
 from core.cluster.kubeconfig import Target, load_target
 from core.cluster.live import LiveSet
 from core.cluster.proxy import _proxy_from_environment
-from core.model.resources import CONFIG_MAPS, PODS
+from core.model.resources import CONFIG_MAPS, PODS, Resource
+from tests.support.manifests import workload
 from tests.support.site import config_map, placed
 
 LABEL = ("team", "ours")
+DEPLOYMENTS = Resource("apps", "v1", "Deployment", "deployments")
 
 
 @pytest.fixture
@@ -56,6 +58,28 @@ def test_a_name_stays_one_path_segment(name):
     segment = CONFIG_MAPS.path("n", name).removeprefix("/api/v1/namespaces/n/configmaps/")
     assert segment != ".."
     assert not set(segment) & set("/?")
+
+
+async def test_warnings_come_with_a_yes_and_with_a_no(client, kube, namespace):
+    labels = {"pod-security.kubernetes.io/warn": "restricted"}
+    kube.patch("v1", "Namespace", namespace, None, {"metadata": {"labels": labels}})
+    body, found = placed(workload("Deployment", "web"), namespace), []
+    for _ in range(2):
+        await client.create(DEPLOYMENTS, body, dry_run=True, warnings=found)
+    (warning,) = found
+    assert warning.startswith('would violate PodSecurity "restricted:latest"')
+    assert kube.get("apps/v1", "Deployment", "web", namespace) is None
+    found, endpoints = [], Resource("", "v1", "Endpoints", "endpoints")
+    with pytest.raises(ApiError):
+        await client.create(
+            endpoints, placed({"metadata": {"name": "?"}}, namespace), warnings=found
+        )
+    assert "deprecated" in found[0]
+
+
+def test_joined_and_foreign_warnings():
+    headers = [r'299 - "a \"b\", \\", 299 - "c"', '110 cache "stale"', "noise"]
+    assert parse_warnings(headers) == ['a "b", \\', "c"]
 
 
 async def test_lists_are_paged(client, kube, namespace, monkeypatch):
