@@ -66,6 +66,7 @@ class Applier:
             body, result = desired.body, await self.create(desired, resource, comparison)
         else:
             body, result = await self._update(desired, resource, comparison)
+            self._waits.health.note_write(comparison.live or result, result)
         self._live.store(task.key, result)
         self.fingerprints[task.key] = fingerprint(body, result)
 

@@ -43,6 +43,11 @@ class BundledRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         checks = (each for each in self.checks if each.field.startswith(("/spec", "/metadata")))
         return next(filter(None, (_by_field(live, check) for check in checks)), None)
 
+    def awaits_a_report(self, live: Json) -> bool:
+        """Whether one of several controllers, such as a route's Gateways, has yet to catch up."""
+        checks = (each for each in self.checks if each.under != "/status")
+        return any(is_behind(live, each) for check in checks for each in _conditions(live, check))
+
     def by_status(self, live: Json) -> Health:
         if len({str(value) for pointer in self.agreeing for value in _at(live, pointer)}) > 1:
             return UNSEEN

@@ -34,7 +34,6 @@ from core.sync.health_status import (
     status_of,
 )
 
-AUTOSCALER = ("autoscaling", "HorizontalPodAutoscaler")
 # How long a controller gets to react, where the status does not say whether it has.
 REACTION_SECONDS = 10.0
 
@@ -61,6 +60,9 @@ def health_of(
             return decided
         if not has_report(live) and _age(live, now) > REACTION_SECONDS:
             return Health(HealthState.SUSPENDED, "no controller has reported on it")
+        # Not for ever: a Gateway that no longer serves a route may leave its report behind.
+        if bundled.awaits_a_report(live) and _age(live, now) <= REACTION_SECONDS:
+            return UNSEEN
         health = bundled.by_status(live)
     elif is_behind(live, status):
         return UNSEEN
@@ -292,7 +294,7 @@ _RULES: dict[tuple[str, str], Callable[[Json, Json], Health]] = {
     CLAIM: _claim,
     ("apiregistration.k8s.io", "APIService"): _api_service,
     CRD: _definition,
-    AUTOSCALER: _autoscaler,
+    ("autoscaling", "HorizontalPodAutoscaler"): _autoscaler,
     ("argoproj.io", "Workflow"): _workflow,
     ("policy", "PodDisruptionBudget"): lambda live, status: HEALTHY,
 }

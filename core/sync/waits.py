@@ -10,12 +10,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.cluster.live import LiveSet
-from core.model.health import HealthState
 from core.model.keys import Json, ObjectKey, dig
-from core.model.kinds import JENKINS, finalizers_of, uid_of
+from core.model.kinds import finalizers_of, uid_of
 from core.model.live import Unreadable
 from core.sync.health import HealthReader
-from core.sync.health_rules import AUTOSCALER
 from core.sync.run import RunFailed
 
 Say = Callable[[str], None]
@@ -23,8 +21,6 @@ Say = Callable[[str], None]
 _LOOK_AGAIN_SECONDS = 1.0
 # Thousands of objects may wait at once; their pods are looked at a few a second.
 _CAUSE_GAP_SECONDS = 0.2
-# An autoscaler fails until its first metrics arrive, and Jenkins until its operator has acted.
-_RECOVERS = (AUTOSCALER, JENKINS)
 
 
 @dataclass(frozen=True, order=True)
@@ -59,13 +55,12 @@ class Waits:
                 return health.message
             if live is None:
                 raise RunFailed("it was deleted while the sync waited for it")
-            failed = health.state is HealthState.DEGRADED and key.group_kind not in _RECOVERS
-            last_look = failed or deadline.left <= 0
+            last_look = health.failed or deadline.left <= 0
             if isinstance(live, dict) and self._may_ask_cause(asked, last_look):
                 cause, asked = await self.health.cause(live), time.monotonic()
             reason = f"{health.message}; {cause}" if cause else health.message
             if last_look:
-                raise RunFailed(reason) if failed else deadline.missed(reason)
+                raise RunFailed(reason) if health.failed else deadline.missed(reason)
             if reason != said:
                 say(said := reason)
             await self._change(key, live, deadline)

@@ -62,3 +62,25 @@ def test_a_crash_loop_is_degraded(site):
     site.sync("--no-wait")
     site.kube.wait_for(lambda: health(site)[0] == "degraded")
     assert health(site)[1].endswith("CrashLoopBackOff")
+
+
+def test_a_sync_outwaits_an_old_success_and_a_failure_that_may_pass(site, install):
+    def external(key):
+        return manifest("external-secrets.io/v1", "ExternalSecret", "db", spec={"key": key})
+
+    def ready(status, reason):
+        report(
+            site, external(""), conditions=[{"type": "Ready", "status": status, "reason": reason}]
+        )
+
+    install("external-secrets.io", "ExternalSecret")
+    site.commit(external("old"))
+    site.sync("--no-wait")
+    site.commit(external("new"))
+    ready("True", "SecretSynced")  # most often within the second of the write, so times cannot tell
+    with site.spawn("sync", "--yes") as process:
+        process.says("has not seen the change yet")
+        ready("False", "SecretSyncedError")
+        process.says("SecretSyncedError")
+        ready("True", "SecretSynced")
+        assert process.wait(60) == 0

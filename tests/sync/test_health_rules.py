@@ -201,7 +201,12 @@ def written(body, spec, status=None):
 
 
 OVERDUE = conditions("Progressing", "False", reason="ProgressDeadlineExceeded")
+TWO_GATEWAYS = written(
+    route(*(several("Accepted=True", observedGeneration=n) for n in (2, 1))), 100, 101
+)
 AGES = {
+    "one gateway is late": (TWO_GATEWAYS, 102, "progressing"),
+    "one gateway has left": (TWO_GATEWAYS, 111, "healthy"),
     "old deadline": (written(deployment(replicas=4, **OVERDUE), 100, 101), 200, "progressing"),
     "its own deadline": (written(deployment(replicas=4, **OVERDUE), 100, 101), 702, "failed"),
     "old success": (written(reporting(*EXTERNAL, "Ready=True"), 100, 50), 105, "progressing"),
