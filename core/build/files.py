@@ -5,11 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from core.build.sops import is_encrypted, may_be_encrypted
 from core.model.errors import InputError, Problem
 from core.yamlio import Dialect, Document, decode_text, load_documents
 from core.yamlio.limits import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    from core.build.sops.decrypter import Decrypter
 
 MAX_BUILD_VALUES = 20_000_000
 MAX_BUILD_BYTES = 1024**3
@@ -20,8 +26,6 @@ _STAND_INS = {
     b"\0GITCRYPT\0": "encrypted with git-crypt; unlock the repository, and read it on disk",
     b"$ANSIBLE_VAULT;": "encrypted with Ansible Vault; decrypt it, or leave it out of `paths`",
 }
-_SOPS_VALUE = b"ENC[AES256_GCM,"
-_SOPS_MESSAGE = "encrypted with SOPS, and a build does not decrypt; decrypt it first"
 
 
 class FileCache:
@@ -30,7 +34,9 @@ class FileCache:
     Every method raises InputError, which names the file as `shown_as`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, trusted_hosts: Sequence[str] = ()) -> None:
+        self._trusted_hosts = trusted_hosts
+        self._decrypter: Decrypter | None = None
         self._parsed: dict[tuple[bytes, Dialect], list[Document]] = {}
         self._used: set[tuple[bytes, Dialect]] = set()
         # Each path that a build read or tried to read, with its signature just before.
@@ -45,6 +51,8 @@ class FileCache:
         self.touched, self._used = {}, set()
         self._values_used = self._bytes_read = 0
         self.secret_values = set()
+        if self._decrypter:
+            self._decrypter.begin_build()
 
     def read_bytes(self, path: Path, shown_as: str) -> bytes:
         if self._bytes_read > MAX_BUILD_BYTES:
@@ -59,25 +67,52 @@ class FileCache:
         for start, message in _STAND_INS.items():
             if data.startswith(start):
                 raise InputError([Problem(message, shown_as, 1)])
-        if _SOPS_VALUE in data and b"\nsops_mac=" in data:  # an env file
-            raise InputError([Problem(_SOPS_MESSAGE, shown_as, 1)])
         return data
 
     def read_text(self, path: Path, shown_as: str) -> str:
         return decode_text(self.read_bytes(path, shown_as), shown_as)
 
+    def plain_bytes(self, path: Path, shown_as: str) -> bytes:
+        return self.decrypt(self.read_bytes(path, shown_as), shown_as)
+
+    def decrypt(self, data: bytes, shown_as: str) -> bytes:
+        """Content that SOPS did not encrypt stays as it is. Raises CannotDecrypt."""
+        return self._sops().plain_bytes(data, shown_as) if may_be_encrypted(data) else data
+
     def documents(self, path: Path, shown_as: str, dialect: Dialect = "kubectl") -> list[Document]:
-        return self.parse(self.read_bytes(path, shown_as), shown_as, dialect)
+        return self.parse_file(self.read_bytes(path, shown_as), shown_as, dialect)
+
+    def parse_file(self, data: bytes, shown_as: str, dialect: Dialect) -> list[Document]:
+        """Decrypted, if SOPS encrypted it. Raises CannotDecrypt."""
+        documents = self._parse(data, shown_as, dialect)
+        if not any(map(is_encrypted, documents)):
+            return documents
+        return self._sops().plain_documents(data, documents, shown_as)
 
     def parse(self, data: bytes, shown_as: str, dialect: Dialect = "kubectl") -> list[Document]:
+        """Text that is no file of its own, such as a program's output."""
+        documents = self._parse(data, shown_as, dialect)
+        for document in filter(is_encrypted, documents):
+            message = "encrypted with SOPS, which is decrypted only in a file that the build reads"
+            raise InputError([Problem(message, shown_as, document.line_of(("sops",)))])
+        return documents
+
+    def _sops(self) -> Decrypter:
+        from core.build.sops.decrypter import Decrypter
+
+        if self._decrypter is None:
+            self._decrypter = Decrypter(
+                self._trusted_hosts, lambda values: self.secret_values.update(values)
+            )
+        return self._decrypter
+
+    def _parse(self, data: bytes, shown_as: str, dialect: Dialect) -> list[Document]:
         key = (hashlib.sha256(data).digest(), dialect)
         if self._values_used > MAX_BUILD_VALUES:
             raise InputError([_TOO_LARGE])
         if key not in self._parsed:
             self.parses += 1
-            documents = load_documents(decode_text(data, shown_as), shown_as, dialect)
-            _refuse_encrypted(documents, shown_as)
-            self._parsed[key] = documents
+            self._parsed[key] = load_documents(decode_text(data, shown_as), shown_as, dialect)
         if key not in self._used:
             self._used.add(key)
             self._values_used += sum(document.size for document in self._parsed[key])
@@ -124,10 +159,3 @@ def _why_unreadable(path: Path, error: OSError | ValueError) -> str:
     if isinstance(error, FileNotFoundError):
         return "a symbolic link that leads nowhere" if path.is_symlink() else "no such file"
     return f"cannot be read: {error.strerror if isinstance(error, OSError) else error}"
-
-
-def _refuse_encrypted(documents: list[Document], shown_as: str) -> None:
-    for document in documents:
-        sops = document.value.get("sops") if isinstance(document.value, dict) else None
-        if isinstance(sops, dict) and sops.keys() & {"mac", "lastmodified", "version"}:
-            raise InputError([Problem(_SOPS_MESSAGE, shown_as, document.line_of(("sops",)))])

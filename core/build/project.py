@@ -39,6 +39,9 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     parts = [plain, *(_build_target(request, target, problems) for target in others)]
     notices += _remarks(request, layout)
     build = _without_local_config(_joined(parts, notices))
+    build = replace(build, secret_values=build.secret_values | request.files.secret_values)
+    if to_print:  # what is printed may be applied, and half an object must not be
+        problems += [Problem(each.unreadable) for each in build.manifests if each.unreadable]
     faults = list(islice(problems_of(build, request.project.default_namespace), MAX_PROBLEMS + 1))
     plain_files = {manifest.origin.file for manifest in plain.manifests}
     # kustomize prints such objects, and `build` is to give what it gives.

@@ -1,34 +1,66 @@
-"""Runs helm or kustomize, with bounds on time and output."""
+"""Runs helm, sops or kustomize, with bounds on time and output. Nothing passes through the disk."""
 
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import subprocess
-import tempfile
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from typing import IO
 
 from core.build.masking import without_quoted_values
 from core.config.urls import hide_credentials
-from core.model.errors import InputError, Problem
+from core.model.errors import GitopsError, InputError, Problem
 from core.model.text import one_line
 from core.yamlio import decode_text
 
 DEADLINE = 300.0
 MAX_OUTPUT_BYTES = 256 * 1024 * 1024
+_MAX_ERROR_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Piped:
+    """An argument that becomes the path of a pipe, from which `data` can be read once."""
+
+    data: bytes = field(repr=False)
+
+
+class ToolFailed(InputError):
+    """The program ran, and ended with an error."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__([Problem(message)])
+        self.status = status
 
 
 def run_tool(
-    name: str, arguments: Sequence[str], subject: str, environment: Mapping[str, str]
+    name: str, arguments: Sequence[str | Piped], subject: str, environment: Mapping[str, str]
 ) -> str:
-    program = shutil.which(name)
-    if program is None:
-        raise _error(f"{subject} needs {name}, which is not on PATH; install {name}")
+    return decode_text(output_of(name, arguments, subject, environment), f"the output of {name}")
+
+
+def output_of(
+    name: str, arguments: Sequence[str | Piped], subject: str, environment: Mapping[str, str]
+) -> bytes:
+    """The program comes from PATH, else is fetched on first use."""
+    from core.tools.programs import ensure_tool
+
     try:
-        status, output, errors = _run([program, *arguments], environment)
+        program = ensure_tool(name)
+    except GitopsError as error:
+        raise _error(f"{subject} needs {name}, which is not on PATH; {error}") from None
+    return run_command(name, [str(program), *arguments], subject, environment)
+
+
+def run_command(
+    name: str, command: Sequence[str | Piped], subject: str, environment: Mapping[str, str]
+) -> bytes:
+    try:
+        status, output, errors = _run(command, environment)
     except OSError as error:
         raise _error(f"{name} cannot be run: {error.strerror}") from None
     if len(output) > MAX_OUTPUT_BYTES:
@@ -39,40 +71,77 @@ def run_tool(
         said = without_quoted_values(hide_credentials(errors.decode(errors="replace")))
         lines = [line.strip() for line in said.splitlines() if line.strip()]
         lines = [line for line in lines if not line.startswith(("Use --debug", "# Warning"))]
-        raise _error(f"{name} failed on {subject}: {one_line(' '.join(lines), 1000)}")
-    return decode_text(output, f"the output of {name}")
+        raise ToolFailed(f"{name} failed on {subject}: {one_line(' '.join(lines), 1000)}", status)
+    return output
 
 
-def _run(command: list[str], environment: Mapping[str, str]) -> tuple[int, bytes, bytes]:
+def _run(
+    command: Sequence[str | Piped], environment: Mapping[str, str]
+) -> tuple[int, bytes, bytes]:
     def kill() -> None:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
 
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(
-            command,
+    errors = bytearray()
+    process = _start(command, environment)
+    assert process.stdout
+    listener = _in_background(_collect, process.stderr, errors)
+    watchdog = threading.Timer(DEADLINE, kill)
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        with process.stdout:
+            output = process.stdout.read(MAX_OUTPUT_BYTES + 1)
+        if len(output) <= MAX_OUTPUT_BYTES:
+            process.wait()
+    finally:
+        watchdog.cancel()
+        if process.returncode is None:
+            kill()
+        process.wait()
+    if process.returncode:
+        listener.join(5)  # an agent that the program left behind may keep the pipe open
+    return process.returncode, output, bytes(errors)
+
+
+def _start(
+    command: Sequence[str | Piped], environment: Mapping[str, str]
+) -> subprocess.Popen[bytes]:
+    words, pipes = [], []
+    with ExitStack() as ours:
+        for word in command:
+            if isinstance(word, Piped):
+                reading, writing = os.pipe()
+                ours.callback(os.close, reading)
+                _in_background(_feed, writing, word.data)
+                pipes.append(reading)
+            words.append(f"/dev/fd/{pipes[-1]}" if isinstance(word, Piped) else word)
+        return subprocess.Popen(
+            words,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=errors,
+            stderr=subprocess.PIPE,
             env={**os.environ, **environment},
+            pass_fds=pipes,
             start_new_session=True,
-        ) as process,
-    ):
-        assert process.stdout
-        watchdog = threading.Timer(DEADLINE, kill)
-        watchdog.daemon = True
-        watchdog.start()
-        try:
-            output = process.stdout.read(MAX_OUTPUT_BYTES + 1)
-            if len(output) <= MAX_OUTPUT_BYTES:
-                process.wait()
-        finally:
-            watchdog.cancel()
-            if process.returncode is None:
-                kill()
-        errors.seek(0)
-        return process.wait(), output, errors.read(1 << 16)
+        )
+
+
+def _in_background(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _feed(descriptor: int, data: bytes) -> None:
+    with suppress(BrokenPipeError), open(descriptor, "wb") as pipe:
+        pipe.write(data)
+
+
+def _collect(stream: IO[bytes], kept: bytearray) -> None:
+    with stream:
+        while chunk := os.read(stream.fileno(), _MAX_ERROR_BYTES):
+            kept += chunk[: _MAX_ERROR_BYTES - len(kept)]
 
 
 def _error(message: str) -> InputError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from core.config.urls import GitUrl, is_url, local_url, parse_url
@@ -14,6 +14,7 @@ from core.model.errors import SourceError
 from core.model.source import Snapshot
 from core.source.local import LocalRepository, is_bare, work_tree_of
 from core.source.remote import RemoteRepository
+from core.source.trust import Trust
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,21 @@ class Locator:
         if own and url.server == own.server and not url.credentials:
             url = replace(url, credentials=own.credentials)
         return RemoteRepository(url, trusted or bool(url.host and self._trusts(url)))
+
+    def trust_of(self, project: Place) -> Trust:
+        repository = project.repository
+
+        def homes() -> list[GitUrl]:
+            is_anonymous = isinstance(repository, RemoteRepository) and not repository.trusted
+            found = (self._source_url, None if is_anonymous else url_of(project))
+            return [url for url in found if url]
+
+        return Trust(
+            self._selection.trusted_hosts,
+            cache(homes),
+            remote_host=repository.url.host if isinstance(repository, RemoteRepository) else "",
+            config_is_users=self._config.named_by_user,
+        )
 
     def _trusts(self, url: GitUrl) -> bool:
         if not url.host:

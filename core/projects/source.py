@@ -34,7 +34,7 @@ class ProjectSource:
         self._project = project
         self._locator = Locator(selection, config)
         self._may_run_plugins = selection.allow_exec or config.named_by_user
-        self._files = FileCache()
+        self._files = FileCache(selection.trusted_hosts)
         self._building = threading.RLock()
         self._changes = ChangeCounter()
         self._built: tuple[Snapshot, Build] | None = None
@@ -148,6 +148,7 @@ class ProjectSource:
                 self._bases.fetch,
                 chart_namespace=self._project.default_namespace or namespace or "default",
                 may_run_plugins=self._may_run_plugins,
+                trust=self._locator.trust_of(self._place),
             )
             build = build_project(request, to_print=to_print)
         finally:

@@ -11,6 +11,7 @@ from core.model.errors import SourceError
 from core.source import git
 
 _SSH = "ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=10"
+_HELPER_DEADLINE = 30.0
 _STALL = ("http.lowSpeedLimit=1", "http.lowSpeedTime=60")
 # Credentials travel in the environment, which other users cannot read, unlike arguments.
 _HELPER = (
@@ -48,6 +49,8 @@ def access_to(url: GitUrl, trusted: bool, repository: Path) -> Access:
         scope = url.server.rstrip("/")
         access.settings += ["credential.helper=", f"credential.{scope}.helper={_HELPER}"]
         user, password = url.credentials
+        if trusted and not password and (stored := stored_login(url.address, user, repository)):
+            password = stored[1]  # with none, the user's name may itself be a token
         access.environment |= {"GITOPS_TUI_GIT_USER": user, "GITOPS_TUI_GIT_PASSWORD": password}
     if url.scheme == "ssh" and not (
         os.environ.get("GIT_SSH_COMMAND")
@@ -56,6 +59,17 @@ def access_to(url: GitUrl, trusted: bool, repository: Path) -> Access:
     ):
         access.environment["GIT_SSH_COMMAND"] = _SSH
     return access
+
+
+def stored_login(address: str, user: str, folder: Path) -> tuple[str, str] | None:
+    """The user and the password that Git's credential helpers have for the address."""
+    question = f"url={address}\n" + (f"username={user}\n" if user else "")
+    try:
+        answer = git.run(folder, "credential", "fill", text_in=question, deadline=_HELPER_DEADLINE)
+    except git.GitFailed:
+        return None
+    fields = dict(line.partition("=")[::2] for line in answer.split("\n"))
+    return fields.get("username", user), fields.get("password", "")
 
 
 def refuse_if_unsafe(url: GitUrl, trusted: bool) -> None:

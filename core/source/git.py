@@ -59,10 +59,12 @@ def run(
     settings: Sequence[str] = (),
     environment: Mapping[str, str | None] | None = None,
     deadline: float = LOCAL_DEADLINE,
+    text_in: str | None = None,
 ) -> str:
     """Standard output, without its last newline. None in `environment` unsets a variable."""
-    with started(folder, arguments, settings, environment or {}, deadline) as process:
-        output, errors = process.communicate()
+    stdin = subprocess.DEVNULL if text_in is None else subprocess.PIPE
+    with started(folder, arguments, settings, environment or {}, deadline, stdin) as process:
+        output, errors = process.communicate(os.fsencode(text_in) if text_in else None)
     if process.returncode:
         raise GitFailed(process.returncode, errors)
     return os.fsdecode(output).removesuffix("\n")
@@ -85,7 +87,7 @@ def started(
     settings: Sequence[str] = (),
     environment: Mapping[str, str | None] | None = None,
     deadline: float = LOCAL_DEADLINE,
-    stdin: IO[bytes] | None = None,
+    stdin: IO[bytes] | int = subprocess.DEVNULL,
 ) -> Iterator[subprocess.Popen[bytes]]:
     if shutil.which("git") is None:
         raise SourceError("git is not installed, or not on PATH")
@@ -102,7 +104,7 @@ def started(
         # In a session of its own, neither git nor ssh can open the terminal to ask anything.
         handle = execute(
             command,
-            istream=stdin or subprocess.DEVNULL,
+            istream=stdin,
             as_process=True,
             env={name: value for name, value in variables.items() if value},
             start_new_session=True,

@@ -15,7 +15,7 @@ from core.model.errors import SourceError
 from core.model.source import Revision
 from core.source import commits, git
 from core.source.access import access_to, explained, refuse_if_unsafe
-from core.source.cache import FORMAT, CacheUnusable, locked
+from core.source.cache import REMOTES, CacheUnusable, locked, note_use
 from core.source.local import origin_of
 from core.source.trees import Unusable, unpacked
 
@@ -39,7 +39,7 @@ class RemoteRepository:
 
     @property
     def folder(self) -> Path:
-        return cache_folder() / FORMAT / "remotes" / self._name
+        return cache_folder() / REMOTES / self._name
 
     def origin(self, commit: str | None) -> str | None:
         return origin_of(self.url, self.folder, commit)
@@ -61,11 +61,12 @@ class RemoteRepository:
 
     @contextmanager
     def _copy(self) -> Iterator[None]:
-        with locked("remotes", self._name):
+        with locked(REMOTES, self._name):
             try:
                 git.run(self.folder, "rev-parse", "--is-bare-repository")
             except git.GitFailed:
                 self._create()
+            note_use(self.folder)
             yield
 
     def _create(self) -> None:
@@ -156,6 +157,7 @@ class RemoteRepository:
             if isinstance(error, git.GitTimedOut) or any(f in str(error) for f in _DISK_FAULTS):
                 raise _Final(failure) from None
             raise failure from None
+        note_use(self.folder, grew=True)
 
     def _reach(self, *arguments: str) -> str:
         access = access_to(self.url, self.trusted, self.folder)

@@ -12,14 +12,13 @@ from typing import IO, NamedTuple
 
 from core.model.errors import SourceError
 from core.source import git
-from core.source.cache import locked
+from core.source.cache import ALL_TREES, RECENT_SECONDS, TREES, discard, locked, note_use
 
 MAX_FILES = 500_000
 MAX_BYTES = 4 * 1024**3
 KEPT = 8
 # Another console may be building from a tree that it used a moment ago, so more of those stay.
 KEPT_WHILE_RECENT = 48
-_RECENT_SECONDS = 300
 _LINK, _SUBMODULE, _EXECUTABLE = b"120000", b"160000", b"100755"
 
 
@@ -31,12 +30,13 @@ class _Entry(NamedTuple):
 
 def unpacked(repository: Path, commit: str) -> Path:
     """The commit's files. A submodule is an empty folder."""
-    with locked("trees", "all") as trees:
+    with locked(TREES, ALL_TREES) as trees:
         home = trees / commit
         if is_intact(home / "files"):
             (home / "seal").touch()
+            note_use(home)
             return (home / "files").resolve()
-        _discard(home)
+        discard(home)
         _evict(trees)
         draft = trees / "draft"
         try:
@@ -45,7 +45,9 @@ def unpacked(repository: Path, commit: str) -> Path:
             draft.rename(home)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-        return (home / "files").resolve()
+    with suppress(OSError):
+        note_use(home, grew=True)  # without the lock, so that other trees can be dropped
+    return (home / "files").resolve()
 
 
 def is_intact(root: Path) -> bool:
@@ -70,28 +72,17 @@ def _seal_of(root: Path) -> bytes:
     return digest.hexdigest().encode()
 
 
-def _discard(home: Path) -> None:
-    """Renames first, so that a reader sees all of a tree or none of it."""
-    if home.is_dir():
-        trash = home.with_name("trash")
-        shutil.rmtree(trash, ignore_errors=True)
-        home.rename(trash)
-        shutil.rmtree(trash, ignore_errors=True)
-    else:
-        home.unlink(missing_ok=True)
-
-
 def _evict(trees: Path) -> None:
     def last_used(home: Path) -> float:
         return (home / "seal").stat().st_mtime if (home / "seal").exists() else 0.0
 
-    _discard(trees / "draft")
+    discard(trees / "draft")
     shutil.rmtree(trees / "trash", ignore_errors=True)
     homes = sorted((home for home in trees.iterdir() if home.is_dir()), key=last_used, reverse=True)
     for rank, home in enumerate(homes, 2):  # the new tree takes the first place
-        recent = time.time() - last_used(home) < _RECENT_SECONDS
+        recent = time.time() - last_used(home) < RECENT_SECONDS
         if rank > (KEPT_WHILE_RECENT if recent else KEPT):
-            _discard(home)
+            discard(home)
 
 
 class Unusable(SourceError):

@@ -126,6 +126,6 @@ def _download(name: str, staging: Path, lock: int) -> None:
             raise
     if child.returncode:
         raise GitopsError(
-            f"{name} is not installed, and {package.name} {package.version} could not be fetched "
-            f"from conda-forge: {cause}\nCheck the network, or put {name} on PATH."
+            f"{package.name} {package.version} could not be fetched from conda-forge: {cause}\n"
+            f"Check the network, or put {name} on PATH."
         )

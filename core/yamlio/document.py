@@ -28,6 +28,7 @@ class Document:
     span_line: int  # the line on which the span begins
     dialect: Dialect
     size: int = 0  # about how many keys and values it holds, with aliases written out
+    secret_values: frozenset[str] = field(default=frozenset(), repr=False)  # that were decrypted
     _root: yaml.Node | None = field(default=None, repr=False)
 
     def line_of(self, path: FieldPath) -> int:

@@ -9,6 +9,7 @@ from core.config.globs import Glob
 from core.model.config import DEFAULT_GLOB
 from core.model.errors import InputError
 from tests.support.projects import build, config_map, config_of, names, open_project
+from tests.support.tools import offline
 
 pytestmark = pytest.mark.usefixtures("tools_on_path")
 CHART = {"apiVersion": "v2", "name": "shop", "version": "1.0.0"}
@@ -132,8 +133,8 @@ def test_helm_failing_or_missing(repo, monkeypatch):
     repo.write("templates/a.yaml", '{{ required "set a size" .Values.size }}')
     with pytest.raises(InputError, match=r"helm failed.*templates/a\.yaml.*set a size"):
         build(repo.path)
-    monkeypatch.setattr("shutil.which", lambda name: None if name == "helm" else name)
-    with pytest.raises(InputError, match="needs helm, which is not on PATH"):
+    monkeypatch.setattr("shutil.which", lambda name, **_: None if name == "helm" else name)
+    with offline(), pytest.raises(InputError, match="needs helm, which is not on PATH"):
         build(repo.path)
 
 

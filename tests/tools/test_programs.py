@@ -1,7 +1,6 @@
 """Finding programs, and filling the cache. No test here reaches the network."""
 
 import os
-import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ import pytest
 from core.model.errors import GitopsError
 from core.tools import programs
 from core.tools.programs import ensure_tool, tools_folder
+from tests.support.tools import offline
 
 
 def program(path):
@@ -54,13 +54,9 @@ def test_two_at_once_download_once_past_a_half_finished_download(monkeypatch):
     assert os.listdir(path.parent) == ["etcd"]
 
 
-def test_offline_is_a_clear_error(monkeypatch):
-    with socket.socket() as refusing:
-        refusing.bind(("127.0.0.1", 0))
-        for name in ("HTTPS_PROXY", "https_proxy"):
-            monkeypatch.setenv(name, f"http://127.0.0.1:{refusing.getsockname()[1]}")
-        with pytest.raises(GitopsError, match=r"could not be fetched.*\n.*put etcd on PATH"):
-            ensure_tool("etcd", pinned=True)
+def test_offline_is_a_clear_error():
+    with offline(), pytest.raises(GitopsError, match=r"could not be fetched.*\n.*put etcd on PATH"):
+        ensure_tool("etcd", pinned=True)
     assert [each.suffix for each in tools_folder().iterdir()] == [".lock"]
 
 

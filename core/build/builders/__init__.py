@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -13,6 +13,7 @@ from core.model.build import Build
 from core.model.config import ProjectConfig
 from core.model.errors import Problem
 from core.model.source import Snapshot
+from core.source.trust import Trust
 
 BuilderName = Literal["plain", "kustomize", "helm"]
 
@@ -27,6 +28,7 @@ class BuildRequest:
     fetch_remote: Callable[[str, str | None], Path]
     chart_namespace: str = "default"
     may_run_plugins: bool = False
+    trust: Trust = field(default_factory=Trust)
 
 
 class Target(NamedTuple):

@@ -18,7 +18,9 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         return _with_program(request, folder)
     from core.build.kustomize import build_kustomization
 
-    return build_kustomization(request.snapshot, folder, request.files, request.fetch_remote)
+    return build_kustomization(
+        request.snapshot, folder, request.files, request.fetch_remote, request.trust
+    )
 
 
 def _with_program(request: BuildRequest, folder: Path) -> Build:

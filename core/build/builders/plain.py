@@ -9,6 +9,7 @@ from typing import Any
 
 from core.build.builders import BuildRequest
 from core.build.checks import MAX_PROBLEMS
+from core.build.sops import CannotDecrypt, hides_identity, holds_ciphertext, unreadable_manifest
 from core.build.walk import shown
 from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
@@ -28,8 +29,11 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
     skipped = []
     for path in paths:
         file = shown(snapshot, path)
+        locked = None
         try:
             documents = files.documents(path, file)
+        except CannotDecrypt as error:
+            documents, locked = error.documents, error.reason
         except InputError as error:
             problems += error.problems
             continue
@@ -46,7 +50,10 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
                 continue
             try:
                 for body, prefix in objects_in(document):
-                    manifest = Manifest(body, Origin(file, document.line_of(prefix)))
+                    origin = Origin(file, document.line_of(prefix))
+                    manifest = Manifest(body, origin, secret_values=document.secret_values)
+                    if locked and holds_ciphertext(body):
+                        manifest = unreadable_manifest(body, origin, locked)
                     places[manifest] = document, prefix
             except InputError as error:
                 for problem in error.problems:
@@ -107,6 +114,8 @@ def _meant_as_manifest(value: Any, file_name: str) -> bool:
         return any(isinstance(item, dict) and {"apiVersion", "kind"} <= set(item) for item in value)
     if not isinstance(value, dict):
         return isinstance(value, str) and "apiVersion" in value and "kind" in value
+    if hides_identity(value):
+        return True
     if "kind" in value and "metadata" in value and "apiVersion" in value:
         return str(value["apiVersion"]).partition("/")[0] not in _TOOL_GROUPS
     fields = {re.sub("[^a-z]", "", key.lower()): item for key, item in value.items()}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from core.build import sops
 from core.build.files import FileCache
 from core.build.kustomize import build_metadata, name_references, variables
 from core.build.kustomize.folder import Context, Folder
@@ -22,6 +23,7 @@ from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
 from core.model.source import Snapshot
+from core.source.trust import Trust
 
 __all__ = ["build_kustomization"]
 
@@ -33,9 +35,10 @@ def build_kustomization(
     folder: Path,
     files: FileCache,
     fetch_remote: Callable[[str, str | None], Path],
+    trust: Trust | None = None,
 ) -> Build:
     """Raises one InputError with every problem found."""
-    context = Context(files, fetch_remote)
+    context = Context(files, fetch_remote, trust or Trust())
     top = Folder(context, folder.resolve(), snapshot.root.resolve(), snapshot.confined)
     report, start = context.report, Place(top.shown(top.path))
     resources: list[Resource] = []
@@ -48,14 +51,11 @@ def build_kustomization(
     except RecursionError:
         report.problems.append(Problem("values are nested too deeply to be built", start.file))
     if report.problems:
-        raise InputError(report.problems)
+        # A fault may well come of what could not be decrypted.
+        raise InputError([*map(Problem, context.unreadable.values()), *report.problems])
 
-    sources = {
-        Manifest(
-            resource.body, resource.place.origin(), secret_values=resource.secret_values
-        ): resource
-        for resource in (*resources, *filter(None, [inventory]))
-    }
+    _spread_unreadable(resources, context)
+    sources = {_manifest_of(each): each for each in (*resources, *filter(None, [inventory]))}
 
     def locate(manifest: Manifest, path: FieldPath) -> Origin:
         resource = sources.get(manifest)
@@ -63,6 +63,27 @@ def build_kustomization(
 
     manifests = tuple(sources)
     return Build(manifests, locate, tuple(report.notices), manifests[-1] if inventory else None)
+
+
+def _manifest_of(resource: Resource) -> Manifest:
+    origin = resource.place.origin()
+    if resource.unreadable:
+        return sops.unreadable_manifest(resource.body, origin, resource.unreadable)
+    return Manifest(resource.body, origin, secret_values=resource.secret_values)
+
+
+def _spread_unreadable(resources: list[Resource], context: Context) -> None:
+    """A hash of unknown content is unknown, and so is whatever refers to it by name."""
+    for resource in [each for each in resources if each.unreadable and each.needs_hash]:
+        for referrer in resource.referrers:
+            referrer.unreadable = referrer.unreadable or resource.unreadable
+    # Of an object with no known name, nobody can tell what refers to it, or what it patches.
+    renamed = any(
+        sops.is_stand_in(each.body) and (each.prefixes or each.suffixes) for each in resources
+    )
+    if context.unreadable and (renamed or context.report.sought_in_vain):
+        for resource in resources:
+            resource.unreadable = resource.unreadable or next(iter(context.unreadable.values()))
 
 
 @contextmanager

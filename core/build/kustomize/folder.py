@@ -9,15 +9,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from core.build import sops
 from core.build.files import FileCache
 from core.build.kustomize import remote_urls
 from core.build.kustomize.place import Fault, Place, Report
 from core.build.kustomize.schema import Schemas
 from core.build.kustomize.setting import Setting
+from core.config.urls import parse_url
 from core.model.errors import InputError, SourceError
 from core.model.keys import Json
 from core.model.text import one_line
-from core.yamlio import Dialect
+from core.source.trust import Trust
+from core.yamlio import Dialect, Document
 
 MAX_DEPTH = 64
 MAX_KUSTOMIZATIONS = 20_000
@@ -29,12 +32,14 @@ class Context:
 
     files: FileCache
     fetch_remote: Callable[[str, str | None], Path]
+    trust: Trust = field(default_factory=Trust)
     report: Report = field(default_factory=Report)
     schemas: Schemas = field(default_factory=Schemas)
     keeps_notes: bool = False  # the top kustomization has buildMetadata
     folders_entered: int = 0
     fetched: dict[tuple[str, str | None], Path] = field(default_factory=dict)
     downloaded: dict[str, bytes] = field(default_factory=dict)
+    unreadable: dict[Document, str] = field(default_factory=dict)  # and why
 
 
 @dataclass(frozen=True)
@@ -86,8 +91,31 @@ class Folder:
 
     def documents(self, entry: Setting, dialect: Dialect = "kustomize") -> list[Setting]:
         data, shown = self.read(entry)
-        documents = self.context.files.parse(data, shown, dialect)
+        documents = self.context.files.parse_file(data, shown, dialect)
         return [Setting(document.value, Place(shown, document)) for document in documents]
+
+    def objects(self, entry: Setting, dialect: Dialect = "kustomize") -> list[Setting]:
+        """Like `documents`, but what cannot be decrypted is taken as far as it is known."""
+        try:
+            return self.documents(entry, dialect)
+        except sops.CannotDecrypt as error:
+            return [self._undecrypted(document, error) for document in error.documents]
+
+    def _undecrypted(self, document: Document, error: sops.CannotDecrypt) -> Setting:
+        place = Place(error.problems[0].file or "", document)
+        if sops.holds_ciphertext(document.value):
+            self.context.unreadable[document] = error.reason
+        if not sops.hides_identity(document.value):
+            return Setting(document.value, place)
+        self.context.report.objects_missing = True
+        return Setting(sops.stand_in_for(place.origin()), place)
+
+    @property
+    def trust(self) -> Trust:
+        """What a remote base asks for, a remote repository asks for."""
+        if self.repository is None or self.repository.url.lower().startswith("file:"):
+            return self.context.trust
+        return replace(self.context.trust, remote_host=parse_url(self.repository.url).host)
 
     def inline(self, entry: Setting, dialect: Dialect = "kustomize") -> list[Setting]:
         """The documents in a string field."""
@@ -107,7 +135,7 @@ class Folder:
             return True
         if remote_urls.may_be_a_web_file(entry.text):
             with suppress(Fault, InputError):  # a repository's address gives a page, or nothing
-                if any(isinstance(found.value, dict) for found in self.documents(entry)):
+                if any(isinstance(found.value, dict) for found in self.objects(entry)):
                     return True
         if remote_urls.is_web_address(entry.text) and not remote_urls.parse_repository(entry.text):
             return True
@@ -152,7 +180,13 @@ class Folder:
 
     def _download(self, url: str) -> bytes:
         if url not in self.context.downloaded:
-            self.context.downloaded[url] = remote_urls.download(url)
+            from core.source.web import download
+
+            try:
+                self.context.downloaded[url] = download(url, self.trust)
+            except SourceError as error:
+                shown = remote_urls.without_credentials(url)
+                raise Fault(f"cannot download {shown}: {error}") from None
         return self.context.downloaded[url]
 
     def _fetch(self, repository: remote_urls.Repository, entry: Setting) -> Path:
@@ -161,6 +195,7 @@ class Folder:
             raise entry.fault("a file:// address leads outside the repository")
         if key not in self.context.fetched:
             try:
+                self.trust.refuse_if_local(parse_url(repository.url).host)
                 self.context.fetched[key] = self.context.fetch_remote(*key).resolve()
             except SourceError as error:
                 raise entry.fault(f"cannot fetch this base: {error}") from None

@@ -12,6 +12,7 @@ from core.build.kustomize.folder import Folder
 from core.build.kustomize.generators import config_maps_and_secrets, helm_charts, iam_policy
 from core.build.kustomize.generators.behavior import absorb
 from core.build.kustomize.known_fields import CONFIGURATION, fits
+from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import load_kustomization, resources_from
 from core.build.kustomize.resource_id import ResourceId
@@ -124,7 +125,7 @@ class Layer:
         for entry in entries:
             with self._report.catching(entry.place, loads_objects=True):
                 if self._folder.is_file(entry):
-                    loaded = self._resources(self._folder.documents(entry), entry.text)
+                    loaded = self._resources(self._folder.objects(entry), entry.text)
                     self._append(result.resources, loaded, taken, entry)
                     continue
                 base = self._descend(entry, Accumulated(), component=False)
@@ -199,6 +200,8 @@ class Layer:
         self._load(configs, paths)
         for config in configs.resources:
             with self._report.catching(config.place, loads_objects=role == "Generator"):
+                if config.unreadable:
+                    raise Fault("this config cannot be decrypted")
                 if step := plugin_step(config, self._folder, role):
                     steps.append(step)
         return steps

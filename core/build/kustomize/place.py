@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import yaml
 
+from core.build.sops import is_ciphertext
 from core.model.build import Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
@@ -46,7 +47,9 @@ class Place(NamedTuple):
 
     def spelling(self) -> Spelling | None:
         node = self._scalar()
-        return None if node is None else Spelling(node.value, bool(node.style))
+        if node is None or is_ciphertext(node.value):
+            return None
+        return Spelling(node.value, bool(node.style))
 
     def problem(self, message: str) -> Problem:
         origin, outermost = self.origin(), self
@@ -82,6 +85,7 @@ class Report:
         self.problems: list[Problem] = []
         self.notices: dict[str, None] = {}
         self.objects_missing = False
+        self.sought_in_vain = False  # for what may be among the missing
 
     def add(self, message: str, place: Place) -> None:
         self._extend([place.problem(message)])
@@ -95,7 +99,9 @@ class Report:
         try:
             yield
         except Fault as fault:
-            if not (isinstance(fault, Absent) and self.objects_missing):
+            if isinstance(fault, Absent) and self.objects_missing:
+                self.sought_in_vain = True
+            else:
                 self.add(fault.message, fault.place or place)
             self.objects_missing |= loads_objects
         except InputError as error:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from core.build.kustomize.place import Fault
-from core.yamlio.limits import MAX_FILE_BYTES
 
 _HOST = re.compile(
     r"(?P<file>file://)|(?:https?|ssh)://[^/]+/|[a-z][a-z0-9-]*@[^/:]+[:/]|(?P<bare>github\.com[:/])",
@@ -17,7 +16,6 @@ _HOST = re.compile(
 _GITHUB = re.compile(r"(?:(https?|ssh)://)?([^/@]+@)?github\.com[:/]", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:ya?ml|json)$", re.IGNORECASE)
 _GIT_SIGNS = re.compile(r"//|\.git(?:$|[/?])|/_git/|[?&](?:ref|version)=|^[^/]*@")
-_DOWNLOAD_SECONDS = 60
 
 
 class Repository(NamedTuple):
@@ -76,23 +74,3 @@ def _split(rest: str, *, whole: bool) -> tuple[str, str]:
     if whole:
         return rest, ""
     return ("/".join(parts[:2]), "/".join(parts[2:])) if len(parts) >= 2 else ("", "")
-
-
-def download(url: str) -> bytes:
-    import http.client
-    import urllib.request
-
-    shown = without_credentials(url)
-    try:
-        with urllib.request.urlopen(url, timeout=_DOWNLOAD_SECONDS) as response:
-            data: bytes = response.read(MAX_FILE_BYTES + 1)
-            cut_short = bool(response.length) and len(data) <= MAX_FILE_BYTES
-    except OSError as error:
-        raise Fault(f"cannot download {shown}: {getattr(error, 'reason', error)}") from None
-    except (ValueError, http.client.HTTPException):  # their text may quote a password
-        raise Fault(f"cannot download {shown}: a bad address, or a broken answer") from None
-    if cut_short:
-        raise Fault(f"cannot download {shown}: the answer ended early")
-    if len(data) > MAX_FILE_BYTES:
-        raise Fault(f"{shown} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return data

@@ -41,6 +41,7 @@ class Resource:
         self.transformer_notes: list[Json] = []
         self.var_names: tuple[str, ...] = ()
         self.secret_values: frozenset[str] = frozenset()  # that were copied into it
+        self.unreadable: str | None = None  # why a part of it could not be decrypted
         self.referrers: list[Resource] = []
         self.on_rename: Callable[[Resource], None] | None = None
         # kustomize makes one value of a label that it adds in several fields of an object, so
@@ -153,7 +154,13 @@ class Resource:
         """Takes the body of another, with its origins."""
         self.history, self._respelled_at = other.history, 0
         self.ties = {}
+        self.draw_on(other)
         self.store((), other.body)
+
+    def draw_on(self, other: Resource) -> None:
+        """What takes content from another is as secret and as unknown as that."""
+        self.secret_values |= other.secret_values
+        self.unreadable = self.unreadable or other.unreadable
 
     def place_of(self, path: FieldPath) -> Place:
         while path and self.get(path, MISSING) is MISSING:

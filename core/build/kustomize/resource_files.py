@@ -34,6 +34,9 @@ def resources_from(documents: list[Setting], context: Context) -> list[Resource]
             context.report.objects_missing = True
         else:
             resources.append(Resource(document.value, document.place, context.schemas))
+            if source := document.place.document:
+                resources[-1].secret_values = source.secret_values
+                resources[-1].unreadable = context.unreadable.get(source)
             if in_list:
                 resources[-1].pass_through_json()
     return resources

@@ -67,6 +67,7 @@ def substitute(
         with report.catching(entry.place):
             value, expander.secrets[name] = _read(entry, sources.get(name))
             expander.values[name] = value, entry.place
+            expander.unreadable[name] = sources[name].unreadable
     for resource in resources:
         with report.catching(resource.place):
             for spec in fields.for_kind(resource.id.gvk):
@@ -101,6 +102,7 @@ class _Expander:
     def __init__(self) -> None:
         self.values: dict[str, tuple[Any, Place]] = {}
         self.secrets: dict[str, frozenset[str]] = {}
+        self.unreadable: dict[str, str | None] = {}
         self.used: set[str] = set()
 
     def expand_field(self, resource: Resource, path: FieldPath, value: Any) -> None:
@@ -129,6 +131,7 @@ class _Expander:
                 return mention[0]
             places.append(place)
             resource.secret_values |= self.secrets[mention[1]]
+            resource.unreadable = resource.unreadable or self.unreadable[mention[1]]
             return value
 
         # A mention that stands alone keeps the type of its value.

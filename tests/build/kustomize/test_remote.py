@@ -10,6 +10,7 @@ import pytest
 from core.build.kustomize.remote_urls import parse_repository
 from core.model.errors import InputError
 from tests.build.kustomize.peer import FAILS, build, ours, theirs, write
+from tests.support.tools import offline
 
 K = "kustomization.yaml"
 MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
@@ -141,5 +142,5 @@ def test_a_pulled_chart_is_cached_outside_the_repository(tool, tools_on_path, tm
 def test_a_missing_helm_is_named(tmp_path, monkeypatch):
     write(tmp_path / "charts/shop", CHART)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(InputError, match=f"{K}:2: .*needs helm"):
+    with offline(), pytest.raises(InputError, match=f"{K}:2: .*needs helm"):
         build(write(tmp_path, {K: "helmCharts:\n- name: shop"}))

@@ -6,6 +6,7 @@ import base64
 import posixpath
 from collections.abc import Iterator
 
+from core.build import sops
 from core.build.kustomize.field_origins import Wrote
 from core.build.kustomize.generators.env_file import pairs_in, surprise_in
 from core.build.kustomize.place import Fault, Place
@@ -44,7 +45,7 @@ def _add_data(resource: Resource, step: Step) -> None:
     is_secret = resource.id.gvk.kind == "Secret"
     fields: dict[str, Json] = {"data": {}} if is_secret else {}
     places: dict[str, Place] = {}
-    for key, content, place in _pairs(step):
+    for key, content, place in _pairs(resource, step):
         if key in places:
             # A line of a Secret that lacks its "=" is read as a key.
             what = "this key" if is_secret else f'the key "{key}"'
@@ -60,11 +61,14 @@ def _add_data(resource: Resource, step: Step) -> None:
         resource.history += [Wrote((field, key), places[key]) for key in values]
 
 
-def _pairs(step: Step) -> Iterator[_Pair]:
+def _pairs(resource: Resource, step: Step) -> Iterator[_Pair]:
     config = step.config
     for entry in (*config["envs"], *filter(None, [config["env"]])):
         with step.report.catching(entry.place):
-            for key, value, place in pairs_in(*step.folder.read(entry)):
+            content, shown = step.folder.read(entry)
+            if step.kind != "SecretGenerator" and sops.is_encrypted_env(content):
+                raise entry.fault("this file is encrypted with SOPS; list it under secretGenerator")
+            for key, value, place in pairs_in(_decrypted(content, shown, resource, step), shown):
                 if kept := surprise_in(value):
                     step.report.notice(f"as in kustomize, this value keeps {kept}", place)
                 yield key, value.encode(), place
@@ -77,7 +81,20 @@ def _pairs(step: Step) -> Iterator[_Pair]:
         yield key, (value[1:-1] if quoted else value).encode(), entry.place
     for entry in config["files"]:
         with step.report.catching(entry.place):
-            yield _file_pair(entry, step)
+            name, content, place = _file_pair(entry, step)
+            yield name, _decrypted(content, place.file, resource, step), place
+
+
+def _decrypted(content: bytes, shown: str, resource: Resource, step: Step) -> bytes:
+    """As in Flux, a ConfigMap keeps the ciphertext, for the application to decrypt."""
+    if step.kind != "SecretGenerator":
+        return content
+    try:
+        return step.folder.context.files.decrypt(content, shown)
+    except sops.CannotDecrypt as error:
+        resource.unreadable = error.reason
+        lines = content.splitlines(keepends=True)
+        return b"".join(line for line in lines if not line.startswith(b"sops_"))
 
 
 def _file_pair(entry: Setting, step: Step) -> _Pair:

@@ -33,7 +33,7 @@ def transform(resources: ResourceSet, step: Step) -> None:
         raise config.fault("this patch needs a target with a name")
 
     def read(dialect: Dialect) -> list[Setting]:
-        return step.folder.documents(path, dialect) if path else step.folder.inline(inline, dialect)
+        return step.folder.objects(path, dialect) if path else step.folder.inline(inline, dialect)
 
     documents = read("kustomize")
     if json_only or (documents and isinstance(documents[0].value, list)):
@@ -92,7 +92,7 @@ def _merge_listed(resources: ResourceSet, step: Step) -> None:
     for entry in entries:
         with step.report.catching(entry.place):
             is_inline = "\n" in entry.text or entry.text.lstrip().startswith("{") or not entry
-            documents = step.folder.inline(entry) if is_inline else step.folder.documents(entry)
+            documents = step.folder.inline(entry) if is_inline else step.folder.objects(entry)
             for patch in _patches_in(documents, step):
                 count += 1
                 with step.report.catching(patch.place):
@@ -127,6 +127,7 @@ def _merge(
     if content.get("$patch") == "replace":
         return  # kustomize makes the replacement, and then drops it
     identity = [(path, resource.get(path), resource.place_of(path)) for path in kept]
+    resource.draw_on(patch)
     merge = Merge(resource, patch, content)
     if merge.result is MISSING or not merge.result:
         resources.remove(resource)

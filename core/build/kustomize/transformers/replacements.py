@@ -65,6 +65,8 @@ def _replace(resources: ResourceSet, replacement: Setting, report: Report) -> No
         paths = list(target["fieldPaths"]) or [Setting(_DEFAULT_PATH, target.place)]
         for resource in _targets(resources, target):
             resource.secret_values |= secrets
+            if source.given:
+                resource.unreadable = resource.unreadable or holder.unreadable
             for entry in paths:
                 try:
                     _write_all(resource, entry, target["options"], value, report)
