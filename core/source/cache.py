@@ -16,7 +16,7 @@ from core.folders import cache_folder
 from core.model.errors import SourceError
 
 FORMAT = "git-v1"
-REMOTES, TREES = f"{FORMAT}/remotes", f"{FORMAT}/trees"
+REMOTES, TREES, CHARTS = f"{FORMAT}/remotes", f"{FORMAT}/trees", "charts/v2"
 ALL_TREES = "all"  # the name of the one lock in TREES
 LIMIT_VARIABLE = "GITOPS_TUI_CACHE_MIB"
 DEFAULT_LIMIT_MIB = 2048
