@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
-from core.desired.content_hash import content_hash
+from core.desired.content_hash import content_hash, secrets_outside_secrets
 from core.desired.inputs import Inputs
 from core.desired.normalise import BadField, to_send
+from core.desired.secret_fields import secret_fields
 from core.model import fast_json
 from core.model.build import Build, Manifest
 from core.model.directives import (
@@ -26,6 +27,7 @@ from core.model.inventory import is_inventory_template
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.kinds import CRD, DANGEROUS, JOB, NAMESPACE, POD
 from core.model.plan import Phase, Step
+from core.model.redactor import Redactor
 from core.model.resources import NAMESPACES, Resource
 
 
@@ -81,10 +83,15 @@ class Desired:
     skipped: frozenset[ObjectKey]  # in Git, so never pruned, but never applied either
     notices: tuple[str, ...]
     content: str  # a hash of all the objects
+    redactor: Redactor = field(repr=False)  # knows the secret values of the build
 
     @cached_property
     def bodies(self) -> dict[ObjectKey, Json]:
         return {key: each.body for key, each in self.objects.items()}
+
+    @cached_property
+    def secret_fields(self) -> dict[ObjectKey, frozenset[str]]:
+        return {key: secret_fields(body, self.redactor) for key, body in self.bodies.items()}
 
     def resource_of(self, key: ObjectKey, discovery: Discovery) -> Resource | None:
         return (
@@ -134,10 +141,11 @@ def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery
     problems += _dependency_problems(build, objects)
     if problems:
         raise InputError(problems)
-    content = content_hash(
-        (each.body for _, each in sorted(objects.items())), f"{cluster}/{home.id}"
-    )
-    return Desired(inputs, home, objects, frozenset(skipped), tuple(notices), content)
+    bodies = (each.body for _, each in sorted(objects.items()))
+    content = content_hash(bodies, secrets_outside_secrets(build), f"{cluster}/{home.id}")
+    redactor = Redactor.of(build)
+    redactor.learn_names((inputs.namespace, home.id, home.slug))
+    return Desired(inputs, home, objects, frozenset(skipped), tuple(notices), content, redactor)
 
 
 def _problem(build: Build, manifest: Manifest, path: FieldPath, message: str) -> Problem:

@@ -11,7 +11,8 @@ from core.model.keys import Json, ObjectKey, annotations_of, labels_of
 
 ID_LABEL = "cli-utils.sigs.k8s.io/inventory-id"
 
-# Each object's fingerprint when it was last found equal to Git, or "".
+# Each object's fingerprint when it was last found equal to Git, or "". For an object that holds
+# secret values, a mark that says in which fields.
 Entries = Mapping[ObjectKey, str]
 
 

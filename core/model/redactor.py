@@ -8,6 +8,7 @@ errors unreadable, and tell the reader what it is.
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -30,7 +31,7 @@ from core.model.spellings import encodings_of, parts_of
 
 _ANCHOR = 12  # characters of each spelling are indexed; a certificate would fill the memory
 _SHORTEST_INSIDE_A_WORD = 9
-_SHORTEST_DECLARED = 4
+_SHORTEST_TELLING = 4
 _VERDICT = re.compile(r"denied (?:the )?request:")
 _NO_SECRET = ("true", "false", "null", "none")
 
@@ -41,6 +42,8 @@ class Redactor:
         self._unindexed: list[str] = []
         self._by_anchor: dict[str, set[str]] = {}
         self._index: Any = None
+        self._lock = threading.Lock()  # a plan is made off the event loop
+        self._base: Redactor | None = None
         self._names = ""
         # Builders put these somewhere, so a field that equals one is hidden even if it is ordinary.
         self._declared: set[str] = set()
@@ -54,27 +57,38 @@ class Redactor:
             self.learn_build(build)
         return self
 
-    def __bool__(self) -> bool:
-        return bool(self._values)
+    def extended(self, values: Iterable[str]) -> Redactor:
+        """Another that knows these values too. This one stays as it is."""
+        if not (new := set(values) - self._values):
+            return self
+        other = Redactor(new)
+        other._base, other._names = self, self._names
+        other._declared, other._copies = self._declared, self._copies
+        return other
 
-    def __contains__(self, value: str) -> bool:
-        return value in self._values
+    def is_exactly(self, text: str) -> bool:
+        """Whether a whole field spells a secret value that is more than a flag or a name."""
+        if text in self._values:
+            return _is_telling(text) and not self._is_name(text)
+        return self._base is not None and self._base.is_exactly(text)
 
     def add(self, values: Iterable[str]) -> None:
-        new = set(values) - self._values
-        self._values |= new
-        self._unindexed += new
+        if new := set(values) - self._values:
+            with self._lock:
+                self._values |= new
+                self._unindexed += new
+
+    def learn_names(self, names: Iterable[str]) -> None:
+        """They are shown wherever their objects are, so no part of one can be kept secret."""
+        self._names = " ".join({*self._names.split(), *names})
 
     def learn(self, body: Json) -> None:
         self.add(secret_values(body))
 
     def learn_build(self, build: Build) -> None:
-        names = set(self._names.split())
+        names: set[str] = set()
         self.add(build.secret_values)
-        declared = (value.strip() for value in build.secret_values)
-        self._declared.update(
-            v for v in declared if len(v) >= _SHORTEST_DECLARED and v.lower() not in _NO_SECRET
-        )
+        self._declared.update(filter(_is_telling, map(str.strip, build.secret_values)))
         for manifest in build.manifests:
             self.learn(manifest.body)
             names.update(label := _label(manifest.body))
@@ -82,7 +96,7 @@ class Redactor:
             if manifest.secret_values:
                 self.add(manifest.secret_values)
                 self._copies[label] = manifest.secret_values.union(self._copies.get(label, ()))
-        self._names = " ".join(names)
+        self.learn_names(names)
 
     def __call__(self, text: str, about: Json | None = None) -> str:
         """For an error, event or log. `about` is the object that the server is answering about."""
@@ -121,13 +135,14 @@ class Redactor:
 
     def holds(self, body: Json) -> bool:
         """Whether a secret value is in an object that is no Secret."""
-        return bool(self) and not is_secret(body) and self.object(body) != body
+        return bool(self._values) and not is_secret(body) and self.object(body) != body
 
-    def object(self, body: Json) -> Json:
+    def object(self, body: Json, copies: Collection[str] = ()) -> Json:
         """For display. It keeps its shape and its identity."""
-        shown, copies = masked(body), self.copies_in(body)
+        shown, copies = masked(body), self.copies_in(body).union(copies)
         text = fast_json.dumps(shown).decode()
-        if not (copies or '"kind":"Secret"' in text or any(self._candidates(text))):
+        nests_a_secret = shown is body and '"kind":"Secret"' in text
+        if not (copies or nests_a_secret or any(self._candidates(text))):
             return shown
         hidden: Json = {name: self.value(item, copies) for name, item in shown.items()}
         hidden |= {name: body[name] for name in ("apiVersion", "kind") if name in body}
@@ -165,11 +180,14 @@ class Redactor:
                         yield start, end
 
     def _candidates(self, text: str) -> Iterator[str]:
-        if self._unindexed:
-            self._reindex()
-        if self._by_anchor:
-            for anchor in {anchor for _, anchor in self._index.iter(text)}:
-                yield from self._by_anchor[anchor]
+        if self._base is not None:
+            yield from self._base._candidates(text)
+        with self._lock:
+            if self._unindexed:
+                self._reindex()
+            anchors = {anchor for _, anchor in self._index.iter(text)} if self._by_anchor else ()
+            found = [spelling for anchor in anchors for spelling in self._by_anchor[anchor]]
+        yield from found
 
     def _reindex(self) -> None:
         from ahocorasick import Automaton
@@ -186,6 +204,10 @@ class Redactor:
             index.add_word(anchor, anchor)
         index.make_automaton()
         self._index = index
+
+
+def _is_telling(value: str) -> bool:
+    return len(value) >= _SHORTEST_TELLING and value.lower() not in _NO_SECRET
 
 
 def _label(body: Json) -> tuple[str, str]:

@@ -26,12 +26,16 @@ def is_ordinary(value: str) -> bool:
     return len(value) < SHORTEST_DISTINCTIVE or is_common_word(value)
 
 
+def value_in_line(line: str) -> str:
+    return _STRUCTURE.sub("", line.strip()).strip(" \"',")
+
+
 def parts_of(value: str) -> Iterator[str]:
     """The value; and of a file or a URL, the lines that say something and the credentials."""
     yield (value := value.strip())
     if "\n" in value:
         for line in map(str.strip, value.splitlines()):
-            if not is_ordinary(_STRUCTURE.sub("", line).strip(" \"',")):
+            if not is_ordinary(value_in_line(line)):
                 yield line
     if ":" in value or "=" in value:
         yield from _URL_PASSWORD.findall(value)

@@ -77,8 +77,8 @@ class Observer:
         home = await find_home(client, inputs)
         desired = await asyncio.to_thread(place_objects, inputs, home, cluster, discovery)
         self = cls(client, desired, cluster, discovery)
-        for body in desired.bodies.values():
-            client.transport.redact.learn(body)
+        client.transport.redact.learn_build(inputs.build)
+        client.transport.redact.learn_names((inputs.namespace, home.id, home.slug))
         wanted = {
             k: d.readable for k, d in desired.objects.items() if d.readable and not d.is_generated
         }

@@ -9,7 +9,6 @@ from core.model.config import ProjectConfig
 from core.model.fast_json import canonical
 from core.model.home import Home
 from core.model.keys import ObjectKey
-from core.model.kinds import SECRET
 from core.model.plan import Action, Options, Task
 
 _PARTS = {
@@ -30,7 +29,7 @@ def plan_digest(
     tasks: Iterable[Task],
     live_versions: Mapping[ObjectKey, str | None],
 ) -> str:
-    """`live_versions` stand in for the masked live values of Secrets."""
+    """`live_versions` stand in for the live values that are masked."""
     flags = [
         options.prune and config.prune,
         options.hooks,
@@ -50,7 +49,7 @@ def plan_digest(
             task.wave,
             None if task.action is Action.HOOK else task.uid,
             [[change.path, change.live, change.desired] for change in task.changes],
-            live_versions.get(task.key) if task.changes and task.key.group_kind == SECRET else None,
+            live_versions.get(task.key),
         ]
         for task in tasks
         if task.action is not Action.UNCHANGED

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from core.desired.objects import Desired, namespace_key, prerequisites
-from core.model.keys import ObjectKey
+from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import version_of
 from core.model.neighbours import Neighbours, NotListed
 from core.model.observed import Comparison, Observed, Questions
@@ -13,6 +13,7 @@ from core.plan.actions import Actions, blocked
 from core.plan.dangers import find_dangers
 from core.plan.digest import plan_digest
 from core.plan.guards.context import GuardContext
+from core.plan.masking import hide_secrets, hide_secrets_in_plan, hides_a_change
 from core.plan.order import task_rank
 from core.plan.prunes import plan_prunes
 from core.plan.renames import pair_renames
@@ -52,7 +53,8 @@ def make_plan(
         prunes=sum(task.action is Action.PRUNE for task in leaving),
         descends=True if options.rollback_to else observed.descends,
     )
-    versions = {t.key: version_of(observed.live.found(t.key)) for t in tasks if t.changes}
+    tasks = hide_secrets_in_plan(tasks, desired, observed)
+    versions = {t.key: _version(observed.live.found(t.key)) for t in tasks if hides_a_change(t)}
     return Plan(
         project=inputs.identity.name,
         context=observed.context,
@@ -71,12 +73,21 @@ def make_plan(
     )
 
 
+def _version(live: Json | None) -> str | None:
+    """Where there is a generation, a status update does not move it."""
+    generation = dig(live, "metadata", "generation")
+    return version_of(live) if generation is None else str(generation)
+
+
 def _tasks_in_git(actions: Actions, memo: Memo) -> list[Task]:
     objects, observed = actions.desired.objects, actions.observed
     tasks: list[Task] = []
     for key, comparison in observed.comparisons.items():
         if (known := memo.get(key)) is None or known[0] is not comparison:
-            known = memo[key] = (comparison, actions.tasks_for(objects[key], comparison))
+            made = actions.tasks_for(objects[key], comparison)
+            if made[0].action is Action.UNCHANGED:
+                made = (hide_secrets(made[0], actions.desired.redactor),)
+            known = memo[key] = (comparison, made)
         tasks += known[1]
     if len(observed.comparisons) == len(objects):
         return tasks

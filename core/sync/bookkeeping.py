@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from core.cluster.client import Client, together
 from core.cluster.live import LiveSet
+from core.desired.secret_fields import mark_for, tags_in
 from core.model.events import Outcome, RunFinished
 from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
@@ -107,7 +108,11 @@ class Bookkeeper:
         }
         for key, comparison in observed.comparisons.items():
             if not (objects[key].is_hook or objects[key].implied):
-                entries[key] = proofs.get(key) or comparison.fingerprint or entries.get(key, "")
+                proof, last = proofs.get(key) or comparison.fingerprint, entries.get(key, "")
+                tags = self._desired.secret_fields[key]
+                if not (proof or key in proofs):  # the live object may still hold the old values
+                    tags |= tags_in(last)
+                entries[key] = mark_for(tags) or proof or ("" if tags_in(last) else last)
         pruned = (task.key for task in self._plan.tasks if task.action is Action.PRUNE)
         for key in (*let_go, *pruned):
             if self._live.objects.get(key, observed.state_of(key)) is None or (

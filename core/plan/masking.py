@@ -1,0 +1,123 @@
+"""The last step of planning: hides secret values in a task, on both sides of each change."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from core.desired.objects import Desired
+from core.desired.secret_fields import Field, fields_of, tag, tags_in
+from core.model.keys import Json
+from core.model.kinds import SECRET
+from core.model.observed import Observed
+from core.model.plan import Action, Task
+from core.model.reasons import Reason
+from core.model.redactor import Redactor
+from core.model.secrets import MASK, is_secret, secret_values
+from core.model.spellings import is_ordinary, value_in_line
+
+
+def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Observed) -> list[Task]:
+    """Unchanged objects are many, so the planner hides theirs once and remembers the result."""
+    secrets = (observed.live.found(key) for key in observed.live.objects if key[:2] == SECRET)
+    redactor = desired.redactor.extended(v for live in secrets if live for v in secret_values(live))
+    entries = observed.inventory.entries
+    return [
+        task
+        if task.action is Action.UNCHANGED
+        else hide_secrets(task, redactor, tags_in(entries.get(task.renamed_from or task.key, "")))
+        for task in tasks
+    ]
+
+
+def hide_secrets(task: Task, redactor: Redactor, once_secret: Collection[str] = ()) -> Task:
+    """`once_secret` are the tags of the fields that earlier syncs put secret values in."""
+    after = task.after and redactor.object(task.after)
+    if task.before is task.after and not task.changes:
+        return task if after is task.after else replace(task, before=after, after=after)
+    copies = {
+        copy for side in (task.before, task.after) if side for copy in redactor.copies_in(side)
+    }
+    if task.before and not is_secret(task.before) and task.action is not Action.UNCHANGED:
+        former = set(_former_secrets(task.before, task.after or {}, redactor, once_secret))
+        redactor, copies = redactor.extended(former), copies | former
+
+    def reworded(reason: Reason) -> Reason:
+        return replace(reason, details=tuple(map(redactor, reason.details)))
+
+    changes = tuple(
+        replace(
+            change,
+            path=redactor(change.path),
+            live=redactor.value(change.live, copies),
+            desired=redactor.value(change.desired, copies),
+        )
+        for change in task.changes
+    )
+    return replace(
+        task,
+        reason=task.reason and reworded(task.reason),
+        notes=tuple(map(reworded, task.notes)),
+        impact=tuple(map(redactor, task.impact)),
+        changes=changes,
+        before=task.before and redactor.object(task.before, copies),
+        after=task.after and redactor.object(task.after, copies),
+    )
+
+
+def hides_a_change(task: Task) -> bool:
+    if task.key.group_kind == SECRET:
+        return bool(task.changes)
+    return any(MASK in str(change.live) for change in task.changes)
+
+
+def _former_secrets(
+    before: Json, after: Json, redactor: Redactor, once_secret: Collection[str]
+) -> Iterator[str]:
+    """Live values that no Secret may hold any more, but that are secret by where they stand."""
+    new: dict[Field, list[Any]] = defaultdict(list)
+    for field, value in fields_of(after):
+        new[field].append(value)
+    old, copies = list(fields_of(before)), redactor.copies_in(after)
+    moved = _moved_to_a_secret({field for field, _ in old}, new.keys())
+    for field, value in old:
+        successors = new.get(field, [])
+        if value in successors:
+            continue
+        shown = [str(redactor.value(each, copies)) for each in successors]
+        if field in moved or (not successors and redactor.is_exactly(str(value))):
+            yield str(value)
+        elif tag(field) in once_secret or any(MASK in each for each in shown):
+            yield from _unknown_parts(
+                str(value), successors, shown, redactor, whole=field[-1] != ""
+            )
+
+
+def _moved_to_a_secret(old: Collection[Field], new: Collection[Field]) -> set[Field]:
+    """Literal `env` values whose container now takes the variable from a Secret."""
+    importing = {f[:-4] for f in new if f[-4::2] == ("envFrom", "secretRef") and f not in old}
+    return {
+        field
+        for field in old
+        if field[-3::2] == ("env", "value") and field not in new
+        if field[:-3] in importing or (*field[:-1], "valueFrom", "secretKeyRef", "key") in new
+    }
+
+
+def _unknown_parts(
+    old: str, successors: list[Any], shown: list[str], redactor: Redactor, *, whole: bool
+) -> Iterator[str]:
+    """Of a file or a list of arguments, the lines that stay and the ordinary ones can be shown."""
+    kept = {line for each in successors for line in str(each).splitlines()}
+    secret_lines = [line for each in shown for line in each.splitlines() if MASK in line]
+    expected = max((line.count(MASK) for line in secret_lines), default=1)
+    for line in old.splitlines():
+        if line in kept or redactor(line).count(MASK) >= expected:
+            continue
+        value = value_in_line(line)
+        if whole and "\n" not in old:
+            yield line
+        elif not is_ordinary(value) or line.replace(value, MASK) in secret_lines:
+            yield value
