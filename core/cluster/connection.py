@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+from typing import NoReturn
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import Target, material
 from core.cluster.transport import Transport
+from core.model.errors import ClusterError
 from core.model.kinds import uid_of
 from core.model.resources import NAMESPACES
 
@@ -18,6 +20,20 @@ def connect(
 ) -> Client:
     """Sends nothing yet. Close it with `client.transport.close()`."""
     return Client(Transport(target, read_only=read_only, lend_terminal=lend_terminal))
+
+
+def unconnected(reason: ClusterError) -> Client:
+    """For work that can partly do without a cluster: each request fails with `reason`."""
+    return Client(_NoTransport(reason))
+
+
+class _NoTransport(Transport):
+    def __init__(self, reason: ClusterError) -> None:
+        super().__init__(Target("", "", None, {}, {}))
+        self._reason = reason
+
+    def _checked_url(self, *_: object) -> NoReturn:
+        raise self._reason.with_traceback(None)
 
 
 async def cluster_identity(client: Client) -> str:

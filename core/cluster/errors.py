@@ -23,6 +23,10 @@ class Unreachable(ClusterError):
     """No answer came. A write may or may not have taken effect."""
 
 
+class NoKubeconfig(ClusterError):
+    """There is no kubeconfig file at all."""
+
+
 class LoginError(ClusterError):
     """There are no credentials, or the server does not accept them."""
 

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import msgspec
 import yaml
 
+from core.cluster.errors import NoKubeconfig
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.text import some_of
@@ -55,7 +56,7 @@ def load_target(kubeconfig: str | None, context: str | None) -> Target:
         if context is None and (inside := _in_cluster()) is not None:
             return inside
         looked = os.environ.get("KUBECONFIG") or "~/.kube/config"
-        raise ClusterError(
+        raise NoKubeconfig(
             f"no cluster: there is no kubeconfig at {looked}. "
             "Pass --kubeconfig, or try --sandbox or `gitops-tui demo`"
         )

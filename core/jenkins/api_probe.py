@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import time
 
-from core.jenkins.access import Access
+from core.jenkins.api_access import ApiAccess
 from core.jenkins.custom_resource import maps_in
-from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
+from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login, LoginKind
 from core.jenkins.observed import ObservedApi, ObservedJenkins, Skip, Unread
 from core.model.kinds import uid_of
 
@@ -17,7 +17,7 @@ _RETRY_LOGIN_SECONDS = 30.0
 
 
 class Probe:
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: ApiAccess) -> None:
         self._access = access
         self._refused: dict[object, tuple[float, ObservedApi]] = {}
 
@@ -29,7 +29,7 @@ class Probe:
             login = None
             try:
                 login = await self._access.login(observed)
-                api.login = login.label
+                api.login = login
             except Skip as reason:
                 api.login = reason
             return await self._ask_once(observed, api, login)
@@ -57,7 +57,7 @@ class Probe:
         try:
             async with self._access.open(observed) as http:
                 try:
-                    await _converse(http, api, login)
+                    await _ask_api(http, api, login)
                 finally:
                     api.version = http.version
         except JenkinsError as error:
@@ -72,7 +72,7 @@ class Probe:
 
     async def _password_works(self, observed: ObservedJenkins, refused: Login) -> bool:
         """Tells a revoked token from a security realm that does not know the user."""
-        if refused.label == "the operator's API token":
+        if refused.kind is LoginKind.OPERATOR_TOKEN:
             with contextlib.suppress(Skip, JenkinsError):
                 password = self._access.operator_password(observed)
                 async with self._access.open(observed) as http:
@@ -80,7 +80,7 @@ class Probe:
         return False
 
 
-async def _converse(http: JenkinsHttp, api: ObservedApi, login: Login | None) -> None:
+async def _ask_api(http: JenkinsHttp, api: ObservedApi, login: Login | None) -> None:
     root = await http.get("/api/json", login, tree="quietingDown,useCrumbs")
     if "quietingDown" not in root and not http.version:
         raise JenkinsError(Failure.ODD_REPLY, "the answer is not Jenkins' JSON")

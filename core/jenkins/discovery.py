@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from core.cluster.client import Client, together
-from core.cluster.errors import ApiError
+from core.cluster.errors import ApiError, NoKubeconfig
+from core.jenkins import chart
 from core.jenkins.controller import JENKINSES, STATEFUL_SETS, Controller
 from core.model.config import JenkinsConfig
 from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.model.resources import Resource
 from core.model.text import some_of
-
-_CHART_LABELS = "app.kubernetes.io/component=jenkins-controller,app.kubernetes.io/name=jenkins"
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,17 @@ async def find_controllers(
 ) -> Found:
     try:
         resources, charts = await together(
-            _search(client, JENKINSES, "", only, fallback),
-            _search(client, STATEFUL_SETS, _CHART_LABELS, only, fallback),
+            _search(client, JENKINSES, [""], only, fallback),
+            _search(client, STATEFUL_SETS, chart.SELECTORS, only, fallback),
         )
     except ClusterError as error:
         if not entries:
             raise
-        return Found(_with_entries([], entries), [f"The cluster was not searched: {error}"], False)
-    found = [Controller.of(body) for body in (*resources.items, *charts.items)]
+        absent = isinstance(error, NoKubeconfig)  # so there is no cluster that was missed
+        why = "there is no kubeconfig." if absent else error
+        return Found(_with_entries([], entries), [f"The cluster was not searched: {why}"], absent)
+    bodies = *resources.items, *filter(chart.is_controller, charts.items)
+    found = [Controller.of(body) for body in bodies]
     controllers = _with_entries(sorted(found, key=lambda c: (c.namespace, c.name)), entries)
     messages = [
         f"No rights to list {what} in {some_of(listing.forbidden)}."
@@ -69,13 +71,18 @@ async def find_controllers(
 
 
 async def _search(
-    client: Client, resource: Resource, labels: str, only: str | None, fallback: Sequence[str]
+    client: Client,
+    resource: Resource,
+    selectors: Sequence[str],
+    only: str | None,
+    fallback: Sequence[str],
 ) -> _Listing:
     listing = _Listing()
 
     async def allowed(namespace: str) -> bool:
         try:
-            listing.items += await client.list(resource, namespace, labels=labels)
+            for labels in selectors:
+                listing.items += await client.list(resource, namespace, labels=labels)
         except ApiError as error:
             if error.status == 404 and resource is JENKINSES:
                 listing.served = False

@@ -47,14 +47,25 @@ class JenkinsError(GitopsError):
         self.kind = kind
 
 
+class LoginKind(Enum):
+    """Whose credentials a login holds."""
+
+    OPERATOR_TOKEN = auto()
+    OPERATOR_PASSWORD = auto()
+    POD = auto()
+    CHART = auto()
+    CONFIG = auto()
+
+
 @dataclass(frozen=True)
 class Login:
+    kind: LoginKind
     label: str  # says which credentials these are, without showing them
     header: str = field(repr=False)
 
     @classmethod
-    def basic(cls, label: str, user: bytes, secret: bytes) -> Login:
-        return cls(label, f"Basic {base64.b64encode(user + b':' + secret).decode()}")
+    def basic(cls, kind: LoginKind, label: str, user: bytes, secret: bytes) -> Login:
+        return cls(kind, label, f"Basic {base64.b64encode(user + b':' + secret).decode()}")
 
 
 @dataclass

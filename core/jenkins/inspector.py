@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.cluster.client import Client
-from core.jenkins.access import Access
+from core.jenkins.api_access import ApiAccess
 from core.jenkins.api_probe import Probe
 from core.jenkins.checks import CHECKS, run_check
 from core.jenkins.controller import JENKINSES, STATEFUL_SETS, Controller
@@ -34,7 +34,7 @@ class Inspector:
         self.client = client
         self.read_only = selection.read_only or client.transport.read_only
         self.observer = Observer(client)
-        self.access = Access(client, self.observer, config, selection, namespace)
+        self.access = ApiAccess(client, self.observer, config, selection, namespace)
         self.probe = Probe(self.access)
         self._trackers: dict[str, tuple[RestartTracker, asyncio.Lock]] = {}
 

@@ -9,8 +9,9 @@ from core.jenkins.controller import Controller
 from core.jenkins.discovery import Found, find_controllers
 from core.jenkins.inspector import Inspection, Inspector
 from core.jenkins.repairs import propose_repair, repair
+from core.jenkins.report import report_of
 from core.jenkins.restart import Restart, propose_restart
-from core.jenkins.verdict import health_of, report_of
+from core.jenkins.sync_health import health_of
 from core.model.config import Config, Selection
 from core.model.errors import ClusterError, Refused
 from core.model.health import Health, HealthState

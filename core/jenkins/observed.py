@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from core.jenkins.controller import Controller
 from core.jenkins.custom_resource import HTTP_PORT, MASTER, JenkinsResource, maps_in
-from core.jenkins.http import JenkinsError
+from core.jenkins.http import JenkinsError, Login
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating
 from core.model.times import parse_time
@@ -46,7 +46,7 @@ class ObservedApi:
     version: str = ""
     failure: JenkinsError | None = None  # of GET /api/json
     quieting_down: bool = False
-    login: str | Skip = ""  # which credentials were sent
+    login: Login | Skip = field(default_factory=lambda: Skip("no credentials were sent"))
     anonymous: bool = False  # they were sent, and ignored
     password_works: bool = False
     plugins: list[Json] | JenkinsError | None = None

@@ -57,7 +57,11 @@ class Observer:
         return observed
 
     async def secret(self, namespace: str, name: str) -> Json | Skip | None:
-        return await self._get(SECRETS, namespace, name, whole=True)
+        """For a controller at a URL, which can be checked while the cluster is out of reach."""
+        try:
+            return await self._get(SECRETS, namespace, name, whole=True)
+        except ClusterError as error:
+            return Unread(f"cannot read Secret {name}: {error}", "token_env needs no cluster.")
 
     def forget_operators(self) -> None:
         self._operators.clear()

@@ -12,7 +12,7 @@ from core.jenkins.checks.objects import unlabelled
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
 from core.jenkins.inspector import Inspection, Inspector
 from core.jenkins.observed import ObservedJenkins, Skip, created_at, secret_value
-from core.jenkins.verdict import report_of
+from core.jenkins.report import report_of
 from core.model.errors import GitopsError, Refused
 from core.model.jenkins import JenkinsAction
 from core.model.keys import Json, ObjectKey, dig, labels_of

@@ -15,8 +15,9 @@ from core.jenkins.inspector import Inspection, Inspector
 from core.jenkins.jenkins_home import home_after_restart
 from core.jenkins.observed import ObservedJenkins, Skip
 from core.jenkins.pod_differences import COMPARISONS
+from core.jenkins.report import report_of
 from core.jenkins.restart_loop import LOOP
-from core.jenkins.verdict import health_of, report_of
+from core.jenkins.sync_health import health_of
 from core.model.errors import GitopsError, Refused
 from core.model.health import HealthState
 from core.model.jenkins import JenkinsAction, Verdict

@@ -34,7 +34,9 @@ def _pod_path(pod: Json, subresource: str) -> str:
 
 def _no_route(what: str, error: ClusterError) -> JenkinsError:
     if isinstance(error, ApiError) and error.status == 403:
-        return JenkinsError(Failure.NO_ROUTE, f"no rights to {what}")
+        # A WebSocket opens with a GET. From Kubernetes 1.35, it needs `create` as well.
+        verbs = "it needs the verbs get and create"
+        return JenkinsError(Failure.NO_ROUTE, f"no rights to {what}: {verbs}")
     return JenkinsError(Failure.NO_ROUTE, f"cannot {what}: {error}")
 
 

@@ -23,7 +23,7 @@ class CheckResult:
     evidence: str
     remedy: str = ""
     repairable: bool = False  # an action with this check's id mends it
-    blind: bool = False  # skipped though it applies: no rights, no credentials or no route
+    unchecked: bool = False  # skipped though it applies: no rights, no credentials or no route
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class ControllerReport:
     summary: str  # the first cause, in one line
     checks: tuple[CheckResult, ...]
     simulated: bool = False
+
+    @property
+    def title(self) -> str:
+        return "/".join(filter(None, (self.namespace, self.name)))
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from core.cluster.client import Client
-from core.cluster.connection import connect
+from core.cluster.connection import connect, unconnected
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
 from core.model.config import ProjectConfig, Selection
+from core.model.errors import ClusterError
 
 
 class Connections:
@@ -15,6 +16,7 @@ class Connections:
         self._lend_terminal = lend_terminal
         self._current: str | None = None
         self._clients: dict[str, Client] = {}
+        self._unconnected: dict[str, Client] = {}
         self._retired: list[Client] = []
         # Each project's cluster and inventory, once they are known.
         self.homes: dict[ProjectConfig, tuple[str, str, str]] = {}
@@ -33,6 +35,15 @@ class Connections:
                 )
         return self._clients[name]
 
+    def get_or_unconnected(self, context: str | None) -> Client:
+        """A kubeconfig that is missing or wrong then fails each request, and not this call."""
+        try:
+            return self.get(context)
+        except ClusterError as error:
+            if str(error) not in self._unconnected:
+                self._unconnected[str(error)] = unconnected(error)
+            return self._unconnected[str(error)]
+
     def reconsider(self, client: Client) -> None:
         """After a failure: the user may have mended the context in the kubeconfig."""
         old = client.transport.target
@@ -42,5 +53,5 @@ class Connections:
             self._retired.append(self._clients.pop(old.context))  # a run may still hold it
 
     async def close(self) -> None:
-        for client in (*self._clients.values(), *self._retired):
+        for client in (*self._clients.values(), *self._unconnected.values(), *self._retired):
             await client.transport.close()

@@ -53,18 +53,33 @@ class Reader:
 
     @property
     def namespace(self) -> str:
-        return self.project.default_namespace or self.client.transport.target.namespace or "default"
+        return self._namespace_on(self.client)
+
+    @property
+    def jenkins_client(self) -> Client:
+        """A controller at a plain URL needs no cluster."""
+        return self.connections.get_or_unconnected(self.project.context)
+
+    @property
+    def jenkins_namespace(self) -> str:
+        return self._namespace_on(self.jenkins_client)
+
+    def _namespace_on(self, client: Client) -> str:
+        return self.project.default_namespace or client.transport.target.namespace or "default"
 
     @property
     def jenkins(self) -> JenkinsMonitor:
         from core.jenkins.monitor import JenkinsMonitor
 
-        client = self.client
+        client = self.jenkins_client
         if self._jenkins is None or self._jenkins[0] is not client:
             self._jenkins = (
                 client,
                 JenkinsMonitor(
-                    client, self.config, self.selection, lambda: self.namespaces or [self.namespace]
+                    client,
+                    self.config,
+                    self.selection,
+                    lambda: self.namespaces or [self.jenkins_namespace],
                 ),
             )
         return self._jenkins[1]

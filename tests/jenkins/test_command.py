@@ -42,6 +42,55 @@ def test_a_url_in_a_repositorys_config(cli, sandbox, jenkins, home):
     assert cli("jenkins", "plain", "--trust-host", "127.0.0.1", env=env).returncode == 0
 
 
+def test_a_url_needs_no_kubeconfig(cli, jenkins, home):
+    assert "no kubeconfig" in (done := cli("jenkins")).stderr and done.returncode == 2
+    common = {"url": jenkins.url, "user": jenkins.user}
+    entries = [{"name": "plain", "token_env": "CI_TOKEN"} | common]
+    (config := home / "ci.yaml").write_text(json.dumps({"gitops": {"jenkins": entries}}))
+    env = {"CI_TOKEN": jenkins.new_token()}
+    done = cli("jenkins", "-c", config, "-o", "json", env=env)
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["context"], found["controllers"][0]["verdict"]) == (
+        0,
+        None,
+        "ok",
+    )
+    done = cli("jenkins", "-c", config, "--kubeconfig", home / "typo", env=env)
+    assert (done.returncode, "OK" in done.stdout, "typo" in done.stderr) == (2, True, True)
+
+    entries = [{"name": "plain", "secret_name": "ci"} | common]
+    config.write_text(json.dumps({"gitops": {"jenkins": entries}}))
+    assert "cannot read Secret ci: no cluster" in cli("jenkins", "plain", "-c", config).stdout
+
+
+async def test_repair(rig, cli, terminal, audit):
+    rig.start().set_secret(token=None)
+    casc = "v1", "ConfigMap", f"{rig.name}-casc", rig.namespace
+    rig.kube.patch(*casc, {"metadata": {"labels": {"watch": None}}})
+    for words, code, said in (
+        ((rig.name,), 1, "pass --yes"),
+        ((rig.name, "--yes", "--read-only"), 1, "--read-only forbids"),
+        (("--yes",), 2, "needs a controller's NAME"),
+    ):
+        done = cli("jenkins", "--repair", *words)
+        assert (done.returncode, said in done.stderr) == (code, True), done.stderr
+    assert audit.writes(user=rig.kube.sandbox.user) == []
+
+    screen = terminal("jenkins", rig.name, "--repair", columns=200)
+    screen.wait_for("[y/N]")
+    screen.send("y\r")
+    screen.wait_for(lambda _: screen.text.count("[y/N]") == 2)
+    screen.send("n\r")
+    assert screen.wait_for_exit() == 1
+    assert rig.kube.get(*casc)["metadata"]["labels"]["watch"] == "true"
+    (await rig.look()).says("token-fresh", "wait")
+
+    done = cli("jenkins", rig.name, "--repair", "--yes")
+    assert (done.returncode, rig.secret("token") in rig.jenkins.tokens) == (0, True), done.stderr
+    assert rig.secret("token") not in done.stdout + done.stderr
+    assert "offers a repair" in cli("jenkins", rig.name, "--repair").stderr
+
+
 async def test_restart(rig, cli, quick_polls):
     before = rig.start().live_pod()["metadata"]["uid"]
     done = cli("restart", f"jenkins/{rig.name}")

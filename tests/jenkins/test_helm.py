@@ -7,6 +7,7 @@ import yaml
 
 from core.model.times import format_time
 from tests.jenkins.rig import Seen
+from tests.support.manifests import workload
 
 RELEASE = """
 - apiVersion: v1
@@ -56,8 +57,9 @@ CONFLICT = (
 
 @pytest.fixture
 def install(kube, namespace, jenkins):
-    def run(annotations=None, **pod):
+    def run(annotations=None, labels=None, **pod):
         objects = yaml.safe_load(RELEASE)
+        objects[-1]["metadata"]["labels"].update(labels or {})
         template = objects[-1]["spec"]["template"]
         template["metadata"]["annotations"] = annotations or {}
         template["spec"] |= pod
@@ -100,6 +102,26 @@ async def test_a_release_is_checked_and_restarted(
     kube.patch(*key, {"spec": {"replicas": 0}})
     kube.wait_for(lambda: not kube.get("v1", "Pod", "ci-jenkins-0", namespace))
     Seen(await monitor.inspect()).says("pod-present", "fail", "scaled to 0")
+
+
+@pytest.mark.parametrize("label", ["name", "component"])
+async def test_a_release_with_other_names_and_no_admin(install, kube, namespace, monitors, label):
+    others = {
+        "name": "jenkins-secrets",
+        "projected": {"sources": [{"secret": {"name": "existing"}}]},
+    }
+    install(labels={f"app.kubernetes.io/{label}": "builds"}, volumes=[others])
+    agents = workload("StatefulSet", "agents", 0)
+    agents["metadata"]["labels"] = {
+        f"app.kubernetes.io/{k}": "jenkins" for k in ("name", "component")
+    }
+    kube.apply(agents, namespace=namespace)
+    key = ("apps/v1", "StatefulSet", "ci-jenkins", namespace)
+    kube.wait_for(lambda: kube.get(*key)["status"].get("readyReplicas"))
+    seen = Seen(await monitors(namespace=namespace).inspect())
+    assert (seen.report.name, seen.report.verdict) == ("ci-jenkins", "ok")
+    seen.says("credentials-secret", "skip", "no admin Secret")
+    seen.says("api-auth", "skip", "no admin Secret", "credentials under `jenkins`")
 
 
 async def test_helm_charts_519_a_pin_is_older_than_a_dependency(install, kube, namespace, monitors):

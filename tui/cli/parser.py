@@ -142,6 +142,8 @@ def _restart(parser: ArgumentParser) -> None:
 
 def _jenkins(parser: ArgumentParser) -> None:
     parser.add_argument("controller", nargs="?", metavar="NAME", help="only this controller")
+    parser.add_argument("--repair", action="store_true", help="make the repairs that NAME offers")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask before a repair")
 
 
 def _demo(parser: ArgumentParser) -> None:

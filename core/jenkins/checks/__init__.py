@@ -49,9 +49,9 @@ def run_check(
     try:
         verdict, evidence, remedy, repairable = check(observed)
     except Skip as skip:
-        blind = isinstance(skip, Unread)
+        unchecked = isinstance(skip, Unread)
         return CheckResult(
-            name, Verdict.SKIP, one_line(str(skip)), one_line(skip.remedy), blind=blind
+            name, Verdict.SKIP, one_line(str(skip)), one_line(skip.remedy), unchecked=unchecked
         )
     return CheckResult(
         name, verdict, one_line(evidence), one_line(remedy), repairable and may_repair

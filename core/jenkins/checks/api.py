@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from core.jenkins.access import STRATEGIES
+from core.jenkins.api_access import STRATEGIES
 from core.jenkins.checks.finding import Finding, fail, ok, wait, warn
-from core.jenkins.http import Failure
+from core.jenkins.http import Failure, LoginKind
 from core.jenkins.jenkins_opts import env_entry, operator_crash, path_prefix
 from core.jenkins.observed import ObservedApi, ObservedJenkins, Skip, is_ready, known, stale_token
 from core.model.keys import dig
@@ -74,7 +74,8 @@ def api_auth(observed: ObservedJenkins) -> Finding:
             f"Set jenkinsAPISettings.authorizationStrategy to {' or '.join(STRATEGIES)}.",
         )
     api = answering_api(observed)
-    login = known(api.login)
+    sent = known(api.login)
+    login = sent.label
     if api.failure is None and not api.anonymous:
         return ok(f"Jenkins accepts {login}")
     if api.password_works:
@@ -86,13 +87,13 @@ def api_auth(observed: ObservedJenkins) -> Finding:
     if api.failure and api.failure.kind is Failure.FORBIDDEN:
         return fail(f"Jenkins denies access to {login} (403)", "Give that user Overall/Read.")
     how = "401" if api.failure else "the caller is taken for anonymous"
-    if login.startswith(("the operator's", "the pod's")):
+    if sent.kind not in (LoginKind.CHART, LoginKind.CONFIG):
         return fail(
             f"Jenkins is up but refuses {login} ({how}), probably because of an external "
             "security realm. Changes to the resource are not being applied",
             "Let the realm accept the operator's user, or change the authorization strategy.",
         )
-    if login.startswith("the chart's"):
+    if sent.kind is LoginKind.CHART:
         return fail(
             f"Jenkins refuses {login} ({how})",
             "With an external security realm, put a URL and a token in the config.",

@@ -37,9 +37,9 @@ def credentials_secret(observed: ObservedJenkins) -> Finding:
     else:
         keys = [(name, key) for name, key in chart.admin_keys(_in_cluster(observed))]
         remedy = "Restore it, or upgrade the Helm release. A new pod cannot start without it."
-        volumes = dig(observed.controller.body, "spec", "template", "spec", "volumes") or ()
-        unused = not any(volume["name"] == "jenkins-secrets" for volume in volumes)
-        if unused and observed.get("Secret", keys[0][0]) is None:
+        if not chart.mounts_admin(_in_cluster(observed)) and not all(
+            dig(observed.get("Secret", name), "data", key) for name, key in keys
+        ):
             raise Skip("the release has no admin Secret")
     for name, key in keys:
         if (secret := observed.get("Secret", name)) is None:

@@ -17,7 +17,7 @@ from yarl import URL
 from core.cluster.client import Client
 from core.jenkins import chart
 from core.jenkins.custom_resource import MASTER
-from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
+from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login, LoginKind
 from core.jenkins.jenkins_opts import path_prefix
 from core.jenkins.observed import (
     ObservedJenkins,
@@ -43,7 +43,7 @@ _POD_TOKEN_SECONDS = 60.0
 _GIVE_CREDENTIALS = "Give its URL and credentials under `jenkins` in the config."
 
 
-class Access:
+class ApiAccess:
     def __init__(
         self,
         client: Client,
@@ -126,7 +126,9 @@ class Access:
                 secret_value(observed.get("Secret", key.secret), key.key)
                 for key in chart.admin_keys(controller.body)
             )
-            return self._basic("the chart's admin password", user, password)
+            if not password and not chart.mounts_admin(controller.body):
+                raise Unread("the release has no admin Secret", _GIVE_CREDENTIALS)
+            return self._basic(LoginKind.CHART, "the chart's admin password", user, password)
         if controller.jenkins.strategy == "serviceAccount":
             return await self._service_account(observed)
         if controller.jenkins.strategy not in STRATEGIES:
@@ -135,14 +137,14 @@ class Access:
         if stale_token(secret, observed.pod_or_none):
             return self.operator_password(observed)
         user, token = secret_value(secret, "user"), secret_value(secret, "token")
-        return self._basic("the operator's API token", user, token)
+        return self._basic(LoginKind.OPERATOR_TOKEN, "the operator's API token", user, token)
 
     def operator_password(self, observed: ObservedJenkins) -> Login:
         if self._entry(observed) and (distrust := self.distrust(observed)):
             raise distrust
         secret = observed.get("Secret", observed.jenkins.named("credentials"))
         user, password = secret_value(secret, "user"), secret_value(secret, "password")
-        return self._basic("the operator's password", user, password)
+        return self._basic(LoginKind.OPERATOR_PASSWORD, "the operator's password", user, password)
 
     def hide(self, *values: bytes) -> None:
         """Keeps these out of errors, events and logs from now on."""
@@ -183,10 +185,12 @@ class Access:
             raise Unread(f"ca_file {path} is not a readable PEM file", "Correct it.") from None
         return context
 
-    def _basic(self, label: str, user: bytes | None, secret: bytes | None) -> Login:
+    def _basic(
+        self, kind: LoginKind, label: str, user: bytes | None, secret: bytes | None
+    ) -> Login:
         if not user or not secret:
             raise Unread(f"{label}, or its user's name, is not set", _GIVE_CREDENTIALS)
-        login = Login.basic(label, user, secret)
+        login = Login.basic(kind, label, user, secret)
         self.hide(secret, login.header.split()[1].encode())
         return login
 
@@ -212,7 +216,7 @@ class Access:
             user = user or secret_value(secret, entry.user_key)
         if not user:
             raise Unread(f"no user is named for {label}", "Set `user` in the config.")
-        return self._basic(label, user.strip(), token.strip())
+        return self._basic(LoginKind.CONFIG, label, user.strip(), token.strip())
 
     async def _service_account(self, observed: ObservedJenkins) -> Login:
         if self._read_only:
@@ -233,7 +237,7 @@ class Access:
             kept = self._pod_tokens[uid_of(pod)] = now + _POD_TOKEN_SECONDS, token
         value = known(kept[1])
         self.hide(value)
-        return Login("the pod's service account token", f"Bearer {value.decode()}")
+        return Login(LoginKind.POD, "the pod's service account token", f"Bearer {value.decode()}")
 
 
 def _url(entry: JenkinsConfig) -> URL:
