@@ -21,6 +21,12 @@ _PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager")
 _START_SECONDS = 180
 
 
+class SandboxRefusal(GitopsError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class Sandbox:
     """A real control plane in a private folder. Nothing of it outlives this process.
 
@@ -133,14 +139,20 @@ class Sandbox:
             self._forwards[key] = local_port
         configuration.write_json(self.folder / configuration.FORWARDS_FILE, self._forwards)
 
-    def request(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> bytes:
-        """One request as the owner. A PATCH is a merge patch."""
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        patch: str = "merge-patch+json",
+    ) -> bytes:
+        """One request as the owner."""
         import http.client
         import ssl
 
         tls = ssl.create_default_context(cafile=self.ca_file)
         connection = http.client.HTTPSConnection("127.0.0.1", self._port, context=tls, timeout=30)
-        media = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        media = f"application/{patch}" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self.owner_token}", "Content-Type": media}
         try:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
@@ -151,7 +163,10 @@ class Sandbox:
         finally:
             connection.close()
         if response.status >= 300:
-            raise GitopsError(f"the sandbox answered {method} {path} with {response.status}")
+            said = f"the sandbox answered {method} {path} with {response.status}"
+            raise SandboxRefusal(
+                response.status, f"{said}: {content.decode(errors='replace')[:500]}"
+            )
         return content
 
     @property

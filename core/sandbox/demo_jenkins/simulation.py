@@ -5,9 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import hashlib
-import http.client
 import json
-import ssl
 import threading
 import time
 from collections.abc import Iterator
@@ -20,7 +18,7 @@ import yaml
 from core.model.errors import GitopsError
 from core.model.keys import Json, dig
 from core.model.times import format_time
-from core.sandbox.control_plane import Sandbox
+from core.sandbox.control_plane import Sandbox, SandboxRefusal
 from core.sandbox.demo_jenkins.stand_in import StandIn
 
 _FILES = Path(__file__).parent
@@ -39,7 +37,6 @@ class Simulation:
         self.jenkins, self.namespace, self.name = jenkins, namespace, name
         self.operator_version = "v0.8.1"
         self._sandbox = sandbox
-        self._tls = ssl.create_default_context(cafile=sandbox.ca_file)
         text = Template((_FILES / "controller.yaml").read_text()).substitute(
             name=name, namespace=namespace, password=jenkins.password
         )
@@ -152,20 +149,9 @@ class Simulation:
         self, method: str, path: str, body: Json | None = None, style: str = "merge-patch+json"
     ) -> Json | None:
         """None for a 404."""
-        host = self._sandbox.url.removeprefix("https://")
-        headers = {
-            "Authorization": f"Bearer {self._sandbox.owner_token}",
-            "Content-Type": f"application/{style}",
-        }
-        connection = http.client.HTTPSConnection(host, context=self._tls, timeout=30)
         try:
-            connection.request(method, path, json.dumps(body) if body else None, headers)
-            response = connection.getresponse()
-            content = response.read()
-        except (OSError, http.client.HTTPException) as error:
-            raise GitopsError(f"cannot reach the sandbox: {error}") from error
-        finally:
-            connection.close()
-        if response.status >= 300 and response.status != 404:
-            raise GitopsError(f"the sandbox refused {method} {path}: {content.decode()[:500]}")
-        return None if response.status == 404 else dict(json.loads(content))
+            return dict(json.loads(self._sandbox.request(method, path, body, style)))
+        except SandboxRefusal as refusal:
+            if refusal.status != 404:
+                raise
+            return None
