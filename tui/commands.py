@@ -97,6 +97,8 @@ def enter(console: Console) -> None:
     screen = console.screen
     if screen.focus is screen.objects and isinstance(screen.objects.current, Fold):
         toggle_unchanged(console)
+    elif screen.focus is screen.jenkins and screen.jenkins.on_fold:
+        screen.jenkins.toggle_fold()
     elif screen.focus is screen.objects:
         screen.tab, screen.pane_focused = screen.diff, True
     elif isinstance(screen.tab, ListView) and (text := screen.tab.text()):

@@ -167,7 +167,7 @@ _CHECKS = (
     CheckResult("credentials", Verdict.OK, "user and password are set"),
     CheckResult("watch-labels", Verdict.WARN, "Secret ci lacks one", "Label it.", repairable=True),
     _PLUGINS,
-    CheckResult("groovy", Verdict.SKIP, "no rights to read its status"),
+    CheckResult("groovy", Verdict.SKIP, "no rights to read its status", unchecked=True),
 )
 JENKINS = JenkinsView(
     (

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from core.model.jenkins import CheckResult, ControllerReport, Verdict
@@ -17,42 +18,89 @@ class Finding(NamedTuple):
     check: CheckResult | None = None  # None: the controller's own row
 
 
+class Fold(NamedTuple):
+    """Stands for a controller's checks that pass or do not apply."""
+
+    controller: ControllerReport
+
+
+Row = Finding | Fold | str
+
+
 def _urgency(check: CheckResult) -> int:
     return {Verdict.OK: 2, Verdict.SKIP: 1}.get(check.verdict, 0)
 
 
-class JenkinsPane(ListView[Finding | str]):
+def _is_routine(check: CheckResult) -> bool:
+    return check.verdict is Verdict.OK or (check.verdict is Verdict.SKIP and not check.unchecked)
+
+
+class JenkinsPane(ListView[Row]):
     title = "Jenkins"
     takes_focus = True
 
     def __init__(self, status: ProjectStatus) -> None:
         super().__init__()
         self.status = status
+        self._unfolded: frozenset[str] = frozenset()
         self._watch = Watch()
 
     @property
     def finding(self) -> Finding | None:
-        return self.current if isinstance(self.current, Finding) else None
+        row = self.current
+        if isinstance(row, Fold):
+            return Finding(row.controller)
+        return row if isinstance(row, Finding) else None
+
+    @property
+    def on_fold(self) -> bool:
+        return isinstance(self.current, Fold)
+
+    def toggle_fold(self) -> None:
+        if finding := self.finding:
+            if finding.check and _is_routine(finding.check):
+                self.cursor = self.rows.index(Fold(finding.controller))
+            self._unfolded ^= {finding.controller.title}
+            self.update()
+
+    def search(self, text: str) -> None:
+        self.needle = text.lower()
+        self.update()
+        super().search(text)
 
     def update(self) -> None:
         view = self.status.jenkins
-        if view and self._watch.changed(view):
-            found = [
-                Finding(controller, check)
-                for controller in view.controllers
-                for check in (None, *sorted(controller.checks, key=_urgency))
-            ]
-            self.set_rows([*found, *view.messages] if found else [])
+        if view and self._watch.changed(view, self._unfolded, self.needle):
+            rows = [row for controller in view.controllers for row in self._rows_of(controller)]
+            self.set_rows([*rows, *view.messages] if rows else [])
 
-    def identity(self, row: Finding | str) -> Hashable:
+    def _rows_of(self, controller: ControllerReport) -> Iterator[Row]:
+        checks = sorted(controller.checks, key=_urgency)
+        yield Finding(controller)
+        yield from (Finding(controller, check) for check in checks if not _is_routine(check))
+        if routine := [Finding(controller, check) for check in checks if _is_routine(check)]:
+            yield Fold(controller)
+            yield from filter(self._is_listed, routine)
+
+    def _is_listed(self, row: Finding) -> bool:
+        """A search sees into the fold, and the row under the cursor is never taken away."""
+        return (
+            row.controller.title in self._unfolded
+            or (bool(self.needle) and self.is_stop(row))
+            or (self.current is not None and self.identity(row) == self.identity(self.current))
+        )
+
+    def identity(self, row: Row) -> Hashable:
         if isinstance(row, str):
             return row
-        return row.controller.namespace, row.controller.name, row.check and row.check.id
+        if isinstance(row, Fold):
+            return (row.controller.title,)
+        return row.controller.title, row.check and row.check.id
 
-    def is_stop(self, row: Finding | str) -> bool:
+    def is_stop(self, row: Row) -> bool:
         if self.needle:
             return super().is_stop(row)
-        check = None if isinstance(row, str) else row.check
+        check = row.check if isinstance(row, Finding) else None
         return check is not None and check.verdict not in (Verdict.OK, Verdict.SKIP)
 
     def empty(self, width: int) -> list[Line]:
@@ -60,15 +108,16 @@ class JenkinsPane(ListView[Finding | str]):
         text = "\n".join(view.messages) if view else "Looking for Jenkins controllers…"
         return prose(text or "No Jenkins controller was found.", width, "dim")
 
-    def draw(self, row: Finding | str, width: int) -> list[Line]:
+    def draw(self, row: Row, width: int) -> list[Line]:
         if isinstance(row, str):
             return prose(row, width, "dim")
+        if isinstance(row, Fold):
+            return [self._fold_line(row.controller)]
         controller, check = row
         if check is None:
             role = VERDICTS[controller.verdict]
-            name = "/".join(filter(None, (controller.namespace, controller.name)))
             how = controller.installed_by + ", simulated" * controller.simulated
-            left = [(name, "title"), (f" ({how})", "dim")]
+            left = [(controller.title, "title"), (f" ({how})", "dim")]
             head = spread(left, [(f" {controller.verdict.upper()}", role)], width)
             return [head, *prose(controller.summary, width, role)]
         verdict = [(f" {check.verdict:5}", VERDICTS[check.verdict])]
@@ -80,3 +129,10 @@ class JenkinsPane(ListView[Finding | str]):
         if check.repairable and not self.status.view.read_only:
             lines += prose(f"{self.status.keys['repair']} offers a repair.", width, "key", 6)
         return lines
+
+    def _fold_line(self, controller: ControllerReport) -> Line:
+        tally = Counter(check.verdict for check in controller.checks if _is_routine(check))
+        words = {Verdict.OK: "passed", Verdict.SKIP: "skipped"}
+        counts = ", ".join(f"{tally[each]} {word}" for each, word in words.items() if tally[each])
+        verb = "folds" if controller.title in self._unfolded else "lists"
+        return [(f" = {counts}  ", "dim"), (self.status.keys["open"], "key"), (f" {verb}", "dim")]
