@@ -42,7 +42,9 @@ def problems_of(build: Build, default_namespace: str | None) -> Iterator[Problem
         if not faults:
             key = ObjectKey.of(manifest.body)
             placed = key if key.namespace else key._replace(namespace=default_namespace or "")
-            if (first := seen.setdefault(placed, manifest)) is not manifest:
+            first = seen.setdefault(placed, manifest)
+            # Within a chart a name may repeat, as it does for hooks of different events.
+            if first is not manifest and not (first.release and first.release is manifest.release):
                 message = f"duplicate object: {key} is also defined at {first.origin}"
                 yield Problem(message, manifest.origin.file, manifest.origin.line)
 

@@ -29,6 +29,7 @@ class Layout:
     owned: list[Path] = field(default_factory=list)  # matched, but left to a kustomization
     # False when a chart is among the matches only because a wide glob swept it up.
     charts_named: bool = True
+    pulls_chart: bool = False  # the one that the config names
 
     def targets(self) -> list[Target]:
         """The loose manifests come first, even when there are none."""
@@ -36,6 +37,7 @@ class Layout:
             Target("plain", tuple(self.loose)),
             *(Target("kustomize", (folder,)) for folder in self.kustomizations),
             *(Target("helm", (folder,)) for folder in self.charts),
+            *[Target("helm", ())] * self.pulls_chart,
         ]
 
 

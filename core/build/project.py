@@ -33,10 +33,11 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     problems: list[Problem] = []
     notices: list[str] = []
     layout = _layout(request, problems, notices)
+    layout.pulls_chart = request.project.helm.chart is not None
     loose, *others = layout.targets()
     plain = _build_target(request, loose, problems)
     _refuse_swept_up_charts(request.snapshot, layout, plain)
-    parts = [plain, *(_build_target(request, target, problems) for target in others)]
+    parts = _build_in_turn(request, plain, others, problems)
     notices += _remarks(request, layout)
     build = _without_local_config(_joined(parts, notices))
     build = replace(build, secret_values=build.secret_values | request.files.secret_values)
@@ -61,6 +62,8 @@ def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) 
     folder = snapshot.folder
     files.touch_folder(folder)
     if globs == (DEFAULT_GLOB,):
+        if request.project.helm.chart:
+            return Layout()
         if kustomization_in(folder):
             return Layout(kustomizations=[folder])
         if (folder / "Chart.yaml").exists():
@@ -76,6 +79,32 @@ def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) 
         names = some_of([shown(snapshot, top) for top in layout.kustomizations], 10)
         notices.append(f"built with kustomize: {names}")
     return layout
+
+
+def _build_in_turn(
+    request: BuildRequest, plain: Build, targets: list[Target], problems: list[Problem]
+) -> list[Build]:
+    """A chart sees the CRDs of the other targets, so it is built again if a later one has any."""
+    parts = [plain]
+
+    def built(target: Target, others: list[Build]) -> Build:
+        beside = tuple(manifest for part in others for manifest in part.manifests)
+        return _build_target(replace(request, built_beside=beside), target, problems)
+
+    for target in targets:
+        parts.append(built(target, parts))
+    for index, target in enumerate(targets, 1):
+        later = parts[index + 1 :]
+        if target.builder == "helm" and any(_brings_a_kind(request, part) for part in later):
+            parts[index] = built(target, parts[:index] + later)
+    return parts
+
+
+def _brings_a_kind(request: BuildRequest, part: Build) -> bool:
+    from core.build.helm.gateway import defined_apis, served_apis
+
+    defined = set(defined_apis(manifest.body for manifest in part.manifests))
+    return bool(request.cluster and defined - served_apis(request.cluster.discovery()))
 
 
 def _build_target(request: BuildRequest, target: Target, problems: list[Problem]) -> Build:
@@ -110,8 +139,8 @@ def _remarks(request: BuildRequest, layout: Layout) -> list[str]:
     if unused:
         amount = counted(len(unused), "file")
         remarks.append(f"skipped {amount} that no kustomization lists: {some_of(unused, 10)}")
-    if request.project.helm != HelmOptions() and not layout.charts:
-        remarks.append("the config's `helm` settings have no effect: no chart was found")
+    if request.project.helm != HelmOptions() and not (layout.charts or layout.pulls_chart):
+        remarks.append("the `helm` settings have no effect: no chart was found")
     return remarks
 
 
@@ -137,12 +166,15 @@ def _joined(parts: list[Build], notices: list[str]) -> Build:
         raise InputError([Problem(message, second.file, second.line)])
     manifests = (*(manifest for manifest in makers if manifest not in inventories), *inventories)
     notices = [*notices, *(notice for part in parts for notice in part.notices)]
+    checks = [part.still_holds for part in parts if part.still_holds]
     return Build(
         manifests,
         locate,
         tuple(dict.fromkeys(notices)),
         next(iter(inventories), None),
         frozenset().union(*(part.secret_values for part in parts)),
+        releases=tuple(release for part in parts for release in part.releases),
+        still_holds=(lambda cluster: all(holds(cluster) for holds in checks)) if checks else None,
     )
 
 

@@ -17,6 +17,7 @@ from core.model.config import (
     JenkinsConfig,
     ProjectConfig,
     Ref,
+    ValuesSource,
 )
 from core.model.errors import SourceError
 from core.model.keys import Json
@@ -50,6 +51,14 @@ def _project(**given: Any) -> ProjectConfig:
     if given.get("paths") == ():
         del given["paths"]
     return ProjectConfig(**given)
+
+
+def _helm(**given: Any) -> HelmOptions:
+    if ("chart" in given) != ("repository" in given):
+        raise ValueError("give chart and repository together; `paths` names a chart in the source")
+    if "version" in given and "chart" not in given:
+        raise ValueError("version is for a chart from a repository")
+    return HelmOptions(**given)
 
 
 def _ignore_rule(**given: Any) -> IgnoreRule:
@@ -109,16 +118,37 @@ _PATH = section(
     lambda glob: glob,
     lambda glob: {"glob": glob},
 )
+RELEASE_NAME = text(r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?", "at most 53 of a-z, 0-9, - and .")
+_VALUES_SOURCE = section(
+    "values_source",
+    {
+        "kind": key(
+            text("Secret|ConfigMap", "allowed: Secret, ConfigMap"), "Its kind.", required=True
+        ),
+        "name": key(TEXT, "Its name, in the release's namespace.", required=True),
+        "key": key(TEXT, "The key that holds a values file. Absent: values.yaml."),
+    },
+    ValuesSource,
+)
 _HELM = section(
     "helm",
     {
-        "release_name": key(
-            text(r"[a-z0-9](?:[-a-z0-9.]{0,51}[a-z0-9])?", "at most 53 of a-z, 0-9, - and ."),
-            "The release's name. Absent: the chart's name.",
+        "release_name": key(RELEASE_NAME, "The release's name. Absent: the chart's name."),
+        "chart": key(
+            text(r"\w[\w.-]*", "expected a chart's name, without a /"),
+            "A chart of `repository`. Absent: the chart is in the source.",
         ),
+        "repository": key(
+            text(r"(?:https?|oci)://[^\s/@]+(?:/\S*)?", "an https:// or oci:// URL with no login"),
+            "Where the chart is pulled from.",
+        ),
+        "version": key(TEXT, "The chart's version, or a range such as 16.x. Absent: the newest."),
         "values_files": key(list_of(TEXT), "Values files, relative to the chart. The last wins."),
+        "values_from": key(list_of(_VALUES_SOURCE), "Values in the cluster, over values_files."),
+        "values": key(dict[str, Any], "Values, over all the others."),
+        "hooks": key(choice(("helm", "argo")), "argo: install and upgrade hooks on every sync."),
     },
-    HelmOptions,
+    _helm,
 )
 _IGNORE_RULE = section(
     "ignore_rule",

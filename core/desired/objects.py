@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
+from core.desired.charts import merge_namesakes, move_crds_before_hooks
 from core.desired.content_hash import content_hash, secrets_outside_secrets
 from core.desired.inputs import Inputs
 from core.desired.normalise import BadField, to_send
@@ -22,6 +23,7 @@ from core.model.directives import (
 )
 from core.model.discovery import Discovery
 from core.model.errors import InputError, Problem
+from core.model.helm_hooks import never_runs, read_chart_directives
 from core.model.home import Home
 from core.model.inventory import is_inventory_template
 from core.model.keys import FieldPath, Json, ObjectKey, dig
@@ -41,8 +43,13 @@ class DesiredObject:
     served: Resource | None  # its kind in its version, if the server has that today
     readable: Resource | None  # its kind in any version
     crd: ObjectKey | None  # the definition of its kind, if this build holds it
-    # A Namespace that CreateNamespace=true asks for: made if missing, and never owned.
+    # Made if missing, and never owned: a Namespace that CreateNamespace=true asks for, or an
+    # object in a chart's crds/ that somebody else has made.
     implied: bool = False
+    post_sync_twin: DesiredObject | None = None  # a chart's later hook of the same name
+
+    def in_phase(self, phase: Phase) -> DesiredObject:
+        return (self.post_sync_twin or self) if phase is Phase.POST_SYNC else self
 
     @property
     def is_hook(self) -> bool:
@@ -82,8 +89,14 @@ class Desired:
     objects: dict[ObjectKey, DesiredObject]  # hooks too
     skipped: frozenset[ObjectKey]  # in Git, so never pruned, but never applied either
     notices: tuple[str, ...]
-    content: str  # a hash of all the objects
+    content: str  # a hash of all the objects; for a chart, of its files and values
     redactor: Redactor = field(repr=False)  # knows the secret values of the build
+
+    @property
+    def reviewed(self) -> str:
+        """What an approval binds. A chart's objects depend on the cluster too."""
+        releases = self.inputs.build.releases
+        return self.content + "".join(f" {tuple(each.state)} {each.reviewed}" for each in releases)
 
     @cached_property
     def bodies(self) -> dict[ObjectKey, Json]:
@@ -117,7 +130,7 @@ def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery
         if is_inventory_template(manifest.body):
             continue
         try:
-            desired = _place(manifest, inputs.namespace, home, discovery, defined)
+            desired = _place(manifest, inputs.namespace, home, discovery, defined, notices)
         except BadDirective as error:
             path = ("metadata", "annotations", error.annotation)
             problems.append(_problem(build, manifest, path, str(error)))
@@ -127,22 +140,33 @@ def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery
             continue
         if hook_type := desired.directives.skipped_as:
             skipped.add(desired.key)
-            notices.append(f"{desired.key} is skipped: hook type {hook_type} is no part of a sync")
+            release = manifest.release
+            if not (release and release.helm_hooks) or never_runs(manifest.body):
+                notices.append(
+                    f"{desired.key} is skipped: hook type {hook_type} is no part of a sync"
+                )
         elif desired.key not in objects:
             objects[desired.key] = desired
         elif desired.is_generated:
             desired = _numbered(desired, objects)
             objects[desired.key] = desired
+        elif manifest.release and manifest.release is objects[desired.key].manifest.release:
+            objects[desired.key], slip = merge_namesakes(objects[desired.key], desired)
+            notices += filter(None, [slip])
         else:
             first = objects[desired.key].manifest.origin
             problems.append(_problem(build, manifest, (), f"it is already defined at {first}"))
     _add_implied_namespaces(objects)
+    if build.releases:
+        move_crds_before_hooks(objects)
     _move_containers_forward(objects)
     problems += _dependency_problems(build, objects)
     if problems:
         raise InputError(problems)
-    bodies = (each.body for _, each in sorted(objects.items()))
-    content = content_hash(bodies, secrets_outside_secrets(build), f"{cluster}/{home.id}")
+    bodies = [each.body for _, each in sorted(objects.items()) if not each.manifest.release]
+    charts = [{"release": str(each.name), "inputs": each.inputs} for each in build.releases]
+    secrets = secrets_outside_secrets(build) if bodies else ()
+    content = content_hash(bodies + charts, secrets, f"{cluster}/{home.id}")
     redactor = Redactor.of(build)
     redactor.learn_names((inputs.namespace, home.id, home.slug))
     return Desired(inputs, home, objects, frozenset(skipped), tuple(notices), content, redactor)
@@ -173,6 +197,7 @@ def _place(
     home: Home,
     discovery: Discovery,
     defined: dict[tuple[str, str], Json],
+    notices: list[str],
 ) -> DesiredObject:
     written = ObjectKey.of(manifest.body)
     version = manifest.body["apiVersion"].rpartition("/")[2]
@@ -187,7 +212,11 @@ def _place(
         keep_status = dig(definition, "subresources", "status") is None
     else:
         keep_status = served is not None and not served.has_status and "." in key.group
-    directives = read_directives(manifest.body)
+    if manifest.release:
+        directives, slips = read_chart_directives(manifest.body, manifest.release)
+        notices += [f"{manifest.origin.file}: {key}: passed over {slip}" for slip in slips]
+    else:
+        directives = read_directives(manifest.body)
     hook = bool(directives.hook_phases)
     if not manifest.body["metadata"].get("name") and not (hook or directives.skipped_as):
         raise BadField(("metadata",), "generateName without a name is for hooks alone")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from core.model.generated import Generated
+from core.model.helm import ClusterView, Release
 from core.model.keys import FieldPath, Json
 
 
@@ -28,6 +30,10 @@ class Manifest:
     secret_values: frozenset[str] = field(default=frozenset(), repr=False, kw_only=True)
     # Why only its identity is known, such as a missing key. It is `unknown`, and nothing is pruned.
     unreadable: str | None = None
+    release: Release | None = None  # of the chart that rendered it
+    in_crds_folder: bool = False  # of that chart
+    # The fields that come out differently in each render, such as a random password.
+    generated: tuple[Generated, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,3 +47,6 @@ class Build:
     legacy_inventory: Manifest | None = None
     # Values that are secret by where they came from, whatever object the build copied them to.
     secret_values: frozenset[str] = field(default=frozenset(), repr=False)
+    releases: tuple[Release, ...] = ()
+    # With a chart: whether the cluster would still lead to this build. It blocks.
+    still_holds: Callable[[ClusterView], bool] | None = None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from core.model.keys import Json
 
 DEFAULT_GLOB = "**/*.{yaml,yml,json}"
 INVENTORY_POLICIES = ("must_match", "adopt_if_no_inventory", "adopt_all")
@@ -27,6 +29,10 @@ class Selection:
     trusted_hosts: tuple[str, ...] = ()
     # Consent to `builder: kustomize`, which can run programs from the repository.
     allow_exec: bool = False
+    # For a chart, as in Helm: -f, --set and --release-name.
+    values_files: tuple[str, ...] = ()
+    set_values: tuple[str, ...] = field(default=(), repr=False)
+    release_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,9 +73,28 @@ class HealthRule:
 
 
 @dataclass(frozen=True)
+class ValuesSource:
+    """A values file that is kept under a key of a Secret or a ConfigMap."""
+
+    kind: str
+    name: str
+    key: str = "values.yaml"
+
+
+@dataclass(frozen=True)
 class HelmOptions:
     release_name: str | None = None
+    # With `repository`, the chart is pulled from there; else it is in the source.
+    chart: str | None = None
+    repository: str | None = None
+    version: str | None = None  # exact, or a range; None is the newest
+    hooks: str = "helm"  # or "argo": install and upgrade hooks on every sync
+    # The values, weakest first. The last two come from the command line.
     values_files: tuple[str, ...] = ()
+    values_from: tuple[ValuesSource, ...] = ()
+    values: Json | None = field(default=None, hash=False, repr=False)
+    user_values_files: tuple[str, ...] = ()
+    set_values: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

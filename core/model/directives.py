@@ -36,12 +36,12 @@ _HELM_HOOKS: dict[str, Phase | None] = {
     **dict.fromkeys(("pre-delete", "post-delete", "pre-rollback", "post-rollback")),
     **dict.fromkeys(("test", "test-success", "test-failure")),
 }
-_HELM_POLICIES = {
+HELM_POLICIES = {
     "before-hook-creation": BEFORE_CREATION,
     "hook-succeeded": ON_SUCCESS,
     "hook-failed": ON_FAILURE,
 }
-_ARGO_POLICIES = {policy: policy for policy in _HELM_POLICIES.values()}
+_ARGO_POLICIES = {policy: policy for policy in HELM_POLICIES.values()}
 _DEPENDENCY = re.compile(r"([^/]*)/(?:namespaces/([^/]+)/)?([^/]+)/([^/]+)")
 
 
@@ -60,6 +60,7 @@ class Directives:
     options: frozenset[str] = frozenset()
     depends_on: tuple[ObjectKey, ...] = ()
     create_only: bool = False
+    helm_hook: bool = False  # a hook of a chart, which runs as it would in Helm
 
 
 _NONE = Directives()
@@ -118,7 +119,7 @@ def _hooks(annotations: Mapping[str, str]) -> dict[str, Phase | None]:
 
 def _delete_policies(annotations: Mapping[str, str]) -> tuple[str, ...]:
     policies: list[str] = []
-    for name, known in ((DELETE_POLICY, _ARGO_POLICIES), (HELM_DELETE_POLICY, _HELM_POLICIES)):
+    for name, known in ((DELETE_POLICY, _ARGO_POLICIES), (HELM_DELETE_POLICY, HELM_POLICIES)):
         given = listed(annotations, name)
         _require_known(name, "delete policy", given, known)
         policies += [known[policy] for policy in given]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from core.model.home import Home
 from core.model.keys import Json, ObjectKey, annotations_of, labels_of
+from core.model.kinds import owner_of
 
 ID_LABEL = "cli-utils.sigs.k8s.io/inventory-id"
 
@@ -27,6 +28,7 @@ class Lineage:
     commit: str | None = None  # of the last sync that succeeded
     content: str | None = None  # the content hash of the last one that covered every object
     held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
+    releases: str | None = None  # of its charts; see release_records
 
     @classmethod
     def of(cls, head: Json | None) -> Lineage:
@@ -69,3 +71,10 @@ class Inventory:
 
 def is_inventory_template(body: Json) -> bool:
     return bool(labels_of(body).get(ID_LABEL))
+
+
+def may_take(live: Json, inventory_id: str, policy: str) -> bool:
+    owner = owner_of(live)
+    if owner is None:
+        return policy != "must_match"
+    return owner == inventory_id or policy == "adopt_all"

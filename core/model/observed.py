@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from core.model.discovery import Discovery
+from core.model.helm import HelmRecords, ReleaseName
 from core.model.inventory import Inventory, Lineage
 from core.model.keys import Json, ObjectKey
 from core.model.live import Live, LiveObjects, Unreadable
@@ -66,6 +67,7 @@ class Observed:
     # From a kustomize inventory: the live objects that were recorded as referring to each key.
     referrers: Mapping[ObjectKey, list[Json]] = field(default_factory=dict)
     other_projects: Mapping[str, Lineage] = field(default_factory=dict)  # by inventory id
+    helm_records: Mapping[ReleaseName, HelmRecords] = field(default_factory=dict)
     home_exists: bool = True  # the namespace of the project's records
     descends: bool | None = True  # from the last commit synced; None: that cannot be told
     history_record: Json | None = None

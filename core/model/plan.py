@@ -50,6 +50,7 @@ class Work(StrEnum):
     OBJECTS = "objects"  # write or delete some
     HOOKS = "hooks"
     INVENTORY = "inventory"  # let go of entries
+    HELM_RECORDS = "helm_records"  # relabel them
     INTERRUPTED_RUN = "interrupted_run"  # bring it to an end
 
 
@@ -72,6 +73,7 @@ class Options:
     allow_dangerous: bool = False
     allow_replace: bool = False
     force_conflicts: bool = False
+    forget_helm_release: bool = False
     rollback_to: str | None = None  # a revision
 
     @property
@@ -117,6 +119,7 @@ class Task:
     renamed_from: ObjectKey | None = None  # a generated object whose hash changed
     renamed_to: ObjectKey | None = None
     delete_policies: tuple[str, ...] = ()  # hooks alone
+    in_turn: bool = False  # a hook of a chart: it waits for the one before it
     depends_on: tuple[ObjectKey, ...] = ()
     server_checked: bool = False  # a server dry-run accepted this very content
     uid: str | None = None  # of the live object
@@ -174,6 +177,7 @@ class Plan:
     # Inventory entries that a run drops without deleting anything.
     let_go: tuple[tuple[ObjectKey, Entry], ...] = ()
     ends_interrupted_run: bool = False
+    forgotten_helm_records: tuple[ObjectKey, ...] = ()
 
     @property
     def what(self) -> str:
@@ -202,6 +206,7 @@ class Plan:
             Work.OBJECTS: any(self.counts[action] for action in (*APPLYING, Action.PRUNE)),
             Work.HOOKS: self.counts[Action.HOOK],
             Work.INVENTORY: self.let_go,
+            Work.HELM_RECORDS: self.forgotten_helm_records,
             Work.INTERRUPTED_RUN: self.ends_interrupted_run,
         }
         return frozenset(work for work, is_due in due.items() if is_due)

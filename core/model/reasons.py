@@ -116,6 +116,30 @@ class Cause(StrEnum):
         "{0} does not descend from {1}, the last one synced: is this clone stale?",
     )
 
+    # A chart, or a release of Helm's.
+    GENERATED = "generated", "generated anew by each render of the chart: {0}"
+    RENDERS_DIFFERENTLY = (
+        "renders_differently",
+        "the chart renders differently each time ({0}), so it is never in sync; set the random "
+        "or time-dependent values in a values file, or list the fields in ignore_differences",
+    )
+    SECRET_REGENERATED = (
+        "secret_regenerated",
+        "every sync would overwrite {1} of {0} with a new random value. To pin it, give the chart "
+        "the live value (values_from, or a SOPS values file), let {2} keep it with `lookup`, or "
+        "list the key in ignore_differences",
+    )
+    HELM_RELEASE_REMAINS = (
+        "helm_release_remains",
+        "Helm still holds the release {0}, so `helm uninstall` would delete objects of this "
+        "project; a sync with --forget-helm-release ends that",
+    )
+    HELM_RELEASE_FORGOTTEN = (
+        "helm_release_forgotten",
+        "Helm forgets the release {0}: its records ({1}) are relabelled, and nothing is deleted",
+    )
+    HELM_RECORDS_UNREADABLE = "helm_records_unreadable", "Helm cannot be made to forget {0}: {1}"
+
     # A plan cannot run.
     FORBIDDEN = "forbidden", "forbidden: you may not {0}"
     RECORDS_FORBIDDEN = (

@@ -14,12 +14,14 @@ from core.cluster.client import Client, for_each, together
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
 from core.compare.comparer import Comparer
+from core.desired.charts import left_to_its_owner
 from core.desired.inputs import Inputs
 from core.desired.objects import Desired, place_objects
 from core.desired.selection import to_compare
 from core.model.discovery import Discovery
 from core.model.errors import ClusterError
-from core.model.inventory import Inventory, Lineage
+from core.model.helm import HelmRecords, ReleaseName, helm_release_of
+from core.model.inventory import Inventory, Lineage, may_take
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import owner_of
 from core.model.live import Unreadable
@@ -30,6 +32,7 @@ from core.model.resources import CONFIG_MAPS, CRDS, NAMESPACES
 from core.model.view import SharedRun
 from core.observe.comparisons import Comparisons, ShowActivity
 from core.observe.dry_run import DryRuns
+from core.observe.helm_records import read_helm_records
 from core.observe.inventory_home import find_home, inventories_with_id
 from core.observe.neighbours import list_neighbours
 from core.prune.inventory import read_inventory
@@ -68,6 +71,7 @@ class Observer:
         self._unserved: dict[tuple[str, str], Unreadable | None] = {}
         self._listed: Listed = {}
         self._listed_until = 0.0
+        self._helm_records: dict[ReleaseName, HelmRecords] = {}
         self._watching = False
 
     @classmethod
@@ -88,7 +92,8 @@ class Observer:
             self.records.read(dict.fromkeys(records, CONFIG_MAPS)),
             self._access.may_do_anything(),
         )
-        await self._read_inventory()
+        self._leave_shared_crds()
+        await together(self._read_inventory(), self._read_helm_records())
         return self
 
     async def observe(
@@ -113,6 +118,7 @@ class Observer:
             unserved=dict(self._unserved),
             referrers=self._referrers,
             other_projects=dict(self._other_projects),
+            helm_records=self._helm_records,
             home_exists=self._home_exists,
             descends=self._descends,
             history_record=self._record(self.home.key("history")),
@@ -162,6 +168,8 @@ class Observer:
         self._access = Access(self.client.transport)
         failed = [key for key, live in self.live.objects.items() if isinstance(live, Unreadable)]
         await for_each(failed, self.live.look_up)
+        if any(found.keys for found in self._helm_records.values()):
+            await self._read_helm_records()
         if any(self._unserved.values()) or not self._home_exists:
             self._unserved = {kind: await self._doubt_about(*kind) for kind in self._unserved}
             await self._read_inventory()
@@ -184,6 +192,20 @@ class Observer:
 
     def _identity_of(self, key: ObjectKey) -> ObjectKey:
         return self.desired.identity_of(key, self.discovery)
+
+    def _leave_shared_crds(self) -> None:
+        objects, policy = self.desired.objects, self.desired.inputs.config.inventory_policy
+        for key, each in objects.items():
+            live = self.live.found(key) if each.manifest.in_crds_folder else None
+            if live is not None and not may_take(live, self.home.id, policy):
+                objects[key] = left_to_its_owner(each)
+
+    async def _read_helm_records(self) -> None:
+        names = {helm_release_of(self.live.found(key)) for key in self.desired.objects}
+        names.update(release.name for release in self.desired.inputs.build.releases)
+        known = [name for name in names if name]
+        found = await for_each(known, lambda name: read_helm_records(self.client, name))
+        self._helm_records = dict(zip(known, found, strict=True))
 
     async def _read_inventory(self) -> None:
         head = self._record(self.home.inventory_key)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from core.compare.comparer import content
 from core.compare.managers import Managers
 from core.desired.objects import Desired, DesiredObject
+from core.model.inventory import may_take
 from core.model.keys import Json
 from core.model.kinds import (
     CRD,
@@ -23,7 +24,7 @@ from core.model.reasons import Cause, Reason
 from core.model.secrets import masked
 from core.model.text import some_of
 from core.plan.impact import delete_impact, update_impact
-from core.plan.ownership import may_take, name_owner, why_not_taken
+from core.plan.ownership import name_owner, why_not_taken
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Actions:
             changes=comparison.changes,
             notes=self._notes(comparison),
             delete_policies=wanted.directives.delete_policies,
+            in_turn=wanted.directives.helm_hook,
             depends_on=wanted.directives.depends_on,
             server_checked=comparison.checked,
             uid=uid_of(live),
@@ -59,7 +61,10 @@ class Actions:
         if hindrance := self._hindrance(wanted, comparison):
             return (blocked(first, hindrance),)
         first = self._allowed(first, wanted, comparison)
-        return (first, *(replace(first, phase=step.phase) for step in wanted.steps[1:]))
+        later = (
+            replace(first, after=masked(twin.body)) if (twin := wanted.post_sync_twin) else first
+        )
+        return (first, *(replace(later, phase=s.phase, wave=s.wave) for s in wanted.steps[1:]))
 
     def _hindrance(self, wanted: DesiredObject, comparison: Comparison) -> Reason | None:
         live = None if wanted.implied else comparison.live

@@ -38,6 +38,7 @@ def plan_digest(
         options.allow_dangerous,
         options.allow_replace,
         options.force_conflicts,
+        options.forget_helm_release,
         config.inventory_policy,
         config.prune_propagation_policy,
     ]

@@ -24,12 +24,17 @@ _KIND_RANKS = {kind: rank for rank, kind in enumerate(_KINDS.split())}
 
 
 def kind_rank(task: Task) -> tuple[int, int]:
-    rank = _KIND_RANKS.get(task.key.kind, _KIND_RANKS["*"])
+    """A chart's hooks come last in their wave, and go by name before kind."""
+    rank = len(_KIND_RANKS) if task.in_turn else _rank_of(task.key.kind)
     return (prune_tier(task.key), -rank) if task.phase is Phase.PRUNE else (0, rank)
 
 
 def task_rank(task: Task) -> tuple[object, ...]:
-    return task.step.rank, kind_rank(task), task.key.name, task.key
+    return task.step.rank, kind_rank(task), task.key.name, _rank_of(task.key.kind), task.key
+
+
+def _rank_of(kind: str) -> int:
+    return _KIND_RANKS.get(kind, _KIND_RANKS["*"])
 
 
 def prune_waves(leaving: Mapping[ObjectKey, Json]) -> dict[ObjectKey, int]:

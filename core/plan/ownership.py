@@ -13,13 +13,6 @@ from core.model.reasons import Cause, Reason
 _AGENT_ID = re.compile(r"\d+-\d+")
 
 
-def may_take(live: Json, inventory_id: str, policy: str) -> bool:
-    owner = owner_of(live)
-    if owner is None:
-        return policy != "must_match"
-    return owner == inventory_id or policy == "adopt_all"
-
-
 def name_owner(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> str | None:
     annotations, labels = annotations_of(live), labels_of(live)
     if (owner := owner_of(live)) is not None:

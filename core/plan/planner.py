@@ -12,7 +12,14 @@ from core.model.reasons import Cause, Reason
 from core.plan.actions import Actions, blocked
 from core.plan.dangers import find_dangers
 from core.plan.digest import plan_digest
+from core.plan.generated import (
+    as_in_every_render,
+    never_in_sync,
+    overwritten_secrets,
+    show_generated,
+)
 from core.plan.guards.context import GuardContext
+from core.plan.helm_releases import plan_take_over
 from core.plan.masking import hide_secrets, hide_secrets_in_plan, hides_a_change
 from core.plan.order import task_rank
 from core.plan.prunes import plan_prunes
@@ -53,8 +60,11 @@ def make_plan(
         prunes=sum(task.action is Action.PRUNE for task in leaving),
         descends=True if options.rollback_to else observed.descends,
     )
-    tasks = hide_secrets_in_plan(tasks, desired, observed)
-    versions = {t.key: _version(observed.live.found(t.key)) for t in tasks if hides_a_change(t)}
+    dangers += overwritten_secrets(tasks, desired, observed)
+    take_over = plan_take_over(tasks, desired, observed, options)
+    tasks, bound = _shown_and_bound(tasks, desired, observed)
+    warnings += never_in_sync(tasks)
+    versions = {t.key: _version(observed.live.found(t.key)) for t in bound if hides_a_change(t)}
     return Plan(
         project=inputs.identity.name,
         context=observed.context,
@@ -62,14 +72,21 @@ def make_plan(
         options=options,
         tasks=tuple(tasks),
         digest=plan_digest(
-            observed.cluster, desired.home, inputs.config, options, desired.content, tasks, versions
+            observed.cluster,
+            desired.home,
+            inputs.config,
+            options,
+            desired.reviewed,
+            bound,
+            versions,
         ),
         dangers=tuple(dangers),
-        obstacles=tuple(obstacles),
-        notices=(*inputs.build.notices, *desired.notices, *warnings),
+        obstacles=(*obstacles, *take_over.obstacles),
+        notices=(*inputs.build.notices, *desired.notices, *warnings, *take_over.notices),
         last_synced=observed.inventory.lineage.commit,
         let_go=tuple(let_go.items()),
         ends_interrupted_run=run is not None and not run.alive,
+        forgotten_helm_records=tuple(take_over.forgotten),
     )
 
 
@@ -77,6 +94,18 @@ def _version(live: Json | None) -> str | None:
     """Where there is a generation, a status update does not move it."""
     generation = dig(live, "metadata", "generation")
     return version_of(live) if generation is None else str(generation)
+
+
+def _shown_and_bound(
+    tasks: list[Task], desired: Desired, observed: Observed
+) -> tuple[list[Task], list[Task]]:
+    """The tasks for a person to read, and for the digest."""
+    if not any(each.generated for each in desired.inputs.build.manifests):
+        return (shown := hide_secrets_in_plan(tasks, desired, observed)), shown
+    return (
+        hide_secrets_in_plan((show_generated(task, desired) for task in tasks), desired, observed),
+        hide_secrets_in_plan(as_in_every_render(tasks, desired), desired, observed),
+    )
 
 
 def _tasks_in_git(actions: Actions, memo: Memo) -> list[Task]:

@@ -41,7 +41,8 @@ def load_config(selection: Selection, *, fresh: bool = False) -> Config:
 
 
 def _check_flags(selection: Selection) -> None:
-    if {selection.name, selection.ref, selection.namespace, selection.inventory_policy} == {None}:
+    named = (selection.name, selection.ref, selection.namespace, selection.release_name)
+    if {*named, selection.inventory_policy} == {None}:
         return
     from core.config import fields, kinds
 
@@ -51,6 +52,7 @@ def _check_flags(selection: Selection) -> None:
         ("--ref", selection.ref, fields.REF_NAME),
         ("--namespace", selection.namespace, fields.NAMESPACE),
         ("--inventory-policy", selection.inventory_policy, fields.INVENTORY_POLICY),
+        ("--release-name", selection.release_name, fields.RELEASE_NAME),
     ):
         if value is not None:
             kinds.read(value, kind, (flag,), faults)
@@ -170,8 +172,14 @@ def _chosen(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:
 
 
 def _overridden(selection: Selection, config: Config) -> Config:
-    if selection.name and len(config.projects) > 1:
-        raise InputError([Problem("--name is for one project; choose it with --project")])
+    for flag, given in (
+        ("--name", selection.name),
+        ("--values", selection.values_files),
+        ("--set", selection.set_values),
+        ("--release-name", selection.release_name),
+    ):
+        if given and len(config.projects) > 1:
+            raise InputError([Problem(f"{flag} is for one project; choose it with --project")])
     projects = tuple(
         replace(
             project,
@@ -180,6 +188,12 @@ def _overridden(selection: Selection, config: Config) -> Config:
             default_namespace=selection.namespace or project.default_namespace,
             context=selection.context or project.context,
             inventory_policy=selection.inventory_policy or project.inventory_policy,
+            helm=replace(
+                project.helm,
+                release_name=selection.release_name or project.helm.release_name,
+                user_values_files=selection.values_files,
+                set_values=selection.set_values,
+            ),
         )
         for project in config.projects
     )

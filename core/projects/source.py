@@ -16,6 +16,7 @@ from core.config.globs import Glob
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, SourceError
+from core.model.helm import ClusterView
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
 from core.model.text import some_of
 from core.projects.bases import RemoteBases
@@ -59,6 +60,12 @@ class ProjectSource:
                 return max(1.0, len(self._changes) / _PATHS_CHECKED_A_SECOND)
         return self._project.poll_interval
 
+    @property
+    def has_chart(self) -> bool:
+        """As far as the last build came."""
+        read = tuple(self._files.touched)
+        return bool(self._project.helm.chart) or any(path.name == "Chart.yaml" for path in read)
+
     def snapshot(self, revision: str | None = None, *, with_revision: bool = True) -> Snapshot:
         """Without `with_revision`, a folder on disk costs no call to git, and has no identity."""
         place, folder = self._place, self._folder
@@ -92,9 +99,14 @@ class ProjectSource:
         return f"{self._changes.count()} {hash(tuple(map(signature, heads)))} {self._bases.moves()}"
 
     def build(
-        self, snapshot: Snapshot, default_namespace: str | None = None, *, to_print: bool = False
+        self,
+        snapshot: Snapshot,
+        default_namespace: str | None = None,
+        *,
+        to_print: bool = False,
+        cluster: ClusterView | None = None,
     ) -> Build:
-        """A chart is rendered with `default_namespace` when the project has none.
+        """A chart sees `cluster`, and `default_namespace` when the project has none.
 
         With `to_print`, an object that kustomize builds without an apiVersion is only a notice.
         """
@@ -102,7 +114,7 @@ class ProjectSource:
             ready, self._built = self._built, None
             if ready and ready[0] is snapshot:
                 return ready[1]
-            return self._build(snapshot, default_namespace, to_print)
+            return self._build(snapshot, default_namespace, to_print, cluster)
 
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
         return identity_of(self._project.name, self.label, snapshot, default_namespace)
@@ -133,7 +145,12 @@ class ProjectSource:
         return lines.get(line)
 
     def _build(
-        self, snapshot: Snapshot, namespace: str | None = None, to_print: bool = False
+        self,
+        snapshot: Snapshot,
+        namespace: str | None = None,
+        to_print: bool = False,
+        cluster: ClusterView | None = None,
+        only_reads: bool = False,
     ) -> Build:
         on_disk = not snapshot.confined
         if on_disk:
@@ -148,6 +165,8 @@ class ProjectSource:
                 self._bases.fetch,
                 chart_namespace=self._project.default_namespace or namespace or "default",
                 may_run_plugins=self._may_run_plugins,
+                cluster=cluster,
+                only_reads=only_reads,
                 trust=self._locator.trust_of(self._place),
             )
             build = build_project(request, to_print=to_print)
@@ -185,7 +204,7 @@ class ProjectSource:
         # Only a build can tell whether it reads those files, so it is made now and kept.
         with self._building:
             try:
-                build = self._build(clean)
+                build = self._build(clean, only_reads=True)
             except GitopsError:
                 return dirty if changed else clean
             read = [path for path in self._files.touched if not os.path.isdir(path)]
@@ -194,7 +213,6 @@ class ProjectSource:
                 not others.isdisjoint((parent, *parent.parents)) for parent in folders
             )
             snapshot = dirty if differs else clean
-            # A chart may yet be asked for with the namespace of a kubeconfig context.
-            if self._project.default_namespace or all(p.name != "Chart.yaml" for p in read):
+            if build.still_holds is None:  # a chart is yet to be rendered
                 self._built = snapshot, build
             return snapshot

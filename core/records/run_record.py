@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -61,3 +62,8 @@ def unfinished_run(live: Json | None) -> RunRecord | None:
             f"{ObjectKey.of(live)} is damaged; delete it, and the next sync runs all hooks anew"
         ) from None
     return None if record.finished else record
+
+
+def hook_slot(phase: str, key: Iterable[str]) -> str:
+    """A hook's key in `RunRecord.hooks`."""
+    return "/".join((phase, *key))

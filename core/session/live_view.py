@@ -22,6 +22,7 @@ from core.session.watched_plan import WatchedPlan
 _PROBE_SECONDS = 2.0
 _STALE_SECONDS = 2.5
 _RETRY_SECONDS = 2.0
+_CHART_SECONDS = 10.0
 
 
 class LiveView:
@@ -44,6 +45,7 @@ class LiveView:
         self._link = Link.CONNECTING
         self._current: WatchedPlan | None = None
         self._start_over = False
+        self._chart_checked = time.monotonic()
 
     async def run(self) -> None:
         try:
@@ -79,7 +81,7 @@ class LiveView:
             asking, self._waiters = self._waiters, []
             try:
                 fingerprint = await asyncio.to_thread(source.fingerprint)
-                if fingerprint != known:
+                if fingerprint != known or await self._chart_moved(now=bool(asking)):
                     if self.inputs is None and self._source_error is None:
                         self._publish(activity="building")
                     known = fingerprint
@@ -97,6 +99,15 @@ class LiveView:
                 self._wake.set()
             pause = source.poll_interval if known else min(source.poll_interval, 10.0)
             await _wait(self._poll_now, pause)
+
+    async def _chart_moved(self, *, now: bool) -> bool:
+        """What a chart reads from the cluster is under no watch, and nor is what it lacks."""
+        if not now and time.monotonic() < self._chart_checked + _CHART_SECONDS:
+            return False
+        self._chart_checked = time.monotonic()
+        if self._source_error is not None:
+            return self._reader.source.has_chart
+        return self.inputs is not None and not await self._reader.still_holds(self.inputs)
 
     async def _probe(self) -> None:
         while True:

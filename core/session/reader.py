@@ -17,11 +17,13 @@ from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import ClusterError, GitopsError, InputError
 from core.model.health import Health
+from core.model.inventory import is_inventory_template
 from core.model.keys import Json
 from core.model.plan import Task
 from core.model.resources import CONFIG_MAPS
 from core.model.source import Snapshot
 from core.model.view import SyncRecord
+from core.observe.chart_view import ChartView
 from core.observe.inventory_home import find_home
 from core.observe.observer import Observer
 from core.projects import ProjectSource, load_config
@@ -91,17 +93,36 @@ class Reader:
         return HealthReader(self.client, self.project.health, jenkins_health)
 
     async def inputs(self, revision: str | None = None, earlier: Inputs | None = None) -> Inputs:
-        """`earlier` is kept while its commit is: a chart may render differently each time."""
-        namespace = self.namespace
+        """`earlier` is kept while it is true: a chart may render differently each time."""
+        namespace, rollback = self.namespace, revision is not None
+        snapshot = await asyncio.to_thread(self.source.snapshot, revision)
+        committed = snapshot.revision.commit and not snapshot.revision.dirty
+        same_files = earlier is not None and committed and snapshot == earlier.snapshot
+        if earlier and same_files and await self.still_holds(earlier, rollback=rollback):
+            return earlier
 
-        def load() -> Inputs:
-            snapshot = self.source.snapshot(revision)
-            committed = snapshot.revision.commit and not snapshot.revision.dirty
-            if earlier is not None and committed and snapshot == earlier.snapshot:
-                return earlier
-            return self._inputs(snapshot, namespace, self.source.build(snapshot, namespace))
+        async def built(home_of: Inputs) -> Inputs:
+            cluster = self._chart_view(home_of, rollback)
+            build = await asyncio.to_thread(self.source.build, snapshot, namespace, cluster=cluster)
+            return replace(home_of, build=build)
 
-        return await asyncio.to_thread(load)
+        inputs = await built(self._inputs(snapshot, namespace, _NOTHING_BUILT))
+        # An inventory template moves the inventory, which says whether a chart is installed.
+        if inputs.build.releases and any(
+            is_inventory_template(manifest.body) for manifest in inputs.build.manifests
+        ):
+            return await built(inputs)
+        return inputs
+
+    async def still_holds(self, inputs: Inputs, *, rollback: bool = False) -> bool:
+        """False once something that a chart has read from the cluster has changed."""
+        holds = inputs.build.still_holds
+        return holds is None or await asyncio.to_thread(holds, self._chart_view(inputs, rollback))
+
+    def _chart_view(self, inputs: Inputs, rollback: bool) -> ChartView:
+        return ChartView(
+            lambda: self.client, lambda: find_home(self.client, inputs), rollback=rollback
+        )
 
     async def observe(self, inputs: Callable[[], Awaitable[Inputs]]) -> Observer:
         """The build and the first requests overlap. A fault in the files is reported first."""

@@ -12,6 +12,7 @@ from core.cluster.live import LiveSet
 from core.compare.comparer import Comparer, same_content
 from core.compare.fingerprint import fingerprint
 from core.desired.objects import DesiredObject
+from core.model.inventory import may_take
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
 from core.model.live import Unreadable
@@ -20,7 +21,6 @@ from core.model.plan import Action, Task
 from core.model.resources import Resource
 from core.model.text import some_of
 from core.observe.dry_run import DryRuns
-from core.plan.ownership import may_take
 from core.plan.proposal import Proposal
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say, Waits

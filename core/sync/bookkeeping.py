@@ -21,6 +21,7 @@ from core.records.history import add_to_history, announce, read_history
 from core.records.run_record import RunRecord, unfinished_run
 from core.sync.lock import this_user
 from core.sync.progress_writer import ProgressWriter
+from core.sync.releases import recorded_releases
 
 _LONGEST_MESSAGE = 400
 
@@ -30,7 +31,7 @@ class Bookkeeper:
         self, client: Client, proposal: Proposal, live: LiveSet, held_at: str | None
     ) -> None:
         """`held_at` is, for a rollback, the commit that it turns away from."""
-        self._client, self._held_at = client, held_at
+        self._client, self._proposal, self._held_at = client, proposal, held_at
         self._plan = plan = proposal.plan
         self._desired, self._observed = desired, observed = proposal.desired, proposal.observed
         self._live = live
@@ -123,7 +124,7 @@ class Bookkeeper:
 
     def _lineage(self, *, succeeded: bool) -> Lineage:
         identity, old = self._desired.inputs.identity, self._inventory.lineage
-        options = self._plan.options
+        options, hooks = self._plan.options, self.progress.record.hooks
         applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
@@ -133,6 +134,7 @@ class Bookkeeper:
             commit=self._plan.revision.commit if succeeded else old.commit,
             content=self._desired.content if applied and not options.partial else old.content,
             held_at=self._held_at or (None if applied else old.held_at),
+            releases=recorded_releases(self._proposal, hooks, succeeded=succeeded),
         )
 
     def _record(self, run: RunRecord, ending: RunFinished, counts: Mapping[str, int]) -> SyncRecord:

@@ -13,6 +13,8 @@ from core.model.directives import ON_FAILURE, ON_SUCCESS
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import (
     DANGEROUS,
+    JOB,
+    POD,
     RUN_ANNOTATION,
     finalizers_of,
     is_terminating,
@@ -21,7 +23,7 @@ from core.model.kinds import (
 )
 from core.model.plan import Task
 from core.model.resources import Resource
-from core.records.run_record import HookRecord
+from core.records.run_record import HookRecord, hook_slot
 from core.sync.applier import CONFLICT_TRIES, Applier, only_if_absent, try_delete
 from core.sync.health import HealthReader
 from core.sync.hook_attempt import HookAttempt
@@ -47,9 +49,9 @@ class Hooks:
         self._ran: list[tuple[Task, Resource, HookRecord]] = []
 
     async def start(self, task: Task, deadline: Deadline, say: Say) -> tuple[Resource, HookRecord]:
-        desired = self._desired.objects[task.key]
+        desired = self._desired.objects[task.key].in_phase(task.phase)
         resource = await self._applier.resource_for(desired, deadline, say)
-        records, slot = self._progress.record.hooks, "/".join((task.phase, *task.key))
+        records, slot = self._progress.record.hooks, hook_slot(task.phase, task.key)
         if slot not in records:
             metadata = (await self._create(task, desired, resource, deadline, say))["metadata"]
             records[slot] = HookRecord(
@@ -71,12 +73,18 @@ class Hooks:
         attempt = HookAttempt(
             self._client, resource, task.key.namespace, record, self._health, output
         )
-        await attempt.await_result(deadline, say)
+        if not task.in_turn or task.key.group_kind in (JOB, POD):  # Helm awaits no other kind
+            await attempt.await_result(deadline, say)
         record.succeeded = True
         await self._progress.save()
 
-    async def tidy(self, *, succeeded: bool, notify: Say) -> None:
-        """As in Argo CD, the whole sync's result decides, not the hook's own."""
+    async def tidy(self, *, succeeded: bool, notify: Say, only_helms: bool = False) -> None:
+        """As in Argo CD, the whole sync's result decides. For a chart's hook, its own does."""
+
+        def is_due(task: Task, record: HookRecord) -> bool:
+            directives = self._desired.objects[task.key].in_phase(task.phase).directives
+            policy = ON_SUCCESS if (record.succeeded if task.in_turn else succeeded) else ON_FAILURE
+            return policy in directives.delete_policies and task.key.group_kind not in DANGEROUS
 
         async def delete(ran: tuple[Task, Resource, HookRecord]) -> None:
             task, resource, record = ran
@@ -87,9 +95,9 @@ class Hooks:
             except (ApiError, RunFailed) as error:
                 notify(f"hook {task.key} was not deleted: {error}")
 
-        policy = ON_SUCCESS if succeeded else ON_FAILURE
-        due = [ran for ran in self._ran if policy in ran[0].delete_policies]
-        await for_each([ran for ran in due if ran[0].key.group_kind not in DANGEROUS], delete)
+        ended = [ran for ran in self._ran if ran[0].in_turn or not only_helms]
+        self._ran = [ran for ran in self._ran if only_helms and not ran[0].in_turn]
+        await for_each([ran for ran in ended if is_due(ran[0], ran[2])], delete)
 
     async def _create(
         self, task: Task, desired: DesiredObject, resource: Resource, deadline: Deadline, say: Say

@@ -20,6 +20,7 @@ from core.sync.bookkeeping import Bookkeeper
 from core.sync.health import HealthReader
 from core.sync.hooks import Hooks
 from core.sync.pruner import Pruner
+from core.sync.releases import forget_helm_records
 from core.sync.run import Aborted, Run, RunFailed, ending_of
 from core.sync.waits import Deadline, Waits
 from core.sync.waves import Tools, Wave, steps_of
@@ -39,7 +40,7 @@ class Steps:
         held_at: str | None,
     ) -> None:
         self._run, self._proposal, self._pace = run, proposal, pace
-        self._plan = proposal.plan
+        self._client, self._plan = client, proposal.plan
         self._desired = proposal.desired
         self._steps = steps_of(proposal.plan)
         self._records = Bookkeeper(client, proposal, live, held_at)
@@ -118,8 +119,10 @@ class Steps:
     async def _run_steps(self) -> None:
         limit = Deadline.after(self._pace.timeout, "--timeout")
         steps = [step for step in self._steps if step.phase is not Phase.SYNC_FAIL]
-        # PostSync hooks are promised a healthy application, even with --no-wait.
-        last = next((step for step in reversed(steps) if step.phase is not Phase.PRUNE), None)
+        # PostSync hooks are promised a healthy application, even with --no-wait. Helm's are not.
+        waiting = [step for step in steps if not all(task.in_turn for task in self._steps[step])]
+        last = next((step for step in reversed(waiting) if step.phase is not Phase.PRUNE), None)
+        phase_ends = {step.phase: step for step in steps}
         acted = False
         for step in steps:
             acts = any(task.action is not Action.UNCHANGED for task in self._steps[step])
@@ -130,8 +133,11 @@ class Steps:
             acted |= acts
             hurried = not self._pace.wait and (step.phase is Phase.PRUNE or step == last)
             await self._run_wave(step, limit, wait=not hurried)
+            if step == phase_ends[step.phase]:
+                await self._tools.hooks.tidy(succeeded=True, notify=self._notify, only_helms=True)
         released = [key for key, entry in self._plan.let_go if entry is Entry.RELEASED]
         await for_each(released, self._tools.pruner.release)
+        await forget_helm_records(self._client, self._plan.forgotten_helm_records)
 
     async def _run_wave(self, step: Step, limit: Deadline, *, wait: bool) -> None:
         config = self._desired.inputs.config

@@ -7,7 +7,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from core.cluster.client import for_each, stop
@@ -100,6 +100,8 @@ class Wave:
             for later, first in edges:
                 if later in self._tasks and first in self._tasks and self._can_wait(later, first):
                     needs.setdefault(later, []).append(first)
+        for first, later in pairwise(key for key, task in self._tasks.items() if task.in_turn):
+            needs.setdefault(later, []).append(first)
         return needs
 
     def _can_wait(self, later: ObjectKey, first: ObjectKey) -> bool:

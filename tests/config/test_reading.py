@@ -36,7 +36,15 @@ gitops:
     inventory_namespace: state
     inventory_id: 12-34
     builder: kustomize
-    helm: {release_name: web, values_files: [prod.yaml]}
+    helm:
+      release_name: web
+      chart: shop
+      repository: oci://charts.example.com/stable
+      version: 16.x
+      values_files: [prod.yaml]
+      values_from: [{kind: Secret, name: shop, key: prod.yaml}]
+      values: {replicas: 2, ingress: null}
+      hooks: argo
     poll_interval: 1h
     ignore_differences: [{group: "", kind: Service, json_pointers: [/spec/type]}]
     health: [{kind: Widget, healthy: {condition: Ready, values: [True]}}]

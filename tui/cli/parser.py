@@ -66,6 +66,10 @@ def _selection(parser: ArgumentParser) -> None:
         help="let the repository's config send your credentials to this host",
     )
     add("--allow-exec", action="store_true", help="let the repository's config run kustomize")
+    add = parser.add_argument_group("for a Helm chart").add_argument
+    add("-f", "--values", action="append", default=[], metavar="FILE", help="a values file")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a value, over all files")
+    add("--release-name", metavar="NAME", help="default: the chart's name")
 
 
 def _rehearsal(parser: ArgumentParser) -> None:
@@ -89,6 +93,11 @@ def _actions(parser: ArgumentParser) -> None:
     )
     add("--allow-replace", action="store_true", help="delete and create for an immutable field")
     add("--force-conflicts", action="store_true", help="take fields that a controller holds")
+    add(
+        "--forget-helm-release",
+        action="store_true",
+        help="hide an adopted release from Helm, so that `helm uninstall` cannot delete it",
+    )
 
 
 def _waiting(parser: ArgumentParser) -> None:
@@ -235,4 +244,7 @@ def selection_of(args: Namespace) -> Selection:
         read_only=args.read_only,
         trusted_hosts=tuple(args.trust_host),
         allow_exec=args.allow_exec,
+        values_files=tuple(args.values),
+        set_values=tuple(args.set),
+        release_name=args.release_name,
     )

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from core.build.files import FileCache
-from core.model.build import Build
+from core.model.build import Build, Manifest
 from core.model.config import ProjectConfig
 from core.model.errors import Problem
+from core.model.helm import ClusterView
 from core.model.source import Snapshot
 from core.source.trust import Trust
 
@@ -28,6 +29,9 @@ class BuildRequest:
     fetch_remote: Callable[[str, str | None], Path]
     chart_namespace: str = "default"
     may_run_plugins: bool = False
+    cluster: ClusterView | None = None  # for charts to read
+    built_beside: tuple[Manifest, ...] = ()  # by the project's other targets
+    only_reads: bool = False  # the caller wants to know which files are read, so no chart renders
     trust: Trust = field(default_factory=Trust)
 
 

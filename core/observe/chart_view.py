@@ -1,0 +1,73 @@
+"""The cluster as a chart sees it. A build runs in a thread, and its reads in the event loop."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import cache
+from typing import Any, TypeVar
+
+from core.cluster.client import Client
+from core.cluster.connection import cluster_identity
+from core.cluster.discovery import discover
+from core.cluster.errors import ApiError
+from core.model.helm import Past, ReleaseName, ReleaseRecord
+from core.model.home import Home
+from core.model.inventory import Lineage
+from core.model.keys import Json
+from core.model.release_records import read_releases
+from core.model.resources import CONFIG_MAPS
+from core.observe.helm_records import read_helm_revision
+from core.prune.inventory import read_inventory
+
+Result = TypeVar("Result")
+
+
+class ChartView:
+    """Sends nothing until it is asked, so a project without a chart pays nothing."""
+
+    def __init__(
+        self,
+        client: Callable[[], Client],
+        home: Callable[[], Awaitable[Home]],
+        *,
+        rollback: bool,
+    ) -> None:
+        self.rollback = rollback
+        self._client, self._home, self._loop = client, home, asyncio.get_running_loop()
+        self.identity = cache(lambda: self._wait(lambda: cluster_identity(client())))
+        self.discovery = cache(lambda: self._wait(lambda: discover(client().transport)))
+
+    def get(self, path: str) -> Json | None:
+        return self._wait(lambda: self._get(path))
+
+    def past(self, release: ReleaseName) -> Past:
+        return self._wait(lambda: self._past(release))
+
+    def _wait(self, work: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
+        async def in_loop() -> Result:
+            return await work()
+
+        return asyncio.run_coroutine_threadsafe(in_loop(), self._loop).result()
+
+    async def _get(self, path: str) -> Json | None:
+        try:
+            return await self._client().transport.request("GET", path)
+        except ApiError as error:
+            if error.names_missing_object:
+                return None
+            raise
+
+    async def _past(self, release: ReleaseName) -> Past:
+        client, home = self._client(), await self._home()
+        head = await client.get(CONFIG_MAPS, home.namespace, home.inventory_key.name)
+        lineage = Lineage.of(head)
+        own = read_releases(lineage.releases).get(release)
+        if own and own.progress == "installed":
+            return Past(own)
+        revision, doubt = await read_helm_revision(client, release)
+        if revision:
+            return Past(ReleaseRecord("installed", revision))
+        synced = lineage.commit or lineage.content
+        entries = (await read_inventory(client, home, head)).entries if synced and not own else ()
+        return Past(own, entries, doubt)
