@@ -8,9 +8,11 @@ import contextlib
 import os
 import signal
 import subprocess
+import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import Enum, auto
+from typing import IO
 
 from core.cluster.errors import LoginError
 from core.cluster.kubeconfig import Target, material
@@ -27,6 +29,7 @@ _QUIET_SECONDS = 60.0
 _QUIET_SECONDS_BEFORE_LENDING = 8.0
 # So is one that says something, such as a device code, and still runs after this long.
 _PROMPT_SECONDS = 0.7
+_POLL_SECONDS = 0.1
 _LOGIN_SECONDS = 300.0
 _SHARED = (
     "server",
@@ -72,38 +75,31 @@ class _NotInstalled(LoginError):
 
 
 async def _run(target: Target, patience: float, prompts: _Prompts) -> Json:
-    plugin, on_terminal = target.user["exec"], prompts is _Prompts.ON_TERMINAL
+    plugin = target.user["exec"]
     who = f'context "{target.context}": login plugin {plugin["command"]}'
-    reads_input = on_terminal and plugin.get("interactiveMode") != "Never"
-    try:
-        process = await asyncio.create_subprocess_exec(
-            plugin["command"],
-            *map(str, plugin.get("args") or ()),
-            env=_environment(target, interactive=reads_input),
-            stdin=None if reads_input else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=None if on_terminal else subprocess.PIPE,
-            start_new_session=not on_terminal,
-        )
-    except OSError as error:
-        hint = " ".join(str(plugin.get("installHint") or "").split())
-        raise _NotInstalled(f"{who} cannot be run: {error.strerror}. {hint}".strip()) from None
-    assert process.stdout is not None
-    complaint = bytearray()
-    try:
-        async with asyncio.timeout(patience) as limit:
-            listening = _listen(process, complaint, prompts, limit)
-            output, *_ = await asyncio.gather(process.stdout.read(), listening, process.wait())
-    except TimeoutError:
-        raise LoginError(f"{who} gave no answer in time: {_gist(complaint)}".rstrip(": ")) from None
-    finally:
-        if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                (os.kill if on_terminal else os.killpg)(process.pid, signal.SIGKILL)
-            await process.wait()
-    if process.returncode:
-        said = _gist(complaint)
-        raise LoginError(f"{who} failed with exit code {process.returncode}: {said}".rstrip(": "))
+    # A file and not a pipe, whose end we would await for as long as a browser that it opened runs.
+    with tempfile.TemporaryFile() as complaints:
+        on_terminal = prompts is _Prompts.ON_TERMINAL
+        process = await _start(target, who, None if on_terminal else complaints)
+        relay = None
+        try:
+            async with asyncio.timeout(patience) as limit:
+                if prompts in (_Prompts.PRINTED, _Prompts.END_THE_RUN):
+                    relay = asyncio.create_task(_relay_prompt(complaints, prompts, limit))
+                output, _ = await process.communicate()
+        except TimeoutError:
+            said = _gist(complaints)
+            raise LoginError(f"{who} gave no answer in time: {said}".rstrip(": ")) from None
+        finally:
+            if relay:
+                relay.cancel()
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    (os.kill if on_terminal else os.killpg)(process.pid, signal.SIGKILL)
+                await process.wait()
+        if code := process.returncode:
+            said = _gist(complaints)
+            raise LoginError(f"{who} failed with exit code {code}: {said}".rstrip(": "))
     with contextlib.suppress(ValueError):
         status = dig(fast_json.loads(output), "status")
         if isinstance(status, dict) and (status.get("token") or status.get("clientKeyData")):
@@ -111,27 +107,43 @@ async def _run(target: Target, patience: float, prompts: _Prompts) -> Json:
     raise LoginError(f"{who} printed no credential")
 
 
-async def _listen(
-    process: asyncio.subprocess.Process, said: bytearray, prompts: _Prompts, limit: asyncio.Timeout
-) -> None:
+async def _start(target: Target, who: str, stderr: IO[bytes] | None) -> asyncio.subprocess.Process:
+    """With no `stderr`, it has the terminal."""
+    plugin = target.user["exec"]
+    reads_input = stderr is None and plugin.get("interactiveMode") != "Never"
+    try:
+        return await asyncio.create_subprocess_exec(
+            plugin["command"],
+            *map(str, plugin.get("args") or ()),
+            env=_environment(target, interactive=reads_input),
+            stdin=None if reads_input else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            start_new_session=stderr is not None,
+        )
+    except OSError as error:
+        hint = " ".join(str(plugin.get("installHint") or "").split())
+        raise _NotInstalled(f"{who} cannot be run: {error.strerror}. {hint}".strip()) from None
+
+
+async def _relay_prompt(said: IO[bytes], prompts: _Prompts, limit: asyncio.Timeout) -> None:
     """The words of a plugin that ends at once are kept for the error, and not printed."""
-    while process.stderr and (chunk := await process.stderr.read(1 << 16)):
-        if not said and prompts in (_Prompts.PRINTED, _Prompts.END_THE_RUN):
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), _PROMPT_SECONDS)
-            if process.returncode is not None:
-                prompts = _Prompts.HIDDEN
-            elif not limit.expired():
-                seconds = _LOGIN_SECONDS if prompts is _Prompts.PRINTED else 0
-                limit.reschedule(asyncio.get_running_loop().time() + seconds)
-        said[:] = (said + chunk)[-4096:]
-        if prompts is _Prompts.PRINTED:
-            with contextlib.suppress(OSError):
-                os.write(2, chunk)
+    while not os.pread(said.fileno(), 1, 0):
+        await asyncio.sleep(_POLL_SECONDS)
+    await asyncio.sleep(_PROMPT_SECONDS)
+    if not limit.expired():
+        seconds = _LOGIN_SECONDS if prompts is _Prompts.PRINTED else 0
+        limit.reschedule(asyncio.get_running_loop().time() + seconds)
+    printed = 0
+    with contextlib.suppress(OSError):
+        while prompts is _Prompts.PRINTED:
+            printed += os.write(2, os.pread(said.fileno(), 1 << 16, printed))
+            await asyncio.sleep(_POLL_SECONDS)
 
 
-def _gist(complaint: bytearray) -> str:
-    return " ".join(complaint.decode(errors="replace").split())[-300:]
+def _gist(said: IO[bytes]) -> str:
+    end = os.pread(said.fileno(), 4096, max(0, os.fstat(said.fileno()).st_size - 4096))
+    return " ".join(end.decode(errors="replace").split())[-300:]
 
 
 def _environment(target: Target, *, interactive: bool) -> dict[str, str]:

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import quote_plus
 
 import aiohttp
+from yarl import URL
 
 from core.cluster.errors import LoginError
 from core.cluster.kubeconfig import Target
@@ -81,12 +82,14 @@ async def _refresh(target: Target, settings: Json) -> Json:
         if not settings.get(name):
             raise LoginError(f"{who} has no valid id-token, and no {name}; log in again")
     issuer = str(settings["idp-issuer-url"]).rstrip("/")
+    if not (scheme := _scheme_of(issuer)):
+        raise LoginError(f"{who}: its idp-issuer-url is not a valid address")
     trust = {name.removeprefix("idp-"): v for name, v in settings.items() if "authority" in name}
     provider = Target(target.context, issuer, None, trust, {})
     who = f"{who}: the OIDC provider {issuer}"
     _, found = await _ask(who, provider, "GET", f"{issuer}/.well-known/openid-configuration")
-    endpoint = found.get("token_endpoint")
-    if not isinstance(endpoint, str) or not endpoint.startswith(("https:", issuer)):
+    endpoint = str(found.get("token_endpoint"))
+    if _scheme_of(endpoint) not in ("https", scheme):
         raise LoginError(f"{who} names no secure token_endpoint")
     refusals = []
     for request in _token_requests(settings):
@@ -101,6 +104,13 @@ async def _refresh(target: Target, settings: Json) -> Json:
         raise LoginError(f"{who} sent no id_token; log in again, with the scope openid")
     rotated = reply.get("refresh_token") or settings["refresh-token"]
     return {"id-token": reply["id_token"], "refresh-token": rotated}
+
+
+def _scheme_of(address: str) -> str | None:
+    with contextlib.suppress(ValueError):
+        if (url := URL(address)).host and url.scheme in ("http", "https"):
+            return url.scheme
+    return None
 
 
 def _token_requests(settings: Json) -> list[Json]:

@@ -4,6 +4,8 @@ import asyncio
 import base64
 import contextlib
 import json
+import os
+import signal
 import socket
 from datetime import UTC, datetime, timedelta
 
@@ -56,6 +58,7 @@ def users(token):
     version = "client.authentication.k8s.io/v1beta1"
     reply = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": token}}
     echo = {"apiVersion": version, "command": "echo", "args": [json.dumps(reply)]}
+    oidc = {"idp-issuer-url": "https://[", "client-id": "a", "refresh-token": "b"}
     return {
         "a token, and a missing file": {"token": token, "tokenFile": "missing"},
         "a token, and an empty file": {"token": token, "tokenFile": "empty"},
@@ -70,6 +73,7 @@ def users(token):
         "bad: a variable with no name": {"exec": echo | {"env": [{"value": "a"}]}},
         "bad: a certificate with no key": {"client-certificate": "token"},
         "bad: no tokens": {"auth-provider": {"name": "oidc"}},
+        "bad: no issuer": {"auth-provider": {"name": "oidc", "config": oidc}},
         "bad: an unknown provider": {"auth-provider": {"name": "other"}},
     }
 
@@ -99,6 +103,16 @@ async def test_a_token_outlives_its_file(kubeconfig, sandbox, tmp_path):
     credentials.reject(before := await credentials.current())
     (tmp_path / "token").unlink()
     assert (await credentials.current()).headers == before.headers
+
+
+async def test_a_browser_that_a_plugin_opened_is_not_awaited(kubeconfig, sandbox, tmp_path):
+    reply, pid = json.dumps({"status": {"token": sandbox.token}}), tmp_path / "pid"
+    script = f"sleep 200 >/dev/null & echo $! >{pid}; echo '{reply}'"
+    path = kubeconfig({"exec": {"command": "sh", "args": ["-c", script]}})
+    try:
+        assert (await who_is(path))["username"] == sandbox.user
+    finally:
+        os.kill(int(pid.read_text()), signal.SIGKILL)
 
 
 def device_login(sandbox, entered):
