@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 from core.build.files import FileCache
+from core.model.config import HelmOptions
 from core.model.errors import InputError, Problem
 from core.model.redactor import Redactor
 from core.model.secrets import CREDENTIAL_NAME, MASK, scalars_in, secret_values
@@ -30,11 +32,17 @@ def without_quoted_values(complaint: str) -> str:
     )
 
 
-def without_secrets(problems: Iterable[Problem], files: FileCache) -> InputError:
-    for path in [path for path in files.touched if _VALUES_FILE.fullmatch(path.name)]:
-        with suppress(InputError):  # Helm reads a chart's own values without us
+def without_secrets(problems: Iterable[Problem], files: FileCache, helm: HelmOptions) -> InputError:
+    named = {PurePath(name).name for name in (*helm.values_files, *helm.user_values_files)}
+    for path in [p for p in files.touched if p.name in named or _VALUES_FILE.fullmatch(p.name)]:
+        with suppress(InputError):  # values go to Helm unparsed
             files.documents(path, path.name)
-    inputs = [document.value for document in files.used_documents()]
+    settings = (pair.partition("=") for each in helm.set_values for pair in each.split(","))
+    inputs = [
+        *(document.value for document in files.used_documents()),
+        helm.values,
+        *({name: value} for name, _, value in settings),
+    ]
     redactor = Redactor((*files.secret_values, *_secrets_in(inputs)))
     return InputError(map(redactor.problem, problems))
 

@@ -53,7 +53,7 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     if len(problems) > MAX_PROBLEMS:
         problems[MAX_PROBLEMS:] = [Problem("and more faults, which are not listed")]
     if problems:
-        raise without_secrets(problems, request.files)
+        raise without_secrets(problems, request.files, request.project.helm)
     return build
 
 

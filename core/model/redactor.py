@@ -88,14 +88,17 @@ class Redactor:
     def learn_build(self, build: Build) -> None:
         names: set[str] = set()
         self.add(build.secret_values)
-        self._declared.update(filter(_is_telling, map(str.strip, build.secret_values)))
+        declared = set(build.secret_values)
         for manifest in build.manifests:
-            self.learn(manifest.body)
+            self.add(own := set(secret_values(manifest.body)))
+            if not build.releases:  # nothing but a chart copies from a Secret without saying so
+                declared -= own
             names.update(label := _label(manifest.body))
             names.add(str(dig(manifest.body, "metadata", "namespace") or ""))
             if manifest.secret_values:
                 self.add(manifest.secret_values)
                 self._copies[label] = manifest.secret_values.union(self._copies.get(label, ()))
+        self._declared.update(filter(_is_telling, map(str.strip, declared)))
         self.learn_names(names)
 
     def __call__(self, text: str, about: Json | None = None) -> str:

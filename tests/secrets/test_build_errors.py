@@ -92,3 +92,12 @@ def test_explain_follows_a_value_through_replacements(project):
         said = project.run("build", "--explain", f"configmap/{name}").expect(0).out
         assert "a: (hidden) " in said and "b: kept" in said
     assert "1234" in project.run("build", "--explain", "configmap/third").expect(0).out
+
+
+@pytest.mark.parametrize("flags", [["--set", "a=1,db.password=canary-5be1"], ["-f", "prod.yaml"]])
+def test_a_password_from_the_command_line(project, tools_on_path, monkeypatch, flags):
+    project.repo.write("Chart.yaml", {"apiVersion": "v2", "name": "c", "version": "1.0.0"})
+    project.repo.write("prod.yaml", {"db": {"password": "canary-5be1"}})
+    project.repo.write("templates/a.yaml", '{{ fail (print .Values.db.password " is weak") }}')
+    monkeypatch.chdir(project.repo.path)
+    assert "(hidden) is weak" in project.run("build", *flags).expect(2).text

@@ -101,3 +101,8 @@ def test_a_declared_value_is_hidden_where_it_is_a_whole_field():
 )
 def test_a_slip_does_not_make_a_secret_public(body):
     assert "abc" not in str(Redactor().object(body))
+
+
+def test_an_ordinary_word_in_an_encrypted_secret_is_not_hidden_in_other_objects():
+    body = config_map("c", mode="required")
+    assert redactor(declared=["required"]).object(body) == body
