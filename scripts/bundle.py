@@ -4,6 +4,7 @@ The wheels suit this machine's platform and Python version, so build it on one l
 """
 
 import platform
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -11,6 +12,10 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from core.tools.programs import BUNDLED, ensure_tool
+
+PROGRAMS = ("helm", "sops")  # jsonnet is one of the wheels
+LIBEXEC = BUNDLED.relative_to(sys.prefix)
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 INSTALL = f"""#!/bin/sh
@@ -27,7 +32,8 @@ python=${{PYTHON:-$(command -v python{PYTHON} || echo python3)}}
 target=$(cd "$target" && pwd)
 "$target/bin/python" "$(echo "$here"/wheels/pip-*.whl)/pip" install --isolated --quiet --no-index \\
     --force-reinstall --find-links "$here/wheels" "$here"/wheels/gitops_tui-*.whl
-mkdir -p "$HOME/.local/bin"
+mkdir -p "$target/{LIBEXEC}" "$HOME/.local/bin"
+cp -f "$here"/programs/* "$target/{LIBEXEC}/"
 ln -sf "$target/bin/gitops-tui" "$target/bin/kubectl-gitops" "$HOME/.local/bin/"
 echo "installed $HOME/.local/bin/gitops-tui"
 """
@@ -40,6 +46,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--wheel-dir", f"{folder}/wheels"]
         subprocess.run([*pip, "-c", ROOT / "requirements-dev.txt", ROOT, "pip"], check=True)
+        Path(folder, "programs").mkdir()
+        for program in PROGRAMS:
+            shutil.copy(ensure_tool(program, pinned=True), Path(folder, "programs"))
         Path(folder, "install").write_text(INSTALL)
         Path(folder, "install").chmod(0o755)
         Path(folder).chmod(0o755)

@@ -18,7 +18,7 @@ from core.model.keys import Json
 from core.model.source import Snapshot
 from core.model.text import some_of
 
-_ENVIRONMENT_FOLDERS = {"overlays", "envs", "environments", "clusters"}
+ENVIRONMENT_FOLDERS = {"overlays", "envs", "environments", "clusters"}
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Layout:
     kustomizations: list[Path] = field(default_factory=list)
     charts: list[Path] = field(default_factory=list)
     loose: list[Path] = field(default_factory=list)
+    jsonnet: list[Path] = field(default_factory=list)
     owned: list[Path] = field(default_factory=list)  # matched, but left to a kustomization
     # False when a chart is among the matches only because a wide glob swept it up.
     charts_named: bool = True
@@ -38,6 +39,7 @@ class Layout:
             *(Target("kustomize", (folder,)) for folder in self.kustomizations),
             *(Target("helm", (folder,)) for folder in self.charts),
             *[Target("helm", ())] * self.pulls_chart,
+            *([Target("jsonnet", tuple(self.jsonnet))] if self.jsonnet else []),
         ]
 
 
@@ -106,7 +108,7 @@ def _refuse_alternatives(snapshot: Snapshot, tops: list[Path], reader: _Reader) 
     traits = {}
     for top in tops:
         traits[top] = {base for base in reader.bases(top) if not reader.is_component(Path(base))}
-        if top.parent.name in _ENVIRONMENT_FOLDERS:
+        if top.parent.name in ENVIRONMENT_FOLDERS:
             traits[top].add(f"{top.parent}/*")
     counts = Counter(trait for found in traits.values() for trait in found)
     if rivals := [top for top, found in traits.items() if any(counts[t] > 1 for t in found)]:

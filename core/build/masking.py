@@ -9,6 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from core.build.files import FileCache
+from core.build.sops import without_metadata
 from core.model.config import HelmOptions
 from core.model.errors import InputError, Problem
 from core.model.redactor import Redactor
@@ -39,7 +40,7 @@ def without_secrets(problems: Iterable[Problem], files: FileCache, helm: HelmOpt
             files.documents(path, path.name)
     settings = (pair.partition("=") for each in helm.set_values for pair in each.split(","))
     inputs = [
-        *(document.value for document in files.used_documents()),
+        *map(without_metadata, files.used_documents()),
         helm.values,
         *({name: value} for name, _, value in settings),
     ]

@@ -20,7 +20,7 @@ from core.build.walk import (
 )
 from core.config.globs import Glob
 from core.model.build import Build, Manifest, Origin
-from core.model.config import DEFAULT_GLOB, HelmOptions
+from core.model.config import DEFAULT_GLOB, HelmOptions, JsonnetOptions
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
 from core.model.secrets import secret_values
@@ -70,10 +70,14 @@ def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) 
             return Layout(charts=[folder])
     matches = find_matches(snapshot, [Glob(glob) for glob in globs], files)
     layout = lay_out(snapshot, matches, files)
+    if matches.jsonnet:
+        from core.build.jsonnet.choice import choose_jsonnet
+
+        choose_jsonnet(request, matches, layout, notices)
     problems += matches.problems
     used = set().union(*matches.files.values())
     for index, glob in enumerate(globs):
-        if index not in used:
+        if index not in used and not (layout.jsonnet and glob == DEFAULT_GLOB):
             notices.append(f'no file matches the glob "{glob}"{_why_no_match(folder, glob)}')
     if layout.kustomizations:
         names = some_of([shown(snapshot, top) for top in layout.kustomizations], 10)
@@ -141,6 +145,8 @@ def _remarks(request: BuildRequest, layout: Layout) -> list[str]:
         remarks.append(f"skipped {amount} that no kustomization lists: {some_of(unused, 10)}")
     if request.project.helm != HelmOptions() and not (layout.charts or layout.pulls_chart):
         remarks.append("the `helm` settings have no effect: no chart was found")
+    if request.project.jsonnet != JsonnetOptions() and not layout.jsonnet:
+        remarks.append("the config's `jsonnet` settings have no effect: no jsonnet was built")
     return remarks
 
 

@@ -15,8 +15,8 @@ from core.model.source import Snapshot
 
 MAX_ENTRIES = 500_000
 SUBMODULE_MESSAGE = (
-    "a Git submodule that is not checked out; run `git submodule update --init` "
-    "and read the folder on disk, or leave it out of `paths`"
+    "a Git submodule that is not checked out; run `git submodule update --init`, "
+    "or read the commit with --ref HEAD, or leave it out of `paths`"
 )
 _OUTSIDE = "a symbolic link that leads out of the repository"
 
@@ -26,6 +26,7 @@ class Matches:
     files: dict[Path, frozenset[int]] = field(default_factory=dict)  # and which globs match each
     kustomizations: set[Path] = field(default_factory=set)  # folders on the way to them
     charts: set[Path] = field(default_factory=set)
+    jsonnet: list[Path] = field(default_factory=list)  # every such file on the way, matched or not
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -95,10 +96,14 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
                 else:  # links last, so that a folder is known by its own name
                     (pending.append if link else pending.appendleft)((path, below))
                 continue
+            if link and not os.path.exists(path):
+                files.touch(path)  # it may lead to a folder of a submodule that is not fetched yet
             if is_kustomization(name):
                 found.kustomizations.add(folder)
             elif name == "Chart.yaml":
                 found.charts.add(folder)
+            elif name.endswith(".jsonnet") and not name.startswith("."):
+                found.jsonnet.append(path)
             # The name without an extension counts wherever the usual one would.
             asked = (name, "kustomization.yaml") if is_kustomization(name) else (name,)
             by = {i for i, g in enumerate(globs) for n in asked if g.accepts(positions[i], n)}

@@ -15,6 +15,7 @@ from core.model.config import (
     HelmOptions,
     IgnoreRule,
     JenkinsConfig,
+    JsonnetOptions,
     ProjectConfig,
     Ref,
     ValuesSource,
@@ -162,6 +163,15 @@ _IGNORE_RULE = section(
     },
     _ignore_rule,
 )
+_JSONNET = section(
+    "jsonnet",
+    {
+        "libs": key(list_of(TEXT), "Folders to import from, as with -J. The last wins."),
+        "ext_vars": key(dict[str, Any], "What std.extVar gives, by name."),
+        "tlas": key(dict[str, Any], "Top-level arguments, by name."),
+    },
+    JsonnetOptions,
+)
 _HEALTH_TEST = section(
     "health_test",
     {
@@ -209,6 +219,7 @@ PROJECT = section(
         ),
         "builder": key(choice(("builtin", "kustomize")), "kustomize runs the real binary."),
         "helm": key(_HELM, "How a chart is rendered."),
+        "jsonnet": key(_JSONNET, "How jsonnet is evaluated."),
         "poll_interval": key(duration(least=0.1), "How often a Git remote is asked for news."),
         "ignore_differences": key(list_of(_IGNORE_RULE), "Fields that a sync leaves alone."),
         "health": key(list_of(_HEALTH_RULE), "Health rules by kind."),

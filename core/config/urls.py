@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from core.config.git_hosts import usual_name
 from core.model.errors import SourceError
 
 _SCHEMES = ("https", "http", "ssh", "git", "file")
@@ -29,6 +30,10 @@ class GitUrl:
     @property
     def normalised(self) -> str:
         """The same for the SSH and the HTTPS address of a repository."""
+        return usual_name(self._plain_name, self.scheme, self.port)
+
+    @property
+    def _plain_name(self) -> str:
         path = self.path.rstrip("/").removesuffix(".git").rstrip("/")
         if not self.host:
             return f"file://{path}"

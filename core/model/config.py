@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from core.model.keys import Json
 
@@ -98,6 +99,13 @@ class HelmOptions:
 
 
 @dataclass(frozen=True)
+class JsonnetOptions:
+    libs: tuple[str, ...] = ()  # folders to import from; the last is searched first
+    ext_vars: dict[str, Any] | None = field(default=None, hash=False, repr=False)
+    tlas: dict[str, Any] | None = field(default=None, hash=False, repr=False)
+
+
+@dataclass(frozen=True)
 class ProjectConfig:
     id: str | None = None  # None: the repository that holds the config, or SOURCE
     name: str | None = None
@@ -116,6 +124,7 @@ class ProjectConfig:
     inventory_id: str | None = None
     builder: str = "builtin"
     helm: HelmOptions = HelmOptions()
+    jsonnet: JsonnetOptions = JsonnetOptions()
     poll_interval: float = 30.0
     ignore_differences: tuple[IgnoreRule, ...] = ()
     health: tuple[HealthRule, ...] = ()

@@ -54,3 +54,12 @@ class ProjectIdentity:
     origin: str | None
     path: str
     anonymous: bool = False  # outside Git and without a name: it can be planned, not synced
+    # An inventory may be stored under another address of the repository: the id that each gives.
+    other_origins: tuple[tuple[str, str], ...] = ()
+
+    def name_to_continue(self, inventory_id: str) -> str:
+        is_other = inventory_id != self.id and inventory_id in dict(self.other_origins).values()
+        return inventory_id if is_other else self.continue_as
+
+    def has_origin(self, origin: str) -> bool:
+        return origin == (self.origin or "") or origin in dict(self.other_origins)

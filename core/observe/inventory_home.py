@@ -23,6 +23,17 @@ async def find_home(client: Client, inputs: Inputs) -> Home:
             raise ClusterError(f'several inventories in {namespace} have the id "{inventory_id}"')
         if found:
             return Home(inventory_id, namespace, found[0]["metadata"]["name"])
+        return _own_home(inventory_id, namespace)
+    # The project may have been synced from another address of its repository.
+    ids = dict.fromkeys([inventory_id, *dict(inputs.identity.other_origins).values()])
+    homes = [_own_home(each, namespace) for each in ids]
+    for home in homes if len(homes) > 1 else ():
+        if await client.get(CONFIG_MAPS, namespace, home.inventory_key.name):
+            return home
+    return homes[0]
+
+
+def _own_home(inventory_id: str, namespace: str) -> Home:
     return Home(inventory_id, namespace, f"gitops-tui-{slug_of(inventory_id)}")
 
 

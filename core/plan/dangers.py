@@ -21,7 +21,7 @@ def find_dangers(
         dangers.append(Cause.EMPTIED_BUILD.of(loss) if prunes else Cause.EMPTY_BUILD.of())
     elif owned >= _SMALLEST_GUARDED_INVENTORY and prunes * 2 > owned:
         dangers.append(Cause.MASS_PRUNE.of(prunes, owned))
-    if lineage.origin is not None and lineage.origin != (identity.origin or ""):
+    if lineage.origin is not None and not identity.has_origin(lineage.origin):
         origins = (origin or "a folder outside Git" for origin in (lineage.origin, identity.origin))
         dangers.append(Cause.OTHER_ORIGIN.of(*origins))
     elif lineage.path is not None and lineage.path != identity.path:

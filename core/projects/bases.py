@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
 from core.model.config import Ref
 from core.model.errors import SourceError
+from core.source.checkout import Checkout
 from core.source.remote import RemoteRepository
 
 _Base = tuple[str, str | None]  # URL and ref
@@ -19,7 +20,7 @@ class RemoteBases:
         self._open_url = open_url
         self._poll_interval = poll_interval
         self._commits: dict[_Base, str | None] = {}  # None: it could not be fetched
-        self._roots: dict[_Base, Path] = {}
+        self._checkouts: dict[_Base, Checkout] = {}
         self._asked: set[_Base] = set()
         self._polled = monotonic()
         self._moves = 0
@@ -28,21 +29,23 @@ class RemoteBases:
         """Within one build, a base is fetched once and stays at one commit."""
         base, commit = (url, ref), None
         self._asked.add(base)
-        if base not in self._roots:
+        if base not in self._checkouts:
             try:
-                self._roots[base], revision = self._open_url(url).checkout(
-                    Ref(ref) if ref else None
-                )
-                commit = revision.commit
+                self._checkouts[base] = Checkout(self._open_url(url), Ref(ref) if ref else None)
+                commit = self._checkouts[base].revision.commit
             finally:
                 self._note(base, commit)
-        return self._roots[base]
+        return self._checkouts[base].root
+
+    @property
+    def checkouts(self) -> Sequence[Checkout]:
+        return list(self._checkouts.values())
 
     def end_build(self, current: bool) -> None:
         """`current` is False for an earlier revision, whose bases say nothing of today's."""
         if current:
             self._commits = {base: self._commits[base] for base in self._asked}
-        self._roots, self._asked = {}, set()
+        self._checkouts, self._asked = {}, set()
 
     def moves(self) -> int:
         if monotonic() - self._polled >= self._poll_interval:

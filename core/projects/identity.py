@@ -7,6 +7,7 @@ import json
 import os
 import re
 
+from core.config.git_hosts import other_names
 from core.config.urls import hide_credentials
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.source import ProjectIdentity, Snapshot
@@ -19,13 +20,17 @@ def identity_of(
 ) -> ProjectIdentity:
     """Clusters store these ids, so the way they are derived can never change."""
     origin, path = snapshot.origin, snapshot.path
-    if name:
-        id_ = name if _USABLE_AS_ID.fullmatch(name) else _derived(name, [name])
-        return ProjectIdentity(id_, name, name, origin, path)
-    # Nothing that differs between two clones, such as the name of their folder, may enter.
-    title = _last_part(path or ("" if (origin or "").startswith("commit:") else origin or ""))
-    id_ = _derived(title, [origin or str(snapshot.root), path, default_namespace])
-    return ProjectIdentity(id_, label, id_, origin, path, anonymous=origin is None)
+
+    def id_for(origin: str | None) -> str:
+        if name:
+            return name if _USABLE_AS_ID.fullmatch(name) else _derived(name, [name])
+        # Nothing that differs between two clones, such as the name of their folder, may enter.
+        title = _last_part(path or ("" if (origin or "").startswith("commit:") else origin or ""))
+        return _derived(title, [origin or str(snapshot.root), path, default_namespace])
+
+    id_, anonymous = id_for(origin), origin is None and not name
+    others = tuple((other, id_for(other)) for other in other_names(origin or ""))
+    return ProjectIdentity(id_, name or label, name or id_, origin, path, anonymous, others)
 
 
 def _derived(title: str, parts: list[str]) -> str:

@@ -12,6 +12,7 @@ from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import SourceError
 from core.model.source import Snapshot
+from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository, is_bare, work_tree_of
 from core.source.remote import RemoteRepository
 from core.source.trust import Trust
@@ -19,19 +20,25 @@ from core.source.trust import Trust
 
 @dataclass(frozen=True)
 class Place:
-    repository: LocalRepository | RemoteRepository | None  # None outside Git
+    repository: Repository | None  # None outside Git
     path: str = ""  # below the top of the repository
     folder: Path | None = None  # None when it has no files on this disk
 
     def at(self, ref: Ref | None, with_origin: bool = True) -> Snapshot:
         """The commit's files."""
+        return self.snapshot_of(self.checkout(ref), with_origin)
+
+    def checkout(self, ref: Ref | None) -> Checkout:
         if self.repository is None:
             raise SourceError(f"{self.folder} is not in a Git repository, so it has no revisions")
-        root, revision = self.repository.checkout(ref)
+        return Checkout(self.repository, ref)
+
+    def snapshot_of(self, checkout: Checkout, with_origin: bool = True) -> Snapshot:
+        root, revision = checkout.root, checkout.revision
         folder = root / self.path
         if not os.path.isdir(folder) or not folder.resolve().is_relative_to(root):
             raise SourceError(f"{revision} has no folder {self.path}")
-        origin = self.repository.origin(revision.commit) if with_origin else None
+        origin = checkout.repository.origin(revision.commit) if with_origin else None
         return Snapshot(root, self.path, revision, origin, confined=True)
 
 
@@ -80,11 +87,17 @@ class Locator:
         if names_a_path(id_) or id_ in self._config.folder_ids:
             return self._path_place(id_)
         url = parse_url(id_) if is_url(id_) else self._beside_source(id_)
+        if not self._config.named_by_user:
+            self.trust_of(self._source).refuse_if_local(url.host)
         return Place(RemoteRepository(url, self._config.named_by_user or self._trusts(url)))
 
     def base_repository(self, text: str, project: Place) -> RemoteRepository:
-        url = parse_url(text)
-        repository, own = project.repository, url_of(project)
+        return self.referred_to(parse_url(text), project.repository)
+
+    def referred_to(self, url: GitUrl, repository: Repository | None) -> RemoteRepository:
+        """A remote base or a submodule of that repository."""
+        own = url_of(Place(repository))
+        self.trust_of(Place(repository)).refuse_if_local(url.host)
         if isinstance(repository, RemoteRepository):
             trusted = repository.trusted and url.host == repository.url.host
         else:

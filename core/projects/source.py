@@ -15,7 +15,7 @@ from core.build.project import build_project
 from core.config.globs import Glob
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
-from core.model.errors import GitopsError, SourceError
+from core.model.errors import GitopsError, InputError, SourceError
 from core.model.helm import ClusterView
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
 from core.model.text import some_of
@@ -24,6 +24,7 @@ from core.projects.changes import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
 from core.projects.places import Locator, Place
 from core.source import commits, trees
+from core.source.checkout import Checkout
 from core.source.local import LocalRepository, Status
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
@@ -70,7 +71,8 @@ class ProjectSource:
         """Without `with_revision`, a folder on disk costs no call to git, and has no identity."""
         place, folder = self._place, self._folder
         if revision or folder is None:
-            return place.at(Ref(revision) if revision else self._project.ref, with_revision)
+            checkout = self._checkout(Ref(revision) if revision else self._project.ref)
+            return place.snapshot_of(checkout, with_revision)
         if not os.path.isdir(folder):
             raise SourceError(f"project {self.label}: the folder {folder} does not exist")
         if not isinstance(place.repository, LocalRepository):
@@ -156,7 +158,6 @@ class ProjectSource:
         if on_disk:
             self._changes.count()  # an edit that this build takes in must still be counted
         files, build = self._files, None
-        files.begin_build()
         try:
             request = BuildRequest(
                 snapshot,
@@ -169,17 +170,47 @@ class ProjectSource:
                 only_reads=only_reads,
                 trust=self._locator.trust_of(self._place),
             )
-            build = build_project(request, to_print=to_print)
+            build, root = self._build_with_submodules(request, to_print)
         finally:
             self._bases.end_build(current=on_disk or self._folder is None)
             if on_disk:
                 self._changes.watch_only(files.touched)
             if on_disk and build is None:  # what is missing may turn up anywhere
                 self._changes.watch_too(paths_below(snapshot.root, with_files=False))
-        if not on_disk and not trees.is_intact(snapshot.root):
+        if not on_disk and not trees.is_intact(root):
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()
         return build
+
+    def _checkout(self, ref: Ref | None) -> Checkout:
+        checkout, path = self._place.checkout(ref), self._place.path
+        while path and checkout.add_submodules([checkout.root / path], self._locator.referred_to):
+            pass  # the project's folder lies in a submodule, and maybe in one of that
+        return checkout
+
+    def _build_with_submodules(self, request: BuildRequest, to_print: bool) -> tuple[Build, Path]:
+        """Builds again whenever it reached into a submodule, so only those needed are fetched."""
+        snapshot, own = request.snapshot, []
+        if snapshot.confined and os.path.isfile(snapshot.root / ".gitmodules"):
+            own = [self._checkout(Ref(snapshot.revision.commit or "", "commit"))]
+
+        def added_any() -> bool:
+            touched, open_url = request.files.touched, self._locator.referred_to
+            checkouts = (*own, *self._bases.checkouts)
+            return any(each.add_submodules(touched, open_url) for each in checkouts)
+
+        while True:
+            if own:
+                request = replace(request, snapshot=replace(snapshot, root=own[0].root))
+            request.files.begin_build()
+            try:
+                build = build_project(request, to_print=to_print)
+            except InputError:
+                if added_any():
+                    continue
+                raise
+            if not added_any():
+                return build, request.snapshot.root
 
     def _absent_manifests(self, repository: LocalRepository) -> list[str]:
         top = self._place.path

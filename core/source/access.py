@@ -65,7 +65,14 @@ def stored_login(address: str, user: str, folder: Path) -> tuple[str, str] | Non
     """The user and the password that Git's credential helpers have for the address."""
     question = f"url={address}\n" + (f"username={user}\n" if user else "")
     try:
-        answer = git.run(folder, "credential", "fill", text_in=question, deadline=_HELPER_DEADLINE)
+        answer = git.run(
+            folder,
+            "credential",
+            "fill",
+            text_in=question,
+            environment=git.online(),
+            deadline=_HELPER_DEADLINE,
+        )
     except git.GitFailed:
         return None
     fields = dict(line.partition("=")[::2] for line in answer.split("\n"))

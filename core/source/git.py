@@ -25,6 +25,10 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",  # or `git status` would rewrite the user's index
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_LITERAL_PATHSPECS": "1",
+    # A partial clone would fetch what it lacks, into the user's repository. Older versions of
+    # git know only the second of these.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
 }
 _SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
 # Set when we run inside a Git hook. They would point git at another repository.
@@ -51,6 +55,11 @@ class GitFailed(SourceError):
 
 class GitTimedOut(SourceError):
     """git was stopped: at its deadline, or by `stop_all`."""
+
+
+def online() -> dict[str, str | None]:
+    """The environment for a command that is to reach a remote."""
+    return {"GIT_ALLOW_PROTOCOL": os.environ.get("GIT_ALLOW_PROTOCOL")}
 
 
 def run(

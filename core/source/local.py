@@ -12,7 +12,6 @@ from core.model.config import Ref
 from core.model.errors import SourceError
 from core.model.source import Revision
 from core.source import commits, git
-from core.source.trees import unpacked
 
 
 def work_tree_of(folder: Path) -> Path | None:
@@ -73,6 +72,8 @@ class LocalRepository:
 
     def _git_folder(self) -> Path:
         own = self.folder / ".git"  # a file in a linked work tree or a submodule
+        if not own.exists():
+            return self.folder
         return self.folder / _line_of(own).removeprefix("gitdir: ") if own.is_file() else own
 
     def resolve(self, ref: Ref | None) -> Revision:
@@ -90,10 +91,20 @@ class LocalRepository:
         what = "branch, tag or commit" if kind == "any" else kind
         raise SourceError(f'{self.folder} has no {what} "{name}"; fetch it first, if it is new')
 
-    def checkout(self, ref: Ref | None) -> tuple[Path, Revision]:
-        revision = self.resolve(ref)
-        assert revision.commit
-        return unpacked(self.folder, revision.commit), revision
+    def lacks_files_of(self, commit: str) -> bool:
+        """True in a partial clone that has not fetched them."""
+        if not git.ask(self.folder, "config", "--get-regexp", r"\.(promisor|partialclone)$"):
+            return False
+        listed = self._git("rev-list", "--objects", "--missing=print", "--no-walk", commit)
+        return "\n?" in listed
+
+    def submodule_clone(self, name: str) -> LocalRepository | None:
+        """Where `git submodule update` keeps that submodule's objects, if it was run."""
+        with suppress(OSError, ValueError):
+            folder = self._git_folder() / "modules" / name
+            if ".." not in name.split("/") and not name.startswith("/") and is_bare(folder):
+                return LocalRepository(folder)
+        return None
 
     def origin_url(self) -> GitUrl | None:
         text = git.ask(self.folder, "config", "--get", "remote.origin.url")

@@ -36,6 +36,7 @@ class RemoteRepository:
         self.trusted = trusted
         # Kept apart, so that an anonymous fetch is never served what credentials fetched.
         self._name = hashlib.sha256(f"{trusted} {url.address!a}".encode()).hexdigest()[:32]
+        self._hash = "sha1"  # the copy's, which must be the remote's
 
     @property
     def folder(self) -> Path:
@@ -63,7 +64,7 @@ class RemoteRepository:
     def _copy(self) -> Iterator[None]:
         with locked(REMOTES, self._name):
             try:
-                git.run(self.folder, "rev-parse", "--is-bare-repository")
+                self._hash = git.run(self.folder, "rev-parse", "--show-object-format")
             except git.GitFailed:
                 self._create()
             note_use(self.folder)
@@ -73,7 +74,8 @@ class RemoteRepository:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(mode=0o700)
         try:
-            git.run(self.folder, "init", "--quiet", "--bare", "--template=")
+            hashed = f"--object-format={self._hash}"
+            git.run(self.folder, "init", "--quiet", "--bare", "--template=", hashed)
         except git.GitFailed as error:
             raise CacheUnusable(f"the Git cache cannot be written: {error}") from None
 
@@ -146,6 +148,9 @@ class RemoteRepository:
                 listed[f"->{name}"] = target.removeprefix("ref: ")
             elif commits.SHA.fullmatch(target):
                 listed[name] = target
+                if (used := "sha256" if len(target) == 64 else "sha1") != self._hash:
+                    self._hash = used
+                    self._create()
         return listed
 
     def _fetch(self, *refspecs: str) -> None:
@@ -165,6 +170,6 @@ class RemoteRepository:
             self.folder,
             *arguments,
             settings=[*access.settings, "gc.autoDetach=false", "maintenance.autoDetach=false"],
-            environment=access.environment,
+            environment=git.online() | access.environment,
             deadline=FETCH_DEADLINE if arguments[0] == "fetch" else ANSWER_DEADLINE,
         )

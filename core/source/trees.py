@@ -6,6 +6,7 @@ import hashlib
 import os
 import shutil
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -28,10 +29,20 @@ class _Entry(NamedTuple):
     path: str
 
 
-def unpacked(repository: Path, commit: str) -> Path:
-    """The commit's files. A submodule is an empty folder."""
+class Graft(NamedTuple):
+    """A commit whose files belong in a folder of the tree."""
+
+    path: str
+    repository: Path
+    commit: str
+
+
+def unpacked(repository: Path, commit: str, submodules: Sequence[Graft] = ()) -> Path:
+    """The commit's files. A submodule that is not given is an empty folder."""
+    grafts = [Graft("", repository, commit), *sorted(submodules)]  # the outer ones first
+    described = ascii([(graft.path, graft.commit) for graft in grafts]).encode()
     with locked(TREES, ALL_TREES) as trees:
-        home = trees / commit
+        home = trees / (hashlib.sha256(described).hexdigest() if submodules else commit)
         if is_intact(home / "files"):
             (home / "seal").touch()
             note_use(home)
@@ -40,7 +51,8 @@ def unpacked(repository: Path, commit: str) -> Path:
         _evict(trees)
         draft = trees / "draft"
         try:
-            _write(repository, _entries(repository, commit), draft / "files")
+            for path, source, pinned in grafts:
+                _write(source, _entries(source, pinned), draft / "files" / path, draft / "wanted")
             (draft / "seal").write_bytes(_seal_of(draft / "files"))
             draft.rename(home)
         finally:
@@ -112,13 +124,13 @@ def _entries(repository: Path, commit: str) -> list[_Entry]:
     return entries
 
 
-def _write(repository: Path, entries: list[_Entry], root: Path) -> None:
+def _write(repository: Path, entries: list[_Entry], root: Path, scratch: Path) -> None:
     # Every folder is made first and no file is overwritten, so no write can go through a link.
     folders = {e.path if e.mode == _SUBMODULE else os.path.dirname(e.path) for e in entries}
     for folder in folders | {""}:
         (root / folder).mkdir(parents=True, exist_ok=True)
     blobs = [entry for entry in entries if entry.mode != _SUBMODULE]
-    with open(root.with_name("wanted"), "w+b") as wanted:
+    with open(scratch, "w+b") as wanted:
         os.unlink(wanted.name)
         wanted.write(b"".join(entry.sha + b"\n" for entry in blobs))
         wanted.seek(0)

@@ -128,7 +128,7 @@ class Bookkeeper:
         applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
-            continue_as=identity.continue_as,
+            continue_as=identity.name_to_continue(self._desired.home.id),
             origin=identity.origin or "",
             path=identity.path,
             commit=self._plan.revision.commit if succeeded else old.commit,

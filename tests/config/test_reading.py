@@ -45,6 +45,7 @@ gitops:
       values_from: [{kind: Secret, name: shop, key: prod.yaml}]
       values: {replicas: 2, ingress: null}
       hooks: argo
+    jsonnet: {libs: [vendor], ext_vars: {env: prod}, tlas: {size: 2}}
     poll_interval: 1h
     ignore_differences: [{group: "", kind: Service, json_pointers: [/spec/type]}]
     health: [{kind: Widget, healthy: {condition: Ready, values: [True]}}]

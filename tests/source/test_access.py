@@ -11,13 +11,19 @@ from core.model.errors import GitopsError, SourceError
 from tests.support.projects import build, config_map, config_of, names, open_project
 from tests.support.repo import Repo
 
+K = "kustomization.yaml"
 LOGIN = "Basic " + base64.b64encode(b"me:canary").decode()
+TOKEN = "Basic " + base64.b64encode(b"token-canary:").decode()
 
 
 class Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
         self.server.logins.add(self.headers["Authorization"])
-        if self.path.startswith("/public/") or self.headers["Authorization"] == LOGIN:
+        if self.path.startswith("/moved/"):
+            self.send_response(302)
+            self.send_header("Location", self.path.removeprefix("/moved/"))
+            return self.end_headers()
+        if self.path.startswith("/public/") or self.headers["Authorization"] in (LOGIN, TOKEN):
             return super().do_GET()
         self.send_response(401)
         self.send_header("WWW-Authenticate", 'Basic realm="git"')
@@ -29,18 +35,21 @@ class Handler(SimpleHTTPRequestHandler):
 
 @pytest.fixture
 def server(tmp_path):
-    def publish(path, file, content):
+    def publish(path, file, content, *submodule):
         work = Repo(tmp_path / "work" / path)
         work.write(file, content)
-        work.commit()
+        commit = work.pin(*submodule) if submodule else work.commit()
         work.git("clone", "--quiet", "--bare", ".", str(tmp_path / "served" / path))
         work.git("-C", str(tmp_path / "served" / path), "update-server-info")
+        return commit
 
     handler = partial(Handler, directory=tmp_path / "served")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
         running.logins, running.publish = set(), publish
         running.at = f"127.0.0.1:{running.server_port}"
-        publish("team/app.git", "a.yaml", config_map("a"))
+        running.other_name = f"localhost:{running.server_port}"
+        running.app = publish("team/app.git", "a.yaml", config_map("a"))
+        (tmp_path / "served/team/web.yaml").write_text(config_map("web"))
         threading.Thread(target=running.serve_forever, args=[0.01]).start()
         yield running
         running.shutdown()
@@ -53,6 +62,63 @@ def test_credentials_in_a_url_are_used_but_never_stored(server, home):
     with pytest.raises(SourceError, match="Authentication failed") as raised:
         build(f"http://me:canary2@{server.at}/team/app.git")
     assert "canary" not in str(raised.value)
+
+
+@pytest.fixture
+def helper(server, home):
+    """A credential helper that knows the server under both its names."""
+    (home / ".gitconfig").write_text("[credential]\nhelper = store\n")
+    lines = (f"http://me:canary@{at}\n" for at in (server.at, server.other_name))
+    (home / ".git-credentials").write_text("".join(lines))
+
+
+def test_the_helper_is_asked_for_the_user_in_a_url(server, helper):
+    assert names(build(f"http://me@{server.at}/team/app.git")) == ["a"]
+
+
+def test_a_token_in_place_of_a_user_is_used_but_never_stored(server, helper, home):
+    assert names(build(f"http://token-canary@{server.at}/team/app.git")) == ["a"]
+    assert [f for f in home.rglob("*") if f.is_file() and b"token-canary" in f.read_bytes()] == []
+
+
+def test_a_submodule_on_its_own_host_gets_the_login(server):
+    server.publish("team/top.git", "b.yaml", config_map("b"), "app", "../app.git", server.app)
+    assert names(build(f"http://me:canary@{server.at}/team/top.git")) == ["a", "b"]
+
+
+def test_a_submodule_on_another_host_gets_none(server, helper, repo):
+    repo.pin("app", f"http://me@{server.at}/team/app.git", server.app)
+    with pytest.raises(GitopsError, match=r"app: a Git submodule.*--trust-host 127\.0\.0\.1"):
+        build(repo.url)
+    assert LOGIN not in server.logins
+    assert names(build(repo.url, trusted_hosts=("127.0.0.1",))) == ["a"]
+
+
+def test_a_web_file_gets_a_login_only_on_a_trusted_host(server, helper, repo):
+    repo.write("kustomization.yaml", {"resources": [f"http://{server.at}/team/web.yaml"]})
+    with pytest.raises(GitopsError, match=r"--trust-host 127\.0\.0\.1"):
+        build(repo.path)
+    assert server.logins == {None}
+    assert names(build(repo.path, trusted_hosts=("127.0.0.1",))) == ["web"]
+    repo.git("remote", "add", "origin", f"http://{server.at}/team/top.git")
+    assert names(build(repo.path)) == ["web"]
+
+
+@pytest.mark.parametrize("what", ["file", "redirect", "base", "submodule", "id", "chart"])
+def test_a_remote_cannot_reach_a_server_on_this_machine(server, helper, what):
+    there = f"http://{server.other_name}/team"
+    file, content, *submodule = {
+        "file": (K, {"resources": [f"{there}/web.yaml"]}),
+        "redirect": (K, {"resources": [f"http://{server.at}/moved/{there}/web.yaml"]}),
+        "base": (K, {"resources": [f"{there}/app.git"]}),
+        "submodule": ("b.txt", "b", "app", f"{there}/app.git", server.app),
+        "id": ("gitops-tui.yaml", config_of({"id": f"{there}/app.git"})),
+        "chart": (K, {"helmCharts": [{"name": "a", "repo": there}]}),
+    }[what]
+    server.publish("public/top.git", file, content, *submodule)
+    with pytest.raises(GitopsError, match=r"on this machine.*--trust-host localhost"):
+        build(f"http://{server.at}/public/top.git")
+    assert server.logins == {None}
 
 
 def test_a_missing_password_is_not_asked_for(server):
@@ -95,11 +161,13 @@ def test_a_bare_id_is_on_the_host_of_the_config(server, repo):
     assert names(build(repo.path)) == ["a"]
 
 
-@pytest.mark.parametrize("form", ["path", "url", "base"])
+@pytest.mark.parametrize("form", ["path", "url", "base", "submodule"])
 def test_a_remote_cannot_have_this_machine_read(server, repo, form):
     repo.write("kustomization.yaml", {"configMapGenerator": [{"name": "local"}]})
-    repo.commit()
-    if form == "base":
+    commit = repo.commit()
+    if form == "submodule":
+        server.publish("public/a.git", "b.txt", "b", "lib", str(repo.path), commit)
+    elif form == "base":
         server.publish("public/a.git", "kustomization.yaml", {"resources": [repo.url]})
     else:
         id_ = repo.url if form == "url" else str(repo.path)

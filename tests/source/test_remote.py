@@ -14,6 +14,7 @@ from core.model.errors import SourceError
 from core.model.source import Revision
 from core.source import remote, trees
 from tests.support.projects import build, config_map, config_of, names, open_project
+from tests.support.repo import Repo
 
 BUILD = "import sys, tests.support.projects as p; print(*p.names(p.build(sys.argv[1])))"
 
@@ -168,3 +169,34 @@ def test_a_commit_past_the_limit(repo, monkeypatch):
     monkeypatch.setattr(trees, "MAX_BYTES", 10)
     with pytest.raises(SourceError, match="more than the limit"):
         build(repo.url)
+
+
+def test_a_sha_256_remote(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_DEFAULT_HASH", "sha256")
+        modern = Repo(tmp_path / "modern")
+    modern.write("a.yaml", config_map("a"))
+    commit = modern.commit()
+    assert len(commit) == 64
+    for ref in (commit, None):
+        shutil.rmtree(cache_folder())
+        assert names(build(modern.url, ref=ref)) == ["a"]
+
+
+def test_a_blobless_clone_is_only_read(repo, first, tmp_path):
+    repo.write("a.yaml", config_map("later"))
+    repo.commit()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    clone = tmp_path / "clone"
+    repo.git("clone", "--quiet", "--filter=blob:none", repo.url, str(clone))
+    before = sorted(clone.rglob("*"))
+    project = open_project(clone, ref=first)
+    snapshot = project.snapshot()
+    assert names(project.build(snapshot)) == ["a"]
+    project.blame(snapshot, "a.yaml", 1)
+    assert sorted(clone.rglob("*")) == before
+    shutil.rmtree(repo.path)
+    shutil.rmtree(cache_folder())
+    assert names(build(clone, ref="HEAD")) == ["later"]
+    with pytest.raises(SourceError, match="a partial clone that lacks files of"):
+        build(clone, ref=first)

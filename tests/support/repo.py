@@ -43,3 +43,11 @@ class Repo:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", message)
         return self.git("rev-parse", "HEAD")
+
+    def pin(self, path, url, commit):
+        """Commit everything, with a submodule that is not checked out."""
+        for setting, value in (("path", path), ("url", url)):
+            self.git("config", "--file", ".gitmodules", f"submodule.{path}.{setting}", value)
+        (self.path / path).mkdir(parents=True)
+        self.git("update-index", "--add", "--cacheinfo", f"160000,{commit},{path}")
+        return self.commit()

@@ -16,7 +16,7 @@ from core.model.helm import ClusterView
 from core.model.source import Snapshot
 from core.source.trust import Trust
 
-BuilderName = Literal["plain", "kustomize", "helm"]
+BuilderName = Literal["plain", "kustomize", "helm", "jsonnet"]
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         except InputError as error:
             problems += error.problems
             continue
-        meant = [_meant_as_manifest(document.value, path.name) for document in documents]
+        meant = [meant_as_manifest(document.value, path.name) for document in documents]
         if not any(meant):
             if not documents or dig(documents[0].value, "gitops") is None:
                 skipped.append(file)
@@ -108,7 +108,7 @@ def _fault_of(document: Document, is_manifest: bool) -> str | None:
     return None
 
 
-def _meant_as_manifest(value: Any, file_name: str) -> bool:
+def meant_as_manifest(value: Any, file_name: str) -> bool:
     """Errs towards yes: a manifest that is skipped would be pruned."""
     if isinstance(value, list):
         return any(isinstance(item, dict) and {"apiVersion", "kind"} <= set(item) for item in value)

@@ -42,6 +42,12 @@ def is_encrypted(document: Document) -> bool:
     )
 
 
+def without_metadata(document: Document) -> Any:
+    if not is_encrypted(document):
+        return document.value
+    return {name: value for name, value in document.value.items() if name != "sops"}
+
+
 def is_ciphertext(value: Any) -> bool:
     return isinstance(value, str) and value.startswith(CIPHERTEXT)
 

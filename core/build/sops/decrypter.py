@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from core.build.sops import CannotDecrypt, is_binary, is_ciphertext, is_encrypted
+from core.build.sops import CannotDecrypt, is_binary, is_ciphertext, is_encrypted, without_metadata
 from core.build.sops.formats import Part, damaged, parts_of
 from core.build.tools import Piped, ToolFailed, output_of
 from core.model.errors import InputError, Problem
@@ -53,7 +53,7 @@ class Decrypter:
         try:
             plain = self._decrypted(data, file)
         except CannotDecrypt as error:
-            error.documents = [replace(each, value=_content(each)) for each in documents]
+            error.documents = [replace(each, value=without_metadata(each)) for each in documents]
             raise
         dialect = documents[0].dialect
         if dialect not in plain.documents:
@@ -110,12 +110,6 @@ class Decrypter:
             raise locked(self._no_program) from None
 
 
-def _content(document: Document) -> Any:
-    if not is_encrypted(document):
-        return document.value
-    return {name: value for name, value in document.value.items() if name != "sops"}
-
-
 def _parsed(data: bytes, file: str, dialect: Dialect = "kubectl") -> list[Document]:
     try:
         return load_documents(decode_text(data, file), file, dialect)
@@ -139,7 +133,7 @@ def _secret_values(part: Part, output: bytes, file: str) -> Iterator[str]:
 
 def _secrets_of(encrypted: Document, plain: Document) -> frozenset[str]:
     is_object = isinstance(plain.value, dict) and {"apiVersion", "kind"} <= plain.value.keys()
-    content = _content(encrypted)
+    content = without_metadata(encrypted)
     if is_binary(content):
         content = content["data"]
     return frozenset(_revealed(content, plain.value, () if is_object else ("",))) - {""}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,10 @@ from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.folders import cache_folder
-from core.model.errors import InputError
+from core.model.errors import InputError, SourceError
 from core.model.source import Revision, Snapshot
+from core.source.cache import note_use
+from core.source.trust import Trust
 from core.yamlio import dump_documents
 
 _SWITCHES = {
@@ -27,13 +28,11 @@ _SWITCHES = {
 }
 _OPTIONS = {"nameTemplate": "--name-template", "kubeVersion": "--kube-version"}
 _TEMPLATE_NAME = re.compile(r"^# Source: [^/\n]+/(.+)$", re.MULTILINE)
-_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
-_CACHE_VERSION = "v1"
+_WITH_DEVEL = ">0.0.0-0"  # the range that --devel stands for
+_FIRST_CACHE = "charts/v1"  # still read, for a bastion that cannot pull again
 
 
 def generate(step: Step) -> list[Resource]:
-    import tempfile
-
     from core.build.helm import render_chart
 
     config = step.config
@@ -44,21 +43,17 @@ def generate(step: Step) -> list[Resource]:
     arguments = [switch for field, switch in _SWITCHES.items() if config[field]]
     arguments += [f"{flag}={config[f].text}" for f, flag in _OPTIONS.items() if config[f]]
     arguments += [f"--api-versions={entry.text}" for entry in config["apiVersions"]]
-    with tempfile.TemporaryDirectory(prefix="gitops-tui-") as scratch:
-        local = _local_chart(step)
-        chart = local or _pulled_chart(config, Path(scratch))
-        contents = [_values(step, chart, local is not None)]
-        contents += [step.folder.read(entry)[0] for entry in config["additionalValuesFiles"]]
-        values_files = [Path(scratch, f"values-{n}.yaml") for n in range(len(contents))]
-        for file, content in zip(values_files, contents, strict=True):
-            file.write_bytes(content)
-        output = render_chart(
-            chart,
-            release_name=config["releaseName"].text or None,
-            namespace=config["namespace"].text or None,
-            values_files=values_files,
-            extra_args=arguments,
-        )
+    local = _local_chart(step)
+    chart = local or _pulled_chart(config, step.folder.trust)
+    values = [_values(step, chart, local is not None)]
+    values += [_read_values(step, entry)[0] for entry in config["additionalValuesFiles"]]
+    output = render_chart(
+        chart,
+        release_name=config["releaseName"].text or None,
+        namespace=config["namespace"].text or None,
+        values_files=values,
+        extra_args=arguments,
+    )
     return _resources(output, step, local)
 
 
@@ -79,39 +74,30 @@ def _local_chart(step: Step) -> Path | None:
     return None
 
 
-def _pulled_chart(config: Setting, scratch: Path) -> Path:
-    """Never into the repository. An exact version is kept in the cache."""
-    import tempfile
-
-    from core.build.tools import run_tool
+def _pulled_chart(config: Setting, trust: Trust) -> Path:
+    """Never into the repository."""
+    from core.build.helm.pull import Wanted, pull
 
     repo, name, version = (config[field].text for field in ("repo", "name", "version"))
     if not repo.startswith(("https://", "http://", "oci://")):
         raise config["repo"].fault("a chart's repo begins with https://, http:// or oci://")
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise config["name"].fault("this is not the name of a chart")
-    cache = cache_folder() / "charts" / _CACHE_VERSION
-    kept = cache / hashlib.sha256(f"{repo}\n{name}\n{version}".encode()).hexdigest()
-    if kept.is_dir():
+    key = hashlib.sha256(f"{repo}\n{name}\n{version}".encode()).hexdigest()
+    if (kept := cache_folder() / _FIRST_CACHE / key).is_dir():
+        note_use(kept)
         return kept
-    cache.mkdir(parents=True, exist_ok=True)
-    keeps = _EXACT_VERSION.fullmatch(version) is not None
-    with tempfile.TemporaryDirectory(dir=cache if keeps else scratch) as landing:
-        arguments = ["pull", "--untar", f"--untardir={landing}"]
-        arguments += [f"--version={version}"] * bool(version) + ["--devel"] * bool(config["devel"])
-        if repo.startswith("oci://"):
-            arguments += ["--", f"{repo.rstrip('/')}/{name}"]
-        else:
-            arguments += [f"--repo={repo}", "--", name]
-        # As in kustomize, helm sees neither the user's logins nor their plugins.
-        homes = {f"HELM_{part}_HOME": str(scratch / "helm") for part in ("CONFIG", "CACHE", "DATA")}
-        run_tool("helm", arguments, f"the chart {name}", homes)
-        chart = kept if keeps else scratch / "chart"
-        with suppress(OSError):  # another build may have been quicker
-            Path(landing, name).rename(chart)
-    if not chart.is_dir():
-        raise config["name"].fault("the archive in the repo holds no chart of this name")
-    return chart
+    try:
+        return pull(
+            Wanted(repo, name, version or _WITH_DEVEL * bool(config["devel"])), trust
+        ).folder
+    except SourceError as error:
+        raise config["repo"].fault(str(error)) from None
+
+
+def _read_values(step: Step, entry: Setting, name: str | None = None) -> tuple[bytes, str]:
+    content, shown = step.folder.read(entry, name)
+    return step.folder.context.files.decrypt(content, shown), shown
 
 
 def _values(step: Step, chart: Path, is_local: bool) -> bytes:
@@ -123,10 +109,10 @@ def _values(step: Step, chart: Path, is_local: bool) -> bytes:
         return dump_documents([inline.value]).encode()
     shown = step.folder.shown(chart / "values.yaml") if is_local else f"{chart.name}/values.yaml"
     if config["valuesFile"]:
-        content, shown = step.folder.read(config["valuesFile"])
+        content, shown = _read_values(step, config["valuesFile"])
     elif is_local:
-        content, shown = step.folder.read(
-            config["name"], os.path.relpath(chart / "values.yaml", step.folder.path)
+        content, shown = _read_values(
+            step, config["name"], os.path.relpath(chart / "values.yaml", step.folder.path)
         )
     else:
         own = chart / "values.yaml"

@@ -1,0 +1,122 @@
+"""Jsonnet files. Each yields objects: alone, in lists, or in maps of them at any depth."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from core.build import sops
+from core.build.builders import BuildRequest
+from core.build.builders.plain import objects_in
+from core.build.jsonnet import evaluate
+from core.build.jsonnet.choice import libraries_of
+from core.build.tools import Piped, ToolFailed, run_command
+from core.build.walk import shown
+from core.model.build import Build, Manifest, Origin
+from core.model.errors import InputError, Problem
+from core.model.text import one_line
+from core.yamlio import Document
+from core.yamlio.limits import MAX_FILE_BYTES
+
+_PLACE = r"(?P<file>[^\t\n<]+?):\(?(?P<line>\d+):[-\d:()]+"
+_STATIC_ERROR = re.compile(rf"(?:RUNTIME ERROR: )?{_PLACE} (?P<message>.*)")
+_QUOTED_TOKEN = re.compile(r'\((?:STRING|VERBATIM)\w*, ".*')
+_FRAME = re.compile(rf"^\t{_PLACE}", re.MULTILINE)
+
+
+def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:
+    manifests = []
+    for file, result in _evaluated(request, paths).items():
+        if "error" in result:
+            problems.append(_problem(result["error"], file))
+            continue
+        try:
+            for document in request.files.parse(result["output"].encode(), file):
+                manifests += [Manifest(body, Origin(file, 1)) for body in _objects(document)]
+        except InputError as error:  # its line would be one of the output
+            problems += [Problem(problem.message, file, 1) for problem in error.problems]
+    return Build(tuple(manifests), lambda manifest, _: manifest.origin)
+
+
+def _evaluated(request: BuildRequest, paths: tuple[Path, ...]) -> dict[str, dict[str, str]]:
+    snapshot, options = request.snapshot, request.project.jsonnet
+    entries = {
+        shown(snapshot, path): [
+            shown(snapshot, folder) for folder in (*libraries_of(request, path), path.parent)
+        ]
+        for path in paths
+    }
+    first = next(iter(entries))
+    if find_spec("_gojsonnet") is None:
+        message = (
+            "jsonnet needs the package gojsonnet, which has no wheel here; pip builds it with Go"
+        )
+        raise InputError([Problem(message, first)])
+    for path in paths:
+        request.files.touch(path)
+    question = {
+        "root": str(snapshot.root),
+        "entries": entries,
+        "ext_vars": options.ext_vars or {},
+        "tlas": options.tlas or {},
+        "max_bytes": MAX_FILE_BYTES,
+    }
+    command = (sys.executable, "-P", evaluate.__file__, Piped(json.dumps(question).encode()))
+    try:
+        answer = json.loads(run_command("jsonnet", command, first, {}))
+    except ToolFailed:
+        message = f"jsonnet crashed, or needed more than {evaluate.MAX_MEMORY >> 30} GiB of memory"
+        raise InputError([Problem(message, first)]) from None
+    for name in answer["tried"]:
+        request.files.touch(snapshot.root / name)
+    results: dict[str, dict[str, str]] = answer["results"]
+    return results
+
+
+def _problem(said: str, entry: str) -> Problem:
+    """The cause, at the innermost place. The rest quotes the source, which may hold a Secret."""
+    if static := _STATIC_ERROR.match(said):
+        message = _QUOTED_TOKEN.sub("a string", static["message"])
+        return Problem(one_line(message, 300), static["file"], int(static["line"]))
+    message = one_line(said.partition("\n")[0].removeprefix("RUNTIME ERROR: "), 300)
+    if message.startswith("Assertion failed"):  # which goes on to quote both values
+        message = "Assertion failed"
+    elif message.startswith("Undefined external variable"):
+        message += "; set it under `jsonnet.ext_vars`"
+    elif message.startswith("Missing argument") and "Top-level function call" in said:
+        message += "; set it under `jsonnet.tlas`"
+    frame = _FRAME.search(said)
+    return Problem(message, frame["file"], int(frame["line"])) if frame else Problem(message, entry)
+
+
+def _objects(document: Document) -> Iterator[Any]:
+    def visit(value: Any, path: str) -> Iterator[Any]:
+        if isinstance(value, list):
+            for index, item in enumerate(value):
+                yield from visit(item, f"{path}[{index}]")
+        elif isinstance(value, dict) and not _is_object(value):
+            for name, item in value.items():
+                yield from visit(item, f"{path}.{name}")
+        elif isinstance(value, dict):
+            found = replace(document, value=value)
+            if sops.is_encrypted(found):
+                raise InputError(
+                    [Problem(f"{path} is encrypted with SOPS; list its file in `paths`")]
+                )
+            yield from (body for body, _ in objects_in(found))
+        elif value is not None:
+            message = f"{one_line(path, 200)} is no Kubernetes object; hide a helper field with ::"
+            raise InputError([Problem(message)])
+
+    return visit(document.value, "the result")
+
+
+def _is_object(value: dict[str, Any]) -> bool:
+    """One that lacks a field counts too, so that the error names the field."""
+    return any(isinstance(value.get(name), str) for name in ("apiVersion", "kind"))

@@ -1,0 +1,1 @@
+"""Jsonnet, through go-jsonnet. See docs/jsonnet.md."""
