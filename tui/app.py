@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Region, Size
 
+from core.tools import report_downloads_to
 from themes.loader import Theme
 from tui.actions import BY_ID
 from tui.background import Background
@@ -73,6 +75,15 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         self.draw()
         self.set_interval(1, self._tick)
         self._ask_terminal()
+        report_downloads_to(partial(self._hear_of_download, asyncio.get_running_loop()))
+
+    def _hear_of_download(self, loop: asyncio.AbstractEventLoop, line: str) -> None:
+        def show() -> None:
+            self.state.say(line)
+            self.changed()
+
+        with suppress(RuntimeError):  # the build's thread may outlive the console
+            loop.call_soon_threadsafe(show)
 
     def _tick(self) -> None:
         if self.terminal and self.terminal.dead:
