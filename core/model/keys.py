@@ -21,7 +21,7 @@ class ObjectKey(NamedTuple):
     def of(cls, body: Json) -> ObjectKey:
         metadata = body.get("metadata") or {}
         return cls(
-            body.get("apiVersion", "").rpartition("/")[0],
+            (body.get("apiVersion") or "").rpartition("/")[0],
             body.get("kind", ""),
             metadata.get("namespace") or "",
             metadata.get("name") or metadata.get("generateName") or "",

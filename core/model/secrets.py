@@ -29,6 +29,9 @@ _PUBLIC_METADATA = frozenset(
         *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
     }
 )
+# A line that lacks its "=" or ": " is read as a key with no value, or with base64's padding.
+_NO_VALUE = (None, "", "PQ==")
+_NO_NAME = re.compile(r"[^\w.-]|\d[A-Za-z]+\d|[A-Za-z0-9]{32}")
 _EMBEDDED_COPY = re.compile(r"""\b(data|stringData)\\?["']?\s*:""")
 
 
@@ -59,6 +62,8 @@ def secret_values(body: Json) -> Iterator[str]:
     if isinstance(metadata, dict):
         fields += [(name, v) for name, v in metadata.items() if name not in _PUBLIC_METADATA]
     for name, value in fields:
+        if isinstance(value, dict):
+            yield from (key for key in value if value[key] in _NO_VALUE and _NO_NAME.search(key))
         for text in scalars_in(value):
             yield text
             if name != "stringData" and (plain := decoded(text)):

@@ -80,9 +80,11 @@ def _quoted_document(lines: list[str]) -> list[str]:
     else:
         misspelt = kinds != ["ConfigMap"] and _CORE_DATA.search(text)
         builtin = "apiVersion: builtin" in text and _SECTION_MAY_BE_SECRET.search(text)
-        harmless = (
-            [] if misspelt or builtin or _HOLDS_A_SECRET.search(text) else [True] * len(lines)
-        )
+        # What is indented before the first key belongs above a misplaced "---".
+        first = next((n for n, line in enumerate(lines) if _SECTION_START.match(line)), 0)
+        harmless = [n >= first or not line.startswith(" ") for n, line in enumerate(lines)]
+        if misspelt or builtin or _HOLDS_A_SECRET.search(text):
+            harmless = []
     harmless = harmless or [False] * len(lines)
     choices = zip(harmless, _without_credentials(lines), _masked(lines), strict=True)
     return [plain if is_harmless else hidden for is_harmless, plain, hidden in choices]

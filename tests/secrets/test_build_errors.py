@@ -18,6 +18,7 @@ GENERATOR = "secretGenerator:\n- name: s\n  literals:\n  - a=nginx\n"
     [
         (f"{SECRET}---\n{POD}", 11, "  - image: nginx"),
         (f"{SECRET}---\n{POD}", 6, "  a: ***"),
+        (f"{SECRET}---\n  b: c\n{POD}", 8, "  ***"),
         (f"{SECRET}{POD}", 6, "  a: ***"),
         ("kind: ConfigMap\ndata:\n  a: b\n", 3, "  a: b"),
         ("kind: Secert\ndata:\n  a: b\n", 3, "  a: ***"),
@@ -101,3 +102,18 @@ def test_a_password_from_the_command_line(project, tools_on_path, monkeypatch, f
     project.repo.write("templates/a.yaml", '{{ fail (print .Values.db.password " is weak") }}')
     monkeypatch.chdir(project.repo.path)
     assert "(hidden) is weak" in project.run("build", *flags).expect(2).text
+
+
+def test_a_line_of_an_env_file_that_is_read_as_a_key(project):
+    project.repo.write("a.env", "tls.crt=\nMIIEvQ7canary2AN\nc2Vj/canary==\n")
+    project.repo.write(
+        "kustomization.yaml", {"secretGenerator": [{"name": "s", "envs": ["a.env"]}]}
+    )
+    said = project.run("build", "--explain", "secret/*").expect(0).text
+    assert "tls.crt" in said and "canary" not in said
+
+
+def test_explain_takes_an_object_whose_version_is_null(project):
+    project.repo.write("a.yaml", SECRET.replace("v1", ""))
+    project.repo.write("kustomization.yaml", {"resources": ["a.yaml"]})
+    assert "a: (hidden)" in project.run("build", "--explain", "secret/s").expect(0).text
