@@ -143,6 +143,22 @@ def site(repo, namespace, kube):
     return Site(repo, namespace, kube)
 
 
+@pytest.fixture(scope="session")
+def webhook_kube(tools_on_path):
+    """A second control plane, which calls admission webhooks on loopback."""
+    with Sandbox(webhooks=True) as running:
+        yield Kube(running)
+
+
+@pytest.fixture
+def webhook_site(repo, webhook_kube):
+    from tests.support.site import Site
+
+    name = webhook_kube.create_namespace()
+    yield Site(repo, name, webhook_kube)
+    webhook_kube.delete("v1", "Namespace", name)
+
+
 @pytest.fixture
 def neighbour(tmp_path, namespace, kube):
     """A second project in the namespace of `site`."""

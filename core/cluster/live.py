@@ -52,6 +52,7 @@ class LiveSet:
         on_change: Callable[[ObjectKey | None], None] = lambda key: None,
     ) -> None:
         self.objects: dict[ObjectKey, Live] = {}
+        self.unasked: dict[ObjectKey, Json] = {}  # what else the lists showed with the label
         self.on_change = on_change  # called with None when `stale` may have changed
         self._client = client
         self._label = label
@@ -159,6 +160,8 @@ class LiveSet:
                     if (key := feed.key_of(item)) in missing:
                         missing.remove(key)
                         self.store(key, item)
+                    elif key not in self._feeds:
+                        self.unasked[key] = {"metadata": item["metadata"]}
         except ApiError as error:
             feed.version = None
             if error.status >= 500:

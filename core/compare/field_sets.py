@@ -6,13 +6,15 @@ node itself. An empty node owns the value that it stands for.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from core.compare.diff import Item, Trail
 from core.model import fast_json
 from core.model.keys import FieldPath, Json
 
+Choose = Callable[[FieldPath, Any, Any], Any]
+
+ABSENT = object()
 _ITSELF: Json = {".": {}}
 
 
@@ -100,13 +102,24 @@ def project(value: Any, fields: Json) -> Any:
     }
 
 
-def leaves(fields: Json, trail: Trail = ()) -> Iterator[Trail]:
-    """The owned fields, with a list item that is owned whole counted as one."""
-    for name, node in fields.items():
-        if name.startswith("f:"):
-            yield from leaves(node, (*trail, name[2:])) if node else [(*trail, name[2:])]
-        elif name.startswith("k:"):
-            here = (*trail, Item(*next(iter(fast_json.loads(name[2:]).items()))))
-            yield from leaves(node, here) if node and "." not in node else [here]
-        elif name != ".":
-            yield trail
+def map_owned(wanted: Any, live: Any, fields: Json, choose: Choose, path: FieldPath = ()) -> Any:
+    """`wanted`, with `choose(live path, wanted, live)` for each value that the set owns whole."""
+    if not fields:
+        return choose(path, wanted, live)
+    if isinstance(wanted, dict) and isinstance(live, dict):
+        chosen = {
+            name: map_owned(value, live[name], fields[f"f:{name}"], choose, (*path, name))
+            if f"f:{name}" in fields and name in live
+            else value
+            for name, value in wanted.items()
+        }
+        return {name: value for name, value in chosen.items() if value is not ABSENT}
+    if isinstance(wanted, list) and isinstance(live, list):
+        places = {item_entry(fields, item): index for index, item in enumerate(live)}
+        return [
+            map_owned(item, live[places[entry]], fields[entry], choose, (*path, places[entry]))
+            if (entry := item_entry(fields, item)) and entry in places and fields[entry]
+            else item
+            for item in wanted
+        ]
+    return wanted

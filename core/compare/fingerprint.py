@@ -1,22 +1,45 @@
 """A short proof that neither Git nor the cluster changed an object since it was found equal.
 
-It covers the manifest, the set of fields that we own, and their live values. Any write that an
-apply would undo alters one of the three. Secret values are compared here, and never hashed.
+Secret values are compared here, and never hashed.
 """
 
 from __future__ import annotations
 
 import base64
 import hashlib
+from typing import Any, NamedTuple
 
-from core.compare.field_sets import project
-from core.compare.managers import our_entry
+from core.compare.field_sets import map_owned, project
+from core.compare.managers import entries_of, our_entry
 from core.model.fast_json import canonical
-from core.model.keys import Json, annotations_of
+from core.model.keys import FieldPath, Json, annotations_of
 from core.model.secrets import is_secret, masked
 
 
-def fingerprint(body: Json, live: Json) -> str:
+class Fingerprint(NamedTuple):
+    # The manifest, the fields that we own, and their live values. Any write that an apply would
+    # undo alters one of the three.
+    own: str = ""
+    # The object without what others hold, when that was seen to be as a first sync makes it.
+    whole: str = ""
+    # Git's lists and maps that have one owner for all of their content. None: not recorded.
+    atomic: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Fingerprint:
+        return cls(*text.split(".", 2))
+
+    def __str__(self) -> str:
+        return ".".join((self.own, self.whole, self.atomic or "")) if self.own else ""
+
+    def git_changed(self, path: FieldPath, value: Any) -> bool:
+        """Whether this list or map is known to be other than at the last sync."""
+        if self.atomic is None or not isinstance(value, list | dict):
+            return False
+        return _atomic_hash(path, value) not in self.atomic
+
+
+def own_hash(body: Json, live: Json) -> str:
     """Empty when no proof can be given."""
     entry = our_entry(live)
     if entry is None or entry.get("apiVersion") != live["apiVersion"] or not entry.get("fieldsV1"):
@@ -30,5 +53,30 @@ def fingerprint(body: Json, live: Json) -> str:
             return ""
         body, live = masked(body), masked(live)
     fields = entry["fieldsV1"]
-    covered = canonical([body, live["metadata"]["uid"], fields, project(live, fields)])
-    return base64.urlsafe_b64encode(hashlib.sha256(covered).digest()[:15]).decode()
+    return _hash([body, live["metadata"]["uid"], fields, project(live, fields)], 15)
+
+
+def whole_hash(unheld: Json) -> str:
+    return _hash(masked(unheld), 9)
+
+
+def atomic_hashes(body: Json, live: Json) -> str:
+    found = set()
+
+    def note(path: FieldPath, wanted: Any, _live: Any) -> Any:
+        if isinstance(wanted, list | dict):
+            found.add(_atomic_hash(path, wanted))
+        return wanted
+
+    for entry in () if is_secret(body) else entries_of(live):
+        if entry.get("fieldsV1") and not entry.get("subresource"):
+            map_owned(body, live, entry["fieldsV1"], note)
+    return "".join(sorted(found))
+
+
+def _atomic_hash(path: FieldPath, value: Any) -> str:
+    return _hash([[step for step in path if isinstance(step, str)], value], 6)
+
+
+def _hash(value: Any, size: int) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(canonical(value)).digest()[:size]).decode()

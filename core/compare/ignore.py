@@ -2,30 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
-from core.compare.field_sets import item_entry
+from core.compare.field_sets import ABSENT, map_owned
+from core.compare.fingerprint import Fingerprint
 from core.compare.managers import entries_of
 from core.model.config import IgnoreRule
-from core.model.keys import Json, ObjectKey, annotations_of, labels_of, pointer_steps
+from core.model.keys import FieldPath, Json, ObjectKey, annotations_of, labels_of, pointer_steps
 from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL
 
-_ABSENT = object()
 
-
-def respect_ignored(key: ObjectKey, body: Json, live: Json, rules: Iterable[IgnoreRule]) -> Json:
-    result = body
+def rules_for(key: ObjectKey, rules: Iterable[IgnoreRule]) -> Iterator[IgnoreRule]:
     for rule in rules:
         wanted = (rule.group, rule.kind, rule.namespace, rule.name)
-        if any(w is not None and not fnmatchcase(v, w) for w, v in zip(wanted, key, strict=True)):
-            continue
-        for pointer in rule.json_pointers:
-            result = _with_live_value(result, live, pointer_steps(pointer))
+        if all(w is None or fnmatchcase(v, w) for w, v in zip(wanted, key, strict=True)):
+            yield rule
+
+
+def respect_ignored(body: Json, live: Json, rules: Iterable[IgnoreRule], last: Fingerprint) -> Json:
+    def theirs(path: FieldPath, wanted: Any, held: Any) -> Any:
+        # A manager that adds one default to a list holds all of it, and would hide Git's change.
+        return wanted if last.git_changed(path, wanted) else held
+
+    result = body
+    for rule in rules:
         for entry in entries_of(live):
             if entry.get("manager") in rule.managed_fields_managers and entry.get("fieldsV1"):
-                result = _with_managed_values(result, live, entry["fieldsV1"])
+                result = map_owned(result, live, entry["fieldsV1"], theirs)
+        for pointer in rule.json_pointers:
+            result = _with_live_value(result, live, pointer_steps(pointer))
     if result is body:
         return body
     # No rule may cost an object its identity or its marks.
@@ -45,11 +52,11 @@ def _with_live_value(wanted: Any, live: Any, steps: list[str]) -> Any:
         return live
     step, rest = steps[0], steps[1:]
     if isinstance(wanted, dict):
-        theirs = live.get(step, _ABSENT) if isinstance(live, dict) else _ABSENT
-        if step not in wanted and (theirs is _ABSENT or rest):
+        theirs = live.get(step, ABSENT) if isinstance(live, dict) else ABSENT
+        if step not in wanted and (theirs is ABSENT or rest):
             return wanted
         value = _with_live_value(wanted.get(step), theirs, rest)
-        if value is _ABSENT:
+        if value is ABSENT:
             return {name: inner for name, inner in wanted.items() if name != step}
         return wanted | {step: value}
     if isinstance(wanted, list) and isinstance(live, list):
@@ -58,26 +65,5 @@ def _with_live_value(wanted: Any, live: Any, steps: list[str]) -> Any:
             if index < len(live) and step in (str(index), "*")
             else item
             for index, item in enumerate(wanted)
-        ]
-    return wanted
-
-
-def _with_managed_values(wanted: Any, live: Any, fields: Json) -> Any:
-    if not fields:
-        return live
-    if isinstance(wanted, dict) and isinstance(live, dict):
-        return {
-            name: _with_managed_values(value, live[name], fields[f"f:{name}"])
-            if f"f:{name}" in fields and name in live
-            else value
-            for name, value in wanted.items()
-        }
-    if isinstance(wanted, list) and isinstance(live, list):
-        theirs = {item_entry(fields, item): item for item in live}
-        return [
-            _with_managed_values(item, theirs[entry], fields[entry])
-            if (entry := item_entry(fields, item)) and entry in theirs
-            else item
-            for item in wanted
         ]
     return wanted

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from core.compare import field_sets
-from core.compare.diff import describe
-from core.model.keys import FieldPath, Json
-from core.model.kinds import FIELD_MANAGER
+from core.model.directives import read_live_directives
+from core.model.home import Home
+from core.model.keys import FieldPath, Json, annotations_of
+from core.model.kinds import FIELD_MANAGER, RUN_ANNOTATION, is_terminating, owner_of
 from core.model.plan import FieldOwner
 
+# The server's name for whoever wrote an object with no managed fields: one from a backup, say.
+_UNTRACKED = "before-first-apply"
 _DEPLOYERS = frozenset(
     {
         "kubectl-client-side-apply",
         "kubectl-last-applied",
-        "before-first-apply",
+        _UNTRACKED,
         "agentk",
         "kpt",
         "argocd-controller",
@@ -38,6 +41,18 @@ def our_entry(live: Json) -> Json | None:
 
 def our_fields(live: Json) -> Json:
     return _fields(our_entry(live) or {})
+
+
+def was_applied(live: Json | None, home: Home) -> bool:
+    """Controllers copy labels and annotations to what they make, but not managed fields."""
+    return (
+        live is not None
+        and owner_of(live) == home.id
+        and our_entry(live) is not None
+        and not is_terminating(live)
+        and RUN_ANNOTATION not in annotations_of(live)
+        and not read_live_directives(live).hook_phases
+    )
 
 
 def _is_ours(entry: Json) -> bool:
@@ -67,7 +82,7 @@ class Managers:
 
     def is_controller(self, manager: str) -> bool:
         deployers = {entry["manager"] for entry in self.previous_deployers()}
-        return not (self.by_hand(manager) or manager in deployers or manager == FIELD_MANAGER)
+        return not (self.by_hand(manager) or manager in (*deployers, FIELD_MANAGER, _UNTRACKED))
 
     def others(self) -> list[Json]:
         return [
@@ -95,23 +110,15 @@ class Managers:
         entry = max(owners, key=lambda each: each.get("time", ""))
         return FieldOwner(entry["manager"], entry.get("time"), self.by_hand(entry["manager"]))
 
-    def added_by_hand(self) -> list[str]:
-        """Fields that Git does not set and a person did. A sync leaves them."""
-        ours = our_fields(self.live)
-        return [
-            f"{describe(trail)} ({entry['manager']})"
-            for entry in self.others()
-            # The first owns every default of what it created; the second only restarts.
-            if ours and entry["manager"] not in ("kubectl-create", "kubectl-rollout")
-            if self.by_hand(entry["manager"])
-            for trail in field_sets.leaves(field_sets.subtract(_fields(entry), ours))
-            if trail[-1] != "kubectl.kubernetes.io/last-applied-configuration"
-            and trail != ("metadata", "annotations")
-        ]
+    def holders(self) -> list[Json]:
+        """The entries that outlast a sync, but for ours."""
+        gone = self.previous_deployers()
+        return [e for e in entries_of(self.live) if not _is_ours(e) and e not in gone]
 
     def handover(self, *, absorb_hand_edits: bool, strays: Json) -> Handover | None:
         """Takes strays and the previous deployer's fields, and ends people's shares in ours."""
         by_hand = [entry for entry in self.others() if self.by_hand(entry["manager"])]
+        sharing = by_hand + [entry for entry in self.others() if entry["manager"] == _UNTRACKED]
         absorbed = self.previous_deployers()
         if absorb_hand_edits:
             absorbed += [entry for entry in by_hand if not entry.get("subresource")]
@@ -122,7 +129,7 @@ class Managers:
             if _is_ours(entry) or entry in absorbed:
                 continue
             fields = (
-                field_sets.subtract(_fields(entry), ours) if entry in by_hand else _fields(entry)
+                field_sets.subtract(_fields(entry), ours) if entry in sharing else _fields(entry)
             )
             changed |= fields != _fields(entry)
             if fields:

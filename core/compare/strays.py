@@ -19,12 +19,32 @@ _EXCLUSIVE = re.compile(r"may not be specified when|may not specify more than|on
 _STEP = re.compile(r"\[(\d+)\]|([^.\[\]]+)")
 
 
+def path_of(cause: Json) -> FieldPath:
+    steps = _STEP.findall(str(cause.get("field", "")))
+    return tuple(int(index) if index else name for index, name in steps)
+
+
+def find_emptied(live: Json, body: Json, causes: Iterable[Json]) -> tuple[FieldPath, ...]:
+    """The maps that lose their last key, which an apply would leave as null."""
+    paths = (path_of(cause) for cause in causes if 'Invalid value: "null"' in cause["message"])
+    return tuple(path for path in paths if follow(live, path)[1] and not follow(body, path)[1])
+
+
+def emptying_patch(live: Json, body: Json, emptied: Iterable[FieldPath]) -> list[Json]:
+    patch = []
+    for path in (path for path in emptied if follow(live, path)[1]):
+        pointer = "".join(f"/{str(step).replace('~', '~0').replace('/', '~1')}" for step in path)
+        wanted = follow(body, path)[1]
+        change = {"op": "remove"} if wanted is None else {"op": "replace", "value": wanted}
+        patch.append(change | {"path": pointer})
+    return patch
+
+
 def find_strays(managers: Managers, body: Json, causes: Iterable[Json]) -> Json:
     """The set of fields whose removal could answer the server's complaints."""
     found = []
     for cause in causes:
-        steps = _STEP.findall(str(cause.get("field", "")))
-        path: FieldPath = tuple(int(index) if index else name for index, name in steps)
+        path = path_of(cause)
         parent = follow(managers.live, path[:-1])[1] if path else None
         if not _EXCLUSIVE.search(cause["message"]) or not isinstance(parent, dict):
             continue
@@ -36,11 +56,11 @@ def find_strays(managers: Managers, body: Json, causes: Iterable[Json]) -> Json:
                 if touches(entry.get("fieldsV1") or {}, managers.live, here)
             ]
             if (owners or here == path) and not any(map(managers.is_controller, owners)):
-                found.append(_set_of(managers.live, body, here))
+                found.append(field_set_of(managers.live, body, here))
     return union(found)
 
 
-def _set_of(live: Json, body: Json, path: FieldPath) -> Json:
+def field_set_of(live: Json, body: Json, path: FieldPath) -> Json:
     """Empty if Git sets the field, or if a list on the way to it has no keys."""
     known = union(entry.get("fieldsV1") or {} for entry in entries_of(live))
     names: list[str] = []

@@ -59,6 +59,8 @@ def to_send(body: Json, namespace: str, home: Home, *, keep_status: bool, hook: 
         metadata.pop("generateName", None)
     if (sent["apiVersion"], sent["kind"]) == ("v1", "Secret"):
         _store_secret_as_data(sent)
+    if sent["kind"] == "ClusterRole" and sent.get("aggregationRule"):
+        sent.pop("rules", None)  # Kubernetes overwrites them
     return sent
 
 

@@ -10,7 +10,9 @@ from core.desired.charts import merge_namesakes, move_crds_before_hooks
 from core.desired.content_hash import content_hash, secrets_outside_secrets
 from core.desired.inputs import Inputs
 from core.desired.normalise import BadField, to_send
+from core.desired.repeated_keys import fold_repeated_keys
 from core.desired.secret_fields import secret_fields
+from core.desired.unhonoured import unhonoured_notices
 from core.model import fast_json
 from core.model.build import Build, Manifest
 from core.model.directives import (
@@ -32,6 +34,8 @@ from core.model.plan import Phase, Step
 from core.model.redactor import Redactor
 from core.model.resources import NAMESPACES, Resource
 
+_AUTOSCALERS = (("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject"))
+
 
 @dataclass(frozen=True, eq=False)
 class DesiredObject:
@@ -50,6 +54,8 @@ class DesiredObject:
 
     def in_phase(self, phase: Phase) -> DesiredObject:
         return (self.post_sync_twin or self) if phase is Phase.POST_SYNC else self
+
+    autoscaled: bool = False  # an autoscaler in this build aims at it
 
     @property
     def is_hook(self) -> bool:
@@ -138,6 +144,13 @@ def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery
         except BadField as error:
             problems.append(_problem(build, manifest, error.path, str(error)))
             continue
+        body, repeated = fold_repeated_keys(desired.body)
+        if repeated:
+            desired = replace(desired, body=body)
+            listed = ", ".join(repeated)
+            notices.append(
+                f"{desired.key} repeats {listed}; it is sent once, as Kubernetes reads it"
+            )
         if hook_type := desired.directives.skipped_as:
             skipped.add(desired.key)
             release = manifest.release
@@ -159,6 +172,8 @@ def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery
     _add_implied_namespaces(objects)
     if build.releases:
         move_crds_before_hooks(objects)
+    _mark_autoscaled(objects)
+    notices += unhonoured_notices((key, each.body) for key, each in objects.items())
     _move_containers_forward(objects)
     problems += _dependency_problems(build, objects)
     if problems:
@@ -250,6 +265,16 @@ def _add_implied_namespaces(objects: dict[ObjectKey, DesiredObject]) -> None:
             objects[key] = DesiredObject(
                 key, manifest, body, once, steps, NAMESPACES, NAMESPACES, None, True
             )
+
+
+def _mark_autoscaled(objects: dict[ObjectKey, DesiredObject]) -> None:
+    for scaler in [each for key, each in objects.items() if key.group_kind in _AUTOSCALERS]:
+        if isinstance(target := dig(scaler.body, "spec", "scaleTargetRef"), dict):
+            group = str(target.get("apiVersion") or "apps/v1").rpartition("/")[0]
+            kind, name = str(target.get("kind") or "Deployment"), str(target.get("name"))
+            scaled = objects.get(ObjectKey(group, kind, scaler.key.namespace, name))
+            if scaled is not None and isinstance(scaled.body.get("spec"), dict):
+                objects[scaled.key] = replace(scaled, autoscaled=True)
 
 
 def _move_containers_forward(objects: dict[ObjectKey, DesiredObject]) -> None:

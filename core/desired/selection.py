@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Collection
 
 from core.desired.objects import Desired
 from core.model.discovery import Discovery
+from core.model.fast_json import canonical
 from core.model.keys import ObjectKey
 from core.model.patterns import matches
 from core.model.plan import Options
@@ -44,3 +46,11 @@ def to_compare(desired: Desired, options: Options, discovery: Discovery) -> list
         # A misspelt kind makes the real object look as if it had left Git, so it stops `prune`.
         if not options.prune_only or each.is_unidentified
     ]
+
+
+def selection_hash(content: str, options: Options) -> str | None:
+    """Names what a partial sync released. None for a whole one."""
+    if not options.partial:
+        return None
+    patterns = [sorted(map(str, given)) for given in (options.only, options.exclude)]
+    return hashlib.sha256(canonical([content, patterns])).hexdigest()[:32]

@@ -19,6 +19,17 @@ HELM_WEIGHT = "helm.sh/hook-weight"
 HELM_DELETE_POLICY = "helm.sh/hook-delete-policy"
 DEPENDS_ON = "config.kubernetes.io/depends-on"
 
+APPLY_TIME_MUTATION = "config.kubernetes.io/apply-time-mutation"
+# Each tool's way to say that an object outlives its manifest.
+KEEP_MARKS = {
+    "cli-utils.sigs.k8s.io/on-remove": "keep",
+    "client.lifecycle.config.k8s.io/deletion": "detach",
+    "helm.sh/resource-policy": "keep",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    "kapp.k14s.io/delete-strategy": "orphan",
+    "kluctl.io/skip-delete": "true",
+}
+
 SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
 BEFORE_CREATION, ON_SUCCESS, ON_FAILURE = "BeforeHookCreation", "HookSucceeded", "HookFailed"
 
@@ -70,6 +81,8 @@ def read_directives(body: Json) -> Directives:
     annotations = annotations_of(body)
     if not annotations:
         return _NONE
+    if APPLY_TIME_MUTATION in annotations:
+        raise BadDirective(APPLY_TIME_MUTATION, "not supported; the placeholder would be written")
     hooks = _hooks(annotations)
     phases = tuple(phase for phase in Phase if phase in hooks.values())
     return Directives(

@@ -27,6 +27,8 @@ class Lineage:
     path: str | None = None
     commit: str | None = None  # of the last sync that succeeded
     content: str | None = None  # the content hash of the last one that covered every object
+    selection: str | None = None  # a hash of the last partial one's content and patterns
+    lost: str | None = None  # how many live objects name the inventory, and are not in it
     held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
     releases: str | None = None  # of its charts; see release_records
 

@@ -15,6 +15,7 @@ JOB = ("batch", "Job")
 DEPLOYMENT = ("apps", "Deployment")
 STATEFUL_SET = ("apps", "StatefulSet")
 DAEMON_SET = ("apps", "DaemonSet")
+SERVICE = ("", "Service")
 JENKINS = ("jenkins.io", "Jenkins")
 
 DANGEROUS = frozenset({NAMESPACE, CRD, CLAIM, VOLUME})
@@ -51,3 +52,10 @@ def finalizers_of(live: Json) -> str:
     if live["kind"] == "Namespace":
         names += live.get("spec", {}).get("finalizers") or ()
     return f", held by finalizer {', '.join(names)}" if names else ""
+
+
+def node_ports(service: Json) -> set[int]:
+    if service["kind"] != "Service":
+        return set()
+    ports = [dig(port, "nodePort") for port in dig(service, "spec", "ports") or ()]
+    return {port for port in (*ports, dig(service, "spec", "healthCheckNodePort")) if port}

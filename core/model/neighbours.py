@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from core.model.discovery import Discovery
-from core.model.keys import Json, ObjectKey
+from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of
+from core.model.kinds import RUN_ANNOTATION, VOLUME, owner_of
 from core.model.resources import Resource
 
+_LONGEST_DIRECTIVE = 300
 _USER_KINDS = (
     ("", "Pod"),
     ("", "ReplicationController"),
@@ -42,11 +44,34 @@ class Neighbour:
     project: str | None = None
     hook: bool = False
     needs: frozenset[ObjectKey] = frozenset()
+    tied_to: str | None = None  # a UID with which it goes, though that is not its owner
+    # Its short annotations, and its labels: what the guards read of an object.
+    annotations: Mapping[str, str] = field(default_factory=dict, compare=False)
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(cls, live: Json, needs: Iterable[ObjectKey] = ()) -> Neighbour:
+        metadata, annotations = live["metadata"], annotations_of(live)
+        tied_to = annotations.get("kubernetes.io/service-account.uid")
+        if dig(live, "spec", "persistentVolumeReclaimPolicy") == "Delete":
+            tied_to = dig(live, "spec", "claimRef", "uid")
+        return cls(
+            ObjectKey.of(live),
+            metadata.get("uid", ""),
+            tuple(owner["uid"] for owner in metadata.get("ownerReferences") or ()),
+            owner_of(live),
+            RUN_ANNOTATION in annotations,
+            frozenset(needs),
+            tied_to,
+            {name: text for name, text in annotations.items() if len(text) < _LONGEST_DIRECTIVE},
+            labels_of(live),
+        )
 
 
 @dataclass(frozen=True)
 class Unlistable:
     reason: str
+    lasting: bool = False  # as for want of rights; else it may work next time
 
 
 Listed = Mapping[Listing, tuple[Neighbour, ...] | Unlistable]
@@ -76,23 +101,29 @@ class Neighbours:
     def contents(self, namespace: str) -> list[Neighbour]:
         if unreadable := sorted(self.discovery.unreadable_groups):
             raise CannotTell(f"API group {unreadable[0]} does not answer")
-        kinds = [
-            resource
+        return self._all(self.listings(namespace))
+
+    def instances(self, crd_name: str) -> list[Neighbour]:
+        for resource in self.discovery.preferred():
+            if f"{resource.plural}.{resource.group}" == crd_name:
+                return self._all([Listing(resource, "")])
+        raise CannotTell("the server does not serve its kind")
+
+    def listings(self, namespace: str) -> list[Listing]:
+        """Of all that can be deleted in one namespace; without one, in the whole cluster."""
+        return [
+            Listing(resource, namespace, whole=(resource.group, resource.kind) == VOLUME)
             for resource in self.discovery.preferred()
-            if resource.namespaced and {"list", "delete"} <= resource.verbs
+            if (resource.namespaced or not namespace) and {"list", "delete"} <= resource.verbs
             if resource.kind != "Event"
         ]
-        return self._all([Listing(kind, namespace) for kind in kinds])
 
-    def instances(self, crd: Json) -> list[Neighbour]:
-        resource = self.discovery.find(crd["spec"]["group"], crd["spec"]["names"]["kind"])
-        if resource is None:
-            raise CannotTell("the server does not serve its kind")
-        return self._all([Listing(resource, "")])
-
-    def _all(self, listings: list[Listing]) -> list[Neighbour]:
+    def require(self, listings: Iterable[Listing]) -> None:
         if missing := [each for each in listings if each not in self.listed]:
             raise NotListed(missing)
+
+    def _all(self, listings: list[Listing]) -> list[Neighbour]:
+        self.require(listings)
         found: list[Neighbour] = []
         for listing in listings:
             if isinstance(answer := self.listed[listing], Unlistable):

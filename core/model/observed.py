@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from core.model.admission import Admission
 from core.model.discovery import Discovery
 from core.model.helm import HelmRecords, ReleaseName
 from core.model.inventory import Inventory, Lineage
-from core.model.keys import Json, ObjectKey
+from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.live import Live, LiveObjects, Unreadable
 from core.model.neighbours import Listed, Listing
-from core.model.plan import Change
+from core.model.plan import Change, Surplus
 from core.model.resources import Resource
 from core.model.view import SharedRun
 
@@ -33,6 +34,11 @@ class Comparison:
     immutable: str | None = None
     conflicts: tuple[str, ...] = ()  # fields that controllers hold
     strays: Json | None = None  # the set of fields that must go for the object to be valid
+    emptied: tuple[FieldPath, ...] = ()  # maps to empty first, which an apply would turn to null
+    surplus: tuple[Surplus, ...] = ()
+    accounted_for: bool = False  # the managed fields alone name all of the surplus
+    rewritten: tuple[str, ...] = ()  # the fields of a new object that admission changes
+    warnings: tuple[str, ...] = ()
     # Equal, but our field set is out of date, so later removals from Git would not take effect.
     stale_fields: bool = False
     fingerprint: str = ""  # set when it is proven equal
@@ -62,6 +68,7 @@ class Observed:
     live: LiveObjects
     comparisons: Mapping[ObjectKey, Comparison]  # of the selected objects
     leaving: frozenset[ObjectKey] = frozenset()  # in the inventory, and no longer in Git
+    lost: frozenset[ObjectKey] = frozenset()  # they name the inventory, and are in neither
     # Kinds of leaving objects that are not served. None: the kind is really gone.
     unserved: Mapping[tuple[str, str], Unreadable | None] = field(default_factory=dict)
     # From a kustomize inventory: the live objects that were recorded as referring to each key.
@@ -73,6 +80,7 @@ class Observed:
     history_record: Json | None = None
     run_record: Json | None = None
     unfinished_run: SharedRun | None = None
+    admission: Admission = field(default_factory=Admission)
     may_do_anything: bool = True
     # The answers to earlier Questions.
     denied: Mapping[Right, bool] = field(default_factory=dict)

@@ -49,8 +49,8 @@ class Work(StrEnum):
 
     OBJECTS = "objects"  # write or delete some
     HOOKS = "hooks"
-    INVENTORY = "inventory"  # let go of entries
     HELM_RECORDS = "helm_records"  # relabel them
+    INVENTORY = "inventory"  # let go of entries, or take lost ones back
     INTERRUPTED_RUN = "interrupted_run"  # bring it to an end
 
 
@@ -74,6 +74,7 @@ class Options:
     allow_replace: bool = False
     force_conflicts: bool = False
     forget_helm_release: bool = False
+    reclaim: bool = False
     rollback_to: str | None = None  # a revision
 
     @property
@@ -96,6 +97,28 @@ class Change:
     origin: Origin | None = None
     owner: FieldOwner | None = None  # who set the live value, when it was not us
     position: FieldPath = ()  # the same field, as keys and list positions in the manifest
+    stamped: bool = False  # admission writes a new value each time, so none can be approved
+
+
+@dataclass(frozen=True)
+class Surplus:
+    """A field in which an object differs from what a first sync would make. A sync leaves it."""
+
+    path: str
+    manager: str | None  # None: the server kept it from an earlier state
+    by_hand: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.manager or 'kept by the server'})"
+
+
+@dataclass(frozen=True)
+class Taken:
+    """An object that goes with a deleted one."""
+
+    key: ObjectKey
+    uid: str
+    derived: bool  # controllers make and remove such objects all the time: pods, say
 
 
 @dataclass(frozen=True)
@@ -112,6 +135,10 @@ class Task:
     impact: tuple[str, ...] = ()
     # Worth knowing, but not part of what is approved, such as "not checked by the server".
     notes: tuple[Reason, ...] = ()
+    warnings: tuple[str, ...] = ()  # the server's
+    surplus: tuple[Surplus, ...] = ()
+    takes: tuple[Taken, ...] = ()
+    orphans: bool = False  # its delete leaves what it owns
     # Deleting it needs `allow_dangerous`; in a dialog, its name typed.
     dangerous: bool = False
     # A `keep` that still counts as a difference: a later sync may prune it.
@@ -176,6 +203,7 @@ class Plan:
     last_synced: str | None = None  # the commit of the last sync that succeeded
     # Inventory entries that a run drops without deleting anything.
     let_go: tuple[tuple[ObjectKey, Entry], ...] = ()
+    reclaims: tuple[ObjectKey, ...] = ()  # live objects that it enters in the inventory again
     ends_interrupted_run: bool = False
     forgotten_helm_records: tuple[ObjectKey, ...] = ()
 
@@ -205,8 +233,8 @@ class Plan:
         due = {
             Work.OBJECTS: any(self.counts[action] for action in (*APPLYING, Action.PRUNE)),
             Work.HOOKS: self.counts[Action.HOOK],
-            Work.INVENTORY: self.let_go,
             Work.HELM_RECORDS: self.forgotten_helm_records,
+            Work.INVENTORY: self.let_go or self.reclaims,
             Work.INTERRUPTED_RUN: self.ends_interrupted_run,
         }
         return frozenset(work for work, is_due in due.items() if is_due)

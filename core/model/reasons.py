@@ -13,6 +13,7 @@ class Switch(StrEnum):
     ALLOW_DANGEROUS = "allow_dangerous"
     ALLOW_REPLACE = "allow_replace"
     FORCE_CONFLICTS = "force_conflicts"
+    RECLAIM = "reclaim"
 
     @property
     def flag(self) -> str:
@@ -35,6 +36,8 @@ class Cause(StrEnum):
     # An object is unknown or blocked.
     UNREADABLE = "unreadable", "{0}"
     REFUSED = "refused", "{0}"
+    SUCCESSOR_REFUSED = "successor_refused", "its replacement would be refused: {0}"
+    PRUNE_FIRST = "prune_first", "{0}; {1} is in the way and has left Git, so prune first"
     UNOWNED = "unowned", "{0}; --inventory-policy adopt_if_no_inventory adopts it"
     OTHER_PROJECT = (
         "other_project",
@@ -98,7 +101,21 @@ class Cause(StrEnum):
         "it has the sync option Prune=confirm; {use} {allow_dangerous} to prune it",
     )
 
+    LOST = "lost", "it names this project, whose inventory lost it; {use} {reclaim} to take it back"
+
+    # What would go with a delete must stay.
+    IN_GIT = "in_git", "it is in Git"
+    ANOTHERS = "anothers", 'it belongs to another project (inventory "{0}")'
+    MARKED_TO_STAY = "marked_to_stay", "it is marked to be kept"
+    UNAPPROVED = "unapproved", "it was not in the plan"
+    TAKES_UNKNOWN = (
+        "takes_unknown",
+        "cannot tell what goes with it ({0}); {use} {allow_dangerous} to delete it",
+    )
+
     # Notes on a task.
+    SURPLUS = "surplus", "not in Git, and left as it is: {0}"
+    TAKES_UNSEEN = "takes_unseen", "more may go with it than is listed: {0}"
     NOT_CHECKED = "not_checked", "not checked by the server: {0}"
     LOCAL_DIFF = "local_diff", "a local diff: {0}"
     SET_BY_HAND = "set_by_hand", "set by hand, not in Git, and left as it is: {0}"
@@ -162,6 +179,7 @@ class Cause(StrEnum):
 class Reason:
     cause: Cause
     details: tuple[str, ...] = ()
+    taken: str = ""  # it is said of this object, which a delete would take along
 
     @property
     def unlocked_by(self) -> Switch | None:
@@ -171,7 +189,8 @@ class Reason:
     def worded(self, name: Callable[[Switch], str], use: str) -> str:
         """In a front end's terms: its name for a switch, and its verb for setting one."""
         switches = {switch.value: name(switch) for switch in Switch}
-        return self.cause.words.format(*self.details, use=use, **switches)
+        words = self.cause.words.format(*self.details, use=use, **switches)
+        return f"deleting it would take {self.taken}: {words}" if self.taken else words
 
     def __str__(self) -> str:
         return self.worded(lambda switch: switch.flag, "pass")

@@ -8,128 +8,129 @@ from dataclasses import dataclass, replace
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.compare.comparer import Comparer, content
-from core.compare.field_sets import union, without
-from core.compare.fingerprint import fingerprint
-from core.compare.local_merge import local_merge
-from core.compare.managers import Managers, our_fields
-from core.compare.strays import find_strays
+from core.compare.fingerprint import Fingerprint
+from core.compare.rewrites import find_rewrites
+from core.desired.normalise import named
 from core.desired.objects import DesiredObject
+from core.model.admission import Admission
 from core.model.keys import Json
+from core.model.kinds import node_ports
 from core.model.observed import Comparison
 from core.model.resources import Resource
+from core.observe.update_trial import UpdateTrial
 
-_CONFLICT = re.compile(r'conflict with "([^"]*)"')
 _IMMUTABLE = re.compile(
     r"immutable|may not change|cannot change|may not be (changed|updated)|can ?not be changed"
     r"|updates to \w+( spec)? .*are forbidden|may not add or remove containers",
     re.IGNORECASE,
 )
+_QUOTA_REQUEST = re.compile(r"exceeded quota: .*, requested: (\S+), used: ")
 _LONGEST_REFUSAL = 600
-_SERVER_OWNED = ("managedFields", "resourceVersion", "generation")
+
+
+def trial_name(name: str) -> str:
+    """A free name that is no longer than a short name's kind allows."""
+    return f"{name[: max(len(name) - 6, 40)].rstrip('.')}-trial"
 
 
 @dataclass(frozen=True)
 class DryRuns:
     client: Client
     comparer: Comparer
+    admission: Admission
 
     async def compare(
-        self, desired: DesiredObject, resource: Resource, live: Json | None
+        self, desired: DesiredObject, resource: Resource, live: Json | None, last: Fingerprint
     ) -> Comparison:
-        body = self.comparer.body_for(desired, live)
+        warnings: list[str] = []
+        rewrites = self.admission.may_rewrite(resource)
         try:
-            if live is not None:
-                return await self._over_live(desired, resource, body, live)
-            await self.client.apply(resource, body, force=True, dry_run=True)
-            return Comparison(None, body, body, checked=True)
+            if live is None:
+                comparison = await self._creation(desired.body, resource, warnings)
+            else:
+                comparison = await UpdateTrial(
+                    self.client, self.comparer, desired, resource, live, last, rewrites, warnings
+                ).run()
         except ApiError as error:
-            return self._refused(desired, live, error)
+            comparison = self._refused(desired, live, last, error)
+        replaced = comparison.immutable or (desired.is_always_replaced and comparison.changes)
+        if live is not None and replaced and not (comparison.refusal or comparison.unanswered):
+            comparison = await self.with_successor(comparison, desired, resource, live, warnings)
+        return replace(comparison, warnings=tuple(warnings)) if warnings else comparison
 
-    async def _over_live(
-        self, desired: DesiredObject, resource: Resource, body: Json, live: Json
+    async def with_successor(
+        self,
+        comparison: Comparison,
+        desired: DesiredObject,
+        resource: Resource,
+        live: Json,
+        warnings: list[str],
     ) -> Comparison:
-        managers = self.comparer.managers(live)
-        conflicts: tuple[str, ...] = ()
-        force = not any(managers.is_controller(entry["manager"]) for entry in managers.others())
-        while True:
-            try:
-                result = await self.client.apply(resource, body, force=force, dry_run=True)
-                break
-            except ApiError as error:
-                if error.status == 409 and not force:
-                    force, conflicts = True, _held_by_controllers(error, managers)
-                elif strays := find_strays(managers, body, error.causes):
-                    comparison = await self._without_strays(desired, resource, body, live, strays)
-                    return replace(comparison, conflicts=conflicts)
-                else:
-                    raise
-        predicted = await self._without_leftovers(desired, resource, live, result)
-        comparison = self.comparer.compare(desired, live, body, predicted)
-        settled = not comparison.changes and our_fields(result) == our_fields(live)
-        return replace(
-            comparison,
-            checked=True,
-            conflicts=conflicts,
-            stale_fields=not comparison.changes and not settled,
-            fingerprint=fingerprint(body, live) if settled else "",
-        )
+        """With the server's word on creating the object anew, which an update does not tell.
 
-    async def _without_leftovers(
-        self, desired: DesiredObject, resource: Resource, live: Json, result: Json
-    ) -> Json:
-        if (handover := self.comparer.handover(desired, live)) is None:
-            return result
-        rest: Json = without(result, handover.ours, union((our_fields(result), handover.others)))
-        if content(rest, desired.body) == content(result, desired.body):
-            return rest
-        return await self._try_content(resource, live, rest)
+        Schema and admission come before storage, so "already exists" means that both agreed.
+        """
+        body = desired.body
+        try:
+            if self.client.transport.read_only:  # it allows no POST
+                await self._creation(named(body, trial_name(desired.key.name)), resource, warnings)
+            else:
+                await self.client.create(resource, body, dry_run=True, warnings=warnings)
+        except ApiError as error:
+            if error.lacks_rights:
+                return replace(comparison, checked=False, unchecked_because="you may not create it")
+            if not _ends_with_the_old_one(error, resource, live):
+                return _with_refusal(comparison, error)
+        return replace(comparison, checked=True)
 
-    async def _without_strays(
-        self, desired: DesiredObject, resource: Resource, body: Json, live: Json, strays: Json
+    async def _creation(self, body: Json, resource: Resource, warnings: list[str]) -> Comparison:
+        made = await self.client.apply(resource, body, force=True, dry_run=True, warnings=warnings)
+        may_differ = self.admission.may_rewrite(resource)
+        rewritten = find_rewrites(body, content(made, body)) if may_differ else ()
+        return Comparison(None, body, body, checked=True, rewritten=rewritten)
+
+    def _refused(
+        self, desired: DesiredObject, live: Json | None, last: Fingerprint, error: ApiError
     ) -> Comparison:
-        handover = self.comparer.handover(desired, live, strays)
-        assert handover is not None
-        predicted = await self._try_content(resource, live, local_merge(live, body, handover.ours))
-        return replace(
-            self.comparer.compare(desired, live, body, predicted), checked=True, strays=strays
-        )
-
-    async def _try_content(self, resource: Resource, live: Json, wanted: Json) -> Json:
-        """An apply's dry-run cannot include the handover, so its outcome is tried as a patch."""
-        patch = _overwrite(live, wanted, "", ("metadata", "status"))
-        patch += _overwrite(live["metadata"], wanted["metadata"], "/metadata", _SERVER_OWNED)
-        return await self.client.patch(resource, live, patch, dry_run=True)
-
-    def _refused(self, desired: DesiredObject, live: Json | None, error: ApiError) -> Comparison:
+        if live is not None and (equal := self.comparer.by_fingerprint(desired, live, last)):
+            # Nothing would be written, so nothing is in the way.
+            said = () if error.lacks_rights else (f"a write to it would fail: {_brief(error)}",)
+            return replace(equal, warnings=said)
         if error.lacks_rights:
-            return self.comparer.locally(desired, live, "you may not dry-run it")
-        comparison = self.comparer.locally(desired, live, None)
+            return self.comparer.locally(desired, live, last, "you may not dry-run it")
+        comparison = self.comparer.locally(desired, live, last, None)
         if live is not None and error.status == 422 and error.causes:
-            fields = dict.fromkeys(str(cause.get("field", "a field")) for cause in error.causes)
-            # With any other fault, the replacement would be refused after the old one was gone.
-            if all(_IMMUTABLE.search(cause["message"]) for cause in error.causes):
+            fixed = [cause for cause in error.causes if _IMMUTABLE.search(cause["message"])]
+            # Any other fault is the new object's too, and its own trial will name it.
+            if fields := dict.fromkeys(str(cause.get("field", "a field")) for cause in fixed):
                 return replace(comparison, immutable=", ".join(fields))
-        text = " ".join(str(error).split())
-        if len(text) > _LONGEST_REFUSAL:
-            text = f"{text[: _LONGEST_REFUSAL // 2]} ... {text[-_LONGEST_REFUSAL // 2 :]}"
-        if error.passing or error.status == 409:
-            return replace(comparison, unanswered=text)
-        return replace(comparison, refusal=text, complaint=error.unmasked)
+        return _with_refusal(comparison, error)
 
 
-def _held_by_controllers(conflict: ApiError, managers: Managers) -> tuple[str, ...]:
-    return tuple(
-        f"{cause.get('field', '').removeprefix('.')} is held by {found[1]}"
-        for cause in conflict.causes
-        if (found := _CONFLICT.match(cause["message"])) and managers.is_controller(found[1])
+def _ends_with_the_old_one(error: ApiError, resource: Resource, live: Json) -> bool:
+    """Whether all that stands in the successor's way is what the live object holds."""
+    if error.status == 409:
+        return True
+    if asked := _QUOTA_REQUEST.search(error.unmasked):
+        names = (amount.partition("=")[0] for amount in asked[1].split(","))
+        return all(
+            name.removeprefix("count/").partition(".")[0] == resource.plural for name in names
+        )
+    held = [*map(str, node_ports(live)), *((live.get("spec") or {}).get("clusterIPs") or ())]
+    return bool(error.causes) and all(
+        "already allocated" in cause["message"] and any(each in cause["message"] for each in held)
+        for cause in error.causes
     )
 
 
-def _overwrite(old: Json, new: Json, prefix: str, skipped: tuple[str, ...]) -> list[Json]:
-    return [
-        {"op": "add", "path": f"{prefix}/{name}", "value": new[name]}
-        if name in new
-        else {"op": "remove", "path": f"{prefix}/{name}"}
-        for name in {**old, **new}
-        if name not in skipped and old.get(name) != new.get(name)
-    ]
+def _with_refusal(comparison: Comparison, error: ApiError) -> Comparison:
+    if error.passing or error.status == 409:
+        return replace(comparison, unanswered=_brief(error))
+    return replace(comparison, checked=False, refusal=_brief(error), complaint=error.unmasked)
+
+
+def _brief(error: ApiError) -> str:
+    text = " ".join(str(error).split())
+    if len(text) > _LONGEST_REFUSAL:
+        text = f"{text[: _LONGEST_REFUSAL // 2]} ... {text[-_LONGEST_REFUSAL // 2 :]}"
+    return text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -14,26 +15,30 @@ from core.cluster.client import Client, for_each, together
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
 from core.compare.comparer import Comparer
+from core.compare.managers import was_applied
 from core.desired.charts import left_to_its_owner
 from core.desired.inputs import Inputs
 from core.desired.objects import Desired, place_objects
 from core.desired.selection import to_compare
+from core.model.admission import Admission
 from core.model.discovery import Discovery
 from core.model.errors import ClusterError
 from core.model.helm import HelmRecords, ReleaseName, helm_release_of
 from core.model.inventory import Inventory, Lineage, may_take
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import owner_of
+from core.model.kinds import owner_of, uid_of
 from core.model.live import Unreadable
-from core.model.neighbours import Listed
+from core.model.neighbours import Listed, Listing
 from core.model.observed import Observed, Questions, Right
 from core.model.plan import Options
 from core.model.resources import CONFIG_MAPS, CRDS, NAMESPACES
 from core.model.view import SharedRun
+from core.observe.admission import read_admission
 from core.observe.comparisons import Comparisons, ShowActivity
 from core.observe.dry_run import DryRuns
 from core.observe.helm_records import read_helm_records
 from core.observe.inventory_home import find_home, inventories_with_id
+from core.observe.lost import is_behind, listed_elsewhere, search_all_kinds
 from core.observe.neighbours import list_neighbours
 from core.prune.inventory import read_inventory
 from core.prune.legacy_inventory import read_referrers
@@ -42,7 +47,8 @@ from core.records.run_record import unfinished_run
 OnChange = Callable[[ObjectKey | None], None]
 
 # No watch covers the neighbours, so a list of them is not believed for long.
-_LISTED_SECONDS = 5.0
+_USERS_SECONDS = 5.0
+_CONTENTS_SECONDS = 30.0  # a list of every kind costs more
 
 
 class Observer:
@@ -60,18 +66,22 @@ class Observer:
         self.home = desired.home
         self.live = LiveSet(client, self.home.object_label)
         self.records = LiveSet(client, self.home.state_label)
-        dry_runs = DryRuns(client, Comparer(desired.inputs.config))
-        self.comparisons = Comparisons(dry_runs, desired.objects, self.live, discovery)
+        dry_runs = DryRuns(client, Comparer(desired.inputs.config), Admission())
+        self.comparisons = Comparisons(
+            dry_runs, desired.objects, self.live, discovery, self._denies
+        )
         self._access = Access(client.transport)
         self._other_projects: dict[str, Lineage] = {}
         self._referrers: dict[ObjectKey, list[Json]] = {}
         self._leaving: frozenset[ObjectKey] = frozenset()
+        self._unlisted: set[ObjectKey] = set()
+        self._searched = False
         self._home_exists = True
         self._descends: bool | None = True
         self._unserved: dict[tuple[str, str], Unreadable | None] = {}
         self._listed: Listed = {}
-        self._listed_until = 0.0
         self._helm_records: dict[ReleaseName, HelmRecords] = {}
+        self._listed_until: dict[Listing, float] = {}
         self._watching = False
 
     @classmethod
@@ -91,6 +101,7 @@ class Observer:
             self.live.read(wanted),
             self.records.read(dict.fromkeys(records, CONFIG_MAPS)),
             self._access.may_do_anything(),
+            self._read_admission(),
         )
         self._leave_shared_crds()
         await together(self._read_inventory(), self._read_helm_records())
@@ -101,12 +112,16 @@ class Observer:
     ) -> Observed:
         """With `verify`, no earlier finding is trusted."""
         await self._catch_up()
+        if options.reclaim and not self._searched:
+            await self._look_for_lost(self._inventory, everywhere=True)
+        lost = self._lost()
         keys = to_compare(self.desired, options, self.discovery)
         comparisons = await self.comparisons.refresh(
             keys, self._inventory.entries, verify=verify, progress=progress
         )
-        if self._listed_until < time.monotonic():
-            self._listed = {}
+        now = time.monotonic()
+        self._listed_until = {each: at for each, at in self._listed_until.items() if at > now}
+        self._listed = {each: self._listed[each] for each in self._listed_until}
         return Observed(
             cluster=self.cluster,
             context=self.client.transport.target.context,
@@ -114,7 +129,8 @@ class Observer:
             inventory=self._inventory,
             live=self.live.snapshot(),
             comparisons=comparisons,
-            leaving=self._leaving,
+            leaving=self._leaving | lost if options.reclaim else self._leaving,
+            lost=lost,
             unserved=dict(self._unserved),
             referrers=self._referrers,
             other_projects=dict(self._other_projects),
@@ -124,19 +140,21 @@ class Observer:
             history_record=self._record(self.home.key("history")),
             run_record=self._record(self.home.key("run")),
             unfinished_run=self.unfinished_run(),
+            admission=self.comparisons.dry_runs.admission,
             may_do_anything=await self._access.may_do_anything(),
             listed=self._listed,
         )
 
     async def answer(self, observed: Observed, questions: Questions) -> Observed:
         async def denies(right: Right) -> tuple[Right, bool]:
-            return right, await self._access.denies(*right)
+            return right, await self._denies(right)
 
         listed, denied = await together(
             list_neighbours(self.client, questions.listings), for_each(questions.rights, denies)
         )
-        if not self._listed:
-            self._listed_until = time.monotonic() + _LISTED_SECONDS
+        for listing in listed:
+            seconds = _USERS_SECONDS if listing.whole else _CONTENTS_SECONDS
+            self._listed_until[listing] = time.monotonic() + seconds
         self._listed = {**observed.listed, **listed}
         return replace(observed, listed=self._listed, denied={**observed.denied, **dict(denied)})
 
@@ -152,7 +170,7 @@ class Observer:
     @property
     def has_expired(self) -> bool:
         """True when something that no watch covers should be looked at again."""
-        old_lists = bool(self._listed) and self._listed_until < time.monotonic()
+        old_lists = min(self._listed_until.values(), default=math.inf) < time.monotonic()
         return old_lists or self.comparisons.has_expired
 
     @cached_property
@@ -164,8 +182,9 @@ class Observer:
         return record.shared(self.client.transport.server_time()) if record else None
 
     async def look_again(self) -> None:
-        """Forgets the user's rights, and retries the reads that failed."""
+        """Forgets the user's rights and the webhooks, and retries the reads that failed."""
         self._access = Access(self.client.transport)
+        await self._read_admission()
         failed = [key for key, live in self.live.objects.items() if isinstance(live, Unreadable)]
         await for_each(failed, self.live.look_up)
         if any(found.keys for found in self._helm_records.values()):
@@ -183,6 +202,45 @@ class Observer:
         owners = {owner_of(self.live.found(key)) for key in self.live.objects}
         unnamed = {owner for owner in owners if owner} - {self.home.id, *self._other_projects}
         await for_each(unnamed, self._read_lineage)
+
+    async def _denies(self, right: Right) -> bool:
+        return await self._access.denies(*right)
+
+    async def _read_admission(self) -> None:
+        self.comparisons.use(await read_admission(self.client, self.discovery))
+
+    async def _look_for_lost(self, inventory: Inventory, *, everywhere: bool = False) -> None:
+        """The kinds in Git were listed anyway. The rest are searched on a sign of loss."""
+        home, objects = self.home, self.desired.objects
+        found = {key for key, live in self.live.unasked.items() if was_applied(live, home)}
+        unlisted = objects.keys() - inventory.entries.keys()
+        if not self._searched and (
+            everywhere
+            or found - inventory.entries.keys() - objects.keys()
+            or any(was_applied(self.live.found(key), home) for key in unlisted)
+            or is_behind(inventory, self._record(home.key("history")))
+        ):
+            self._searched = True
+            namespaces = {
+                key.namespace for key in (*objects, *inventory.entries, home.inventory_key)
+            }
+            found |= await search_all_kinds(self.client, home, self.discovery, namespaces - {""})
+        found -= {*objects, *self.desired.skipped, *inventory.entries, *self._unlisted}
+        if found:
+            found -= await listed_elsewhere(self.client, home, found)
+            await self._read_objects(found)
+            self._unlisted |= found
+
+    def _lost(self) -> frozenset[ObjectKey]:
+        unlisted = self._unlisted - self._inventory.entries.keys()
+        known = {
+            uid_of(self.live.found(k)) for k in self.live.objects if unlisted and k not in unlisted
+        }
+        return frozenset(
+            key
+            for key in unlisted
+            if was_applied(live := self.live.found(key), self.home) and uid_of(live) not in known
+        )
 
     def _record(self, key: ObjectKey) -> Json | None:
         found = self.records.objects[key]
@@ -214,6 +272,7 @@ class Observer:
         leaving = {self._identity_of(key) for key in inventory.entries.keys() - in_git} - in_git
         await together(self._read_objects(leaving), self._read_ancestry(inventory.lineage.commit))
         await self._read_referrers(leaving)
+        await self._look_for_lost(inventory)
         if head is None:
             with contextlib.suppress(ApiError):
                 found = await self.client.get(NAMESPACES, "", self.home.namespace)

@@ -8,11 +8,12 @@ from core.compare.comparer import content
 from core.compare.managers import Managers
 from core.desired.objects import Desired, DesiredObject
 from core.model.inventory import may_take
-from core.model.keys import Json
+from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import (
     CRD,
     DANGEROUS,
     NAMESPACE,
+    STATEFUL_SET,
     finalizers_of,
     is_terminating,
     owner_of,
@@ -24,6 +25,7 @@ from core.model.reasons import Cause, Reason
 from core.model.secrets import masked
 from core.model.text import some_of
 from core.plan.impact import delete_impact, update_impact
+from core.plan.mending import leaving_obstacles, mended
 from core.plan.ownership import name_owner, why_not_taken
 
 
@@ -35,7 +37,9 @@ class Actions:
 
     def tasks_for(self, wanted: DesiredObject, comparison: Comparison) -> tuple[Task, ...]:
         """One task, or for a hook one for each of its phases."""
-        live = comparison.live
+        live, menders = comparison.live, tuple[ObjectKey, ...]()
+        if comparison.complaint:
+            comparison, menders = mended(wanted, comparison, self.desired, self.observed)
         after = masked(comparison.after)
         first = Task(
             wanted.key,
@@ -43,10 +47,12 @@ class Actions:
             wanted.steps[0].phase,
             wanted.steps[0].wave,
             changes=comparison.changes,
-            notes=self._notes(comparison),
+            notes=_notes(comparison),
+            warnings=comparison.warnings,
+            surplus=comparison.surplus,
             delete_policies=wanted.directives.delete_policies,
             in_turn=wanted.directives.helm_hook,
-            depends_on=wanted.directives.depends_on,
+            depends_on=wanted.directives.depends_on + menders,
             server_checked=comparison.checked,
             uid=uid_of(live),
             origin=wanted.manifest.origin,
@@ -74,7 +80,10 @@ class Actions:
         if live is not None and is_terminating(live) and not wanted.is_hook:
             return Cause.BEING_DELETED.of(finalizers_of(live))
         if comparison.refusal:
-            return Cause.REFUSED.of(comparison.refusal)
+            if other := next(leaving_obstacles(wanted, comparison, self.observed), None):
+                return Cause.PRUNE_FIRST.of(comparison.refusal, other)
+            cause = Cause.SUCCESSOR_REFUSED if comparison.immutable else Cause.REFUSED
+            return cause.of(comparison.refusal)
         forced = self.options.force_conflicts or not wanted.directives.options.isdisjoint(
             ("Force=true", "Replace=true")
         )
@@ -89,22 +98,33 @@ class Actions:
             notes = (Cause.EARLIER_HOOK.of(),) if earlier else ()
             return replace(task, action=Action.HOOK, changes=(), notes=(*task.notes, *notes))
         if live is None:
-            return replace(task, action=Action.CREATE)
+            rewritten = ", ".join(comparison.rewritten)
+            impact = (f"admission rewrites {rewritten}",) if rewritten else ()
+            return replace(task, action=Action.CREATE, impact=impact)
         if comparison.immutable:
             return self._replacement(task, wanted, live, Cause.IMMUTABLE.of(comparison.immutable))
         if not task.changes:
             return task
         if wanted.is_always_replaced:
             return self._replacement(task, wanted, live, Cause.ALWAYS_REPLACED.of())
-        impact = update_impact(task, live, comparison.after)
-        impact += tuple(f"takes a field from a controller: {held}" for held in comparison.conflicts)
-        return replace(task, action=Action.UPDATE, reason=self._adoption(task, live), impact=impact)
+        taken = (f"takes a field from a controller: {held}" for held in comparison.conflicts)
+        task = replace(task, impact=(*update_impact(task, live, comparison.after), *taken))
+        return replace(task, action=Action.UPDATE, reason=self._adoption(task, live))
 
     def _replacement(self, task: Task, wanted: DesiredObject, live: Json, why: Reason) -> Task:
         kind = task.key.group_kind
         if kind in (NAMESPACE, CRD):
             return blocked(task, Cause.NEVER_REPLACED.of(why, task.key.kind))
-        task = replace(task, impact=delete_impact(task.key, live, "foreground"))
+        # Nothing of the old object is left.
+        notes = tuple(n for n in task.notes if n.cause not in (Cause.SET_BY_HAND, Cause.SURPLUS))
+        task = replace(
+            task, notes=notes, surplus=(), impact=delete_impact(task.key, live, "foreground")
+        )
+        selectors = (dig(side, "spec", "selector") for side in (live, wanted.body))
+        if kind == STATEFUL_SET and next(selectors) == next(selectors):
+            # The new one adopts them, so nothing stops and no data goes.
+            impact = ("keeps its pods and claims", "existing claims keep their size and class")
+            task = replace(task, orphans=True, impact=impact)
         if not self.options.allow_replace and "Force=true" not in wanted.directives.options:
             return blocked(task, Cause.NEEDS_REPLACE.of(why))
         task = replace(task, dangerous=kind in DANGEROUS)
@@ -121,17 +141,17 @@ class Actions:
         )
         return Cause.ADOPTED_FROM.of(whose) if whose else Cause.ADOPTED.of()
 
-    def _notes(self, comparison: Comparison) -> tuple[Reason, ...]:
-        notes = []
-        if comparison.unchecked_because:
-            how = Cause.NOT_CHECKED if comparison.live is None else Cause.LOCAL_DIFF
-            notes.append(how.of(comparison.unchecked_because))
-        if comparison.live is not None:
-            managers = Managers(comparison.live, self.desired.inputs.config.hand_edit_managers)
-            changed = tuple(change.path for change in comparison.changes)
-            if added := [each for each in managers.added_by_hand() if not each.startswith(changed)]:
-                notes.append(Cause.SET_BY_HAND.of(some_of(added, 5)))
-        return tuple(notes)
+
+def _notes(comparison: Comparison) -> tuple[Reason, ...]:
+    notes = []
+    if comparison.unchecked_because:
+        how = Cause.NOT_CHECKED if comparison.live is None else Cause.LOCAL_DIFF
+        notes.append(how.of(comparison.unchecked_because))
+    for cause in (Cause.SET_BY_HAND, Cause.SURPLUS) if comparison.surplus else ():
+        by_hand = cause is Cause.SET_BY_HAND
+        if fields := [str(each) for each in comparison.surplus if each.by_hand == by_hand]:
+            notes.append(cause.of(", ".join(fields)))
+    return tuple(notes)
 
 
 def blocked(task: Task, reason: Reason) -> Task:

@@ -11,11 +11,21 @@ _SMALLEST_GUARDED_INVENTORY = 10
 
 
 def find_dangers(
-    inputs: Inputs, inventory: Inventory, *, empty: bool, prunes: int, descends: bool | None
+    inputs: Inputs,
+    inventory: Inventory,
+    *,
+    reclaimed: int,
+    empty: bool,
+    prunes: int,
+    descends: bool | None,
 ) -> tuple[list[Reason], list[str]]:
     """The dangers, and the mere warnings."""
     dangers, warnings = [], []
-    owned, lineage, identity = len(inventory.entries), inventory.lineage, inputs.identity
+    owned, lineage, identity = (
+        len(inventory.entries) + reclaimed,
+        inventory.lineage,
+        inputs.identity,
+    )
     if empty and (owned or inventory.head is None):
         loss = counted(prunes, "object")
         dangers.append(Cause.EMPTIED_BUILD.of(loss) if prunes else Cause.EMPTY_BUILD.of())

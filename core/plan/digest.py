@@ -41,6 +41,7 @@ def plan_digest(
         options.forget_helm_release,
         config.inventory_policy,
         config.prune_propagation_policy,
+        *["reclaim"] * options.reclaim,
     ]
     actions = [
         [
@@ -49,7 +50,12 @@ def plan_digest(
             task.phase,
             task.wave,
             None if task.action is Action.HOOK else task.uid,
-            [[change.path, change.live, change.desired] for change in task.changes],
+            [
+                [change.path, change.live, change.desired]
+                for change in task.changes
+                if not change.stamped
+            ],
+            *(taken.uid for taken in task.takes if not taken.derived),
             live_versions.get(task.key),
         ]
         for task in tasks

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey, dig
-from core.model.kinds import CLAIM, CRD, JENKINS, JOB, NAMESPACE, SECRET, VOLUME, WORKLOADS
+from core.model.kinds import CLAIM, CRD, JENKINS, JOB, NAMESPACE, SECRET, SERVICE, VOLUME, WORKLOADS
 from core.model.plan import Task
 from core.model.text import counted
 
@@ -42,6 +42,9 @@ def _rollout_impact(live: Json, after: Json) -> tuple[str, ...]:
             impact.append(f"rolls {pods}")
     if old != new:
         impact.append(f"scales from {old} to {new}")
+        policy = dig(after, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+        if policy == "Delete" and isinstance(old, int) and isinstance(new, int) and new < old:
+            impact.append(f"deletes the claims of {counted(old - new, 'pod')}, and their data")
     return tuple(impact)
 
 
@@ -66,6 +69,6 @@ def delete_impact(key: ObjectKey, live: Json, propagation: str) -> tuple[str, ..
         return (f"removes the kind {dig(live, 'spec', 'names', 'kind')} from the cluster",)
     if kind == JENKINS:
         return ("takes the controller and its home folder with it",)
-    if kind == ("", "Service") and dig(live, "spec", "type") == "LoadBalancer":
+    if kind == SERVICE and dig(live, "spec", "type") == "LoadBalancer":
         return ("gives up its load balancer and address",)
     return ()

@@ -35,7 +35,7 @@ def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Obse
 def hide_secrets(task: Task, redactor: Redactor, once_secret: Collection[str] = ()) -> Task:
     """`once_secret` are the tags of the fields that earlier syncs put secret values in."""
     after = task.after and redactor.object(task.after)
-    if task.before is task.after and not task.changes:
+    if task.before is task.after and not (task.changes or task.surplus or task.warnings):
         return task if after is task.after else replace(task, before=after, after=after)
     copies = {
         copy for side in (task.before, task.after) if side for copy in redactor.copies_in(side)
@@ -61,6 +61,8 @@ def hide_secrets(task: Task, redactor: Redactor, once_secret: Collection[str] = 
         reason=task.reason and reworded(task.reason),
         notes=tuple(map(reworded, task.notes)),
         impact=tuple(map(redactor, task.impact)),
+        warnings=tuple(map(redactor, task.warnings)),
+        surplus=tuple(replace(each, path=redactor(each.path)) for each in task.surplus),
         changes=changes,
         before=task.before and redactor.object(task.before, copies),
         after=task.after and redactor.object(task.after, copies),

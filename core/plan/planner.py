@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from core.compare.managers import was_applied
 from core.desired.objects import Desired, namespace_key, prerequisites
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import version_of
@@ -9,6 +10,7 @@ from core.model.neighbours import Neighbours, NotListed
 from core.model.observed import Comparison, Observed, Questions
 from core.model.plan import APPLYING, Action, Options, Plan, Task
 from core.model.reasons import Cause, Reason
+from core.model.text import some_of
 from core.plan.actions import Actions, blocked
 from core.plan.dangers import find_dangers
 from core.plan.digest import plan_digest
@@ -22,7 +24,7 @@ from core.plan.guards.context import GuardContext
 from core.plan.helm_releases import plan_take_over
 from core.plan.masking import hide_secrets, hide_secrets_in_plan, hides_a_change
 from core.plan.order import task_rank
-from core.plan.prunes import plan_prunes
+from core.plan.prunes import plan_deletes
 from core.plan.renames import pair_renames
 from core.plan.rights import mark_forbidden, unasked_rights
 
@@ -44,20 +46,22 @@ def make_plan(
         rewritten_uids={task.uid for task in tasks if task.uid and task.action in APPLYING},
     )
     try:
-        leaving, let_go = plan_prunes(observed, options, context)
+        tasks, let_go = plan_deletes(tasks, observed, options, context)
     except NotListed as unread:
         return Questions(listings=unread.listings)
-    tasks = sorted(tasks + leaving, key=task_rank)
+    tasks = sorted(tasks, key=task_rank)
     if rights := unasked_rights(tasks, desired, observed):
         return Questions(rights=rights)
     pair_renames(tasks, desired.objects, observed.live.found)
     obstacles = [*mark_forbidden(tasks, desired, observed), *_obstacles(tasks, desired, observed)]
+    unlisted = _unlisted(desired, observed)
     inputs, run = desired.inputs, observed.unfinished_run
     dangers, warnings = find_dangers(
         inputs,
         observed.inventory,
+        reclaimed=len(observed.lost) + len(unlisted),
         empty=all(each.is_hook for each in desired.objects.values()),
-        prunes=sum(task.action is Action.PRUNE for task in leaving),
+        prunes=sum(task.action is Action.PRUNE for task in tasks),
         descends=True if options.rollback_to else observed.descends,
     )
     dangers += overwritten_secrets(tasks, desired, observed)
@@ -82,12 +86,30 @@ def make_plan(
         ),
         dangers=tuple(dangers),
         obstacles=(*obstacles, *take_over.obstacles),
-        notices=(*inputs.build.notices, *desired.notices, *warnings, *take_over.notices),
+        notices=(
+            *inputs.build.notices,
+            *desired.notices,
+            *warnings,
+            *take_over.notices,
+            *_loss_notices(unlisted),
+        ),
         last_synced=observed.inventory.lineage.commit,
         let_go=tuple(let_go.items()),
+        reclaims=tuple(sorted({*unlisted, *observed.lost})) if options.reclaim else (),
         ends_interrupted_run=run is not None and not run.alive,
         forgotten_helm_records=tuple(take_over.forgotten),
     )
+
+
+def _unlisted(desired: Desired, observed: Observed) -> list[ObjectKey]:
+    """Objects in Git that this project applied, and that its inventory has lost."""
+    keys = observed.comparisons.keys() - observed.inventory.entries.keys()
+    return sorted(key for key in keys if was_applied(observed.live.found(key), desired.home))
+
+
+def _loss_notices(unlisted: list[ObjectKey]) -> list[str]:
+    lost = some_of(list(map(str, unlisted)))
+    return [f"the inventory has lost {lost}; a sync with --reclaim rebuilds it"] if lost else []
 
 
 def _version(live: Json | None) -> str | None:
@@ -112,7 +134,7 @@ def _tasks_in_git(actions: Actions, memo: Memo) -> list[Task]:
     objects, observed = actions.desired.objects, actions.observed
     tasks: list[Task] = []
     for key, comparison in observed.comparisons.items():
-        if (known := memo.get(key)) is None or known[0] is not comparison:
+        if (known := memo.get(key)) is None or known[0] is not comparison or comparison.refusal:
             made = actions.tasks_for(objects[key], comparison)
             if made[0].action is Action.UNCHANGED:
                 made = (hide_secrets(made[0], actions.desired.redactor),)

@@ -15,17 +15,18 @@ from core.model.observed import Observed
 from core.model.plan import Action, Entry, Options, Phase, Task
 from core.model.reasons import Cause
 from core.model.secrets import masked
-from core.plan.guards import find_holds
+from core.plan.actions import blocked
+from core.plan.deletes import guard_deletes
 from core.plan.guards.context import GuardContext, Hold
 from core.plan.guards.dangerous_kind import needs_consent
 from core.plan.impact import delete_impact
 from core.plan.order import prune_waves
 
 
-def plan_prunes(
-    observed: Observed, options: Options, context: GuardContext
+def plan_deletes(
+    in_git: list[Task], observed: Observed, options: Options, context: GuardContext
 ) -> tuple[list[Task], dict[ObjectKey, Entry]]:
-    """The tasks, and the inventory entries that go without a delete."""
+    """All of the plan's tasks, and the inventory entries that go without a delete."""
     tasks: list[Task] = []
     let_go: dict[ObjectKey, Entry] = {}
     present: dict[ObjectKey, Json] = {}
@@ -38,24 +39,25 @@ def plan_prunes(
             let_go[key] = Entry.DROPPED
         else:
             present[key] = live
-    if not present:
-        return tasks, let_go
-    config = context.desired.inputs.config
-    if general := _hold_on_all(context.desired, options):
-        holds = dict.fromkeys(present, general)
-    else:
-        holds = find_holds(present, context)
-    waves = prune_waves(present)
-    for key, body in present.items():
-        task = _prune(key, body, waves[key])
-        if (hold := holds.get(key)) is None:
-            notes = (Cause.TERMINATING.of(finalizers_of(body)),) if is_terminating(body) else ()
-            impact = delete_impact(key, body, config.prune_propagation_policy)
-            tasks.append(replace(task, impact=impact, notes=notes))
-        else:
-            tasks.append(_kept(task, body, hold))
+    for key in sorted(select(observed.lost - observed.leaving, options, observed.discovery)):
+        if body := observed.live.found(key):
+            tasks.append(_kept(_prune(key, body, 0, "orphan"), body, Hold(Cause.LOST.of())))
+    waves, policy = prune_waves(present), context.desired.inputs.config.prune_propagation_policy
+    prunes = [_prune(key, body, waves[key], policy) for key, body in present.items()]
+    general = _hold_on_all(context.desired, options) if prunes else None
+    replacements = [task for task in in_git if task.action is Action.REPLACE]
+    passed, holds = guard_deletes(replacements + ([] if general else prunes), present, context)
+    for task in prunes:
+        if hold := general or holds.get(task.key):
+            tasks.append(_kept(task, present[task.key], hold))
             if hold.entry is not Entry.STAYS:
-                let_go[key] = hold.entry
+                let_go[task.key] = hold.entry
+        else:
+            tasks.append(passed[task.key])
+    for task in in_git:
+        if task.action is Action.REPLACE:
+            task = passed.get(task.key) or blocked(task, holds[task.key].reason)
+        tasks.append(task)
     return tasks, let_go
 
 
@@ -70,12 +72,15 @@ def _hold_on_all(desired: Desired, options: Options) -> Hold | None:
     return None
 
 
-def _prune(key: ObjectKey, live: Json, wave: int) -> Task:
+def _prune(key: ObjectKey, live: Json, wave: int, propagation: str) -> Task:
     return Task(
         key,
         Action.PRUNE,
         Phase.PRUNE,
         wave,
+        impact=delete_impact(key, live, propagation),
+        notes=(Cause.TERMINATING.of(finalizers_of(live)),) if is_terminating(live) else (),
+        orphans=propagation == "orphan",
         dangerous=needs_consent(key, live) is not None,
         depends_on=read_live_directives(live).depends_on,
         uid=uid_of(live),
@@ -90,6 +95,8 @@ def _kept(task: Task, live: Json, hold: Hold) -> Task:
         task,
         action=Action.KEEP,
         reason=hold.reason,
+        impact=(),
+        notes=(),
         pending=for_now and not extraneous,
         after=task.before,
     )

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
+from dataclasses import replace
 
 from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
 from core.compare.comparer import Comparer, same_content
-from core.compare.fingerprint import fingerprint
+from core.compare.fingerprint import Fingerprint
+from core.compare.strays import emptying_patch
 from core.desired.objects import DesiredObject
 from core.model.inventory import may_take
 from core.model.keys import Json, ObjectKey
@@ -18,6 +21,7 @@ from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
 from core.model.live import Unreadable
 from core.model.observed import Comparison
 from core.model.plan import Action, Task
+from core.model.reasons import Cause
 from core.model.resources import Resource
 from core.model.text import some_of
 from core.observe.dry_run import DryRuns
@@ -30,6 +34,10 @@ CONFLICT_TRIES = 8
 _MUST_NOT_EXIST = "1"
 _NEW_KIND_SECONDS = 30.0
 _CATCH_UP_SECONDS = 10.0
+_MAY_CATCH_UP = re.compile(
+    r"not found|could not find|not declared in schema|calling webhook|denied|quota"
+    r"|already allocated|violates PodSecurity|usage per|ratio per"
+)
 
 
 def only_if_absent(body: Json) -> Json:
@@ -41,6 +49,10 @@ def _only_over(body: Json, live: Json) -> Json:
     return body | {"metadata": body["metadata"] | pinned}
 
 
+def _set(field: str, value: object) -> Json:
+    return {"op": "replace", "path": f"/metadata/{field}", "value": value}
+
+
 class Applier:
     def __init__(self, client: Client, proposal: Proposal, live: LiveSet, waits: Waits) -> None:
         self.fingerprints: dict[ObjectKey, str] = {}
@@ -49,26 +61,35 @@ class Applier:
         self._desired = proposal.desired
         self._live = live
         self._comparer = Comparer(proposal.desired.inputs.config)
+        self._dry_runs = DryRuns(client, self._comparer, proposal.observed.admission)
+        self._proofs = proposal.observed.inventory.entries
         self._waits = waits
         self._discovery = proposal.observed.discovery
         self._discovering = asyncio.Lock()
 
     async def carry_out(
         self, task: Task, comparison: Comparison, deadline: Deadline, say: Say
-    ) -> None:
+    ) -> list[str]:
+        """Returns the server's warnings, but for those that the plan showed."""
         desired = self._desired.objects[task.key]
         resource = await self.resource_for(desired, deadline, say)
         if desired.readable is None:
             await self._start_reading(task.key, resource)
         if task.action is Action.REPLACE:
-            await self._make_room(desired, resource, comparison, deadline, say)
-        if task.action in (Action.CREATE, Action.REPLACE):
-            body, result = desired.body, await self.create(desired, resource, comparison)
+            await self._make_room(task, resource, comparison, deadline, say)
+        warnings: list[str] = []
+        if created := task.action in (Action.CREATE, Action.REPLACE):
+            body, result = desired.body, await self.create(desired, resource, comparison, warnings)
         else:
-            body, result = await self._update(desired, resource, comparison)
+            body, result = await self._update(desired, resource, comparison, warnings)
             self._waits.health.note_write(comparison.live or result, result)
         self._live.store(task.key, result)
-        self.fingerprints[task.key] = fingerprint(body, result)
+        # A warning keeps the object under dry-run, so that every plan shows it.
+        as_new = (created or comparison.accounted_for) and not warnings
+        self.fingerprints[task.key] = self._comparer.fingerprint(
+            desired, body, result, as_new=as_new
+        )
+        return [warning for warning in warnings if warning not in comparison.warnings]
 
     async def _start_reading(self, key: ObjectKey, resource: Resource) -> None:
         """A kind that is new could not be read while planning. One list serves all its objects."""
@@ -97,7 +118,9 @@ class Applier:
                 self._discovery = await discover(self._client.transport)
             return resource
 
-    async def send(self, resource: Resource, body: Json, *, checked: bool) -> Json:
+    async def send(
+        self, resource: Resource, body: Json, *, checked: bool, warnings: list[str] | None = None
+    ) -> Json:
         """What no dry-run could check may need what was made a moment ago to take effect."""
         if not resource.namespaced and "namespace" in body["metadata"]:
             metadata = {k: v for k, v in body["metadata"].items() if k != "namespace"}
@@ -105,15 +128,18 @@ class Applier:
         give_up = time.monotonic() + (0 if checked else _CATCH_UP_SECONDS)
         while True:
             try:
-                return await self._client.apply(resource, body, force=True)
+                return await self._client.apply(resource, body, force=True, warnings=warnings)
             except ApiError as error:
-                signs = ("not found", "could not find", "not declared in schema", "calling webhook")
-                if time.monotonic() >= give_up or not any(sign in error.unmasked for sign in signs):
+                if time.monotonic() >= give_up or not _MAY_CATCH_UP.search(error.unmasked):
                     raise
             await asyncio.sleep(0.25)
 
     async def create(
-        self, desired: DesiredObject, resource: Resource, comparison: Comparison
+        self,
+        desired: DesiredObject,
+        resource: Resource,
+        comparison: Comparison,
+        warnings: list[str],
     ) -> Json:
         key, home = desired.key, self._desired.home
         if key.group_kind == NAMESPACE:
@@ -121,7 +147,9 @@ class Applier:
         body = only_if_absent(desired.body)
         for _ in range(CONFLICT_TRIES):
             try:
-                return await self.send(resource, body, checked=comparison.checked)
+                return await self.send(
+                    resource, body, checked=comparison.checked, warnings=warnings
+                )
             except ApiError as error:
                 if error.status != 409:
                     raise
@@ -140,7 +168,7 @@ class Applier:
         raise RunFailed("it keeps changing; plan again")
 
     async def _update(
-        self, desired: DesiredObject, resource: Resource, planned: Comparison
+        self, desired: DesiredObject, resource: Resource, planned: Comparison, warnings: list[str]
     ) -> tuple[Json, Json]:
         assert planned.live is not None
         live, body = planned.live, planned.body
@@ -148,10 +176,16 @@ class Applier:
             live = latest
         for _ in range(CONFLICT_TRIES):
             try:
+                if emptied := emptying_patch(live, body, planned.emptied):
+                    live = await self._patch(resource, live, emptied)
+                    planned = replace(planned, live=live)
                 if handover := self._comparer.handover(desired, live, planned.strays):
-                    live = await self._hand_over(resource, live, handover.entries)
+                    live = await self._patch(
+                        resource, live, [_set("managedFields", handover.entries)]
+                    )
+                    planned = replace(planned, live=live)
                 return body, await self.send(
-                    resource, _only_over(body, live), checked=planned.checked
+                    resource, _only_over(body, live), checked=planned.checked, warnings=warnings
                 )
             except ApiError as error:
                 if error.status not in (404, 409):
@@ -159,10 +193,9 @@ class Applier:
             live, body = await self._still_as_planned(desired, resource, planned)
         raise RunFailed("it keeps changing; plan again")
 
-    async def _hand_over(self, resource: Resource, live: Json, entries: list[Json]) -> Json:
-        fields = {"managedFields": entries, "resourceVersion": live["metadata"]["resourceVersion"]}
-        patch = [{"op": "replace", "path": f"/metadata/{k}", "value": v} for k, v in fields.items()]
-        return await self._client.patch(resource, live, patch)
+    async def _patch(self, resource: Resource, live: Json, patch: list[Json]) -> Json:
+        pinned = _set("resourceVersion", live["metadata"]["resourceVersion"])
+        return await self._client.patch(resource, live, [*patch, pinned])
 
     async def _still_as_planned(
         self, desired: DesiredObject, resource: Resource, planned: Comparison
@@ -176,9 +209,14 @@ class Applier:
             return live, planned.body
         if not may_take(live, self._desired.home.id, self._desired.inputs.config.inventory_policy):
             raise RunFailed("another project took it after the plan was made; plan again")
-        now = await DryRuns(self._client, self._comparer).compare(desired, resource, live)
+        last = Fingerprint.parse(self._proofs.get(desired.key, ""))
+        now = await self._dry_runs.compare(desired, resource, live, last)
         approved = [(change.path, change.live, change.desired) for change in planned.changes]
-        moved = [c.path for c in now.changes if (c.path, c.live, c.desired) not in approved]
+        moved = [
+            c.path
+            for c in now.changes
+            if not c.stamped and (c.path, c.live, c.desired) not in approved
+        ]
         moved += [conflict for conflict in now.conflicts if conflict not in planned.conflicts]
         if moved:
             raise RunFailed(f"it changed after the plan was made ({some_of(moved)}); plan again")
@@ -186,23 +224,40 @@ class Applier:
 
     async def _make_room(
         self,
-        desired: DesiredObject,
+        task: Task,
         resource: Resource,
         planned: Comparison,
         deadline: Deadline,
         say: Say,
     ) -> None:
-        uid = uid_of(planned.live)
+        desired, uid = self._desired.objects[task.key], uid_of(planned.live)
         for _ in range(CONFLICT_TRIES):
             live = await self._live.look_up(desired.key)
             if isinstance(live, Unreadable):
                 raise RunFailed(live.reason)
             if live is not None and not is_terminating(live):
                 live, _body = await self._still_as_planned(desired, resource, planned)
-                if not await try_delete(self._client, resource, live, "foreground"):
+                await self._require_successor(desired, resource, live, planned)
+                propagation = "orphan" if task.orphans else "foreground"
+                if not await try_delete(self._client, resource, live, propagation):
                     continue
             return await self._waits.gone(desired.key, uid, deadline, say)
         raise RunFailed("it keeps changing; plan again")
+
+    async def _require_successor(
+        self, desired: DesiredObject, resource: Resource, live: Json, planned: Comparison
+    ) -> None:
+        """Earlier waves may have brought a policy, or lifted the one that refused it."""
+        give_up = time.monotonic() + (_CATCH_UP_SECONDS if planned.refusal else 0)
+        unasked = replace(planned, refusal=None, unchecked_because=None, checked=False)
+        while True:
+            now = await self._dry_runs.with_successor(unasked, desired, resource, live, [])
+            if now.checked:
+                return
+            if time.monotonic() >= give_up:
+                why = now.refusal or now.unanswered or now.unchecked_because
+                raise RunFailed(str(Cause.SUCCESSOR_REFUSED.of(why)))
+            await asyncio.sleep(0.25)
 
 
 async def try_delete(client: Client, resource: Resource, live: Json, propagation: str) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from core.cluster.client import Client, together
 from core.cluster.live import LiveSet
 from core.desired.secret_fields import mark_for, tags_in
+from core.desired.selection import selection_hash
 from core.model.events import Outcome, RunFinished
 from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
@@ -107,6 +108,7 @@ class Bookkeeper:
             key if key in objects else self._desired.identity_of(key, observed.discovery): proof
             for key, proof in self._inventory.entries.items()
         }
+        entries = dict.fromkeys(self._plan.reclaims, "") | entries
         for key, comparison in observed.comparisons.items():
             if not (objects[key].is_hook or objects[key].implied):
                 proof, last = proofs.get(key) or comparison.fingerprint, entries.get(key, "")
@@ -125,6 +127,7 @@ class Bookkeeper:
     def _lineage(self, *, succeeded: bool) -> Lineage:
         identity, old = self._desired.inputs.identity, self._inventory.lineage
         options, hooks = self._plan.options, self.progress.record.hooks
+        lost = self._observed.lost
         applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
@@ -133,6 +136,8 @@ class Bookkeeper:
             path=identity.path,
             commit=self._plan.revision.commit if succeeded else old.commit,
             content=self._desired.content if applied and not options.partial else old.content,
+            selection=selection_hash(self._desired.content, options) if applied else old.selection,
+            lost=str(len(lost)) if lost and not options.reclaim else None,
             held_at=self._held_at or (None if applied else old.held_at),
             releases=recorded_releases(self._proposal, hooks, succeeded=succeeded),
         )

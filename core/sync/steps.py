@@ -67,7 +67,7 @@ class Steps:
         comparison = self._proposal.observed.comparisons.get(key)
         if comparison is None or comparison.live is not None:
             return False
-        await self._tools.applier.create(self._desired.objects[key], NAMESPACES, comparison)
+        await self._tools.applier.create(self._desired.objects[key], NAMESPACES, comparison, [])
         return True
 
     async def perform(self, *, created_state_namespace: bool) -> str:

@@ -13,10 +13,11 @@ from typing import Any
 from core.cluster.client import for_each, stop
 from core.cluster.live import LiveSet
 from core.model.errors import GitopsError
-from core.model.events import HookOutput, StepFinished, StepStarted, TaskProgress, TaskState
+from core.model.events import HookOutput, Notice, StepFinished, StepStarted, TaskProgress, TaskState
 from core.model.keys import ObjectKey
 from core.model.kinds import CRD
 from core.model.plan import Action, Phase, Plan, Step, Task
+from core.model.reasons import Reason
 from core.plan.order import kind_rank
 from core.plan.proposal import Proposal
 from core.sync.applier import Applier
@@ -66,6 +67,7 @@ class Wave:
         self._write_failed = False
         self._background: set[asyncio.Task[None]] = set()
         self._crashed: list[BaseException] = []
+        self._holds: dict[ObjectKey, Reason | None] = {}  # on replacements
         self._said: dict[ObjectKey, str] = {}
 
     async def run(self) -> None:
@@ -119,8 +121,13 @@ class Wave:
                     return
                 await self._tools.pruner.look_around(tasks)
             for _, batch in groupby(tasks, key=kind_rank):
-                free = []
-                for task in batch:
+                free, alike = [], list(batch)
+                if replaced := [task for task in alike if task.action is Action.REPLACE]:
+                    await self._tools.pruner.look_around(replaced)
+                    self._holds |= {
+                        t.key: await self._tools.pruner.hold_on_takes(t) for t in replaced
+                    }
+                for task in alike:
                     if task.key in self._needs:
                         self._spawn(self._act_when_ready(task))
                     else:
@@ -168,8 +175,11 @@ class Wave:
                 return
             if task.action is not Action.UNCHANGED:
                 self._report(task, TaskState.RUNNING)
+            if hold := self._holds.get(task.key):
+                raise RunFailed(f"it was not replaced: {hold}")
             if task.action is not Action.UNCHANGED or comparison.stale_fields:
-                await tools.applier.carry_out(task, comparison, self._deadline, say)
+                for warning in await tools.applier.carry_out(task, comparison, self._deadline, say):
+                    tools.run.emit(Notice(f"{task.key}: the server warns: {warning}"))
             done = _DONE.get(task.action, "unchanged")
             tools.tally[done] += 1
             awaited = self._wait or task.key in self._needed

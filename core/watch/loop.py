@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from core.approval import Flags, grant, refusals
+from core.desired.selection import selection_hash
 from core.model.errors import GitopsError
 from core.model.events import Outcome, RunEvent, TaskProgress, TaskState
 from core.model.pace import Pace
@@ -78,10 +79,15 @@ class WatchLoop:
             )
         if time.monotonic() >= self._ended + self._backoff:
             # Healing drift, or noting a commit that changes nothing, runs no hook.
-            unseen = seen.desired.content != seen.observed.inventory.lineage.content
-            hooks = unfinished or (unseen and Work.OBJECTS in plan.work)
+            hooks = self._is_unreleased(seen) and (unfinished or Work.OBJECTS in plan.work)
             await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
         return None
+
+    def _is_unreleased(self, seen: Proposal) -> bool:
+        """Whether no sync of this content, or of this part of it, has succeeded yet."""
+        content, lineage = seen.desired.content, seen.observed.inventory.lineage
+        part = selection_hash(content, self._options)
+        return content != lineage.content and (part is None or part != lineage.selection)
 
     async def _sync(self, seen: Proposal, options: Options) -> None:
         soon_again = time.monotonic() < self._ended + self._backoff + _CALM_SECONDS

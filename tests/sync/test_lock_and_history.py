@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests.support.fault_proxy import first, is_write
 from tests.support.manifests import manifest, pod, workload
 from tests.support.site import annotated, config_map, hook
 
@@ -99,7 +100,7 @@ def test_history_events_and_rollback(site):
     site.run("rollback", "--yes").expect(0)
     assert site.get("ConfigMap", "c")["data"] == {"a": "2"}
     site.repo.write("objects.yaml", "kind: [")
-    assert "hook    Job" in site.run("rollback", "--yes", "--to", first[:8]).expect(0).out
+    assert "hook    Job" in site.run("rollback", "--yes", "--to", earlier[:8]).expect(0).out
     assert (site.get("ConfigMap", "c")["data"], site.get("ConfigMap", "new")) == ({"a": "1"}, None)
     assert site.history()[0]["what"] == "rollback"
 
@@ -126,7 +127,7 @@ class TestWatch:
         assert "--yes" in site.run("sync", "--watch").expect(1).err
 
     def test_it_follows_commits_heals_drift_and_obeys_a_rollback(self, site, kube):
-        first = site.commit(config_map("c", a="1"), hook("h"))
+        earlier = site.commit(config_map("c", a="1"), hook("h"))
         with site.spawn("sync", "--watch", "--yes", "--ref", "main") as process:
             process.says("in sync at")
             uid = site.uid("Job", "h")
@@ -136,7 +137,7 @@ class TestWatch:
             assert site.uid("Job", "h") == uid
             process.says(f"in sync at main@{second[:7]}")
             assert site.uid("Job", "h") != uid
-            site.run("rollback", "--yes", "--to", first).expect(0)
+            site.run("rollback", "--yes", "--to", earlier).expect(0)
             process.says("held by a rollback")
             assert self.value(site) == "1"
             site.commit(config_map("c", a="3"))
@@ -203,3 +204,15 @@ class TestWatch:
             assert process.wait(30) == 0
         assert site.get("Job", "migrate")
         assert site.get("ConfigMap", "after")
+
+    def test_a_heal_runs_no_hook_under_exclude_nor_when_it_is_tried_again(self, site, kube, proxy):
+        site.commit(config_map("c", a="1"), config_map("left-out"), hook("h"))
+        flags = ("--watch", "--yes", "--exclude", "cm/left-out")
+        with site.spawn("sync", *flags, kubeconfig=proxy.kubeconfig) as process:
+            process.says("in sync at")
+            uid = site.uid("Job", "h")
+            proxy.rule = first(1, 422, lambda sent: is_write(sent) and sent.path.endswith("/c"))
+            site.edit("ConfigMap", "c", {"data": {"a": "drift"}})
+            process.says("trying again in")
+            kube.wait_for(lambda: self.value(site) == "1")
+        assert site.uid("Job", "h") == uid

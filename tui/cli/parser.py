@@ -98,6 +98,7 @@ def _actions(parser: ArgumentParser) -> None:
         action="store_true",
         help="hide an adopted release from Helm, so that `helm uninstall` cannot delete it",
     )
+    add("--reclaim", action="store_true", help="take back live objects that the inventory lost")
 
 
 def _waiting(parser: ArgumentParser) -> None:

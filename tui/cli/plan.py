@@ -55,6 +55,10 @@ def key_json(key: ObjectKey) -> dict[str, object]:
     return {"group": key.group, "kind": key.kind, "namespace": key.namespace, "name": key.name}
 
 
+def surplus_json(task: Task) -> list[dict[str, object]]:
+    return [{"path": each.path, "manager": each.manager} for each in task.surplus]
+
+
 def _plan_json(plan: Plan) -> dict[str, object]:
     return revision_json(plan) | {
         "digest": plan.digest,
@@ -74,6 +78,9 @@ def _task_json(task: Task) -> dict[str, object]:
         "changes": [_change_json(change) for change in task.changes],
         "impact": task.impact,
         "notes": list(map(str, task.notes)),
+        "warnings": task.warnings,
+        "takes": [key_json(taken.key) for taken in task.takes],
+        "surplus": surplus_json(task),
         "renamed_from": task.renamed_from.name if task.renamed_from else None,
     }
 

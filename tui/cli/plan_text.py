@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from core.model.plan import Action, Change, Plan, Task
-from core.model.reasons import Cause
 from core.model.text import one_line
 from core.model.view import SharedRun
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
@@ -51,17 +50,17 @@ def progress_notice(other: SharedRun) -> str:
 
 
 def _body(plan: Plan, verdicts: bool) -> Iterator[Line]:
-    shown = [t for t in plan.tasks if verdicts or t.action is not Action.UNCHANGED or _by_hand(t)]
+    shown = [
+        t
+        for t in plan.tasks
+        if verdicts or t.action is not Action.UNCHANGED or t.surplus or t.warnings
+    ]
     for step, tasks in groupby(shown, key=lambda task: task.step):
         yield [(str(step), "title")]
         for task in tasks:
             yield from _task_lines(task, verdicts)
     yield from ([(f"! danger: {danger}", "bad")] for danger in plan.dangers)
     yield from ([(f"! {obstacle}", "bad")] for obstacle in plan.obstacles)
-
-
-def _by_hand(task: Task) -> bool:
-    return any(note.cause is Cause.SET_BY_HAND for note in task.notes)
 
 
 def _task_lines(task: Task, verdicts: bool) -> Iterator[Line]:

@@ -79,4 +79,5 @@ def options_of(args: Namespace) -> Options:
         allow_replace=args.allow_replace,
         force_conflicts=args.force_conflicts,
         forget_helm_release=args.forget_helm_release,
+        reclaim=args.reclaim,
     )

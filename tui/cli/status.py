@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from core.model.health import Health, HealthState
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Options, Plan, Task
+from core.model.reasons import Cause
 from core.workspace import Project, Workspace
 from tui.cli import output, plan_text
-from tui.cli.plan import exit_code, key_json, print_notices, revision_json
+from tui.cli.plan import exit_code, key_json, print_notices, revision_json, surplus_json
 from tui.cli.session import each_project, print_projects_json, with_workspace
 
 _Status = tuple[Plan, dict[ObjectKey, Health]]
@@ -56,6 +57,9 @@ def _lines(plan: Plan, health: dict[ObjectKey, Health]) -> Iterator[str]:
         detail = str(task.reason or (own.message if own else ""))
         rows.append((str(task.key), action, own.state if own else "", detail))
     yield from output.table(rows)
+    for task in plan.tasks:
+        if task.surplus:
+            yield f"{task.key}: {Cause.SURPLUS.of(', '.join(map(str, task.surplus)))}"
     yield f"{plan_text.summary(plan)}. Health: {_worst(list(health.values()))}"
 
 
@@ -70,6 +74,7 @@ def _json(plan: Plan, health: dict[ObjectKey, Health]) -> dict[str, object]:
                 "sync": _sync_state(task),
                 "action": task.action,
                 "reason": task.reason and str(task.reason),
+                "surplus": surplus_json(task),
                 "health": health[task.key].state if task.key in health else None,
                 "message": health[task.key].message if task.key in health else None,
             }

@@ -68,4 +68,7 @@ def remarks(task: Task, *, notes: bool = True) -> list[Remark]:
     if task.renamed_to:
         found.append(Remark("·", f"renamed to {task.renamed_to.name}", "dim"))
     found += [Remark("→", text, "warning") for text in task.impact]
+    if taken := [str(each.key) for each in task.takes if not each.derived]:
+        found.append(Remark("-", f"takes with it: {', '.join(taken)}", "removed"))
+    found += [Remark("!", f"the server warns: {text}", "warning") for text in task.warnings]
     return found + [Remark("·", str(note), "dim") for note in task.notes if notes]

@@ -32,7 +32,7 @@ class GuardContext:
     referrers: Mapping[ObjectKey, list[Json]] = field(default_factory=dict)
     # The live objects that the run will have changed or deleted by then, by UID.
     rewritten_uids: Collection[str] = ()
-    pruned_uids: Collection[str] = ()
+    pruned_uids: Collection[str] = ()  # with all that goes with them
 
     @cached_property
     def desired_uids(self) -> set[str]:

@@ -1,0 +1,68 @@
+"""Finds live objects that name an inventory which does not list them."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection, Iterable
+
+from core.cluster.client import Client, for_each
+from core.cluster.errors import ApiError
+from core.compare.managers import was_applied
+from core.model.discovery import Discovery
+from core.model.errors import ClusterError
+from core.model.events import Outcome
+from core.model.home import Home
+from core.model.inventory import Inventory
+from core.model.keys import Json, ObjectKey
+from core.model.neighbours import Listing, Neighbours
+from core.model.resources import CONFIG_MAPS
+from core.observe.inventory_home import inventories_with_id
+from core.prune.inventory import read_inventory
+from core.records.history import read_history
+
+
+def is_behind(inventory: Inventory, history: Json | None) -> bool:
+    """Whether the project's other records show that the inventory was deleted or set back."""
+    if inventory.lineage.lost:
+        return True
+    with contextlib.suppress(ClusterError):
+        for record in read_history(history):
+            if record.outcome is Outcome.SUCCEEDED:
+                return inventory.head is None or record.commit != inventory.lineage.commit
+    return history is not None and inventory.head is None
+
+
+async def search_all_kinds(
+    client: Client, home: Home, discovery: Discovery, namespaces: Collection[str]
+) -> set[ObjectKey]:
+    """In the whole cluster; for a user who may not list that, in these namespaces."""
+
+    async def search(listing: Listing) -> list[Json]:
+        resource, labels = listing.resource, "=".join(home.object_label)
+        try:
+            return await client.list(resource, listing.namespace, labels=labels, metadata_only=True)
+        except ApiError as error:
+            if listing.namespace or not (resource.namespaced and error.lacks_rights):
+                return []
+        found = await for_each((Listing(resource, name) for name in namespaces), search)
+        return [item for items in found for item in items]
+
+    found = await for_each(Neighbours(discovery, {}).listings(""), search)
+    return {ObjectKey.of(item) for items in found for item in items if was_applied(item, home)}
+
+
+async def listed_elsewhere(client: Client, home: Home, keys: Iterable[ObjectKey]) -> set[ObjectKey]:
+    """What inventories of the same id list: one project may be synced to several namespaces."""
+    try:
+        heads = await inventories_with_id(client, "", home.id)
+    except ApiError:
+        heads = []
+        for namespace in {key.namespace for key in keys} - {""}:
+            with contextlib.suppress(ApiError):
+                heads += await inventories_with_id(client, namespace, home.id)
+    listed: set[ObjectKey] = set()
+    for key in set(map(ObjectKey.of, heads)) - {home.inventory_key}:
+        head = await client.get(CONFIG_MAPS, key.namespace, key.name)
+        other = await read_inventory(client, Home(home.id, key.namespace, key.name), head)
+        listed |= other.entries.keys()
+    return listed

@@ -1,0 +1,132 @@
+"""What goes with a delete: all that the garbage collector and other controllers then remove."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from core.model.keys import ObjectKey
+from core.model.kinds import CLAIM, NAMESPACE, POD, SERVICE, VOLUME, is_terminating
+from core.model.neighbours import Listing, Neighbour, Unlistable
+from core.model.plan import Taken, Task
+from core.plan.guards.context import GuardContext
+
+_ENDPOINTS = ("", "Endpoints")
+_IN_EVERY_NAMESPACE = {("", "ServiceAccount", "default"), ("", "ConfigMap", "kube-root-ca.crt")}
+_DERIVED = {
+    *(POD, VOLUME, _ENDPOINTS, ("discovery.k8s.io", "EndpointSlice")),
+    *(("apps", "ReplicaSet"), ("apps", "ControllerRevision")),
+}
+# Whatever these own is made and removed in the course of things.
+_DERIVING = {POD, ("batch", "CronJob")}
+
+
+@dataclass(frozen=True)
+class Cascade:
+    going: frozenset[str]  # the UIDs of all that is deleted, directly or not
+    takes: Mapping[ObjectKey, tuple[Taken, ...]]
+    neighbours: Mapping[str, Neighbour]  # by UID
+    unseen: Mapping[ObjectKey, Unlistable]  # where a delete's list may be incomplete
+
+
+class Owners:
+    """Who depends on whom around some deletes. Raises NotListed until that has been read."""
+
+    def __init__(self, deletes: Collection[Task], context: GuardContext) -> None:
+        self._context = context
+        self._by_uid: dict[str, Neighbour] = {}
+        self._below: dict[str, list[Neighbour]] = defaultdict(list)
+        self._unseen: dict[str, Unlistable] = {}
+        scopes = {task.key.namespace for task in deletes}
+        scopes |= {task.key.name for task in deletes if task.key.group_kind == NAMESPACE}
+        listings = {scope: context.neighbours.listings(scope) for scope in scopes}
+        context.neighbours.require(each for found in listings.values() for each in found)
+        for scope, found in listings.items():
+            self._read(scope, found)
+        # What the user may not list is still known, if it is the project's own.
+        for key in context.live.objects if deletes else ():
+            if (live := context.live.found(key)) and not is_terminating(live):
+                self._by_uid.setdefault(live["metadata"]["uid"], Neighbour.of(live))
+        self._link()
+        if any(self._by_uid[uid].key.group_kind == CLAIM for uid in self._may_go(deletes)):
+            self._add_volumes()
+
+    def cascade(self, deletes: Collection[Task], gone: Collection[str] = ()) -> Cascade:
+        """`gone` are UIDs that were deleted earlier."""
+        roots = {task.uid: task for task in deletes if task.uid}
+        orphaning = {uid for uid, task in roots.items() if task.orphans}
+        going = {*roots, *gone}
+        waiting = list(going)
+        while waiting:
+            for each in self._below.get(waiting.pop(), ()):
+                ownerless = each.owner_uids and all(
+                    uid in going and uid not in orphaning for uid in each.owner_uids
+                )
+                if each.uid not in going and (ownerless or each.tied_to in going):
+                    going.add(each.uid)
+                    waiting.append(each.uid)
+        takes, unseen, spared = {}, {}, roots.keys() | set(gone)
+        for uid, task in roots.items():
+            found = self._taken(uid, task.key, going, spared, set()) if uid in self._below else ()
+            takes[task.key] = tuple(sorted(found, key=lambda each: each.key))
+            if task.key.namespace in self._unseen and not task.orphans:
+                unseen[task.key] = self._unseen[task.key.namespace]
+        return Cascade(frozenset(going), takes, self._by_uid, unseen)
+
+    def _taken(
+        self, uid: str, key: ObjectKey, going: set[str], spared: set[str], met: set[str]
+    ) -> Iterator[Taken]:
+        for each in self._below.get(uid, ()):
+            if each.uid in going and each.uid not in spared and each.uid not in met:
+                met.add(each.uid)
+                derived = each.key.group_kind in _DERIVED or key.group_kind in _DERIVING
+                yield Taken(each.key, each.uid, derived or self._is_furniture(each))
+                yield from self._taken(each.uid, each.key, going, spared, met)
+
+    def _read(self, scope: str, listings: list[Listing]) -> None:
+        neighbours = self._context.neighbours
+        doubts = [
+            Unlistable(f"API group {group} does not answer", lasting=True)
+            for group in sorted(neighbours.discovery.unreadable_groups)
+        ]
+        for listing in listings:
+            if isinstance(found := neighbours.listed[listing], Unlistable):
+                doubts.append(found)
+            else:
+                self._by_uid.update((each.uid, each) for each in found)
+        if doubts:
+            self._unseen[scope] = min(doubts, key=lambda doubt: doubt.lasting)
+
+    def _link(self) -> None:
+        uids = {each.key: uid for uid, each in self._by_uid.items()}
+        for each in list(self._by_uid.values()):
+            key = each.key
+            if key.group_kind == _ENDPOINTS:  # they name no owner
+                each = replace(each, tied_to=uids.get(key._replace(kind=SERVICE[1])))
+            elif self._is_furniture(each):
+                each = replace(each, tied_to=uids.get(ObjectKey(*NAMESPACE, "", key.namespace)))
+            for uid in filter(None, {*each.owner_uids, each.tied_to}):
+                self._below[uid].append(each)
+
+    def _is_furniture(self, each: Neighbour) -> bool:
+        """What is in a Namespace, and no reason to keep it."""
+        key = each.key
+        our_hook = each.hook and each.project == self._context.desired.home.id
+        return (*key.group_kind, key.name) in _IN_EVERY_NAMESPACE or (
+            our_hook and key.kind in ("Job", "Pod")
+        )
+
+    def _may_go(self, deletes: Collection[Task]) -> Iterator[str]:
+        return (uid for uid in self.cascade(deletes).going if uid in self._by_uid)
+
+    def _add_volumes(self) -> None:
+        neighbours = self._context.neighbours
+        volumes = [each for each in neighbours.listings("") if each.whole]
+        neighbours.require(volumes)
+        for listing in volumes:
+            found = neighbours.listed[listing]
+            for each in () if isinstance(found, Unlistable) else found:
+                self._by_uid[each.uid] = each
+                if each.tied_to:
+                    self._below[each.tied_to].append(each)

@@ -1,0 +1,61 @@
+"""Puts a plan's prunes and replacements through the guards, with all that goes with them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from core.model.keys import Json, ObjectKey
+from core.model.neighbours import Listing, NotListed
+from core.model.plan import Action, Task
+from core.model.reasons import Cause
+from core.plan.cascade import Cascade, Owners
+from core.plan.guards import first_hold
+from core.plan.guards.context import GuardContext, Hold
+from core.plan.guards.taken_along import taken_along, takes_data
+
+
+def guard_deletes(
+    deletes: list[Task], live: Mapping[ObjectKey, Json], context: GuardContext
+) -> tuple[dict[ObjectKey, Task], dict[ObjectKey, Hold]]:
+    """Those that pass, with their `takes`, and a hold for each other.
+
+    All count as going at first. One that is held then keeps what it needs, round after round.
+    """
+    owners = Owners(deletes, context)
+    going, holds = {task.key: task for task in deletes}, dict[ObjectKey, Hold]()
+    while True:
+        cascade = owners.cascade(going.values())
+        context = replace(context, pruned_uids=cascade.going)
+        found = _own_holds(going, live, context) or {
+            key: Hold(reason) for key in going if (reason := taken_along(key, cascade, context))
+        }
+        if not found:
+            return {key: _with_takes(task, cascade) for key, task in going.items()}, holds
+        holds |= found
+        going = {key: task for key, task in going.items() if key not in found}
+
+
+def _own_holds(
+    going: Mapping[ObjectKey, Task], live: Mapping[ObjectKey, Json], context: GuardContext
+) -> dict[ObjectKey, Hold]:
+    holds, missing = {}, set[Listing]()
+    for key, task in going.items():
+        try:
+            if task.action is Action.PRUNE and (hold := first_hold(key, live[key], context)):
+                holds[key] = hold
+        except NotListed as unread:
+            missing |= unread.listings
+    if missing:
+        raise NotListed(missing)
+    return holds
+
+
+def _with_takes(task: Task, cascade: Cascade) -> Task:
+    doubt = cascade.unseen.get(task.key)
+    return replace(
+        task,
+        takes=cascade.takes[task.key],
+        dangerous=task.dangerous or takes_data(task.key, cascade),
+        notes=(*task.notes, Cause.TAKES_UNSEEN.of(doubt.reason)) if doubt else task.notes,
+    )

@@ -1,0 +1,55 @@
+"""What a delete would take along must pass the guards, as if it were pruned itself."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from core.model.keys import Json, ObjectKey
+from core.model.neighbours import Neighbour
+from core.model.plan import Entry, Taken
+from core.model.reasons import Cause, Reason
+from core.plan.cascade import Cascade
+from core.plan.guards import PROTECTING, first_hold
+from core.plan.guards.context import GuardContext
+from core.plan.guards.dangerous_kind import needs_consent
+
+# These get a copy of their owner's annotations, and keep it when the owner's change.
+_COPIES = ("ReplicaSet", "ControllerRevision")
+
+
+def taken_along(key: ObjectKey, cascade: Cascade, context: GuardContext) -> Reason | None:
+    for taken in cascade.takes[key]:
+        if reason := _why_it_stays(taken, cascade.neighbours[taken.uid], context):
+            return replace(reason, taken=str(taken.key))
+    doubt = cascade.unseen.get(key)
+    if doubt and not doubt.lasting and not context.allow_dangerous:
+        return Cause.TAKES_UNKNOWN.of(doubt.reason)
+    return None
+
+
+def takes_data(key: ObjectKey, cascade: Cascade) -> bool:
+    return any(
+        needs_consent(taken.key, _as_live(cascade.neighbours[taken.uid]))
+        for taken in cascade.takes[key]
+        if not taken.derived
+    )
+
+
+def _why_it_stays(taken: Taken, neighbour: Neighbour, context: GuardContext) -> Reason | None:
+    wanted = context.desired.objects.get(taken.key)
+    if taken.uid in context.desired_uids and not (wanted and wanted.is_hook):
+        return Cause.IN_GIT.of()
+    if taken.key.kind in _COPIES:
+        return None
+    if neighbour.project not in (None, context.desired.home.id):
+        return Cause.ANOTHERS.of(neighbour.project)
+    if taken.derived:
+        return None
+    if (hold := first_hold(taken.key, _as_live(neighbour), context, PROTECTING)) is None:
+        return None
+    return hold.reason if hold.entry is Entry.STAYS else Cause.MARKED_TO_STAY.of()
+
+
+def _as_live(neighbour: Neighbour) -> Json:
+    marks = {"annotations": dict(neighbour.annotations), "labels": dict(neighbour.labels)}
+    return {"metadata": {"uid": neighbour.uid, **marks}}

@@ -1,0 +1,143 @@
+"""What Kubernetes would accept, syncs. On a real API server."""
+
+import copy
+
+import pytest
+
+from tests.support.manifests import manifest, workload
+from tests.support.policy import API, policy
+from tests.support.site import config_map, definition, secret
+
+RBAC = "rbac.authorization.k8s.io/v1"
+
+
+def test_a_repeated_variable_takes_its_last_value(site):
+    body = workload("Deployment", "web")
+    env = [{"name": "A", "value": value} for value in "12"]
+    body["spec"]["template"]["spec"]["containers"][0]["env"] = env
+    assert "repeats env A" in site.deploy(body).err
+    live = site.get("Deployment", "web")
+    assert live["spec"]["template"]["spec"]["containers"][0]["env"] == env[1:]
+    site.plan(code=0)
+
+
+def test_an_aggregated_role_is_in_sync_once_its_rules_are_filled(site, kube):
+    name, rules = site.namespace, [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]
+    part = manifest(RBAC, "ClusterRole", f"{name}-part", rules=rules)
+    part["metadata"]["labels"] = {"part-of": name}
+    selectors = {"clusterRoleSelectors": [{"matchLabels": {"part-of": name}}]}
+    site.deploy(part, manifest(RBAC, "ClusterRole", name, aggregationRule=selectors, rules=[]))
+    kube.wait_for(lambda: kube.get(RBAC, "ClusterRole", name).get("rules"))
+    assert site.tasks(code=0)[f"ClusterRole/{name}"]["surplus"] == []
+    site.run("sync", "--dry-run").expect(0)
+
+
+def test_replicas_stay_until_the_autoscaler_acts(site):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 9}
+    scaler = manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
+    site.deploy(workload("Deployment", "web", 4))
+    site.commit(workload("Deployment", "web"), scaler)
+    site.sync("--no-wait")
+    assert site.get("Deployment", "web")["spec"]["replicas"] == 4
+    assert site.tasks(code=0)["Deployment/web"]["surplus"][0]["path"] == "spec.replicas"
+    site.edit("Deployment", "web", {"spec": {"replicas": 2}}, "an-autoscaler", subresource="scale")
+    site.sync("--no-wait")
+    assert site.get("Deployment", "web")["spec"]["replicas"] == 2
+
+
+class Widgets:
+    def __init__(self, site, **fields):
+        self.site, self.api = site, f"{site.namespace}.example/v1"
+        spec = {"type": "object", "properties": fields}
+        schema = {"type": "object", "properties": {"spec": spec}}
+        self.crd = definition(f"{site.namespace}.example", schema=schema)
+
+    def commit(self, **spec):
+        self.site.commit(self.crd, manifest(self.api, "Widget", "w", spec=spec))
+
+    def spec(self):
+        return self.site.kube.get(self.api, "Widget", "w", self.site.namespace)["spec"]
+
+    def operate(self, **spec):
+        place = (self.api, "Widget", "w", self.site.namespace)
+        self.site.kube.patch(*place, {"spec": spec}, manager="operator")
+
+
+@pytest.mark.parametrize("rest", [{}, {"tags": {}}], ids=["absent", "empty"])
+def test_a_map_may_lose_its_last_key(site, rest):
+    text = {"type": "string"}
+    widgets = Widgets(site, a=text, tags={"type": "object", "additionalProperties": text})
+    widgets.commit(a="1", tags={"k": "v"})
+    site.sync()
+    widgets.commit(a="1", **rest)
+    assert site.changes("Widget/w") == [("spec.tags.k", "v", None)]
+    site.sync()
+    assert widgets.spec() == {"a": "1", **rest}
+    site.plan(code=0)
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_an_operators_defaults_in_a_list_hide_no_change(site, ignored):
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    widgets = Widgets(site, containers={"type": "array", "items": anything}, a={"type": "string"})
+    if ignored:
+        site.configure(ignore_differences=[{"managed_fields_managers": ["operator"]}])
+    widgets.commit(containers=[{"name": "main", "image": "a:1"}])
+    site.sync()
+    filled = [{"name": "main", "image": "a:1", "pull": "Always"}]
+    widgets.operate(containers=filled)
+    named = [each["manager"] for each in site.tasks(code=0)["Widget/w"]["surplus"]]
+    assert named == ([] if ignored else ["operator"])
+    widgets.commit(containers=[{"name": "main", "image": "a:1"}], a="1")
+    site.sync()
+    assert widgets.spec()["containers"] == filled
+    widgets.commit(containers=[{"name": "main", "image": "a:2"}], a="1")
+    assert ("spec.containers[main].image", "a:1", "a:2") in site.changes("Widget/w")
+    site.sync()
+    widgets.operate(containers=[{"name": "main", "image": "theirs"}])
+    assert site.actions() == ({} if ignored else {"Widget/w": "blocked"})
+
+
+def test_an_empty_value_is_left_to_the_controller_that_fills_it(site):
+    site.deploy(config_map("c", bundle=""))
+    site.edit("ConfigMap", "c", {"data": {"bundle": "PEM"}}, "injector")
+    site.deploy(config_map("c", bundle="", more="1"))
+    assert site.get("ConfigMap", "c")["data"] == {"bundle": "PEM", "more": "1"}
+
+
+def test_a_raised_quota_goes_before_what_needs_the_room(site, kube):
+    def quota(count):
+        return manifest("v1", "ResourceQuota", "q", spec={"hard": {"secrets": count}})
+
+    site.deploy(quota("0"))
+    kube.wait_for(lambda: site.get("ResourceQuota", "q")["status"].get("used"))
+    site.commit(quota("1"), secret("s"))
+    assert "not checked by the server" in site.tasks()["Secret/s"]["notes"][0]
+    site.sync()
+    site.commit(quota("1"), secret("s"), secret("t"))
+    assert site.actions() == {"Secret/t": "blocked"}
+
+
+def test_a_loosened_policy_goes_before_what_it_refused(site, kube):
+    strict = policy(site.namespace, "secrets", "false")
+    site.deploy(*strict)
+    site.commit(*strict, secret("s"))
+    kube.wait_for(lambda: site.actions() == {"Secret/s": "blocked"})
+    site.deploy(*policy(site.namespace, "secrets", "true"), secret("s"))
+    assert site.get("Secret", "s")
+    for body in strict:
+        kube.delete(API, body["kind"], site.namespace)
+
+
+def test_a_freed_port_can_be_taken(site):
+    spec = {"type": "NodePort", "ports": [{"port": 80}]}
+    site.deploy(manifest("v1", "Service", "z", spec=spec))
+    taken = copy.deepcopy(spec)
+    taken["ports"][0]["nodePort"] = site.get("Service", "z")["spec"]["ports"][0]["nodePort"]
+    site.deploy(manifest("v1", "Service", "z", spec=taken))
+    site.commit(manifest("v1", "Service", "a", spec=taken))
+    assert "has left Git, so prune first" in site.tasks()["Service/a"]["reason"]
+    inside = manifest("v1", "Service", "z", spec=spec | {"type": "ClusterIP"})
+    site.deploy(manifest("v1", "Service", "a", spec=taken), inside)
+    site.plan(code=0)
