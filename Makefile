@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench screenshot bundle pins clean
+.PHONY: demo test lint bench helm-charts screenshot bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
 
 test: lint
 	$(BIN)/python scripts/fetch_tools.py
+	$(BIN)/python -m tests.helm.helm3
 	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
 
 lint: $(READY)
@@ -21,6 +22,9 @@ bench: $(READY)
 	$(BIN)/python -m tests.bench.cluster
 	$(BIN)/python -m tests.bench.build
 	$(BIN)/python -m tests.bench.console
+
+helm-charts: $(READY)
+	CHECKOUTS=$(CHECKOUTS) $(BIN)/pytest -v tests/helm/public_charts.py $(ARGS)
 
 screenshot: $(READY)
 	$(BIN)/python scripts/screenshot.py

@@ -18,6 +18,7 @@ from core.model.text import one_line
 from core.yamlio import decode_text
 
 DEADLINE = 300.0
+_CHATTER = ("Use --debug", "# Warning", "level=INFO", "level=WARN", "walk.go:")
 MAX_OUTPUT_BYTES = 256 * 1024 * 1024
 _MAX_ERROR_BYTES = 1 << 16
 
@@ -70,7 +71,7 @@ def run_command(
     if status:
         said = without_quoted_values(hide_credentials(errors.decode(errors="replace")))
         lines = [line.strip() for line in said.splitlines() if line.strip()]
-        lines = [line for line in lines if not line.startswith(("Use --debug", "# Warning"))]
+        lines = [line for line in lines if not line.startswith(_CHATTER)]
         raise ToolFailed(f"{name} failed on {subject}: {one_line(' '.join(lines), 1000)}", status)
     return output
 

@@ -134,6 +134,7 @@ class Cause(StrEnum):
     )
 
     # A chart, or a release of Helm's.
+    TEMPLATE = "template", "rendered by {0}"
     GENERATED = "generated", "generated anew by each render of the chart: {0}"
     RENDERS_DIFFERENTLY = (
         "renders_differently",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from core.cluster.client import Client
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
+from core.model.errors import ClusterError
 from core.model.helm import Past, ReleaseName, ReleaseRecord
 from core.model.home import Home
 from core.model.inventory import Lineage
@@ -21,6 +23,9 @@ from core.observe.helm_records import read_helm_revision
 from core.prune.inventory import read_inventory
 
 Result = TypeVar("Result")
+
+# Not the loop's own threads: were they all waiting for reads, none could resolve a host name.
+_THREADS = ThreadPoolExecutor(thread_name_prefix="build")
 
 
 class ChartView:
@@ -38,6 +43,10 @@ class ChartView:
         self.identity = cache(lambda: self._wait(lambda: cluster_identity(client())))
         self.discovery = cache(lambda: self._wait(lambda: discover(client().transport)))
 
+    async def run(self, work: Callable[[], Result]) -> Result:
+        """Runs what reads through this view."""
+        return await self._loop.run_in_executor(_THREADS, work)
+
     def get(self, path: str) -> Json | None:
         return self._wait(lambda: self._get(path))
 
@@ -48,7 +57,11 @@ class ChartView:
         async def in_loop() -> Result:
             return await work()
 
-        return asyncio.run_coroutine_threadsafe(in_loop(), self._loop).result()
+        answer = asyncio.run_coroutine_threadsafe(in_loop(), self._loop)
+        while not wait([answer], timeout=0.5).done:
+            if answer.cancelled() or self._loop.is_closed():
+                raise ClusterError("the connection to the cluster was closed")
+        return answer.result()
 
     async def _get(self, path: str) -> Json | None:
         try:

@@ -8,10 +8,10 @@ from typing import Any
 
 from core.desired.objects import Desired
 from core.model.generated import GENERATED, Generated
-from core.model.keys import dig
-from core.model.kinds import SECRET
+from core.model.keys import Json, dig
+from core.model.kinds import SECRET, owner_of
 from core.model.observed import Observed
-from core.model.plan import Action, Change, Task
+from core.model.plan import Action, Change, Phase, Task
 from core.model.reasons import Cause, Reason
 from core.model.text import some_of
 
@@ -24,11 +24,17 @@ def _generated_in(task: Task, desired: Desired) -> Sequence[Generated]:
 
 
 def show_generated(task: Task, desired: Desired) -> Task:
-    if not (generated := _generated_in(task, desired)) or task.action is Action.UNCHANGED:
+    """Also names the template of a task that has no changed field to name it."""
+    wanted = desired.objects.get(task.key)
+    if wanted is None or wanted.manifest.release is None or task.action is Action.UNCHANGED:
         return task
-    fields = some_of([".".join(map(str, each.path)) for each in generated])
-    notes = (*task.notes, Cause.GENERATED.of(fields))
-    return replace(_replaced(task, generated), notes=notes)
+    manifest = wanted.in_phase(task.phase).manifest
+    notes = [] if task.changes else [Cause.TEMPLATE.of(manifest.origin.file)]
+    if manifest.generated:
+        fields = [".".join(map(str, each.path)) for each in manifest.generated]
+        notes.append(Cause.GENERATED.of(some_of(fields)))
+        task = _replaced(task, manifest.generated)
+    return replace(task, notes=(*task.notes, *notes))
 
 
 def as_in_every_render(tasks: Sequence[Task], desired: Desired) -> Iterator[Task]:
@@ -57,13 +63,21 @@ def overwritten_secrets(
 ) -> Iterator[Reason]:
     for task in tasks:
         if task.key.group_kind == SECRET and task.action in _REWRITING:
-            keys = _secret_keys(_generated_in(task, desired))
-            keys &= set(dig(observed.live.found(task.key), "data") or ())
+            live = observed.live.found(task.key)
+            keys = _secret_keys(_generated_in(task, desired)) & set(dig(live, "data") or ())
             if task.action is Action.UPDATE:  # ignore_differences may have pinned it
                 keys &= {_last_step(change) for change in task.changes}
-            if keys:
+            if keys and not _is_from_failed_hooks(task, live, desired):
                 template = desired.objects[task.key].manifest.origin.file
                 yield Cause.SECRET_REGENERATED.of(task.key, some_of(sorted(keys)), template)
+
+
+def _is_from_failed_hooks(task: Task, live: Json | None, desired: Desired) -> bool:
+    """An install that never came past its hooks has started nothing that holds the value."""
+    release = desired.objects[task.key].manifest.release
+    installing = release is not None and release.state.event == "install"
+    early = task.in_turn and task.phase is Phase.PRE_SYNC
+    return installing and early and owner_of(live) == desired.home.id
 
 
 def _secret_keys(generated: Sequence[Generated]) -> set[str]:

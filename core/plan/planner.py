@@ -122,12 +122,12 @@ def _shown_and_bound(
     tasks: list[Task], desired: Desired, observed: Observed
 ) -> tuple[list[Task], list[Task]]:
     """The tasks for a person to read, and for the digest."""
-    if not any(each.generated for each in desired.inputs.build.manifests):
-        return (shown := hide_secrets_in_plan(tasks, desired, observed)), shown
-    return (
-        hide_secrets_in_plan((show_generated(task, desired) for task in tasks), desired, observed),
-        hide_secrets_in_plan(as_in_every_render(tasks, desired), desired, observed),
-    )
+    build = desired.inputs.build
+    noted = [show_generated(task, desired) for task in tasks] if build.releases else tasks
+    shown = hide_secrets_in_plan(noted, desired, observed)
+    if not any(each.generated for each in build.manifests):
+        return shown, shown
+    return shown, hide_secrets_in_plan(as_in_every_render(tasks, desired), desired, observed)
 
 
 def _tasks_in_git(actions: Actions, memo: Memo) -> list[Task]:

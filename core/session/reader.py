@@ -103,7 +103,9 @@ class Reader:
 
         async def built(home_of: Inputs) -> Inputs:
             cluster = self._chart_view(home_of, rollback)
-            build = await asyncio.to_thread(self.source.build, snapshot, namespace, cluster=cluster)
+            build = await cluster.run(
+                lambda: self.source.build(snapshot, namespace, cluster=cluster)
+            )
             return replace(home_of, build=build)
 
         inputs = await built(self._inputs(snapshot, namespace, _NOTHING_BUILT))
@@ -116,8 +118,10 @@ class Reader:
 
     async def still_holds(self, inputs: Inputs, *, rollback: bool = False) -> bool:
         """False once something that a chart has read from the cluster has changed."""
-        holds = inputs.build.still_holds
-        return holds is None or await asyncio.to_thread(holds, self._chart_view(inputs, rollback))
+        if (holds := inputs.build.still_holds) is None:
+            return True
+        cluster = self._chart_view(inputs, rollback)
+        return await cluster.run(lambda: holds(cluster))
 
     def _chart_view(self, inputs: Inputs, rollback: bool) -> ChartView:
         return ChartView(
@@ -165,7 +169,7 @@ class Reader:
         """Works while the build is broken, which is when it is wanted most."""
         try:
             inputs = await self.inputs()
-        except InputError:
+        except (InputError, ClusterError):  # a chart may look up what this user cannot read
             snapshot = await asyncio.to_thread(self.source.snapshot)
             inputs = self._inputs(snapshot, self.namespace, _NOTHING_BUILT)
         key = (await find_home(self.client, inputs)).key("history")

@@ -11,6 +11,7 @@ from core.build.helm.gateway import Api, Gateway, Reads
 from tests.support.charts import KEPT_PASSWORD, facts, helm_hook, password, write_chart
 from tests.support.manifests import manifest, pod
 from tests.support.site import config_map, definition, secret
+from tests.support.sops import AgeKey
 
 RANDOM_SECRET = """\
 apiVersion: v1
@@ -43,7 +44,11 @@ def test_a_password_is_generated_once_and_an_unchanged_chart_renders_once(site, 
     test_pod = helm_hook(pod("test-{{ randAlpha 5 | lower }}"), "test")
     write_chart(site.repo, KEPT_PASSWORD, copy, test_pod)
     plan = site.plan(code=1)
-    assert "generated anew by each render of the chart: data.password" in site.run("plan").out
+    assert next(task["notes"] for task in plan["tasks"] if task["name"] == "db") == [
+        "rendered by templates/0.yaml",
+        "generated anew by each render of the chart: data.password",
+    ]
+    assert "looked-up-value" not in str(plan)
     site.run("sync", "--approve", plan["digest"]).expect(0)
     first = password(site)
     renders(), audit.clear()
@@ -135,6 +140,7 @@ def test_a_lookup_that_is_denied_is_never_taken_for_absent(site):
     said = site.run("plan", kubeconfig=viewer.__fspath__()).expect(2).text
     assert "the chart shop cannot read the cluster" in said
     assert 'secrets "db" is forbidden' in said
+    site.run("history", kubeconfig=viewer.__fspath__()).expect(0)
 
 
 def test_values_from_the_cluster_in_their_order(site):
@@ -185,3 +191,28 @@ def test_the_gateway_passes_on_plain_reads_alone(method, path, status, tmp_path)
         with reply:
             assert reply.status == status
     assert len(cluster.paths) == (status == 200)
+
+
+def test_sops_values_and_their_missing_key(site, tmp_path, home):
+    key = AgeKey(tmp_path / "key")
+    key.encrypt(site.repo.write("prod.yaml", {"token": "from-sops-values"}))
+    site.configure(helm={"values_files": ["prod.yaml"]})
+    write_chart(site.repo, facts(token=".Values.token"), config_map("old"))
+    installed = key.install(home)
+    site.sync()
+    assert site.get("ConfigMap", "facts")["data"] == {"token": "from-sops-values"}
+    installed.unlink()
+    write_chart(site.repo, facts(token=".Values.token"))
+    assert site.actions() == {"ConfigMap/facts": "unknown", "ConfigMap/old": "keep"}
+
+
+def test_watch_moves_from_install_to_upgrade_and_follows_a_lookup(site):
+    seen = 'dig "data" "key" "none" (lookup "v1" "ConfigMap" .Release.Namespace "other")'
+    once = helm_hook(config_map("once"), "pre-install")
+    write_chart(site.repo, KEPT_PASSWORD, facts(other=seen), once)
+    with site.spawn("sync", "--watch", "--yes") as watch:
+        watch.says("in sync at")
+        before = password(site), site.uid("ConfigMap", "once")
+        site.kube.apply(config_map("other", key="here"), namespace=site.namespace)
+        site.kube.wait_for(lambda: site.get("ConfigMap", "facts")["data"] == {"other": "here"})
+    assert (password(site), site.uid("ConfigMap", "once")) == before

@@ -79,18 +79,18 @@ def test_hooks_of_equal_weight_run_in_turn_by_name(site, audit):
 def test_an_install_that_failed_goes_on_without_a_new_password(site):
     def chart(before, after):
         jobs = [
-            helm_hook("before", "pre-install", outcome=before),
-            helm_hook("after", "post-install", policy="hook-failed", outcome=after),
+            helm_hook("before", "pre-install", weight=1, exit_code=before),
+            helm_hook("after", "post-install", policy="hook-failed", exit_code=after),
         ]
         write_chart(site.repo, config_map("app"), HOOK_SECRET, *jobs)
 
-    chart("fail", "succeed")
+    chart("1", "0")
     site.sync(code=1)
-    chart("succeed", "fail")
+    chart("0", "1")
     site.sync(code=1)
     made = password(site)
     assert site.get("Job", "after") is None
-    chart("succeed", "succeed")
+    chart("0", "0")
     site.sync()
     assert (password(site), bool(site.get("Job", "after")), hooks(site)) == (made, True, [])
 
