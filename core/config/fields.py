@@ -6,8 +6,17 @@ import re
 from typing import Any
 
 from core.config.globs import Glob
-from core.config.kinds import SCALAR, TEXT, TEXT_OR_EMPTY, choice, duration, key, section, text
 from core.config.urls import is_url, parse_url
+from core.config.value_types import (
+    SCALAR,
+    TEXT,
+    TEXT_OR_EMPTY,
+    choice,
+    duration,
+    key,
+    section,
+    text,
+)
 from core.model.config import (
     INVENTORY_POLICIES,
     HealthRule,

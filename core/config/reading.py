@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from core.config.fields import GITOPS
-from core.config.kinds import Faults, read
 from core.config.urls import hide_credentials, is_url, parse_url
+from core.config.value_types import Faults, read
 from core.model.config import Config, ProjectConfig
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath

@@ -44,9 +44,9 @@ def _check_flags(selection: Selection) -> None:
     named = (selection.name, selection.ref, selection.namespace, selection.release_name)
     if {*named, selection.inventory_policy} == {None}:
         return
-    from core.config import fields, kinds
+    from core.config import fields, value_types
 
-    faults: kinds.Faults = []
+    faults: value_types.Faults = []
     for flag, value, kind in (
         ("--name", selection.name, fields.NAME),
         ("--ref", selection.ref, fields.REF_NAME),
@@ -55,7 +55,7 @@ def _check_flags(selection: Selection) -> None:
         ("--release-name", selection.release_name, fields.RELEASE_NAME),
     ):
         if value is not None:
-            kinds.read(value, kind, (flag,), faults)
+            value_types.read(value, kind, (flag,), faults)
     if faults:
         raise InputError(Problem(message) for message, _ in faults)
 

@@ -19,10 +19,10 @@ from core.model.errors import GitopsError, InputError, SourceError
 from core.model.helm import ClusterView
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
 from core.model.text import some_of
-from core.projects.bases import RemoteBases
-from core.projects.changes import ChangeCounter, paths_below
+from core.projects.edits_on_disk import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
 from core.projects.places import Locator, Place
+from core.projects.remote_bases import RemoteBases
 from core.source import commits, trees
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository, Status

@@ -74,7 +74,7 @@ def test_a_remote_base_is_fetched_and_followed(repo, first, tmp_path):
     repo.commit()
     assert project.fingerprint() == before
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("core.projects.bases.monotonic", lambda: float("inf"))
+        patch.setattr("core.projects.remote_bases.monotonic", lambda: float("inf"))
         assert project.fingerprint() != before
     assert names(project.build(project.snapshot())) == ["moved"]
 
