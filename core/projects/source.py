@@ -14,7 +14,7 @@ from core.build.files import FileCache, signature
 from core.build.project import build_project
 from core.config.globs import Glob
 from core.model.build import Build
-from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.model.config import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, InputError, SourceError
 from core.model.helm import ClusterView
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
@@ -77,11 +77,7 @@ class ProjectSource:
             raise SourceError(f"project {self.label}: the folder {folder} does not exist")
         if not isinstance(place.repository, LocalRepository):
             return Snapshot(folder, "", Revision())
-        if absent := self._absent_manifests(place.repository):
-            raise SourceError(
-                f"a sparse checkout leaves out {some_of(absent)}, whose objects would be pruned; "
-                "check them out, or read the commit with --ref HEAD"
-            )
+        self._refuse_sparse_checkout(self._project.paths)
         if not with_revision:
             return Snapshot(place.repository.folder, place.path, Revision())
         status = place.repository.status()
@@ -180,6 +176,9 @@ class ProjectSource:
         if not on_disk and not trees.is_intact(root):
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()
+        unnamed = on_disk and self._project.paths == (DEFAULT_GLOB,)
+        if unnamed and any(each.origin.file.endswith(".jsonnet") for each in build.manifests):
+            self._refuse_sparse_checkout(("**/*.jsonnet",))
         return build
 
     def _checkout(self, ref: Ref | None) -> Checkout:
@@ -212,12 +211,18 @@ class ProjectSource:
             if not added_any():
                 return build, request.snapshot.root
 
-    def _absent_manifests(self, repository: LocalRepository) -> list[str]:
-        top = self._place.path
+    def _refuse_sparse_checkout(self, patterns: tuple[str, ...]) -> None:
+        repository, top = self._place.repository, self._place.path
+        if not isinstance(repository, LocalRepository):
+            return
         names = [name.removeprefix(f"{top}/") for name in repository.left_out(top)]
-        globs = [Glob(pattern) for pattern in self._project.paths] if names else []
+        globs = [Glob(pattern) for pattern in patterns] if names else []
         visible = (name for name in names if "/." not in f"/{os.path.dirname(name)}")
-        return [name for name in visible if any(glob.matches(name) for glob in globs)]
+        if absent := [name for name in visible if any(glob.matches(name) for glob in globs)]:
+            raise SourceError(
+                f"a sparse checkout leaves out {some_of(absent)}, whose objects would be pruned; "
+                "check them out, or read the commit with --ref HEAD"
+            )
 
     def _flagged(self, clean: Snapshot, status: Status) -> Snapshot:
         """Marks a snapshot whose build could differ from that of its commit."""

@@ -3,7 +3,7 @@
 import pytest
 
 from core.build import tools
-from core.model.errors import InputError
+from core.model.errors import InputError, SourceError
 from tests.support.projects import build, config_map, config_of, names, open_project
 
 MAP = "function(name) {apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: name}}"
@@ -58,6 +58,15 @@ def test_environments_are_not_merged(repo):
     with pytest.raises(InputError, match="which environment is meant"):
         build(repo.path)
     assert names(build(repo.path / "environments/prod")) == ["prod"]
+
+
+def test_a_sparse_checkout_is_no_smaller_project(repo):
+    for name in "ab":
+        repo.write(f"{name}/main.jsonnet", makes(name, "../map.libsonnet"))
+    repo.commit()
+    repo.git("sparse-checkout", "set", "a")
+    with pytest.raises(SourceError, match=r"leaves out b/main\.jsonnet"):
+        build(repo.path)
 
 
 def test_libraries_variables_and_arguments(repo):
