@@ -120,8 +120,8 @@ class Actions:
         task = replace(
             task, notes=notes, surplus=(), impact=delete_impact(task.key, live, "foreground")
         )
-        selectors = (dig(side, "spec", "selector") for side in (live, wanted.body))
-        if kind == STATEFUL_SET and next(selectors) == next(selectors):
+        selector = dig(live, "spec", "selector")
+        if kind == STATEFUL_SET and selector == dig(wanted.body, "spec", "selector"):
             # The new one adopts them, so nothing stops and no data goes.
             impact = ("keeps its pods and claims", "existing claims keep their size and class")
             task = replace(task, orphans=True, impact=impact)

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.support.fault_proxy import first, is_write
+from tests.support import fault_proxy
 from tests.support.manifests import manifest, pod, workload
 from tests.support.site import annotated, config_map, hook
 
@@ -100,7 +100,7 @@ def test_history_events_and_rollback(site):
     site.run("rollback", "--yes").expect(0)
     assert site.get("ConfigMap", "c")["data"] == {"a": "2"}
     site.repo.write("objects.yaml", "kind: [")
-    assert "hook    Job" in site.run("rollback", "--yes", "--to", earlier[:8]).expect(0).out
+    assert "hook    Job" in site.run("rollback", "--yes", "--to", first[:8]).expect(0).out
     assert (site.get("ConfigMap", "c")["data"], site.get("ConfigMap", "new")) == ({"a": "1"}, None)
     assert site.history()[0]["what"] == "rollback"
 
@@ -127,7 +127,7 @@ class TestWatch:
         assert "--yes" in site.run("sync", "--watch").expect(1).err
 
     def test_it_follows_commits_heals_drift_and_obeys_a_rollback(self, site, kube):
-        earlier = site.commit(config_map("c", a="1"), hook("h"))
+        first = site.commit(config_map("c", a="1"), hook("h"))
         with site.spawn("sync", "--watch", "--yes", "--ref", "main") as process:
             process.says("in sync at")
             uid = site.uid("Job", "h")
@@ -137,7 +137,7 @@ class TestWatch:
             assert site.uid("Job", "h") == uid
             process.says(f"in sync at main@{second[:7]}")
             assert site.uid("Job", "h") != uid
-            site.run("rollback", "--yes", "--to", earlier).expect(0)
+            site.run("rollback", "--yes", "--to", first).expect(0)
             process.says("held by a rollback")
             assert self.value(site) == "1"
             site.commit(config_map("c", a="3"))
@@ -211,7 +211,9 @@ class TestWatch:
         with site.spawn("sync", *flags, kubeconfig=proxy.kubeconfig) as process:
             process.says("in sync at")
             uid = site.uid("Job", "h")
-            proxy.rule = first(1, 422, lambda sent: is_write(sent) and sent.path.endswith("/c"))
+            proxy.rule = fault_proxy.first(
+                1, 422, lambda sent: fault_proxy.is_write(sent) and sent.path.endswith("/c")
+            )
             site.edit("ConfigMap", "c", {"data": {"a": "drift"}})
             process.says("trying again in")
             kube.wait_for(lambda: self.value(site) == "1")
