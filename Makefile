@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench helm-charts screenshot bundle pins clean
+.PHONY: demo test lint sweep bench helm-charts screenshot bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -17,6 +17,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+sweep: $(READY)
+	$(BIN)/python scripts/fetch_tools.py
+	SWEEP_MINUTES=$(or $(MINUTES),20) $(BIN)/pytest -q -s --timeout 0 tests/sweeps $(ARGS)
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench.cluster
