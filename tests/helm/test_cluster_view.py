@@ -4,12 +4,16 @@ import json
 import os
 import urllib.error
 import urllib.request
+from types import SimpleNamespace
 
 import pytest
 
 from core.build.helm.gateway import Api, Gateway, Reads
+from core.model.discovery import Discovery
+from core.model.errors import ClusterError
 from tests.support.charts import KEPT_PASSWORD, facts, helm_hook, password, write_chart
 from tests.support.manifests import manifest, pod
+from tests.support.projects import open_project
 from tests.support.site import config_map, definition, secret
 from tests.support.sops import AgeKey
 
@@ -57,6 +61,42 @@ def test_a_password_is_generated_once_and_an_unchanged_chart_renders_once(site, 
     assert not audit.writes(user=site.kube.sandbox.user)
     site.sync("--set", "size=large")
     assert password(site) == first
+
+
+def test_a_second_plan_renders_once_and_so_does_a_password_that_changes_its_form(site, renders):
+    write_chart(site.repo, config_map("app"))
+    site.plan(), renders()
+    site.plan()
+    assert renders() == 1
+    found = '{{ with lookup "v1" "Secret" .Release.Namespace "db" }}data: {{ toJson .data }}'
+    made = "{{ else }}stringData: {password: {{ randAlpha 9 }} }{{ end }}"
+    write_chart(site.repo, RANDOM_SECRET.partition("stringData")[0] + found + made)
+    site.sync(), renders()
+    site.plan(code=0)
+    assert renders() == 1
+    write_chart(
+        site.repo, '{{ fail (lookup "v1" "Secret" .Release.Namespace "db").data.password }}'
+    )
+    said = site.run("plan").expect(2).text
+    assert "templates/0.yaml" in said
+    assert site.get("Secret", "db")["data"]["password"] not in said
+
+
+def test_an_api_that_does_not_answer_is_never_taken_for_absent(repo):
+    write_chart(repo, facts(has='.Capabilities.APIVersions.Has "metrics.k8s.io/v1beta1"'))
+    project = open_project(repo.path)
+    cluster = SimpleNamespace(discovery=lambda: Discovery([], {"metrics.k8s.io"}))
+    with pytest.raises(ClusterError, match=r"asks whether metrics\.k8s\.io is served"):
+        project.build(project.snapshot(), cluster=cluster)
+
+
+def test_a_chart_sees_the_crds_of_a_later_chart(site):
+    group = f"{site.namespace}.example.com"
+    write_chart(site.repo, facts(has=f'.Capabilities.APIVersions.Has "{group}/v1"'), folder="a")
+    write_chart(site.repo, definition(group), folder="b", name="operator")
+    site.configure(paths=[{"glob": "a/Chart.yaml"}, {"glob": "b/Chart.yaml"}])
+    site.sync("--only", "ConfigMap/facts")
+    assert site.get("ConfigMap", "facts")["data"] == {"has": "true"}
 
 
 def test_a_secret_that_each_render_would_overwrite_is_a_danger(site):

@@ -7,12 +7,12 @@ from tests.support.site import config_map, secret
 ADOPT = ("--inventory-policy", "adopt_if_no_inventory")
 
 
-def test_no_restart_no_new_password_and_helm_can_be_made_to_forget(site):
+def test_no_restart_no_new_password_and_helm_can_be_made_to_forget(site, either_helm):
     web = workload("Deployment", "web", revision="{{ .Release.Revision }}")
     token = helm_hook(secret("token", password="x{{ randAlphaNum 20 }}"), "pre-install")
     write_chart(site.repo, KEPT_PASSWORD, web, token, facts(upgrade=".Release.IsUpgrade"))
     for command in ("install", "upgrade"):
-        helm(command, "eu", site.repo.path, site=site)
+        helm(command, "eu", site.repo.path, site=site, program=either_helm)
     site.flags += ["--release-name", "eu"]
 
     def state():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 import time
 from collections.abc import Callable
@@ -14,11 +13,12 @@ from core.build.helm.chart import Chart, local_chart, pulled_chart
 from core.build.helm.gateway import Reads, hash_of, served_apis
 from core.build.helm.output import Output
 from core.build.helm.pull import Wanted, pull
+from core.build.helm.render_hashes import hash_of_objects, is_known_stable, note_stable, sealed
 from core.build.helm.rendering import Renderer
 from core.build.helm.values import Values, gather_values
 from core.model.build import Build, Manifest
+from core.model.discovery import Discovery
 from core.model.errors import ClusterError, Problem
-from core.model.fast_json import canonical
 from core.model.generated import without_generated
 from core.model.helm import (
     ClusterView,
@@ -67,34 +67,23 @@ def _for_cluster(
     request: BuildRequest, chart: Chart, name: ReleaseName, home: Path, cluster: ClusterView
 ) -> Build:
     options, reads, discovery = request.project.helm, Reads(cluster), cluster.discovery()
-    for group in sorted(discovery.unreadable_groups):
-        if chart.mentions(rf'APIVersions[^}}]*"{re.escape(group)}/'):
-            raise ClusterError(
-                f"the chart {chart.name} asks whether {group} is served, and that API does not "
-                "answer; mend or delete its APIService"
-            )
+    _require_answers(chart, discovery)
     values, served = gather_values(request, home, reads), served_apis(discovery)
     salt, past = f"{cluster.identity()}/{name}", cluster.past(name)
     given = [data.hex() for data in values.files]
-    inputs = _sealed([chart.hash(), given, options.set_values, options.hooks], salt)
+    inputs = sealed([chart.hash(), given, options.set_values, options.hooks], salt)
     renderer = Renderer(request, chart, name, values, reads, served)
-    output = renderer.render(state := next_state(past.record, inputs, rollback=cluster.rollback))
+    presumed = next_state(past.record, inputs, rollback=cluster.rollback)
+    output = renderer.render(presumed)
     keys = [ObjectKey.of(m.body) for m in output.manifests if _has_identity(m)]
 
     def state_in(view: ClusterView, seen: Past) -> ReleaseState:
         return next_state(_record_of(seen, keys, name), inputs, rollback=view.rollback)
 
-    if state != (state := state_in(cluster, past)):
+    if (state := state_in(cluster, past)) != presumed:
         output = renderer.render(state)
     release = Release(name, state, options.hooks == "helm", inputs)
-    upgrade = replace(release, state=ReleaseState("upgrade"))
-    rendered = _sealed([m.body for m in _running(output, upgrade)], salt)
-    # Equal to the render of the last sync, it cannot be random.
-    if state.event != "upgrade" or past.record is None or past.record.output != rendered:
-        output = renderer.mark_generated(output, state)
-    reviewed, running = rendered, _running(output, release)
-    if state.event != "upgrade" or any(manifest.generated for manifest in running):
-        reviewed = _sealed([without_generated(m.body, m.generated) for m in running], salt)
+    output, release = _hashed(renderer, output, release, past.record, salt)
     if past.doubt and state.event == "install":
         values.notices.append(f"{name} counts as not installed, though {past.doubt}")
     hashes, has_moved = reads.hashes(), _version_watch(chart, request)
@@ -107,8 +96,36 @@ def _for_cluster(
             and not has_moved()
         )
 
-    built = _built(chart, output, replace(release, output=rendered, reviewed=reviewed), values)
-    return replace(built, still_holds=still_holds)
+    return replace(_built(chart, output, release, values), still_holds=still_holds)
+
+
+def _require_answers(chart: Chart, discovery: Discovery) -> None:
+    """An API that is down would look absent, and what the chart renders for it be pruned."""
+    for group in sorted(discovery.unreadable_groups):
+        if chart.mentions(rf'APIVersions[^}}]*"{re.escape(group)}/'):
+            raise ClusterError(
+                f"the chart {chart.name} asks whether {group} is served, and that API does not "
+                "answer; mend or delete its APIService"
+            )
+
+
+def _hashed(
+    renderer: Renderer, output: Output, release: Release, last: ReleaseRecord | None, salt: str
+) -> tuple[Output, Release]:
+    """Marks the generated fields, and fills in the release's hashes."""
+    now = _running(output, release)
+    as_upgrade = _running(output, replace(release, state=ReleaseState("upgrade")))
+    reviewed = stored = hash_of_objects((m.body for m in now), salt)
+    if as_upgrade != now:  # the next plan will be an upgrade
+        stored = hash_of_objects((m.body for m in as_upgrade), salt)
+    if not ((last and last.output == reviewed) or is_known_stable(reviewed, salt)):
+        output = renderer.mark_generated(output, release.state)
+        now = _running(output, release)
+        if any(manifest.generated for manifest in now):
+            reviewed = hash_of_objects((without_generated(m.body, m.generated) for m in now), salt)
+        else:
+            note_stable(reviewed, salt)
+    return output, replace(release, output=stored, reviewed=reviewed)
 
 
 def _built(chart: Chart, output: Output, release: Release, values: Values) -> Build:
@@ -142,12 +159,6 @@ def _record_of(past: Past, keys: list[ObjectKey], name: ReleaseName) -> ReleaseR
     if past.record is None and any(key in past.synced for key in (*keys, *placed)):
         return ReleaseRecord("installed", 1)
     return past.record
-
-
-def _sealed(value: object, salt: str) -> str:
-    """Slow and salted, since values may be secret and the hash is stored."""
-    plain = hashlib.sha256(canonical(value)).digest()
-    return hashlib.scrypt(plain, salt=salt.encode(), n=2**14, r=8, p=1, dklen=16).hex()
 
 
 def _version_watch(chart: Chart, request: BuildRequest) -> Callable[[], bool]:

@@ -44,7 +44,7 @@ def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Val
             values.files.append(_from_cluster(request, source, reads))
     if options.values:
         values.files.append(dump_documents([options.values]).encode())
-    for name in options.user_values_files:
+    for name in (name for given in options.user_values_files for name in given.split(",")):
         _add_file(values, request, Path(os.path.abspath(name)), name)
     return values
 

@@ -1,0 +1,51 @@
+"""Hashes of renders. One that was seen before cannot be random, which saves a second render."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from core.folders import cache_folder
+from core.model.fast_json import canonical
+from core.model.keys import Json
+from core.model.secrets import is_secret
+
+
+def sealed(value: object, salt: str) -> str:
+    """Slow and salted, since values may be secret and the hash is stored."""
+    plain = hashlib.sha256(canonical(value)).digest()
+    return hashlib.scrypt(plain, salt=salt.encode(), n=2**14, r=8, p=1, dklen=16).hex()
+
+
+def hash_of_objects(bodies: Iterable[Json], salt: str) -> str:
+    return sealed(list(map(_as_stored, bodies)), salt)
+
+
+def _as_stored(body: Json) -> Json:
+    """A chart often writes a new password as stringData, and the one it finds again as data."""
+    texts, data = body.get("stringData"), body.get("data") or {}
+    if not (is_secret(body) and isinstance(texts, dict) and isinstance(data, dict)):
+        return body
+    encoded = {key: base64.b64encode(str(text).encode()).decode() for key, text in texts.items()}
+    return {key: value for key, value in body.items() if key != "stringData"} | {
+        "data": data | encoded
+    }
+
+
+def is_known_stable(render: str, salt: str) -> bool:
+    with suppress(OSError):
+        return _note(salt).read_bytes() == render.encode()
+    return False
+
+
+def note_stable(render: str, salt: str) -> None:
+    with suppress(OSError):
+        _note(salt).parent.mkdir(exist_ok=True)
+        _note(salt).write_text(render)
+
+
+def _note(salt: str) -> Path:
+    return cache_folder() / "renders-v1" / hashlib.sha256(salt.encode()).hexdigest()
