@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from core.model.health import HealthState
 from tui import commands, menus
 from tui.console import Action, Console
 from tui.dialogs.dry_run import DryRunDialog
@@ -88,6 +89,7 @@ ACTIONS: tuple[Action, ...] = (
     _move("next", "n", "Next change, or next match", partial(commands.jump, direction=1)),
     _move("previous", "N", "Previous change, or previous match",
           partial(commands.jump, direction=-1)),
+    _move("unhealthy", "!", "Next unhealthy object, with its cause", commands.next_unhealthy),
     _move("to_pane", "l right", "Into the pane", partial(commands.focus, pane=True)),
     _move("to_list", "h left", "Back to the list", partial(commands.focus, pane=False)),
     _move("open", "enter", "Open what is under the cursor", commands.enter),
@@ -100,7 +102,10 @@ ACTIONS: tuple[Action, ...] = (
     _show("jenkins", "5", "Health checks of Jenkins controllers",
           lambda c: c.show(c.screen.jenkins)),
     _show("history", "6", "Earlier syncs", lambda c: c.show(c.screen.history)),
-    _show("logs", "7 L", "Follow the log of the pod, Job or workload", commands.logs),
+    _show("logs", "7 L", "Follow the logs of the pod, Job or workload",
+          lambda c: c.show(c.screen.logs)),
+    _show("live", "8 i", "The object's live YAML and conditions", lambda c: c.show(c.screen.live)),
+    _show("plan", "9 A", "Every diff of the plan, as one text", lambda c: c.show(c.screen.plan)),
     _show("next_pane", "tab", "Next pane", partial(commands.turn_tab, by=1)),
     _show("previous_pane", "shift+tab", "Previous pane", partial(commands.turn_tab, by=-1)),
     _show("zoom", "z", "Give the pane the whole screen", commands.zoom),
@@ -109,10 +114,15 @@ ACTIONS: tuple[Action, ...] = (
           commands.select),
     _look("filter", "/", "Filter the list; in a pane, search it", lambda c: c.start_prompt()),
     _look("view", "v", "Diff as fields, YAML, or YAML side by side", commands.next_view),
+    _look("unfold", "F", "Diff with every line, or with equal ones folded", commands.unfold),
     _look("unchanged", "u", "List or fold the unchanged objects", commands.toggle_unchanged),
     _look("tree", "t", "Show or hide ReplicaSets, Jobs and pods",
           lambda c: c.screen.objects.toggle_tree()),
     _look("warnings", "w", "Events: warnings first, or newest first", commands.warnings_first),
+    _look("container", "C", "Logs: choose a container",
+          lambda c: c.open(menus.container_picker(c))),
+    _look("wrap", "W", "Logs: wrap long lines, or cut them", commands.toggle_wrap),
+    _look("timestamps", "@", "Logs: show or hide each line's time", commands.toggle_timestamps),
     _look("copy", "c", "Copy the object's name, or the pane's text", commands.copy),
 
     _other("projects", "o", "Overview of all projects", lambda c: c.open(menus.overview(c)),
@@ -125,6 +135,7 @@ ACTIONS: tuple[Action, ...] = (
            lambda c: c.open(menus.palette(c, [a for a in possible(c) if a.group != "Move"]))),
     _other("help", "?", "List the keys",
            lambda c: c.open(menus.help_dialog(c, [a for a in ACTIONS if not a.absent(c)]))),
+    _other("next_act", ">", "Demo: push the next commit", commands.next_act),
     _other("suspend", "ctrl+z", "Go to the shell; fg comes back", commands.suspend),
     _other("quit", "q ctrl+c", "Quit; asks first during a run", commands.leave),
 )
@@ -142,12 +153,16 @@ def footer_hints(console: Console) -> list[tuple[str, str]]:
     """The actions that matter most where the user is. Help and quit come last."""
     screen = console.screen
     in_pane = {
-        screen.diff: "view next filter zoom copy back sync",
+        screen.diff: "view unfold next filter zoom copy back sync",
+        screen.plan: "next view unfold filter back sync",
+        screen.logs: "filter container wrap timestamps back copy",
         screen.events: "warnings filter open back sync",
         screen.jenkins: "restart repair next open back sync",
         screen.history: "rollback open back sync",
     }
-    wanted = "dry_run sync prune restart filter select view unchanged tree logs palette"
+    wanted = "dry_run sync prune restart filter select view plan unchanged tree logs live palette"
+    if screen.status.current and screen.status.health[HealthState.DEGRADED]:
+        wanted = "unhealthy logs live rollback sync restart tree filter palette"
     if screen.status.view.plan is None:
         wanted = "refresh projects palette" if len(console.screens) > 1 else "refresh palette"
     elif screen.focus is not screen.objects:
@@ -155,9 +170,10 @@ def footer_hints(console: Console) -> list[tuple[str, str]]:
     elif screen.tab is screen.events:
         wanted = wanted.replace("filter", "warnings filter")
     can = {action.id for action in possible(console) if console.keymap[action.id]}
-    searches = {"filter": "search"} if screen.focus is not screen.objects else {}
+    labels = {"filter": "search"} if screen.focus is not screen.objects else {}
+    labels |= {"open": "diff"} if screen.focus is screen.history else {}
     return [
-        (console.keys[id], searches.get(id, BY_ID[id].label))
+        (console.keys[id], labels.get(id, BY_ID[id].label))
         for id in f"continue abort {wanted} help quit".split()
         if id in can
     ]

@@ -12,6 +12,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Region, Size
 
+from core.model.text import one_line
 from core.tools import report_downloads_to
 from themes.loader import Theme
 from tui.actions import BY_ID
@@ -25,6 +26,7 @@ from tui.widgets.field import Press
 
 _BATCH = 0.1  # seconds between frames that the cluster causes
 _WHERE_IS_THE_CURSOR = "\x1b[6n"
+_SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 _ANSWER_WITHIN = 5.0
 
 
@@ -66,6 +68,7 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         self._answers = False  # the terminal reports its cursor when asked
         self._unanswered = 0
         self._asked_at = 0.0
+        self._titled = False
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -203,7 +206,17 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
                     self.state.dialog.seen_at = None
                 self.changed()
 
+    def set_title(self, text: str) -> None:
+        self.send(_SAVE_TITLE * (not self._titled) + f"\x1b]2;{one_line(text, 200)}\x1b\\")
+        self._titled = True
+
+    def ring(self) -> None:
+        self.send("\a")
+
     def leave(self) -> None:
+        if self._titled:
+            self._titled = False
+            self.send(_RESTORE_TITLE)
         with self.as_active_app():
             self.exit()
 

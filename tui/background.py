@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
+
+_REST = 0.08  # a cursor that passes over a row starts nothing
+_UNWANTED_AFTER = 4.0  # a frame is drawn at least every second
 
 
 @dataclass
@@ -33,3 +37,33 @@ class Background:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+class OnDemand:
+    """Work for one subject at a time, which stops soon after no frame asks for it."""
+
+    def __init__(self, background: Background) -> None:
+        self.background = background
+        self.subject: object = None
+        self._task: asyncio.Task[None] | None = None
+        self._wanted = 0.0
+
+    def want(self, subject: object, work: Callable[[], Coroutine[Any, Any, None]]) -> bool:
+        """True for a new subject."""
+        new, self.subject, self._wanted = subject != self.subject, subject, time.monotonic()
+        if new and self._task:
+            self._task.cancel()
+        if new or self._task is None:
+            self._task = self.background.start(self._while_wanted(work))
+        return new
+
+    async def _while_wanted(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        await asyncio.sleep(_REST)
+        task = self.background.start(work())
+        try:
+            while time.monotonic() < self._wanted + _UNWANTED_AFTER:
+                if (await asyncio.wait([task], timeout=1))[0]:
+                    return
+            self._task = None
+        finally:
+            task.cancel()

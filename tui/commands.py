@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from core.model.keys import ObjectKey
-from core.model.plan import Options, Task
+from core.model.events import Outcome
+from core.model.plan import Options
 from core.model.text import counted, printable
 from tui.console import Console
 from tui.dialogs.dialog import TextDialog
+from tui.dialogs.past_sync import PastSyncDialog
 from tui.dialogs.restart import JenkinsDialog, RestartDialog
 from tui.dialogs.running import Answer, NextWave, Question
 from tui.dialogs.sync import SyncDialog
-from tui.panes.objects import Child, Fold, family
+from tui.panes.objects import Fold
 from tui.widgets.lines import prose
 from tui.widgets.viewport import ListView
 
@@ -101,6 +102,8 @@ def enter(console: Console) -> None:
         screen.jenkins.toggle_fold()
     elif screen.focus is screen.objects:
         screen.tab, screen.pane_focused = screen.diff, True
+    elif screen.tab is screen.history and screen.history.current and screen.project:
+        console.open(PastSyncDialog(screen, console.background, screen.history.current))
     elif isinstance(screen.tab, ListView) and (text := screen.tab.text()):
         console.open(TextDialog(screen.tab.title, lambda width: prose(text, width)))
 
@@ -126,6 +129,8 @@ def back(console: Console) -> None:
         screen.focus.search("")
     elif console.zoomed or screen.pane_focused:
         console.zoomed = screen.pane_focused = False
+        if screen.tab is screen.plan:  # beside the list, it would say nothing of the cursor
+            screen.show(screen.diff)
     elif screen.objects.filter:
         screen.objects.set_filter("")
     elif screen.objects.selected:
@@ -167,10 +172,35 @@ def jump(console: Console, direction: int) -> None:
 
 def next_view(console: Console) -> None:
     screen = console.screen
-    if screen.tab is screen.diff:
-        screen.diff.next_mode()
+    if screen.tab in (screen.diff, screen.plan):
+        screen.diff.restyle(screen.diff.style.next_mode())
     else:
         console.show(screen.diff)
+
+
+def unfold(console: Console) -> None:
+    diff = console.screen.diff
+    diff.restyle(diff.style._replace(folded=not diff.style.folded))
+    console.say("Equal lines are folded." if diff.style.folded else "Every line is shown.")
+
+
+def next_unhealthy(console: Console) -> None:
+    """In this project, or else in the next that has one."""
+    here = console.screens.index(console.screen)
+    for screen in console.screens[here:] + console.screens[:here]:
+        if keys := screen.objects.unhealthy():
+            after = keys.index(screen.objects.key) + 1 if screen.objects.key in keys else 0
+            console.turn_to(screen)
+            screen.objects.go_to(keys[after % len(keys)])
+            screen.show(screen.diff)
+            screen.diff.top = 0
+            return
+    shown = console.screen.status.shown_run
+    if shown and shown.ending and shown.ending.outcome is not Outcome.SUCCEEDED:
+        console.show(console.screen.waves)
+    console.say(
+        "No object is unhealthy." if console.screen.status.current else "Health is unknown."
+    )
 
 
 def warnings_first(console: Console) -> None:
@@ -180,23 +210,23 @@ def warnings_first(console: Console) -> None:
     console.say("Warnings first." if events.warnings_first else "Newest first.")
 
 
-def _logged(console: Console) -> ObjectKey | None:
-    """The pod or Job under the cursor; for a workload its first pod, an ailing one if any."""
-    screen = console.screen
-    row, key = screen.objects.current, screen.objects.key
-    if key is None or key.group_kind in (("", "Pod"), ("batch", "Job")):
-        return key
-    below = screen.status.view.dependants.get(key, ()) if isinstance(row, Task) else ()
-    below = row.dependant.children if isinstance(row, Child) else below
-    pods = [child.dependant for child in family(below) if child.dependant.key.kind == "Pod"]
-    return min(pods, key=lambda pod: pod.health.settled).key if pods else None
+def toggle_wrap(console: Console) -> None:
+    logs = console.screen.logs
+    logs.wrapped = not logs.wrapped
+    console.show(logs)
 
 
-def logs(console: Console) -> None:
-    screen = console.screen
-    if screen.project and (key := _logged(console)):
-        screen.logs.follow(key, screen.project.logs(key))
-    console.show(screen.logs)
+def toggle_timestamps(console: Console) -> None:
+    logs = console.screen.logs
+    logs.stamped = not logs.stamped
+    console.show(logs)
+
+
+def next_act(console: Console) -> None:
+    if console.guide:
+        console.say(console.guide.next_act(console.screen.status))
+        if console.screen.project:
+            console.screen.project.refresh()
 
 
 def refresh(console: Console) -> None:

@@ -18,8 +18,9 @@ from tui.background import Background
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.keymap import Keymap, spelled
 from tui.panes.summary import error_lines
-from tui.presentation.signs import OUTCOMES
+from tui.presentation.signs import ENDINGS
 from tui.project_screen import ProjectScreen
+from tui.project_status import ProjectStatus
 from tui.widgets.field import Field, Press
 from tui.widgets.lines import Span
 from tui.widgets.viewport import Viewport
@@ -34,6 +35,15 @@ class Host(Protocol):
     def leave(self) -> None: ...
     def stop_process(self) -> None: ...
     def copy_to_clipboard(self, text: str) -> None: ...
+    def set_title(self, text: str) -> None: ...
+    def ring(self) -> None: ...
+
+
+class Guide(Protocol):
+    """Leads a newcomer through the demo."""
+
+    def hint(self, status: ProjectStatus) -> str: ...
+    def next_act(self, status: ProjectStatus) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,8 @@ class Action:
     hindrance: Callable[[Console], str | None]  # why it cannot be done now
 
     def absent(self, console: Console) -> bool:
+        if self.id == "next_act":
+            return console.guide is None
         return self.writes and console.screen.status.view.read_only is not None
 
 
@@ -76,19 +88,16 @@ class Console:
         self.zoomed = False
         self._said_at = 0.0
         self._leaving = False
+        self.guide: Guide | None = None
 
     def read(self) -> None:
         """Brings everything up to date, ahead of a frame."""
         now = self.clock()
         self._match_projects()
         for screen in self.screens:
-            run = screen.status.running
             screen.read(now)
             screen.status.config_error = self.workspace.config_error if self.workspace else None
-            if run and run.finished:
-                outcome = run.finished.outcome
-                text = f"{run.what.capitalize()} {outcome}: {run.finished.message}"
-                self.say(text.partition("\n")[0], OUTCOMES[outcome])
+            self._announce(screen.status)
         if self.dialog:
             self.dialog.tick()
             self.dialog = None if self.dialog.closed else self.dialog
@@ -96,6 +105,25 @@ class Console:
             self.message = None
         if self._leaving and not any(screen.status.running for screen in self.screens):
             self.host.leave()
+
+    def _announce(self, status: ProjectStatus) -> None:
+        """A run that ends or pauses is for ears and for the window's title too."""
+        shown = status.shown_run
+        if shown is None or not (shown.run.alive or shown.ending):
+            return
+        run, ending = shown.run, shown.ending
+        state = (
+            ending.outcome if ending else f"paused before {run.paused}" if run.paused else "runs"
+        )
+        was, status.announced = status.announced, (run.started, state)
+        if was == status.announced or (ending and not shown.own and was is None):
+            return  # what ended before the console opened is no news
+        self.host.set_title(f"{status.view.name}: {run.what} {state}")
+        if ending or run.paused:
+            self.host.ring()
+        if ending:
+            text = f"{run.what.capitalize()} {state}: {ending.message}"
+            self.say(text.partition("\n")[0], ENDINGS[ending.outcome].role)
 
     def _match_projects(self) -> None:
         projects = self.workspace.projects if self.workspace else ()

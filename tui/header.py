@@ -1,16 +1,25 @@
-"""The header: which project and cluster, and how they stand."""
+"""The header: sync state and health in one row, and the current or last run in the next."""
 
 from __future__ import annotations
 
 import re
 
+from core.model.events import Outcome, TaskState
 from core.model.health import HealthState
-from core.model.view import Link
+from core.model.view import Link, SharedRun, SyncRecord
 from tui.presentation.plan import signs
-from tui.presentation.signs import HEALTH
-from tui.presentation.times import span_of
+from tui.presentation.signs import ENDINGS, HEALTH
+from tui.presentation.times import clock, span_of, stopwatch
 from tui.project_status import ProjectStatus
-from tui.widgets.lines import BLANK, Line, joined, shorten, spread, under, width_of
+from tui.widgets.bars import badge, progress_bar
+from tui.widgets.lines import BLANK, Line, joined, plain, shorten, spread, under, width_of
+
+_WORST_FIRST = (
+    HealthState.DEGRADED,
+    HealthState.UNKNOWN,
+    HealthState.PROGRESSING,
+    HealthState.MISSING,
+)
 
 
 def freshness(status: ProjectStatus, brief: bool = False) -> Line:
@@ -24,22 +33,28 @@ def freshness(status: ProjectStatus, brief: bool = False) -> Line:
     return [(link.value, role), (age, "dim")]
 
 
-def state_line(status: ProjectStatus) -> Line:
+def sync_badge(status: ProjectStatus, brief: bool = False) -> Line:
     look, plan = status.state, status.view.plan
-    detail = signs(plan) if plan and status.current else BLANK
-    if (run := status.running or status.others_run) and look.role == "busy":
-        detail = [(str(run.current), "")] if run.current and run.what != "restart" else BLANK
-    return joined([[(look.word.upper(), f"title {look.role}")], detail], " ")
+    counted = plan and status.current and not (brief or status.running or status.others_run)
+    text = f"{look.word.upper()} {plain(signs(plan)) if plan and counted else ''}".rstrip()
+    # Green says "all is well" from across a room.
+    outranked = look.role == "good" and status.health[HealthState.DEGRADED]
+    return badge(text, "dim" if outranked else look.role)
 
 
-def ailing(status: ProjectStatus) -> Line:
-    for state in (HealthState.DEGRADED, HealthState.PROGRESSING):
-        if status.current and status.health[state]:
-            return [(f"{status.health[state]} {HEALTH[state].word}", HEALTH[state].role)]
-    return BLANK
+def health_badge(status: ProjectStatus) -> Line:
+    if not (status.current and status.health):
+        return BLANK
+    for state in _WORST_FIRST:
+        if count := status.health[state]:
+            sign, word, role = HEALTH[state]
+            if state is HealthState.DEGRADED:
+                return [(f" {sign} {count} {word} ", "alarm")]
+            return [(f"{sign} {count} {word}", role)]
+    return [("= healthy", "good")]
 
 
-def header(status: ProjectStatus, width: int) -> Line:
+def state_row(status: ProjectStatus, width: int) -> Line:
     """Gives up detail, step by step, until it fits. Context, state and freshness always stay."""
     view, revision = status.view, status.view.revision
 
@@ -54,16 +69,12 @@ def header(status: ProjectStatus, width: int) -> Line:
         where: Line = [("→ ", "dim"), (context, "title")] if context else BLANK
         if view.protected:
             where = [(f" {context} PROTECTED ", "alarm")]
-        other = status.others_run
         left = [
             [(name, "title")],
             [(at, "accent")] if at else BLANK,
             where,
-            state_line(status),
-            [(f"by {shorten(other.who, 24)}", "busy")] if other and squeeze < 3 else BLANK,
-            ailing(status)
-            if squeeze < (4 if status.health[HealthState.DEGRADED] else 2)
-            else BLANK,
+            sync_badge(status, brief=squeeze > 3),
+            health_badge(status) if squeeze < 5 or status.health[HealthState.DEGRADED] else BLANK,
         ]
         right = [
             [(view.activity, "dim")] if view.activity and squeeze == 0 else BLANK,
@@ -71,7 +82,8 @@ def header(status: ProjectStatus, width: int) -> Line:
             [("read-only", "warning")] if view.read_only and squeeze < 2 else BLANK,
             freshness(status, brief=squeeze > 1) if view.name else BLANK,
         ]
-        return [(" ", ""), *joined(left)], [("  ", ""), *joined(right), (" ", "")]
+        gap = " " if squeeze > 2 else "  "
+        return [(" ", ""), *joined(left, gap)], [(gap, ""), *joined(right, gap), (" ", "")]
 
     for squeeze in range(6):
         left, right = attempt(squeeze)
@@ -80,7 +92,71 @@ def header(status: ProjectStatus, width: int) -> Line:
     return under(spread(left, right, width), "bar")
 
 
-def banner_line(banner: str, width: int) -> Line:
+def _progress(run: SharedRun, now: float) -> Line:
+    who = [(f"by {shorten(run.who, 24)}", "busy")] if run.who else BLANK
+    if run.paused:
+        return joined([[(f"! Paused before {run.paused}", "title warning")], who])
+    done, total = sum(t.done for t in run.steps), sum(t.total for t in run.steps)
+    tasks = (task for t in run.steps if t.step == run.current for task in t.tasks)
+    waiting = next((task for task in tasks if task.state is TaskState.WAITING), None)
+    place = str(run.current) if run.current and run.what != "restart" else run.what.capitalize()
+    parts = [
+        [(f"~ {place} ", "title busy"), *progress_bar(done, total or 1, 10, "busy")],
+        [(stopwatch(now - run.started), "dim")],
+        who,
+        [(f"{waiting.key.name}: ", ""), (waiting.message, "dim")] if waiting else BLANK,
+    ]
+    return joined(parts)
+
+
+def _ending(what: str, outcome: Outcome, commit: str | None) -> Line:
+    look = ENDINGS[outcome]
+    revision = (commit or "")[:7]
+    if outcome is not Outcome.SUCCEEDED:
+        text = f"{look.sign} Last {what} {outcome.upper()}"
+    elif what == "rollback":
+        return [("< ROLLED BACK", "title warning"), (" to ", ""), (revision, "accent")]
+    else:
+        return [(f"{look.sign} Last {what} succeeded", "good"), (f" {revision}", "accent")]
+    return [(text, f"title {look.role}"), (f" {revision}".rstrip(), "accent")]
+
+
+def _recorded(record: SyncRecord, status: ProjectStatus) -> Line:
+    what = f"partial {record.what}" if record.partial else record.what
+    commit = status.view.commits.get(record.commit or "")
+    succeeded = record.outcome is Outcome.SUCCEEDED
+    detail = (commit.subject if commit else "") if succeeded else record.message
+    when = f" at {clock(record.finished, status.now)} by {shorten(record.who, 30)}"
+    ending = _ending(what, record.outcome, record.commit)
+    return [*ending, (when, "dim"), (f"  {detail}".rstrip(), "dim")]
+
+
+def last_run(status: ProjectStatus) -> Line:
+    shown, history = status.shown_run, status.view.history
+    if shown and shown.run.alive and not shown.ending:
+        return _progress(shown.run, status.now)
+    # A run that was killed, or lost the cluster, is not in the history.
+    if shown and shown.ending and shown.ending.outcome is not Outcome.SUCCEEDED:
+        started = shown.own.after if shown.own and shown.own.recorded else shown.run.started
+        if all(record.started != started for record in history[:1]):
+            cause = shown.ending.message.partition("\n")[0]
+            ending = _ending(shown.run.what, shown.ending.outcome, shown.run.commit)
+            return [*ending, (f"  {cause}", "dim")]
+    telling = (r for r in history if r.what != "prune" or r.outcome is not Outcome.SUCCEEDED)
+    if record := next(telling, history[0] if history else None):
+        return _recorded(record, status)
+    return [("· No sync on record", "dim")] if status.view.plan else BLANK
+
+
+def run_row(status: ProjectStatus, banner: str | None, width: int) -> Line:
+    right = [(" ", ""), *_banner(banner, width // 3), (" ", "")] if banner else BLANK
+    left = [(" ", ""), *last_run(status)]
+    if len(left) > 3 and width_of(left[:-1]) + width_of(right) > width - 12:
+        left.pop()  # a stump of the detail would tell nothing
+    return under(spread(left, right, width), "bar")
+
+
+def _banner(banner: str, width: int) -> Line:
     """The whole banner, or else its longest part that fits, starting with the one that matters."""
     clauses = re.split(r"[.,;:]\s+", banner.rstrip("."))
     point = next((clause for clause in clauses if "container" in clause), clauses[0])

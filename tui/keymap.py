@@ -14,6 +14,8 @@ from themes.settings import SettingsFile, unknown
 
 Keymap = Mapping[str, tuple[str, ...]]
 
+# A keys.toml may be older than these actions, and use their keys for others.
+_GIVE_WAY = ("unhealthy", "live", "plan", "unfold", "container", "wrap", "timestamps", "next_act")
 _SPELLINGS = {
     "space": "Space",
     "enter": "Enter",
@@ -67,7 +69,11 @@ def load_keymap(defaults: Keymap) -> Keymap:
     actions = {action: annotated(Any, Rule(read=partial(_keys, action))) for action in defaults}
     file = SettingsFile.read(path, {"keys": record("keys", actions)})
     chosen: Keymap = file.values.get("keys", {})
-    keymap = {**defaults, **chosen}
+    own = {key for keys in chosen.values() for key in keys}
+    giving_way = {
+        a: tuple(k for k in defaults[a] if k not in own) for a in _GIVE_WAY if a in defaults
+    }
+    keymap = {**defaults, **giving_way, **chosen}
     problems: list[Problem] = []
     for action, bound in chosen.items():
         problems += [

@@ -5,10 +5,14 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from core.model.config import Selection
 from core.model.errors import GitopsError
 from core.model.text import printable
+
+if TYPE_CHECKING:
+    from tui.console import Guide
 
 
 def terminal_problem() -> str | None:
@@ -31,7 +35,11 @@ def shows_unicode() -> bool:
 
 
 def run_console(
-    selection: Selection, *, theme: str | None = None, banner: str | None = None
+    selection: Selection,
+    *,
+    theme: str | None = None,
+    banner: str | None = None,
+    guide: Guide | None = None,
 ) -> int:
     if problem := terminal_problem():
         return _refuse(problem)
@@ -57,6 +65,7 @@ def run_console(
     except GitopsError as error:
         return _refuse(str(error))
     process = ConsoleProcess(selection, chosen, keymap, banner, shows_unicode())
+    process.app.state.guide = guide
     if passed_over:
         process.app.state.report("The remembered theme cannot be used", passed_over)
     return process.run()

@@ -6,15 +6,19 @@ from dataclasses import dataclass, field
 
 from textual.geometry import Region
 
+from core.model.health import HealthState
 from tui import header
 from tui.actions import footer_hints
 from tui.console import Console
+from tui.presentation.signs import HEALTH
 from tui.widgets import bars
-from tui.widgets.lines import BLANK, Line, crop, fit, over, shorten, spread, under, width_of
+from tui.widgets.lines import BLANK, Line, crop, fit, over, plain, shorten, spread, under, width_of
 from tui.widgets.viewport import ListView, Viewport
 
 SMALLEST = (40, 12)
 _NARROW = 70  # below it, the list and the pane take turns
+_SHARED_FROM = 100  # below it, a pane that has the focus has the whole width
+_TOP = 3  # rows: the header's two, and the tabs
 _ROOMY = (120, 34)  # from here on, two more panes show below the one in front
 _MOST_PROJECTS = 5
 
@@ -33,7 +37,7 @@ class Frame:
         if console.dialog or console.prompt:
             if console.dialog and wheel:
                 console.dialog.scroll.move(3 * wheel)
-        elif y == 1 and x in self.tab_at and not wheel:
+        elif y == _TOP - 1 and x in self.tab_at and not wheel:
             console.show(screen.tabs[self.tab_at[x]])
         elif pane and wheel:
             pane.move(wheel * (1 if isinstance(pane, ListView) else 3))
@@ -50,7 +54,12 @@ class Frame:
 
 
 def _beside(left: list[Line], right: list[Line]) -> list[Line]:
-    return [[*a, ("│", "border"), *b] for a, b in zip(left, right, strict=True)]
+    def joint(a: Line, b: Line) -> str:
+        """Rules meet the line between the columns."""
+        ends, starts = plain(a[-1:]).endswith("─"), plain(b[:1]).startswith("─")
+        return ("┬" if starts else "┤") if ends else "├" if starts else "│"
+
+    return [[*a, (joint(a, b), "border"), *b] for a, b in zip(left, right, strict=True)]
 
 
 def _projects(console: Console, width: int) -> list[Line]:
@@ -59,41 +68,52 @@ def _projects(console: Console, width: int) -> list[Line]:
     lines: list[Line] = []
     for screen in screens[first : first + _MOST_PROJECTS]:
         view, look = screen.status.view, screen.status.state
+        if screen.status.current and screen.status.health[HealthState.DEGRADED]:
+            look = HEALTH[HealthState.DEGRADED]
         name = shorten(view.name, width - len(look.word) - 6)
         left = [(f"  {look.sign} ", look.role), (name, ""), (f" {view.context}", "dim")]
         line = spread(left, [(f" {look.word} ", look.role)], width)
         lines.append(over(line, "cursor_idle title") if screen is console.screen else line)
     keys = f"{console.keys['previous_project']} {console.keys['next_project']}"
-    rule = [(f"─ project {here + 1} of {len(screens)}, ", "dim"), (keys, "key"), (" ", "")]
-    return [*lines, crop([*rule, ("─" * width, "border")], 0, width)]
+    label = [(f"project {here + 1} of {len(screens)}, ", "dim"), (keys, "key")]
+    return [*lines, bars.rule(label, width)]
 
 
 def _list_column(console: Console, frame: Frame, width: int, height: int) -> list[Line]:
     screen = console.screen
-    focused = screen.focus is screen.objects
-    title: Line = [(" OBJECTS", "title" if focused else "dim")]
-    banner = header.banner_line(console.banner, width - 11) if console.banner else BLANK
-    lines: list[Line] = [spread(title, [*banner, (" ", "")], width)]
-    if len(console.screens) > 1 and height > 14:
-        lines += _projects(console, width)
+    lines = _projects(console, width) if len(console.screens) > 1 and height > 12 else []
     footnote = screen.objects.footnote()
-    region = Region(0, 1 + len(lines), width, height - len(lines) - bool(footnote))
-    lines += frame.place(screen.objects, region, focused)
+    region = Region(0, _TOP + len(lines), width, height - len(lines) - bool(footnote))
+    lines += frame.place(screen.objects, region, screen.focus is screen.objects)
     return [*lines, fit([(" ", ""), *footnote], width)] if footnote else lines
+
+
+def _title(console: Console, pane: Viewport) -> tuple[str, str]:
+    keys = console.keymap[pane.title.lower()]
+    return console.keys[pane.title.lower()] if keys else ":", pane.title
+
+
+def _tabs(console: Console, frame: Frame, left: int, width: int) -> Line:
+    """Over the pane if they fit there, and else across the list too."""
+    screen = console.screen
+    tabs = [_title(console, tab) for tab in screen.tabs]
+    x = left + 1 if left and bars.tabs_width(tabs) < width - left else 0
+    focused = screen.focus is screen.tab
+    row, owners = bars.tab_row(tabs, screen.tabs.index(screen.tab), focused, width - x)
+    frame.tab_at = dict(enumerate(owners, x))
+    if not x:
+        return row
+    title = [("Objects", "dim" if focused else "title")]
+    return [*bars.rule(title, left, "border" if focused else "accent"), ("┬", "border"), *row]
 
 
 def _pane_column(console: Console, frame: Frame, x: int, width: int, height: int) -> list[Line]:
     screen = console.screen
-    focused = screen.focus is screen.tab
-    titles = [f"{console.keys[tab.title.lower()]} {tab.title}" for tab in screen.tabs]
-    banner = header.banner_line(console.banner, width // 3) if console.banner and not x else BLANK
-    room = width - width_of(banner) - bool(banner)
-    row, owners = bars.tab_row(titles, screen.tabs.index(screen.tab), focused, room)
-    frame.tab_at = dict(enumerate(owners, x))
-    roomy = x and x + width >= _ROOMY[0] and height + 2 >= _ROOMY[1]
-    below = height // 3 if roomy else 0
-    lines: list[Line] = [fit([*row, *banner], width)]
-    lines += frame.place(screen.tab, Region(x, 2, width, height - 1 - below), focused)
+    roomy = x and x + width >= _ROOMY[0] and height + _TOP + 2 >= _ROOMY[1]
+    below = height // 3 if roomy and not screen.tab.takes_focus else 0
+    lines = frame.place(
+        screen.tab, Region(x, _TOP, width, height - below), screen.focus is screen.tab
+    )
     if not below:
         return lines
     first, second = [p for p in (screen.waves, screen.hooks, screen.events) if p is not screen.tab][
@@ -103,16 +123,26 @@ def _pane_column(console: Console, frame: Frame, x: int, width: int, height: int
         first, second = screen.waves, screen.events
 
     def titled(pane: Viewport, left: int, cells: int) -> list[Line]:
-        rule = [
-            ("─ ", "border"),
-            (titles[screen.tabs.index(pane)], "dim"),
-            (" " + "─" * cells, "border"),
+        key, title = _title(console, pane)
+        region = Region(left, _TOP + len(lines) + 1, cells, below - 1)
+        return [
+            bars.rule([(key, "key"), (f" {title}", "dim")], cells),
+            *frame.place(pane, region, False),
         ]
-        region = Region(left, len(lines) + 2, cells, below - 1)
-        return [crop(rule, 0, cells), *frame.place(pane, region, False)]
 
     half = width // 2
     return lines + _beside(titled(first, x, half), titled(second, x + half + 1, width - half - 1))
+
+
+def _list_width(console: Console, width: int) -> int:
+    """0 when the pane has the whole width."""
+    screen = console.screen
+    no_list = screen.status.view.plan is None and len(console.screens) == 1
+    if console.zoomed or no_list or (screen.pane_focused and width < _SHARED_FROM):
+        return 0
+    if width < _NARROW:
+        return width if screen.focus is screen.objects else 0
+    return max(38 if screen.objects.tree else 32, min(64, width * 35 // 100 + 5))
 
 
 def _footer(console: Console, width: int) -> Line:
@@ -140,27 +170,28 @@ def compose(console: Console, width: int, height: int) -> Frame:
         frame.lines = [fit([(f"Too small: needs {SMALLEST[0]}x{SMALLEST[1]}", "warning")], width)]
         return frame
     screen.objects.update()
-    rows = height - 2
-    no_list = screen.status.view.plan is None and len(console.screens) == 1
-    if not (console.zoomed or no_list or width < _NARROW):
-        left = max(32, min(64, width * 35 // 100 + 5))
+    hint = console.guide.hint(screen.status) if console.guide and height > 20 else ""
+    rows, left = height - _TOP - 1 - bool(hint), _list_width(console, width)
+    if left == width:
+        body = _list_column(console, frame, width, rows)
+    elif left:
         body = _beside(
             _list_column(console, frame, left, rows),
             _pane_column(console, frame, left + 1, width - left - 1, rows),
         )
-    elif screen.focus is screen.objects and not console.zoomed:
-        body = _list_column(console, frame, width, rows)
     else:
         body = _pane_column(console, frame, 0, width, rows)
+    body.insert(0, _tabs(console, frame, left, width))
+    if hint:
+        body.append(fit([(" ", ""), *bars.badge("Demo", "accent"), (f" {hint}", "accent")], width))
     body.append(under(_footer(console, width), "bar"))
-    if console.dialog:
-        # It may cover the footer, but neither the header nor the banner.
-        first = bool(console.banner)
-        box, frame.shows_dialog = console.dialog.box(width, len(body) - first), True
-        top, cells = first + (len(body) - first - len(box)) // 2, width_of(box[0])
+    if console.dialog:  # it may cover the footer, but not the header
+        box, frame.shows_dialog = console.dialog.box(width, len(body)), True
+        top, cells = (len(body) - len(box)) // 2, width_of(box[0])
         x = (width - cells) // 2
-        body = [[(text, "dim") for text, _ in line] for line in body]
+        body = [[(text, "border") for text, _ in line] for line in body]
         for y, line in enumerate(box, top):
             body[y] = [*crop(body[y], 0, x), *line, *crop(body[y], x + cells, width)]
-    frame.lines = [header.header(screen.status, width), *body]
+    run = header.run_row(screen.status, console.banner, width)
+    frame.lines = [header.state_row(screen.status, width), run, *body]
     return frame

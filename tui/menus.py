@@ -15,7 +15,7 @@ from tui.dialogs.plan_lines import sections
 from tui.keymap import spelled
 from tui.presentation.signs import ACTIONS
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, joined, spread, wrap
+from tui.widgets.lines import Line, joined, packed, spread, wrap
 
 
 def help_dialog(console: Console, actions: Sequence[Action]) -> Dialog:
@@ -28,10 +28,8 @@ def help_dialog(console: Console, actions: Sequence[Action]) -> Dialog:
             (group, "title", [line for action in members for line in entry(action, width)])
             for group, members in groupby(actions, lambda action: action.group)
         ]
-        signs = joined(
-            [(look.sign, look.role), (f"\u00a0{look.word}", "")] for look in ACTIONS.values()
-        )
-        return sections(*groups, ("Signs", "title", wrap(signs, width)))
+        signs = ([(look.sign, look.role), (f" {look.word}", "")] for look in ACTIONS.values())
+        return sections(*groups, ("Signs", "title", packed(signs, width)))
 
     dialog = TextDialog("Keys", lines)
     dialog.gives_way = True
@@ -69,13 +67,34 @@ def theme_picker(console: Console) -> Dialog:
     return Picker("Theme", choices, in_use)
 
 
+def container_picker(console: Console) -> Dialog:
+    logs = console.screen.logs
+    logs.follow_cursor()
+    console.show(logs)
+    names = [None, *logs.containers]
+    choices = [
+        Choice(label, partial(_entry, label, "", ""), partial(logs.choose, name))
+        for name in names
+        for label in [name or "all containers"]
+    ]
+    return Picker(
+        "Container", choices, names.index(logs.container) if logs.container in names else 0
+    )
+
+
 def _project(screen: ProjectScreen, width: int) -> list[Line]:
     status, view = screen.status, screen.status.view
     name = [(view.name, "title"), (f"  {view.revision}" if view.revision else "", "accent")]
-    state = joined([header.state_line(status), header.ailing(status)])
+    state = joined([header.health_badge(status), header.sync_badge(status)])
     where = [("  → ", "dim"), (view.context, ""), (" PROTECTED" * view.protected, "bad")]
     error = [[(f"  {cause}", "bad")] for cause in str(view.error or "").splitlines()[:1]]
-    return [spread(name, state, width), spread(where, header.freshness(status), width), *error]
+    run = [[("  ", ""), *line] for line in [header.last_run(status)] if line]
+    return [
+        spread(name, state, width),
+        spread(where, header.freshness(status), width),
+        *run,
+        *error,
+    ]
 
 
 def overview(console: Console) -> Dialog:

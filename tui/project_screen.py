@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from core.model.plan import Plan, Task
 from core.model.view import ProjectView
 from tui.background import Background
+from tui.log_feed import LogFeed
+from tui.panes.cause import LOG_LINES
 from tui.panes.diff import DiffPane
 from tui.panes.events import EventsPane
-from tui.panes.hooks import HooksPane
+from tui.panes.hooks import HookLogs, HooksPane
 from tui.panes.jenkins import JenkinsPane
+from tui.panes.live import LivePane
 from tui.panes.logs import LogsPane
 from tui.panes.objects import ObjectsPane
 from tui.panes.sync_history import HistoryPane
 from tui.panes.waves import WavesPane
+from tui.panes.whole_plan import PlanPane
 from tui.project_status import ProjectStatus
 from tui.tracked_run import TrackedRun
 from tui.widgets.viewport import Viewport
@@ -32,16 +37,20 @@ class ProjectScreen:
         self.project = project
         self.status = status = ProjectStatus(project.view if project else ProjectView(""), keys)
         self.objects = ObjectsPane(status)
-        self.diff = DiffPane(status, self.objects, self._explain, background)
-        self.waves = WavesPane(status)
-        self.hooks = HooksPane(status)
+        new_feed = partial(LogFeed, project, background)
+        self._hook_logs = HookLogs(new_feed)
+        self.diff = DiffPane(status, self.objects, self._explain, background, new_feed(LOG_LINES))
+        self.waves = WavesPane(status, self._hook_logs)
+        self.hooks = HooksPane(status, self._hook_logs)
         self.events = EventsPane(status)
         self.jenkins = JenkinsPane(status)
         self.history = HistoryPane(status)
-        self.logs = LogsPane(status, background)
+        self.logs = LogsPane(status, self.objects, new_feed())
+        self.live = LivePane(status, self.objects, project, background)
+        self.plan = PlanPane(status, background, lambda: self.diff.style, self._explain)
         self.tabs: tuple[Viewport, ...] = (
-            *(self.diff, self.waves, self.hooks, self.events),
-            *(self.jenkins, self.history, self.logs),
+            *(self.diff, self.waves, self.hooks, self.events, self.jenkins),
+            *(self.history, self.logs, self.live, self.plan),
         )
         self.tab: Viewport = self.diff
         self.pane_focused = False
@@ -67,7 +76,8 @@ class ProjectScreen:
 
     def began(self, run: Run, plan: Plan | None = None) -> None:
         self.run = run
-        self.status.own_run = TrackedRun(self.status.now, plan)
+        earlier = self.status.on_record
+        self.status.own_run = TrackedRun(self.status.now, plan, earlier.started if earlier else 0.0)
         self.objects.selected.clear()
         self.show(self.waves)
 
@@ -80,3 +90,6 @@ class ProjectScreen:
             status.last_contact = self.project.last_contact
         if self.run and status.own_run:
             status.own_run.read(self.run.events, now)
+            if self.run.started_as is not None:
+                status.own_run.after, status.own_run.recorded = self.run.started_as, True
+        self._hook_logs.follow_running(status.shown_run)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from core.model.errors import GitopsError
+from core.model.events import Outcome, RunFinished
 from core.model.health import HealthState
 from core.model.jenkins import JenkinsView
 from core.model.plan import Plan
@@ -20,6 +22,15 @@ from tui.widgets.viewport import Watch
 STALE_AFTER = 8.0
 
 
+class ShownRun(NamedTuple):
+    """The run under way, or else the last one: whoever's it is."""
+
+    run: SharedRun
+    own: TrackedRun | None = None
+    ending: RunFinished | None = None
+    ended: float | None = None
+
+
 @dataclass
 class ProjectStatus:
     view: ProjectView
@@ -29,6 +40,7 @@ class ProjectStatus:
     config_error: GitopsError | None = None
     own_run: TrackedRun | None = None
     jenkins: JenkinsView | None = None
+    announced: tuple[float, str] | None = None  # the start and state of the run last told of
     _health: Counter[HealthState] = field(default_factory=Counter)
     _health_watch: Watch = field(default_factory=Watch)
 
@@ -63,6 +75,27 @@ class ProjectStatus:
         return run if run and run.alive else None
 
     @property
+    def on_record(self) -> SharedRun | None:
+        return self.view.other_run or self.view.last_run
+
+    @property
+    def shown_run(self) -> ShownRun | None:
+        own, run = self.own_run, self.on_record
+        if own and not (own.finished and run and run.started > own.after):
+            return ShownRun(own.shared, own, own.finished, own.ended)
+        if run is None:
+            return None
+        for record in self.view.history[:1]:
+            if record.started == run.started:
+                return ShownRun(
+                    run, None, RunFinished(record.outcome, record.message), record.finished
+                )
+        if run is self.view.other_run and not run.alive:
+            where = f"it stopped at {run.current}" if run.current else "it wrote nothing"
+            return ShownRun(run, None, RunFinished(Outcome.INTERRUPTED, where))
+        return ShownRun(run)
+
+    @property
     def health(self) -> Counter[HealthState]:
         if self._health_watch.changed(self.view.health):
             self._health = Counter(health.state for health in self.view.health.values())
@@ -71,9 +104,9 @@ class ProjectStatus:
     @property
     def state(self) -> Look:
         plan = self.view.plan
-        if self.running and self.running.paused:
-            return Look("!", "paused", "warning")
         if run := self.running or (self.others_run if self.current else None):
+            if run.paused:
+                return Look("!", "paused", "warning")
             doing = {"sync": "syncing", "prune": "pruning", "rollback": "rolling back"}
             return Look("~", {**doing, "restart": "restarting"}.get(run.what, "running"), "busy")
         never_configured = self.config_error and not self.view.name

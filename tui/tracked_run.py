@@ -1,90 +1,69 @@
-"""A run's events, folded into what the panes show."""
+"""This console's own run, as its events arrive."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from core.model.events import (
-    HookOutput,
-    Notice,
-    Paused,
-    RunEvent,
-    RunFinished,
-    RunStarted,
-    StepFinished,
-    StepStarted,
-    TaskProgress,
-    TaskState,
-)
+from core.model.events import HookOutput, Notice, RunEvent, RunFinished, RunStarted, TaskProgress
 from core.model.keys import ObjectKey
 from core.model.plan import Plan, Step
-from core.model.text import one_line
-
-KEPT_LOG_LINES = 2000
-
-
-def log_line(text: str) -> str:
-    """As it is kept: clipped, so that a log of huge lines cannot fill the memory."""
-    return one_line(text.rstrip("\r\n").replace("\t", "    "), 1900)
+from core.model.run_progress import RunProgress
+from core.model.view import SharedRun
+from tui.log_feed import KEPT_LOG_LINES, log_line
 
 
-@dataclass
-class TrackedStep:
-    tasks: dict[ObjectKey, TaskProgress] = field(default_factory=dict)
-    started: float | None = None
-    ended: float | None = None
-
-
-@dataclass
 class TrackedRun:
-    started: float
-    plan: Plan | None = None  # None for a restart
-    what: str = "run"
-    steps: dict[Step, TrackedStep] = field(default_factory=dict)
-    latest: dict[ObjectKey, TaskProgress] = field(default_factory=dict)  # of objects it touched
-    logs: dict[tuple[Step, ObjectKey], deque[str]] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
-    current: Step | None = None
-    paused: Step | None = None
-    finished: RunFinished | None = None
-    ended: float | None = None
-    seen: int = 0  # events read so far
+    def __init__(self, started: float, plan: Plan | None, after: float) -> None:
+        """A restart has no plan."""
+        self.started, self.plan = started, plan
+        self.after = after  # a run on record that started later than this is a newer one
+        self.recorded = False  # then `after` is its own start, by the cluster's clock
+        self.what = plan.what if plan else "run"
+        self.progress = RunProgress(plan)
+        self.latest: dict[ObjectKey, TaskProgress] = {}  # of objects it touched
+        self.logs: dict[tuple[Step, ObjectKey], deque[str]] = {}
+        self.notices: list[str] = []
+        self.finished: RunFinished | None = None
+        self.ended: float | None = None
+        self.seen = 0  # events read so far
+        self._shared: SharedRun | None = None
+
+    @property
+    def paused(self) -> Step | None:
+        return self.progress.paused
+
+    @property
+    def shared(self) -> SharedRun:
+        """In the form in which other people's runs come."""
+        if self._shared is None:
+            commit, progress = self.plan.revision.commit if self.plan else None, self.progress
+            self._shared = SharedRun(
+                *("", self.what, commit, self.started, progress.tallies(), progress.current),
+                alive=self.finished is None,
+                paused=progress.paused,
+            )
+        return self._shared
 
     def read(self, events: Sequence[RunEvent], now: float) -> None:
         for event in events[self.seen :]:
-            self._fold(event, now)
+            self._shared = None
+            self.progress.note(event, now)
+            self._note(event, now)
         self.seen = len(events)
 
-    def _step(self, step: Step) -> TrackedStep:
-        return self.steps.setdefault(step, TrackedStep())
-
-    def _fold(self, event: RunEvent, now: float) -> None:
+    def _note(self, event: RunEvent, now: float) -> None:
         match event:
-            case RunStarted(what, steps):
+            case RunStarted(what):
                 self.what = what
-                for step, keys in steps:
-                    self._step(step).tasks = {
-                        key: TaskProgress(step, key, TaskState.PENDING) for key in keys
-                    }
-            case StepStarted(step):
-                self.current, self.paused = step, None
-                self._step(step).started = now
-            case TaskProgress(step, key):
-                self._step(step).tasks[key] = event
-                if event.quiet:
-                    self.latest.pop(key, None)
-                else:
-                    self.latest[key] = event
+            case TaskProgress(_, key, quiet=True):
+                self.latest.pop(key, None)
+            case TaskProgress(_, key):
+                self.latest[key] = event
             case HookOutput(step, key, lines):
                 log = self.logs.setdefault((step, key), deque(maxlen=KEPT_LOG_LINES))
                 log.extend(map(log_line, lines))
-            case StepFinished(step):
-                self._step(step).ended = now
-            case Paused(step):
-                self.paused = step
             case Notice(message):
                 self.notices.append(message)
             case RunFinished():
-                self.finished, self.ended, self.paused = event, now, None
+                self.finished, self.ended = event, now

@@ -61,7 +61,12 @@ def requirements(write: Write, policy: Policy) -> Requirements:
     deletes = bool(deletions) or (isinstance(write, JenkinsAction) and write.deletes)
     # A box is ticked too easily: in the console, typing does what --allow-dangerous does.
     accident = flags is None and plan is not None and bool(plan.dangers)
-    risks = {"it deletes": deletes, "it is protected": protected, "it is unusual": accident}
+    risks = {
+        "it was rolled back": plan is not None and plan.rolled_back is not None,
+        "it deletes": deletes,
+        "it is protected": protected,
+        "it is unusual": accident,
+    }
     names = [Name("context", write.context, why) for why, holds in risks.items() if holds][:1]
     if flags is None:
         names += [

@@ -90,9 +90,18 @@ async def _lines(reply: aiohttp.ClientResponse, longest: int | None = None) -> A
 
 
 async def log_lines(
-    client: Client, namespace: str, pod: str, container: str, *, follow: bool, tail: int
+    client: Client,
+    namespace: str,
+    pod: str,
+    container: str,
+    *,
+    follow: bool,
+    tail: int,
+    previous: bool = False,
+    timestamps: bool = False,
 ) -> AsyncIterator[str]:
     query = {"container": container, "follow": str(follow).lower(), "tailLines": str(tail)}
+    query |= {"previous": str(previous).lower(), "timestamps": str(timestamps).lower()}
     path = f"{PODS.path(namespace, pod)}/log"
     silence = None if follow else client.transport.timeout
     async with client.transport.open("GET", path, query, None, {"Accept": "*/*"}, silence) as reply:

@@ -187,6 +187,13 @@ class Step:
         return f"{self.phase} wave {self.wave}" if self.wave else str(self.phase)
 
 
+@dataclass(frozen=True)
+class Rollback:
+    who: str
+    time: float
+    to: str | None  # a commit
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     project: str
@@ -206,6 +213,7 @@ class Plan:
     reclaims: tuple[ObjectKey, ...] = ()  # live objects that it enters in the inventory again
     ends_interrupted_run: bool = False
     forgotten_helm_records: tuple[ObjectKey, ...] = ()
+    rolled_back: Rollback | None = None  # it undid what this plan would bring back
 
     @property
     def what(self) -> str:
@@ -217,6 +225,11 @@ class Plan:
     @cached_property
     def counts(self) -> Counter[Action]:
         return Counter(task.action for task in self.tasks)
+
+    @cached_property
+    def renames(self) -> dict[tuple[str, str], Task]:
+        """Generated objects whose content changed, by namespace and new name."""
+        return {t.key[2:]: t for t in self.tasks if t.renamed_from and t.changes}
 
     @cached_property
     def differs(self) -> bool:

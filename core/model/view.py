@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from core.model.errors import GitopsError
-from core.model.events import Outcome
+from core.model.events import Outcome, TaskState
 from core.model.health import Health
 from core.model.keys import ObjectKey
-from core.model.plan import Plan, Step
-from core.model.source import Revision
+from core.model.plan import Action, Plan, Step
+from core.model.source import Commit, Revision
 
 
 class Link(StrEnum):
@@ -19,6 +19,13 @@ class Link(StrEnum):
     LIVE = "live"
     STALE = "stale"  # the server is slow to answer, or a watch is being restored
     DISCONNECTED = "disconnected"
+
+
+@dataclass(frozen=True)
+class SyncDetails:
+    content: str = ""  # the hash of all the objects that it built
+    touched: tuple[tuple[Action, ObjectKey], ...] = ()  # what it wrote, deleted or ran
+    unlisted: int | None = None  # it touched this many more; None: that is not known
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,15 @@ class SyncRecord:
     restorable: bool  # False when uncommitted files were synced
     partial: bool
     counts: Mapping[str, int]
+    details: SyncDetails | None = None  # None: its writer kept none
+
+
+@dataclass(frozen=True)
+class SharedTask:
+    key: ObjectKey
+    action: Action
+    state: TaskState
+    message: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,9 @@ class StepTally:
     total: int
     done: int
     waiting_for: str = ""
+    tasks: tuple[SharedTask, ...] = ()  # those worth a line, the most urgent first
+    started: float | None = None
+    ended: float | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +77,7 @@ class SharedRun:
     steps: tuple[StepTally, ...]
     current: Step | None
     alive: bool  # False: its heartbeat stopped, so it was interrupted at `current`
+    paused: Step | None = None  # it waits for approval of this step
 
 
 @dataclass(frozen=True)
@@ -73,12 +93,61 @@ class ClusterEvent:
 
 
 @dataclass(frozen=True)
+class Exit:
+    code: int
+    reason: str  # such as Error or OOMKilled
+    time: float | None
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Container:
+    name: str
+    ready: bool = False
+    restarts: int = 0
+    running: bool = False
+    waiting: str = ""  # the reason, such as CrashLoopBackOff
+    message: str = ""
+    last_exit: Exit | None = None
+    init: bool = False
+
+    @property
+    def has_log(self) -> bool:
+        return self.running or self.last_exit is not None
+
+    @property
+    def failing(self) -> bool:
+        stuck = self.waiting not in ("", "ContainerCreating", "PodInitializing")
+        return stuck or (not self.ready and self.last_exit is not None and self.last_exit.code != 0)
+
+
+@dataclass(frozen=True)
 class Dependant:
     """A ReplicaSet, Job or Pod below one of the project's objects."""
 
     key: ObjectKey
     health: Health
     children: tuple[Dependant, ...] = ()
+    created: float = 0.0
+    containers: tuple[Container, ...] = ()  # of a Pod
+
+    @property
+    def pods(self) -> tuple[Dependant, ...]:
+        """Itself, if it is one."""
+        return (self,) if self.key.kind == "Pod" else pods_in(self.children)
+
+
+def pods_in(dependants: Iterable[Dependant]) -> tuple[Dependant, ...]:
+    return tuple(pod for each in dependants for pod in each.pods)
+
+
+@dataclass(frozen=True)
+class LogLine:
+    pod: str
+    container: str
+    time: float
+    text: str
+    remark: bool = False  # our words about the log, such as where a container ended
 
 
 @dataclass(frozen=True)
@@ -105,7 +174,28 @@ class ProjectView:
     error: GitopsError | None = None
     health: Mapping[ObjectKey, Health] = field(default_factory=dict)
     dependants: Mapping[ObjectKey, tuple[Dependant, ...]] = field(default_factory=dict)
+    pods_unreadable: str | None = None
     events: tuple[ClusterEvent, ...] = ()  # newest first
     events_unreadable: str | None = None
     history: tuple[SyncRecord, ...] = ()  # newest first
     other_run: SharedRun | None = None  # someone else's, running or interrupted
+    last_run: SharedRun | None = None  # anyone's, once it has ended
+    # Those of the revision and the history that Git still has.
+    commits: Mapping[str, Commit] = field(default_factory=dict)
+
+    def pods_of(self, key: ObjectKey) -> tuple[Dependant, ...]:
+        """Below one of the project's objects, or below one of their dependants."""
+        if key in self.dependants:
+            return pods_in(self.dependants[key])
+        return next((each.pods for _, each in self._all_dependants() if each.key == key), ())
+
+    def owner_of(self, key: ObjectKey) -> ObjectKey | None:
+        """The project's object that a dependant is below."""
+        return next((owner for owner, each in self._all_dependants() if each.key == key), None)
+
+    def _all_dependants(self) -> Iterator[tuple[ObjectKey, Dependant]]:
+        for owner, roots in self.dependants.items():
+            below = list(roots)
+            for each in below:
+                yield owner, each
+                below += each.children

@@ -42,7 +42,7 @@ from core.observe.lost import is_behind, listed_elsewhere, search_all_kinds
 from core.observe.neighbours import list_neighbours
 from core.prune.inventory import read_inventory
 from core.prune.legacy_inventory import read_referrers
-from core.records.run_record import unfinished_run
+from core.records.run_record import unfinished_run, watched_run
 
 OnChange = Callable[[ObjectKey | None], None]
 
@@ -176,6 +176,9 @@ class Observer:
     @cached_property
     def awaits_kinds(self) -> bool:
         return any(each.served is None for each in self.desired.objects.values())
+
+    def watched_run(self) -> tuple[SharedRun | None, SharedRun | None]:
+        return watched_run(self._record(self.home.key("run")), self.client.transport.server_time())
 
     def unfinished_run(self) -> SharedRun | None:
         record = unfinished_run(self._record(self.home.key("run")))

@@ -132,6 +132,11 @@ class ProjectSource:
             return ()
         return commits.commits_between(repository.folder, old_sha, commit, limit)
 
+    def commits(self, hashes: set[str]) -> dict[str, Commit]:
+        repository = self._place.repository
+        found = commits.described(repository.folder, hashes) if repository else ()
+        return {commit.sha: commit for commit in found}
+
     def blame(self, snapshot: Snapshot, file: str, line: int) -> str | None:
         repository, commit = self._place.repository, snapshot.revision.commit
         if repository is None or commit is None:

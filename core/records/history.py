@@ -17,9 +17,10 @@ from core.model.home import Home, require_readable_format
 from core.model.keys import Json, ObjectKey, dig
 from core.model.resources import CONFIG_MAPS, EVENTS
 from core.model.times import format_time
-from core.model.view import SyncRecord
+from core.model.view import SyncDetails, SyncRecord
 
 KEPT_RECORDS = 100
+_DETAILS_BYTES = 200_000  # of a ConfigMap's megabyte
 
 
 def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
@@ -28,11 +29,37 @@ def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
         return ()
     require_readable_format(live)
     try:
-        return msgspec.json.decode(dig(live, "data", "history") or "", type=tuple[SyncRecord, ...])
+        records = msgspec.json.decode(dig(live, "data", "history") or "", type=list[SyncRecord])
     except msgspec.DecodeError:
         raise ClusterError(
             f"{ObjectKey.of(live)} is damaged; delete it to start a new history"
         ) from None
+    stored = _stored_details(live)
+    return tuple(replace(each, details=_details(stored.get(each.number))) for each in records)
+
+
+def _stored_details(live: Json | None) -> dict[int, msgspec.Raw]:
+    """By number. They have a key of their own, since the first release rejects a new field."""
+    try:
+        return msgspec.json.decode(dig(live, "data", "details") or "", type=dict[int, msgspec.Raw])
+    except msgspec.DecodeError:
+        return {}
+
+
+def _details(stored: msgspec.Raw | None) -> SyncDetails | None:
+    try:
+        return msgspec.json.decode(stored or b"", type=SyncDetails)
+    except msgspec.DecodeError:
+        return None
+
+
+def _details_with(record: SyncRecord, live: Json | None) -> str:
+    kept, room = {record.number: msgspec.Raw(fast_json.dumps(record.details))}, _DETAILS_BYTES
+    for number, details in sorted(_stored_details(live).items(), reverse=True):
+        room -= len(details)
+        if room > 0 and record.number - KEPT_RECORDS < number < record.number:
+            kept[number] = details
+    return fast_json.dumps(kept).decode()
 
 
 async def add_to_history(client: Client, home: Home, live: Json | None, record: SyncRecord) -> Json:
@@ -42,8 +69,12 @@ async def add_to_history(client: Client, home: Home, live: Json | None, record: 
     record = replace(record, number=earlier[0].number + 1 if earlier else 1)
     # Earlier entries go back as they came, with any field that a later release gave them.
     stored = fast_json.loads(live["data"]["history"]) if live else []
-    text = fast_json.dumps([record, *stored][:KEPT_RECORDS]).decode()
-    body = home.record(home.key("history"), CONFIG_MAPS, live, data={"history": text})
+    entry = {name: value for name, value in vars(record).items() if name != "details"}
+    data = {
+        "history": fast_json.dumps([entry, *stored][:KEPT_RECORDS]).decode(),
+        "details": _details_with(record, live),
+    }
+    body = home.record(home.key("history"), CONFIG_MAPS, live, data=data)
     return await write_record(client, CONFIG_MAPS, body, live)
 
 

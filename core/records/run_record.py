@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
@@ -11,7 +12,7 @@ from core.model.errors import ClusterError
 from core.model.home import require_readable_format
 from core.model.keys import Json, ObjectKey, dig
 from core.model.plan import Phase, Step
-from core.model.view import SharedRun, StepTally
+from core.model.view import SharedRun, SharedTask, StepTally
 
 # A runner that has not been heard of for this long is taken for dead.
 LEASE_SECONDS = 15
@@ -23,6 +24,21 @@ class HookRecord:
     uid: str
     since: str  # the resourceVersion of its creation
     succeeded: bool = False
+
+
+@dataclass
+class StepDetails:
+    tasks: tuple[SharedTask, ...] = ()
+    started: float | None = None
+    ended: float | None = None
+
+
+@dataclass
+class RunDetails:
+    """For watchers alone. It has a key of its own, since the first release rejects a new field."""
+
+    steps: list[StepDetails] = field(default_factory=list)
+    paused: Step | None = None
 
 
 @dataclass
@@ -51,6 +67,23 @@ class RunRecord:
 
 
 def unfinished_run(live: Json | None) -> RunRecord | None:
+    record = _read(live)
+    return None if record is None or record.finished else record
+
+
+def watched_run(live: Json | None, now: float) -> tuple[SharedRun | None, SharedRun | None]:
+    """The latest run with its details: first if it is unfinished, second if it has ended."""
+    if (record := _read(live)) is None:
+        return None, None
+    run = record.shared(now)
+    with contextlib.suppress(msgspec.DecodeError, ValueError):
+        details = msgspec.json.decode(dig(live, "data", "details") or "", type=RunDetails)
+        steps = (replace(a, **vars(b)) for a, b in zip(run.steps, details.steps, strict=True))
+        run = replace(run, steps=tuple(steps), paused=details.paused)
+    return (None, replace(run, alive=False, paused=None)) if record.finished else (run, None)
+
+
+def _read(live: Json | None) -> RunRecord | None:
     if live is None:
         return None
     require_readable_format(live)
@@ -61,7 +94,7 @@ def unfinished_run(live: Json | None) -> RunRecord | None:
         raise ClusterError(
             f"{ObjectKey.of(live)} is damaged; delete it, and the next sync runs all hooks anew"
         ) from None
-    return None if record.finished else record
+    return record
 
 
 def hook_slot(phase: str, key: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""The demo's Git repository: a shop's first release, a hand edit, and a second release."""
+"""The demo's Git repository: a shop's first release, a hand edit, a second, and a bad third."""
 
 from __future__ import annotations
 
@@ -28,6 +28,18 @@ _EDITS = (
     ("base/smoke-test.yaml", "delay: 0s", "delay: 1s"),
 )
 _REMOVED = "base/legacy.yaml"
+_CRASH = """sandbox.gitops-tui/outcome: crash
+        sandbox.gitops-tui/exit-code: "2"
+        sandbox.gitops-tui/log: |
+          shop/web 1.5.0 starting
+          connected to redis://cache:6379
+          FATAL TAX_SERVICE_URL is not set"""
+_BAD_EDITS = (
+    ("prod/kustomization.yaml", "newTag: 1.4.2", "newTag: 1.5.0"),
+    ("base/web.yaml", "sandbox.gitops-tui/log: listening on :8080", _CRASH),
+    ("base/web.yaml", "  replicas: 3", "  replicas: 3\n  progressDeadlineSeconds: 10"),
+    ("base/migrate.yaml", "delay: 2500ms", "delay: 500ms"),
+)
 
 
 @dataclass(frozen=True)
@@ -43,10 +55,18 @@ class DemoRepository:
         """Make the second commit, and return its hash."""
         _copy(_FILES / "second", self.path)
         (self.path / _REMOVED).unlink()
-        for name, old, new in _EDITS:
+        self._edit(_EDITS)
+        return _commit(self.path, "Release 1.4.2 with a mailer, and retire the legacy port")
+
+    def release_a_crash(self) -> str:
+        """Make the third commit, whose pods crash-loop, and return its hash."""
+        self._edit(_BAD_EDITS)
+        return _commit(self.path, "Release 1.5.0 with sales tax")
+
+    def _edit(self, edits: tuple[tuple[str, str, str], ...]) -> None:
+        for name, old, new in edits:
             file = self.path / name
             file.write_text(file.read_text().replace(old, new))
-        return _commit(self.path, "Release 1.4.2 with a mailer, and retire the legacy port")
 
     def edit_by_hand(self, sandbox: Sandbox) -> None:
         """Scale the synced web Deployment behind Git's back."""

@@ -13,7 +13,7 @@ from core.desired.inputs import Inputs
 from core.model.errors import ClusterError, GitopsError, InputError, as_failure
 from core.model.plan import Options
 from core.model.reasons import Cause
-from core.model.view import Link
+from core.model.view import Link, SyncRecord
 from core.plan.proposal import Proposal
 from core.records.history import read_history
 from core.session.reader import Reader
@@ -46,6 +46,7 @@ class LiveView:
         self._current: WatchedPlan | None = None
         self._start_over = False
         self._chart_checked = time.monotonic()
+        self._described: set[str] = set()
 
     async def run(self) -> None:
         try:
@@ -186,15 +187,25 @@ class LiveView:
             forbidden = (str(each) for each in obstacles if each.cause is Cause.RECORDS_FORBIDDEN)
             self.cannot_write = next(forbidden, None)
             self._cluster_error = None
+            history = read_history(self.proposal.observed.history_record)
             self._show_state(
                 name=inputs.identity.name,
                 revision=inputs.snapshot.revision,
                 plan=self.proposal.plan,
                 health=current.health,
-                history=read_history(self.proposal.observed.history_record),
+                history=history,
                 activity="",
             )
-        self._show_state(health=current.health, other_run=current.observer.unfinished_run())
+            await self._describe_commits(inputs.snapshot.revision.commit, history)
+        unfinished, ended = current.observer.watched_run()
+        self._show_state(health=current.health, other_run=unfinished, last_run=ended)
+
+    async def _describe_commits(self, head: str | None, history: tuple[SyncRecord, ...]) -> None:
+        wanted = set(filter(None, (head, *(record.commit for record in history))))
+        if self._for_a_person and wanted != self._described:
+            self._described = wanted
+            with contextlib.suppress(GitopsError):
+                self._publish(commits=await asyncio.to_thread(self._reader.source.commits, wanted))
 
     async def _drop(self) -> None:
         current, self._current = self._current, None

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from core.cluster.client import together
 from core.cluster.mirror import Mirror
-from core.model.health import Health
-from core.model.keys import Json, ObjectKey, annotations_of, dig
-from core.model.kinds import RUN_ANNOTATION, owner_of, uid_of
+from core.model.keys import Json, ObjectKey, dig
+from core.model.kinds import owner_of, uid_of
 from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS
 from core.model.times import parse_time
-from core.model.view import ClusterEvent, Dependant
+from core.model.view import ClusterEvent, Container, Dependant, Exit
 from core.observe.observer import Observer
 from core.sync.health_rules import health_of
 
@@ -25,13 +24,40 @@ _GAP_SECONDS = 0.2
 
 
 class _Child(NamedTuple):
-    key: ObjectKey
-    parent: str | None  # a UID; None for one of our hooks
-    health: Health
+    parent: str | None  # a UID; None for a hook or a Pod of the project's own
+    dependant: Dependant
+
+    @property
+    def key(self) -> ObjectKey:
+        return self.dependant.key
+
+
+def _containers(pod: Json, redact: Callable[[str], str]) -> Iterator[Container]:
+    for init, field in ((True, "initContainerStatuses"), (False, "containerStatuses")):
+        for each in dig(pod, "status", field) or ():
+            waiting = dig(each, "state", "waiting")
+            end = dig(each, "state", "terminated") or dig(each, "lastState", "terminated")
+            last_exit = end and Exit(
+                end.get("exitCode", 0),
+                end.get("reason", ""),
+                parse_time(end.get("finishedAt")),
+                redact(end.get("message", "")),
+            )
+            yield Container(
+                each["name"],
+                ready=bool(each.get("ready")),
+                restarts=each.get("restartCount", 0),
+                running=dig(each, "state", "running") is not None,
+                waiting="" if waiting is None else waiting.get("reason", "ContainerCreating"),
+                message=redact(dig(waiting, "message") or ""),
+                last_exit=last_exit or None,
+                init=init,
+            )
 
 
 class PodsAndEvents:
     def __init__(self, observer: Observer, publish: Callable[..., None]) -> None:
+        self.dependants: dict[ObjectKey, tuple[Dependant, ...]] = {}
         self._observer = observer
         self._publish = publish
         self._changed = asyncio.Event()
@@ -65,8 +91,11 @@ class PodsAndEvents:
             await self._changed.wait()
             self._changed.clear()
             began = asyncio.get_running_loop().time()
+            if (tree := self._tree()) != self.dependants:
+                self.dependants = tree
             self._publish(
-                dependants=self._tree(),
+                dependants=self.dependants,
+                pods_unreadable=next((m.unreadable for m in self._children if m.unreadable), None),
                 events=self._folded_events(),
                 events_unreadable=next((m.unreadable for m in self._events if m.unreadable), None),
             )
@@ -78,10 +107,17 @@ class PodsAndEvents:
             return None
         if key.kind == "ReplicaSet" and not dig(body, "status", "replicas"):
             return None
-        if owners:
-            return _Child(key, owners[0]["uid"], health_of(body))
-        ours = RUN_ANNOTATION in annotations_of(body) and owner_of(body) == self._observer.home.id
-        return _Child(key, None, health_of(body)) if ours else None
+        ours = owner_of(body) == self._observer.home.id
+        if not (owners or ours):
+            return None
+        redact, health = self._observer.client.transport.redact, health_of(body)
+        dependant = Dependant(
+            key,
+            replace(health, message=redact(health.message)),
+            created=parse_time(body["metadata"].get("creationTimestamp")) or 0.0,
+            containers=tuple(_containers(body, redact)),
+        )
+        return _Child(owners[0]["uid"] if owners else None, dependant)
 
     def _event(self, body: Json) -> ClusterEvent | None:
         if body["metadata"]["namespace"] not in self._namespaces:
@@ -107,7 +143,7 @@ class PodsAndEvents:
         def branch(found: list[tuple[str, _Child]]) -> tuple[Dependant, ...]:
             self._related.update(child.key for _, child in found)
             return tuple(
-                Dependant(child.key, child.health, branch(below.pop(uid, [])))
+                replace(child.dependant, children=branch(below.pop(uid, [])))
                 for uid, child in sorted(found, key=lambda pair: pair[1].key)
             )
 
@@ -115,6 +151,9 @@ class PodsAndEvents:
         for key in live.objects if below else ():
             if (root := uid_of(live.found(key))) and root in below:
                 tree[key] = branch(below.pop(root))
+        for uid, child in below.get(None, ()):
+            if child.key.kind == "Pod" and child.key in live.objects:  # it stands for itself
+                tree[child.key] = branch([(uid, child)])
         for key, desired in self._observer.desired.objects.items() if None in below else ():
             if desired.is_hook and desired.is_generated:
                 runs = [(u, c) for u, c in below[None] if c.key.name.startswith(key.name[:30])]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -16,24 +17,23 @@ from core.model.errors import ClusterError, GitopsError, Refused, as_failure
 from core.model.health import Health
 from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
 from core.model.keys import ObjectKey
-from core.model.kinds import JOB, POD
 from core.model.pace import Pace
-from core.model.plan import Options, Plan, Task
-from core.model.resources import JOBS, PODS
+from core.model.plan import Action, Options, Plan, Task
 from core.model.source import Commit
 from core.model.view import ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
 from core.plan.proposal import Proposal
 from core.plan.rollback import rollback_target
+from core.session.origins import with_origins
 from core.session.proposing import propose
 from core.session.reader import Reader
 from core.sync import restart
 from core.sync.execute import execute
-from core.sync.logs import follow_logs
 from core.sync.run import Run, single_task
 from core.sync.waits import Deadline
 
 if TYPE_CHECKING:
+    from core.session.inspector import Inspector
     from core.session.live_view import LiveView
 
 _JENKINS_SECONDS = 4.0
@@ -115,17 +115,31 @@ class Project:
             return None
         return what_moved(then.plan.digest, now.plan.digest)
 
-    async def explain(self, task: Task, proposal: Proposal | None = None) -> Task:
-        proposal = proposal or (self.live_view.proposal if self.live_view else None)
-        if proposal is None or not task.changes:
+    @cached_property
+    def inspector(self) -> Inspector:
+        from core.session.inspector import Inspector  # a one-off command does without
+
+        return Inspector(self.reader, lambda: self.view, lambda: self._watched)
+
+    @property
+    def _watched(self) -> Proposal | None:
+        return self.live_view.proposal if self.live_view else None
+
+    async def explain(self, task: Task) -> Task:
+        """With the origin of each change; for a hook, with what changed since it last ran."""
+        if (proposal := self._watched) is None:
             return task
-        return await asyncio.to_thread(self.reader.explain, task, proposal.desired)
+        if task.action is Action.HOOK:
+            task = await self.inspector.hook_since_last_run(task)
+        return await asyncio.to_thread(with_origins, task, proposal, self.reader.source)
 
     async def explained(self, proposal: Proposal) -> Plan:
         """The plan with the origin of every change."""
         plan = proposal.plan
         blame = sum(bool(task.changes) for task in plan.tasks) <= _MOST_BLAMED_OBJECTS
-        tasks = (self.reader.explain(task, proposal.desired, blame=blame) for task in plan.tasks)
+        tasks = (
+            with_origins(task, proposal, self.reader.source, blame=blame) for task in plan.tasks
+        )
         return replace(plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
 
     async def commits_since(self, proposal: Proposal) -> tuple[Commit, ...]:
@@ -180,16 +194,6 @@ class Project:
         return self._begin(
             single_task(plan.key, lambda say: restart.restart(client, plan, health, deadline, say))
         )
-
-    async def logs(self, key: ObjectKey) -> AsyncIterator[str]:
-        if key.group_kind not in (POD, JOB):
-            raise GitopsError(f"{key} has no log")
-        client = self.reader.client
-        live = await client.get(PODS if key.group_kind == POD else JOBS, key.namespace, key.name)
-        if live is None:
-            raise GitopsError(f"{key} does not exist")
-        async for line in follow_logs(client, live):
-            yield line
 
     def follow_jenkins(self) -> None:
         self._jenkins_task = self._jenkins_task or asyncio.create_task(self._follow_jenkins())

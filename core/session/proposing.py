@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from core.model.observed import Questions
-from core.model.plan import Options
+from dataclasses import replace
+
+from core.desired.objects import Desired
+from core.model.errors import ClusterError
+from core.model.observed import Observed, Questions
+from core.model.past_syncs import rollback_of
+from core.model.plan import APPLYING, Options, Plan
 from core.observe.comparisons import ShowActivity
 from core.observe.observer import Observer
 from core.plan.planner import Memo, make_plan
 from core.plan.proposal import Proposal
+from core.records.history import read_history
 
 
 async def propose(
@@ -16,4 +22,16 @@ async def propose(
     observed = await observer.observe(options, verify=verify, progress=show)
     while isinstance(made := make_plan(observer.desired, observed, options, memo), Questions):
         observed = await observer.answer(observed, made)
-    return Proposal(made, observer.desired, observed)
+    return Proposal(_with_rollback(made, observer.desired, observed), observer.desired, observed)
+
+
+def _with_rollback(plan: Plan, desired: Desired, observed: Observed) -> Plan:
+    if plan.options.prune_only or not any(plan.counts[action] for action in APPLYING):
+        return plan
+    try:
+        history = read_history(observed.history_record)
+    except ClusterError:  # a plan needs no history; a run reports that it is damaged
+        return plan
+    held_at = observed.inventory.lineage.held_at
+    rollback = rollback_of(history, plan.revision.commit, desired.content, held_at)
+    return replace(plan, rolled_back=rollback) if rollback else plan

@@ -12,14 +12,12 @@ from core.cluster.client import Client, together
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
 from core.desired.inputs import Inputs
-from core.desired.objects import Desired
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import ClusterError, GitopsError, InputError
 from core.model.health import Health
 from core.model.inventory import is_inventory_template
 from core.model.keys import Json
-from core.model.plan import Task
 from core.model.resources import CONFIG_MAPS
 from core.model.source import Snapshot
 from core.model.view import SyncRecord
@@ -174,20 +172,6 @@ class Reader:
             inputs = self._inputs(snapshot, self.namespace, _NOTHING_BUILT)
         key = (await find_home(self.client, inputs)).key("history")
         return read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
-
-    def explain(self, task: Task, desired: Desired, *, blame: bool = True) -> Task:
-        """Fills in where Git sets each changed field. It blocks."""
-        wanted, inputs = desired.objects.get(task.key), desired.inputs
-        if wanted is None or not task.changes:
-            return task
-        changes = []
-        for change in task.changes:
-            origin = inputs.build.locate(wanted.manifest, change.position)
-            if blame:
-                commit = self.source.blame(inputs.snapshot, origin.file, origin.line)
-                origin = replace(origin, commit=commit)
-            changes.append(replace(change, origin=origin))
-        return replace(task, changes=tuple(changes))
 
     def _inputs(self, snapshot: Snapshot, namespace: str, build: Build) -> Inputs:
         identity = self.source.identity(snapshot, namespace)

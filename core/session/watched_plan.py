@@ -11,8 +11,9 @@ from core.cluster.discovery import discover
 from core.model.errors import GitopsError
 from core.model.health import Health, HealthState
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import CLAIM, JENKINS
+from core.model.kinds import CLAIM, JENKINS, JOB, POD
 from core.model.plan import Action, Options
+from core.model.view import pods_in
 from core.observe.observer import Observer
 from core.plan.planner import Memo
 from core.plan.proposal import Proposal
@@ -33,6 +34,7 @@ class WatchedPlan:
         self.observer = observer
         self.planned = False
         self.health: dict[ObjectKey, Health] = {}
+        self._own_health: dict[ObjectKey, Health] = {}  # by each object's status alone
         self._reader = reader
         self._options = options
         self._memo: Memo = {}
@@ -51,7 +53,11 @@ class WatchedPlan:
         observer.watch(self._note)
 
     def watch_pods_and_events(self, publish: Callable[..., None]) -> None:
-        self._pods_and_events = PodsAndEvents(self.observer, publish)
+        def with_health(**fields: object) -> None:
+            self._ask_pods()
+            publish(**fields, **({"health": self.health} if self.planned else {}))
+
+        self._pods_and_events = PodsAndEvents(self.observer, with_health)
         self._tasks.append(asyncio.create_task(self._pods_and_events.follow()))
 
     async def close(self) -> None:
@@ -70,7 +76,7 @@ class WatchedPlan:
             self._memo,
             progress if len(changed) > 50 else lambda _: None,
         )
-        objects, health = self.observer.desired.objects, dict(self.health)
+        objects, health = self.observer.desired.objects, dict(self._own_health)
         waiting_claims = (k for k, h in health.items() if k.group_kind == CLAIM and not h.settled)
         for key in {
             *changed,
@@ -83,7 +89,8 @@ class WatchedPlan:
                     health.pop(key, None)
                 else:
                     health[key] = await self._health.read(live)
-        self.health, self.planned = health, True
+        self._own_health, self.planned = health, True
+        self._ask_pods()
         self._unsure = (
             bool(proposal.plan.counts[Action.UNKNOWN]) or not proposal.observed.home_exists
         )
@@ -105,6 +112,15 @@ class WatchedPlan:
             await observer.look_again()
             self._changed.add(observer.home.inventory_key)
         return False
+
+    def _ask_pods(self) -> None:
+        own, worse = self._own_health, {}
+        for key, below in self._pods_and_events.dependants.items() if self._pods_and_events else ():
+            if key in own and key.group_kind not in (JOB, POD):  # a Job replaces a pod that fails
+                health = own[key].given_pods({pod.key.name: pod.health for pod in pods_in(below)})
+                if health is not own[key]:
+                    worse[key] = health
+        self.health = own | worse if worse else own
 
     def _note(self, key: ObjectKey | None) -> None:
         if key is not None and key != self.observer.home.key("run"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,8 +40,17 @@ def commits_between(repository: Path, old: str, new: str, limit: int) -> tuple[C
     """Newest first. Empty when the repository does not have `old`."""
     if not SHA.fullmatch(old) or not commit_of(repository, old):
         return ()
-    layout = "--format=%H%n%an%n%ct%n%s"
-    log = git.run(repository, "log", "-z", f"-{limit}", layout, f"{old}..{new}", "--")
+    return _log(repository, f"-{limit}", f"{old}..{new}")
+
+
+def described(repository: Path, names: Iterable[str]) -> tuple[Commit, ...]:
+    """Those of these hashes that the repository has."""
+    hashes = [name for name in names if SHA.fullmatch(name)]
+    return _log(repository, "--no-walk", "--ignore-missing", *hashes) if hashes else ()
+
+
+def _log(repository: Path, *arguments: str) -> tuple[Commit, ...]:
+    log = git.run(repository, "log", "-z", "--format=%H%n%an%n%ct%n%s", *arguments, "--")
     readable = log.encode(errors="surrogateescape").decode(errors="replace")
     rows = (record.split("\n", 3) for record in readable.split("\0") if record)
     return tuple(Commit(sha, author, float(time or 0), title) for sha, author, time, title in rows)

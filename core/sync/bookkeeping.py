@@ -10,12 +10,12 @@ from core.cluster.client import Client, together
 from core.cluster.live import LiveSet
 from core.desired.secret_fields import mark_for, tags_in
 from core.desired.selection import selection_hash
-from core.model.events import Outcome, RunFinished
+from core.model.events import Outcome, RunFinished, TaskState
 from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
 from core.model.kinds import uid_of
-from core.model.plan import Action
-from core.model.view import SyncRecord
+from core.model.plan import APPLYING, Action
+from core.model.view import SharedTask, SyncDetails, SyncRecord
 from core.plan.proposal import Proposal
 from core.prune.inventory import write_inventory
 from core.records.history import add_to_history, announce, read_history
@@ -25,6 +25,7 @@ from core.sync.progress_writer import ProgressWriter
 from core.sync.releases import recorded_releases
 
 _LONGEST_MESSAGE = 400
+_MOST_TOUCHED = 100
 
 
 class Bookkeeper:
@@ -45,7 +46,7 @@ class Bookkeeper:
         record = RunRecord(
             run_id, this_user(), plan.what, plan.revision.commit, desired.content, started
         )
-        self.progress = ProgressWriter(client, desired.home, observed.run_record, record)
+        self.progress = ProgressWriter(client, desired.home, observed.run_record, record, plan)
 
     @property
     def is_up_to_date(self) -> bool:
@@ -70,6 +71,7 @@ class Bookkeeper:
             record.id, record.hooks = last.id, last.hooks
         entry = self._record(last, RunFinished(Outcome.INTERRUPTED, stopped), {})
         entry = replace(entry, finished=last.heartbeat, ref=None, restorable=False, partial=False)
+        entry = replace(entry, details=SyncDetails(last.content))
         self._history = await add_to_history(self._client, self._desired.home, self._history, entry)
         sequel = "resuming it" if resumes else "the content differs, so all hooks run anew"
         return f"the last {last.what}, by {last.who}, was interrupted: it {stopped}; {sequel}"
@@ -87,6 +89,7 @@ class Bookkeeper:
         resumable: bool,
     ) -> None:
         home, record = self._desired.home, self._record(self.progress.record, ending, counts)
+        record = replace(record, details=self._details(proofs))
         await together(
             self._save_inventory(proofs, succeeded=ending.outcome is Outcome.SUCCEEDED),
             add_to_history(self._client, home, self._history, record),
@@ -141,6 +144,18 @@ class Bookkeeper:
             held_at=self._held_at or (None if applied else old.held_at),
             releases=recorded_releases(self._proposal, hooks, succeeded=succeeded),
         )
+
+    def _details(self, proofs: Mapping[ObjectKey, str]) -> SyncDetails:
+        def took_effect(task: SharedTask) -> bool:
+            if task.action is Action.PRUNE:
+                return task.state in (TaskState.WAITING, TaskState.DONE)
+            return task.action is Action.HOOK or (task.action in APPLYING and task.key in proofs)
+
+        tasks = filter(took_effect, self.progress.so_far.tasks)
+        touched = list(dict.fromkeys((task.action, task.key) for task in tasks))
+        touched.sort(key=lambda pair: (pair[0] is Action.CREATE, pair[0] is Action.HOOK))
+        unlisted = len(touched[_MOST_TOUCHED:])
+        return SyncDetails(self._desired.content, tuple(touched[:_MOST_TOUCHED]), unlisted)
 
     def _record(self, run: RunRecord, ending: RunFinished, counts: Mapping[str, int]) -> SyncRecord:
         revision, options = self._plan.revision, self._plan.options

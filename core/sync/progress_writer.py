@@ -4,61 +4,46 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from dataclasses import asdict
+from dataclasses import replace
 
 from core.cluster.client import Client
 from core.cluster.records import Overtaken, write_record
 from core.model import fast_json
 from core.model.errors import ClusterError
-from core.model.events import RunEvent, RunStarted, StepStarted, TaskProgress, TaskState
+from core.model.events import RunEvent
 from core.model.home import Home
-from core.model.keys import Json, ObjectKey
-from core.model.plan import Step
+from core.model.keys import Json
+from core.model.plan import Plan
 from core.model.resources import CONFIG_MAPS
-from core.records.run_record import RunRecord
+from core.model.run_progress import RunProgress
+from core.model.view import SharedTask
+from core.records.run_record import RunDetails, RunRecord, StepDetails
 from core.sync.lock import HEARTBEAT_SECONDS
 
 _SHORTEST_GAP_SECONDS = 0.5
+_LONGEST_MESSAGE = 300
+_DETAILS_BYTES = 200_000  # of a ConfigMap's megabyte
 
 
 class ProgressWriter:
-    def __init__(self, client: Client, home: Home, live: Json | None, record: RunRecord) -> None:
+    def __init__(
+        self, client: Client, home: Home, live: Json | None, record: RunRecord, plan: Plan
+    ) -> None:
         self.record = record
+        self.so_far = RunProgress(plan)
         self._client = client
         self._home = home
         self._live = live
         self._writing = asyncio.Lock()
         self._changed = asyncio.Event()
-        self._totals: dict[Step, int] = {}
-        self._done: dict[Step, int] = {}
-        self._waits: dict[Step, dict[ObjectKey, str]] = {}
 
     def note(self, event: RunEvent) -> None:
-        if isinstance(event, RunStarted):
-            self._totals = {step: len(keys) for step, keys in event.steps}
-        elif isinstance(event, StepStarted) and event.step in self._totals:
-            self.record.current = list(self._totals).index(event.step)
-        elif isinstance(event, TaskProgress):
-            waits = self._waits.setdefault(event.step, {})
-            if event.state is TaskState.WAITING:
-                waits[event.key] = event.message
-            else:
-                waits.pop(event.key, None)
-            if event.state in (TaskState.DONE, TaskState.SKIPPED):
-                self._done[event.step] = self._done.get(event.step, 0) + 1
+        self.so_far.note(event, self._client.transport.server_time())
         self._changed.set()
 
     async def save(self) -> None:
         async with self._writing:
-            self.record.heartbeat = self._client.transport.server_time()
-            self.record.steps = [
-                (step.phase, step.wave, total, self._done.get(step, 0), self._wait_of(step))
-                for step, total in self._totals.items()
-            ]
-            key, data = (
-                self._home.key("run"),
-                {"run": fast_json.dumps(asdict(self.record)).decode()},
-            )
+            key, data = self._home.key("run"), self._data()
             for last_try in (False, True):
                 body = self._home.record(key, CONFIG_MAPS, self._live, data=data)
                 try:
@@ -79,6 +64,20 @@ class ProgressWriter:
             with contextlib.suppress(ClusterError):  # the run meets the same fault, and reports it
                 await self.save()
 
-    def _wait_of(self, step: Step) -> str:
-        waits = self._waits.get(step, {}).items()
-        return next((f"{key}: {message}"[:300] for key, message in waits), "")
+    def _data(self) -> dict[str, str]:
+        record, tallies = self.record, self.so_far.tallies()
+        steps = [tally.step for tally in tallies]
+        record.heartbeat = self._client.transport.server_time()
+        record.current = steps.index(self.so_far.current) if self.so_far.current else None
+        record.steps = [
+            (t.step.phase, t.step.wave, t.total, t.done, t.waiting_for[:_LONGEST_MESSAGE])
+            for t in tallies
+        ]
+        details = [StepDetails(tuple(map(_brief, t.tasks)), t.started, t.ended) for t in tallies]
+        stored = fast_json.dumps(RunDetails(details, self.so_far.paused))
+        data = {"run": fast_json.dumps(record).decode()}
+        return data | {"details": stored.decode()} if len(stored) < _DETAILS_BYTES else data
+
+
+def _brief(task: SharedTask) -> SharedTask:
+    return replace(task, message=task.message.partition("\n")[0][:_LONGEST_MESSAGE])

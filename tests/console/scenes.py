@@ -43,6 +43,8 @@ SCENES = {
     "tree": Scene("t j j"),
     "filter": Scene("space / w e b enter"),
     "waves": Scene(running=True),
+    "cause": _of("exclamation_mark", health={stills.WEB: stills.CRASHING}),
+    "whole-plan": Scene("A"),
     "hooks": Scene("3", running=True),
     "events": Scene("4"),
     "jenkins": Scene("5"),
@@ -79,7 +81,7 @@ async def staged(name, **options):
     scene = SCENES[name]
     async with still(*scene.projects, **scene.options, **options) as console:
         if scene.running:
-            run = SimpleNamespace(events=stills.RUN_EVENTS, finished=None)
+            run = SimpleNamespace(events=stills.RUN_EVENTS, finished=None, started_as=None)
             console.screen.began(run, console.screen.status.view.plan)
             console.app.draw()
         for key in scene.keys.split():

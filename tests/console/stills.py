@@ -14,8 +14,11 @@ from core.model.reasons import Cause
 from core.model.source import Commit, Revision
 from core.model.view import (
     ClusterEvent,
+    Container,
     Dependant,
+    Exit,
     Link,
+    LogLine,
     ProjectView,
     SharedRun,
     StepTally,
@@ -119,8 +122,15 @@ def record(number, outcome, message, **fields):
     return replace(made, **fields)
 
 
+CRASHING = Health(HealthState.DEGRADED, "CrashLoopBackOff")
+CONTAINERS = (
+    Container("proxy", ready=True, running=True),
+    Container("web", restarts=7, waiting="CrashLoopBackOff", last_exit=Exit(137, "OOMKilled", NOW)),
+)
+
+
 def view(**fields):
-    pod = Dependant(POD, Health(HealthState.DEGRADED, "ImagePullBackOff"))
+    pod = Dependant(POD, CRASHING, (), NOW - 200, CONTAINERS)
     made = ProjectView(
         "shop",
         "prod-eu",
@@ -128,7 +138,7 @@ def view(**fields):
         revision=REVISION,
         plan=plan(),
         health={WEB: HEALTHY},
-        dependants={WEB: (Dependant(key("ReplicaSet", "web-7d9c"), HEALTHY, (pod,)),)},
+        dependants={WEB: (Dependant(key("ReplicaSet", "web-7d9c"), HEALTHY, (pod,), NOW - 9000),)},
         events=(
             ClusterEvent(WEB, False, "ScalingReplicaSet", "Scaled up from 3 to 5", 1, NOW - 60),
             ClusterEvent(POD, True, "BackOff", 'Back-off pulling image "shop/web"', 7, NOW - 200),
@@ -183,6 +193,22 @@ class StillProject:
     view: ProjectView = field(default_factory=view)
     jenkins: JenkinsView | None = JENKINS
     last_contact: float | None = NOW - 1
+
+    @property
+    def inspector(self):
+        return self
+
+    async def logs(self, key, container=None, **options):
+        for name in [container] if container else ["proxy", "web"]:
+            yield LogLine(POD.name, name, NOW, f"{name} says {'so much ' * 12}and ends")
+
+    async def live_object(self, key):
+        return body(
+            key.kind, key.name, status={"conditions": [{"type": "Ready", "status": "False"}]}
+        )
+
+    async def changes_of(self, record):
+        return None, TASKS[1:2]
 
     def follow_jenkins(self):
         pass

@@ -68,17 +68,24 @@ CASES = {
     "hooks": ("", shows("BeforeHookCreation")),
     "events": ("", shows("BackOff x7")),
     "jenkins": ("", shows("git is 5.2.0")),
-    "history": ("", shows("by deploy@bastion")),
+    "history": ("", shows("by deploy@bastion, in 42 s")),
     "logs": ("j", shows("on a pod, a Job or a workload")),
+    "live": ("", shows("in the cluster")),
+    "plan": ("", shows("2 to create, 2 to update")),
+    "unhealthy": ("", shows("No object is unhealthy")),
+    "unfold": ("", shows("Every line is shown")),
+    "container": ("", shows("─ Container")),
+    "wrap": ("L", lambda console: not console.screen.logs.wrapped),
+    "timestamps": ("L", lambda console: console.screen.logs.stamped),
     "next_pane": ("", shows("A sync would run")),
     "previous_pane": ("5", shows("BackOff x7")),
-    "zoom": ("", hides("OBJECTS")),
+    "zoom": ("", hides("Job migrate")),
     "select": ("", shows("1 selected")),
     "filter": ("", shows("filter /")),
     "view": ("", shows("-   replicas: 5")),
     "unchanged": ("", shows("page-3")),
-    "tree": ("", shows("ReplicaSet")),
-    "warnings": ("4", lambda console: "BackOff" in console.lines[2]),
+    "tree": ("", shows("Pod …-x2k4p      1/2   7   3m")),
+    "warnings": ("4", lambda console: "BackOff" in console.lines[3]),
     "copy": ("", lambda console: console.app.clipboard == "deployment/web"),
     "projects": ("", shows("─ Projects")),
     "next_project": ("", lambda console: console.lines[0].startswith(" billing")),
@@ -91,7 +98,7 @@ CASES = {
 
 
 def test_every_action_has_a_case():
-    needs_terminal = {"suspend"}
+    needs_terminal = {"suspend", "next_act"}
     assert set(CASES) == {a.id for a in ACTIONS if a.group != "Cluster"} - needs_terminal
 
 
@@ -112,9 +119,9 @@ def test_no_default_key_is_bound_twice_or_eaten_by_tmux():
 
 
 async def test_help_and_palette_come_from_the_registry():
-    async with still(size=(160, 80)) as console:
+    async with still(size=(160, 90)) as console:
         await console.press("?")
-        assert [action.id for action in ACTIONS if action.help not in console.text] == []
+        assert [a.id for a in ACTIONS if a.help not in console.text] == ["next_act"]  # the demo's
         await console.press("escape", ":")
         await console.type("hist")
         assert console.screen.tab is console.screen.history
@@ -179,9 +186,9 @@ async def test_search_marks_matches_and_goes_round():
     async with still(*projects()) as console:
         await console.press(*TO_LONG.split(), "l", "/", *"new2", "enter")
         marked = [[s for s in line if "match" in s[1]] for line in console.app.canvas.frame]
-        assert plain(marked[2]) == "new2"
+        assert plain(marked[3]) == "new2"
         await console.press("n")
-        assert "new20" in console.lines[2]
+        assert "new20" in console.lines[3]
         await console.press("N", "N")
         assert "new29" in console.text
 
@@ -189,8 +196,8 @@ async def test_search_marks_matches_and_goes_round():
 async def test_next_goes_through_the_changes_of_a_long_diff_and_then_on():
     async with still(*projects()) as console:
         await console.press(*TO_LONG.split(), "n")
-        assert "data.field4 " in console.lines[2]
-        await console.press("l", "G", "n")
+        assert "data.field4 " in console.lines[3]
+        await console.press("l", "G", "n", "h")
         assert "legacy" in console.cursor_row
 
 
@@ -239,9 +246,9 @@ async def test_a_config_that_never_was_good_shows_its_error():
 
 async def test_the_mouse_chooses_rows_and_tabs():
     async with still() as console:
-        await console.pilot.click(offset=(8, 8))
+        await console.pilot.click(offset=(8, 9))
         assert "Ingress" in console.cursor_row
-        await console.pilot.click(offset=(console.lines[1].index("Events"), 1))
+        await console.pilot.click(offset=(console.lines[2].index("Events"), 2))
         assert "BackOff" in console.text
 
 
@@ -290,5 +297,36 @@ async def test_the_namespace_gives_way_unless_it_tells_two_rows_apart():
     ]
     tasks = [Task(each, Action.CREATE) for each in keys]
     async with still(StillProject(view(plan=plan(tasks)))) as console:
-        names = [line[4:25].split()[1] for line in console.lines[3:6]]
+        names = [line[4:25].split()[1] for line in console.lines[4:7]]
         assert names == ["team-a/reader", "team-b/reader", "a-longer-name"]
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "typed", "scrolls"),
+    [
+        ("prod", "jjk", "", True),
+        ("prod", "pk", "pk", False),
+        ("kind-a", "kind-a", "kind-a", False),
+        ("kind-a", "jjjkkind", "kind", True),
+        ("jj-eu", "jj-eu", "jj-eu", True),
+    ],
+)
+async def test_j_and_k_scroll_a_dialog_and_still_spell_a_name(name, keys, typed, scrolls):
+    tasks = [Task(key("Service", f"s{n}"), Action.PRUNE) for n in range(40)]
+    async with still(StillProject(view(plan=replace(plan(tasks), context=name)))) as console:
+        await console.press("s")
+        await console.until("Type the name")
+        await console.press(*keys)
+        assert f"{name}: {typed}█" in console.text
+        assert (console.state.dialog.scroll.top > 0) is scrolls
+
+
+async def test_unhealthy_goes_round_the_degraded_and_on_to_other_projects():
+    pages = {key("ConfigMap", f"page-{n}"): stills.CRASHING for n in (1, 3)}
+    waiting = {stills.WEB: Health(HealthState.PROGRESSING)}
+    ailing = StillProject(view(name="mail", health=pages | waiting))
+    async with still(StillProject(), ailing) as console:
+        await console.press("]", "/", "z", "enter", "[")
+        for name in ("page-1", "page-3", "page-1"):
+            await console.press("!")
+            assert name in console.cursor_row and console.lines[0].startswith(" mail")

@@ -205,7 +205,7 @@ async def test_restart_is_followed_to_readiness_and_causes_no_drift(shop):
         await console.go_to("deploy/web")
         await console.press("t", "L")
         await console.until("│ listening")
-        assert "└ Pod web-" in console.text
+        assert "└ = Pod " in console.text
         await console.press("r")
         await console.until("y restart")
         await console.press("y")

@@ -22,7 +22,13 @@ async def test_a_binding_moves_the_key_and_its_hints():
         await console.press("s", "p")
         assert console.state.dialog is None
         await console.press("ctrl+e")
-        assert "BackOff" in console.text and "e Events" in console.lines[1]
+        assert "BackOff" in console.text and "e Events" in console.lines[2]
+
+
+async def test_a_key_that_the_user_bound_before_a_new_action_took_it_stays_theirs():
+    write('[keys]\nsync = "A"\nprune = "!"\n')
+    keymap = load_keymap(DEFAULT_KEYS)
+    assert (keymap["sync"], keymap["plan"], keymap["unhealthy"]) == (("A",), ("9",), ())
 
 
 @pytest.mark.parametrize(

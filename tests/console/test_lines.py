@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from core.model.plan import Action, Change, Task
 from core.model.text import one_line
 from tests.console.stills import WEB
-from tui.panes.diff_layout import Mode, page_of
+from tui.panes.diff_layout import Mode, Style, page_of
 from tui.presentation.diff import hunks, word_marks
 from tui.widgets.lines import crop, fit, plain, wrap
 
@@ -63,7 +63,7 @@ def test_the_changed_word_is_marked():
 )
 def test_values_that_differ_look_different(live, desired, shown):
     task = Task(WEB, Action.UPDATE, changes=(Change("field", live, desired),))
-    page = page_of(task, Mode.FIELDS, 80, 0)
+    page = page_of(task, Style(Mode.FIELDS), 80, 0)
     padded = [line if line[0] == " " else line.ljust(80) for line in shown]
     assert [plain(line) for line in page.lines[1:-1]] == padded
 
@@ -73,5 +73,5 @@ def test_key_order_is_no_difference_in_yaml():
     task = Task(
         WEB, Action.UPDATE, changes=changes, before={"b": 2, "a": 1}, after={"a": 1, "b": 3}
     )
-    page = page_of(task, Mode.UNIFIED, 80, 0)
+    page = page_of(task, Style(Mode.UNIFIED), 80, 0)
     assert [plain(line).rstrip() for line in page.lines] == ["  a: 1", "- b: 2", "+ b: 3"]

@@ -50,13 +50,16 @@ async def test_in_every_pane_and_dialog(name):
     text, shown = TEXTS[name]
     made = project(text)
 
+    def in_pane():
+        return [line[0 if console.screen.pane_focused else 34 :] for line in console.lines[3:-1]]
+
     async def check():
-        await console.until(lambda: shown in "".join(line[34:] for line in console.lines[2:-1]))
+        await console.until(lambda: shown in "".join(in_pane()))
         for line in console.lines:
             assert line.isprintable() and cell_len(line) == 80
 
     async with still(made) as console:
-        for keys in ("1", "G", "l G", "v G", "v G", "4", "5", "6"):
+        for keys in ("1", "G", "l G", "v G", "v G", "4", "5", "6", "9"):
             await console.press(*keys.split())
             if keys != "G":
                 await console.press("c")
@@ -70,10 +73,11 @@ async def test_in_every_pane_and_dialog(name):
             await console.press("escape")
         said = [
             *stills.RUN_EVENTS[:2],
+            events.TaskProgress(stills.PRE, stills.MIGRATE, events.TaskState.RUNNING),
             events.HookOutput(stills.PRE, stills.MIGRATE, (text,)),
             events.Notice(text),
         ]
-        console.screen.began(SimpleNamespace(events=said), made.view.plan)
+        console.screen.began(SimpleNamespace(events=said, started_as=None), made.view.plan)
         for pane in "23":
             await console.press(pane, "l", "g")
             await check()
@@ -89,7 +93,7 @@ async def test_one_character_changed_in_a_megabyte_is_in_sight():
         await console.until("equal")
         frame = console.app.canvas.frame
         marked = [
-            "".join(t for line in frame for t, role in line if role == r)
+            "".join(t for line in frame for t, role in line if r in role.split())
             for r in ("removed_word", "added_word")
         ]
         assert marked == ["old", "new"]

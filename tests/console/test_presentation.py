@@ -9,7 +9,7 @@ from core.model.plan import Action, Change, Task
 from tests.console import stills
 from tui.cli import plan_text
 from tui.dialogs.plan_lines import plan_lines
-from tui.panes.diff_layout import Mode, page_of
+from tui.panes.diff_layout import Mode, Style, page_of
 from tui.presentation.plan import counts, signs
 from tui.presentation.signs import ACTIONS
 from tui.widgets.lines import plain
@@ -24,7 +24,7 @@ def update(live, desired, path="data.key"):
 
 
 def diff_of(task, mode=Mode.FIELDS, width=100):
-    return page_of(task, mode, width, stills.NOW).lines
+    return page_of(task, Style(mode), width, stills.NOW).lines
 
 
 def marked(lines):
@@ -71,7 +71,7 @@ def test_a_file_in_a_config_map_is_compared_by_line_and_folded():
     old = "".join(f"key{n}: {n}\n" for n in range(100))
     new = old.replace("key50: 50", "key50: 51")
     bodies = [stills.body("ConfigMap", "a", data={"app.yaml": text}) for text in (old, new)]
-    task = replace(update(old, new, "data[app.yaml]"), before=bodies[0], after=bodies[1])
+    task = replace(update(old, new, 'data["app.yaml"]'), before=bodies[0], after=bodies[1])
     for mode in Mode:
         lines = diff_of(task, mode)
         assert marked(lines) == ["50", "51"]

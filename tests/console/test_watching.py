@@ -52,7 +52,7 @@ async def test_a_viewer_is_read_only_and_sees_someone_else_s_sync(shop, kube):
         await console.press("2")
         elsewhere = asyncio.create_task(sync(shop.selection()))
         await console.until("0 of 1 ready")
-        assert "SYNCING" in console.lines[0] and " by " in console.lines[2]
+        assert "SYNCING" in console.lines[0] and " by " in console.lines[1]
         await elsewhere
 
 

@@ -1,5 +1,6 @@
 """What a release stored must open, whole, in every later one."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -60,3 +61,18 @@ def test_a_newer_format_is_refused_and_left_alone(site, part):
     assert (result.code > 0, "from a newer gitops-tui" in result.err) == (True, True)
     assert site.get(kind, f"gitops-tui-shop{part}") == stored
     assert site.get("ConfigMap", "c")["data"] == {"a": "1"}
+
+
+def test_new_records_keep_the_fields_that_the_first_release_insists_on(site):
+    site.flags += ["--name", "shop"]
+    site.deploy(config_map("c"), hook("migrate"))
+    samples = {each["metadata"]["name"]: each for each in yaml.safe_load_all(RECORDS.read_text())}
+    for part in ("history", "run"):
+        name = f"gitops-tui-shop.{part}"
+        old, new = (
+            json.loads(x["data"][part]) for x in (samples[name], site.get("ConfigMap", name))
+        )
+        assert set(new if part == "run" else new[0]) == set(old if part == "run" else old[0])
+        site.edit("ConfigMap", name, {"data": {"details": "{not json"}})
+    site.deploy(config_map("c", key="2"))
+    assert [each["result"] for each in site.history()] == ["succeeded"] * 2

@@ -21,6 +21,7 @@ KEYS = {
     "end": "\x1b[F",
     "pageup": "\x1b[5~",
     "pagedown": "\x1b[6~",
+    "delete": "\x1b[3~",
     "ctrl+c": "\x03",
 }
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from rich.color import ColorSystem
 
 from core.folders import config_folder, state_folder
 from core.model.errors import InputError
@@ -45,6 +46,13 @@ def test_text_is_readable_on_the_theme_s_own_backgrounds(name, least):
         if contrast(styles["text"] + styles[ground] + styles[role]) < least
     ]
     assert faint == []
+
+
+@pytest.mark.parametrize("name", ["dark", "light", "colour-blind"])
+def test_a_diff_s_backgrounds_stay_apart_in_256_colours(name):
+    roles = ("text", "added_line", "added_word", "removed_line", "removed_word")
+    grounds = [built_in(name).styles[role].bgcolor for role in roles]
+    assert len({ground.downgrade(ColorSystem.EIGHT_BIT).number for ground in grounds}) == 5
 
 
 def test_ansi_suits_a_light_or_dark_terminal_and_mono_has_no_colour():

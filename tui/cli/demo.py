@@ -18,6 +18,7 @@ from core.workspace import Workspace
 from tui.cli import output
 from tui.cli.console import SANDBOX_BANNER, require_terminal
 from tui.cli.sandbox import running_sandbox
+from tui.demo_guide import DemoGuide
 from tui.launch import run_console
 
 
@@ -34,7 +35,8 @@ def run(args: Namespace) -> int:
         repository.edit_by_hand(sandbox)
         repository.advance()
         selection = replace(selection, read_only=args.read_only)
-        return run_console(selection, theme=args.theme, banner=SANDBOX_BANNER)
+        guide = DemoGuide(repository.release_a_crash)
+        return run_console(selection, theme=args.theme, banner=SANDBOX_BANNER, guide=guide)
 
 
 async def _sync(selection: Selection) -> None:

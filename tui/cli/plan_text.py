@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from core.model.plan import Action, Change, Plan, Task
+from core.model.plan import Change, Plan, Task
 from core.model.text import one_line
+from core.model.times import format_time
 from core.model.view import SharedRun
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
-from tui.presentation.plan import action_label, remarks, summary
+from tui.presentation.plan import action_label, is_worth_showing, remarks, rolled_back, summary
 from tui.widgets.lines import Line
 
 __all__ = ["heading", "markdown_lines", "plan_lines", "progress_notice", "summary"]
@@ -50,17 +51,15 @@ def progress_notice(other: SharedRun) -> str:
 
 
 def _body(plan: Plan, verdicts: bool) -> Iterator[Line]:
-    shown = [
-        t
-        for t in plan.tasks
-        if verdicts or t.action is not Action.UNCHANGED or t.surplus or t.warnings
-    ]
+    shown = [t for t in plan.tasks if verdicts or is_worth_showing(t)]
     for step, tasks in groupby(shown, key=lambda task: task.step):
         yield [(str(step), "title")]
         for task in tasks:
             yield from _task_lines(task, verdicts)
     yield from ([(f"! danger: {danger}", "bad")] for danger in plan.dangers)
     yield from ([(f"! {obstacle}", "bad")] for obstacle in plan.obstacles)
+    if plan.rolled_back:
+        yield [(f"! {rolled_back(plan.rolled_back, format_time)}", "bad")]
 
 
 def _task_lines(task: Task, verdicts: bool) -> Iterator[Line]:

@@ -177,7 +177,17 @@ class Confirm(Lookup[T]):
             else:
                 self._typed.append(self._field.text)
             self._field = Field()
-        elif self._field.edit(press):
+        else:
+            self._type_or_scroll(press, names[min(len(self._typed), len(names) - 1)].text)
+
+    def _type_or_scroll(self, press: Press, name: str) -> None:
+        """j and k scroll until typing has begun. A name may start with one, which does both."""
+        typed = self._field.text
+        begun = len(typed) > 1 or typed not in ("", *"jkgG")
+        spells = bool(press.character) and name.startswith(typed + press.character)
+        if not (begun or (typed and spells)) and self.scrolled(press) and not spells:
+            return
+        if self._field.edit(press):
             self._switch = None
         else:
             self.scrolled(press)
@@ -217,6 +227,7 @@ class Confirm(Lookup[T]):
             lines += prose(obstacle, width, "warning")
         elif names:
             lines += self._prompt(names, width)
+            keys += [("j k", "scroll")] * (len(self.scroll.lines) > self.scroll.height)
             keys.insert(0, ("Enter", self.verb if len(self._typed) + 1 >= len(names) else "next"))
         else:
             keys.insert(0, ("y", self.verb))

@@ -90,13 +90,13 @@ class Dialog:
         title = [(f" {shorten(self.title, inner - 2)} ", "title")]
         more = [(f" ↓ {counted(below, 'more line')} ", "warning")] if below > 0 else []
         return [
-            rule("┌", fit(title, width_of(title)), "┐"),
+            rule("╭", fit(title, width_of(title)), "╮"),
             *map(framed, head),
             *([framed(())] if head and rows else []),
             *map(framed, rows),
             rule("├", more, "┤"),
             *map(framed, foot),
-            rule("└", (), "┘"),
+            rule("╰", (), "╯"),
         ]
 
 

@@ -7,6 +7,7 @@ from tui.background import Background
 from tui.dialogs.confirm import Lookup, labelled
 from tui.dialogs.plan_lines import sections, task_lines
 from tui.panes.summary import bullets
+from tui.presentation.plan import in_console
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.lines import Line, joined
@@ -60,7 +61,7 @@ class DryRunDialog(Lookup[Plan]):
             (
                 "In the way",
                 "bad",
-                bullets(map(str, found.obstacles + found.dangers), width, "bad", "!"),
+                bullets(map(in_console, found.obstacles + found.dangers), width, "bad", "!"),
             ),
             rejected,
             unchecked,

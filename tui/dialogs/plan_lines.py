@@ -8,8 +8,8 @@ from core.model.plan import DELETING, Action, Plan, Task
 from core.model.source import Commit
 from core.model.text import counted
 from tui.panes.summary import bullets, remark_lines
-from tui.presentation.changes import brief_change, short_path
-from tui.presentation.plan import action_label, remarks
+from tui.presentation.changes import brief_change, by_weight, short_path
+from tui.presentation.plan import action_label, in_console, remarks
 from tui.widgets.lines import BLANK, Line, prose, wrap
 
 _MOST_FIELDS = 3
@@ -20,12 +20,12 @@ _INDENT = 10
 def task_lines(task: Task, width: int, *, notes: bool = False) -> list[Line]:
     when = f"  {task.step}" if task.action is Action.HOOK else ""
     lines = wrap([(str(task.key), ""), (when, "dim")], width, action_label(task))
-    return lines + remark_lines(remarks(task, notes=notes), width, _INDENT)
+    return lines + remark_lines(remarks(task, in_console, notes=notes), width, _INDENT)
 
 
 def _fields(task: Task, width: int) -> list[Line]:
     lines: list[Line] = []
-    for change in task.changes[:_MOST_FIELDS]:
+    for change in by_weight(task.changes)[:_MOST_FIELDS]:
         line = [(f"{short_path(change.path, 30)}: ", "dim"), *brief_change(change)]
         lines += wrap(line, width, [(" " * _INDENT, "")], [(" " * (_INDENT + 2), "")])
     if more := task.changes[_MOST_FIELDS:]:
@@ -52,11 +52,15 @@ def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:
     ]
     if len(commits) > _MOST_COMMITS:
         log.append([(f"and {len(commits) - _MOST_COMMITS} more", "dim")])
-    stuck = bullets(map(str, plan.obstacles), width, "bad", "!") + tasks(
+    stuck = bullets(map(in_console, plan.obstacles), width, "bad", "!") + tasks(
         Action.BLOCKED, Action.UNKNOWN
     )
     return sections(
-        ("This looks like an accident", "bad", bullets(map(str, plan.dangers), width, "bad", "!")),
+        (
+            "This looks like an accident",
+            "bad",
+            bullets(map(in_console, plan.dangers), width, "bad", "!"),
+        ),
         ("In the way", "bad", stuck),
         ("Deletes", "bad", tasks(*DELETING)),
         ("Commits since the last sync", "title", log),

@@ -17,7 +17,8 @@ from core.model.text import counted
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm, labelled
 from tui.dialogs.plan_lines import plan_lines
-from tui.presentation.plan import counts
+from tui.presentation.plan import counts, rolled_back
+from tui.presentation.times import clock
 from tui.project_screen import ProjectScreen
 from tui.widgets.lines import Line, prose
 
@@ -79,8 +80,14 @@ class SyncDialog(Confirm[Review]):
         plan = review.plan
         since = f", {counted(len(review.commits), 'commit')} since the last sync"
         revision = [(str(plan.revision), "accent"), (since if review.commits else "", "")]
+        commit = self.screen.status.view.commits.get(plan.revision.commit or "")
+        if commit and not review.commits:
+            revision.append((f" {commit.subject}", ""))
         lines += labelled("Revision", revision, width)
         lines += labelled("Plan", counts(plan) or [("no change", "")], width)
+        if plan.rolled_back:
+            when = partial(clock, now=self.screen.status.now)
+            lines += labelled("Warning", [(rolled_back(plan.rolled_back, when), "bad")], width)
         if review.hidden:
             hidden = f"hides {review.hidden} of the {counted(len(review.targets), 'target')} below"
             lines += labelled("Filter", [(hidden, "bad")], width)

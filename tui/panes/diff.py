@@ -7,20 +7,24 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from core.model.errors import GitopsError
+from core.model.health import Health
+from core.model.keys import ObjectKey
 from core.model.plan import Action, Task
 from tui.background import Background
-from tui.panes.diff_layout import Mode, Page, is_heavy, page_of
-from tui.panes.objects import Child, ObjectsPane, Row, family
+from tui.log_feed import LogFeed
+from tui.panes.cause import ailing_pods, cause_lines, container_lines, culprit
+from tui.panes.diff_layout import Mode, Page, Style, is_heavy, page_of
+from tui.panes.objects import Child, ObjectsPane, Row
 from tui.panes.summary import remark_lines, summary, trouble
 from tui.presentation.changes import origin_text
-from tui.presentation.plan import remarks
+from tui.presentation.plan import in_console, remarks
 from tui.presentation.signs import health_line, look_of
 from tui.project_status import ProjectStatus
-from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
+from tui.widgets.bars import rule
+from tui.widgets.lines import BLANK, Line, joined, prose, wrap
 from tui.widgets.viewport import TextView, Watch
 
 _REST = 0.08  # how long the cursor must stay before Git is asked where fields came from
-_MOST_EVENTS = 5
 
 
 def _same(old: Task | None, new: Task) -> bool:
@@ -36,10 +40,12 @@ class DiffPane(TextView):
         objects: ObjectsPane,
         explain: Callable[[Task], Awaitable[Task]],
         background: Background,
+        log: LogFeed,
     ) -> None:
         super().__init__()
         self.status = status
-        self.mode = Mode.FIELDS
+        self.style = Style()
+        self._log = log
         self._objects = objects
         self._explain = explain
         self._background = background
@@ -53,14 +59,12 @@ class DiffPane(TextView):
         self._explaining: asyncio.Task[None] | None = None
         self._laying_out: asyncio.Task[None] | None = None
 
-    def next_mode(self) -> None:
-        modes = list(Mode)
-        self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
-        self._subject = None
+    def restyle(self, style: Style) -> None:
+        self.style, self._subject = style, None
 
     def text(self) -> str:
         task = self._objects.current
-        if isinstance(task, Task) and self.mode is not Mode.FIELDS:
+        if isinstance(task, Task) and self.style.mode is not Mode.FIELDS:
             from core.yamlio import dump_documents
 
             return dump_documents(filter(None, [task.after or task.before]))
@@ -74,17 +78,21 @@ class DiffPane(TextView):
             self._page, self._page_watch = Page(), Watch()
         if isinstance(row, Task):
             self._follow(row, width)
-        status = self.status
-        if self._head_watch.changed(
-            row, status.view, status.link, status.config_error, self.mode, width
-        ):
+        status, ailing = self.status, self._ailing(row)
+        if ailing:
+            self._seek = False  # the cause comes first
+            for pod in ailing_pods(status.view, ailing)[:1]:
+                if container := culprit(pod):
+                    self._log.want(pod.key, container.name)
+        inputs = (row, self._shown, status.view, status.link, status.config_error, self.style)
+        if self._head_watch.changed(*inputs, self._log.version, width):
             self._head = trouble(status, width) + self._about(row, width)
         head = self._head
         self.lines = [*head, *self._page.lines]
         self.stops = [len(head) + stop for stop in self._page.stops]
         if self._seek and self.stops:
             self._seek = False
-            if self.mode is not Mode.FIELDS and self.stops[0] >= self.height - 2:
+            if self.style.mode is not Mode.FIELDS and self.stops[0] >= self.height - 2:
                 self.top = self.stops[0] - self.height // 3
 
     def _follow(self, task: Task, width: int) -> None:
@@ -99,17 +107,17 @@ class DiffPane(TextView):
         if (replaced or idle) and (self._plan_watch.changed(self.status.view.plan) or replaced):
             self._explaining = self._background.start(self._add_origins(task))
         assert self._shown is not None
-        if self._page_watch.changed(self._shown, self.mode, width):
+        if self._page_watch.changed(self._shown, self.style, width):
             if self._laying_out:
                 self._laying_out.cancel()
-            if is_heavy(self._shown, self.mode):
+            if is_heavy(self._shown, self.style):
                 self._page = self._page if self._page.lines else Page([[("Comparing…", "dim")]])
                 self._laying_out = self._background.start(self._lay_out(self._shown, width))
             else:
-                self._page = page_of(self._shown, self.mode, width, self.status.now)
+                self._page = page_of(self._shown, self.style, width, self.status.now)
 
     async def _add_origins(self, task: Task) -> None:
-        if task.changes:
+        if task.changes or task.action is Action.HOOK:
             await asyncio.sleep(_REST)
             with suppress(GitopsError):  # the diff stands without them
                 explained = await self._explain(task)
@@ -119,7 +127,7 @@ class DiffPane(TextView):
     async def _lay_out(self, task: Task, width: int) -> None:
         subject = self._subject
         await asyncio.sleep(0.03)  # a thread cannot be cancelled, so start none while scrolling
-        page = await asyncio.to_thread(page_of, task, self.mode, width, self.status.now)
+        page = await asyncio.to_thread(page_of, task, self.style, width, self.status.now)
         if subject == self._subject:
             self._page = page
 
@@ -130,32 +138,52 @@ class DiffPane(TextView):
             self._dependant(row, width) if isinstance(row, Child) else summary(self.status, width)
         )
 
+    def _health(self, row: Row | None) -> Health | None:
+        if isinstance(row, Task) and row.action not in (Action.CREATE, Action.UNKNOWN):
+            health = self.status.view.health.get(row.key)
+            return None if health and health.settled and row.action is Action.HOOK else health
+        return row.dependant.health if isinstance(row, Child) else None
+
+    def _ailing(self, row: Row | None) -> ObjectKey | None:
+        health = self._health(row)
+        return self._objects.key if health and not health.settled else None
+
+    def _cause(self, row: Task | Child, width: int) -> list[Line]:
+        if (key := self._ailing(row)) is None:
+            return []
+        owner = row.key if isinstance(row, Task) else row.owner
+        pods = [pod.key.name for pod in ailing_pods(self.status.view, key)[:1]]
+        log = [line for line in self._log.lines if line.pod in pods]
+        return cause_lines(self.status, key, owner, log, width, self.height)
+
     def _object(self, task: Task, width: int) -> list[Line]:
-        look = look_of(task)
-        health = self.status.view.health.get(task.key)
-        absent = task.action in (Action.CREATE, Action.HOOK, Action.UNKNOWN)
+        look, health = look_of(task), self._health(task)
         state = [
             [(f"{look.sign} {look.word}", look.role)],
-            health_line(health) if health and not absent else BLANK,
+            health_line(health) if health else BLANK,
         ]
-        lines = wrap([(str(task.key), "title")], width)
-        if self.mode is not Mode.FIELDS:
-            lines[-1] = spread(lines[-1], [(f" {self.mode}", "dim")], width)
-        lines += wrap(joined(state), width)
-        lines += remark_lines(remarks(task), width)
-        if task.origin and not task.changes:
+        lines = wrap([(str(task.key), "title")], width) + wrap(joined(state), width)
+        cause = self._cause(task, width)
+        lines += [*cause, BLANK] if cause else []
+        lines += remark_lines(remarks(task, in_console), width)
+        if task.unlocked_by and not self.status.view.read_only:
+            how = f"{self.status.keys['sync']} opens the dialog with that option."
+            lines += prose(how, width, "dim", 2)
+        shown = self._shown or task
+        if task.action is Action.HOOK and shown.changes:
+            lines += prose("~ changed since it last ran", width, "changed")
+        elif task.origin and not task.changes:
             lines += prose(origin_text(task.origin), width, "dim")
-        if health and not health.settled:
-            ailing = family(self.status.view.dependants.get(task.key, ()))
-            for child in [c.dependant for c in ailing if not c.dependant.health.settled][:5]:
-                named = [(f"{child.key.kind} {child.key.name} ", ""), *health_line(child.health)]
-                lines += wrap(named, width, [("└ ", "border")])
-        return [*lines, BLANK]
+        label = self.style.label(width)
+        return [*lines, rule([(label, "dim")], width) if label else BLANK]
 
     def _dependant(self, row: Child, width: int) -> list[Line]:
-        key = row.dependant.key
-        lines = wrap([(str(key), "title")], width) + wrap(health_line(row.dependant.health), width)
-        for event in [e for e in self.status.view.events if e.key == key][:_MOST_EVENTS]:
-            role = "warning" if event.warning else "dim"
-            lines += [BLANK, *wrap([(event.reason, role), (f" {event.message}", "")], width)]
-        return [*lines, BLANK, *prose(f"{self.status.keys['logs']} shows its log.", width, "dim")]
+        child = row.dependant
+        lines = wrap([(str(child.key), "title")], width) + wrap(health_line(child.health), width)
+        if cause := self._cause(row, width):
+            return lines + cause
+        for container in child.containers:
+            lines += container_lines(container, width)
+        keys = self.status.keys
+        hint = f"{keys['logs']} shows its log, {keys['live']} its YAML."
+        return [*lines, BLANK, *prose(hint, width, "dim")]

@@ -6,11 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from core.model.plan import Task
 from core.model.times import parse_time
-from tui.presentation.changes import field_diff, object_diff, origin_text, owner_text, short_path
+from tui.presentation.changes import (
+    by_weight,
+    field_diff,
+    object_diff,
+    origin_text,
+    owner_text,
+    short_path,
+)
 from tui.presentation.diff import Changed, Equal, Folded, Stretch
 from tui.presentation.times import clock
 from tui.widgets.lines import BLANK, Line, fit, plain, prose, width_of, wrap
@@ -24,6 +31,20 @@ class Mode(StrEnum):
     FIELDS = "fields"
     UNIFIED = "YAML"
     SIDE_BY_SIDE = "side by side"
+
+
+class Style(NamedTuple):
+    mode: Mode = Mode.FIELDS
+    folded: bool = True
+
+    def next_mode(self) -> Style:
+        modes = list(Mode)
+        return self._replace(mode=modes[(modes.index(self.mode) + 1) % len(modes)])
+
+    def label(self, width: int) -> str:
+        if self.mode is Mode.SIDE_BY_SIDE and width < SIDE_BY_SIDE_FROM:
+            return "YAML; too narrow for two columns"
+        return "" if self.mode is Mode.FIELDS else self.mode
 
 
 @dataclass
@@ -96,7 +117,7 @@ def _fields(task: Task, width: int, now: float, folded: bool) -> Page:
         return clock(moment, now) if moment and moment > 0 else stamp
 
     page = Page()
-    for change in task.changes:
+    for change in by_weight(task.changes):
         page.stop()
         page.lines += prose(short_path(change.path, width), width, "title")
         part = unified(field_diff(change, folded=folded), width)
@@ -112,13 +133,13 @@ def _fields(task: Task, width: int, now: float, folded: bool) -> Page:
 
 def page_of(
     task: Task,
-    mode: Mode,
+    style: Style,
     width: int,
     now: float,
     *,
-    folded: bool = True,
     titles: tuple[str, str] = ("Cluster", "Git"),
 ) -> Page:
+    mode, folded = style
     if mode is Mode.FIELDS and task.changes:
         return _fields(task, width, now, folded)
     stretches = object_diff(task, folded=folded)
@@ -129,10 +150,10 @@ def page_of(
     return unified(stretches, width)
 
 
-def is_heavy(task: Task, mode: Mode) -> bool:
+def is_heavy(task: Task, style: Style) -> bool:
     """Whether laying it out would hold up the keyboard."""
     values: list[Any] = [task.before, task.after]
-    if mode is Mode.FIELDS and task.changes:
+    if style.mode is Mode.FIELDS and task.changes:
         values = [[change.live, change.desired] for change in task.changes]
     budget = 600
     while values and budget > 0:

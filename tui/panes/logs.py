@@ -1,63 +1,114 @@
-"""The log of one pod, followed."""
+"""The logs of the pods under the cursor, merged and followed."""
 
 from __future__ import annotations
 
-import asyncio
-from collections import deque
-from collections.abc import AsyncIterator
+import re
+import time
+from collections import defaultdict
+from functools import lru_cache
+from itertools import cycle
 
-from core.model.errors import as_failure
 from core.model.keys import ObjectKey
-from tui.background import Background
-from tui.panes.hooks import log_lines
+from core.model.text import counted
+from core.model.view import LogLine
+from tui.log_feed import LogFeed
+from tui.panes.objects import ObjectsPane
 from tui.project_status import ProjectStatus
-from tui.tracked_run import KEPT_LOG_LINES, log_line
-from tui.widgets.lines import Line, prose, wrap
+from tui.widgets.lines import Line, Span, joined, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
+
+_POD_ROLES = ("accent", "syntax_number", "busy", "syntax_string", "good")
+_LEVELS = (
+    (re.compile(r"\b(ERROR|FATAL|PANIC|CRITICAL)\b|^(panic|fatal|error)\b"), "removed"),
+    (re.compile(r"\bWARN(ING)?\b"), "warning"),
+)
+
+
+def log_text(line: LogLine) -> Line:
+    if line.remark:
+        return [(f"({line.text})", "dim")]
+    return [(line.text, next((role for level, role in _LEVELS if level.search(line.text)), ""))]
+
+
+@lru_cache(maxsize=8192)
+def _rows(line: LogLine, label: Span, stamped: bool, wrapped: bool, width: int) -> list[Line]:
+    stamp = time.strftime("%H:%M:%S ", time.localtime(line.time)) if stamped else ""
+    lead = [(stamp, "dim"), label, ("│ ", "border")]
+    if not wrapped:
+        return [[*lead, *log_text(line)]]
+    return wrap(log_text(line), width, lead, [(f"{'':{len(stamp + label[0])}}│   ", "border")])
 
 
 class LogsPane(TextView):
     title = "Logs"
     follows = True
+    takes_focus = True
 
-    def __init__(self, status: ProjectStatus, background: Background) -> None:
+    def __init__(self, status: ProjectStatus, objects: ObjectsPane, feed: LogFeed) -> None:
         super().__init__()
         self.status = status
-        self._background = background
-        self._key: ObjectKey | None = None
-        self._log: deque[str] = deque(maxlen=KEPT_LOG_LINES)
-        self._received = 0
-        self._ending = ""
-        self._reading: asyncio.Task[None] | None = None
+        self.key: ObjectKey | None = None
+        self.container: str | None = None  # None: all
+        self.wrapped, self.stamped = True, False
+        self._objects, self._feed = objects, feed
         self._watch = Watch()
 
-    def follow(self, key: ObjectKey, log: AsyncIterator[str]) -> None:
-        if self._reading:
-            self._reading.cancel()
-        self._key, self._ending, self._at_end, self._watch = key, "", True, Watch()
-        self._log.clear()
-        self._reading = self._background.start(self._read(log))
+    @property
+    def containers(self) -> list[str]:
+        pods = self.status.view.pods_of(self.key) if self.key else ()
+        return list(dict.fromkeys(each.name for pod in pods for each in pod.containers))
 
-    async def _read(self, log: AsyncIterator[str]) -> None:
-        try:
-            async for text in log:
-                self._log.append(log_line(text))
-                self._received += 1
-                self._background.on_change()
-            self._ending = "The log has ended."
-        except Exception as error:
-            self._ending = str(as_failure(error))
+    def choose(self, container: str | None) -> None:
+        self.container, self._at_end = container, True
+
+    def follow_cursor(self) -> None:
+        """A row without pods leaves the log as it is."""
+        key = self._objects.key
+        if key and key != self.key and self.status.view.pods_of(key):
+            self.key = key
+            self.choose(None)
 
     def text(self) -> str:
-        return "\n".join(self._log)
+        return "\n".join(line.text for line in self._feed.lines if not line.remark)
+
+    def pinned(self, width: int) -> list[Line]:
+        self.follow_cursor()
+        if self.key is None:
+            return []
+        pods = self.status.view.pods_of(self.key)
+        facts = [
+            counted(len(pods), "pod") if self.key.kind != "Pod" else "",
+            self.container or ("all containers" if len(self.containers) > 1 else ""),
+            "following" if self._at_end else "scrolled up",
+        ]
+        right = joined(([(fact, "dim")] for fact in facts if fact), ", ")
+        return [spread([(f"{self.key.kind} {self.key.name}", "title")], [(" ", ""), *right], width)]
 
     def update(self, width: int) -> None:
-        if not self._watch.changed(self._received, self._ending, width):
-            return
-        if self._key is None:
+        unreadable = self.status.view.pods_unreadable
+        if self.key is None:
             hint = f"Press {self.status.keys['logs']} on a pod, a Job or a workload."
-            self.lines = prose(hint, width, "dim")
+            self.lines = prose(
+                f"? Pods are unknown: {unreadable}" if unreadable else hint, width, "dim"
+            )
             return
-        lines: list[Line] = wrap([(str(self._key), "title")], width)
-        lines += [line for text in self._log for line in log_lines(text, width)]
-        self.lines = lines + prose(self._ending or "Following…", width, "dim")
+        self._feed.want(self.key, self.container)
+        if not self._watch.changed(self._feed.version, self.wrapped, self.stamped, width):
+            return
+        sources = {(line.pod, line.container) for line in self._feed.lines if line.pod}
+        pods, containers = ({source[n] for source in sources} for n in range(2))
+        labels = {
+            (pod, container): f"{pod.rpartition('-')[2][-8:]} " * (len(pods) > 1)
+            + f"{container[:16]} " * (len(containers) > 1)
+            for pod, container in sources
+        }
+        roles = defaultdict(str, zip(sorted(pods), cycle(_POD_ROLES), strict=False))
+        cells = max(map(len, labels.values()), default=0)
+        self.lines = [
+            row
+            for line in self._feed.lines
+            for label in [
+                (labels.get((line.pod, line.container), "").ljust(cells), roles[line.pod])
+            ]
+            for row in _rows(line, label, self.stamped, self.wrapped, width)
+        ] or prose("Nothing is logged yet.", width, "dim")

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from core.model.events import TaskState
-from core.model.health import HealthState
+from core.model.health import HEALTHY, HealthState
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Phase, Plan, Step, Task
+from core.model.plan import APPLYING, Action, Phase, Plan, Step, Task
 from core.model.text import counted
 from core.model.view import Dependant
-from tui.presentation.signs import HEALTH, STATES, look_of
+from tui.presentation.signs import ACTIONS, HEALTH, STATES, Look, look_of
+from tui.presentation.times import age
 from tui.project_status import ProjectStatus
-from tui.widgets.lines import Line, prose, shorten, spread, width_of
+from tui.widgets.lines import Line, crop, prose, shorten, spread, width_of
 from tui.widgets.viewport import ListView, Watch
 
 _MOST_JUST_SYNCED = 50
@@ -44,6 +46,8 @@ _SHORT_KINDS = {
 class Child(NamedTuple):
     dependant: Dependant
     depth: int
+    owner: ObjectKey
+    parent: str  # its name
 
 
 class Fold(NamedTuple):
@@ -57,10 +61,16 @@ class Notices(NamedTuple):
 Row = Task | Step | Child | Fold | Notices
 
 
-def family(dependants: Iterable[Dependant], depth: int = 0) -> Iterator[Child]:
+def family(
+    owner: ObjectKey, dependants: Iterable[Dependant], depth: int = 0, parent: str = ""
+) -> Iterator[Child]:
     for dependant in dependants:
-        yield Child(dependant, depth)
-        yield from family(dependant.children, depth + 1)
+        yield Child(dependant, depth, owner, parent or owner.name)
+        yield from family(owner, dependant.children, depth + 1, dependant.key.name)
+
+
+def _columns(ready: str, restarts: str, since: str) -> str:
+    return f" {ready:>5} {restarts:>3} {since:>4}"
 
 
 @lru_cache(maxsize=32768)
@@ -91,6 +101,7 @@ class ObjectsPane(ListView[Row]):
         self._watch = Watch()
         self._plan_watch = Watch()
         self._tasks: list[Task] = []
+        self._with_columns: set[Step] = set()
         self._namespaces = 0
         self._namesakes: Counter[tuple[str, str]] = Counter()
         self._unchanged: set[ObjectKey] = set()
@@ -128,6 +139,20 @@ class ObjectsPane(ListView[Row]):
             self.cursor -= 1
         self.tree = not self.tree
 
+    def go_to(self, key: ObjectKey) -> None:
+        self.set_filter("")
+        self.update()
+        found = (n for n, row in enumerate(self.rows) if isinstance(row, Task) and row.key == key)
+        self.cursor = next(found, self.cursor)
+
+    def unhealthy(self) -> list[ObjectKey]:
+        """The degraded ones, in the list's order; with none, any that is not ready."""
+        self.update()
+        health = self.status.view.health
+        present = dict.fromkeys(t.key for t in self._tasks if t.action is not Action.CREATE)
+        keys = [key for key in present if key in health and not health[key].settled]
+        return [key for key in keys if health[key].state is HealthState.DEGRADED] or keys
+
     def chosen(self) -> tuple[ObjectKey, ...]:
         """The selected objects. A rename stands for both of its names."""
         renames = (t.renamed_from or t.renamed_to for t in self._tasks if t.key in self.selected)
@@ -153,8 +178,10 @@ class ObjectsPane(ListView[Row]):
             if self.filter and not stayed:
                 self.move(-self.cursor)
             elif was is None:
-                changes = (n for n, row in enumerate(self.rows) if self.is_stop(row))
-                self.move(next(changes, len(self.rows)) - self.cursor)
+                tasks = [(n, row) for n, row in enumerate(self.rows) if isinstance(row, Task)]
+                changes = (n for n, task in tasks if self.is_stop(task))
+                ailing = (n for n, t in tasks if not view.health.get(t.key, HEALTHY).settled)
+                self.move(next(chain(changes, ailing), len(self.rows)) - self.cursor)
 
     def _take(self, plan: Plan) -> None:
         self._tasks = list(plan.tasks)
@@ -184,7 +211,9 @@ class ObjectsPane(ListView[Row]):
             kept = self._kept
             tasks = [t for t in self._tasks if t.action is not Action.UNCHANGED or t.key in kept]
         rows: list[Row] = []
-        if (notices := len(plan.notices + plan.dangers + plan.obstacles)) and not self.filter:
+        self._with_columns = set()
+        notices = len(plan.notices + plan.dangers + plan.obstacles) + bool(plan.rolled_back)
+        if notices and not self.filter:
             rows.append(Notices(notices))
         place: tuple[Phase, int] | None = None
         for task in tasks:
@@ -192,8 +221,9 @@ class ObjectsPane(ListView[Row]):
                 place = (task.phase, task.wave)
                 rows.append(task.step)
             rows.append(task)
-            if self.tree:
-                rows += family(view.dependants.get(task.key, ()))
+            if self.tree and view.dependants.get(task.key):
+                self._with_columns.add(task.step)
+                rows += family(task.key, view.dependants.get(task.key, ()))
         if not self.filter and (self.unfolded or len(tasks) < len(self._tasks)):
             rows.append(Fold(len(self._tasks) - len(tasks)))
         return rows
@@ -201,7 +231,7 @@ class ObjectsPane(ListView[Row]):
     def identity(self, row: Row) -> Hashable:
         if isinstance(row, Task):
             return (row.key, row.phase) if row.action is Action.HOOK else row.key
-        return row.dependant.key if isinstance(row, Child) else type(row).__name__
+        return (row.dependant.key,) if isinstance(row, Child) else type(row).__name__
 
     def selectable(self, row: Row) -> bool:
         return not isinstance(row, Step)
@@ -231,24 +261,53 @@ class ObjectsPane(ListView[Row]):
         line: Line
         match row:
             case Step():
-                line = [(str(row), "title")]
+                columns = _columns("ready", "rst", "age") * (row in self._with_columns)
+                heading = [(f"{row} ", "title dim"), ("─" * width, "border")]
+                line = [*crop(heading, 0, width - len(columns)), (columns, "dim")]
             case Fold(0):
                 line = [(" = fold the unchanged", "dim")]
             case Fold(unchanged):
                 line = [(f" = {unchanged} unchanged", "dim")]
             case Notices(number):
                 line = [(f" ! {counted(number, 'notice')}", "warning")]
-            case Child(dependant, depth):
-                look = HEALTH[dependant.health.state]
-                lead = [(f"   {' ' * depth}└ ", "border")]
-                word = f" {look.word:{11 if width >= _ROOMY else 0}}"
-                line = self._row(lead, dependant.key, [(word, look.role)], width)
+            case Child():
+                line = self._child(row, width)
             case Task():
-                look = look_of(row)
+                look = self._just_done(row) or look_of(row)
                 lead = [("x" if row.key in self.selected else " ", "key"), (look.sign, look.role)]
                 words = self._words(row, roomy=width >= _ROOMY)
                 line = self._row([*lead, (" ", "")], row.key, words, width)
         return [line]
+
+    def _just_done(self, task: Task) -> Look | None:
+        """What our last run did to an object that is now as Git has it."""
+        run = self.status.own_run
+        done = (
+            run and task.action is Action.UNCHANGED and run.progress.state_of(task.step, task.key)
+        )
+        if done and done.action in APPLYING and done.state is TaskState.DONE:
+            return Look(ACTIONS[done.action].sign, f"{done.action}d", "good")
+        return None
+
+    def _child(self, row: Child, width: int) -> Line:
+        child, look = row.dependant, HEALTH[row.dependant.health.state]
+        pods = child.pods
+        if child.key.kind == "Pod":
+            ready = [each.ready for each in child.containers if each.running or not each.init]
+        else:
+            ready = [pod.health.settled for pod in pods]
+        restarts = sum(each.restarts for pod in pods for each in pod.containers)
+        since = age(self.status.now - child.created) if child.created else ""
+        columns = _columns(f"{sum(ready)}/{len(ready)}", str(restarts), since)
+        words = [
+            (f" {look.word:11}" * (width >= _ROOMY), look.role),
+            (columns, "dim" if child.health.settled else look.role),
+        ]
+        lead = [(f"  {' ' * row.depth}└ ", "border"), (f"{look.sign} ", look.role)]
+        room, key = width - width_of(lead) - width_of(words), child.key
+        if len(key.kind) + len(key.name) >= room and key.name.startswith(f"{row.parent}-"):
+            key = key._replace(name=f"…{key.name.removeprefix(row.parent)}")
+        return spread([*lead, *_label(key, room, False)], words, width)
 
     def _row(self, lead: Line, key: ObjectKey, words: Line, width: int) -> Line:
         room = width - width_of(lead) - width_of(words)
@@ -259,13 +318,19 @@ class ObjectsPane(ListView[Row]):
 
     def _words(self, task: Task, roomy: bool) -> Line:
         """Sync state and health; with room for one word, the one that matters more."""
-        sync = look_of(task)
+        done = self._just_done(task)
+        sync = done or look_of(task)
         health = self.status.view.health.get(task.key)
         other = HEALTH[health.state] if health and self.status.current else None
-        urgent = task.action is Action.UNCHANGED or (
-            health is not None and health.state is HealthState.DEGRADED and sync.sign == "~"
-        )
-        if task.action in (Action.CREATE, Action.HOOK, Action.UNKNOWN):
+        if task.action is Action.UNCHANGED:
+            urgent = not (done and health and health.settled)
+        else:
+            urgent = (
+                health is not None and health.state is HealthState.DEGRADED and sync.sign == "~"
+            )
+        if task.action is Action.HOOK and other and other.role == "bad":
+            urgent = True
+        elif task.action in (Action.CREATE, Action.HOOK, Action.UNKNOWN):
             other = None
         running = self.status.running
         step = running.latest.get(task.key) if running else None

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from core.model.errors import GitopsError, InputError, Problem
-from core.model.plan import Action
+from core.model.health import HealthState
+from core.model.plan import Action, Plan
 from core.model.text import counted
 from core.model.view import Link
-from tui.presentation.plan import Remark, counts
+from tui.presentation.plan import Remark, counts, in_console, rolled_back
 from tui.presentation.signs import HEALTH
+from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
 from tui.widgets.lines import BLANK, Line, prose, wrap
 
@@ -82,6 +85,8 @@ def _next_step(status: ProjectStatus) -> str:
             "No manifests were found here. Add some, or name their folder: gitops-tui path/to/app."
             " To look around first: gitops-tui demo"
         )
+    if status.current and status.health[HealthState.DEGRADED]:
+        return f"{keys['unhealthy']} goes to the next unhealthy object, and shows the cause."
     if plan.counts[Action.UNKNOWN]:
         return "Some objects cannot be read. Each one marked ? says why."
     if plan.differs:
@@ -116,10 +121,17 @@ def summary(status: ProjectStatus, width: int) -> list[Line]:
         if value
         for line in wrap(value, width, [(f"{label:10}", "dim")])
     ]
-    for texts, role in (
-        (tuple(map(str, plan.obstacles + plan.dangers)), "bad"),
-        (plan.notices, "warning"),
-    ):
-        if texts:
-            lines += [BLANK, *bullets(texts, width, role, "!")]
-    return [*lines, BLANK, *prose(_next_step(status), width)]
+    return [
+        *lines,
+        *plan_warnings(plan, status.now, width),
+        BLANK,
+        *prose(_next_step(status), width),
+    ]
+
+
+def plan_warnings(plan: Plan, now: float, width: int) -> list[Line]:
+    grave = [*map(in_console, plan.obstacles + plan.dangers)]
+    if plan.rolled_back:
+        grave.insert(0, rolled_back(plan.rolled_back, partial(clock, now=now)))
+    lines = bullets(grave, width, "bad", "!") + bullets(plan.notices, width, "warning", "!")
+    return [BLANK, *lines] if lines else []

@@ -1,24 +1,28 @@
-"""A run wave by wave: ours, someone else's, or the one that a sync would be."""
+"""A run wave by wave, whoever's it is, and the one that a sync would be."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from core.model.events import TaskProgress, TaskState
+from core.model.events import Outcome, TaskState
+from core.model.keys import ObjectKey
 from core.model.plan import APPLYING, Action, Phase, Plan, Step
-from core.model.view import SharedRun
+from core.model.view import SharedTask, StepTally
+from tui.panes.hooks import HookLogs, log_lines
 from tui.panes.summary import bullets
 from tui.presentation.plan import amount
-from tui.presentation.signs import OUTCOMES, STATES, Look
+from tui.presentation.signs import ENDINGS, STATES, Look, progress_look
 from tui.presentation.times import clock, stopwatch
-from tui.project_status import ProjectStatus
-from tui.tracked_run import TrackedRun, TrackedStep
-from tui.widgets.lines import BLANK, Line, joined, prose, spread, wrap
+from tui.project_status import ProjectStatus, ShownRun
+from tui.widgets.bars import progress_bar
+from tui.widgets.lines import BLANK, Line, fit, joined, over, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
 
-_MOST_TASKS = 12
-_URGENCY = (TaskState.FAILED, TaskState.WAITING, TaskState.SKIPPED, TaskState.RUNNING)
+_Logs = dict[tuple[Step, ObjectKey], list[str]]
+_MOST_NOTICES = 12
+_LOG_LINES = 10
+_TALL = 18  # from this height on, the headline takes three rows
 
 
 def _labels(steps: Iterable[Step]) -> dict[Step, str]:
@@ -28,24 +32,25 @@ def _labels(steps: Iterable[Step]) -> dict[Step, str]:
     return {step: f"{name:{widest}} " for step, name in names.items()}
 
 
-def _bar(label: str, done: int, total: int, look: Look, seconds: float | None, width: int) -> Line:
-    cells = max(4, min(30, width - len(label) - 25))
-    full = cells * done // total if total else cells
-    left = [
-        (label, "title"),
-        ("█" * full, look.role),
-        ("░" * (cells - full), "border"),
-        (f" {done}/{total} ", ""),
-        (look.word, look.role),
-    ]
-    return spread(left, [("" if seconds is None else stopwatch(seconds), "dim")], width)
+def _look(tally: StepTally, shown: ShownRun) -> Look:
+    began = tally.started is not None or tally.step == shown.run.current
+    if any(task.state is TaskState.FAILED for task in tally.tasks):
+        return STATES[TaskState.FAILED]
+    if tally.ended is not None or (tally.done >= tally.total and not began):
+        return STATES[TaskState.DONE]
+    if shown.ending:
+        if shown.ending.outcome is Outcome.SUCCEEDED:
+            return STATES[TaskState.DONE]
+        return Look("", "stopped", "warning") if began else Look("", "not run", "dim")
+    return STATES[TaskState.RUNNING if began else TaskState.PENDING]
 
 
-def task_lines(task: TaskProgress, width: int) -> list[Line]:
-    look = STATES[task.state]
-    role = "bad" if task.state is TaskState.FAILED else "dim"
+def _task_lines(task: SharedTask, width: int) -> list[Line]:
+    look = progress_look(task)
+    role = {TaskState.FAILED: "removed", TaskState.WAITING: "busy"}.get(task.state, "dim")
     first, *rest = (task.message or look.word).split("\n")
-    named = [(f"{task.key.kind} {task.key.name} ", ""), (first, role)]
+    name = (task.key.name, "") if role == "dim" else (f"{task.key.name}:", "title")
+    named = [(f"{task.key.kind} ", "dim"), name, (f" {first}", role)]
     lines = wrap(named, width, [(f"  {look.sign} ", look.role)])
     return lines + [line for text in rest for line in prose(text, width, role, 4)]
 
@@ -53,101 +58,133 @@ def task_lines(task: TaskProgress, width: int) -> list[Line]:
 class WavesPane(TextView):
     title = "Waves"
 
-    def __init__(self, status: ProjectStatus) -> None:
+    def __init__(self, status: ProjectStatus, hook_logs: HookLogs) -> None:
         super().__init__()
         self.status = status
+        self._hook_logs = hook_logs
         self._watch = Watch()
         self._current: Step | None = None
+        self._ending_seen: float | None = None
+        self._tall = False
+
+    def window(self, width: int, height: int, focused: bool) -> list[Line]:
+        self._tall = height >= _TALL
+        return super().window(width, height, focused)
+
+    def pinned(self, width: int) -> list[Line]:
+        """The headline, to be read from across a room."""
+        shown, plan = self.status.shown_run, self.status.view.plan
+        if shown is None or (not self._is_news(shown) and plan and plan.differs):
+            return []
+        run, role = shown.run, "busy"
+        if shown.ending:
+            text, role = f"{run.what} {shown.ending.outcome}", ENDINGS[shown.ending.outcome].role
+        elif run.paused:
+            text, role = f"paused before {run.paused}", "warning"
+        elif run.current and run.what != "restart":
+            steps = [t.step for t in run.steps if t.step.phase is not Phase.SYNC_FAIL]
+            count = (
+                f"  ({steps.index(run.current) + 1} of {len(steps)})"
+                if run.current in steps
+                else ""
+            )
+            text = f"{run.current}{count}"
+        else:
+            text = run.what
+        until = shown.ended if shown.ending else self.status.now
+        took = f"{stopwatch(until - run.started)}  " if until else ""
+        rows = [spread([(f"  {text.upper()}", "")], [(took, "")], width)]
+        rows = [fit(BLANK, width), *rows, fit(BLANK, width)] if self._tall else rows
+        return [over(row, f"{role} badge") for row in rows]
+
+    def _is_news(self, shown: ShownRun) -> bool:
+        """A success of others' gives way to what is to be done now. A failure never does."""
+        ending = shown.ending
+        return bool(shown.own) or ending is None or ending.outcome is not Outcome.SUCCEEDED
 
     def update(self, width: int) -> None:
-        status, view = self.status, self.status.view
-        second = int(status.now) if status.running or status.others_run else 0
-        seen = status.own_run.seen if status.own_run else 0
-        inputs = (status.own_run, seen, view.other_run, view.plan, second, status.current)
-        if not self._watch.changed(*inputs, width):
+        status, shown, plan = self.status, self.status.shown_run, self.status.view.plan
+        live = shown is not None and shown.ending is None
+        logs = {
+            (tally.step, task.key): self._hook_logs.of(shown, tally.step, task)[-_LOG_LINES:]
+            for tally in (shown.run.steps if shown else ())
+            for task in tally.tasks
+            if shown and task.action is Action.HOOK and task.state is TaskState.FAILED
+        }
+        inputs = (*(shown or [None] * 4)[:2], str(shown and shown.ending), str(logs), plan)
+        if not self._watch.changed(*inputs, int(status.now) * live, width):
             return
-        parts = []
-        if view.other_run and not status.running:
-            parts.append(self._shared(view.other_run, width))
-        if status.own_run and not (status.others_run and status.own_run.finished):
-            parts.append(self._own(status.own_run, width))
-        if not status.running and not status.others_run and view.plan and view.plan.differs:
-            parts.append(self._planned(view.plan, width))
+        planned = self._planned(plan, width) if plan and plan.differs and not live else []
+        parts = [planned]
+        if shown and (self._is_news(shown) or not planned):
+            parts.insert(0, self._run(shown, logs, width))
         idle = prose("No sync is under way. One shows up here, whoever runs it.", width, "dim")
-        self.lines = [line for part in parts or [idle] for line in (*part, BLANK)][:-1]
+        self.lines = [line for part in parts if part for line in (*part, BLANK)][:-1] or idle
 
-    def _own(self, run: TrackedRun, width: int) -> list[Line]:
-        now, keys = run.ended or self.status.now, self.status.keys
-        title = [
-            (run.what.capitalize(), "title"),
-            (f" of {run.plan.revision}" if run.plan and run.plan.revision.commit else "", ""),
-        ]
-        lines: list[Line] = [spread(title, [(f" {stopwatch(now - run.started)}", "dim")], width)]
-        if run.finished:
-            outcome = run.finished.outcome
-            lines += prose(f"{outcome.upper()}: {run.finished.message}", width, OUTCOMES[outcome])
-        elif run.paused:
-            hint = f"{keys['continue']} reviews it, {keys['abort']} aborts."
-            lines += prose(f"Paused before {run.paused}. {hint}", width, "warning")
+    def _run(self, shown: ShownRun, logs: _Logs, width: int) -> list[Line]:
+        run, lines = shown.run, self._about(shown, width)
+        labels = _labels(tally.step for tally in run.steps)
+        top = 0  # once it has ended, a failure is in sight
+        for tally in run.steps:
+            look = _look(tally, shown)
+            if tally.step.phase is Phase.SYNC_FAIL and not (tally.tasks or tally.done):
+                continue
+            if shown.ending is None and tally.step == run.current != self._current:
+                self._current = tally.step
+                self.top = max(self.top, len(lines) + 4 - self.height)
+            begins = len(lines)
+            label = labels[tally.step] if run.what != "restart" else ""
+            lines.append(self._bar(label, tally, look, shown, width))
+            for task in tally.tasks:
+                lines += _task_lines(task, width)
+                log = logs.get((tally.step, task.key), ())
+                lines += [
+                    [("    ", ""), *row] for text in log for row in log_lines(text, width - 4)
+                ]
+            if tally.waiting_for and not tally.tasks:  # the runner records no tasks
+                lines += prose(tally.waiting_for, width, "busy", 2)
+            if look is STATES[TaskState.FAILED]:
+                top = top or max(0, min(begins, len(lines) - self.height))
+        if shown.ending and self._ending_seen != run.started:
+            self._current, self._ending_seen, self.top = None, run.started, top
+        return lines
+
+    def _about(self, shown: ShownRun, width: int) -> list[Line]:
+        run, keys, lines = shown.run, self.status.keys, list[Line]()
+        if ending := shown.ending:
+            role = "" if ending.outcome is Outcome.SUCCEEDED else ENDINGS[ending.outcome].role
+            # A task that failed says so itself, with its log.
+            if not any(t.state is TaskState.FAILED for tally in run.steps for t in tally.tasks):
+                lines += prose(ending.message, width, role)
+            if ending.outcome is Outcome.INTERRUPTED and not self.status.view.read_only:
+                lines += prose(f"{keys['sync']} syncs again, and goes on from there.", width)
+        elif run.paused and shown.own:
+            lines += prose(
+                f"{keys['continue']} reviews it, {keys['abort']} aborts.", width, "title"
+            )
         elif not run.steps:
             lines += prose("Checking that the plan still holds…", width, "dim")
-        lines += bullets(tuple(run.notices[-_MOST_TASKS:]), width, "warning", "!")
-        lines.append(BLANK)
-        labels = _labels(run.steps) if run.plan else dict.fromkeys(run.steps, "")
-        for step, state in run.steps.items():
-            if step.phase is Phase.SYNC_FAIL and state.started is None:
-                continue
-            if step == run.current != self._current:
-                self._current = step
-                self.top = max(self.top, len(lines) + 4 - self.height)
-            lines += self._step(labels[step], state, run, now, width)
-        if run.finished and self._current:
-            self._current, self.top = None, 0
-        return lines
+        about = [
+            (run.what.capitalize(), "dim"),
+            (f" of {run.commit[:7]}" if run.commit else "", "dim"),
+            (f" by {run.who}" if run.who else "", ""),
+            (f", started {clock(run.started, self.status.now)}", "dim"),
+        ]
+        notices = shown.own.notices[-_MOST_NOTICES:] if shown.own else ()
+        return [*lines, *wrap(about, width), *bullets(notices, width, "warning", "!"), BLANK]
 
-    def _step(
-        self, label: str, state: TrackedStep, run: TrackedRun, now: float, width: int
-    ) -> list[Line]:
-        by_state: dict[TaskState, list[TaskProgress]] = defaultdict(list)
-        for task in state.tasks.values():
-            by_state[task.state].append(task)
-        done = len(by_state[TaskState.DONE]) + len(by_state[TaskState.SKIPPED])
-        if by_state[TaskState.FAILED]:
-            look = STATES[TaskState.FAILED]
-        elif state.ended is not None:
-            look = STATES[TaskState.DONE]
-        elif run.finished:
-            look = Look("", "stopped" if state.started else "not run", "warning")
-        else:
-            look = STATES[TaskState.RUNNING if state.started else TaskState.PENDING]
-        seconds = None if state.started is None else (state.ended or now) - state.started
-        lines = [_bar(label, done, len(state.tasks), look, seconds, width)]
-        listed = [t for s in (*_URGENCY, TaskState.DONE) for t in by_state[s] if not t.quiet]
-        lines += [line for task in listed[:_MOST_TASKS] for line in task_lines(task, width)]
-        if len(listed) > _MOST_TASKS:
-            lines.append([(f"    and {len(listed) - _MOST_TASKS} more", "dim")])
-        return lines
-
-    def _shared(self, run: SharedRun, width: int) -> list[Line]:
-        now = self.status.now
-        title = f"{run.what.capitalize()}{f' of {run.commit[:7]}' if run.commit else ''}"
-        lines = wrap([(title, "title"), (f" by {run.who}", "")], width)
-        since = f"Started {clock(run.started, now)}"
-        if run.alive:
-            lines += prose(f"{since}, running for {stopwatch(now - run.started)}", width, "busy")
-        else:
-            where = f" at {run.current}" if run.current else ""
-            lines += prose(f"{since}, interrupted{where}. Sync again to go on.", width, "bad")
-        lines.append(BLANK)
-        labels = _labels(tally.step for tally in run.steps)
-        for tally in run.steps:
-            look = STATES[TaskState.DONE if tally.done >= tally.total else TaskState.PENDING]
-            if tally.step == run.current:
-                look = STATES[TaskState.RUNNING] if run.alive else Look("", "stopped", "bad")
-            lines.append(_bar(labels[tally.step], tally.done, tally.total, look, None, width))
-            if tally.waiting_for:
-                lines += prose(tally.waiting_for, width, "dim", 2)
-        return lines
+    def _bar(self, label: str, tally: StepTally, look: Look, shown: ShownRun, width: int) -> Line:
+        running = look is STATES[TaskState.RUNNING]
+        cells = max(4, min(40, width - len(label) - 22))
+        left = [
+            (label, "title busy" if running else "title" if tally.done else "dim"),
+            *progress_bar(tally.done, tally.total, cells, look.role),
+            (f" {tally.done}/{tally.total} ", ""),
+            (look.word, look.role),
+        ]
+        until = tally.ended or (shown.ended if shown.ending else self.status.now)
+        took = stopwatch(until - tally.started) if tally.started and until else ""
+        return spread(left, [(took, "dim")], width)
 
     def _planned(self, plan: Plan, width: int) -> list[Line]:
         steps: dict[tuple[Phase, int], Counter[Action]] = defaultdict(Counter)

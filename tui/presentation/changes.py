@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from core.model.build import Origin
@@ -18,7 +18,14 @@ _BRIEF = 32
 
 
 def short_path(path: str, width: int) -> str:
-    return path if len(path) <= width else path.rpartition("template.spec.")[2]
+    if len(path) <= width:
+        return path
+    return path.rpartition("template.spec.")[2].replace("spec.template.metadata.", "template.")
+
+
+def by_weight(changes: Iterable[Change]) -> list[Change]:
+    """Labels and annotations last, where room is short."""
+    return sorted(changes, key=lambda change: "metadata." in change.path)
 
 
 def origin_text(origin: Origin) -> str:

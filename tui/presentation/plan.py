@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from core.model.plan import APPLYING, Action, Plan, Task
+from core.model.plan import APPLYING, Action, Plan, Rollback, Task
+from core.model.reasons import Cause, Reason
 from core.model.text import counted
 from tui.presentation.signs import ACTIONS, Look
 from tui.widgets.lines import Line, joined, plain
@@ -58,11 +59,27 @@ def action_label(task: Task) -> Line:
     return [(f"{look.sign} {look.word:7} ", look.role)]
 
 
-def remarks(task: Task, *, notes: bool = True) -> list[Remark]:
+def in_console(reason: Reason) -> str:
+    """What a command line has flags for, the console has options in the dialog."""
+    if reason.cause is Cause.PRUNING_OFF:
+        return str(reason).replace("--no-prune", 'the option "prune"')
+    return reason.worded(lambda switch: f'"{switch}"'.replace("_", " "), "switch on")
+
+
+def rolled_back(rollback: Rollback, when: Callable[[float], str]) -> str:
+    to = f" to {rollback.to[:7]}" if rollback.to else ""
+    return f"This was rolled back{to} by {rollback.who} at {when(rollback.time)}"
+
+
+def is_worth_showing(task: Task) -> bool:
+    return task.action is not Action.UNCHANGED or bool(task.surplus or task.warnings)
+
+
+def remarks(task: Task, word: Callable[[Reason], str] = str, *, notes: bool = True) -> list[Remark]:
     """Why it is as it is, what follows from it, and what else is worth knowing."""
     found = []
     if task.reason:
-        found.append(Remark("·", str(task.reason), ACTIONS[task.action].role))
+        found.append(Remark("·", word(task.reason), ACTIONS[task.action].role))
     if task.renamed_from:
         found.append(Remark("·", f"renamed from {task.renamed_from.name}", "dim"))
     if task.renamed_to:
@@ -71,4 +88,4 @@ def remarks(task: Task, *, notes: bool = True) -> list[Remark]:
     if taken := [str(each.key) for each in task.takes if not each.derived]:
         found.append(Remark("-", f"takes with it: {', '.join(taken)}", "removed"))
     found += [Remark("!", f"the server warns: {text}", "warning") for text in task.warnings]
-    return found + [Remark("·", str(note), "dim") for note in task.notes if notes]
+    return found + [Remark("·", word(note), "dim") for note in task.notes if notes]

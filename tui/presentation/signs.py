@@ -8,6 +8,7 @@ from core.model.events import Outcome, TaskState
 from core.model.health import Health, HealthState
 from core.model.jenkins import Verdict
 from core.model.plan import Action, Task
+from core.model.view import SharedTask
 from tui.widgets.lines import Line
 
 
@@ -38,18 +39,18 @@ HEALTH = {
 }
 STATES = {
     TaskState.PENDING: Look("·", "pending", "dim"),
-    TaskState.RUNNING: Look("~", "running", "busy"),
-    TaskState.WAITING: Look("~", "waiting", "busy"),
+    TaskState.RUNNING: Look(">", "running", "busy"),
+    TaskState.WAITING: Look(">", "waiting", "busy"),
     TaskState.DONE: Look("=", "done", "good"),
     TaskState.SKIPPED: Look("^", "skipped", "warning"),
     TaskState.FAILED: Look("!", "failed", "bad"),
 }
-OUTCOMES = {
-    Outcome.SUCCEEDED: "good",
-    Outcome.FAILED: "bad",
-    Outcome.REFUSED: "warning",
-    Outcome.ABORTED: "warning",
-    Outcome.INTERRUPTED: "bad",
+ENDINGS = {
+    Outcome.SUCCEEDED: Look("=", "succeeded", "good"),
+    Outcome.FAILED: Look("!", "failed", "bad"),
+    Outcome.REFUSED: Look("!", "refused", "warning"),
+    Outcome.ABORTED: Look("!", "aborted", "warning"),
+    Outcome.INTERRUPTED: Look("!", "interrupted", "bad"),
 }
 VERDICTS = {
     Verdict.OK: "good",
@@ -67,6 +68,13 @@ def look_of(task: Task) -> Look:
     if task.action is Action.UPDATE and any(c.owner and c.owner.by_hand for c in task.changes):
         return ACTIONS[task.action]._replace(word="drift")
     return ACTIONS[task.action]
+
+
+def progress_look(task: SharedTask) -> Look:
+    """Once it is done, it keeps the sign of what was done."""
+    if task.state is TaskState.DONE:
+        return ACTIONS[task.action]._replace(word="done")
+    return STATES[task.state]
 
 
 def health_line(health: Health) -> Line:

@@ -56,7 +56,7 @@ class Text:
 
 
 def file_text(name: str, content: str) -> Text:
-    language = _LANGUAGES.get(name.rstrip("]").rpartition(".")[2].lower())
+    language = _LANGUAGES.get(name.rstrip('"]').rpartition(".")[2].lower())
     return Text(content.split("\n"), language)
 
 

@@ -1,34 +1,52 @@
-"""The row of pane titles, and a row of keys."""
+"""Rows and rules: pane titles, keys, badges and progress."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tui.widgets.lines import Line, fit, joined, width_of
+from tui.widgets.lines import Line, Span, crop, fit, joined, width_of
+
+
+def rule(label: Line, width: int, role: str = "border") -> Line:
+    lead = [("─ ", role), *fit(label, min(width_of(label), max(0, width - 3))), (" ", "")]
+    return crop([*(lead if label else ()), ("─" * width, role)], 0, width)
+
+
+def badge(text: str, role: str) -> Line:
+    return [(f" {text} ", f"{role} badge")]
+
+
+def progress_bar(done: int, total: int, cells: int, role: str) -> Line:
+    full = cells * min(done, total) // total if total else cells
+    return [("━" * full, role), ("╌" * (cells - full), "border")]
+
+
+def tabs_width(tabs: Sequence[tuple[str, str]]) -> int:
+    return sum(len(key) + len(title) + 3 for key, title in tabs)
 
 
 def tab_row(
-    titles: Sequence[str], active: int, focused: bool, width: int
+    tabs: Sequence[tuple[str, str]], active: int, focused: bool, width: int
 ) -> tuple[Line, list[int]]:
-    """The tabs that fit around the active one, and the tab under each cell."""
-    pad = " " if sum(len(title) + 2 for title in titles) <= width else ""
-    first = 0
-    while sum(len(title + pad) + 1 for title in titles[first : active + 1]) > width - 3:
-        if first == active:
+    """Each tab's key and title, and the tab under each cell. Names give way, keys never."""
+    line: list[Span] = []
+    owners: list[int] = []
+    for pad, letters in ((" ", 99), ("", 99), ("", 4), ("", 0)):
+        line, owners = [], []
+        for n, (key, title) in enumerate(tabs):
+            if n == active:
+                spans = [
+                    (" " * (not pad), ""),
+                    (f" {key} {title} ", "tab" if focused else "cursor"),
+                ]
+            else:
+                spans = [(f" {key}", "key"), (f" {title[:letters]}".rstrip() + pad, "dim")]
+            line += spans
+            owners += [n] * width_of(spans)
+        if len(owners) <= width:
             break
-        first += 1
-    line = [("<", "dim")] if first else []
-    owners = [first - 1] if first else []
-    for n in range(first, len(titles)):
-        text = f" {titles[n]}{pad}"
-        if n > active and len(owners) + len(text) > width - 2 * (n < len(titles) - 1):
-            line.append((" >", "dim"))
-            owners += [n, n]
-            break
-        role = "dim" if n != active else "tab" if focused else "cursor"
-        line += [(text, role)] if pad else [(" ", ""), (titles[n], role)]
-        owners += [n] * len(text)
-    return fit(line, width), owners
+    filler = [(" ", ""), ("─" * width, "accent" if focused else "border")]
+    return crop([*fit(line, len(owners)), *filler], 0, width), owners
 
 
 def hints(pairs: Sequence[tuple[str, str]], width: int, keep: int = 0) -> Line:

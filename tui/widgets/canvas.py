@@ -14,7 +14,7 @@ from textual.widget import Widget
 from themes.loader import Theme
 from tui.widgets.lines import Line
 
-_ASCII = str.maketrans("│─┌┐└┘├┤┃█░…→·↑↓", "|-++++++##.~>-^v")
+_ASCII = str.maketrans("│─╭╮╰╯└├┤┬┼┃█━╌…→·↑↓", "|-+++++++++###.~>-^v")
 
 
 def to_ascii(text: str) -> str:

@@ -23,24 +23,39 @@ class Press:
 
 @dataclass
 class Field:
-    text: str = ""
+    before: str = ""  # the cursor
+    after: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.before + self.after
 
     def edit(self, press: Press) -> bool:
-        """False for a key that edits nothing."""
+        """False for a key that neither edits nor moves the cursor."""
+        before, after = self.before, self.after
         if press.character:
             self.insert(press.character)
-        elif press.key == "backspace":
-            self.text = self.text[:-1]
-        elif press.key == "ctrl+u":
-            self.text = ""
-        elif press.key == "ctrl+w":
-            self.text = "".join(self.text.rstrip().rpartition(" ")[:2])
-        else:
-            return False
-        return True
+            return True
+        edits = {
+            "left": (before[:-1], before[-1:] + after),
+            "right": (before + after[:1], after[1:]),
+            "home": ("", before + after),
+            "end": (before + after, ""),
+            "ctrl+e": (before + after, ""),
+            "backspace": (before[:-1], after),
+            "delete": (before, after[1:]),
+            "ctrl+u": ("", after),
+            "ctrl+k": (before, ""),
+            "ctrl+w": ("".join(before.rstrip().rpartition(" ")[:2]), after),
+        }
+        self.before, self.after = edits.get(press.key, (before, after))
+        return press.key in edits
 
     def insert(self, text: str) -> None:
-        self.text = (self.text + text)[:_LONGEST]
+        self.before += text[: _LONGEST - len(self.text)]
 
     def line(self, width: int) -> Line:
-        return [(shorten(self.text, max(4, width - 1)), "title"), ("█", "accent")]
+        if not self.after:
+            return [(shorten(self.before, max(4, width - 1)), "title"), ("█", "accent")]
+        before = shorten(self.before, max(4, width - min(len(self.after), width // 2)))
+        return [(before, "title"), (self.after[0], "accent badge"), (self.after[1:], "title")]

@@ -93,6 +93,17 @@ def joined(parts: Iterable[Line], gap: str = "  ") -> list[Span]:
     return line
 
 
+def packed(parts: Iterable[Line], width: int) -> list[Line]:
+    """As many on each row as fit whole."""
+    rows: list[Line] = []
+    for part in parts:
+        if rows and width_of(both := joined([rows[-1], part])) <= width:
+            rows[-1] = both
+        else:
+            rows.append(part)
+    return rows
+
+
 def part_of(spans: Line, start: int, end: int) -> list[Span]:
     """The characters from `start` to `end`."""
     kept, left = [], 0
@@ -117,7 +128,7 @@ def wrap(line: Line, width: int, lead: Line = BLANK, hang: Line | None = None) -
         while (excess := cell_len(text[start:end]) - room) > 0:
             end -= (excess + 1) // 2
         if end < len(text):
-            breaks = (text.rfind(mark, start + room // 2, end) + 1 for mark in " ./,")
+            breaks = (text.rfind(mark, start + room // 3, end) + 1 for mark in " ./,")
             end = next(filter(None, breaks), end)
         rows.append([*(hang if rows else lead), *part_of(spans, start, end)])
         start = end

@@ -92,13 +92,18 @@ class TextView(Viewport):
     def update(self, width: int) -> None:
         """Brings `lines` up to date."""
 
+    def pinned(self, width: int) -> list[Line]:
+        """Rows above the text that do not scroll."""
+        return []
+
     def window(self, width: int, height: int, focused: bool) -> list[Line]:
-        self.height = height
+        pinned = [fit(line, width) for line in self.pinned(width - 1)[: height - 1]]
+        self.height = height = height - len(pinned)
         self.update(width - 1)
         self.top = self._last if self.follows and self._at_end else min(self.top, self._last)
         shown = self.lines[self.top : self.top + height]
         fitted = [highlight(fit(line, width - 1), self.needle) for line in shown]
-        return self._framed(fitted, height, len(self.lines), width)
+        return pinned + self._framed(fitted, height, len(self.lines), width)
 
     @property
     def _last(self) -> int:

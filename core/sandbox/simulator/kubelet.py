@@ -8,6 +8,7 @@ import time
 
 from aiohttp import WSMsgType, web
 
+from core.model.times import parse_time
 from core.sandbox.simulator import forwards
 from core.sandbox.simulator.api import Object, key, timestamp
 from core.sandbox.simulator.pods import Pods, start_time
@@ -45,7 +46,10 @@ class Kubelet:
         _require_log(pod, container, previous)
         lines, delay = log_lines(pod, container), read_script(pod).delay
         since = self._pods.delayed_since.get(pod["metadata"]["uid"])
-        times = [(since or start_time(pod)) + delay * i / len(lines) for i in range(len(lines))]
+        crash = _container_status(pod, container).get("lastState", {}).get("terminated", {})
+        crashed_at = parse_time(crash.get("startedAt"))
+        began, delay = (crashed_at, 0) if crashed_at else (since or start_time(pod), delay)
+        times = [began + delay * i / len(lines) for i in range(len(lines))]
         written = sum(since is None or moment <= time.time() for moment in times)
         first = max(0, written - int(request.query.get("tailLines", written)))
         room = int(request.query.get("limitBytes", 2**62))

@@ -17,7 +17,7 @@ def terminated(started: float, code: int) -> Object:
     return {
         "terminated": {
             "exitCode": code,
-            "reason": "Error" if code else "Completed",
+            "reason": {0: "Completed", 137: "OOMKilled"}.get(code, "Error"),
             "startedAt": timestamp(started),
             "finishedAt": timestamp(),
         }

@@ -120,7 +120,7 @@ class Pods:
             return await report("Running", running(started), ready=False)
         if script.outcome is None and policy == "Always":
             return await report("Running", running(started), ready=True)
-        ending = terminated(started, script.exit_code)
+        ending = terminated(started, code := script.exit_code)
         if script.outcome is None or policy == "Never":
             return await report("Failed" if script.outcome else "Succeeded", ending)
 
@@ -130,7 +130,7 @@ class Pods:
             hurry = script.outcome == "fail" and policy == "OnFailure" and restarts < 20
             pause = 0.2 if hurry else min(2**restarts, 300)
             message = f"back-off {pause}s restarting failed container={name}"
-            state = waiting("CrashLoopBackOff", message)
+            state, ending = waiting("CrashLoopBackOff", message), terminated(time.time(), code)
             await report("Running", state, restarts=restarts, last_state=ending)
             await asyncio.sleep(pause)
         return None
