@@ -129,6 +129,7 @@ class ProjectConfig:
     ignore_differences: tuple[IgnoreRule, ...] = ()
     health: tuple[HealthRule, ...] = ()
     hand_edit_managers: tuple[str, ...] = ("kubectl*", "k9s")
+    depends_on: tuple[str, ...] = ()  # the labels of projects that are synced and healthy first
 
 
 @dataclass(frozen=True)
