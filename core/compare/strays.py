@@ -7,13 +7,13 @@ takes from a Secret may have been given a `value` by hand.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from core.compare.diff import follow
 from core.compare.field_sets import item_entry, touches, union
 from core.compare.managers import Managers, entries_of
-from core.model.keys import FieldPath, Json
+from core.model.keys import FieldPath, Json, dig
 
 _EXCLUSIVE = re.compile(r"may not be specified when|may not specify more than|only allowed for")
 _STEP = re.compile(r"\[(\d+)\]|([^.\[\]]+)")
@@ -44,20 +44,33 @@ def find_strays(managers: Managers, body: Json, causes: Iterable[Json]) -> Json:
     """The set of fields whose removal could answer the server's complaints."""
     found = []
     for cause in causes:
-        path = path_of(cause)
-        parent = follow(managers.live, path[:-1])[1] if path else None
-        if not _EXCLUSIVE.search(cause["message"]) or not isinstance(parent, dict):
-            continue
-        for name in parent:
-            here = (*path[:-1], name)
-            owners = [
-                entry["manager"]
-                for entry in managers.others()
-                if touches(entry.get("fieldsV1") or {}, managers.live, here)
-            ]
-            if (owners or here == path) and not any(map(managers.is_controller, owners)):
+        for here in _suspects(managers, path_of(cause), cause["message"]):
+            if not any(map(managers.is_controller, _holders(managers, here))):
                 found.append(field_set_of(managers.live, body, here))
     return union(found)
+
+
+def _suspects(managers: Managers, path: FieldPath, message: str) -> Iterator[FieldPath]:
+    if _EXCLUSIVE.search(message) and isinstance(
+        parent := follow(managers.live, path[:-1])[1], dict
+    ):
+        for name, value in parent.items():
+            here = (*path[:-1], name)
+            is_other_choice = "more than" in message and isinstance(value, dict)
+            if here == path or is_other_choice or _holders(managers, here):
+                yield here
+    elif len(path) > 2 and isinstance(items := follow(managers.live, path[:-2])[1], list):
+        # An edit of an item's key, such as a port's number, makes it a second item.
+        for index, item in enumerate(items):
+            name = dig(item, "name")
+            clash = f'Duplicate value: "{name}"' if name else "Required value"
+            if path[-1] == "name" and clash in message:
+                yield (*path[:-2], index)
+
+
+def _holders(managers: Managers, path: FieldPath) -> list[str]:
+    others = managers.others()
+    return [e["manager"] for e in others if touches(e.get("fieldsV1") or {}, managers.live, path)]
 
 
 def field_set_of(live: Json, body: Json, path: FieldPath) -> Json:

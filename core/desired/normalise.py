@@ -59,6 +59,12 @@ def to_send(body: Json, namespace: str, home: Home, *, keep_status: bool, hook: 
         metadata.pop("generateName", None)
     if (sent["apiVersion"], sent["kind"]) == ("v1", "Secret"):
         _store_secret_as_data(sent)
+    group = sent["apiVersion"].rpartition("/")[0]
+    if isinstance(spec := sent.get("spec"), dict) and (
+        "." not in group or group.endswith(".k8s.io")
+    ):
+        # A null would claim the field, and later undo what the server or an autoscaler puts there.
+        sent["spec"] = {name: value for name, value in spec.items() if value is not None}
     if sent["kind"] == "ClusterRole" and sent.get("aggregationRule"):
         sent.pop("rules", None)  # Kubernetes overwrites them
     return sent

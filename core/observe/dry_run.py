@@ -21,7 +21,7 @@ from core.observe.update_trial import UpdateTrial
 
 _IMMUTABLE = re.compile(
     r"immutable|may not change|cannot change|may not be (changed|updated)|can ?not be changed"
-    r"|updates to \w+( spec)? .*are forbidden|may not add or remove containers",
+    r"|updates to \w+( spec)? .*are forbidden|may not add or remove containers|oldSelf",
     re.IGNORECASE,
 )
 _QUOTA_REQUEST = re.compile(r"exceeded quota: .*, requested: (\S+), used: ")
@@ -99,11 +99,13 @@ class DryRuns:
         if error.lacks_rights:
             return self.comparer.locally(desired, live, last, "you may not dry-run it")
         comparison = self.comparer.locally(desired, live, last, None)
-        if live is not None and error.status == 422 and error.causes:
-            fixed = [cause for cause in error.causes if _IMMUTABLE.search(cause["message"])]
-            # Any other fault is the new object's too, and its own trial will name it.
-            if fields := dict.fromkeys(str(cause.get("field", "a field")) for cause in fixed):
-                return replace(comparison, immutable=", ".join(fields))
+        # A webhook's denial names no field. Any other fault is the successor's too, whose own
+        # trial will name it.
+        causes = error.causes or ({"message": error.unmasked},)
+        fixed = [cause for cause in causes if _IMMUTABLE.search(cause["message"])]
+        if live is not None and fixed and error.status in (400, 403, 422):
+            fields = dict.fromkeys(str(cause.get("field", "a field")) for cause in fixed)
+            return replace(comparison, immutable=", ".join(fields))
         return _with_refusal(comparison, error)
 
 

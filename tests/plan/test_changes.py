@@ -120,7 +120,7 @@ def test_a_hand_edit_to_the_other_side_of_a_choice_is_taken_back(site, kube):
     site.deploy(web(env=env))
     kube.kubectl("set", "env", "-n", site.namespace, "deployment/web", "A=by-hand", "B=stays")
     path = "spec.template.spec.containers[main].env[A].value"
-    assert (path, "by-hand", None) in site.changes("Deployment/web")
+    assert (path, "(hidden)", None) in site.changes("Deployment/web")
     site.sync()
     (container,) = site.get("Deployment", "web")["spec"]["template"]["spec"]["containers"]
     assert container["env"] == [*env, {"name": "B", "value": "stays"}]

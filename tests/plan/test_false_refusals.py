@@ -7,6 +7,7 @@ import pytest
 from tests.support.manifests import manifest, workload
 from tests.support.policy import API, policy
 from tests.support.site import config_map, definition, secret
+from tests.support.webhook import Denied, webhook
 
 RBAC = "rbac.authorization.k8s.io/v1"
 
@@ -141,3 +142,55 @@ def test_a_freed_port_can_be_taken(site):
     inside = manifest("v1", "Service", "z", spec=spec | {"type": "ClusterIP"})
     site.deploy(manifest("v1", "Service", "a", spec=taken), inside)
     site.plan(code=0)
+
+
+def service(**port):
+    return manifest("v1", "Service", "s", spec={"ports": [port]})
+
+
+@pytest.mark.parametrize("named", [{"name": "http"}, {}], ids=["named", "nameless"])
+def test_a_port_whose_number_was_edited_by_hand_is_taken_back(site, named):
+    site.deploy(service(port=80, **named))
+    edit = [{"op": "replace", "path": "/spec/ports/0/port", "value": 81}]
+    site.edit("Service", "s", edit, type="json")
+    site.deploy(service(port=82, **named))
+    assert [port["port"] for port in site.get("Service", "s")["spec"]["ports"]] == [82]
+
+
+def test_a_volume_may_leave_the_type_that_it_had_by_default(site):
+    for volume in ({"name": "v"}, {"name": "v", "configMap": {"name": "c"}}):
+        site.deploy(workload("Deployment", "web", 0, {"volumes": [volume]}))
+    assert site.tasks(code=0)["Deployment/web"]["surplus"] == []
+
+
+def test_a_claim_may_spell_out_what_the_cluster_fills_in(site):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    spec |= {"volumeName": "", "storageClassName": None}
+    volumes = [{"name": "v", "persistentVolumeClaim": {"claimName": "x"}}]
+    user = workload("Deployment", "user", 1, {"volumes": volumes})
+    site.deploy(manifest("v1", "PersistentVolumeClaim", "x", spec=spec), user)
+    assert site.tasks(code=0)["PersistentVolumeClaim/x"]["surplus"] == []
+
+
+def test_a_rule_of_the_crd_can_make_a_field_immutable(site):
+    fixed = {"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]}
+    widgets = Widgets(site, a=fixed)
+    widgets.commit(a="1")
+    site.sync()
+    widgets.commit(a="2")
+    assert "spec.a is immutable; --allow-replace" in site.tasks()["Widget/w"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("why", "action"), [("may not change a", "replace"), ("frozen", "blocked")]
+)
+def test_a_webhook_can_make_a_field_immutable(webhook_site, why, action):
+    def admit(body):
+        if body["metadata"]["name"] == "c" and body["metadata"].get("resourceVersion"):
+            raise Denied(why)
+
+    site = webhook_site
+    site.deploy(config_map("c", a="1"))
+    site.commit(config_map("c", a="2"))
+    with webhook(site, ["configmaps"], admit):
+        assert site.actions("--allow-replace") == {"ConfigMap/c": action}
