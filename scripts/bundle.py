@@ -31,7 +31,7 @@ python=${{PYTHON:-$(command -v python{PYTHON} || echo python3)}}
 "$python" -m venv --without-pip "$target"
 target=$(cd "$target" && pwd)
 "$target/bin/python" "$(echo "$here"/wheels/pip-*.whl)/pip" install --isolated --quiet --no-index \\
-    --force-reinstall --find-links "$here/wheels" "$here"/wheels/gitops_tui-*.whl
+    --force-reinstall --find-links "$here/wheels" "$here"/wheels/*.whl
 mkdir -p "$target/{LIBEXEC}" "$HOME/.local/bin"
 cp -f "$here"/programs/* "$target/{LIBEXEC}/"
 ln -sf "$target/bin/gitops-tui" "$target/bin/kubectl-gitops" "$HOME/.local/bin/"
@@ -45,7 +45,10 @@ def main() -> None:
     archive.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--wheel-dir", f"{folder}/wheels"]
-        subprocess.run([*pip, "-c", ROOT / "requirements-dev.txt", ROOT, "pip"], check=True)
+        pip += ["-c", ROOT / "requirements-dev.txt"]
+        subprocess.run([*pip, ROOT, "pip"], check=True)
+        if subprocess.run([*pip, "--only-binary", ":all:", "gojsonnet"]).returncode:
+            print("go-jsonnet has no wheel for this platform, and is left out", file=sys.stderr)
         Path(folder, "programs").mkdir()
         for program in PROGRAMS:
             shutil.copy(ensure_tool(program, pinned=True), Path(folder, "programs"))

@@ -1,5 +1,7 @@
 """Which jsonnet is built, what it may import, and how it fails."""
 
+import re
+
 import pytest
 
 from core.build import tools
@@ -104,14 +106,17 @@ FAULTS = {
     "import 'lib/bad.libsonnet'": None,
     "\nimport 'gone.libsonnet'": '2: the import "gone.libsonnet" is not there',
     "std.extVar('env')": "1: Undefined external variable: env; set it under `jsonnet.ext_vars`",
-    "function(env) []": " Missing argument: env; set it under `jsonnet.tlas`",
+    "function(env) []": " .*env.*; set it under `jsonnet.tlas`",
     "{config: {password: 'canary'}}": "1: the result.config.password is no Kubernetes object",
     "{kind: 'Secret', metadata: {name: 'a'}}": "1: apiVersion is missing",
     "local f(n) = 1 + f(n); f(1)": "1: max stack frames exceeded",
 }
 
 
-def test_faults_name_file_line_and_cause(repo):
+@pytest.mark.parametrize("binding", ["_gojsonnet", "_jsonnet"])
+def test_faults_name_file_line_and_cause(repo, monkeypatch, binding):
+    pytest.importorskip(binding)
+    monkeypatch.setattr("core.build.builders.jsonnet._BINDINGS", (binding,))
     repo.write("lib/bad.libsonnet", "\n\nerror 'no size'")
     for index, source in enumerate(FAULTS):
         repo.write(f"{index}.jsonnet", source)
@@ -119,7 +124,7 @@ def test_faults_name_file_line_and_cause(repo):
         build(repo.path)
     for index, cause in enumerate(FAULTS.values()):
         expected = f"{index}.jsonnet:{cause}" if cause else "lib/bad.libsonnet:3: no size"
-        assert expected in str(raised.value)
+        assert re.search(f"^{expected}", str(raised.value), re.I | re.M)
     assert "canary" not in repr(raised.value.problems)
 
 

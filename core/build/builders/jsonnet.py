@@ -24,10 +24,12 @@ from core.model.text import one_line
 from core.yamlio import Document
 from core.yamlio.limits import MAX_FILE_BYTES
 
-_PLACE = r"(?P<file>[^\t\n<]+?):\(?(?P<line>\d+):[-\d:()]+"
-_STATIC_ERROR = re.compile(rf"(?:RUNTIME ERROR: )?{_PLACE} (?P<message>.*)")
+# Go's is much faster on large programs, and is an extra: it has no wheel for musl.
+_BINDINGS = ("_gojsonnet", "_jsonnet")
+_PLACE = r"(?P<file>[^\t\n<]+?):\(?(?P<line>\d+)[-\d:()]*"
+_STATIC_ERROR = re.compile(rf"(?:(?:RUNTIME|STATIC) ERROR: )?{_PLACE} (?P<message>.*)")
 _QUOTED_TOKEN = re.compile(r'\((?:STRING|VERBATIM)\w*, ".*')
-_FRAME = re.compile(rf"^\t{_PLACE}", re.MULTILINE)
+_FRAME = re.compile(rf"^\t(?!std\.jsonnet:){_PLACE}", re.MULTILINE)
 
 
 def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:
@@ -53,14 +55,13 @@ def _evaluated(request: BuildRequest, paths: tuple[Path, ...]) -> dict[str, dict
         for path in paths
     }
     first = next(iter(entries))
-    if find_spec("_gojsonnet") is None:
-        message = (
-            "jsonnet needs the package gojsonnet, which has no wheel here; pip builds it with Go"
-        )
+    if (binding := next(filter(find_spec, _BINDINGS), None)) is None:
+        message = "jsonnet is not installed on this platform; install gitops-tui[go-jsonnet]"
         raise InputError([Problem(message, first)])
     for path in paths:
         request.files.touch(path)
     question = {
+        "binding": binding,
         "root": str(snapshot.root),
         "entries": entries,
         "ext_vars": options.ext_vars or {},
@@ -87,9 +88,9 @@ def _problem(said: str, entry: str) -> Problem:
     message = one_line(said.partition("\n")[0].removeprefix("RUNTIME ERROR: "), 300)
     if message.startswith("Assertion failed"):  # which goes on to quote both values
         message = "Assertion failed"
-    elif message.startswith("Undefined external variable"):
+    elif message.lower().startswith("undefined external variable"):
         message += "; set it under `jsonnet.ext_vars`"
-    elif message.startswith("Missing argument") and "Top-level function call" in said:
+    elif re.match("Missing argument|function parameter", message) and "Top-level function" in said:
         message += "; set it under `jsonnet.tlas`"
     frame = _FRAME.search(said)
     return Problem(message, frame["file"], int(frame["line"])) if frame else Problem(message, entry)

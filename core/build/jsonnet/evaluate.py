@@ -5,6 +5,7 @@ Its one argument is the path of a JSON request. It imports nothing of gitops-tui
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import resource
@@ -70,9 +71,8 @@ def _arguments(prefix: str, values: dict[str, Any]) -> dict[str, dict[str, str]]
 def main() -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    import _gojsonnet
-
     request = json.loads(Path(sys.argv[1]).read_bytes())
+    binding = importlib.import_module(request["binding"])
     importer = Importer(request["root"], request["max_bytes"])
     options = _arguments("ext", request["ext_vars"]) | _arguments("tla", request["tlas"])
     results = {}
@@ -80,7 +80,7 @@ def main() -> None:
         importer.begin(libraries)
         try:
             source = importer("", entry)[1].decode()
-            output = _gojsonnet.evaluate_snippet(entry, source, import_callback=importer, **options)
+            output = binding.evaluate_snippet(entry, source, import_callback=importer, **options)
             results[entry] = {"output": output}
         except (RuntimeError, ValueError) as error:
             results[entry] = {"error": str(error)}
