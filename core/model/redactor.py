@@ -28,8 +28,8 @@ from core.model.secrets import (
     secret_values,
 )
 from core.model.spellings import encodings_of, parts_of
+from core.model.substrings import Substrings
 
-_ANCHOR = 12  # characters of each spelling are indexed; a certificate would fill the memory
 _SHORTEST_INSIDE_A_WORD = 9
 _SHORTEST_TELLING = 4
 _VERDICT = re.compile(r"denied (?:the )?request:")
@@ -40,8 +40,7 @@ class Redactor:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._values: set[str] = set()
         self._unindexed: list[str] = []
-        self._by_anchor: dict[str, set[str]] = {}
-        self._index: Any = None
+        self._spellings = Substrings()
         self._lock = threading.Lock()  # a plan is made off the event loop
         self._base: Redactor | None = None
         self._names = ""
@@ -145,7 +144,7 @@ class Redactor:
         shown, copies = masked(body), self.copies_in(body).union(copies)
         text = fast_json.dumps(shown).decode()
         nests_a_secret = shown is body and '"kind":"Secret"' in text
-        if not (copies or nests_a_secret or any(self._candidates(text))):
+        if not (copies or nests_a_secret or self._found_in(text)):
             return shown
         hidden: Json = {name: self.value(item, copies) for name, item in shown.items()}
         hidden |= {name: body[name] for name in ("apiVersion", "kind") if name in body}
@@ -175,38 +174,26 @@ class Redactor:
         return value in self._names
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        for spelling in set(self._candidates(text)):
-            if spelling in text and not self._is_name(spelling):
+        for spelling in self._found_in(text):
+            if not self._is_name(spelling):
                 common = is_common_word(spelling)
                 for start, end in _places(spelling, text):
                     if not common or _is_assigned(text, start, end):
                         yield start, end
 
-    def _candidates(self, text: str) -> Iterator[str]:
-        if self._base is not None:
-            yield from self._base._candidates(text)
+    def _found_in(self, text: str) -> list[str]:
         with self._lock:
-            if self._unindexed:
-                self._reindex()
-            anchors = {anchor for _, anchor in self._index.iter(text)} if self._by_anchor else ()
-            found = [spelling for anchor in anchors for spelling in self._by_anchor[anchor]]
-        yield from found
+            while self._unindexed:
+                self._index(self._unindexed.pop())
+            found = self._spellings.found_in(text)
+        return found + self._base._found_in(text) if self._base else found
 
-    def _reindex(self) -> None:
-        from ahocorasick import Automaton
-
-        values, self._unindexed = self._unindexed, []
-        for part in {part for value in values for part in (value, *parts_of(value))}:
+    def _index(self, value: str) -> None:
+        for part in {value, *parts_of(value)}:
             spellings = (part.strip(), *encodings_of(part)) if len(part) >= 4 else ()
-            for spelling in spellings:
+            for spelling in set(spellings):
                 if len(spelling) >= SHORTEST_DISTINCTIVE:
-                    start = max(len(spelling) - _ANCHOR, 0) // 2
-                    self._by_anchor.setdefault(spelling[start:][:_ANCHOR], set()).add(spelling)
-        index = Automaton()
-        for anchor in self._by_anchor:
-            index.add_word(anchor, anchor)
-        index.make_automaton()
-        self._index = index
+                    self._spellings.add(spelling)
 
 
 def _is_telling(value: str) -> bool:

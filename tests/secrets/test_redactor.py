@@ -1,6 +1,7 @@
 """A secret value is hidden in each of its spellings; ordinary words and lines are not."""
 
 import base64
+import itertools
 
 import pytest
 
@@ -50,6 +51,13 @@ def redactor(*bodies, declared=(), copied=()):
 )
 def test_logs_and_events(text, shown):
     assert redactor()(text) == (shown or text)
+
+
+@pytest.mark.parametrize("length", [6, 7, 8, 60])
+def test_a_value_is_found_however_it_is_aligned(length):
+    value = "".join(f"k{n}" for n in range(30))[:length]
+    for before, after in itertools.product(["", "é", " ", "   ", "    "], ["", " "]):
+        assert Redactor([value])(before + value + after) == f"{before}(hidden){after}"
 
 
 @pytest.mark.parametrize("user", ["a:", "ab:", "abc:"])

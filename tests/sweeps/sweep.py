@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 MINUTES = float(os.environ.get("SWEEP_MINUTES") or 0)
 FIRST_SEED = os.environ.get("SWEEP_SEED")
-_SHRINK_SECONDS = 30
+_SHRINK_SECONDS = 20
 
 
 class Finding(NamedTuple):
