@@ -1,7 +1,7 @@
 """The differential check on public charts: make helm-charts CHECKOUTS=FOLDER [ARGS="-k redis"].
 
 FOLDER holds clones, named OWNER+REPOSITORY. A dependency is taken from them too, in the version
-that is checked out, so nothing is downloaded.
+that is checked out, or left out if they lack it, so nothing is downloaded.
 """
 
 import os
@@ -20,20 +20,22 @@ CHARTS = {
     "prometheus-community+helm-charts/charts": """alertmanager kube-state-metrics prometheus
         prometheus-node-exporter prometheus-blackbox-exporter prometheus-operator-admission-webhook
         kube-prometheus-stack""",
-    "grafana+helm-charts/charts": "grafana promtail rollout-operator tempo",
+    "grafana+helm-charts/charts": "promtail rollout-operator loki-canary agent-operator",
 }
 
 
 def copy_with_dependencies(source, target, checkouts):
     shutil.copytree(source, target, dirs_exist_ok=True)
     header = yaml.safe_load((target / "Chart.yaml").read_text())
-    for dependency in header.get("dependencies") or ():
-        name = dependency["name"]
-        if not (target / "charts" / name).exists():
-            others = (checkouts / folder for folder in CHARTS if "bitnami" not in folder)
-            found = next(f / name for f in (source.parent, *others) if (f / name).is_dir())
-            copy_with_dependencies(found, target / "charts" / name, checkouts)
-        dependency["version"] = ">=0.0.0-0"
+    homes = [source.parent, *(checkouts / folder for folder in CHARTS if "bitnami" not in folder)]
+    wanted, header["dependencies"] = header.get("dependencies") or (), []
+    for dependency in wanted:
+        place = target / "charts" / dependency["name"]
+        found = [home / place.name for home in homes if (home / place.name / "Chart.yaml").exists()]
+        if found and not place.exists():
+            copy_with_dependencies(found[0], place, checkouts)
+        if place.exists():
+            header["dependencies"].append(dependency | {"version": ">=0.0.0-0"})
     (target / "Chart.yaml").write_text(yaml.safe_dump(header))
     (target / "Chart.lock").unlink(missing_ok=True)
 

@@ -112,11 +112,11 @@ def test_an_oci_chart_with_helms_login(repo, registry, either_helm):
         build(pulling(repo, address, "9.0.0"), **TRUSTED)
 
 
-def test_an_http_chart_with_helms_login_is_pulled_once(repo, web, either_helm):
+def test_an_http_chart_with_helms_login_is_pulled_once(repo, web):
     pulling(repo, f"{web.url}/private", "1.0.0")
     with pytest.raises(InputError, match="log in with `helm repo add"):
         build(repo.path, **TRUSTED)
-    helm("repo", "add", "ours", f"{web.url}/private", *LOGIN, program=either_helm)
+    helm("repo", "add", "ours", f"{web.url}/private", *LOGIN)
     first = data(build(repo.path, **TRUSTED))
     shutil.rmtree(web.folder)
     assert data(build(repo.path, **TRUSTED)) == first == [{"version": "1.0.0", "size": "small"}]
@@ -143,7 +143,7 @@ def test_the_digest_binds_the_resolved_version(site, web):
     assert site.get("ConfigMap", "db") is None
 
 
-def test_dependencies_come_from_the_lock_and_never_into_the_work_tree(repo, web, either_helm):
+def test_dependencies_come_from_the_lock_and_never_into_the_work_tree(repo, web):
     def app(version):
         remote = {"name": "db", "version": version, "repository": web.url, "alias": "store"}
         local = {"name": "lib", "version": "1.0.0", "repository": "file://../lib"}

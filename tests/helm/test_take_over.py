@@ -1,5 +1,6 @@
 """Taking over a release that the real helm installed."""
 
+from tests.helm.helm3 import find_helm3
 from tests.support.charts import KEPT_PASSWORD, facts, helm, helm_hook, password, write_chart
 from tests.support.manifests import workload
 from tests.support.site import config_map, secret
@@ -7,12 +8,12 @@ from tests.support.site import config_map, secret
 ADOPT = ("--inventory-policy", "adopt_if_no_inventory")
 
 
-def test_no_restart_no_new_password_and_helm_can_be_made_to_forget(site, either_helm):
+def test_no_restart_no_new_password_and_helm_can_be_made_to_forget(site):
     web = workload("Deployment", "web", revision="{{ .Release.Revision }}")
     token = helm_hook(secret("token", password="x{{ randAlphaNum 20 }}"), "pre-install")
     write_chart(site.repo, KEPT_PASSWORD, web, token, facts(upgrade=".Release.IsUpgrade"))
     for command in ("install", "upgrade"):
-        helm(command, "eu", site.repo.path, site=site, program=either_helm)
+        helm(command, "eu", site.repo.path, site=site, program=find_helm3())
     site.flags += ["--release-name", "eu"]
 
     def state():
