@@ -20,7 +20,7 @@ CHARTS = {
     "prometheus-community+helm-charts/charts": """alertmanager kube-state-metrics prometheus
         prometheus-node-exporter prometheus-blackbox-exporter prometheus-operator-admission-webhook
         kube-prometheus-stack""",
-    "grafana+helm-charts/charts": "promtail rollout-operator loki-canary agent-operator",
+    "grafana+helm-charts/charts": "promtail rollout-operator agent-operator",
 }
 
 
