@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint sweep bench helm-charts screenshot bundle pins clean
+.PHONY: demo test lint sweep bench helm-charts recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -30,8 +30,8 @@ bench: $(READY)
 helm-charts: $(READY)
 	CHECKOUTS=$(CHECKOUTS) $(BIN)/pytest -v tests/helm/public_charts.py $(ARGS)
 
-screenshot: $(READY)
-	$(BIN)/python scripts/screenshot.py
+recording: $(READY)
+	$(BIN)/python scripts/record_demo.py
 
 bundle: $(READY)
 	$(BIN)/python scripts/bundle.py dist

@@ -109,11 +109,11 @@ class Console:
     def _announce(self, status: ProjectStatus) -> None:
         """A run that ends or pauses is for ears and for the window's title too."""
         shown = status.shown_run
-        if shown is None or not (shown.run.alive or shown.ending):
+        if shown is None:
             return
         run, ending = shown.run, shown.ending
         state = (
-            ending.outcome if ending else f"paused before {run.paused}" if run.paused else "runs"
+            ending.outcome if ending else f"paused before {run.paused}" if run.paused else "running"
         )
         was, status.announced = status.announced, (run.started, state)
         if was == status.announced or (ending and not shown.own and was is None):

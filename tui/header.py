@@ -133,7 +133,7 @@ def _recorded(record: SyncRecord, status: ProjectStatus) -> Line:
 
 def last_run(status: ProjectStatus) -> Line:
     shown, history = status.shown_run, status.view.history
-    if shown and shown.run.alive and not shown.ending:
+    if shown and not shown.ending:
         return _progress(shown.run, status.now)
     # A run that was killed, or lost the cluster, is not in the history.
     if shown and shown.ending and shown.ending.outcome is not Outcome.SUCCEEDED:

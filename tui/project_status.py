@@ -85,7 +85,7 @@ class ProjectStatus:
             return ShownRun(own.shared, own, own.finished, own.ended)
         if run is None:
             return None
-        for record in self.view.history[:1]:
+        for record in self.view.history[:2]:
             if record.started == run.started:
                 return ShownRun(
                     run, None, RunFinished(record.outcome, record.message), record.finished
@@ -93,7 +93,7 @@ class ProjectStatus:
         if run is self.view.other_run and not run.alive:
             where = f"it stopped at {run.current}" if run.current else "it wrote nothing"
             return ShownRun(run, None, RunFinished(Outcome.INTERRUPTED, where))
-        return ShownRun(run)
+        return ShownRun(run) if run.alive else None
 
     @property
     def health(self) -> Counter[HealthState]:

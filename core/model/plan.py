@@ -206,7 +206,7 @@ class Plan:
     dangers: tuple[Reason, ...] = ()
     # Why it cannot run at all, beyond its blocked and unknown objects.
     obstacles: tuple[Reason, ...] = ()
-    notices: tuple[str, ...] = ()
+    notices: tuple[str | Reason, ...] = ()
     last_synced: str | None = None  # the commit of the last sync that succeeded
     # Inventory entries that a run drops without deleting anything.
     let_go: tuple[tuple[ObjectKey, Entry], ...] = ()

@@ -14,6 +14,7 @@ class Switch(StrEnum):
     ALLOW_REPLACE = "allow_replace"
     FORCE_CONFLICTS = "force_conflicts"
     RECLAIM = "reclaim"
+    FORGET_HELM_RELEASE = "forget_helm_release"
 
     @property
     def flag(self) -> str:
@@ -147,10 +148,11 @@ class Cause(StrEnum):
         "the live value (values_from, or a SOPS values file), let {2} keep it with `lookup`, or "
         "list the key in ignore_differences",
     )
+    UNLISTED = "unlisted", "the inventory has lost {0}; a sync with {reclaim} rebuilds it"
     HELM_RELEASE_REMAINS = (
         "helm_release_remains",
         "Helm still holds the release {0}, so `helm uninstall` would delete objects of this "
-        "project; a sync with --forget-helm-release ends that",
+        "project; a sync with {forget_helm_release} ends that",
     )
     HELM_RELEASE_FORGOTTEN = (
         "helm_release_forgotten",

@@ -15,7 +15,7 @@ from core.model.reasons import Cause, Reason
 
 class TakeOver(NamedTuple):
     forgotten: list[ObjectKey]  # Helm's records that the run relabels
-    notices: list[str]
+    notices: list[Reason]
     obstacles: list[Reason]
 
 
@@ -39,7 +39,7 @@ def plan_take_over(
             found.obstacles.append(Cause.HELM_RECORDS_UNREADABLE.of(name, doubt))
         elif options.forget_helm_release:
             found.forgotten.extend(records)
-            found.notices.append(str(Cause.HELM_RELEASE_FORGOTTEN.of(name, len(records))))
+            found.notices.append(Cause.HELM_RELEASE_FORGOTTEN.of(name, len(records)))
         elif records or name in annotated:
-            found.notices.append(str(Cause.HELM_RELEASE_REMAINS.of(name)))
+            found.notices.append(Cause.HELM_RELEASE_REMAINS.of(name))
     return found

@@ -107,9 +107,9 @@ def _unlisted(desired: Desired, observed: Observed) -> list[ObjectKey]:
     return sorted(key for key in keys if was_applied(observed.live.found(key), desired.home))
 
 
-def _loss_notices(unlisted: list[ObjectKey]) -> list[str]:
+def _loss_notices(unlisted: list[ObjectKey]) -> list[Reason]:
     lost = some_of(list(map(str, unlisted)))
-    return [f"the inventory has lost {lost}; a sync with --reclaim rebuilds it"] if lost else []
+    return [Cause.UNLISTED.of(lost)] if lost else []
 
 
 def _version(live: Json | None) -> str | None:

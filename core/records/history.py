@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import secrets
 from dataclasses import replace
+from functools import lru_cache
 
 import msgspec
 
@@ -29,19 +30,24 @@ def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
         return ()
     require_readable_format(live)
     try:
-        records = msgspec.json.decode(dig(live, "data", "history") or "", type=list[SyncRecord])
+        return _decoded(dig(live, "data", "history") or "", dig(live, "data", "details") or "")
     except msgspec.DecodeError:
         raise ClusterError(
             f"{ObjectKey.of(live)} is damaged; delete it to start a new history"
         ) from None
-    stored = _stored_details(live)
+
+
+@lru_cache(maxsize=16)  # a console reads it for each plan
+def _decoded(history: str, details: str) -> tuple[SyncRecord, ...]:
+    stored = _stored_details(details)
+    records = msgspec.json.decode(history, type=list[SyncRecord])
     return tuple(replace(each, details=_details(stored.get(each.number))) for each in records)
 
 
-def _stored_details(live: Json | None) -> dict[int, msgspec.Raw]:
+def _stored_details(text: str) -> dict[int, msgspec.Raw]:
     """By number. They have a key of their own, since the first release rejects a new field."""
     try:
-        return msgspec.json.decode(dig(live, "data", "details") or "", type=dict[int, msgspec.Raw])
+        return msgspec.json.decode(text, type=dict[int, msgspec.Raw])
     except msgspec.DecodeError:
         return {}
 
@@ -55,7 +61,8 @@ def _details(stored: msgspec.Raw | None) -> SyncDetails | None:
 
 def _details_with(record: SyncRecord, live: Json | None) -> str:
     kept, room = {record.number: msgspec.Raw(fast_json.dumps(record.details))}, _DETAILS_BYTES
-    for number, details in sorted(_stored_details(live).items(), reverse=True):
+    earlier = _stored_details(dig(live, "data", "details") or "")
+    for number, details in sorted(earlier.items(), reverse=True):
         room -= len(details)
         if room > 0 and record.number - KEPT_RECORDS < number < record.number:
             kept[number] = details

@@ -44,7 +44,6 @@ SCENES = {
     "filter": Scene("space / w e b enter"),
     "waves": Scene(running=True),
     "cause": _of("exclamation_mark", health={stills.WEB: stills.CRASHING}),
-    "whole-plan": Scene("A"),
     "hooks": Scene("3", running=True),
     "events": Scene("4"),
     "jenkins": Scene("5"),

@@ -1,12 +1,15 @@
 """One plan reads alike in the console, a dialog, text and Markdown."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
 
-from core.model.plan import Action, Change, Task
+from core.model.plan import Action, Change, Surplus, Taken, Task
+from core.model.reasons import Cause
 from tests.console import stills
+from tests.console.driving import still
 from tui.cli import plan_text
 from tui.dialogs.plan_lines import plan_lines
 from tui.panes.diff_layout import Mode, Style, page_of
@@ -88,3 +91,25 @@ def test_side_by_side_gives_way_where_it_cannot_be_read():
     wide, narrow = (text_of(diff_of(stills.TASKS[1], Mode.SIDE_BY_SIDE, w)) for w in (120, 78))
     assert "│" in wide and "│" not in narrow
     assert narrow == text_of(diff_of(stills.TASKS[1], Mode.UNIFIED, 78))
+
+
+async def test_takes_warnings_and_surplus_show_wherever_a_plan_does():
+    takes = tuple(Taken(stills.key("Secret", f"{'long-' * 9}{n}"), "", False) for n in range(60))
+    left = Surplus("spec.paused", "kubectl-patch", by_hand=True)
+    tasks = [
+        Task(stills.WEB, Action.UNCHANGED, surplus=(left,), notes=(Cause.SET_BY_HAND.of(left),)),
+        Task(stills.key("Service", "old"), Action.UNCHANGED, warnings=("v1 is deprecated",)),
+        Task(stills.key("ConfigMap", "owner"), Action.PRUNE, takes=takes),
+    ]
+    plan = stills.plan(tasks, notices=(Cause.HELM_RELEASE_REMAINS.of("web"),))
+    texts = [text_of(write(plan)) for write in (plan_text.plan_lines, plan_text.markdown_lines)]
+    async with still(stills.StillProject(stills.view(plan=plan)), size=(200, 100)) as console:
+        assert re.search(r"= Deployment web +surplus.*= Service old +warning", console.text, re.S)
+        await console.press("A")
+        texts.append(await console.until("long-59"))
+        await console.press("s")
+        texts.append(await console.until("[ ] forget helm release"))
+        assert "--forget" not in console.text
+    for text in texts:
+        for wanted in ("spec.paused (kubectl-patch)", "warns: v1 is deprecated", "long-59"):
+            assert wanted in text

@@ -128,6 +128,8 @@ def test_a_diff_of_files_hooks_and_generated_names(site, terminal):
     screen.wait_for(re.compile(r"Cluster +│ +Git"))
     screen.press("v", "A")
     shows(screen, "+ up-to-42", "+ key20: 9090", "configMap.name", "renamed to app-")
+    screen.press("s")
+    screen.wait_for("up-to-41 → up-to-42")
 
 
 def test_a_watcher_sees_the_hooks_their_logs_and_the_failure(site, terminal, kube):
@@ -138,7 +140,7 @@ def test_a_watcher_sees_the_hooks_their_logs_and_the_failure(site, terminal, kub
     shows(screen, "OUT OF SYNC", "read-only")
     screen.press("2")
     with site.spawn("sync", "--yes") as runner:
-        shows(screen, "POSTSYNC  (3 OF 3)", "Job smoke:", "~ ConfigMap a updated")
+        shows(screen, "POSTSYNC  (3 OF 3)", "waiting for Job smoke", "~ ConfigMap a updated")
         assert runner.wait(120) == 1
     shows(screen, "SYNC FAILED", "exit code 1", "│ GET /cart 500", "Last sync FAILED")
     assert bells(screen) == 1 and screen.screen.title == "repo: sync failed"
@@ -176,3 +178,30 @@ def test_everything_is_within_reach_at_80x24(site, terminal):
     screen.press("escape", "g")
     screen.wait_for(re.compile(r"\+ ConfigMap new-01 +created"))
     assert site.get("ConfigMap", "old") is None
+
+
+def test_a_secret_value_is_hidden_in_live_objects_their_pods_and_the_history(site, terminal):
+    def release(value, **script):
+        env = [{"name": "DSN", "value": f"db://app:{value}@db"}]
+        spec = {"containers": [{"name": "main", "image": "example.invalid/web:1", "env": env}]}
+        site.commit(
+            secret("login", password=value), workload("Deployment", "web", 1, spec, **script)
+        )
+
+    release("canary-old-7d1e40")
+    site.sync()
+    release("canary-new-b93a62", outcome="pending")  # so the old pod stays
+    site.sync("--no-wait")
+    screen = console(terminal, site, columns=160, rows=120)
+    screen.wait_for("Deployment web")
+    screen.press("t")
+    screen.wait_for(lambda text: len(re.findall(r"└ . Pod", text)) == 2)
+    for row in ("Deployment", "ReplicaSet", "Pod", "ReplicaSet", "Pod"):
+        screen.press("i")
+        screen.wait_for(re.compile(rf"│ {row} .* in the cluster.*name: DSN.*\(hidden\)", re.S))
+        screen.press("h", "j")
+    screen.send("/secret/login\ri")
+    screen.wait_for("password: (hidden)")
+    screen.press("6", "enter")
+    shows(screen, "Git against #1", "data.password", "env[DSN]")
+    assert not re.search(rb"canary|Y2FuYXJ5", screen.output)

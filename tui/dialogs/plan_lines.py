@@ -9,7 +9,7 @@ from core.model.source import Commit
 from core.model.text import counted
 from tui.panes.summary import bullets, remark_lines
 from tui.presentation.changes import brief_change, by_weight, short_path
-from tui.presentation.plan import action_label, in_console, remarks
+from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks
 from tui.widgets.lines import BLANK, Line, prose, wrap
 
 _MOST_FIELDS = 3
@@ -43,7 +43,7 @@ def sections(*parts: tuple[str, str, list[Line]]) -> list[Line]:
 
 def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:
     def tasks(*actions: Action) -> list[Line]:
-        chosen = (task for task in plan.tasks if task.action in actions)
+        chosen = (t for t in plan.tasks if t.action in actions and is_worth_showing(t))
         return [line for task in chosen for line in task_lines(task, width) + _fields(task, width)]
 
     log: list[Line] = [
@@ -67,5 +67,6 @@ def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:
         ("Applies", "title", tasks(Action.CREATE, Action.UPDATE)),
         ("Runs", "title", tasks(Action.HOOK)),
         ("Leaves in the cluster", "title", tasks(Action.KEEP)),
-        ("Notices", "title", bullets(plan.notices, width, "warning", "!")),
+        ("Does not change", "title", tasks(Action.UNCHANGED)),
+        ("Notices", "title", bullets(map(in_console, plan.notices), width, "warning", "!")),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +12,7 @@ from core.approval import Approval
 from core.model.errors import GitopsError
 from core.model.pace import Pace
 from core.model.plan import APPLYING, Action, Options, Plan, Task
-from core.model.reasons import Switch
+from core.model.reasons import Reason, Switch
 from core.model.source import Commit
 from core.model.text import counted
 from tui.background import Background
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from core.workspace import Proposal
 
 _WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
+_HOOK_PATIENCE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Review:
     commits: tuple[Commit, ...]
     targets: list[Task]
     hidden: int  # targets that the list's filter hides
+    shown: Plan  # with what changed in each hook since it last ran
     unlocks: set[Switch | None]
 
     @property
@@ -69,9 +72,23 @@ class SyncDialog(Confirm[Review]):
             commits,
             targets,
             hidden=sum(not objects.matches(task) for task in targets) if objects.filter else 0,
+            shown=await self._with_hook_changes(plan),
             unlocks={t.unlocked_by for t in plan.tasks}
+            | {notice.unlocked_by for notice in plan.notices if isinstance(notice, Reason)}
             | {Switch.ALLOW_DANGEROUS for _ in plan.dangers},
         )
+
+    async def _with_hook_changes(self, plan: Plan) -> Plan:
+        """That takes a build of an earlier commit, which must not hold up an approval."""
+        hooks = [task for task in plan.tasks if task.action is Action.HOOK]
+        if not hooks or self.options.rollback_to:
+            return plan
+        explaining = asyncio.gather(*map(self.project.explain, hooks), return_exceptions=True)
+        await asyncio.wait([explaining], timeout=_HOOK_PATIENCE)
+        explained = explaining.result() if explaining.done() else ()
+        changes = {task.key: task.changes for task in explained if isinstance(task, Task)}
+        tasks = (replace(t, changes=changes[t.key]) if t.key in changes else t for t in plan.tasks)
+        return replace(plan, tasks=tuple(tasks))
 
     def head(self, width: int) -> list[Line]:
         lines = super().head(width)
@@ -95,7 +112,7 @@ class SyncDialog(Confirm[Review]):
 
     def describe(self, found: Review, width: int) -> list[Line]:
         nothing = "Nothing has left Git." if self.options.prune_only else "Nothing differs."
-        return plan_lines(found.plan, found.commits, width) or prose(nothing, width)
+        return plan_lines(found.shown, found.commits, width) or prose(nothing, width)
 
     def write(self, found: Review) -> Plan:
         return found.plan

@@ -10,6 +10,7 @@ from core.model.errors import GitopsError
 from core.model.health import Health
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Task
+from core.model.view import pods_in
 from tui.background import Background
 from tui.log_feed import LogFeed
 from tui.panes.cause import ailing_pods, cause_lines, container_lines, culprit
@@ -21,7 +22,7 @@ from tui.presentation.plan import in_console, remarks
 from tui.presentation.signs import health_line, look_of
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import rule
-from tui.widgets.lines import BLANK, Line, joined, prose, wrap
+from tui.widgets.lines import BLANK, Line, joined, prose, width_of, wrap
 from tui.widgets.viewport import TextView, Watch
 
 _REST = 0.08  # how long the cursor must stay before Git is asked where fields came from
@@ -172,10 +173,11 @@ class DiffPane(TextView):
         shown = self._shown or task
         if task.action is Action.HOOK and shown.changes:
             lines += prose("~ changed since it last ran", width, "changed")
-        elif task.origin and not task.changes:
-            lines += prose(origin_text(task.origin), width, "dim")
-        label = self.style.label(width)
-        return [*lines, rule([(label, "dim")], width) if label else BLANK]
+        origin = origin_text(task.origin) if task.origin and not shown.changes else ""
+        label = joined([(text, "dim")] for text in (origin, self.style.label(width)) if text)
+        if width_of(label) > width - 4:
+            return [*lines, *wrap(label, width), BLANK]
+        return [*lines, rule(label, width) if label else BLANK]
 
     def _dependant(self, row: Child, width: int) -> list[Line]:
         child = row.dependant
@@ -184,6 +186,10 @@ class DiffPane(TextView):
             return lines + cause
         for container in child.containers:
             lines += container_lines(container, width)
+        for pod in pods_in(child.children):
+            lines += wrap(
+                [(f"{pod.key.name} ", ""), *health_line(pod.health)], width, [("└ ", "border")]
+            )
         keys = self.status.keys
         hint = f"{keys['logs']} shows its log, {keys['live']} its YAML."
         return [*lines, BLANK, *prose(hint, width, "dim")]

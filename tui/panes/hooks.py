@@ -93,10 +93,10 @@ class HooksPane(TextView):
         lines += prose(f"{hook.step}; delete policy: {policies}", width, "dim", 2)
         if state is None or shown is None:
             if health := self.status.view.health.get(hook.key):
-                known = [("in the cluster: ", "dim"), *health_line(health)]
+                known = [("an earlier run: ", "dim"), *health_line(health)]
                 lines += wrap(known, width, [("  ", "")])
             return lines
-        if state.message:
+        if state.message and state.state is not TaskState.DONE:
             lines += prose(state.message, width, "bad" * (state.state is TaskState.FAILED), 2)
         log = self._logs.of(shown, hook.step, state)
         if not (log or shown.own) and (reason := self.status.view.pods_unreadable):

@@ -105,6 +105,7 @@ class ObjectsPane(ListView[Row]):
         self._namespaces = 0
         self._namesakes: Counter[tuple[str, str]] = Counter()
         self._unchanged: set[ObjectKey] = set()
+        self._remarked: set[ObjectKey] = set()
         self._kept: set[ObjectKey] = set()
         self._kept_watch = Watch()
         self._words_sought: list[tuple[str, bool]] = []
@@ -186,6 +187,7 @@ class ObjectsPane(ListView[Row]):
     def _take(self, plan: Plan) -> None:
         self._tasks = list(plan.tasks)
         self._unchanged = {t.key for t in plan.tasks if t.action is Action.UNCHANGED}
+        self._remarked = {t.key for t in plan.tasks if t.surplus or t.warnings}
         self._namespaces = len({task.key.namespace for task in plan.tasks} - {""})
         keys = {task.key for task in plan.tasks} if self._namespaces > 1 else ()
         self._namesakes = Counter((key.kind, key.name) for key in keys)
@@ -196,7 +198,7 @@ class ObjectsPane(ListView[Row]):
         """The unchanged objects that stay out of the fold."""
         run = self.status.own_run
         kept = {key for key, health in self.status.view.health.items() if not health.settled}
-        kept.update(self.selected, filter(None, [self.key]))
+        kept.update(self.selected, self._remarked, filter(None, [self.key]))
         if run and len(run.latest) <= _MOST_JUST_SYNCED:
             kept.update(run.latest)
         return kept & self._unchanged
@@ -300,7 +302,7 @@ class ObjectsPane(ListView[Row]):
         since = age(self.status.now - child.created) if child.created else ""
         columns = _columns(f"{sum(ready)}/{len(ready)}", str(restarts), since)
         words = [
-            (f" {look.word:11}" * (width >= _ROOMY), look.role),
+            (f" {look.word}" * (width >= _ROOMY and not child.health.settled), look.role),
             (columns, "dim" if child.health.settled else look.role),
         ]
         lead = [(f"  {' ' * row.depth}└ ", "border"), (f"{look.sign} ", look.role)]
@@ -323,7 +325,8 @@ class ObjectsPane(ListView[Row]):
         health = self.status.view.health.get(task.key)
         other = HEALTH[health.state] if health and self.status.current else None
         if task.action is Action.UNCHANGED:
-            urgent = not (done and health and health.settled)
+            telling = done or task.key in self._remarked
+            urgent = not (telling and health and health.settled)
         else:
             urgent = (
                 health is not None and health.state is HealthState.DEGRADED and sync.sign == "~"

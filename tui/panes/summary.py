@@ -133,5 +133,6 @@ def plan_warnings(plan: Plan, now: float, width: int) -> list[Line]:
     grave = [*map(in_console, plan.obstacles + plan.dangers)]
     if plan.rolled_back:
         grave.insert(0, rolled_back(plan.rolled_back, partial(clock, now=now)))
-    lines = bullets(grave, width, "bad", "!") + bullets(plan.notices, width, "warning", "!")
+    lines = bullets(grave, width, "bad", "!")
+    lines += bullets(map(in_console, plan.notices), width, "warning", "!")
     return [BLANK, *lines] if lines else []

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from core.model.events import Outcome, TaskState
 from core.model.keys import ObjectKey
 from core.model.plan import APPLYING, Action, Phase, Plan, Step
+from core.model.text import some_of
 from core.model.view import SharedTask, StepTally
 from tui.panes.hooks import HookLogs, log_lines
 from tui.panes.summary import bullets
@@ -43,6 +44,12 @@ def _look(tally: StepTally, shown: ShownRun) -> Look:
             return STATES[TaskState.DONE]
         return Look("", "stopped", "warning") if began else Look("", "not run", "dim")
     return STATES[TaskState.RUNNING if began else TaskState.PENDING]
+
+
+def _awaited(shown: ShownRun) -> str:
+    tasks = (task for tally in shown.run.steps if not shown.ending for task in tally.tasks)
+    names = [f"{t.key.kind} {t.key.name}" for t in tasks if t.state is TaskState.WAITING]
+    return f"waiting for {some_of(names, 2)}" if names else ""
 
 
 def _task_lines(task: SharedTask, width: int) -> list[Line]:
@@ -94,7 +101,9 @@ class WavesPane(TextView):
         until = shown.ended if shown.ending else self.status.now
         took = f"{stopwatch(until - run.started)}  " if until else ""
         rows = [spread([(f"  {text.upper()}", "")], [(took, "")], width)]
-        rows = [fit(BLANK, width), *rows, fit(BLANK, width)] if self._tall else rows
+        if self._tall:
+            below = [(f"  {_awaited(shown)}", "")]
+            rows = [fit(BLANK, width), *rows, fit(below, width)]
         return [over(row, f"{role} badge") for row in rows]
 
     def _is_news(self, shown: ShownRun) -> bool:

@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate, chain
 
 from core.model.errors import GitopsError
 from core.model.plan import Action, Task
@@ -35,9 +36,11 @@ class Diffs(TextView):
         self.now = 0.0
         self._style, self._explain = style, explain
         self._laying_out = OnDemand(background)
+        self._sections: list[list[Line]] = []
+        self._version = 0
+        self._watch = Watch()
         self._body: list[Line] = []
         self._stops: list[int] = []
-        self._left = 0
 
     def opening(self, width: int) -> list[Line]:
         return []
@@ -50,33 +53,46 @@ class Diffs(TextView):
     def update(self, width: int) -> None:
         subject = (id(self.tasks), self._style(), width)
         if self._laying_out.want(subject, partial(self._lay_out, self.tasks, *subject[1:])):
-            self._left = len(self.tasks)
-        opening = self.opening(width)
-        rest = [[(f"… {counted(self._left, 'more object')}", "dim")]] if self._left else []
+            self._version += 1
+        if self._watch.changed(self._version):
+            sections = self._sections[: len(self.tasks)]
+            self._body = list(chain.from_iterable(sections))
+            self._stops = [0, *accumulate(map(len, sections))][:-1]
+        opening, left = self.opening(width), len(self.tasks) - len(self._stops)
+        rest = [[(f"… {counted(left, 'more object')}", "dim")]] if left > 0 else []
         self.lines = [*opening, *self._body, *rest]
         self.stops = [len(opening) + stop for stop in self._stops]
 
-    async def _lay_out(self, tasks: Sequence[Task], style: Style, width: int) -> None:
-        body: list[Line] = []
-        stops: list[int] = []
-        for n, task in enumerate(tasks):
-            with suppress(GitopsError):  # the diff stands without its origins
-                task = await self._explain(task)
+    async def _section(self, task: Task, style: Style, width: int) -> list[Line]:
+        lines = [self.heading(task, width), *remark_lines(remarks(task, in_console), width)]
+        if task.changes or (task.action in _WHOLE and not task.renamed_to):
             lay_out = partial(page_of, task, style, width, self.now, titles=self.titles)
-            stops.append(len(body))
-            body += [self.heading(task, width), *remark_lines(remarks(task, in_console), width)]
-            if task.changes or (task.action in _WHOLE and not task.renamed_to):
-                page = await asyncio.to_thread(lay_out) if is_heavy(task, style) else lay_out()
-                body += page.lines
-            body += [BLANK] * bool(body[-1])
-            self._left = len(tasks) - n - 1
-            if len(body) > self.top + self.height:  # until then the old text keeps the place
-                self._body, self._stops = body, stops
-                self._laying_out.background.on_change()
-            await asyncio.sleep(0)
-            while self._left and len(body) > self.top + _AHEAD and not self.needle:
+            lines += (
+                await asyncio.to_thread(lay_out) if is_heavy(task, style) else lay_out()
+            ).lines
+        return [*lines, BLANK] if lines[-1] else lines
+
+    async def _lay_out(self, tasks: Sequence[Task], style: Style, width: int) -> None:
+        """Diffs first and origins later. Each section takes the place of the one before it."""
+        laid = explained = length = 0
+        while explained < len(tasks):
+            if laid < len(tasks) and (self.needle or length < self.top + _AHEAD):
+                n, laid = laid, laid + 1
+                self._sections[n : n + 1] = [await self._section(tasks[n], style, width)]
+                length += len(self._sections[n])
+                if laid == len(tasks) or not (self.needle or length < self.top + _AHEAD):
+                    del self._sections[laid:]
+            elif explained < laid:
+                n, explained = explained, explained + 1
+                with suppress(GitopsError):  # the diff stands without them
+                    if (task := await self._explain(tasks[n])) is not tasks[n]:
+                        self._sections[n] = await self._section(task, style, width)
+            else:
                 await asyncio.sleep(0.1)
-        self._body, self._stops, self._left = body, stops, 0
+                continue
+            self._version += 1
+            self._laying_out.background.on_change()
+            await asyncio.sleep(0)
 
 
 class PlanPane(Diffs):
@@ -92,7 +108,7 @@ class PlanPane(Diffs):
     ) -> None:
         super().__init__(background, style, explain)
         self.status = status
-        self._watch = Watch()
+        self._plan_watch = Watch()
         self._content: object = None
 
     def opening(self, width: int) -> list[Line]:
@@ -106,7 +122,7 @@ class PlanPane(Diffs):
 
     def update(self, width: int) -> None:
         plan, self.now = self.status.listed, self.status.now
-        if self._watch.changed(plan):
+        if self._plan_watch.changed(plan):
             tasks = list(filter(is_worth_showing, plan.tasks)) if plan else []
             content = [(task, task.before, task.after) for task in tasks]
             if content != self._content:

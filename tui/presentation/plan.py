@@ -11,6 +11,9 @@ from core.model.text import counted
 from tui.presentation.signs import ACTIONS, Look
 from tui.widgets.lines import Line, joined, plain
 
+_TAKEN_A_LINE = 5
+_WEIGHTY = (Cause.SET_BY_HAND, Cause.SURPLUS, Cause.TAKES_UNSEEN)
+
 
 class Remark(NamedTuple):
     sign: str
@@ -59,8 +62,10 @@ def action_label(task: Task) -> Line:
     return [(f"{look.sign} {look.word:7} ", look.role)]
 
 
-def in_console(reason: Reason) -> str:
+def in_console(reason: Reason | str) -> str:
     """What a command line has flags for, the console has options in the dialog."""
+    if isinstance(reason, str):
+        return reason
     if reason.cause is Cause.PRUNING_OFF:
         return str(reason).replace("--no-prune", 'the option "prune"')
     return reason.worded(lambda switch: f'"{switch}"'.replace("_", " "), "switch on")
@@ -76,7 +81,10 @@ def is_worth_showing(task: Task) -> bool:
 
 
 def remarks(task: Task, word: Callable[[Reason], str] = str, *, notes: bool = True) -> list[Remark]:
-    """Why it is as it is, what follows from it, and what else is worth knowing."""
+    """Why it is as it is, what follows from it, and what else is worth knowing.
+
+    Without `notes`, only those that bear on an approval.
+    """
     found = []
     if task.reason:
         found.append(Remark("·", word(task.reason), ACTIONS[task.action].role))
@@ -85,7 +93,14 @@ def remarks(task: Task, word: Callable[[Reason], str] = str, *, notes: bool = Tr
     if task.renamed_to:
         found.append(Remark("·", f"renamed to {task.renamed_to.name}", "dim"))
     found += [Remark("→", text, "warning") for text in task.impact]
-    if taken := [str(each.key) for each in task.takes if not each.derived]:
-        found.append(Remark("-", f"takes with it: {', '.join(taken)}", "removed"))
+    taken = [str(each.key) for each in task.takes if not each.derived]
+    for n in range(0, len(taken), _TAKEN_A_LINE):  # a long line would be clipped
+        text = f"takes with it: {', '.join(taken[n : n + _TAKEN_A_LINE])}"
+        found.append(Remark("-", text, "removed"))
     found += [Remark("!", f"the server warns: {text}", "warning") for text in task.warnings]
-    return found + [Remark("·", word(note), "dim") for note in task.notes if notes]
+    for note in task.notes:
+        if note.cause in _WEIGHTY:
+            found.append(Remark("!", word(note), "warning"))
+        elif notes:
+            found.append(Remark("·", word(note), "dim"))
+    return found

@@ -67,6 +67,8 @@ def look_of(task: Task) -> Look:
         return ACTIONS[task.action]._replace(word="renamed")
     if task.action is Action.UPDATE and any(c.owner and c.owner.by_hand for c in task.changes):
         return ACTIONS[task.action]._replace(word="drift")
+    if task.action is Action.UNCHANGED and (task.surplus or task.warnings):
+        return Look("=", "surplus" if task.surplus else "warning", "warning")
     return ACTIONS[task.action]
 
 
