@@ -128,9 +128,7 @@ class Managers:
         for entry in entries_of(self.live):
             if _is_ours(entry) or entry in absorbed:
                 continue
-            fields = (
-                field_sets.subtract(_fields(entry), ours) if entry in sharing else _fields(entry)
-            )
+            fields = field_sets.subtract(_fields(entry), ours if entry in sharing else strays)
             changed |= fields != _fields(entry)
             if fields:
                 rest.append(entry | {"fieldsV1": fields})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from core.compare.diff import Item, describe, differences, follow
-from core.model.keys import Json
+from core.model.keys import Json, annotations_of, labels_of
 from core.model.quantity import quantity
 from core.model.secrets import scalars_in
 
@@ -14,6 +14,9 @@ _TIME = re.compile(r"\d\d:\d\d:\d\d|\b20\d{6}[T_-]?\d{6}|^[12]\d{9}(\d{3})*(\.\d
 
 def has_new_values(before: Json, after: Json, body: Json) -> bool:
     """Whether the server put in a value that neither Git nor the cluster had."""
+    for marks in (annotations_of, labels_of):  # a counter may equal another field by chance
+        if marks(after).items() - marks(before).items() - marks(body).items():
+            return True
     return not {*scalars_in(before), *scalars_in(body)}.issuperset(scalars_in(after))
 
 

@@ -10,18 +10,19 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from core.compare.diff import follow
+from core.compare.diff import describe, follow
 from core.compare.field_sets import item_entry, touches, union
 from core.compare.managers import Managers, entries_of
 from core.model.keys import FieldPath, Json, dig
 
 _EXCLUSIVE = re.compile(r"may not be specified when|may not specify more than|only allowed for")
-_STEP = re.compile(r"\[(\d+)\]|([^.\[\]]+)")
+_CLASH = re.compile(r"Duplicate value|must be unique|^Required value$")
+_STEP = re.compile(r"\[(\d+)\]|\[([^\]]+)\]|([^.\[\]]+)")
 
 
 def path_of(cause: Json) -> FieldPath:
     steps = _STEP.findall(str(cause.get("field", "")))
-    return tuple(int(index) if index else name for index, name in steps)
+    return tuple(int(index) if index else key or name for index, key, name in steps)
 
 
 def find_emptied(live: Json, body: Json, causes: Iterable[Json]) -> tuple[FieldPath, ...]:
@@ -40,32 +41,60 @@ def emptying_patch(live: Json, body: Json, emptied: Iterable[FieldPath]) -> list
     return patch
 
 
-def find_strays(managers: Managers, body: Json, causes: Iterable[Json]) -> Json:
-    """The set of fields whose removal could answer the server's complaints."""
-    found = []
+def find_strays(managers: Managers, body: Json, causes: Iterable[Json]) -> tuple[Json, list[str]]:
+    """The set of fields whose removal could answer the server's complaints, and the conflicts.
+
+    What a controller holds is among them only if nothing else is in the way.
+    """
+    free, held, conflicts = [], [], []
     for cause in causes:
-        for here in _suspects(managers, path_of(cause), cause["message"]):
-            if not any(map(managers.is_controller, _holders(managers, here))):
-                found.append(field_set_of(managers.live, body, here))
-    return union(found)
+        for here in _suspects(managers, body, path_of(cause), cause["message"]):
+            if not (fields := field_set_of(managers.live, body, here)):
+                continue
+            if controller := next(filter(managers.is_controller, _holders(managers, here)), None):
+                held.append(fields)
+                conflicts.append(f"{describe(here)} is held by {controller}")
+            else:
+                free.append(fields)
+    return (union(free), []) if free else (union(held), conflicts)
 
 
-def _suspects(managers: Managers, path: FieldPath, message: str) -> Iterator[FieldPath]:
-    if _EXCLUSIVE.search(message) and isinstance(
-        parent := follow(managers.live, path[:-1])[1], dict
-    ):
+def _suspects(managers: Managers, body: Json, path: FieldPath, message: str) -> Iterator[FieldPath]:
+    if not path:
+        return
+    parent = follow(managers.live, path[:-1])[1]
+    items = follow(managers.live, path[:-2])[1] if len(path) > 2 else None
+    if _EXCLUSIVE.search(message) and isinstance(parent, dict):
         for name, value in parent.items():
             here = (*path[:-1], name)
             is_other_choice = "more than" in message and isinstance(value, dict)
             if here == path or is_other_choice or _holders(managers, here):
                 yield here
-    elif len(path) > 2 and isinstance(items := follow(managers.live, path[:-2])[1], list):
+    elif isinstance(items, list) and _CLASH.search(message):
         # An edit of an item's key, such as a port's number, makes it a second item.
+        field, wanted = str(path[-1]), follow(body, path[:-2])[1]
+        taken = [dig(item, field) for item in wanted] if isinstance(wanted, list) else []
         for index, item in enumerate(items):
-            name = dig(item, "name")
-            clash = f'Duplicate value: "{name}"' if name else "Required value"
-            if path[-1] == "name" and clash in message:
+            value = dig(item, field)
+            lacking = message == "Required value" and (value is None or None in taken)
+            if lacking or (value is not None and value in taken):
                 yield (*path[:-2], index)
+    else:
+        yield from (
+            here for here in _named(managers.live, path, message) if _holders(managers, here)
+        )
+
+
+def _named(live: Json, path: FieldPath, message: str) -> Iterator[FieldPath]:
+    """The field complained of, and those beside it or in it that the complaint names."""
+    words = set(re.findall(r"\w+", re.sub(r"\{.*\}", "", message)))
+    if path[:-1] == ("data",) and dig(live, "binaryData", str(path[-1])) is not None:
+        yield ("binaryData", path[-1])
+    last = str(path[-1])
+    words.add(last[:1].lower() + last[1:])  # some complaints use the field's name in Go
+    for place in (path, path[:-1]):
+        if isinstance(holder := follow(live, place)[1], dict):
+            yield from ((*place, name) for name in holder if name in words)
 
 
 def _holders(managers: Managers, path: FieldPath) -> list[str]:

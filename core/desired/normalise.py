@@ -23,7 +23,14 @@ _SERVER_METADATA = frozenset(
     }
 )
 _SERVER_ANNOTATIONS = frozenset(
-    {LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
+    {
+        LAST_APPLIED,
+        "deployment.kubernetes.io/revision",
+        "deprecated.daemonset.template.generation",
+        # An autoscaler's status, as autoscaling/v1 serves it.
+        "autoscaling.alpha.kubernetes.io/conditions",
+        "autoscaling.alpha.kubernetes.io/current-metrics",
+    }
 )
 
 

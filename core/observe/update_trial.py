@@ -61,10 +61,11 @@ class UpdateTrial:
                 if error.status == 409 and not force:
                     force, conflicts = True, self._held_by_controllers(error)
                     continue
-                strays = find_strays(managers, body, error.causes)
+                strays, held = find_strays(managers, body, error.causes)
                 emptied = find_emptied(self.live, body, error.causes)
                 if not (strays or emptied):
                     raise
+                conflicts = tuple(dict.fromkeys((*conflicts, *held)))
                 return replace(await self._prepared(strays, emptied), conflicts=conflicts)
         return replace(await self._weigh(result), conflicts=conflicts)
 

@@ -157,6 +157,16 @@ class TestWebhooks:
             site.run("sync", "--approve", digest).expect(0)
         assert site.get("ConfigMap", "c")["data"] == {"a": "2"}
 
+    def test_a_counter_is_a_stamp_though_another_field_has_its_value(self, webhook_site):
+        def count(body):
+            if body["metadata"]["name"] == "c":
+                body["metadata"]["annotations"]["count"] = next(numbers)
+
+        numbers = itertools.cycle("123")
+        webhook_site.deploy(config_map("c", a="1", b="2", c="3"))
+        with webhook(webhook_site, ["configmaps"], count):
+            assert "update" not in webhook_site.sync("--dry-run").out
+
 
 class TestTheServersWord:
     def test_a_pod_security_warning_is_on_the_task(self, site, kube):

@@ -157,6 +157,60 @@ def test_a_port_whose_number_was_edited_by_hand_is_taken_back(site, named):
     assert [port["port"] for port in site.get("Service", "s")["spec"]["ports"]] == [82]
 
 
+def test_a_port_whose_number_a_controller_changed_is_a_conflict(site):
+    site.deploy(manifest("v1", "Service", "s", spec={"ports": [{"name": "web", "port": 80}]}))
+    edit = [{"op": "replace", "path": "/spec/ports/0/port", "value": 81}]
+    site.edit("Service", "s", edit, "operator", type="json")
+    assert "is held by operator; --force-conflicts" in site.tasks()["Service/s"]["reason"]
+    site.sync("--force-conflicts")
+    assert [port["port"] for port in site.get("Service", "s")["spec"]["ports"]] == [80]
+
+
+def test_a_key_that_was_added_by_hand_as_binary_data(site):
+    site.deploy(manifest("v1", "ConfigMap", "c"))
+    site.edit("ConfigMap", "c", {"binaryData": {"a.txt": "", "b": ""}})
+    site.deploy(manifest("v1", "ConfigMap", "c", data={"a.txt": "text"}))
+    assert site.get("ConfigMap", "c")["binaryData"] == {"b": ""}
+
+
+def budget(**limit):
+    return manifest("policy/v1", "PodDisruptionBudget", "s", spec=limit)
+
+
+def balancer(kind):
+    return manifest("v1", "Service", "s", spec={"type": kind, "ports": [{"port": 80}]})
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "after", "gone"),
+    [
+        (budget(), {"maxUnavailable": 1}, budget(minAvailable=1), "spec.maxUnavailable"),
+        (
+            balancer("LoadBalancer"),
+            {"loadBalancerSourceRanges": ["127.0.0.0/24"]},
+            balancer("NodePort"),
+            "spec.loadBalancerSourceRanges",
+        ),
+        (
+            service(port=80, name="a"),
+            {"ports": [{"port": 81, "name": "b"}]},
+            service(port=82),
+            "spec.ports[81]",
+        ),
+    ],
+)
+def test_a_hand_edit_that_cannot_stand_beside_git_goes(site, kube, before, edit, after, gone):
+    site.commit(before)
+    site.sync("--no-wait")
+    place = (before["apiVersion"], before["kind"], "s", site.namespace)
+    kube.patch(*place, {"spec": edit}, manager="kubectl-edit")
+    site.commit(after)
+    changes = site.changes(f"{after['kind']}/s")
+    assert gone in [path for path, _, desired in changes if desired is None]
+    site.sync("--no-wait")
+    site.plan(code=0)
+
+
 def test_a_volume_may_leave_the_type_that_it_had_by_default(site):
     for volume in ({"name": "v"}, {"name": "v", "configMap": {"name": "c"}}):
         site.deploy(workload("Deployment", "web", 0, {"volumes": [volume]}))

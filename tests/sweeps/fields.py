@@ -7,6 +7,7 @@ _STEP = re.compile(r'\["(.*?)"\](?=$|[.\[])|\[(.*?)\](?=$|[.\[])|\.?([\w-]+)')
 _ITEM_KEYS = ("name", "mountPath", "containerPort", "port", "ip", "topologyKey", "type", "key")
 _BOOKKEEPING = ("resourceVersion", "generation", "creationTimestamp", "managedFields")
 _COUNTERS = ("deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation")
+_STATUS = tuple(f"autoscaling.alpha.kubernetes.io/{n}" for n in ("conditions", "current-metrics"))
 
 
 def content(body):
@@ -14,7 +15,7 @@ def content(body):
     body = copy.deepcopy({name: value for name, value in body.items() if name != "status"})
     for name in _BOOKKEEPING:
         body["metadata"].pop(name, None)
-    for name in _COUNTERS:
+    for name in (*_COUNTERS, *_STATUS):
         body["metadata"].get("annotations", {}).pop(name, None)
     return body
 

@@ -89,11 +89,10 @@ class Subject:
         elif step["do"] == "kubectl apply":
             self.kube.apply(edited(self.git, step), "kubectl", self.site.namespace)
         elif step["do"] == "kubectl replace":
-            marks = {
-                name: live["metadata"][name]
-                for name in ("name", "labels", "annotations")
-                if name in live["metadata"]
-            }
+            marks = {"name": live["metadata"]["name"]}
+            for field in ("labels", "annotations"):  # but for what controllers noted
+                held = live["metadata"].get(field, {})
+                marks[field] = {k: v for k, v in held.items() if "kubernetes.io/" not in k}
             body = edited(self.git | {"metadata": marks}, step)
             if accepted(self.kube, body):
                 place = (body["apiVersion"], body["kind"], marks["name"], self.site.namespace)

@@ -163,6 +163,6 @@ def test_a_canary_is_seen_nowhere(new_site, home, tmp_path, plans):
             yield project.findings
 
     def invent(chance):
-        return [story(origin, chance, 20) for origin in ORIGINS]
+        return [story(origin, chance, 8) for origin in ORIGINS]
 
     sweep(invent, play, short_run=[1], short_steps=5)

@@ -226,6 +226,8 @@ class World:
             # The collector drops a dead owner; the stamp's value cannot be known ahead.
             owners = side["metadata"].get("ownerReferences", ())
             side["metadata"]["ownerReferences"] = [o for o in owners if o["uid"] in survivors]
+            if side["metadata"]["name"].startswith("data-ours"):  # its retention policy decides
+                side["metadata"]["ownerReferences"] = []
             side["metadata"].get("annotations", {}).pop(STAMP, None)
         paths = [change["path"] for change in changes]
         for place, was, now in differences(without(old, paths), without(new, paths)):
