@@ -20,12 +20,14 @@ FLAGS = (
 SYNC = {"do": "sync"}
 HAND_EDITS = ("kubectl-edit", "kubectl-edit", "operator", "kubectl apply", "kubectl replace")
 TURNS = 4
-# A list item without its key can be created, but no server-side apply takes it.
-NO_KEY = "an element that omits"
+# A list item without its key, or a set with a repeat, can be created but never applied.
+NEVER_APPLIED = ("an element that omits", "duplicate entries for key [=")
 # What the server or a controller picks anew for each object.
 ALLOCATED = re.compile(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|127\.77\.\d+\.\d+|(?<=[nN]odePort\": )3\d{4}"
 )
+# What the volume controller notes of a claim is status in all but name.
+BINDING = re.compile(r"(pv|volume|volume\.beta)\.kubernetes\.io/")
 
 
 def in_git(body, step):
@@ -118,7 +120,10 @@ class Subject:
             return None if waits and next(patience) < 40 else body
 
         patience = itertools.count()
-        text = json.dumps(content(self.kube.wait_for(read))).replace(site.namespace, "here")
+        body = content(self.kube.wait_for(read))
+        noted = body["metadata"].get("annotations", {})
+        body["metadata"]["annotations"] = {k: v for k, v in noted.items() if not BINDING.match(k)}
+        text = json.dumps(body).replace(site.namespace, "here")
         return json.loads(ALLOCATED.sub("0", text))
 
     def compare(self, task, fresh):
@@ -158,7 +163,7 @@ def sync_all(site, subjects):
         for each in (before := subjects):
             name = each.git["metadata"]["name"]
             if said := [line for line in lines if re.search(rf"/{name}\b", line)]:
-                if NO_KEY not in said[-1]:
+                if not any(sign in said[-1] for sign in NEVER_APPLIED):
                     each.found(f"refused: {gist(said[-1].partition(name)[2])}", said[-1])
                 subjects = [other for other in subjects if other is not each]
         assert subjects != before, result.text
