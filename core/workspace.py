@@ -8,18 +8,35 @@ from dataclasses import replace
 
 from core.cluster.client import stop, together
 from core.cluster.exec_plugin import LendTerminal
+from core.fleet.order import Order, Turn
 from core.model.config import Config, Selection
 from core.model.errors import GitopsError, as_failure
+from core.model.pace import Pace
 from core.model.plan import Options
 from core.plan.proposal import Proposal
 from core.projects import load_config, stop_fetches
+from core.rollout.planning import Plans, Propose, answered, plan_all
+from core.rollout.rollout import Onlooker, Ready, Rollout
 from core.session.connections import Connections
+from core.session.placing import placed_projects
 from core.session.project import Project
 from core.session.reader import Reader
 from core.sync.run import Run
 from core.watch.loop import Watching, WatchLoop
+from core.watch.turns import Turns
 
-__all__ = ["Project", "Proposal", "Run", "Watching", "Workspace"]
+__all__ = [
+    "Onlooker",
+    "Plans",
+    "Project",
+    "Proposal",
+    "Ready",
+    "Rollout",
+    "Run",
+    "Watching",
+    "Workspace",
+    "answered",
+]
 
 _RELOAD_SECONDS = 1.0
 
@@ -33,6 +50,8 @@ class Workspace:
         lend_terminal: LendTerminal | None = None,
     ) -> None:
         self.projects: tuple[Project, ...] = ()
+        self.order = Order({})
+        self._turns: dict[Turn, Project] = {}
         self.config_error: GitopsError | None = None
         self._selection = selection
         self._on_change = on_change or (lambda: None)
@@ -45,16 +64,55 @@ class Workspace:
 
     def use(self, config: Config) -> None:
         """A project whose settings are as before goes on undisturbed."""
+        placed = placed_projects(self._selection, config)
         old, self._config = self._config, config
         alike = old is not None and replace(old, projects=()) == replace(config, projects=())
         kept = {each.reader.project: each for each in self.projects} if alike else {}
-        for gone in self._connections.homes.keys() - set(config.projects):
+        for gone in self._connections.homes.keys() - set(placed):
             del self._connections.homes[gone]
         self.projects = tuple(
             kept.get(project)
             or Project(Reader(self._selection, config, project, self._connections), self._on_change)
-            for project in config.projects
+            for project in placed
         )
+        self._put_in_order(config)
+
+    def _put_in_order(self, config: Config) -> None:
+        # Without an order, the current context is not looked up this early.
+        ordered = config.stages or any(project.depends_on for project in config.projects)
+        self._turns = {
+            Turn(p.reader.source.label, p.context if ordered else p.reader.project.context or ""): p
+            for p in self.projects
+        }
+        needs = {turn: project.reader.project.depends_on for turn, project in self._turns.items()}
+        self.order = Order(needs, config.stages)
+        for turn, project in self._turns.items():
+            project.dependencies = tuple(
+                map(self._turns.__getitem__, self.order.dependencies(turn))
+            )
+
+    @property
+    def is_rollout(self) -> bool:
+        """Whether the projects belong together, by an order or as a fleet."""
+        return not self.order.is_free or (self._config is not None and self._config.is_fleet)
+
+    def in_running_order(self) -> list[Project]:
+        order = self.order
+        turns = sorted(order.turns, key=lambda t: (order.stage_of(t), len(order.dependencies(t))))
+        return [self._turns[turn] for turn in turns]
+
+    def title(self, project: Project) -> str:
+        """Its name, and its context if that is needed to tell it from the others."""
+        label = project.reader.source.label
+        spread = sum(turn.project == label for turn in self._turns) > 1
+        return f"{project.view.name} on {project.context}" if spread else project.view.name
+
+    def plan_all(self, propose: Propose) -> Plans:
+        """Starts to plan every project, each with what its dependencies bring."""
+        return plan_all(self._turns, self.order, propose)
+
+    def rollout(self, pace: Pace, onlooker: Onlooker) -> Rollout:
+        return Rollout(self._turns, self.order, pace, onlooker)
 
     async def follow(self, watching: Watching | None = None) -> None:
         """Runs each project in a worker of its own, until cancelled. `watching` syncs it too."""
@@ -64,12 +122,14 @@ class Workspace:
                 await project.follow(Options(), for_a_person=True)
             else:
                 viewing = project.follow(watching.options, for_a_person=False)
-                await together(viewing, WatchLoop(project, watching).run())
+                await together(viewing, WatchLoop(project, watching, turns).run())
 
+        turns = Turns(watching.options if watching else Options())
         workers: dict[Project, asyncio.Task[None]] = {}
         try:
             while True:
                 await self._reload()
+                turns.use(self._turns, self.order)
                 await stop([workers.pop(gone) for gone in workers.keys() - set(self.projects)])
                 for new in (project for project in self.projects if project not in workers):
                     workers[new] = asyncio.create_task(work(new))
@@ -91,8 +151,12 @@ class Workspace:
         error = None
         try:
             config = await asyncio.to_thread(load_config, self._selection)
+            placed = await asyncio.to_thread(placed_projects, self._selection, config)
+            moved = config != self._config or placed != tuple(
+                p.reader.project for p in self.projects
+            )
             # A run ends under the settings that it was approved with.
-            if config != self._config and not any(project.running for project in self.projects):
+            if moved and not any(project.running for project in self.projects):
                 self.use(config)
                 self._on_change()
         except Exception as failure:

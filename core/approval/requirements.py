@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
+from core.model.contexts import is_among, listed_in
 from core.model.errors import Refused
 from core.model.jenkins import JenkinsAction
 from core.model.plan import DELETING, Action, Plan
@@ -51,7 +51,13 @@ class Requirements:
 
 
 def is_protected(context: str, patterns: Iterable[str]) -> bool:
-    return any(context == pattern or fnmatchcase(context, pattern) for pattern in patterns)
+    return is_among(context, patterns)
+
+
+def _is_named(context: str, flag: str | None, protected: Iterable[str]) -> bool:
+    """By its name, or by the very pattern that protects it. A wider one, such as *, will not do."""
+    given = listed_in(flag)
+    return context in (flag, *given) or is_among(context, set(given).intersection(protected))
 
 
 def requirements(write: Write, policy: Policy) -> Requirements:
@@ -77,7 +83,8 @@ def requirements(write: Write, policy: Policy) -> Requirements:
         answered = False
     else:
         agreed = flags.yes or (plan is not None and plan.digest in flags.digests)
-        answered = agreed and (not protected or flags.context == write.context)
+        named = _is_named(write.context, flags.context, policy.protected_contexts)
+        answered = agreed and (not protected or named)
     stops = refusals(plan) if plan else ()
     return Requirements(write, stops, not answered, tuple(names), protected)
 

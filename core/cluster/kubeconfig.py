@@ -19,6 +19,7 @@ from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.text import some_of
 
+IN_CLUSTER = "in-cluster"  # the context of a pod that has no kubeconfig
 _SECTIONS = {"clusters": "cluster", "users": "user", "contexts": "context"}
 _PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
@@ -53,7 +54,7 @@ class _Entry(NamedTuple):
 def load_target(kubeconfig: str | None, context: str | None) -> Target:
     files = _files(kubeconfig)
     if not files:
-        if context is None and (inside := _in_cluster()) is not None:
+        if context in (None, IN_CLUSTER) and (inside := _in_cluster()) is not None:
             return inside
         looked = os.environ.get("KUBECONFIG") or "~/.kube/config"
         raise NoKubeconfig(
@@ -77,6 +78,10 @@ def load_target(kubeconfig: str | None, context: str | None) -> Target:
     namespace = str(chosen.get("namespace") or "") or None
     server, home = _server(name, cluster), str(user.file)
     return Target(name, server, namespace, cluster, _anchored(user), kubeconfig, user_name, home)
+
+
+def context_names(kubeconfig: str | None) -> list[str]:
+    return list(_merge(_files(kubeconfig))[1]["contexts"])
 
 
 def material(entry: Json, name: str) -> bytes | None:
@@ -190,7 +195,7 @@ def _in_cluster() -> Target | None:
         return None
     address = f"[{host}]" if ":" in host else host
     return Target(
-        "in-cluster",
+        IN_CLUSTER,
         f"https://{address}:{os.environ.get('KUBERNETES_SERVICE_PORT', '443')}",
         (_SERVICE_ACCOUNT / "namespace").read_text().strip(),
         {"certificate-authority": str(_SERVICE_ACCOUNT / "ca.crt")},

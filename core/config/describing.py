@@ -15,6 +15,7 @@ def describe(config: Config) -> Json:
     section = {
         "manifest_projects": config.projects,
         "contexts": config.protected_contexts or None,
+        "rollout": config.stages or None,
         "jenkins": config.jenkins or None,
     }
     return {"gitops": written(section, GITOPS)}

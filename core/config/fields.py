@@ -8,6 +8,7 @@ from typing import Any
 from core.config.globs import Glob
 from core.config.urls import is_url, parse_url
 from core.config.value_types import (
+    COUNT,
     SCALAR,
     TEXT,
     TEXT_OR_EMPTY,
@@ -27,6 +28,7 @@ from core.model.config import (
     JsonnetOptions,
     ProjectConfig,
     Ref,
+    Stage,
     ValuesSource,
 )
 from core.model.errors import SourceError
@@ -60,7 +62,15 @@ def _ref(**given: str) -> Ref | None:
 def _project(**given: Any) -> ProjectConfig:
     if given.get("paths") == ():
         del given["paths"]
+    if "context" in given and given.get("contexts"):
+        raise ValueError("give either context or contexts")
     return ProjectConfig(**given)
+
+
+def _stage(**given: Any) -> Stage:
+    if not given["contexts"]:
+        raise ValueError("give at least one context")
+    return Stage(**given)
 
 
 def _helm(**given: Any) -> HelmOptions:
@@ -206,6 +216,8 @@ PROJECT = section(
         "id": key(text(check=_check_id), "A Git URL, a local path, or group/project."),
         "name": key(NAME, "The project's identity, which decides what it may prune."),
         "context": key(TEXT, "The kubeconfig context to sync to."),
+        "contexts": key(list_of(TEXT), "Several contexts, or patterns; instead of `context`."),
+        "depends_on": key(list_of(TEXT), "Projects that are synced and healthy first."),
         "ref": key(_REF, "The revision to read."),
         "default_namespace": key(NAMESPACE, "For namespaced objects that name none."),
         "paths": key(list_of(_PATH), "The files that make up the project."),
@@ -268,11 +280,28 @@ _JENKINS = section(
     },
     _jenkins,
 )
+_STAGE = section(
+    "stage",
+    {
+        "contexts": key(list_of(TEXT), "Its contexts, or patterns.", required=True),
+        "soak": key(duration(), "How long it must stay healthy before the next stage."),
+        "parallel": key(COUNT, "How many clusters at a time. Absent: all."),
+        "pause": key(bool, "Whether a person must let it begin."),
+    },
+    _stage,
+)
+_ROLLOUT = section(
+    "rollout",
+    {"stages": key(list_of(_STAGE), "The order in which clusters are synced.")},
+    lambda stages=(): stages,
+    lambda stages: {"stages": stages},
+)
 GITOPS = section(
     "gitops",
     {
         "manifest_projects": key(list_of(PROJECT), "What to sync."),
         "contexts": key(list_of(_CONTEXT), "Settings of kubeconfig contexts."),
+        "rollout": key(_ROLLOUT, "How a change goes through a fleet."),
         "jenkins": key(list_of(_JENKINS), "Jenkins controllers at plain URLs."),
     },
     dict,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from core.config.dependencies import dependency_faults
 from core.config.fields import GITOPS
 from core.config.urls import hide_credentials, is_url, parse_url
 from core.config.value_types import Faults, read
@@ -69,12 +70,18 @@ def _read(top: Any, faults: Faults) -> Config:
         faults.append(("the config lists no project under gitops.manifest_projects", ("gitops",)))
     for index, message in same_identity(projects):
         faults.append((message, ("gitops", "manifest_projects", index)))
+    faults += dependency_faults(projects)
     names = [controller.name for controller in section.get("jenkins", ())]
     for index, name in enumerate(names):
         if name in names[:index]:
             faults.append((f'"{name}" is listed twice', ("gitops", "jenkins", index)))
     protected = tuple(filter(None, section.get("contexts", ())))
-    return Config(projects, protected_contexts=protected, jenkins=section.get("jenkins", ()))
+    return Config(
+        projects,
+        protected_contexts=protected,
+        jenkins=section.get("jenkins", ()),
+        stages=section.get("rollout", ()),
+    )
 
 
 def _is_manifest(value: Any) -> bool:

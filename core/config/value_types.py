@@ -62,6 +62,7 @@ def text(pattern: str = "", hint: str = "", check: Callable[[str], object] | Non
 
 
 TEXT = text()
+COUNT = annotated(int, Meta(ge=1), Rule("expected a whole number, at least 1"))
 _KEEPS_EMPTY = Rule()
 TEXT_OR_EMPTY = annotated(TEXT, _KEEPS_EMPTY)
 SCALAR = annotated(  # any single value, kept as its JSON text

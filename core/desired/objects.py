@@ -14,6 +14,7 @@ from core.desired.repeated_keys import fold_repeated_keys
 from core.desired.secret_fields import secret_fields
 from core.desired.unhonoured import unhonoured_notices
 from core.model import fast_json
+from core.model.brought import NOTHING_BROUGHT, Brought
 from core.model.build import Build, Manifest
 from core.model.directives import (
     BEFORE_CREATION,
@@ -46,7 +47,7 @@ class DesiredObject:
     steps: tuple[Step, ...]  # one, unless it is a hook of several phases
     served: Resource | None  # its kind in its version, if the server has that today
     readable: Resource | None  # its kind in any version
-    crd: ObjectKey | None  # the definition of its kind, if this build holds it
+    crd: ObjectKey | None  # the definition of its kind, if this build or an earlier one has it
     # Made if missing, and never owned: a Namespace that CreateNamespace=true asks for, or an
     # object in a chart's crds/ that somebody else has made.
     implied: bool = False
@@ -97,6 +98,7 @@ class Desired:
     notices: tuple[str, ...]
     content: str  # a hash of all the objects; for a chart, of its files and values
     redactor: Redactor = field(repr=False)  # knows the secret values of the build
+    brought: Brought = NOTHING_BROUGHT
 
     @property
     def reviewed(self) -> str:
@@ -125,9 +127,15 @@ class Desired:
         return key._replace(namespace=self.inputs.namespace if resource.namespaced else "")
 
 
-def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery) -> Desired:
+def place_objects(
+    inputs: Inputs,
+    home: Home,
+    cluster: str,
+    discovery: Discovery,
+    brought: Brought = NOTHING_BROUGHT,
+) -> Desired:
     build = inputs.build
-    defined = _defined_kinds(build)
+    defined = _defined_kinds(build, brought)
     objects: dict[ObjectKey, DesiredObject] = {}
     skipped: set[ObjectKey] = set()
     notices: list[str] = []
@@ -184,7 +192,9 @@ def place_objects(inputs: Inputs, home: Home, cluster: str, discovery: Discovery
     content = content_hash(bodies + charts, secrets, f"{cluster}/{home.id}")
     redactor = Redactor.of(build)
     redactor.learn_names((inputs.namespace, home.id, home.slug))
-    return Desired(inputs, home, objects, frozenset(skipped), tuple(notices), content, redactor)
+    return Desired(
+        inputs, home, objects, frozenset(skipped), tuple(notices), content, redactor, brought
+    )
 
 
 def _problem(build: Build, manifest: Manifest, path: FieldPath, message: str) -> Problem:
@@ -192,10 +202,10 @@ def _problem(build: Build, manifest: Manifest, path: FieldPath, message: str) ->
     return Problem(f"{ObjectKey.of(manifest.body)}: {message}", origin.file, origin.line)
 
 
-def _defined_kinds(build: Build) -> dict[tuple[str, str], Json]:
+def _defined_kinds(build: Build, brought: Brought) -> dict[tuple[str, str], Json]:
     return {
         (str(dig(body, "spec", "group")), str(dig(body, "spec", "names", "kind"))): body
-        for body in (manifest.body for manifest in build.manifests)
+        for body in (*brought.crds.values(), *(manifest.body for manifest in build.manifests))
         if body["kind"] == CRD[1] and ObjectKey.of(body).group_kind == CRD
     }
 

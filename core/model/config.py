@@ -26,6 +26,7 @@ class Selection:
     kubeconfig: str | None = None
     inventory_policy: str | None = None
     read_only: bool = False
+    sandbox: bool = False  # `context` then stands in for every cluster of a fleet
     # Hosts that a repository's config may make us contact with the user's credentials.
     trusted_hosts: tuple[str, ...] = ()
     # Consent to `builder: kustomize`, which can run programs from the repository.
@@ -110,6 +111,7 @@ class ProjectConfig:
     id: str | None = None  # None: the repository that holds the config, or SOURCE
     name: str | None = None
     context: str | None = None
+    contexts: tuple[str, ...] = ()  # names or patterns, instead of `context`
     ref: Ref | None = None
     # None only without a config and without -n: the kubeconfig context then decides.
     default_namespace: str | None = "default"
@@ -149,14 +151,28 @@ class JenkinsConfig:
 
 
 @dataclass(frozen=True)
+class Stage:
+    contexts: tuple[str, ...]  # names or patterns
+    soak: float = 0.0  # seconds for which it must stay healthy before the next stage
+    parallel: int | None = None  # clusters at a time; None: all
+    pause: bool = False  # a person lets it begin
+
+
+@dataclass(frozen=True)
 class Config:
     projects: tuple[ProjectConfig, ...]
     file: Path | None = None  # None when the source has no config
     protected_contexts: tuple[str, ...] = ()  # names, or shell-style patterns
     jenkins: tuple[JenkinsConfig, ...] = ()
+    stages: tuple[Stage, ...] = ()
     # True when the user named the file (-c, or as SOURCE); False when a repository supplied it.
     named_by_user: bool = False
     # The folder that globs and relative ids start from. None: SOURCE, which is a URL.
     home: Path | None = None
     # The ids, such as `apps/shop`, that name a folder there and not a project on a Git host.
     folder_ids: frozenset[str] = frozenset()
+
+    @property
+    def is_fleet(self) -> bool:
+        """--context then chooses among the contexts, and moves no project."""
+        return bool(self.stages) or any(project.contexts for project in self.projects)

@@ -11,3 +11,4 @@ class Pace:
     pause: bool = False
     timeout: float | None = None
     plan_again: bool = False  # time has passed since the plan was made
+    gives_way: bool = False  # to another run of the project, which will do the same

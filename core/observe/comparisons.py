@@ -12,7 +12,7 @@ from core.cluster.live import LiveSet
 from core.compare.comparer import content, same_content
 from core.compare.fingerprint import Fingerprint
 from core.desired.normalise import named
-from core.desired.objects import DesiredObject, namespace_key
+from core.desired.objects import Desired, DesiredObject, namespace_key
 from core.model.admission import Admission
 from core.model.directives import SKIP_DRY_RUN
 from core.model.discovery import Discovery
@@ -33,7 +33,7 @@ class Comparisons:
     def __init__(
         self,
         dry_runs: DryRuns,
-        desired: dict[ObjectKey, DesiredObject],
+        desired: Desired,
         live: LiveSet,
         discovery: Discovery,
         denies: Callable[[Right], Awaitable[bool]],
@@ -43,7 +43,8 @@ class Comparisons:
         self._denies = denies
         self._proofs: Entries = {}
         self._comparer = dry_runs.comparer
-        self._desired = desired
+        self._desired = desired.objects
+        self._brought = desired.brought
         self._live = live
         self._discovery = discovery
         self._expiries: dict[ObjectKey, float] = {}
@@ -157,4 +158,5 @@ class Comparisons:
         return Comparison(live, body, body, refusal=refusal)
 
     def _is_created(self, key: ObjectKey) -> bool:
-        return key in self._desired and self._live.objects.get(key) is None
+        own = key in self._desired and self._live.objects.get(key) is None
+        return own or key in self._brought.created

@@ -21,6 +21,7 @@ from core.desired.inputs import Inputs
 from core.desired.objects import Desired, place_objects
 from core.desired.selection import to_compare
 from core.model.admission import Admission
+from core.model.brought import Brought
 from core.model.discovery import Discovery
 from core.model.errors import ClusterError
 from core.model.helm import HelmRecords, ReleaseName, helm_release_of
@@ -67,9 +68,7 @@ class Observer:
         self.live = LiveSet(client, self.home.object_label)
         self.records = LiveSet(client, self.home.state_label)
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), Admission())
-        self.comparisons = Comparisons(
-            dry_runs, desired.objects, self.live, discovery, self._denies
-        )
+        self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
         self._access = Access(client.transport)
         self._other_projects: dict[str, Lineage] = {}
         self._referrers: dict[ObjectKey, list[Json]] = {}
@@ -86,10 +85,10 @@ class Observer:
 
     @classmethod
     async def open(
-        cls, client: Client, inputs: Inputs, cluster: str, discovery: Discovery
+        cls, client: Client, inputs: Inputs, cluster: str, discovery: Discovery, brought: Brought
     ) -> Observer:
         home = await find_home(client, inputs)
-        desired = await asyncio.to_thread(place_objects, inputs, home, cluster, discovery)
+        desired = await asyncio.to_thread(place_objects, inputs, home, cluster, discovery, brought)
         self = cls(client, desired, cluster, discovery)
         client.transport.redact.learn_build(inputs.build)
         client.transport.redact.learn_names((inputs.namespace, home.id, home.slug))

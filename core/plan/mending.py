@@ -23,6 +23,11 @@ def mended(
     for key, other in observed.comparisons.items():
         if key != wanted.key and other.live is None and _is_missed(key, wanted.key, comparison):
             return _unchecked(comparison, key), ()
+    for key in sorted(desired.brought.created):
+        if _is_missed(key, wanted.key, comparison):
+            return _unchecked(comparison, key), ()
+    if wanted.crd is not None and wanted.crd in desired.brought.crds:
+        return _unchecked(comparison, wanted.crd), ()
     menders = [
         key
         for key, other in observed.comparisons.items()

@@ -159,6 +159,7 @@ def _obstacles(tasks: list[Task], desired: Desired, observed: Observed) -> list[
     if identity.anonymous and home.id == identity.id:
         obstacles.append(Cause.NEEDS_NAME.of())
     namespace = namespace_key(home.namespace)
-    if not observed.home_exists and not any(task.key == namespace for task in tasks):
+    coming = namespace in desired.brought.created or any(task.key == namespace for task in tasks)
+    if not observed.home_exists and not coming:
         obstacles.append(Cause.NO_HOME.of(home.namespace))
     return obstacles

@@ -3,10 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from core.desired.objects import Desired
+from core.model.brought import Brought
+from core.model.kinds import CRD
 from core.model.observed import Observed
-from core.model.plan import Plan
+from core.model.plan import APPLYING, Action, Plan
+
+# The server refuses an object that names one of these before it exists.
+_NEEDED_FIRST = (
+    "Namespace",
+    "ServiceAccount",
+    "PriorityClass",
+    "RuntimeClass",
+    "Service",
+    "Role",
+    "ClusterRole",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,3 +30,14 @@ class Proposal:
     plan: Plan
     desired: Desired = field(repr=False)
     observed: Observed = field(repr=False)
+
+    @cached_property
+    def brings(self) -> Brought:
+        """What a project that depends on this one can count on."""
+        tasks = [task for task in self.plan.tasks if task.action in APPLYING]
+        return Brought(
+            {t.key: self.desired.objects[t.key].body for t in tasks if t.key.group_kind == CRD},
+            frozenset(
+                t.key for t in tasks if t.action is Action.CREATE and t.key.kind in _NEEDED_FIRST
+            ),
+        )

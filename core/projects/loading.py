@@ -180,13 +180,15 @@ def _overridden(selection: Selection, config: Config) -> Config:
     ):
         if given and len(config.projects) > 1:
             raise InputError([Problem(f"{flag} is for one project; choose it with --project")])
+    narrows = config.is_fleet and not selection.sandbox
     projects = tuple(
         replace(
             project,
             name=selection.name or project.name,
             ref=Ref(selection.ref) if selection.ref else project.ref,
             default_namespace=selection.namespace or project.default_namespace,
-            context=selection.context or project.context,
+            context=project.context if narrows else selection.context or project.context,
+            contexts=project.contexts if narrows else (),
             inventory_policy=selection.inventory_policy or project.inventory_policy,
             helm=replace(
                 project.helm,
@@ -202,4 +204,4 @@ def _overridden(selection: Selection, config: Config) -> Config:
 
         if clashes := [text for _, text in same_identity(projects)]:
             raise InputError(Problem(f"with --namespace, {text}") for text in clashes)
-    return replace(config, projects=projects)
+    return replace(config, projects=projects, stages=config.stages if narrows else ())

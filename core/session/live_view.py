@@ -10,6 +10,7 @@ from collections.abc import Callable
 from core.cluster.client import Client, stop, together
 from core.cluster.errors import ApiError
 from core.desired.inputs import Inputs
+from core.model.brought import Brought
 from core.model.errors import ClusterError, GitopsError, InputError, as_failure
 from core.model.plan import Options
 from core.model.reasons import Cause
@@ -27,8 +28,15 @@ _CHART_SECONDS = 10.0
 
 class LiveView:
     def __init__(
-        self, reader: Reader, options: Options, publish: Callable[..., None], *, for_a_person: bool
+        self,
+        reader: Reader,
+        options: Options,
+        publish: Callable[..., None],
+        brought: Callable[[], Brought],
+        *,
+        for_a_person: bool,
     ) -> None:
+        self._brought = brought
         self.inputs: Inputs | None = None
         self.proposal: Proposal | None = None  # to look at, never to run
         self.cannot_write: str | None = None
@@ -165,16 +173,17 @@ class LiveView:
             await asyncio.sleep(pause or min(0.02 + time.process_time() - began, 1.0))
 
     async def _plan(self, inputs: Inputs) -> None:
-        current = self._current
+        current, brought = self._current, self._brought()
         if (
             current is None
             or self._start_over
             or current.observer.desired.inputs is not inputs
+            or current.observer.desired.brought != brought
             or await current.is_outdated()
         ):
             self._start_over = False
             self._publish(activity="reading the cluster")
-            observer = await self._reader.observe(lambda: asyncio.sleep(0, inputs))
+            observer = await self._reader.observe(lambda: asyncio.sleep(0, inputs), brought)
             await self._drop()
             current = self._current = WatchedPlan(
                 observer, self._reader, self._options, self._wake.set

@@ -12,7 +12,10 @@ from weakref import WeakKeyDictionary
 
 from core.approval import Approval, Flags, Policy, Requirements, Write, is_protected, requirements
 from core.cluster.client import stop
+from core.cluster.discovery import discover
+from core.cluster.live import LiveSet
 from core.desired.selection import unmatched
+from core.model.brought import NOTHING_BROUGHT, Brought
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
 from core.model.health import Health
 from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
@@ -47,11 +50,18 @@ class Project:
         self.run: Run | None = None
         self.jenkins: JenkinsView | None = None
         self.live_view: LiveView | None = None
+        self.dependencies: tuple[Project, ...] = ()
         self.view = ProjectView(reader.source.label, reader.project.context or "")
         self._on_change = on_change
         self._baselines: WeakKeyDictionary[Proposal, ProjectView] = WeakKeyDictionary()
         self._jenkins_task: asyncio.Task[None] | None = None
         self._publish()
+
+    @property
+    def context(self) -> str:
+        """Empty when it is the current one, and the kubeconfig has none."""
+        reader = self.reader
+        return reader.project.context or reader.jenkins_client.transport.target.context
 
     @property
     def last_contact(self) -> float | None:
@@ -66,12 +76,18 @@ class Project:
     async def follow(self, options: Options, *, for_a_person: bool) -> None:
         from core.session.live_view import LiveView  # a one-off command does without
 
-        self.live_view = LiveView(self.reader, options, self._publish, for_a_person=for_a_person)
+        self.live_view = LiveView(
+            self.reader, options, self._publish, self._brought, for_a_person=for_a_person
+        )
         try:
             await self.live_view.run()
         finally:
             self.live_view = None
             await stop(filter(None, [self._jenkins_task]))
+
+    def _brought(self) -> Brought:
+        watched = filter(None, (other._watched for other in self.dependencies))
+        return Brought.by_all(proposal.brings for proposal in watched)
 
     def refresh(self) -> None:
         if self.live_view is not None:
@@ -81,15 +97,21 @@ class Project:
         """Resolves the context, for a command that needs no plan."""
         self._publish(context=self.reader.client.transport.target.context)
 
-    async def propose(self, options: Options, *, verify: bool = False) -> Proposal:
-        """A plan from fresh reads of both sides."""
+    async def propose(
+        self,
+        options: Options,
+        *,
+        verify: bool = False,
+        brought: Brought = NOTHING_BROUGHT,
+        earlier: Proposal | None = None,
+    ) -> Proposal:
+        """A plan from fresh reads of both sides. A run checks it again without `brought`."""
         self.connect()
-        earlier = None
         if (live_view := self.live_view) is not None:
             await live_view.caught_up()
             earlier = live_view.proposal
         baseline = self.view
-        proposal = await self._plan(options, earlier, verify=verify)
+        proposal = await self._plan(options, earlier, verify=verify, brought=brought)
         self._baselines[proposal] = baseline
         if live_view is not None:
             current = True
@@ -151,6 +173,21 @@ class Project:
     async def health(self, proposal: Proposal) -> dict[ObjectKey, Health]:
         return await self.reader.health_reader().read_all(proposal)
 
+    async def health_now(self, proposal: Proposal) -> dict[ObjectKey, Health]:
+        """Of the objects of an earlier plan, which may have run since."""
+        client, desired, discovery = (
+            self.reader.client,
+            proposal.desired,
+            proposal.observed.discovery,
+        )
+        keys = [task.key for task in proposal.plan.tasks if task.key in desired.objects]
+        if not all(discovery.find(*key.group_kind) for key in keys):
+            discovery = await discover(client.transport)
+        live = LiveSet(client, desired.home.object_label)
+        await live.read({k: kind for k in keys if (kind := discovery.find(*k.group_kind))})
+        observed = replace(proposal.observed, live=live.snapshot())
+        return await self.health(replace(proposal, observed=observed))
+
     async def history(self) -> tuple[SyncRecord, ...]:
         self.connect()
         return await self.reader.history()
@@ -165,6 +202,8 @@ class Project:
     def start(self, proposal: Proposal, approval: Approval, pace: Pace) -> Run:
         options = proposal.plan.options
         self.reader.require_own_inventory()
+        if proposal.desired.brought != NOTHING_BROUGHT:
+            pace = replace(pace, plan_again=True)
 
         async def work(run: Run) -> str:
             held_at = None
@@ -190,7 +229,7 @@ class Project:
     def restart(self, plan: RestartPlan, approval: Approval, pace: Pace) -> Run:
         approval.require_covers(plan)
         client, health = self.reader.client, self.reader.health_reader()
-        deadline = self._deadline(pace.timeout) if pace.wait else None
+        deadline = self.deadline(pace.timeout) if pace.wait else None
         return self._begin(
             single_task(plan.key, lambda say: restart.restart(client, plan, health, deadline, say))
         )
@@ -212,7 +251,7 @@ class Project:
         approval.require_covers(action)
         controller, monitor = action.controller, self.reader.jenkins
         key = controller.key or ObjectKey("", "Jenkins", controller.namespace, controller.name)
-        seconds = min(self._deadline(timeout).left, 86400.0)
+        seconds = min(self.deadline(timeout).left, 86400.0)
         return self._begin(
             single_task(
                 key,
@@ -234,14 +273,19 @@ class Project:
             await asyncio.sleep(_JENKINS_SECONDS)
 
     async def _plan(
-        self, options: Options, earlier: Proposal | None, *, verify: bool = False
+        self,
+        options: Options,
+        earlier: Proposal | None,
+        *,
+        verify: bool = False,
+        brought: Brought = NOTHING_BROUGHT,
     ) -> Proposal:
         """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
         try:
             self._publish(activity="reading Git and the cluster")
             built = earlier.desired.inputs if earlier else None
             observer = await self.reader.observe(
-                lambda: self.reader.inputs(options.rollback_to, built)
+                lambda: self.reader.inputs(options.rollback_to, built), brought
             )
             same_build = observer.desired.inputs is built
             if earlier and same_build and observer.cluster == earlier.observed.cluster:
@@ -252,7 +296,7 @@ class Project:
         finally:
             self._publish(activity="")
 
-    def _deadline(self, timeout: float | None) -> Deadline:
+    def deadline(self, timeout: float | None) -> Deadline:
         own = Deadline.after(self.reader.project.reconcile_timeout, "reconcile_timeout")
         return min(own, Deadline.after(timeout, "--timeout"))
 

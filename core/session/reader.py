@@ -12,6 +12,7 @@ from core.cluster.client import Client, together
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
 from core.desired.inputs import Inputs
+from core.model.brought import Brought
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import ClusterError, GitopsError, InputError
@@ -27,6 +28,7 @@ from core.observe.observer import Observer
 from core.projects import ProjectSource, load_config
 from core.records.history import read_history
 from core.session.connections import Connections
+from core.session.placing import placed_projects
 from core.sync.health import HealthReader
 
 if TYPE_CHECKING:
@@ -126,7 +128,7 @@ class Reader:
             lambda: self.client, lambda: find_home(self.client, inputs), rollback=rollback
         )
 
-    async def observe(self, inputs: Callable[[], Awaitable[Inputs]]) -> Observer:
+    async def observe(self, inputs: Callable[[], Awaitable[Inputs]], brought: Brought) -> Observer:
         """The build and the first requests overlap. A fault in the files is reported first."""
         client = self.client
         building = asyncio.ensure_future(inputs())
@@ -140,7 +142,7 @@ class Reader:
         except BaseException:
             building.cancel()
             raise
-        observer = await Observer.open(client, await building, cluster, discovery)
+        observer = await Observer.open(client, await building, cluster, discovery, brought)
         used = {key.namespace for key in observer.desired.objects if key.namespace}
         self.namespaces = sorted(used | {observer.desired.inputs.namespace})
         self.connections.homes[self.project] = (cluster, observer.home.namespace, observer.home.id)
@@ -151,6 +153,10 @@ class Reader:
         """Two ids can lead to one repository. Such projects would prune each other's objects."""
         homes = self.connections.homes
         if (own := homes.get(self.project)) and list(homes.values()).count(own) > 1:
+            twins = [project for project, home in homes.items() if home == own]
+            if len({replace(project, context=None) for project in twins}) == 1:
+                names = " and ".join(sorted(str(project.context) for project in twins))
+                raise GitopsError(f"the contexts {names} lead to one cluster; list only one")
             raise GitopsError(
                 f'two projects of the config have the inventory "{own[2]}"; give each a `name`'
             )
@@ -161,7 +167,7 @@ class Reader:
         Raises if the config cannot be read now.
         """
         now = await asyncio.to_thread(load_config, self.selection, fresh=True)
-        return self.project in now.projects
+        return self.project in await asyncio.to_thread(placed_projects, self.selection, now)
 
     async def history(self) -> tuple[SyncRecord, ...]:
         """Works while the build is broken, which is when it is wanted most."""

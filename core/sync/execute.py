@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from core.approval import Approval
 from core.cluster.client import Client, together
 from core.cluster.live import LiveSet
+from core.model.errors import Refused
 from core.model.events import Notice
 from core.model.kinds import version_of
 from core.model.pace import Pace
@@ -49,8 +50,16 @@ async def execute(
         if unlocked.writes_nothing:
             return await unlocked.only_wait()
         created = await unlocked.create_state_namespace()
-        await run.unless_stopped(lock.acquire(lambda text: run.emit(Notice(text))))
-        if lock.waited or await _records_moved(client, proposal):
+        try:
+            await run.unless_stopped(lock.acquire(lambda text: run.emit(Notice(text))))
+        except Refused:
+            run.gave_way = pace.gives_way
+            raise
+        moved = await _records_moved(client, proposal)
+        if moved and pace.gives_way:
+            run.gave_way = True
+            raise Refused("another sync came first")
+        if moved or lock.waited:
             proposal = await run.unless_stopped(replan())
         locked = steps(proposal, client.fenced(lock.fence))
         return await locked.perform(created_state_namespace=created)

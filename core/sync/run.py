@@ -51,6 +51,7 @@ class Run:
         self.events: list[RunEvent] = []
         self.finished: RunFinished | None = None
         self.started_as: float | None = None  # the start time that the cluster's records give it
+        self.gave_way = False  # another run of the project came first
         self.listeners: list[Callable[[RunEvent], None]] = [lambda event: on_change()]
         self._stopped: asyncio.Future[GitopsError] = asyncio.get_running_loop().create_future()
         self._proceed = asyncio.Event()

@@ -8,16 +8,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from core.approval import Flags, grant, refusals
-from core.desired.selection import selection_hash
+from core.approval import Flags, grant
 from core.model.errors import GitopsError
 from core.model.events import Outcome, RunEvent, TaskProgress, TaskState
+from core.model.kinds import version_of
 from core.model.pace import Pace
 from core.model.plan import Action, Options, Phase, Plan, Work
-from core.model.view import Link
+from core.model.view import Link, SyncRecord
 from core.plan.proposal import Proposal
 from core.session.project import Project
 from core.sync.run import Run
+from core.watch.released import failures_of, is_unreleased, obstacle_to
+from core.watch.turns import Turns
 
 _FIRST_BACKOFF_SECONDS = 2.0
 _LONGEST_BACKOFF_SECONDS = 300.0
@@ -38,7 +40,8 @@ class Watching:
 
 
 class WatchLoop:
-    def __init__(self, project: Project, watching: Watching) -> None:
+    def __init__(self, project: Project, watching: Watching, turns: Turns) -> None:
+        self._turns = turns
         self._project = project
         self._watching = watching
         self._options = watching.options
@@ -52,6 +55,7 @@ class WatchLoop:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(_TICK_SECONDS)
+            self._turns.look()
             view, live_view = self._project.view, self._project.live_view
             if view.error is not None:
                 self._report(str(view.error))
@@ -64,30 +68,44 @@ class WatchLoop:
             self._said = state
 
     async def _consider(self, seen: Proposal) -> None:
-        plan, other = seen.plan, self._project.view.other_run
-        if obstacle := _obstacle(seen):
+        project, plan, view = self._project, seen.plan, self._project.view
+        other, unreleased = view.other_run, is_unreleased(seen, self._options)
+        if unreleased and (hold := self._turns.hold_on(project)):
+            return self._report(f"{plan.revision} is held: {hold.text}")
+        if obstacle := obstacle_to(seen):
             return self._report(obstacle)
         if other is not None and other.alive:
             return self._report(f"waiting for the {other.what} by {other.who}")
         if self._content != seen.desired.content:
             self._backoff = 0.0
         new = plan.revision.commit != plan.last_synced or seen.observed.inventory.head is None
-        unfinished = self._failed or other is not None
+        new |= unreleased and self._turns.leads(project)  # those behind it go by its records
+        failures = failures_of(view.history, seen.desired.content)
+        unfinished = self._failed or other is not None or (unreleased and bool(failures))
         if not (plan.work - {Work.HOOKS} or new or unfinished):
             return self._report(
                 f"{'in sync' if plan.in_sync else 'nothing to do'} at {plan.revision}"
             )
-        if time.monotonic() >= self._ended + self._backoff:
-            # Healing drift, or noting a commit that changes nothing, runs no hook.
-            hooks = self._is_unreleased(seen) and (unfinished or Work.OBJECTS in plan.work)
+        if time.monotonic() < self._ended + self._backoff or self._another_backs_off(failures):
+            return None
+        if unreleased and not await self._turns.may_start(project):
+            return None
+        # Healing drift, or noting a commit that changes nothing, runs no hook.
+        hooks = unreleased and (unfinished or Work.OBJECTS in plan.work)
+        self._turns.syncing.add(project)
+        try:
             await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
+        finally:
+            self._turns.syncing.discard(project)
         return None
 
-    def _is_unreleased(self, seen: Proposal) -> bool:
-        """Whether no sync of this content, or of this part of it, has succeeded yet."""
-        content, lineage = seen.desired.content, seen.observed.inventory.lineage
-        part = selection_hash(content, self._options)
-        return content != lineage.content and (part is None or part != lineage.selection)
+    def _another_backs_off(self, failures: list[SyncRecord]) -> bool:
+        """More replicas must not mean more attempts."""
+        own = self._project.run
+        if not failures or (own is not None and own.started_as == failures[0].started):
+            return False
+        pause = min(_FIRST_BACKOFF_SECONDS * 2 ** (len(failures) - 1), _LONGEST_BACKOFF_SECONDS)
+        return self._project.reader.client.transport.server_time() < failures[0].finished + pause
 
     async def _sync(self, seen: Proposal, options: Options) -> None:
         soon_again = time.monotonic() < self._ended + self._backoff + _CALM_SECONDS
@@ -99,14 +117,20 @@ class WatchLoop:
             if seen.plan.counts[Action.PRUNE] and not await self._may_prune(seen):
                 options = replace(options, prune=False)
             proposal = await self._project.propose(options)
-            if _obstacle(proposal) or proposal.desired.content != self._content:
-                return
+            if obstacle_to(proposal) or proposal.desired.content != self._content:
+                return None
+            if _another_came_first(seen, proposal):
+                return await self._catch_up()
             self._said = ""
             approval = grant(self._project.requirements(proposal.plan, self._watching.flags))
-            run = self._project.start(proposal, approval, self._watching.pace)
+            pace = replace(self._watching.pace, gives_way=True)
+            run = self._project.start(proposal, approval, pace)
             self._watching.started(self._project, proposal.plan, run)
             await self._until_superseded(run, proposal)
-            self._failed = (await run.wait()).outcome is not Outcome.SUCCEEDED
+            ending = await run.wait()
+            if run.gave_way:
+                return await self._catch_up()
+            self._failed = ending.outcome is not Outcome.SUCCEEDED
         except GitopsError as error:
             self._report(str(error))
             self._failed = True
@@ -121,6 +145,9 @@ class WatchLoop:
             self._backoff = 0.0
         if self._failed:
             self._say(f"trying again in {self._backoff:g} s")
+        return await self._catch_up()
+
+    async def _catch_up(self) -> None:
         if live_view := self._project.live_view:
             live_view.refresh()
             await live_view.caught_up()
@@ -159,10 +186,8 @@ class WatchLoop:
         return None
 
 
-def _obstacle(seen: Proposal) -> str | None:
-    plan, held_at = seen.plan, seen.observed.inventory.lineage.held_at
-    if held_at is not None and held_at == plan.revision.commit:
-        return f"held by a rollback until the ref moves from {held_at[:7]}"
-    if plan.dangers:
-        return f"halted: {plan.dangers[0]}. If so meant, run `sync --allow-dangerous` once"
-    return next((f"refused: {why}" for why in refusals(plan)), None)
+def _another_came_first(seen: Proposal, now: Proposal) -> bool:
+    """What was decided from `seen`, such as to run hooks, then no longer holds."""
+    under_way = now.observed.unfinished_run
+    moved = version_of(seen.observed.history_record) != version_of(now.observed.history_record)
+    return moved or (under_way is not None and under_way.alive)

@@ -9,7 +9,7 @@ import yaml
 
 from core.config import describe, parse_config
 from core.config.describing import json_schema
-from core.model.config import HealthTest, IgnoreRule, JenkinsConfig, ProjectConfig, Ref
+from core.model.config import HealthTest, IgnoreRule, JenkinsConfig, ProjectConfig, Ref, Stage
 from core.model.errors import InputError
 from core.yamlio import dump_documents
 
@@ -50,6 +50,9 @@ gitops:
     ignore_differences: [{group: "", kind: Service, json_pointers: [/spec/type]}]
     health: [{kind: Widget, healthy: {condition: Ready, values: [True]}}]
     hand_edit_managers: [lens]
+    depends_on: [base]
+  - {name: base, contexts: [dev, prod-*]}
+  rollout: {stages: [{contexts: [dev], soak: 300s, parallel: 2, pause: true}]}
 """
 
 
@@ -81,8 +84,10 @@ def test_defaults_are_the_agents():
 
 def test_every_field_can_be_set():
     config = parse_config(EVERYTHING, "c.yaml")
-    (read,) = config.projects
+    read, spread = config.projects
+    read = dataclasses.replace(read, contexts=spread.contexts)  # which excludes `context`
     assert [k for k, default in vars(ProjectConfig()).items() if vars(read)[k] == default] == []
+    assert config.stages == (Stage(("dev",), 300, 2, True),)
     assert (read.ref, read.reconcile_timeout) == (Ref("v1", "tag"), 300)
     assert read.ignore_differences == (IgnoreRule("Service", "", json_pointers=("/spec/type",)),)
     assert read.health[0].healthy == HealthTest("Ready", values=("True",))

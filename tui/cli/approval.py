@@ -32,6 +32,19 @@ async def ask(question: str) -> str:
     return ""
 
 
+class Questions:
+    """Worded to cover a whole rollout, so that a hundred plans do not ask a hundred times."""
+
+    def __init__(self, what: str, where: str) -> None:
+        self.what, self.where = what, where
+        self._answers: dict[str, str] = {}
+
+    async def ask_once(self, question: str) -> str:
+        if question not in self._answers:
+            self._answers[question] = await ask(question)
+        return self._answers[question]
+
+
 def require_writable(args: Namespace) -> None:
     if args.read_only:
         raise Refused(f"--read-only forbids {args.command}")
@@ -41,7 +54,9 @@ def flags_of(args: Namespace) -> Flags:
     return Flags(args.yes, tuple(getattr(args, "approve", None) or ()), args.context)
 
 
-async def approve(args: Namespace, project: Project, write: Write, what: str) -> Approval:
+async def approve(
+    args: Namespace, project: Project, write: Write, what: str, questions: Questions | None = None
+) -> Approval:
     """Returns when the write is approved, by a flag or by the user; else raises Refused."""
     flags = flags_of(args)
     needed = project.requirements(write, flags)
@@ -52,8 +67,11 @@ async def approve(args: Namespace, project: Project, write: Write, what: str) ->
             return grant(needed)
         ways = "--yes, or --approve DIGEST" if hasattr(args, "approve") else "--yes"
         raise Refused(f"there is no terminal to ask on; pass {ways}")
-    question = f"{what} on {write.context}"
+    question, answer = f"{what} on {write.context}", ask
+    if questions:
+        answer = questions.ask_once
+        question = f"{questions.what} on {write.context if needed.names else questions.where}"
     if not needed.names:
-        return grant(needed, [await ask(f"{question}? [y/N]")])
+        return grant(needed, [await answer(f"{question}? [y/N]")])
     prompts = (f"{question}: {name.why}. Type the {name.of}'s name:" for name in needed.names)
-    return grant(needed, [await ask(prompt) for prompt in prompts])
+    return grant(needed, [await answer(prompt) for prompt in prompts])

@@ -9,7 +9,7 @@ from core.model.times import format_time
 from core.model.view import SyncRecord
 from core.workspace import Project, Workspace
 from tui.cli import output
-from tui.cli.session import each_project, print_projects_json, with_workspace
+from tui.cli.session import each_project, name_json, print_projects_json, with_workspace
 
 
 def run(args: Namespace) -> int:
@@ -17,7 +17,7 @@ def run(args: Namespace) -> int:
         found, failed = await each_project(workspace, Project.history)
         if args.output == "json":
             described: list[dict[str, object]] = [
-                {"name": project.view.name, "history": list(map(_json, records))}
+                {**name_json(project), "history": list(map(_json, records))}
                 for project, records in found.items()
             ]
             print_projects_json(described, failed)

@@ -54,8 +54,8 @@ async def _repair(args: Namespace, project: Project) -> int:
         action = await project.propose_jenkins(controller, offered[0])
         _show(action)
         approval = await approve(args, project, action, action.title)
-        project.run_jenkins(action, approval, wait_for_builds=False)
-        if code := await see_through([project]):
+        started = project.run_jenkins(action, approval, wait_for_builds=False)
+        if code := await see_through(started):
             return code
         done.append(action.action)
 
@@ -75,13 +75,13 @@ def restart(args: Namespace) -> int:
             output.notice("notice: --wait-for-builds lets running builds finish first")
         action = replace(action, follows=not args.no_wait)
         approval = await approve(args, project, action, action.title)
-        project.run_jenkins(
+        started = project.run_jenkins(
             action,
             approval,
             wait_for_builds=args.wait_for_builds,
             timeout=args.timeout,
         )
-        return await see_through([project])
+        return await see_through(started)
 
     return with_workspace(args, command)
 

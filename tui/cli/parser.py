@@ -54,7 +54,7 @@ def _selection(parser: ArgumentParser) -> None:
     add("--name", help="the project's name, which decides what it may prune")
     add("--ref", help="a branch, tag or commit, in place of the files on disk")
     add("-n", "--namespace", help="the default namespace")
-    add("--context", help="the kubeconfig context")
+    add("--context", help="the kubeconfig context; of a fleet, several: canary,prod-*")
     add("--kubeconfig", metavar="FILE", help="in place of $KUBECONFIG")
     add("--inventory-policy", choices=INVENTORY_POLICIES, help="which live objects may be adopted")
     add("--read-only", action="store_true", help="send nothing that can change the cluster")
@@ -243,6 +243,7 @@ def selection_of(args: Namespace) -> Selection:
         kubeconfig=args.kubeconfig,
         inventory_policy=args.inventory_policy,
         read_only=args.read_only,
+        sandbox=getattr(args, "sandbox", False),
         trusted_hosts=tuple(args.trust_host),
         allow_exec=args.allow_exec,
         values_files=tuple(args.values),

@@ -3,31 +3,39 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Change, Phase, Plan, Task
 from core.workspace import Project, Workspace
-from tui.cli import output, plan_text
-from tui.cli.session import each_project, options_of, print_projects_json, with_workspace
+from tui.cli import fleet_text, output, plan_text
+from tui.cli.session import each_plan, options_of, print_projects_json, with_workspace
 
 
 def run(args: Namespace) -> int:
-    async def plan_of(project: Project) -> Plan:
-        return await project.explained(await project.propose(options_of(args)))
-
     async def command(workspace: Workspace) -> int:
-        plans, failed = await each_project(workspace, plan_of)
-        for project, plan in plans.items():
-            print_notices(project, plan)
+        plans, failed = await each_plan(workspace, options_of(args), Project.explained)
+        for together in by_project(workspace, plans):
+            for project, plan in together.items():
+                print_notices(project, plan)
             if args.output != "json":
-                lines = plan_text.plan_lines if args.output == "text" else plan_text.markdown_lines
-                output.result(lines(plan))
+                lines = (
+                    fleet_text.plan_lines if args.output == "text" else fleet_text.markdown_lines
+                )
+                output.result(lines(list(together.values())))
         if args.output == "json":
             print_projects_json([_plan_json(plan) for plan in plans.values()], failed)
         return 2 if failed else exit_code(plans.values())
 
     return with_workspace(args, command)
+
+
+def by_project(workspace: Workspace, plans: Mapping[Project, Plan]) -> list[dict[Project, Plan]]:
+    """Each project's plans for its clusters, in the order in which they would run."""
+    found: dict[str, dict[Project, Plan]] = {}
+    for project in filter(plans.__contains__, workspace.in_running_order()):
+        found.setdefault(project.reader.source.label, {})[project] = plans[project]
+    return list(found.values())
 
 
 def exit_code(plans: Iterable[Plan]) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from core.model.plan import Change, Plan, Task
@@ -33,15 +33,19 @@ def plan_lines(plan: Plan, *, verdicts: bool = False) -> Iterator[str | Line]:
 
 
 def markdown_lines(plan: Plan) -> Iterator[str | Line]:
-    """Outside text stays inside a code fence that it cannot close."""
-    texts = ("".join(one_line(text) for text, _ in line) for line in _body(plan, False))
-    body = [re.sub(r"^( +)([-+]) ", r"\2\1 ", text.removeprefix("  ")) for text in texts]
-    body.insert(0, heading(plan))
-    longest = max((len(run) for line in body for run in re.findall("`+", line)), default=0)
-    fence = "`" * max(3, longest + 1)
-    yield from (f"### {summary(plan)}", "", f"{fence}diff", *body, fence, "")
+    yield from fenced(summary(plan), heading(plan), _body(plan, False))
     if plan.has_work:
         yield from (f"Approve with `--approve {plan.digest}`", "")
+
+
+def fenced(title: str, first_line: str, lines: Iterable[Line]) -> Iterator[str]:
+    """Outside text stays inside a code fence that it cannot close."""
+    texts = ("".join(one_line(text) for text, _ in line) for line in lines)
+    body = [re.sub(r"^( +)([-+]) ", r"\2\1 ", text.removeprefix("  ")) for text in texts]
+    body.insert(0, first_line)
+    longest = max((len(run) for line in body for run in re.findall("`+", line)), default=0)
+    fence = "`" * max(3, longest + 1)
+    yield from (f"### {title}", "", f"{fence}diff", *body, fence, "")
 
 
 def progress_notice(other: SharedRun) -> str:
@@ -51,11 +55,18 @@ def progress_notice(other: SharedRun) -> str:
 
 
 def _body(plan: Plan, verdicts: bool) -> Iterator[Line]:
-    shown = [t for t in plan.tasks if verdicts or is_worth_showing(t)]
+    yield from steps_lines([t for t in plan.tasks if verdicts or is_worth_showing(t)], verdicts)
+    yield from warning_lines(plan)
+
+
+def steps_lines(shown: Iterable[Task], verdicts: bool) -> Iterator[Line]:
     for step, tasks in groupby(shown, key=lambda task: task.step):
         yield [(str(step), "title")]
         for task in tasks:
             yield from _task_lines(task, verdicts)
+
+
+def warning_lines(plan: Plan) -> Iterator[Line]:
     yield from ([(f"! danger: {danger}", "bad")] for danger in plan.dangers)
     yield from ([(f"! {obstacle}", "bad")] for obstacle in plan.obstacles)
     if plan.rolled_back:

@@ -26,8 +26,8 @@ def run(args: Namespace) -> int:
         plan = await project.propose_restart(workload_key(args.target, project.reader.namespace))
         output.result(f"{plan.key}  > {plan.context}: {'; '.join(plan.impact)}")
         approval = await approve(args, project, plan, f"Restart {plan.key}")
-        project.restart(plan, approval, Pace(wait=not args.no_wait, timeout=args.timeout))
-        return await see_through([project])
+        started = project.restart(plan, approval, Pace(wait=not args.no_wait, timeout=args.timeout))
+        return await see_through(started)
 
     return with_workspace(args, command)
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
+import shlex
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from core.model.events import (
     HookOutput,
@@ -20,10 +21,12 @@ from core.model.events import (
     TaskProgress,
     TaskState,
 )
-from core.model.text import one_line
-from core.workspace import Project, Run
-from tui.cli import output
+from core.model.plan import Plan
+from core.model.text import one_line, some_of
+from core.workspace import Onlooker, Project, Run, Workspace
+from tui.cli import output, plan_text
 from tui.cli.approval import ask
+from tui.cli.session import has_terminal
 
 
 class Printer:
@@ -102,16 +105,36 @@ def stopping_on_signals(
             loop.remove_signal_handler(number)
 
 
-async def see_through(projects: Sequence[Project]) -> int:
-    """Prints the run that each project has just started, and gives the exit code."""
-    runs = {project: project.run for project in projects if project.run}
+async def see_through(run: Run) -> int:
+    """Prints a run that has just started, and gives the exit code."""
+    Printer(run)
+    with stopping_on_signals(lambda resumable: run.abort(resumable=resumable)):
+        return int((await run.wait()).outcome is not Outcome.SUCCEEDED)
 
-    def abort(resumable: bool) -> None:
-        for run in runs.values():
-            run.abort(resumable=resumable)
 
-    for project, run in runs.items():
-        Printer(run, f"[{project.view.name}] " if len(runs) > 1 else "")
-    with stopping_on_signals(abort):
-        endings = await asyncio.gather(*(run.wait() for run in runs.values()))
-    return int(any(ending.outcome is not Outcome.SUCCEEDED for ending in endings))
+def onlooker(workspace: Workspace) -> Onlooker:
+    def prefix(project: Project | None) -> str:
+        return f"[{workspace.title(project)}] " if project and len(workspace.projects) > 1 else ""
+
+    def say(project: Project | None, text: str) -> None:
+        output.notice(prefix(project) + text)
+
+    def planned_anew(project: Project, plan: Plan) -> None:
+        say(project, "its plan has changed, now that its turn has come")
+        try:
+            output.result(plan_text.plan_lines(plan))
+        except OSError:
+            output.silence(sys.stdout)
+
+    def started(project: Project, run: Run) -> None:
+        Printer(run, prefix(project))
+
+    async def may_go_on(stage: int, contexts: list[str]) -> bool:
+        if not has_terminal():
+            flag = shlex.quote(",".join(contexts))
+            say(None, f"stage {stage} waits for a person: run it with --context {flag}")
+            return False
+        answer = await ask(f"Go on with stage {stage} ({some_of(contexts, 8)})? [y/N]")
+        return answer.lower() in ("y", "yes")
+
+    return Onlooker(say, planned_anew, started, may_go_on)

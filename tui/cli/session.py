@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 import sys
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE
 from core.model.errors import GitopsError, as_failure
 from core.model.plan import Options
-from core.workspace import Project, Workspace
+from core.model.text import some_of
+from core.workspace import Project, Proposal, Workspace
 from tui.cli import output
 from tui.cli.parser import selection_of
 
@@ -42,30 +43,55 @@ async def each_project(
     workspace: Workspace, job: Callable[[Project], Awaitable[Result]]
 ) -> tuple[dict[Project, Result], dict[Project, GitopsError]]:
     """Side by side. One project's failure is reported, and does not stop the others."""
+    return await outcomes_of(workspace, {project: job(project) for project in workspace.projects})
+
+
+async def each_plan(
+    workspace: Workspace, options: Options, job: Callable[[Project, Proposal], Awaitable[Result]]
+) -> tuple[dict[Project, Result], dict[Project, GitopsError]]:
+    plans = workspace.plan_all(lambda project, brought: project.propose(options, brought=brought))
+
+    async def with_plan(project: Project) -> Result:
+        return await job(project, await plans[project])
+
+    return await each_project(workspace, with_plan)
+
+
+async def outcomes_of(
+    workspace: Workspace, jobs: Mapping[Project, Awaitable[Result]]
+) -> tuple[dict[Project, Result], dict[Project, GitopsError]]:
     done: dict[Project, Result] = {}
     failed: dict[Project, GitopsError] = {}
-    projects = workspace.projects
-    outcomes = await asyncio.gather(*map(job, projects), return_exceptions=True)
-    for project, outcome in zip(projects, outcomes, strict=True):
+    outcomes = await asyncio.gather(*jobs.values(), return_exceptions=True)
+    for project, outcome in zip(jobs, outcomes, strict=True):
         if isinstance(outcome, Exception):
             failed[project] = as_failure(outcome)
         elif isinstance(outcome, BaseException):
             raise outcome
         else:
             done[project] = outcome
-    alike = not done and len(set(map(str, failed.values()))) == 1
-    for project, error in list(failed.items())[: 1 if alike else None]:
-        output.failure(error, None if alike else project.view.name)
+    alike: dict[str, list[Project]] = {}
+    for project, error in failed.items():
+        alike.setdefault(str(error), []).append(project)
+    for projects in alike.values():
+        names = some_of([workspace.title(project) for project in projects])
+        everyone = len(projects) == len(workspace.projects)
+        output.failure(failed[projects[0]], None if everyone else names)
     return done, failed
 
 
 def print_projects_json(
     described: list[dict[str, object]], failed: dict[Project, GitopsError]
 ) -> None:
-    """A project that failed has `error` and nothing else, so that it cannot pass for empty."""
+    """A project that failed has `error` and no content, so that it cannot pass for empty."""
     if described:
-        errors = [{"name": project.view.name, "error": str(e)} for project, e in failed.items()]
+        errors = [{**name_json(project), "error": str(e)} for project, e in failed.items()]
         output.result_json({"version": 1, "projects": [*described, *errors]})
+
+
+def name_json(project: Project) -> dict[str, object]:
+    where = {"context": project.context} if project.reader.config.is_fleet else {}
+    return {"name": project.view.name, **where}
 
 
 def options_of(args: Namespace) -> Options:

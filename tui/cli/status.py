@@ -9,21 +9,20 @@ from core.model.health import Health, HealthState
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Options, Plan, Task
 from core.model.reasons import Cause
-from core.workspace import Project, Workspace
+from core.workspace import Project, Proposal, Workspace
 from tui.cli import output, plan_text
 from tui.cli.plan import exit_code, key_json, print_notices, revision_json, surplus_json
-from tui.cli.session import each_project, print_projects_json, with_workspace
+from tui.cli.session import each_plan, print_projects_json, with_workspace
 
 _Status = tuple[Plan, dict[ObjectKey, Health]]
 
 
 def run(args: Namespace) -> int:
-    async def status_of(project: Project) -> _Status:
-        proposal = await project.propose(Options(hooks=False))
+    async def status_of(project: Project, proposal: Proposal) -> _Status:
         return proposal.plan, await project.health(proposal)
 
     async def command(workspace: Workspace) -> int:
-        found, failed = await each_project(workspace, status_of)
+        found, failed = await each_plan(workspace, Options(hooks=False), status_of)
         for project, (plan, health) in found.items():
             print_notices(project, plan)
             if args.output == "text":

@@ -31,7 +31,8 @@ def run(args: Namespace) -> int:
 async def _watch(args: Namespace, workspace: Workspace) -> int:
     options = replace(options_of(args), allow_dangerous=False)
     for project in workspace.projects:
-        project.connect()
+        if not project.reader.config.is_fleet:  # where one bad context stops no other
+            project.connect()
     stopped = asyncio.Event()
 
     def finish(resumable: bool) -> None:
@@ -40,9 +41,16 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
                 project.run.abort(resumable=True)
         stopped.set()
 
+    def say(project: Project, text: str) -> None:
+        output.notice(f"{time.strftime('%H:%M:%S')} [{workspace.title(project)}] {text}")
+
+    def print_run(project: Project, plan: Plan, started: Run) -> None:
+        say(project, f"{plan.revision}: {plan_text.summary(plan)}")
+        Printer(started, f"[{workspace.title(project)}] ")
+
     pace = Pace(wait=not args.no_wait, timeout=args.timeout)
     following = asyncio.create_task(
-        workspace.follow(Watching(options, flags_of(args), pace, _say, _print_run))
+        workspace.follow(Watching(options, flags_of(args), pace, say, print_run))
     )
     reported = None
     with stopping_on_signals(finish, on_hang_up=stopped.set):
@@ -57,12 +65,3 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
         finally:
             await stop([following])
     return 0
-
-
-def _say(project: Project, text: str) -> None:
-    output.notice(f"{time.strftime('%H:%M:%S')} [{project.view.name}] {text}")
-
-
-def _print_run(project: Project, plan: Plan, started: Run) -> None:
-    _say(project, f"{plan.revision}: {plan_text.summary(plan)}")
-    Printer(started, f"[{project.view.name}] ")

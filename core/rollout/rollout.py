@@ -1,0 +1,272 @@
+"""Starts each approved plan when its turn comes, and soaks each stage before the next."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from core.approval import Approval, Flags, grant
+from core.cluster.client import stop, together
+from core.config.durations import format_duration
+from core.fleet.order import Order, State, Turn, Wait
+from core.fleet.soak import complaint_about
+from core.model.errors import GitopsError, Refused, as_failure
+from core.model.events import Outcome
+from core.model.pace import Pace
+from core.model.plan import Plan
+from core.model.text import some_of
+from core.plan.proposal import Proposal
+from core.session.project import Project
+from core.sync.run import Run, RunFailed
+
+_LOOK_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Onlooker:
+    """Whom a rollout tells, and asks."""
+
+    say: Callable[[Project | None, str], None]
+    planned_anew: Callable[[Project, Plan], None]
+    started: Callable[[Project, Run], None]
+    may_go_on: Callable[[int, list[str]], Awaitable[bool]]  # with a stage, from 1, and its contexts
+
+
+@dataclass(frozen=True)
+class Ready:
+    """With neither an approval nor flags, it has nothing to do, and need only be healthy."""
+
+    proposal: Proposal
+    approval: Approval | None = None
+    # Flags that approve whatever the plan is, so it may be made anew when its turn comes.
+    flags: Flags | None = None
+
+    @property
+    def runs(self) -> bool:
+        return self.approval is not None or self.flags is not None
+
+    @property
+    def writes(self) -> bool:
+        plan = self.proposal.plan
+        return self.runs and (plan.has_work or plan.differs)
+
+
+class Rollout:
+    """Every project must be admitted or left out, before `run` or while it goes on."""
+
+    def __init__(
+        self, projects: Mapping[Turn, Project], order: Order, pace: Pace, onlooker: Onlooker
+    ) -> None:
+        self.pace = pace
+        self._projects, self._order, self._onlooker = projects, order, onlooker
+        self._turns = {project: turn for turn, project in projects.items()}
+        self._states = dict.fromkeys(projects, State.WAITING)
+        self._ready: dict[Turn, Ready] = {}
+        self._waited: set[Turn] = set()
+        self._wrote = False
+        self._went_well = True
+        self._aborted = False
+        self._let_in = {min(map(order.stage_of, projects), default=0)}
+        self._asked: set[int] = set()
+        self._soaked: set[int] = set()
+        self._jobs: set[asyncio.Task[None]] = set()
+        self._runs: list[Run] = []
+        self._moved = asyncio.Event()
+
+    def admit(self, project: Project, ready: Ready) -> None:
+        self._ready[self._turns[project]] = ready
+        self._moved.set()
+
+    def leave_out(self, project: Project) -> None:
+        """It has no plan, or none that may run. What comes after it does not run either."""
+        if self._states[turn := self._turns[project]] is State.WAITING:
+            self._set(turn, State.LEFT_OUT)
+
+    def abort(self, resumable: bool) -> None:
+        self._aborted = True
+        for run in self._runs:
+            run.abort(resumable=resumable)
+        self._moved.set()
+
+    async def run(self) -> bool:
+        """True when all that was admitted succeeded."""
+        try:
+            while not self._aborted:
+                self._moved.clear()
+                self._advance()
+                if not self._jobs and State.WAITING not in self._states.values():
+                    return self._went_well
+                await self._moved.wait()
+            await asyncio.gather(*(run.wait() for run in self._runs))
+            return False
+        finally:
+            await stop(self._jobs)
+
+    def _advance(self) -> None:
+        holds = self._order.holds(self._unplanned_aside(), self._let_in)
+        for turn in [t for t in self._order.turns if t in self._ready]:
+            if self._states[turn] is not State.WAITING:
+                continue
+            if (hold := holds.get(turn)) is None:
+                self._states[turn] = State.RUNNING
+                self._spawn(self._take_turn(turn))
+                continue
+            self._waited.add(turn)
+            if hold.for_good:
+                self._hold_back(
+                    turn, f"it {hold.text}" if hold.wait is not Wait.CYCLE else hold.text
+                )
+            elif (
+                hold.wait is Wait.PAUSE
+                and (number := self._order.stage_of(turn)) not in self._asked
+            ):
+                self._asked.add(number)
+                self._spawn(self._pause_before(number))
+        for number in set(range(len(self._order.stages))) - self._soaked:
+            turns = self._order.in_stage(number)
+            if turns and all(self._states[turn] is State.SYNCED for turn in turns):
+                self._soaked.add(number)
+                self._spawn(self._soak(number, turns))
+
+    def _unplanned_aside(self) -> dict[Turn, State]:
+        """A cluster that has not answered yet holds later stages back, but takes no place."""
+        return {
+            turn: State.UNPLANNED if state is State.WAITING and turn not in self._ready else state
+            for turn, state in self._states.items()
+        }
+
+    def _hold_back(self, turn: Turn, why: str) -> None:
+        if self._ready[turn].writes:
+            self._went_well = False
+            self._onlooker.say(self._projects[turn], f"not synced: {why}")
+        self._set(turn, State.LEFT_OUT)
+
+    async def _take_turn(self, turn: Turn) -> None:
+        try:
+            if self._ready[turn].runs:
+                well = await self._sync(turn)
+            else:
+                well = True
+                if self._any_writes(self._order.behind(turn)):
+                    await self._stay_healthy(turn, None)
+        except Exception as error:
+            well = False
+            self._onlooker.say(self._projects[turn], _ending(as_failure(error)))
+        self._went_well &= well
+        self._set(turn, State.SYNCED if well else State.FAILED)
+
+    async def _sync(self, turn: Turn) -> bool:
+        project, ready = self._projects[turn], self._ready[turn]
+        is_old = self._wrote and turn in self._waited
+        approval = ready.approval
+        if approval is None or (is_old and ready.flags):
+            ready, is_old = await self._renewed(project, ready), False
+            approval = grant(project.requirements(ready.proposal.plan, ready.flags))
+            self._ready[turn] = ready
+        if self._aborted:
+            return False
+        pace = replace(
+            self.pace,
+            wait=self.pace.wait or bool(self._order.behind(turn)),
+            plan_again=self.pace.plan_again or is_old,
+        )
+        self._wrote |= ready.writes
+        self._runs.append(run := project.start(ready.proposal, approval, pace))
+        self._onlooker.started(project, run)
+        return (await run.wait()).outcome is Outcome.SUCCEEDED
+
+    async def _renewed(self, project: Project, ready: Ready) -> Ready:
+        """The cluster may have moved. Git may not: a new commit has passed no earlier stage."""
+        then = ready.proposal
+        now = await project.propose(then.plan.options, earlier=then)
+        revision = now.plan.revision
+        same_commit = revision == then.plan.revision and revision.commit and not revision.dirty
+        if not same_commit and now.desired.content != then.desired.content:
+            raise Refused("the content in Git changed while it waited for its turn")
+        if now.plan.digest != then.plan.digest:
+            self._onlooker.planned_anew(project, now.plan)
+        return replace(ready, proposal=now)
+
+    async def _soak(self, number: int, turns: list[Turn]) -> None:
+        later = [turn for turn in self._order.turns if self._order.stage_of(turn) > number]
+        if self._any_writes(later):
+            if seconds := self._order.stages[number].soak:
+                self._onlooker.say(None, f"stage {number + 1} soaks for {format_duration(seconds)}")
+            until = time.monotonic() + seconds
+
+            async def soak(turn: Turn) -> None:
+                try:
+                    await self._stay_healthy(turn, until)
+                except Exception as error:
+                    self._onlooker.say(self._projects[turn], _ending(as_failure(error)))
+                    self._went_well = False
+                    self._set(turn, State.FAILED)
+                    raise _StageFailed from None
+
+            try:
+                await together(*map(soak, turns))
+            except _StageFailed:
+                return
+        for turn in turns:
+            self._set(turn, State.DONE)
+
+    async def _stay_healthy(self, turn: Turn, until: float | None) -> None:
+        """Returns once it is healthy, but not before `until`."""
+        project, proposal, said = self._projects[turn], self._ready[turn].proposal, ""
+        deadline = project.deadline(self.pace.timeout)
+        deadline = replace(deadline, at=deadline.at + max(0, (until or 0) - time.monotonic()))
+        while True:
+            left = (until or 0) - time.monotonic()
+            health = await project.health_now(proposal)
+            if complaint := complaint_about(health, soaking=until is not None):
+                if complaint.fatal:
+                    raise RunFailed(complaint.text)
+                if deadline.left <= 0:
+                    raise deadline.missed(complaint.text)
+                if complaint.text != said:
+                    self._onlooker.say(project, f"waiting: {(said := complaint.text)}")
+            elif left <= 0:
+                return
+            await asyncio.sleep(min(left, _LOOK_SECONDS) if left > 0 else _LOOK_SECONDS)
+
+    async def _pause_before(self, number: int) -> None:
+        turns = self._order.in_stage(number)
+        contexts = list(dict.fromkeys(turn.context for turn in turns))
+        if not self._any_writes(turns) or await self._onlooker.may_go_on(number + 1, contexts):
+            self._let_in.add(number)
+            return
+        self._went_well = False
+        self._onlooker.say(None, f"stopped before stage {number + 1}: {some_of(contexts, 8)}")
+        for turn in self._order.turns:
+            if self._order.stage_of(turn) >= number:
+                self._set(turn, State.LEFT_OUT)
+
+    def _any_writes(self, turns: list[Turn]) -> bool:
+        waiting = (turn for turn in turns if self._states[turn] is State.WAITING)
+        return any(turn not in self._ready or self._ready[turn].writes for turn in waiting)
+
+    def _set(self, turn: Turn, state: State) -> None:
+        self._states[turn] = state
+        self._moved.set()
+
+    def _spawn(self, job: Coroutine[Any, Any, None]) -> None:
+        def ended(task: asyncio.Task[None]) -> None:
+            self._jobs.discard(task)
+            self._moved.set()
+            if not task.cancelled() and isinstance(error := task.exception(), Exception):
+                self._onlooker.say(None, _ending(as_failure(error)))
+                self.abort(False)
+
+        self._jobs.add(task := asyncio.create_task(job))
+        task.add_done_callback(ended)
+
+
+class _StageFailed(Exception):
+    pass
+
+
+def _ending(error: GitopsError) -> str:
+    return f"{'refused' if isinstance(error, Refused) else 'failed'}: {error}"

@@ -1,0 +1,55 @@
+"""One project's plans for its clusters, as text or Markdown that shows each change once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from core.fleet.alike import shares
+from core.model.plan import Plan
+from core.model.text import counted, one_line
+from tui.cli import plan_text
+from tui.presentation.plan import is_worth_showing, summary
+from tui.widgets.lines import Line
+
+
+def plan_lines(plans: Sequence[Plan], *, verdicts: bool = False) -> Iterator[str | Line]:
+    if len(plans) == 1:
+        yield from plan_text.plan_lines(plans[0], verdicts=verdicts)
+        return
+    yield _heading(plans)
+    yield from _body(plans, verdicts)
+    yield from (one_line(f"Digest for {p.context}: {p.digest}") for p in plans if p.has_work)
+
+
+def markdown_lines(plans: Sequence[Plan]) -> Iterator[str | Line]:
+    if len(plans) == 1:
+        yield from plan_text.markdown_lines(plans[0])
+        return
+    out_of_sync = sum(not plan.in_sync for plan in plans)
+    title = f"{out_of_sync} of {len(plans)} clusters are not in sync"
+    yield from plan_text.fenced(title, _heading(plans), _body(plans, False))
+    if flags := " ".join(f"--approve {plan.digest}" for plan in plans if plan.has_work):
+        yield from (f"Approve with `{flags}`", "")
+
+
+def _heading(plans: Sequence[Plan]) -> str:
+    revisions = ", ".join(dict.fromkeys(str(plan.revision) for plan in plans))
+    return one_line(f"{plans[0].project}  {revisions}  > {counted(len(plans), 'cluster')}")
+
+
+def _body(plans: Sequence[Plan], verdicts: bool) -> Iterator[Line]:
+    shown = [(p.context, [t for t in p.tasks if verdicts or is_worth_showing(t)]) for p in plans]
+    for share in shares(shown):
+        names = ", ".join(share.contexts)
+        if len(share.contexts) == len(plans):
+            yield [(f"On all: {names}", "accent")]
+        else:
+            yield [(f"Only on {names}", "warning")]
+        yield from plan_text.steps_lines(share.tasks, verdicts)
+    outcomes: dict[tuple[str, tuple[Line, ...]], list[str]] = {}
+    for plan in plans:
+        warnings = tuple(map(tuple, plan_text.warning_lines(plan)))
+        outcomes.setdefault((summary(plan), warnings), []).append(plan.context)
+    for (text, lines), contexts in outcomes.items():
+        yield [(f"{', '.join(contexts)}: {text}", "")]
+        yield from lines
