@@ -7,6 +7,7 @@ import zlib
 
 from tests.support.manifests import workload
 from tests.support.site import config_map, hook, secret
+from tests.sweeps.secret_origins import Origins
 
 OLD, NEW = "canary-first-5be1", "canary-second-c07d"
 FORMS = [
@@ -58,3 +59,25 @@ def test_no_output_screen_log_cache_or_record_holds_a_secret(site, terminal, hom
     assert [form for form in FORMS if any(form in text for text in said)] == []
     for folder in (".cache", ".local/state"):
         assert stat.S_IMODE((home / folder / "gitops-tui").stat().st_mode) == 0o700
+
+
+def test_no_screen_holds_a_copy_of_a_secret(site, terminal):
+    def commit(value):
+        files = Origins(site, None).local_secret(value, ["data", "env", "argument"])
+        for name, text in files.items():
+            site.repo.write(name, text)
+        site.repo.commit()
+
+    for value in (f"{OLD}-0", OLD):
+        commit(value)
+        site.sync()
+    commit(NEW)
+    screen = terminal(*site.words("console"), columns=160, rows=60)
+    said = []
+    for keys in ("", "v", "v", "8", "9", "6", ["enter"]):
+        screen.press(*keys)
+        screen.wait_for("succeeded" if keys == "6" else "(hidden)")
+        screen.pause(0.3)
+        said.append(screen.text)
+    assert len(set(said)) == len(said)
+    assert [form for form in FORMS if any(form in text for text in said)] == []

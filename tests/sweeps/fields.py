@@ -23,9 +23,9 @@ def content(body):
 def locate(body, path):
     """The keys and positions that a plan's path stands for in this object, or None."""
     place = []
-    for quoted, item, plain in _STEP.findall(path):
-        step = _position(body, item) if item else quoted or plain
-        if step is None or not (item or (isinstance(body, dict) and step in body)):
+    for quoted, item, plain in (found.groups() for found in _STEP.finditer(path)):
+        step = quoted or plain if item is None else _position(body, item)
+        if step is None or not (item is not None or (isinstance(body, dict) and step in body)):
             return None
         place.append(step)
         body = body[step]
