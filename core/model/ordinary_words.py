@@ -6,43 +6,50 @@ import re
 
 _WORDS = frozenset(
     """
-    a accept access account action active add address admin administrator admission after agent
-    alert all allow already always an analytics and annotation any api app application apply archive
-    are argument as at attempt auth authentication author authorization automatic available backend
-    backoff backup balancer basic batch be bearer because before binding block branch broker bucket
-    build but by cache can canary cannot capacity certificate change channel character chart check
-    claim client close cluster collector command commit common complete component condition config
-    configmap configuration configure conflict connect connection console consumer contain container
-    content context control controller could create credential critical cronjob current custom
-    customer daemon daemonset dashboard data database deadline debug declare default define delete
-    denied deploy deployer deployment describe desired developer development different digest
-    direct directory disable docker document does domain download driver duplicate during dynamic
-    elastic elasticsearch email empty enable endpoint engine entry environment error event example
-    exceed execute exist expect expire exporter external fail failure false feature field file
-    filter finish folder for forbidden format found from frontend gateway general generate generic
-    github gitlab global google grafana group guest has have header health healthy host hostname
-    http https identity ignore image immutable import in include index information ingress initial
-    input insecure install instance integer integration internal interval invalid inventory is
-    issuer it jenkins job key kind kubernetes label latest leader length level limit line list
-    listen loadbalancer local localhost log logging login main manage management manager manifest
-    manual mariadb master match maximum may member memory message metadata method metric migrate
-    migration minimum missing mode module mongodb monitor mount must mysql name namespace network
-    never no node none normal not notification null number object of off offline on online only
-    opaque operation operator option optional or oracle order origin output owner package parameter
-    password patch path payment pending permission pipeline plain plaintext platform plugin pod
-    policy port postgres postgresql prefer preview primary private probe process prod producer
-    product production profile progress project prometheus protocol provider proxy public queue
-    quota rabbitmq read reader readonly ready reason record redis refuse region registry reject
-    release remote remove replace replica replication replicator report repository request require
-    resource response restart restore result retry return revision role rollback rollout root router
-    rule run runner running runtime sample sandbox schedule scheduler schema script search second
-    secondary secret secure security select selector server service session setting should simple
-    source spec specified stable stage staging standalone standard start statefulset static status
-    storage stream string succeed success support sync system table target template tenant terminate
-    test than that the this timeout to token true type unable unauthorized unavailable unexpected
-    unknown unsupported update upgrade upload use user username valid validate validation value
-    variable verbose verify version viewer volume wait warning was webhook website when with without
-    worker workflow workspace write writer yes
+    a accept access account accounting action active add address admin administrator admission adopt
+    after agent alert all allow already always an analytics anchor and annotation another answer any
+    api app application applied apply approve archive are argument as at attempt auth authentication
+    author authorization automatic available backend backoff backup balancer basic batch be bearer
+    because before begin belong billing binary binding block blocked branch broker bucket build but
+    by cache calling can canary cannot capacity catalog certificate change channel character chart
+    check claim client close cluster collector command commit common complete component compute
+    condition config configmap configuration configure conflict connect connection console consumer
+    contain container content context control controller could create credential critical cronjob
+    current custom customer daemon daemonset damage dashboard data database deadline debug declare
+    decrypt default define definition degraded delete denied dependency deploy deployer deployment
+    describe desired developer development different digest direct directory disable docker document
+    does domain download driver duplicate during dynamic earlier effect either elastic elasticsearch
+    email empty enable encrypt endpoint engine entry environment error event example exceed execute
+    exist expand expect expire exporter expression external fail failure false feature fetch field
+    file filter finalizer finance finish folder follow for forbidden format found from frontend
+    gateway general generate generic github gitlab gitops global google grafana group guest has have
+    header health healthy history host hostname http https identity ignore image immutable import in
+    include indentation index information ingress initial input insecure install instance integer
+    integration internal interrupt interval invalid inventory is issuer it jenkins job key kind
+    kubeconfig kubernetes kustomization kustomize label latest leader legacy length level limit line
+    list listen literal loadbalancer local localhost log logging login lookup main manage management
+    manager manifest manual mapping mariadb marker marketing master match maximum may member memory
+    message metadata method metric migrate migration minimum missing mode module mongodb monitor
+    mount must mysql name namespace need negative neither nested network never no node none normal
+    not nothing notification null number object of off offline on online only opaque operation
+    operator option optional or oracle order origin other output outside owner package parameter
+    parse parsing password patch path pattern payment pending permission pipeline plain plaintext
+    platform plugin pod policy port postgres postgresql prefer preview primary private probe process
+    prod producer product production profile progress project prometheus protect protocol provider
+    proxy prune public queue quota quote rabbitmq random read reader readonly ready reason record
+    redirect redis refresh refuse region registry regular reject relative release remote remove
+    render repeat replace replacement replica replication replicator report reporting repository
+    request require resource response restart restore result retry return revision role rollback
+    rollout root router rule run runner running runtime sample sandbox scalar scanning schedule
+    scheduler schema script search second secondary secret secure security select selector sequence
+    server service session setting setup several shipping should simple single source space spec
+    specified specify stable stage staging standalone standard start statefulset static status
+    stopped storage stream string succeed success support suspend sync system table target template
+    tenant terminate test testing than that the this timeout to token true trust type unable
+    unauthorized unavailable unchanged unexpected unknown unsupported update upgrade upload use user
+    username valid validate validation value variable verbose verify version viewer volume wait
+    warning was webhook website when whether with within without worker workflow workspace write
+    writer written yes
     """.split()  # noqa: SIM905
 )
 _ONE_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")

@@ -124,8 +124,15 @@ class Redactor:
         return _without(spans, text)
 
     def problem(self, problem: Problem) -> Problem:
-        excerpt = tuple((number, self(line)) for number, line in problem.excerpt)
+        excerpt = tuple((number, self.source_line(line)) for number, line in problem.excerpt)
         return replace(problem, message=self(problem.message), excerpt=excerpt)
+
+    def source_line(self, line: str) -> str:
+        """A word that somebody typed in a harmless line did not come from a Secret."""
+        spans = self._spans(line)
+        return _without(
+            (s for s in spans if not is_word(line[slice(*s)]) or _is_assigned(line, *s)), line
+        )
 
     def copies_in(self, body: Json) -> frozenset[str]:
         """The secret values that are known to have been put in this object, ordinary ones too."""

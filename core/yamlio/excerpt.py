@@ -59,7 +59,9 @@ def problem_at(message: str, file: str, line: int, text: str) -> Problem:
     for start, end in pairwise([0, *starts, len(lines)]):
         wanted = start < last and end >= first
         shown += _quoted_document(lines[start:end]) if wanted else [""] * (end - start)
-    excerpt = (_secrets_of(text)(content)[:_LINE_LIMIT] for content in shown[first - 1 : last])
+    excerpt = (
+        _secrets_of(text).source_line(content)[:_LINE_LIMIT] for content in shown[first - 1 : last]
+    )
     return Problem(message, file, line, tuple(enumerate(excerpt, first)))
 
 

@@ -42,11 +42,13 @@ def project(repo):
     return Site(repo, "default", None, kubeconfig="/dev/null")
 
 
-def test_an_error_in_a_file_with_a_secret_can_be_read(project):
-    pod = "kind: Pod\nspec:\n  args:\n  - serve\n  - --key=canary-5be1\n  args: []\n"
-    project.repo.write("a.yaml", f"{SECRET.replace('nginx', 'serve')}  b: canary-5be1\n---\n{pod}")
+@pytest.mark.parametrize("word", ["serve", "duplicate", "keycloak"])
+def test_an_error_in_a_file_with_a_secret_can_be_read(project, word):
+    pod = f"kind: Pod\nspec:\n  args:\n  - {word}\n  - --key=canary-5be1\n  args: []\n"
+    project.repo.write("a.yaml", f"{SECRET.replace('nginx', word)}  b: canary-5be1\n---\n{pod}")
     said = project.run("build").expect(2).text
-    assert "- serve" in said and "--key=" in said and "canary" not in said
+    assert f"- {word}" in said and 'duplicate key "args"' in said
+    assert "--key=" in said and "canary" not in said
 
 
 @pytest.mark.parametrize(
