@@ -25,6 +25,7 @@ sweep: $(READY)
 bench: $(READY)
 	$(BIN)/python -m tests.bench.cluster
 	$(BIN)/python -m tests.bench.build
+	$(BIN)/python -m tests.bench.diff
 	$(BIN)/python -m tests.bench.console
 
 helm-charts: $(READY)

@@ -18,6 +18,7 @@ from core.projects import load_config, stop_fetches
 from core.rollout.planning import Plans, Propose, answered, plan_all
 from core.rollout.rollout import Onlooker, Ready, Rollout
 from core.session.connections import Connections
+from core.session.diffs import Diffs
 from core.session.placing import placed_projects
 from core.session.project import Project
 from core.session.reader import Reader
@@ -53,6 +54,7 @@ class Workspace:
         self.order = Order({})
         self._turns: dict[Turn, Project] = {}
         self.config_error: GitopsError | None = None
+        self.diffs = Diffs(selection)
         self._selection = selection
         self._on_change = on_change or (lambda: None)
         self._connections = Connections(selection, lend_terminal)

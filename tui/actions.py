@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from core.model.health import HealthState
-from tui import commands, menus
+from tui import commands, comparison, menus
 from tui.console import Action, Console
 from tui.dialogs.dry_run import DryRunDialog
 from tui.widgets.viewport import FAR
@@ -123,6 +123,10 @@ ACTIONS: tuple[Action, ...] = (
           lambda c: c.open(menus.container_picker(c))),
     _look("wrap", "W", "Logs: wrap long lines, or cut them", commands.toggle_wrap),
     _look("timestamps", "@", "Logs: show or hide each line's time", commands.toggle_timestamps),
+    _look("compare_commit", "D", "Compare every project with another commit",
+          lambda c: c.open(comparison.base_picker(c)), _planned),
+    _look("compare_environment", "E", "Compare the project with another environment",
+          lambda c: c.open(comparison.environment_picker(c)), _planned),
     _look("copy", "c", "Copy the object's name, or the pane's text", commands.copy),
 
     _other("projects", "o", "Overview of all projects", lambda c: c.open(menus.overview(c)),

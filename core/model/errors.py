@@ -39,6 +39,14 @@ class SourceError(GitopsError):
     """The folder or the Git repository cannot be read."""
 
 
+class NoSuchFolder(SourceError):
+    """A commit lacks the folder that was asked for."""
+
+
+class NoSuchProject(InputError):
+    """The config has none of that name."""
+
+
 class ClusterError(GitopsError):
     """The cluster cannot be reached, or refused a request."""
 

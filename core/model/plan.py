@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -169,6 +170,11 @@ class Task:
         return Step(self.phase, self.wave)
 
 
+def renames_in(tasks: Iterable[Task]) -> dict[tuple[str, str], Task]:
+    """Generated objects whose content changed, by namespace and new name."""
+    return {task.key[2:]: task for task in tasks if task.renamed_from and task.changes}
+
+
 @dataclass(frozen=True)
 class Step:
     """One wave of one phase."""
@@ -228,8 +234,7 @@ class Plan:
 
     @cached_property
     def renames(self) -> dict[tuple[str, str], Task]:
-        """Generated objects whose content changed, by namespace and new name."""
-        return {t.key[2:]: t for t in self.tasks if t.renamed_from and t.changes}
+        return renames_in(self.tasks)
 
     @cached_property
     def differs(self) -> bool:

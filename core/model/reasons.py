@@ -160,6 +160,9 @@ class Cause(StrEnum):
     )
     HELM_RECORDS_UNREADABLE = "helm_records_unreadable", "Helm cannot be made to forget {0}: {1}"
 
+    # Two environments are compared.
+    PAIRED = "paired", "compared with {0}"
+
     # A plan cannot run.
     FORBIDDEN = "forbidden", "forbidden: you may not {0}"
     RECORDS_FORBIDDEN = (

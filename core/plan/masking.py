@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from core.desired.objects import Desired
 from core.desired.secret_fields import Field, fields_of, tag, tags_in
 from core.model.keys import Json
 from core.model.kinds import SECRET
-from core.model.observed import Observed
 from core.model.plan import Action, Task
 from core.model.reasons import Reason
 from core.model.redactor import Redactor
 from core.model.secrets import MASK, is_secret, secret_values
 from core.model.spellings import is_ordinary, value_in_line
+
+if TYPE_CHECKING:
+    from core.desired.objects import Desired
+    from core.model.observed import Observed
 
 
 def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Observed) -> list[Task]:

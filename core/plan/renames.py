@@ -4,22 +4,30 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Protocol
 
 from core.compare.changes import list_changes
 from core.desired.normalise import without_bookkeeping
-from core.desired.objects import DesiredObject
-from core.model.keys import Json, ObjectKey
+from core.model.build import Manifest
+from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CONFIG_MAP, SECRET
 from core.model.plan import Action, Task
 
 _GENERATED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
 
 
+class Wanted(Protocol):
+    @property
+    def manifest(self) -> Manifest: ...
+    @property
+    def body(self) -> Json: ...
+
+
 def pair_renames(
     tasks: list[Task],
-    desired: dict[ObjectKey, DesiredObject],
+    desired: Mapping[ObjectKey, Wanted],
     live: Callable[[ObjectKey], Json | None],
 ) -> None:
     """Both tasks stay, since one object is created and another deleted."""
@@ -37,7 +45,9 @@ def pair_renames(
     for stem, (new_index, *rivals) in created.items():
         if rivals or stem not in leaving:
             continue
-        old_index, body = max(leaving[stem], key=lambda e: e[1]["metadata"]["creationTimestamp"])
+        old_index, body = max(
+            leaving[stem], key=lambda each: str(dig(each[1], "metadata", "creationTimestamp"))
+        )
         old, new = tasks[old_index], tasks[new_index]
         wanted = desired[new.key]
         before = without_bookkeeping(body)

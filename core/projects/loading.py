@@ -12,7 +12,7 @@ from core.build.files import FileCache
 from core.config import parse_config
 from core.config.urls import hide_credentials, is_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
-from core.model.errors import InputError, Problem, SourceError
+from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.keys import dig
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place
@@ -167,7 +167,7 @@ def _chosen(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:
     ]
     if not chosen and selection.project != selection.name:
         wanted = hide_credentials(selection.project)
-        raise InputError([Problem(f'no project "{wanted}"; there is {", ".join(labels)}')])
+        raise NoSuchProject([Problem(f'no project "{wanted}"; there is {", ".join(labels)}')])
     return tuple(chosen) or config.projects
 
 
@@ -185,7 +185,7 @@ def _overridden(selection: Selection, config: Config) -> Config:
         replace(
             project,
             name=selection.name or project.name,
-            ref=Ref(selection.ref) if selection.ref else project.ref,
+            ref=Ref(selection.ref) if selection.ref and not selection.keeps_refs else project.ref,
             default_namespace=selection.namespace or project.default_namespace,
             context=project.context if narrows else selection.context or project.context,
             contexts=project.contexts if narrows else (),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
-from core.model.errors import SourceError
+from core.model.errors import NoSuchFolder, SourceError
 from core.model.source import Snapshot
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository, is_bare, work_tree_of
@@ -37,7 +37,7 @@ class Place:
         root, revision = checkout.root, checkout.revision
         folder = root / self.path
         if not os.path.isdir(folder) or not folder.resolve().is_relative_to(root):
-            raise SourceError(f"{revision} has no folder {self.path}")
+            raise NoSuchFolder(f"{revision} has no folder {self.path}")
         origin = checkout.repository.origin(revision.commit) if with_origin else None
         return Snapshot(root, self.path, revision, origin, confined=True)
 

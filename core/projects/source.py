@@ -31,12 +31,18 @@ _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
 
 
 class ProjectSource:
-    def __init__(self, selection: Selection, config: Config, project: ProjectConfig) -> None:
+    def __init__(
+        self,
+        selection: Selection,
+        config: Config,
+        project: ProjectConfig,
+        files: FileCache | None = None,
+    ) -> None:
         self.label = label_of(selection, config, project)
         self._project = project
         self._locator = Locator(selection, config)
         self._may_run_plugins = selection.allow_exec or config.named_by_user
-        self._files = FileCache(selection.trusted_hosts)
+        self._files = files or FileCache(selection.trusted_hosts)
         self._building = threading.RLock()
         self._changes = ChangeCounter()
         self._built: tuple[Snapshot, Build] | None = None

@@ -15,6 +15,7 @@ from core.cluster.client import stop
 from core.cluster.discovery import discover
 from core.cluster.live import LiveSet
 from core.desired.selection import unmatched
+from core.diff.origins import MOST_BLAMED, Origins
 from core.model.brought import NOTHING_BROUGHT, Brought
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
 from core.model.health import Health
@@ -27,7 +28,6 @@ from core.model.view import ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
 from core.plan.proposal import Proposal
 from core.plan.rollback import rollback_target
-from core.session.origins import with_origins
 from core.session.proposing import propose
 from core.session.reader import Reader
 from core.sync import restart
@@ -41,7 +41,6 @@ if TYPE_CHECKING:
 
 _JENKINS_SECONDS = 4.0
 # Each file costs a call to git.
-_MOST_BLAMED_OBJECTS = 40
 
 
 class Project:
@@ -153,16 +152,20 @@ class Project:
             return task
         if task.action is Action.HOOK:
             task = await self.inspector.hook_since_last_run(task)
-        return await asyncio.to_thread(with_origins, task, proposal, self.reader.source)
+        return await asyncio.to_thread(self._origins(proposal).added_to, task)
 
     async def explained(self, proposal: Proposal) -> Plan:
         """The plan with the origin of every change."""
         plan = proposal.plan
-        blame = sum(bool(task.changes) for task in plan.tasks) <= _MOST_BLAMED_OBJECTS
-        tasks = (
-            with_origins(task, proposal, self.reader.source, blame=blame) for task in plan.tasks
-        )
+        blame = sum(bool(task.changes) for task in plan.tasks) <= MOST_BLAMED
+        origins = self._origins(proposal)
+        tasks = (origins.added_to(task, blame=blame) for task in plan.tasks)
         return replace(plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
+
+    def _origins(self, proposal: Proposal) -> Origins:
+        objects, inputs = proposal.desired.objects, proposal.desired.inputs
+        renames = proposal.plan.renames
+        return Origins(self.reader.source, inputs.snapshot, inputs.build, objects, renames)
 
     async def commits_since(self, proposal: Proposal) -> tuple[Commit, ...]:
         last, snapshot = proposal.plan.last_synced, proposal.desired.inputs.snapshot

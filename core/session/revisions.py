@@ -30,10 +30,6 @@ def tasks_between(
             tasks.append(
                 Task(key, Action.UPDATE, changes=changes, before=before, after=wanted.body)
             )
-    pair_renames(
-        tasks,
-        new.objects,
-        lambda key: was[key] | {"metadata": was[key]["metadata"] | {"creationTimestamp": ""}},
-    )
+    pair_renames(tasks, new.objects, was.get)
     redactor = Redactor.of(*(each.inputs.build for each in (old, new) if each))
     return tuple(hide_secrets(task, redactor) for task in tasks)

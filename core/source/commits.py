@@ -36,6 +36,18 @@ def _is_ancestor(repository: Path, older: str, newer: str) -> bool:
     return git.ask(repository, "merge-base", "--is-ancestor", older, newer) is not None
 
 
+def fork_point(repository: Path, one: str | None, other: str | None) -> str | None:
+    """None if they share no commit that the repository has."""
+    return git.ask(repository, "merge-base", one, other) if one and other else None
+
+
+def branches(repository: Path, limit: int) -> list[str]:
+    """Those of its remotes too, the latest first."""
+    options = ("--sort=-committerdate", f"--count={limit}", "--format=%(refname:lstrip=2)")
+    listed = git.run(repository, "for-each-ref", *options, "refs/heads", "refs/remotes")
+    return [name for name in listed.splitlines() if not name.endswith("/HEAD")]
+
+
 def commits_between(repository: Path, old: str, new: str, limit: int) -> tuple[Commit, ...]:
     """Newest first. Empty when the repository does not have `old`."""
     if not SHA.fullmatch(old) or not commit_of(repository, old):

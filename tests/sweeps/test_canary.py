@@ -5,9 +5,11 @@ import json
 import re
 import shutil
 import zlib
+from types import SimpleNamespace
 
 import pytest
 
+from core.diff.tasks import compare_objects
 from core.plan.planner import make_plan
 from tests.support.sops import AgeKey
 from tests.sweeps.secret_origins import ORIGINS, SHAPES, SINKS, Origins, encoded
@@ -23,6 +25,7 @@ SYNC = ("sync", "--yes", "--timeout", "20s", *FLAGS)
 LOOKS = [
     ("plan", "-o", "json"),
     ("plan", "-o", "markdown"),
+    ("diff", "--base", "HEAD~", "-o", "markdown"),
     ("sync", "--dry-run"),
     ("status",),
     ("config",),
@@ -69,6 +72,7 @@ class Project:
                 self.is_refused = "refused" in step["sinks"]
                 if self.changes > 1:
                     self.run("plan")
+                    self.run("diff", "--base", "HEAD~", "-o", "json")
             case "sync" if self.files:
                 self.commit(self.files)
                 if (result := self.run(*SYNC)).code and not self.is_refused:
@@ -78,6 +82,7 @@ class Project:
             case "remove":
                 self.commit({})
                 self.run("plan", *FLAGS)
+                self.run("diff", "--ref", "HEAD~", "--base", "HEAD")
             case "break" if self.files:
                 self.commit(self.with_slips(step["slips"]))
                 if self.run("plan").out:
@@ -137,14 +142,19 @@ class Project:
 
 @pytest.fixture
 def plans(monkeypatch):
-    """Every plan that the commands make."""
+    """Every plan and diff that the commands make."""
     made = []
 
     def noting(*arguments, **options):
         made.append(make_plan(*arguments, **options))
         return made[-1]
 
+    def noting_diff(*arguments, **options):
+        made.append(SimpleNamespace(tasks=compare_objects(*arguments, **options)))
+        return made[-1].tasks
+
     monkeypatch.setattr("core.session.proposing.make_plan", noting)
+    monkeypatch.setattr("core.diff.project.compare_objects", noting_diff)
     return made
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -131,6 +133,12 @@ def _build(parser: ArgumentParser) -> None:
     add("--inventory-only", action="store_true", help="only a kustomization's inventory object")
 
 
+def _diff(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--base", metavar="REF", help="another commit; REF... is where this branch left REF")
+    add("--against", metavar="FOLDER", help="another environment")
+
+
 def _plan(parser: ArgumentParser) -> None:
     parser.add_argument("--prune-only", action="store_true", help="the plan of `prune`")
 
@@ -170,6 +178,10 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "console": ("the console; the default", (*_PROJECT, _rehearsal, _theme)),
     "demo": ("the console on a sandbox and a sample repository", (_theme, _demo)),
     "build": ("print the objects as YAML; needs no cluster", (*_PROJECT, _build)),
+    "diff": (
+        "two builds compared; needs no cluster",
+        (*_PROJECT, _diff, _formats("text", "json", "markdown")),
+    ),
     "plan": ("what a sync would do", (*_PLANNING, _plan, _formats("text", "json", "markdown"))),
     "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync)),
     "prune": ("only delete what left Git", (*_PLANNING, _approval)),
@@ -182,6 +194,8 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "sandbox": ("run a throwaway cluster and print its kubeconfig's path", ()),
     "completion": ("print a shell's completion script", (_completion,)),
 }
+# Scripts may still use these words as a SOURCE.
+_ONCE_FOLDERS = ("discover", "diff", "show", "approve", "freeze")
 
 
 def make_parser(only: str | None = None) -> ArgumentParser:
@@ -224,7 +238,16 @@ def parse(arguments: Sequence[str]) -> Namespace:
         return make_parser().parse_args(words)
     rest = _from_first_word(words)
     command = words.pop(-len(rest)) if rest and rest[0] in _COMMANDS else "console"
+    if command in _ONCE_FOLDERS and os.path.exists(command):
+        _hint_at_folder(command, words)
     return make_parser(command).parse_args([command, *words])
+
+
+def _hint_at_folder(command: str, words: list[str]) -> None:
+    """Only where the whole line would suit the console."""
+    if not make_parser("console").parse_known_args(["console", command, *words])[1]:
+        hint = f"`{command}` is a command; the folder of that name is opened as ./{command}"
+        print(f"notice: {hint}", file=sys.stderr)
 
 
 def command_like(word: str) -> str | None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 
-from core.model.keys import ObjectKey
-from core.model.plan import Action, Change, Phase, Plan, Task
+from core.model.plan import Action, Plan
 from core.workspace import Project, Workspace
 from tui.cli import fleet_text, output, plan_text
 from tui.cli.session import each_plan, options_of, print_projects_json, with_workspace
+from tui.cli.task_json import task_json
 
 
 def run(args: Namespace) -> int:
@@ -59,48 +59,10 @@ def revision_json(plan: Plan) -> dict[str, object]:
     }
 
 
-def key_json(key: ObjectKey) -> dict[str, object]:
-    return {"group": key.group, "kind": key.kind, "namespace": key.namespace, "name": key.name}
-
-
-def surplus_json(task: Task) -> list[dict[str, object]]:
-    return [{"path": each.path, "manager": each.manager} for each in task.surplus]
-
-
 def _plan_json(plan: Plan) -> dict[str, object]:
     return revision_json(plan) | {
         "digest": plan.digest,
         "dangers": list(map(str, plan.dangers)),
         "obstacles": list(map(str, plan.obstacles)),
-        "tasks": [_task_json(task) for task in plan.tasks],
-    }
-
-
-def _task_json(task: Task) -> dict[str, object]:
-    return {
-        "action": task.action,
-        "phase": Phase.SYNC if task.phase is Phase.PRUNE else task.phase,
-        "wave": task.wave,
-        **key_json(task.key),
-        "reason": task.reason and str(task.reason),
-        "changes": [_change_json(change) for change in task.changes],
-        "impact": task.impact,
-        "notes": list(map(str, task.notes)),
-        "warnings": task.warnings,
-        "takes": [key_json(taken.key) for taken in task.takes],
-        "surplus": surplus_json(task),
-        "renamed_from": task.renamed_from.name if task.renamed_from else None,
-    }
-
-
-def _change_json(change: Change) -> dict[str, object]:
-    origin, owner = change.origin, change.owner
-    return {
-        "path": change.path,
-        "live": change.live,
-        "desired": change.desired,
-        "origin": str(origin) if origin else None,
-        "commit": origin.commit if origin else None,
-        "manager": owner.manager if owner else None,
-        "managed_at": owner.time if owner else None,
+        "tasks": [task_json(task) for task in plan.tasks],
     }

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import TYPE_CHECKING
 
+from core.model.keys import Json
 from core.model.plan import Change, Plan, Task
 from core.model.text import one_line
 from core.model.times import format_time
-from core.model.view import SharedRun
+from tui.cli.markdown import fence_for, markdown_text
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
 from tui.presentation.plan import action_label, is_worth_showing, remarks, rolled_back, summary
+from tui.presentation.syntax import yaml_text
 from tui.widgets.lines import Line
+
+if TYPE_CHECKING:
+    from core.model.view import SharedRun
 
 __all__ = ["heading", "markdown_lines", "plan_lines", "progress_notice", "summary"]
 
@@ -39,12 +44,8 @@ def markdown_lines(plan: Plan) -> Iterator[str | Line]:
 
 
 def fenced(title: str, first_line: str, lines: Iterable[Line]) -> Iterator[str]:
-    """Outside text stays inside a code fence that it cannot close."""
-    texts = ("".join(one_line(text) for text, _ in line) for line in lines)
-    body = [re.sub(r"^( +)([-+]) ", r"\2\1 ", text.removeprefix("  ")) for text in texts]
-    body.insert(0, first_line)
-    longest = max((len(run) for line in body for run in re.findall("`+", line)), default=0)
-    fence = "`" * max(3, longest + 1)
+    body = [first_line, *map(markdown_text, lines)]
+    fence = fence_for(body)
     yield from (f"### {title}", "", f"{fence}diff", *body, fence, "")
 
 
@@ -74,10 +75,22 @@ def warning_lines(plan: Plan) -> Iterator[Line]:
 
 
 def _task_lines(task: Task, verdicts: bool) -> Iterator[Line]:
+    yield from task_head(task, verdicts)
+    yield from (line for change in task.changes for line in field_lines(change))
+
+
+def field_lines(change: Change) -> list[Line]:
+    return [[_INDENT, *line] for line in _change_lines(change)]
+
+
+def manifest_lines(body: Json | None) -> list[Line]:
+    return [[_INDENT, ("+ ", "added"), (line, "added_line")] for line in yaml_text(body).lines]
+
+
+def task_head(task: Task, verdicts: bool = False) -> Iterator[Line]:
     accepted = "  (accepted by the server)" * (verdicts and task.server_checked)
     yield [("  ", ""), *action_label(task), (str(task.key), "title"), (accepted, "dim")]
     yield from ([_INDENT, (text, role)] for _, text, role in remarks(task))
-    yield from ([_INDENT, *line] for change in task.changes for line in _change_lines(change))
 
 
 def _change_lines(change: Change) -> Iterator[Line]:

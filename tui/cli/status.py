@@ -11,8 +11,9 @@ from core.model.plan import Action, Options, Plan, Task
 from core.model.reasons import Cause
 from core.workspace import Project, Proposal, Workspace
 from tui.cli import output, plan_text
-from tui.cli.plan import exit_code, key_json, print_notices, revision_json, surplus_json
+from tui.cli.plan import exit_code, print_notices, revision_json
 from tui.cli.session import each_plan, print_projects_json, with_workspace
+from tui.cli.task_json import key_json, surplus_json
 
 _Status = tuple[Plan, dict[ObjectKey, Health]]
 

@@ -7,13 +7,12 @@ import asyncio
 from core.model.errors import as_failure
 from core.model.view import SyncRecord
 from tui.background import Background
-from tui.dialogs.dialog import Dialog
+from tui.dialogs.diffs import DiffsDialog
 from tui.panes.summary import error_lines
 from tui.panes.sync_history import record_lines
 from tui.panes.whole_plan import Diffs
 from tui.project_screen import ProjectScreen
-from tui.widgets.bars import hints, rule
-from tui.widgets.field import Press
+from tui.widgets.bars import rule
 from tui.widgets.lines import BLANK, Line, prose
 
 
@@ -52,32 +51,15 @@ class _Changes(Diffs):
         return lines + ([] if self.tasks else prose("The objects are the same.", width, "dim"))
 
 
-class PastSyncDialog(Dialog):
+class PastSyncDialog(DiffsDialog):
     gives_way = True
 
     def __init__(self, screen: ProjectScreen, background: Background, record: SyncRecord) -> None:
-        super().__init__()
-        self.title, self._screen = f"{record.what.capitalize()} #{record.number}", screen
-        self.scroll = changes = _Changes(screen, background, record)
-        self._reading = background.start(changes.read())
+        changes = _Changes(screen, background, record)
+        super().__init__(screen, changes, background.start(changes.read()))
+        self.title = f"{record.what.capitalize()} #{record.number}"
 
-    def close(self) -> None:
-        super().close()
-        self._reading.cancel()
-
-    def rows(self, width: int, most: int) -> list[Line]:
-        return self.scroll.window(width + 1, most, True)
-
-    def press(self, press: Press) -> bool:
-        if press.key == "v":
-            self._screen.diff.restyle(self._screen.diff.style.next_mode())
-        elif press.key in ("n", "N"):
-            self.scroll.jump(1 if press.key == "n" else -1)
-        else:
-            return super().press(press)
-        return True
-
-    def foot(self, width: int) -> list[Line]:
+    def keys(self) -> list[tuple[str, str]]:
         status = self._screen.status
         back = [] if status.view.read_only else [(status.keys["rollback"], "roll back to it…")]
-        return [hints([("Esc", "close"), ("n", "next object"), ("v", "view"), *back], width)]
+        return super().keys() + back

@@ -11,6 +11,8 @@ from tui.widgets.field import Field, Press
 from tui.widgets.lines import Line, plain, prose
 from tui.widgets.viewport import ListView
 
+_IN_NAME = 2  # the last rank at which the typed words stand in a name
+
 
 class Choice(NamedTuple):
     name: str
@@ -44,19 +46,30 @@ def _rank(choice: Choice, query: str) -> int | None:
 
 
 class Picker(Dialog):
-    def __init__(self, title: str, choices: Sequence[Choice], start: int = 0) -> None:
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[Choice],
+        start: int = 0,
+        typed: Callable[[str], Choice] | None = None,
+    ) -> None:
+        """With `typed`, any text can be chosen."""
         super().__init__()
-        self.title, self._choices = title, choices
+        self.title, self._choices, self._typed = title, choices, typed
         self._field = Field()
         self._list = _Choices()
         self._list.rows, self._list.cursor = choices, start
+
+    def offer(self, choices: Sequence[Choice]) -> None:
+        self._choices = choices
+        self._narrow()
 
     def head(self, width: int) -> list[Line]:
         return [[(": ", "key"), *self._field.line(width - 2)]]
 
     def rows(self, width: int, most: int) -> list[Line]:
         # As tall as the whole list, so that the box holds still while one types.
-        tall = sum(len(choice.lines(width - 1)) for choice in self._choices)
+        tall = sum(len(choice.lines(width - 1)) for choice in self._choices) + bool(self._typed)
         return self._list.window(width + 1, min(most, tall, 24), True)
 
     def foot(self, width: int) -> list[Line]:
@@ -70,7 +83,10 @@ class Picker(Dialog):
         query = self._field.text.lower().strip()
         ranks = ((_rank(choice, query), n) for n, choice in enumerate(self._choices))
         ranked = sorted((rank, n) for rank, n in ranks if rank is not None)
-        self._list.rows, self._list.cursor = [self._choices[n] for _, n in ranked], 0
+        rows, text = [self._choices[n] for _, n in ranked], self._field.text.strip()
+        if self._typed and text and all(text != choice.name for choice in rows):
+            rows.insert(sum(rank <= _IN_NAME for rank, _ in ranked), self._typed(text))
+        self._list.rows, self._list.cursor = rows, 0
 
     def press(self, press: Press) -> bool:
         moves = {"down": 1, "tab": 1, "up": -1, "shift+tab": -1, "pagedown": 10, "pageup": -10}

@@ -45,6 +45,9 @@ class Diffs(TextView):
     def opening(self, width: int) -> list[Line]:
         return []
 
+    def lead_in(self, task: Task, width: int) -> list[Line]:
+        return []
+
     def heading(self, task: Task, width: int) -> Line:
         look = look_of(task)
         left = [(f" {look.sign} ", look.role), (str(task.key), "title")]
@@ -64,7 +67,8 @@ class Diffs(TextView):
         self.stops = [len(opening) + stop for stop in self._stops]
 
     async def _section(self, task: Task, style: Style, width: int) -> list[Line]:
-        lines = [self.heading(task, width), *remark_lines(remarks(task, in_console), width)]
+        lines = [*self.lead_in(task, width), self.heading(task, width)]
+        lines += remark_lines(remarks(task, in_console), width)
         if task.changes or (task.action in _WHOLE and not task.renamed_to):
             lay_out = partial(page_of, task, style, width, self.now, titles=self.titles)
             lines += (

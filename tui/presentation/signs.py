@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from core.model.events import Outcome, TaskState
 from core.model.health import Health, HealthState
 from core.model.jenkins import Verdict
 from core.model.plan import Action, Task
-from core.model.view import SharedTask
 from tui.widgets.lines import Line
+
+if TYPE_CHECKING:
+    from core.model.view import SharedTask
 
 
 class Look(NamedTuple):

@@ -1,0 +1,1 @@
+"""Two commits or two environments compared, with no cluster. It blocks."""

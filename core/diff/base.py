@@ -1,0 +1,155 @@
+"""`diff --base`: every project, against what another commit makes of it."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from core.diff.inputs import Trees
+from core.diff.project import Pair, Side, compare_all
+from core.diff.sides import Repositories, Version, versions_of
+from core.model.config import Config, Ref, Selection
+from core.model.diff import Diff, ProjectDiff
+from core.model.errors import GitopsError, NoSuchFolder, NoSuchProject, SourceError
+from core.projects import load_config
+from core.projects.places import Place, source_place
+from core.source import commits
+from core.source.checkout import Checkout
+from core.source.local import LocalRepository
+
+FORK_POINT = "..."
+
+
+def diff_with_base(selection: Selection, base: str) -> Diff:
+    """A `base` that ends in three dots means where the branch left it, as in Git."""
+    if not (name := base.removesuffix(FORK_POINT)):
+        raise GitopsError("--base needs a branch, tag or commit")
+    selection, missing = replace(selection, keeps_refs=True), None
+    try:
+        config = load_config(selection)
+    except NoSuchProject as error:  # the branch may have removed it
+        whole = Selection(selection.source, selection.config, ref=selection.ref, keeps_refs=True)
+        config, missing = replace(load_config(whole), projects=()), error
+    sides = _Sides(selection, config, name, at_fork_point=name != base)
+    new, old = versions_of(selection, config), sides.base_versions()
+    if missing and not old:
+        raise missing
+    if len(old) == len(new) == 1 and not any(
+        v.project.name for v in (*old.values(), *new.values())
+    ):
+        old = dict(zip(new, old.values(), strict=True))
+    work = [sides.work(label, old.get(label), new.get(label)) for label in {**new, **old}]
+    return Diff(compare_all(work), sides.notices)
+
+
+class _Sides:
+    def __init__(
+        self, selection: Selection, config: Config, base: str, *, at_fork_point: bool
+    ) -> None:
+        self._selection, self._config = selection, config
+        self._repositories = Repositories()
+        self._home = source_place(selection, config.home)
+        self._head = Ref(selection.ref) if selection.ref else None
+        self._trees = cache(Trees)
+        self.notices: tuple[str, ...] = ()
+        self._base = self._checkout_of(base, at_fork_point)
+        self._base_ref = Ref(self._base.revision.commit or base)
+
+    def _checkout_of(self, name: str, at_fork_point: bool) -> Checkout:
+        home, repositories = self._home, self._repositories
+        base = repositories.checkout(home, Ref(name))
+        if self._head is None and home.folder:
+            head = repositories.revision_on_disk(home.repository).commit
+        else:
+            head = repositories.checkout(home, self._head).revision.commit
+        tip = base.revision.commit
+        fork = tip if head == tip else commits.fork_point(base.repository.folder, tip, head)
+        if at_fork_point and fork is None:
+            raise SourceError(
+                f"no commit is known to be shared with {name}; fetch more history, if the "
+                f"clone is shallow, or compare with its tip: --base {name}"
+            )
+        if at_fork_point and fork and fork != tip:
+            return repositories.checkout(home, Ref(fork))
+        if fork and fork != tip:
+            self.notices = (
+                f"{name} has commits that this revision lacks, and they show as undone; "
+                f"compare with {name}{FORK_POINT} to see this branch's changes alone",
+            )
+        return base
+
+    def base_versions(self) -> dict[str, Version]:
+        """A config or values file that the user named is read from the base too, if it has it."""
+        selection, config = self._selection, self._config
+        values = (name for given in selection.values_files for name in given.split(","))
+        selection = replace(
+            selection, ref=self._base_ref.name, values_files=tuple(map(self._in_base, values))
+        )
+        if config.named_by_user and config.home:
+            file = self._in_base(str(config.file))
+            selection = replace(selection, source=str(config.home), config=file)
+        try:
+            return versions_of(selection, load_config(selection))
+        except (NoSuchFolder, NoSuchProject):
+            return {}
+        except GitopsError as error:
+            raise GitopsError(f"in the base, {self._base.revision}: {error}") from None
+
+    def _in_base(self, name: str) -> str:
+        repository, file = self._home.repository, Path(os.path.realpath(name))
+        if isinstance(repository, LocalRepository) and file.is_relative_to(repository.folder):
+            twin = self._base.root / file.relative_to(repository.folder)
+            if os.path.isfile(twin) and twin.resolve().is_relative_to(self._base.root):
+                return str(twin)
+        return name
+
+    def work(self, label: str, old: Version | None, new: Version | None) -> Pair | ProjectDiff:
+        """The result itself, where nothing needs to be built."""
+        base, was, now = str(self._base.revision), None, None
+        try:
+            now = self._side(new, self._head) if new else None
+        except GitopsError as error:
+            return ProjectDiff(label, base=base, error=error)
+        try:
+            with suppress(NoSuchFolder):
+                was = self._side(old, self._base_ref) if old else None
+        except GitopsError as error:
+            return ProjectDiff(label, base=base, error=error, error_in_base=True)
+        if was is None and now is None:
+            return ProjectDiff(label, base=base, built=False)
+        if was and was.snapshot.root != self._base.root:
+            base = str(was.snapshot.revision)
+        pair = Pair(was, now, base)
+        return pair.unbuilt() if was and now and self._same_inputs(was, now) else pair
+
+    def _side(self, version: Version, ref: Ref | None) -> Side:
+        own = version.in_own_repository()
+        if own and _follows_the_branch(own.project.ref, self._home):
+            version = own.at(ref)
+        return Side(version, version.snapshot(self._repositories))
+
+    def _same_inputs(self, old: Side, new: Side) -> bool:
+        was, now = (replace(side.version.project, ref=None) for side in (old, new))
+        if was != now or old.snapshot.path != new.snapshot.path:
+            return False
+        if old.snapshot.root == new.snapshot.root:
+            return True
+        trees = self._trees(old.snapshot.root, new.snapshot.root)
+        return trees.same_inputs(now, old.snapshot, new.snapshot)
+
+
+def _follows_the_branch(ref: Ref | None, home: Place) -> bool:
+    """A project that is pinned to a tag or a commit changes only when its pin does."""
+    if ref is None or ref.kind != "any":
+        return ref is None or ref.kind == "branch"
+    assert home.repository is not None
+    if commits.SHA.fullmatch(ref.name):
+        return False
+    try:
+        home.repository.resolve(Ref(ref.name, "tag"))
+    except SourceError:
+        return True
+    return False

@@ -1,0 +1,94 @@
+"""A build's objects as they are compared when no cluster can say more of them."""
+
+from __future__ import annotations
+
+import base64
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from core.build.kustomize.schema import builtin
+from core.model.build import Build, Manifest
+from core.model.directives import BadDirective, Directives, read_directives
+from core.model.errors import InputError, Problem
+from core.model.generated import Generated
+from core.model.helm_hooks import never_runs, read_chart_directives
+from core.model.keys import FieldPath, Json, ObjectKey, dig
+from core.model.kinds import CRD, SECRET
+from core.model.plan import Phase, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Built:
+    manifest: Manifest
+    body: Json
+    step: Step
+
+
+def objects_of(build: Build, namespace: str) -> dict[ObjectKey, Built]:
+    unscoped = _cluster_kinds() | {
+        (str(dig(m.body, "spec", "group")), str(dig(m.body, "spec", "names", "kind")))
+        for m in build.manifests
+        if m.body["kind"] == CRD[1] and dig(m.body, "spec", "scope") == "Cluster"
+    }
+    objects: dict[ObjectKey, Built] = {}
+    for manifest in build.manifests:
+        if manifest.release and never_runs(manifest.body):
+            continue
+        body = manifest.body
+        for each in manifest.generated:
+            body = _with_generated(body, each.path, each)
+        key = ObjectKey.of(body)
+        home = "" if key.group_kind in unscoped else key.namespace or namespace
+        metadata = {name: value for name, value in body["metadata"].items() if name != "namespace"}
+        body = body | {"metadata": metadata | ({"namespace": home} if home else {})}
+        if key.group_kind == SECRET:
+            body = _with_data_alone(body)
+        key, number = key._replace(namespace=home), 1
+        name = key.name
+        while key in objects:  # hooks may share a generateName, and a chart's objects a name
+            number += 1
+            key = key._replace(name=f"{name} ({number})")
+        directives = _directives(build, manifest)
+        step = Step((*directives.hook_phases, Phase.SYNC)[0], directives.wave)
+        objects[key] = Built(manifest, body, step)
+    return objects
+
+
+@cache
+def _cluster_kinds() -> frozenset[tuple[str, str]]:
+    names = (name.split("/") for name, scoped in builtin()["namespaced"].items() if not scoped)
+    return frozenset(("".join(parts[:-2]), parts[-1]) for parts in names)
+
+
+def _directives(build: Build, manifest: Manifest) -> Directives:
+    if manifest.release:
+        return read_chart_directives(manifest.body, manifest.release)[0]
+    try:
+        return read_directives(manifest.body)
+    except BadDirective as error:
+        origin = build.locate(manifest, ("metadata", "annotations", error.annotation))
+        message = f"{ObjectKey.of(manifest.body)}: {error}"
+        raise InputError([Problem(message, origin.file, origin.line)]) from None
+
+
+def _with_generated(value: Any, path: FieldPath, generated: Generated) -> Any:
+    if not path:
+        return generated.shown
+    step, copy = path[0], value.copy()
+    with suppress(LookupError):  # a post-renderer may have dropped it
+        copy[step] = _with_generated(value[step], path[1:], generated)
+    return copy
+
+
+def _with_data_alone(secret: Json) -> Json:
+    """Moving a value between stringData and data changes nothing in a cluster."""
+    texts, data = secret.get("stringData"), secret.get("data") or {}
+    if not (isinstance(texts, dict) and isinstance(data, dict)):
+        return secret
+    encoded = {
+        name: base64.b64encode(str("" if text is None else text).encode()).decode()
+        for name, text in texts.items()
+    }
+    return {k: v for k, v in secret.items() if k != "stringData"} | {"data": data | encoded}

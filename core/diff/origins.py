@@ -1,0 +1,60 @@
+"""The file, line and commit behind each changed field."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from core.model.build import Build, Origin
+from core.model.keys import ObjectKey
+from core.model.plan import Change, Task
+from core.model.source import Snapshot
+from core.plan.renames import Wanted
+from core.projects import ProjectSource
+
+MOST_BLAMED = 40  # objects; each costs a call to git
+
+
+@dataclass(frozen=True)
+class Origins:
+    source: ProjectSource
+    snapshot: Snapshot
+    build: Build
+    objects: Mapping[ObjectKey, Wanted]
+    renames: Mapping[tuple[str, str], Task]  # as in a plan
+
+    def added_to(self, task: Task, *, blame: bool = True) -> Task:
+        """It blocks."""
+        if task.key not in self.objects or not task.changes:
+            return task
+        changes = (replace(c, origin=self._of(task.key, c, blame)) for c in task.changes)
+        return replace(task, changes=tuple(changes))
+
+    def _of(self, key: ObjectKey, change: Change, blame: bool) -> Origin:
+        # A reference to a generated name moves because the generator's input did.
+        name = change.desired
+        if isinstance(name, str) and (renamed := self.renames.get((key.namespace, name))):
+            key, change = renamed.key, renamed.changes[0]
+        origin = self.build.locate(self.objects[key].manifest, change.position)
+        origin = _at_first_new_line(origin, change, self.snapshot.root)
+        commit = self.source.blame(self.snapshot, origin.file, origin.line) if blame else None
+        return replace(origin, commit=commit)
+
+
+def _at_first_new_line(origin: Origin, change: Change, root: Path) -> Origin:
+    """A text of many lines starts on one that is often older than the change."""
+    if not (isinstance(change.live, str) and isinstance(change.desired, str)):
+        return origin
+    old, new = set(change.live.split("\n")), change.desired.split("\n")
+    added = next((line.strip() for line in new if line not in old and line.strip()), None)
+    if len(new) < 2 or added is None:
+        return origin
+    try:
+        lines = (root / origin.file).read_text("utf-8").split("\n")
+    except (OSError, ValueError):  # such as a file of a remote base
+        return origin
+    for number, line in enumerate(lines[origin.line - 1 :][: len(new) + 1], origin.line):
+        if line.strip() == added:
+            return replace(origin, line=number)
+    return origin

@@ -1,0 +1,93 @@
+"""One side of a diff: a config's projects, and the files of each."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from core.build.files import FileCache
+from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.model.source import Revision, Snapshot
+from core.projects import ProjectSource
+from core.projects.identity import label_of
+from core.projects.places import Locator, Place, source_place, url_of
+from core.source.checkout import Checkout, Repository
+from core.source.local import LocalRepository
+
+
+class Repositories:
+    """Asks Git once for what all projects of a repository share."""
+
+    def __init__(self) -> None:
+        self._checkouts: dict[tuple[Path, Ref | None], Checkout] = {}
+        self._on_disk: dict[Path, Revision] = {}
+
+    def checkout(self, place: Place, ref: Ref | None) -> Checkout:
+        if place.repository is None:
+            return place.checkout(ref)  # it says why there is none
+        if (key := (place.repository.folder, ref)) not in self._checkouts:
+            found = self._checkouts[key] = place.checkout(ref)
+            self._checkouts[key[0], Ref(found.revision.commit or "")] = found
+        return self._checkouts[key]
+
+    def revision_on_disk(self, repository: Repository | None) -> Revision:
+        if not isinstance(repository, LocalRepository):
+            return Revision()
+        if repository.folder not in self._on_disk:
+            status = repository.status()
+            self._on_disk[repository.folder] = replace(status.revision, dirty=bool(status.changed))
+        return self._on_disk[repository.folder]
+
+
+@dataclass(frozen=True)
+class Version:
+    """A project as one side has it."""
+
+    selection: Selection
+    config: Config
+    project: ProjectConfig
+    label: str
+
+    @property
+    def place(self) -> Place:
+        return Locator(self.selection, self.config).place_of(self.project)
+
+    @property
+    def namespace(self) -> str:
+        return self.project.default_namespace or "default"
+
+    def at(self, ref: Ref | None) -> Version:
+        return replace(self, project=replace(self.project, ref=ref))
+
+    def in_own_repository(self) -> Version | None:
+        """None if its files are not in SOURCE's repository. A config may name that by its URL."""
+        place, home = self.place, source_place(self.selection, self.config.home)
+        if place.repository is None or home.repository is None:
+            return None
+        if place.repository.folder == home.repository.folder:
+            return self
+        if place.folder is None and home.folder is not None:
+            own, other = url_of(home), url_of(place)
+            if own and other and own.normalised == other.normalised:
+                folder = str(home.repository.folder / place.path)
+                return replace(self, project=replace(self.project, id=folder))
+        return None
+
+    def source(self, files: FileCache | None = None) -> ProjectSource:
+        return ProjectSource(self.selection, self.config, self.project, files)
+
+    def snapshot(self, repositories: Repositories) -> Snapshot:
+        place, ref = self.place, self.project.ref
+        if ref is None and place.folder is not None:
+            snapshot = self.source().snapshot(with_revision=False)
+            return replace(snapshot, revision=repositories.revision_on_disk(place.repository))
+        checkout = repositories.checkout(place, ref)
+        if place.path and os.path.isfile(checkout.root / ".gitmodules"):
+            return self.source().snapshot(with_revision=False)  # it may lie in a submodule
+        return place.snapshot_of(checkout, with_origin=False)
+
+
+def versions_of(selection: Selection, config: Config) -> dict[str, Version]:
+    labelled = ((label_of(selection, config, project), project) for project in config.projects)
+    return {label: Version(selection, config, project, label) for label, project in labelled}

@@ -1,0 +1,74 @@
+"""One task for each object of two builds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from core.compare.changes import list_changes
+from core.diff.objects import Built
+from core.diff.pairing import translations, with_names_of
+from core.model.keys import Json, ObjectKey
+from core.model.plan import Action, Phase, Task
+from core.model.reasons import Cause
+from core.model.redactor import Redactor
+from core.model.text import some_of
+from core.plan.masking import hide_secrets
+from core.plan.renames import pair_renames
+
+Objects = Mapping[ObjectKey, Built]
+
+
+def compare_objects(
+    old: Objects,
+    new: Objects,
+    pairs: Mapping[ObjectKey, ObjectKey],
+    redactor: Redactor,
+    *,
+    same_ciphertext: bool,
+) -> tuple[Task, ...]:
+    """Masked, and in running order. `pairs` leads from new keys to old ones."""
+    names, tasks = translations(pairs), []
+    for key, after in new.items():
+        task = Task(key, Action.CREATE, after.step.phase, after.step.wave, after=after.body)
+        task = replace(task, origin=after.manifest.origin)
+        if (was := pairs.get(key)) is not None:
+            before = with_names_of(after.body, old[was].body, names) if names else old[was].body
+            task = _compared(task, before, after)
+            if was != key:
+                task = replace(task, notes=(Cause.PAIRED.of(was),))
+            locked = [old[was].manifest.unreadable, after.manifest.unreadable]
+            if any(locked) and not (all(locked) and same_ciphertext):
+                reason = Cause.UNREADABLE.of(locked[1] or locked[0])
+                task = replace(task, action=Action.UNKNOWN, reason=reason)
+            if any(locked) and not all(locked):  # one side would show what the other encrypts
+                task = replace(task, changes=(), before=None, after=None)
+        elif after.manifest.unreadable:
+            task = replace(task, reason=Cause.UNREADABLE.of(after.manifest.unreadable))
+        tasks.append(_with_generated_note(task, after))
+    paired = set(pairs.values())
+    tasks += [
+        Task(key, Action.PRUNE, Phase.PRUNE, gone.step.wave, before=gone.body)
+        for key, gone in old.items()
+        if key not in paired
+    ]
+    pair_renames(tasks, new, lambda key: old[key].body)
+    tasks.sort(key=lambda task: task.step.rank)
+    return tuple(
+        replace(task, after=None)
+        if task.action is Action.UNCHANGED
+        else hide_secrets(task, redactor)
+        for task in tasks
+    )
+
+
+def _compared(task: Task, before: Json, after: Built) -> Task:
+    if changes := list_changes(before, after.body, after.manifest.body):
+        return replace(task, action=Action.UPDATE, changes=changes, before=before)
+    return replace(task, action=Action.UNCHANGED)
+
+
+def _with_generated_note(task: Task, built: Built) -> Task:
+    if not (fields := [".".join(map(str, each.path)) for each in built.manifest.generated]):
+        return task
+    return replace(task, notes=(*task.notes, Cause.GENERATED.of(some_of(fields))))

@@ -1,0 +1,59 @@
+"""`diff` for the console, and what there is to compare with."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from dataclasses import dataclass, replace
+
+from core.build.walk import kustomization_in
+from core.model.config import Selection
+from core.model.diff import Diff
+from core.projects import load_config
+from core.projects.places import Locator, source_place
+from core.session.reader import Reader
+from core.source.commits import branches
+
+_MOST_BRANCHES = 200
+_TRUNKS = ("origin/main", "origin/master", "main", "master")
+
+
+@dataclass(frozen=True)
+class Diffs:
+    selection: Selection
+
+    async def with_base(self, base: str) -> Diff:
+        from core.diff.base import diff_with_base
+
+        return await asyncio.to_thread(diff_with_base, self.selection, base)
+
+    async def against(self, project: str, folder: str) -> Diff:
+        from core.diff.against import diff_against
+
+        chosen = replace(self.selection, project=project)
+        return await asyncio.to_thread(diff_against, chosen, folder)
+
+    async def branches(self) -> list[str]:
+        """The likeliest bases first."""
+
+        def listed() -> list[str]:
+            place = source_place(self.selection, load_config(self.selection).home)
+            return branches(place.repository.folder, _MOST_BRANCHES) if place.repository else []
+
+        return sorted(await asyncio.to_thread(listed), key=lambda name: name not in _TRUNKS)
+
+    async def folders_beside(self, reader: Reader) -> list[str]:
+        """Those that are built the way the project's own is."""
+
+        def listed() -> list[str]:
+            place = Locator(self.selection, reader.config).place_of(reader.project)
+            if (own := place.folder) is None or (place.repository and not place.path):
+                return []
+            return sorted(
+                os.path.relpath(folder)
+                for folder in own.parent.glob("[!.]*")
+                if folder != own and folder.is_dir()
+                if bool(kustomization_in(folder)) == bool(kustomization_in(own))
+            )
+
+        return await asyncio.to_thread(listed)

@@ -1,0 +1,52 @@
+"""`gitops-tui diff`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from core.diff.against import diff_against
+from core.diff.base import diff_with_base
+from core.model.diff import ProjectDiff
+from tui.cli import diff_text, output
+from tui.cli.parser import selection_of
+from tui.cli.task_json import task_json
+
+
+def run(args: Namespace) -> int:
+    selection = selection_of(args)
+    if args.base is None:
+        diff = diff_against(selection, args.against)
+    else:
+        diff = diff_with_base(selection, args.base)
+    for notice in dict.fromkeys((*diff.notices, *(n for p in diff.projects for n in p.notices))):
+        output.notice(f"notice: {notice}")
+    for project in diff.projects:
+        if project.error:
+            side = f", in {project.base}" * project.error_in_base
+            output.failure(project.error, f"{project.name}{side}")
+    if args.output == "json":
+        output.result_json({"version": 1, "projects": list(map(_project_json, diff.projects))})
+    elif args.output == "markdown":
+        output.result(diff_text.markdown_lines(diff))
+    else:
+        output.result(diff_text.text_lines(diff))
+    return int(diff.differs) if diff.is_complete else 2
+
+
+def _project_json(project: ProjectDiff) -> dict[str, object]:
+    if project.error:
+        side = f"in {project.base}: " * project.error_in_base
+        return {"name": project.name, "error": f"{side}{project.error}"}
+    return {
+        "name": project.name,
+        "context": project.context,
+        "revision": project.revision.commit,
+        "ref": project.revision.ref,
+        "uncommitted": project.revision.dirty,
+        "base": project.base_revision.commit,
+        "presence": project.presence,
+        "built": project.built,
+        "dangers": [],
+        "obstacles": [],
+        "tasks": list(map(task_json, project.tasks)),
+    }

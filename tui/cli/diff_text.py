@@ -1,0 +1,129 @@
+"""A diff as text, and as Markdown that fits a pull request's comment."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from core.model.diff import Diff, ProjectDiff
+from core.model.plan import Action, Task
+from core.model.text import counted
+from tui.cli.markdown import fence_for, markdown_text
+from tui.cli.plan_text import field_lines, manifest_lines, task_head
+from tui.presentation.comparison import failure, heading, summary
+from tui.widgets.lines import Line
+
+# GitHub takes 65,536 characters. The rest is room for what a CI job adds.
+COMMENT_BYTES = 65_000
+_FOOTER_BYTES = 400
+_FIELDS_LEFT_OUT = "      ... left out"
+
+
+def text_lines(diff: Diff) -> Iterator[str | Line]:
+    for project in diff.projects:
+        if project.is_worth_showing and not project.error:
+            yield [(heading(project), "title")]
+            for task in project.changed:
+                yield from task_head(task)
+                yield from (line for detail in _details(task) for line in detail)
+    yield summary(diff)
+
+
+def _details(task: Task) -> list[list[Line]]:
+    """Each changed field, or the whole of a new object."""
+    if task.action is Action.CREATE and not task.renamed_from:
+        return [manifest_lines(task.after)]
+    return [field_lines(change) for change in task.changes]
+
+
+@dataclass(eq=False)
+class _Block:
+    """Lines that are shown whole or not at all, and only if the block above them is."""
+
+    lines: list[str]
+    rank: int  # the lowest get their room first
+    below: list[_Block] = field(default_factory=list)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(line.encode()) + 1 for line in self.lines)
+
+
+_PROJECT, _FAULT, _DELETE, _OBJECT, _FIELD, _NEW_OBJECT = range(6)
+_NOUNS = (
+    "project",
+    "error",
+    "pruned or unknown object",
+    "created or updated object",
+    "changed field",
+    "new manifest",
+)
+
+
+def markdown_lines(diff: Diff, limit: int = COMMENT_BYTES) -> list[str]:
+    """What is deleted is named first, and small changes are shown before large ones."""
+    projects = [_project_block(project) for project in diff.projects if project.is_worth_showing]
+    if diff.notices:
+        projects.append(_Block(_texts([(f"! {each}", "")] for each in diff.notices), _PROJECT))
+    blocks = list(_walk(projects, None))
+    fence = fence_for(line for block, _ in blocks for line in block.lines)
+    lines = [f"### {summary(diff)}", ""]
+    room = limit - _FOOTER_BYTES - len(lines[0])
+    kept: set[_Block | None] = {None}
+    for block, above in sorted(blocks, key=lambda pair: _turn(pair[0])):
+        fences = 2 * len(fence) + len("diff\n\n\n") if above is None else 0
+        cost = block.size + fences + (len(_FIELDS_LEFT_OUT) + 1) * bool(block.below)
+        if above in kept and cost <= room:
+            kept.add(block)
+            room -= cost
+    for project in filter(kept.__contains__, projects):
+        lines += [f"{fence}diff", *_kept_lines(project, kept), fence, ""]
+    return lines + _left_out([block for block, _ in blocks if block not in kept])
+
+
+def _turn(block: _Block) -> tuple[int, int]:
+    return block.rank, block.size if block.rank >= _FIELD else 0
+
+
+def _texts(lines: Iterable[Line]) -> list[str]:
+    return [markdown_text(line) for line in lines]
+
+
+def _project_block(project: ProjectDiff) -> _Block:
+    below = [_task_block(task) for task in project.changed]
+    head = [heading(project)]
+    if project.error:
+        head.append(f"! {failure(project)}")
+        causes = str(project.error).splitlines()
+        below = [_Block(_texts([[(f"! {cause}", "")]]), _FAULT) for cause in causes]
+    return _Block(_texts([(text, "")] for text in head), _PROJECT, below)
+
+
+def _task_block(task: Task) -> _Block:
+    rank = _FIELD if task.changes else _NEW_OBJECT
+    details = [_Block(_texts(detail), rank) for detail in _details(task)]
+    is_grave = task.action in (Action.PRUNE, Action.UNKNOWN)
+    return _Block(_texts(task_head(task)), _DELETE if is_grave else _OBJECT, details)
+
+
+def _walk(blocks: list[_Block], above: _Block | None) -> Iterator[tuple[_Block, _Block | None]]:
+    for block in blocks:
+        yield block, above
+        yield from _walk(block.below, block)
+
+
+def _kept_lines(block: _Block, kept: set[_Block | None]) -> Iterator[str]:
+    yield from block.lines
+    for inner in filter(kept.__contains__, block.below):
+        yield from _kept_lines(inner, kept)
+    if not kept.issuperset(block.below):
+        yield _FIELDS_LEFT_OUT
+
+
+def _left_out(blocks: list[_Block]) -> list[str]:
+    counts = sorted(Counter(block.rank for block in blocks).items())
+    parts = [counted(count, _NOUNS[rank]) for rank, count in counts]
+    said = f"**Left out to fit a comment:** {', '.join(parts)}. `-o text` shows everything."
+    return [said, ""] if parts else []
