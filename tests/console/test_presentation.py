@@ -113,3 +113,16 @@ async def test_takes_warnings_and_surplus_show_wherever_a_plan_does():
     for text in texts:
         for wanted in ("spec.paused (kubectl-patch)", "warns: v1 is deprecated", "long-59"):
             assert wanted in text
+
+
+async def test_a_long_plan_is_laid_out_as_far_as_it_is_read():
+    body = stills.body("ConfigMap", "a", data={f"key{n}": "x" for n in range(20)})
+    tasks = [Task(stills.key("ConfigMap", f"c{n}"), Action.CREATE, after=body) for n in range(90)]
+    tasks.append(Task(stills.key("Service", "last"), Action.KEEP))
+    async with still(stills.StillProject(stills.view(plan=stills.plan(tasks)))) as console:
+        await console.press("A")
+        await console.until(lambda: len(console.screen.plan.lines) > 1000)
+        await console.pilot.pause(0.3)
+        assert "more objects" in plain(console.screen.plan.lines[-1])
+        await console.press("G")
+        await console.until("Service shop/last")

@@ -16,14 +16,14 @@ from tui.presentation.plan import amount
 from tui.presentation.signs import ENDINGS, STATES, Look, progress_look
 from tui.presentation.times import clock, stopwatch
 from tui.project_status import ProjectStatus, ShownRun
-from tui.widgets.bars import progress_bar
+from tui.widgets.bars import hints, progress_bar
 from tui.widgets.lines import BLANK, Line, fit, joined, over, prose, spread, wrap
 from tui.widgets.viewport import TextView, Watch
 
 _Logs = dict[tuple[Step, ObjectKey], list[str]]
 _MOST_NOTICES = 12
 _LOG_LINES = 10
-_TALL = 18  # from this height on, the headline takes three rows
+_TALL = 18  # from this height on, the headline is a block
 
 
 def _labels(steps: Iterable[Step]) -> dict[Step, str]:
@@ -47,7 +47,7 @@ def _look(tally: StepTally, shown: ShownRun) -> Look:
 
 
 def _awaited(shown: ShownRun) -> str:
-    tasks = (task for tally in shown.run.steps if not shown.ending for task in tally.tasks)
+    tasks = (task for tally in shown.run.steps for task in tally.tasks)
     names = [f"{t.key.kind} {t.key.name}" for t in tasks if t.state is TaskState.WAITING]
     return f"waiting for {some_of(names, 2)}" if names else ""
 
@@ -102,8 +102,9 @@ class WavesPane(TextView):
         took = f"{stopwatch(until - run.started)}  " if until else ""
         rows = [spread([(f"  {text.upper()}", "")], [(took, "")], width)]
         if self._tall:
-            below = [(f"  {_awaited(shown)}", "")]
-            rows = [fit(BLANK, width), *rows, fit(below, width)]
+            if not (shown.ending or run.paused):
+                rows.append(fit([(f"  {_awaited(shown)}", "")], width))
+            rows = [fit(BLANK, width), *rows, fit(BLANK, width)]
         return [over(row, f"{role} badge") for row in rows]
 
     def _is_news(self, shown: ShownRun) -> bool:
@@ -168,14 +169,17 @@ class WavesPane(TextView):
             if ending.outcome is Outcome.INTERRUPTED and not self.status.view.read_only:
                 lines += prose(f"{keys['sync']} syncs again, and goes on from there.", width)
         elif run.paused and shown.own:
-            lines += prose(
-                f"{keys['continue']} reviews it, {keys['abort']} aborts.", width, "title"
-            )
+            lines.append(hints([(keys["continue"], "review it"), (keys["abort"], "abort")], width))
         elif not run.steps:
             lines += prose("Checking that the plan still holds…", width, "dim")
         about = [
             (run.what.capitalize(), "dim"),
-            (f" of {run.commit[:7]}" if run.commit else "", "dim"),
+            (
+                f" {'to' if run.what == 'rollback' else 'of'} {run.commit[:7]}"
+                if run.commit
+                else "",
+                "dim",
+            ),
             (f" by {run.who}" if run.who else "", ""),
             (f", started {clock(run.started, self.status.now)}", "dim"),
         ]

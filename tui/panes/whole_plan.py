@@ -18,7 +18,7 @@ from tui.presentation.plan import counts, in_console, is_worth_showing, remarks
 from tui.presentation.signs import look_of
 from tui.project_status import ProjectStatus
 from tui.widgets.lines import BLANK, Line, prose, spread, under, wrap
-from tui.widgets.viewport import TextView, Watch
+from tui.widgets.viewport import FAR, TextView, Watch
 
 Explain = Callable[[Task], Awaitable[Task]]
 _WHOLE = (Action.CREATE, Action.PRUNE)
@@ -66,6 +66,13 @@ class Diffs(TextView):
         self.lines = [*opening, *self._body, *rest]
         self.stops = [len(opening) + stop for stop in self._stops]
 
+    def move(self, by: int) -> None:
+        super().move(by)
+        self.follows = by >= FAR  # the end moves until everything is laid out
+
+    def _needs_more_than(self, lines: int) -> bool:
+        return bool(self.needle) or self.follows or lines < self.top + _AHEAD
+
     async def _section(self, task: Task, style: Style, width: int) -> list[Line]:
         lines = [*self.lead_in(task, width), self.heading(task, width)]
         lines += remark_lines(remarks(task, in_console), width)
@@ -80,11 +87,11 @@ class Diffs(TextView):
         """Diffs first and origins later. Each section takes the place of the one before it."""
         laid = explained = length = 0
         while explained < len(tasks):
-            if laid < len(tasks) and (self.needle or length < self.top + _AHEAD):
+            if laid < len(tasks) and self._needs_more_than(length):
                 n, laid = laid, laid + 1
                 self._sections[n : n + 1] = [await self._section(tasks[n], style, width)]
                 length += len(self._sections[n])
-                if laid == len(tasks) or not (self.needle or length < self.top + _AHEAD):
+                if laid == len(tasks) or not self._needs_more_than(length):
                     del self._sections[laid:]
             elif explained < laid:
                 n, explained = explained, explained + 1

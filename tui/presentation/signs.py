@@ -83,4 +83,6 @@ def progress_look(task: SharedTask) -> Look:
 
 def health_line(health: Health) -> Line:
     look = HEALTH[health.state]
+    if health.state is HealthState.HEALTHY and health.message:  # such as "3 of 3 ready"
+        return [(health.message, look.role)]
     return [(look.word, look.role), (f": {health.message}" if health.message else "", "")]
