@@ -6,7 +6,7 @@ import json
 import pytest
 
 from core.model.config import Selection
-from core.model.keys import ObjectKey
+from core.sync.logs import follow_logs
 from core.workspace import Workspace
 from tests.support.manifests import job, pod
 from tests.support.site import config_map, secret
@@ -56,7 +56,7 @@ async def test_the_log_of_a_finished_pod_ends(site, kube):
     await workspace.open()
     try:
         async with asyncio.timeout(60):
-            lines = workspace.projects[0].logs(ObjectKey("", "Pod", site.namespace, "p"))
+            lines = follow_logs(workspace.projects[0].reader.client, site.get("Pod", "p"))
             assert ["bye" in str(line) async for line in lines] == [True]
     finally:
         await workspace.close()

@@ -77,9 +77,11 @@ def test_a_crash_loop_is_seen_explained_and_rolled_back(site, terminal, audit):
     assert f"rolled back to {good[:7]}" in site.run("plan", "-o", "markdown").out
 
 
-def test_logs_by_container_with_search_wrap_and_time(site, terminal):
+def test_logs_by_container_with_search_wrap_and_time(site, terminal, audit):
     logs = {"log.main": f"start {'wide ' * 20}END", "log.proxy": "routing"}
-    site.deploy(workload("Deployment", "web", 2, spec=TWO, **logs), pod("alone", log="by itself"))
+    site.deploy(
+        workload("Deployment", "web", 2, spec=TWO, **logs), pod("alone", "Never", log="by itself")
+    )
     screen = console(terminal, site)
     screen.wait_for("IN SYNC")
     screen.send("/deploy/web\rL")
@@ -93,7 +95,9 @@ def test_logs_by_container_with_search_wrap_and_time(site, terminal):
     screen.send("Cproxy\r")
     screen.wait_for(lambda text: text.count("routing") == 2 and "start" not in text)
     screen.send("h/pod/alone\rL")
-    screen.wait_for("│ by itself")
+    shows(screen, "│ by itself", "main ended with exit code 0")
+    screen.pause(1)
+    assert len(audit.requests(name="alone", subresource="log")) == 1  # it has finished
 
 
 def test_a_diff_of_files_hooks_and_generated_names(site, terminal):
