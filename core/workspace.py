@@ -89,9 +89,8 @@ class Workspace:
         needs = {turn: project.reader.project.depends_on for turn, project in self._turns.items()}
         self.order = Order(needs, config.stages)
         for turn, project in self._turns.items():
-            project.dependencies = tuple(
-                map(self._turns.__getitem__, self.order.dependencies(turn))
-            )
+            project.dependencies = tuple(self._turns[t] for t in self.order.dependencies(turn))
+            project.ahead = tuple(self._turns[t] for t in self.order.ahead_of(turn))
 
     @property
     def is_rollout(self) -> bool:

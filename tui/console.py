@@ -137,8 +137,9 @@ class Console:
         ]
         self.screens = screens or self.screens
         if self.screen not in self.screens:
-            gone, name = self.screen, self.screen.status.view.name
-            self.screen = next((d for d in screens if d.status.view.name == name), screens[0])
+            gone, was = self.screen, self.screen.status.view
+            named = [each for each in screens if each.status.view.name == was.name] or screens
+            self.screen = next((d for d in named if d.status.view.context == was.context), named[0])
             if gone.project and self.dialog:
                 self.dialog.close()
                 # Another dialog, or the rest of a name being typed would run as commands.

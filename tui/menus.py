@@ -10,6 +10,7 @@ from themes.loader import theme_names
 from tui import header
 from tui.console import Action, Console
 from tui.dialogs.dialog import Dialog, TextDialog
+from tui.dialogs.matrix import Matrix
 from tui.dialogs.picker import Choice, Picker
 from tui.dialogs.plan_lines import sections
 from tui.keymap import spelled
@@ -97,7 +98,18 @@ def _project(screen: ProjectScreen, width: int) -> list[Line]:
     ]
 
 
+def _in_running_order(console: Console) -> list[ProjectScreen]:
+    projects = console.workspace.in_running_order() if console.workspace else []
+    screens = {screen.project: screen for screen in console.screens}
+    return [screens[project] for project in projects if project in screens]
+
+
 def overview(console: Console) -> Dialog:
+    names = [screen.status.view.name for screen in console.screens]
+    if len(set(names)) < len(names):
+        return Matrix(
+            partial(_in_running_order, console), console.screen, _project, console.turn_to
+        )
     choices = [
         Choice(screen.status.view.name, partial(_project, screen), partial(console.turn_to, screen))
         for screen in console.screens

@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from core.cluster.access import Access
 from core.cluster.client import Client, for_each, together
@@ -33,6 +33,7 @@ from core.model.neighbours import Listed, Listing
 from core.model.observed import Observed, Questions, Right
 from core.model.plan import Options
 from core.model.resources import CONFIG_MAPS, CRDS, NAMESPACES
+from core.model.shared_reads import shared, shared_request
 from core.model.view import SharedRun
 from core.observe.admission import read_admission
 from core.observe.comparisons import Comparisons, ShowActivity
@@ -69,7 +70,7 @@ class Observer:
         self.records = LiveSet(client, self.home.state_label)
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), Admission())
         self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
-        self._access = Access(client.transport)
+        self._access = shared(("access", client), lambda: Access(client.transport))
         self._other_projects: dict[str, Lineage] = {}
         self._referrers: dict[ObjectKey, list[Json]] = {}
         self._leaving: frozenset[ObjectKey] = frozenset()
@@ -209,7 +210,8 @@ class Observer:
         return await self._access.denies(*right)
 
     async def _read_admission(self) -> None:
-        self.comparisons.use(await read_admission(self.client, self.discovery))
+        read = partial(read_admission, self.client, self.discovery)
+        self.comparisons.use(await shared_request(("admission", self.client), read))
 
     async def _look_for_lost(self, inventory: Inventory, *, everywhere: bool = False) -> None:
         """The kinds in Git were listed anyway. The rest are searched on a sign of loss."""

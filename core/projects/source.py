@@ -17,6 +17,7 @@ from core.model.build import Build
 from core.model.config import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, InputError, SourceError
 from core.model.helm import ClusterView
+from core.model.shared_reads import shared
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
 from core.model.text import some_of
 from core.projects.edits_on_disk import ChangeCounter, paths_below
@@ -128,7 +129,10 @@ class ProjectSource:
         repository, commit = self._place.repository, snapshot.revision.commit
         if repository is None:
             return None
-        return commits.descends_from(repository.folder, commit, ancestor_sha) if commit else False
+        if commit is None:
+            return False
+        asked = (repository.folder, commit, ancestor_sha)
+        return shared(("descends", *asked), lambda: commits.descends_from(*asked))
 
     def commits_between(
         self, snapshot: Snapshot, old_sha: str, limit: int = 50

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from core.fleet.order import Order, Turn
 from core.model.brought import Brought
+from core.model.shared_reads import sharing_reads
 from core.plan.proposal import Proposal
 from core.session.project import Project
 
@@ -28,7 +29,8 @@ def plan_all(projects: Mapping[Turn, Project], order: Order, propose: Propose) -
         brought = Brought.by_all(task.result().brings for task in first if not task.exception())
         return await propose(projects[turn], brought)
 
-    tasks.update((turn, asyncio.create_task(plan(turn))) for turn in projects)
+    with sharing_reads():
+        tasks.update((turn, asyncio.create_task(plan(turn))) for turn in projects)
     return {projects[turn]: task for turn, task in tasks.items()}
 
 

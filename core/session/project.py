@@ -24,7 +24,7 @@ from core.model.keys import ObjectKey
 from core.model.pace import Pace
 from core.model.plan import Action, Options, Plan, Task
 from core.model.source import Commit
-from core.model.view import ProjectView, RestartPlan, SyncRecord
+from core.model.view import Link, ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
 from core.plan.proposal import Proposal
 from core.plan.rollback import rollback_target
@@ -50,6 +50,7 @@ class Project:
         self.jenkins: JenkinsView | None = None
         self.live_view: LiveView | None = None
         self.dependencies: tuple[Project, ...] = ()
+        self.ahead: tuple[Project, ...] = ()  # those, and the projects of earlier stages
         self.view = ProjectView(reader.source.label, reader.project.context or "")
         self._on_change = on_change
         self._baselines: WeakKeyDictionary[Proposal, ProjectView] = WeakKeyDictionary()
@@ -83,6 +84,16 @@ class Project:
         finally:
             self.live_view = None
             await stop(filter(None, [self._jenkins_task]))
+
+    def overtakes(self) -> str | None:
+        """A project that should go first, and is not seen to be in sync and healthy."""
+        for view in (other.view for other in self.ahead):
+            known = view.link is Link.LIVE and view.error is None
+            if not (known and view.plan and view.plan.in_sync):
+                return f"{view.name} on {view.context}, which is not in sync"
+            if not all(health.settled for health in view.health.values()):
+                return f"{view.name} on {view.context}, which is not healthy"
+        return None
 
     def _brought(self) -> Brought:
         watched = filter(None, (other._watched for other in self.dependencies))

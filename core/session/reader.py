@@ -20,6 +20,7 @@ from core.model.health import Health
 from core.model.inventory import is_inventory_template
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
+from core.model.shared_reads import shared_request
 from core.model.source import Snapshot
 from core.model.view import SyncRecord
 from core.observe.chart_view import ChartView
@@ -133,8 +134,9 @@ class Reader:
         client = self.client
         building = asyncio.ensure_future(inputs())
         try:
-            cluster, discovery = await together(
-                cluster_identity(client), discover(client.transport)
+            cluster, discovery = await shared_request(
+                ("kinds", client),
+                lambda: together(cluster_identity(client), discover(client.transport)),
             )
         except ClusterError:
             await building

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.model.config import Ref
 from core.model.errors import SourceError
+from core.model.shared_reads import shared
 from core.model.source import Revision
 from core.source import commits, git
 
@@ -38,6 +40,9 @@ class LocalRepository:
     folder: Path  # the top of the work tree
 
     def status(self) -> Status:
+        return shared(("status", self), self._status)
+
+    def _status(self) -> Status:
         options = ("-z", "--branch", "--no-renames", "--untracked-files=all", "--ignored=matching")
         headers, changed, ignored = {}, [], []
         for record in self._git("status", "--porcelain=v2", *options).split("\0"):
@@ -77,6 +82,9 @@ class LocalRepository:
         return self.folder / _line_of(own).removeprefix("gitdir: ") if own.is_file() else own
 
     def resolve(self, ref: Ref | None) -> Revision:
+        return shared(("ref", self, ref), partial(self._resolve, ref))
+
+    def _resolve(self, ref: Ref | None) -> Revision:
         name = ref.name if ref else "HEAD"
         kind = ref.kind if ref else "any"
         candidates = {
@@ -93,6 +101,9 @@ class LocalRepository:
 
     def lacks_files_of(self, commit: str) -> bool:
         """True in a partial clone that has not fetched them."""
+        return shared(("lacks", self, commit), partial(self._lacks_files_of, commit))
+
+    def _lacks_files_of(self, commit: str) -> bool:
         if not git.ask(self.folder, "config", "--get-regexp", r"\.(promisor|partialclone)$"):
             return False
         listed = self._git("rev-list", "--objects", "--missing=print", "--no-walk", commit)
@@ -107,7 +118,9 @@ class LocalRepository:
         return None
 
     def origin_url(self) -> GitUrl | None:
-        text = git.ask(self.folder, "config", "--get", "remote.origin.url")
+        text = shared(
+            ("url", self), partial(git.ask, self.folder, "config", "--get", "remote.origin.url")
+        )
         if not text:
             return None
         if "://" not in text and not is_url(text):
@@ -117,7 +130,9 @@ class LocalRepository:
         return None
 
     def origin(self, commit: str | None) -> str | None:
-        return origin_of(self.origin_url(), self.folder, commit)
+        return shared(
+            ("origin", self, commit), lambda: origin_of(self.origin_url(), self.folder, commit)
+        )
 
     def _git(self, *arguments: str) -> str:
         try:

@@ -12,6 +12,7 @@ from core.config.urls import GitUrl
 from core.folders import cache_folder
 from core.model.config import Ref
 from core.model.errors import SourceError
+from core.model.shared_reads import shared
 from core.model.source import Revision
 from core.source import commits, git
 from core.source.access import access_to, explained, refuse_if_unsafe
@@ -51,6 +52,9 @@ class RemoteRepository:
             return self._resolve(ref)
 
     def checkout(self, ref: Ref | None) -> tuple[Path, Revision]:
+        return shared(("checkout", self._name, self.url, ref), lambda: self._locked_checkout(ref))
+
+    def _locked_checkout(self, ref: Ref | None) -> tuple[Path, Revision]:
         with self._copy():
             try:
                 return self._checkout(ref)

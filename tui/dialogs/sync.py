@@ -105,6 +105,8 @@ class SyncDialog(Confirm[Review]):
         if plan.rolled_back:
             when = partial(clock, now=self.screen.status.now)
             lines += labelled("Warning", [(rolled_back(plan.rolled_back, when), "bad")], width)
+        if not self.options.rollback_to and (passed := self.project.overtakes()):
+            lines += labelled("Warning", [(f"Out of turn: it comes after {passed}", "bad")], width)
         if review.hidden:
             hidden = f"hides {review.hidden} of the {counted(len(review.targets), 'target')} below"
             lines += labelled("Filter", [(hidden, "bad")], width)

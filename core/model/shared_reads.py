@@ -1,0 +1,68 @@
+"""Lets projects that are planned together make a read once: Git's status, the server's kinds.
+
+It holds only for the tasks and threads started within `sharing_reads`. A run is started outside,
+so it checks its plan against reads of its own.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import threading
+import time
+from collections.abc import Awaitable, Callable, Hashable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+Result = TypeVar("Result")
+
+_FRESH_SECONDS = 2.0
+
+
+@dataclass
+class _Read:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    until: float = 0.0
+    value: Any = None
+
+
+_reads: ContextVar[dict[Hashable, _Read] | None] = ContextVar("reads", default=None)
+
+
+@contextlib.contextmanager
+def sharing_reads() -> Iterator[None]:
+    token = _reads.set({})
+    try:
+        yield
+    finally:
+        _reads.reset(token)
+
+
+def shared(key: Hashable, read: Callable[[], Result]) -> Result:
+    """For a read that blocks."""
+    if (reads := _reads.get()) is None:
+        return read()
+    known = reads.setdefault(key, _Read())
+    with known.lock:
+        if time.monotonic() > known.until:
+            known.value = read()
+            known.until = time.monotonic() + _FRESH_SECONDS
+        return cast(Result, known.value)
+
+
+async def shared_request(key: Hashable, read: Callable[[], Awaitable[Result]]) -> Result:
+    """A failure is shared too, so a cluster that is down is waited for once."""
+    if (reads := _reads.get()) is None:
+        return await read()
+    known = reads.setdefault(key, _Read())
+    if known.value is None or (known.value.done() and time.monotonic() > known.until):
+
+        def ended(task: asyncio.Future[Result]) -> None:
+            known.until = time.monotonic() + _FRESH_SECONDS
+            if not task.cancelled():
+                task.exception()  # all who asked may have left
+
+        known.value, known.until = asyncio.ensure_future(read()), float("inf")
+        known.value.add_done_callback(ended)
+    return cast(Result, await asyncio.shield(known.value))
