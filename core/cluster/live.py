@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from core.cluster.client import Client, for_each, stop, together
 from core.cluster.errors import ApiError
+from core.cluster.labelled import labelled_pages
 from core.cluster.streams import Expired, watch
 from core.model import fast_json
 from core.model.errors import ClusterError
@@ -153,7 +154,7 @@ class LiveSet:
     async def _load(self, feed: _Feed, *, or_by_name: bool = True) -> bool:
         missing = set(feed.keys)
         try:
-            pages = self._client.pages(feed.resource, feed.namespace, labels="=".join(self._label))
+            pages = labelled_pages(self._client, feed.resource, feed.namespace, self._label)
             async for page in pages:
                 feed.version = page["metadata"].get("resourceVersion")
                 for item in page["items"]:

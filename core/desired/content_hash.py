@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 from core.model.build import Build
 from core.model.fast_json import canonical
@@ -16,8 +18,30 @@ def secrets_outside_secrets(build: Build) -> set[str]:
     return values and values.difference(*(secret_values(each.body) for each in build.manifests))
 
 
-def content_hash(bodies: Iterable[Json], other_secrets: Collection[str], salt: str) -> str:
-    """Secret values go through scrypt, so that the result is of no use for guessing them."""
+@dataclass(frozen=True, eq=False, repr=False)
+class ContentHash:
+    """Secret values go through scrypt, so that the result is of no use for guessing them.
+
+    That takes 50 ms, more than all the rest of a small plan, so it waits until it is asked for.
+    """
+
+    _plain: hashlib._Hash
+    _secret: bytes | None
+    _salt: str
+
+    @property
+    def is_slow(self) -> bool:
+        return self._secret is not None
+
+    @cached_property
+    def text(self) -> str:
+        whole = self._plain.copy()
+        if self._secret is not None:
+            whole.update(hashlib.scrypt(self._secret, salt=self._salt.encode(), n=2**14, r=8, p=1))
+        return whole.hexdigest()
+
+
+def content_hash(bodies: Iterable[Json], other_secrets: Collection[str], salt: str) -> ContentHash:
     plain, secret, any_secret = hashlib.sha256(), hashlib.sha256(), bool(other_secrets)
     if other_secrets:
         secret.update(canonical(sorted(other_secrets)))
@@ -26,6 +50,4 @@ def content_hash(bodies: Iterable[Json], other_secrets: Collection[str], salt: s
             any_secret = True
             secret.update(canonical(body))
         plain.update(canonical(masked(body)))
-    if any_secret:
-        plain.update(hashlib.scrypt(secret.digest(), salt=salt.encode(), n=2**14, r=8, p=1))
-    return plain.hexdigest()
+    return ContentHash(plain, secret.digest() if any_secret else None, salt)

@@ -7,7 +7,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from core.desired.charts import merge_namesakes, move_crds_before_hooks
-from core.desired.content_hash import content_hash, secrets_outside_secrets
+from core.desired.content_hash import ContentHash, content_hash, secrets_outside_secrets
 from core.desired.inputs import Inputs
 from core.desired.normalise import BadField, to_send
 from core.desired.repeated_keys import fold_repeated_keys
@@ -96,9 +96,14 @@ class Desired:
     objects: dict[ObjectKey, DesiredObject]  # hooks too
     skipped: frozenset[ObjectKey]  # in Git, so never pruned, but never applied either
     notices: tuple[str, ...]
-    content: str  # a hash of all the objects; for a chart, of its files and values
+    hashed: ContentHash
     redactor: Redactor = field(repr=False)  # knows the secret values of the build
     brought: Brought = NOTHING_BROUGHT
+
+    @property
+    def content(self) -> str:
+        """A hash of all the objects; for a chart, of its files and values."""
+        return self.hashed.text
 
     @property
     def reviewed(self) -> str:

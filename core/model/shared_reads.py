@@ -10,7 +10,7 @@ import asyncio
 import contextlib
 import threading
 import time
-from collections.abc import Awaitable, Callable, Hashable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
@@ -28,15 +28,22 @@ class _Read:
 
 
 _reads: ContextVar[dict[Hashable, _Read] | None] = ContextVar("reads", default=None)
+_crowded: ContextVar[Collection[str]] = ContextVar("crowded", default=())
 
 
 @contextlib.contextmanager
-def sharing_reads() -> Iterator[None]:
-    token = _reads.set({})
+def sharing_reads(crowded: Collection[str]) -> Iterator[None]:
+    """`crowded` are the contexts with so many projects that one list had better serve them all."""
+    reads, contexts = _reads.set({}), _crowded.set(crowded)
     try:
         yield
     finally:
-        _reads.reset(token)
+        _reads.reset(reads)
+        _crowded.reset(contexts)
+
+
+def is_crowded(context: str) -> bool:
+    return context in _crowded.get()
 
 
 def shared(key: Hashable, read: Callable[[], Result]) -> Result:
@@ -51,7 +58,9 @@ def shared(key: Hashable, read: Callable[[], Result]) -> Result:
         return cast(Result, known.value)
 
 
-async def shared_request(key: Hashable, read: Callable[[], Awaitable[Result]]) -> Result:
+async def shared_request(
+    key: Hashable, read: Callable[[], Awaitable[Result]], seconds: float = _FRESH_SECONDS
+) -> Result:
     """A failure is shared too, so a cluster that is down is waited for once."""
     if (reads := _reads.get()) is None:
         return await read()
@@ -59,7 +68,7 @@ async def shared_request(key: Hashable, read: Callable[[], Awaitable[Result]]) -
     if known.value is None or (known.value.done() and time.monotonic() > known.until):
 
         def ended(task: asyncio.Future[Result]) -> None:
-            known.until = time.monotonic() + _FRESH_SECONDS
+            known.until = time.monotonic() + seconds
             if not task.cancelled():
                 task.exception()  # all who asked may have left
 

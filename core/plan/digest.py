@@ -25,11 +25,14 @@ def plan_digest(
     home: Home,
     config: ProjectConfig,
     options: Options,
-    content: str,
+    content: str | None,
     tasks: Iterable[Task],
     live_versions: Mapping[ObjectKey, str | None],
 ) -> str:
-    """`live_versions` stand in for the live values that are masked."""
+    """`live_versions` stand in for the live values that are masked.
+
+    `content` may be None when every object is unchanged, so that the cluster itself pins it.
+    """
     flags = [
         options.prune and config.prune,
         options.hooks,
@@ -63,7 +66,7 @@ def plan_digest(
     ]
     parts = (cluster, [home.id, home.namespace], flags, content, actions)
     return "".join(
-        hashlib.sha256(canonical(part)).hexdigest()[:size]
+        "0" * size if part is None else hashlib.sha256(canonical(part)).hexdigest()[:size]
         for part, size in zip(parts, _PARTS.values(), strict=True)
     )
 
@@ -75,7 +78,8 @@ def what_moved(approved: str, current: str) -> str | None:
         return f"a digest has {len(current)} characters"
     start = 0
     for meaning, size in _PARTS.items():
-        if approved[start : start + size] != current[start : start + size]:
+        parts = {approved[start : start + size], current[start : start + size]}
+        if len(parts) > 1 and "0" * size not in parts:
             return meaning
         start += size
-    return None
+    return "the content in Git changed"

@@ -69,6 +69,7 @@ def make_plan(
     tasks, bound = _shown_and_bound(tasks, desired, observed)
     warnings += never_in_sync(tasks)
     versions = {t.key: _version(observed.live.found(t.key)) for t in bound if hides_a_change(t)}
+    idle = all(task.action is Action.UNCHANGED for task in tasks)
     return Plan(
         project=inputs.identity.name,
         context=observed.context,
@@ -80,7 +81,7 @@ def make_plan(
             desired.home,
             inputs.config,
             options,
-            desired.reviewed,
+            None if idle and desired.hashed.is_slow else desired.reviewed,
             bound,
             versions,
         ),

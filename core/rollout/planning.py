@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from core.fleet.order import Order, Turn
@@ -17,6 +17,7 @@ Propose = Callable[[Project, Brought], Awaitable[Proposal]]
 Plans = dict[Project, asyncio.Task[Proposal]]
 
 _SILENCE_SECONDS = 2.0
+_CROWD = 20  # projects in one cluster
 
 
 def plan_all(projects: Mapping[Turn, Project], order: Order, propose: Propose) -> Plans:
@@ -29,7 +30,8 @@ def plan_all(projects: Mapping[Turn, Project], order: Order, propose: Propose) -
         brought = Brought.by_all(task.result().brings for task in first if not task.exception())
         return await propose(projects[turn], brought)
 
-    with sharing_reads():
+    sizes = Counter(project.context for project in projects.values())
+    with sharing_reads({context for context, size in sizes.items() if size >= _CROWD}):
         tasks.update((turn, asyncio.create_task(plan(turn))) for turn in projects)
     return {projects[turn]: task for turn, task in tasks.items()}
 

@@ -14,7 +14,7 @@ from core.config.durations import format_duration
 from core.fleet.order import Order, State, Turn, Wait
 from core.fleet.soak import complaint_about
 from core.model.errors import GitopsError, Refused, as_failure
-from core.model.events import Outcome
+from core.model.events import Outcome, Paused, RunEvent, RunFinished, TaskProgress, TaskState
 from core.model.pace import Pace
 from core.model.plan import Plan
 from core.model.text import some_of
@@ -23,6 +23,9 @@ from core.session.project import Project
 from core.sync.run import Run, RunFailed
 
 _LOOK_SECONDS = 2.0
+# In one cluster. Each run renews a lock and saves its progress, which hundreds at once would
+# spend the server on. One that waits does not count, since it may be waiting for another.
+_WRITERS = 16
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class Rollout:
         self._soaked: set[int] = set()
         self._jobs: set[asyncio.Task[None]] = set()
         self._runs: list[Run] = []
+        self._writers = {turn.context: asyncio.Semaphore(_WRITERS) for turn in projects}
         self._moved = asyncio.Event()
 
     def admit(self, project: Project, ready: Ready) -> None:
@@ -166,16 +170,18 @@ class Rollout:
             ready, is_old = await self._renewed(project, ready), False
             approval = grant(project.requirements(ready.proposal.plan, ready.flags))
             self._ready[turn] = ready
-        if self._aborted:
-            return False
         pace = replace(
             self.pace,
             wait=self.pace.wait or bool(self._order.behind(turn)),
             plan_again=self.pace.plan_again or is_old,
         )
         self._wrote |= ready.writes
-        self._runs.append(run := project.start(ready.proposal, approval, pace))
-        self._onlooker.started(project, run)
+        async with self._writers[turn.context]:
+            if self._aborted:
+                return False
+            self._runs.append(run := project.start(ready.proposal, approval, pace))
+            self._onlooker.started(project, run)
+            await _until_it_waits(run)
         return (await run.wait()).outcome is Outcome.SUCCEEDED
 
     async def _renewed(self, project: Project, ready: Ready) -> Ready:
@@ -266,6 +272,18 @@ class Rollout:
 
 class _StageFailed(Exception):
     pass
+
+
+async def _until_it_waits(run: Run) -> None:
+    waits = asyncio.Event()
+
+    def note(event: RunEvent) -> None:
+        waiting = isinstance(event, TaskProgress) and event.state is TaskState.WAITING
+        if waiting or isinstance(event, Paused | RunFinished):
+            waits.set()
+
+    run.listeners.append(note)
+    await waits.wait()
 
 
 def _ending(error: GitopsError) -> str:

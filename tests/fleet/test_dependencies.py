@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.fleet import Fleet
 from tests.support.manifests import job, manifest, pod
-from tests.support.site import config_map, definition, placed
+from tests.support.site import config_map, definition, placed, secret
 
 
 @pytest.fixture
@@ -69,3 +69,34 @@ def test_with_yes_a_plan_is_made_anew_once_an_operator_has_made_its_kinds(fleet)
     assert "[app] its plan has changed" in sync.said()
     assert fleet.kube.get(f"{group}/v1", "Widget", "w", fleet.namespace)
     fleet.kube.delete("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"widgets.{group}")
+
+
+def test_a_crowd_of_projects_shares_its_lists_and_gets_the_same_plans(fleet, audit, monkeypatch):
+    names = ["a", "b", "c"]
+    fleet.configure({name: {} for name in names})
+    fleet.commit(
+        **{n: [config_map(n), config_map(f"{n}-old"), secret(n, key=n * 9)] for n in names}
+    )
+    fleet.sync()
+    fleet.commit(a=[config_map("a", key="new"), secret("a", key="a" * 9)])
+    fleet.edit("ConfigMap", "b", {"metadata": {"labels": {"gitops-tui/project": "c"}}})
+    member = fleet.kube.kubeconfig_for("admin", fleet.namespace)
+
+    def plans():
+        before = len(audit.requests(verb="list", resource="secrets", user=fleet.kube.sandbox.user))
+        found = json.loads(fleet.run("plan", "-o", "json").expect(1).out)
+        after = len(audit.requests(verb="list", resource="secrets", user=fleet.kube.sandbox.user))
+        return found, after - before
+
+    alone, lists = plans()
+    monkeypatch.setattr("core.rollout.planning._CROWD", 3)
+    assert plans() == (alone, lists - 2)
+
+    # One who may not list the whole cluster.
+    own = json.loads(fleet.kubeconfig.read_text())
+    own["users"][0]["user"] = {"token": member.token}
+    fleet.kubeconfig.write_text(json.dumps(own))
+    actions = [
+        [[t["action"] for t in p["tasks"]] for p in f["projects"]] for f in (alone, plans()[0])
+    ]
+    assert actions[0] == actions[1]

@@ -68,7 +68,7 @@ def test_field_sets():
 
 def test_the_content_hash_covers_secret_values_and_is_salted():
     def digest(value, salt):
-        return content_hash([secret("s", key=value)], salt)
+        return content_hash([secret("s", key=value)], (), salt).text
 
     assert digest("a", "x") == digest("a", "x")
     assert len({digest("a", "x"), digest("b", "x"), digest("a", "y")}) == 3

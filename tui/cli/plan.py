@@ -16,8 +16,7 @@ def run(args: Namespace) -> int:
     async def command(workspace: Workspace) -> int:
         plans, failed = await each_plan(workspace, options_of(args), Project.explained)
         for together in by_project(workspace, plans):
-            for project, plan in together.items():
-                print_notices(project, plan)
+            print_notices(together)
             if args.output != "json":
                 lines = (
                     fleet_text.plan_lines if args.output == "text" else fleet_text.markdown_lines
@@ -42,10 +41,16 @@ def exit_code(plans: Iterable[Plan]) -> int:
     return max((2 if p.counts[Action.UNKNOWN] else int(p.differs) for p in plans), default=0)
 
 
-def print_notices(project: Project, plan: Plan) -> None:
-    other = project.view.other_run
-    for notice in (*plan.notices, *([plan_text.progress_notice(other)] if other else ())):
-        output.notice(f"notice: {notice}")
+def print_notices(plans: Mapping[Project, Plan]) -> None:
+    """Of one project. Each comes once, with its clusters unless it holds for all."""
+    contexts: dict[str, list[str]] = {}
+    for project, plan in plans.items():
+        other = project.view.other_run
+        for notice in (*plan.notices, *([plan_text.progress_notice(other)] if other else ())):
+            contexts.setdefault(str(notice), []).append(plan.context)
+    for text, names in contexts.items():
+        where = f"on {', '.join(names)}: " if len(names) < len(plans) else ""
+        output.notice(f"notice: {where}{text}")
 
 
 def revision_json(plan: Plan) -> dict[str, object]:

@@ -43,9 +43,9 @@ class Review:
         args = self._args
         plans = {project: proposal.plan for project, proposal in proposals.items()}
         for together in by_project(self._workspace, plans):
+            print_notices(together)
             shown = []
             for project, plan in together.items():
-                print_notices(project, plan)
                 # Origins can cost a second build, and are for a reader who has yet to decide.
                 decided = args.yes or args.approve
                 shown.append(plan if decided else await project.explained(proposals[project]))

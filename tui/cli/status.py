@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
     async def command(workspace: Workspace) -> int:
         found, failed = await each_plan(workspace, Options(hooks=False), status_of)
         for project, (plan, health) in found.items():
-            print_notices(project, plan)
+            print_notices({project: plan})
             if args.output == "text":
                 output.result(_lines(plan, health))
         if args.output == "json":
