@@ -13,7 +13,7 @@ from typing import Any
 from core.build.builders import Target
 from core.build.files import FileCache
 from core.build.walk import Matches, inside, is_kustomization, kustomization_in, shown
-from core.model.errors import InputError, Problem
+from core.model.errors import Ambiguous, InputError, Problem
 from core.model.keys import Json
 from core.model.source import Snapshot
 from core.model.text import some_of
@@ -100,7 +100,7 @@ def _sort_files(
 def ask_which(snapshot: Snapshot, what: str, folders: list[Path]) -> InputError:
     names = some_of([os.path.relpath(folder, snapshot.folder) for folder in sorted(folders)], 12)
     advice = "Give its folder as SOURCE, or give each wanted one a glob of its own in `paths`"
-    return InputError([Problem(f"which {what} is meant? Found {names}. {advice}")])
+    return Ambiguous([Problem(f"which {what} is meant? Found {names}. {advice}")])
 
 
 def _refuse_alternatives(snapshot: Snapshot, tops: list[Path], reader: _Reader) -> None:

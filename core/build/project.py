@@ -22,7 +22,8 @@ from core.config.globs import Glob
 from core.model.build import Build, Manifest, Origin
 from core.model.config import DEFAULT_GLOB, HelmOptions, JsonnetOptions
 from core.model.errors import InputError, Problem
-from core.model.keys import FieldPath
+from core.model.keys import FieldPath, Json, ObjectKey, dig
+from core.model.declared import Recipe, Variables, is_declaration
 from core.model.secrets import secret_values
 from core.model.source import Snapshot
 from core.model.text import counted, some_of
@@ -32,19 +33,24 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     """Raises InputError with every fault, and never returns a part of the objects."""
     problems: list[Problem] = []
     notices: list[str] = []
-    layout = _layout(request, problems, notices)
-    layout.pulls_chart = request.project.helm.chart is not None
-    loose, *others = layout.targets()
-    plain = _build_target(request, loose, problems)
-    _refuse_swept_up_charts(request.snapshot, layout, plain)
-    parts = _build_in_turn(request, plain, others, problems)
-    notices += _remarks(request, layout)
-    build = _without_local_config(_joined(parts, notices))
+    project, plain_files = request.project, set()
+    if project.recipe:
+        parts = _build_recipe(request, project.recipe, problems)
+    else:
+        parts = _build_layout(request, problems, notices)
+        plain_files = {manifest.origin.file for manifest in parts[0].manifests}
+    build = _joined(parts, [*(project.found.notices if project.found else ()), *notices])
+    if project.substitute and not project.recipe:
+        from core.build.declared.variables import with_variables
+
+        build = with_variables(build, Variables(given=project.substitute), request)
+    build = _without_local_config(build)
+    if project.expand:
+        build = _declarations_apart(build)
     build = replace(build, secret_values=build.secret_values | request.files.secret_values)
     if to_print:  # what is printed may be applied, and half an object must not be
         problems += [Problem(each.unreadable) for each in build.manifests if each.unreadable]
     faults = list(islice(problems_of(build, request.project.default_namespace), MAX_PROBLEMS + 1))
-    plain_files = {manifest.origin.file for manifest in plain.manifests}
     # kustomize prints such objects, and `build` is to give what it gives.
     if to_print and all(f.message == NO_VERSION and f.file not in plain_files for f in faults):
         build = replace(build, notices=(*build.notices, *map(str, faults)))
@@ -55,6 +61,45 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     if problems:
         raise without_secrets(problems, request.files, request.project.helm)
     return build
+
+
+def _build_layout(request: BuildRequest, problems: list[Problem], notices: list[str]) -> list[Build]:
+    """The loose manifests come first."""
+    layout = _layout(request, problems, notices)
+    layout.pulls_chart = request.project.helm.chart is not None
+    loose, *others = layout.targets()
+    plain = _build_target(request, loose, problems)
+    _refuse_swept_up_charts(request.snapshot, layout, plain)
+    parts = _build_in_turn(request, plain, others, problems)
+    notices += _remarks(request, layout)
+    return parts
+
+
+def _build_recipe(request: BuildRequest, recipe: Recipe, problems: list[Problem]) -> list[Build]:
+    from core.build.declared import build_declared
+    from core.build.declared.fields import Unusable
+
+    try:
+        return build_declared(request, recipe, problems)
+    except InputError as error:
+        problems += error.problems
+    except Unusable as error:
+        problems.append(Problem(str(error), recipe.file, recipe.line))
+    return []
+
+
+def _declarations_apart(build: Build) -> Build:
+    """One that has no valid name stays, for the checks to report."""
+
+    def declares(body: Json) -> bool:
+        identity = (body.get("apiVersion"), body.get("kind"), dig(body, "metadata", "name"))
+        namespace = dig(body, "metadata", "namespace") or ""
+        named = all(identity) and all(isinstance(part, str) for part in (*identity, namespace))
+        return named and is_declaration(ObjectKey.of(body))
+
+    apart = dict.fromkeys(each for each in build.manifests if declares(each.body))
+    rest = tuple(each for each in build.manifests if each not in apart)
+    return replace(build, manifests=rest, declarations=tuple(apart))
 
 
 def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) -> Layout:

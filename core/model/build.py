@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from core.model.generated import Generated
 from core.model.helm import ClusterView, Release
@@ -50,3 +50,15 @@ class Build:
     releases: tuple[Release, ...] = ()
     # With a chart: whether the cluster would still lead to this build. It blocks.
     still_holds: Callable[[ClusterView], bool] | None = None
+    # With `expand`: Argo CD's and Flux's objects. They are neither applied nor pruned.
+    declarations: tuple[Manifest, ...] = ()
+
+    def remade(self, change: Callable[[Manifest], Manifest]) -> Build:
+        """With each object changed, and its fields still traced to their origins."""
+        before = {change(manifest): manifest for manifest in self.manifests}
+        return replace(
+            self,
+            manifests=tuple(before),
+            locate=lambda manifest, path: self.locate(before.get(manifest, manifest), path),
+            legacy_inventory=next((m for m in before if before[m] is self.legacy_inventory), None),
+        )

@@ -35,6 +35,10 @@ class InputError(GitopsError):
         super().__init__("\n".join(map(str, self.problems)))
 
 
+class Ambiguous(InputError):
+    """SOURCE holds several projects, and nothing says which is meant."""
+
+
 class SourceError(GitopsError):
     """The folder or the Git repository cannot be read."""
 

@@ -19,6 +19,18 @@ from core.source.trust import Trust
 BuilderName = Literal["plain", "kustomize", "helm", "jsonnet"]
 
 
+@dataclass(frozen=True, repr=False)
+class ChartExtras:
+    """What Argo CD's and Flux's objects can ask of a chart, beyond the config's `helm`."""
+
+    values: tuple[bytes, ...] = ()  # under all other values
+    flags: tuple[str, ...] = ()  # of `helm template`
+    crds: bool = True
+    always_installs: bool = False
+    post_render: Callable[[tuple[Manifest, ...]], tuple[Manifest, ...]] | None = None
+    post_render_inputs: str = ""  # changes whenever `post_render` does
+
+
 @dataclass(frozen=True)
 class BuildRequest:
     """All that a builder may use."""
@@ -33,6 +45,7 @@ class BuildRequest:
     built_beside: tuple[Manifest, ...] = ()  # by the project's other targets
     only_reads: bool = False  # the caller wants to know which files are read, so no chart renders
     trust: Trust = field(default_factory=Trust)
+    chart_extras: ChartExtras = ChartExtras()
 
 
 class Target(NamedTuple):

@@ -43,7 +43,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         return Build((), lambda manifest, _: manifest.origin, still_holds=lambda _: False)
     if chart is None:
         wanted = Wanted(options.repository or "", options.chart or "", options.version or "")
-        chart = pulled_chart(pull(wanted, request.trust, from_config=True))
+        chart = pulled_chart(pull(wanted, request.trust, from_config=not request.project.recipe))
     name = ReleaseName(request.chart_namespace, options.release_name or chart.name.lower())
     if request.cluster is None:
         return _without_cluster(request, chart, name, home)
@@ -71,7 +71,11 @@ def _for_cluster(
     values, served = gather_values(request, home, reads), served_apis(discovery)
     salt, past = f"{cluster.identity()}/{name}", cluster.past(name)
     given = [data.hex() for data in values.files]
-    inputs = sealed([chart.hash(), given, options.set_values, options.hooks], salt)
+    extras = request.chart_extras
+    parts: list[object] = [chart.hash(), given, options.set_values, options.hooks]
+    if request.project.recipe or request.project.substitute:
+        parts += [extras.flags, extras.crds, extras.post_render_inputs, request.project.substitute]
+    inputs = sealed(parts, salt)
     renderer = Renderer(request, chart, name, values, reads, served)
     presumed = next_state(past.record, inputs, rollback=cluster.rollback)
     output = renderer.render(presumed)

@@ -69,7 +69,10 @@ class Renderer:
         return self._coming != before
 
     def _once(self, state: ReleaseState) -> Output:
-        flags = ["--include-crds", *(f"--set={v}" for v in self._request.project.helm.set_values)]
+        extras = self._request.chart_extras
+        state = ReleaseState() if extras.always_installs else state
+        flags = [f"--set={each}" for each in self._request.project.helm.set_values]
+        flags += [*extras.flags, *["--include-crds"] * extras.crds]
         gateway = self._reads and Gateway(self._reads, self._served, self._coming)
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gitops-tui-")))
@@ -96,7 +99,10 @@ class Renderer:
                     self._reads.secrets() if self._reads else ()
                 )
         self._finished = time.time()
-        return read_output(text, self._chart)
+        output = read_output(text, self._chart)
+        if extras.post_render:
+            return Output(extras.post_render(output.manifests), output.notices)
+        return output
 
 
 def _crds_folders(chart: Chart) -> Iterator[Json]:

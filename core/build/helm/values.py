@@ -31,10 +31,11 @@ class Values:
 def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Values:
     """The config's values files are relative to `home`."""
     snapshot, options, values = request.snapshot, request.project.helm, Values()
+    values.files += request.chart_extras.values
     for name in options.values_files:
         if snapshot.confined and not inside(snapshot, home / name):
             raise InputError([Problem("a values file is outside the repository", name)])
-        _add_file(values, request, home / name, shown(snapshot, home / name))
+        add_values_file(values, request, home / name, shown(snapshot, home / name))
     for source in options.values_from:
         if reads is None:
             values.notices.append(
@@ -45,11 +46,11 @@ def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Val
     if options.values:
         values.files.append(dump_documents([options.values]).encode())
     for name in (name for given in options.user_values_files for name in given.split(",")):
-        _add_file(values, request, Path(os.path.abspath(name)), name)
+        add_values_file(values, request, Path(os.path.abspath(name)), name)
     return values
 
 
-def _add_file(values: Values, request: BuildRequest, path: Path, file: str) -> None:
+def add_values_file(values: Values, request: BuildRequest, path: Path, file: str) -> None:
     try:
         content = request.files.plain_bytes(path, file)
     except CannotDecrypt as error:

@@ -10,13 +10,15 @@ from pathlib import Path
 from core.build import sops
 from core.build.files import FileCache
 from core.build.kustomize import build_metadata, name_references, variables
+from core.build.kustomize.edits import Edits
+from core.build.kustomize.setting import Setting
 from core.build.kustomize.folder import Context, Folder
 from core.build.kustomize.inventory_field import inventory_of
 from core.build.kustomize.layers import Accumulated, Layer
 from core.build.kustomize.ordering import in_order
 from core.build.kustomize.place import Place, Report, TooManyProblems
 from core.build.kustomize.resource import ANNOTATIONS, Resource
-from core.build.kustomize.resource_files import load_kustomization, why_no_object
+from core.build.kustomize.resource_files import why_no_object
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.transformers.name_hashes import add_hash
 from core.model.build import Build, Manifest, Origin
@@ -36,16 +38,19 @@ def build_kustomization(
     files: FileCache,
     fetch_remote: Callable[[str, str | None], Path],
     trust: Trust | None = None,
+    edits: Edits | None = None,
 ) -> Build:
     """Raises one InputError with every problem found."""
-    context = Context(files, fetch_remote, trust or Trust())
+    context, edits = Context(files, fetch_remote, trust or Trust()), edits or Edits()
+    context.unrestricted, context.links = edits.unrestricted, edits.links
+    context.is_ignored = edits.is_ignored
     top = Folder(context, folder.resolve(), snapshot.root.resolve(), snapshot.confined)
     report, start = context.report, Place(top.shown(top.path))
     resources: list[Resource] = []
     inventory = None
     try:
         with _without_collector(), report.catching(start):
-            resources, inventory = _build(top)
+            resources, inventory = _build(top, edits.load(top))
     except TooManyProblems:
         report.problems.append(Problem("the build stopped here; there may be more problems"))
     except RecursionError:
@@ -98,9 +103,8 @@ def _without_collector() -> Iterator[None]:
             gc.enable()
 
 
-def _build(top: Folder) -> tuple[list[Resource], Resource | None]:
+def _build(top: Folder, kustomization: Setting | None) -> tuple[list[Resource], Resource | None]:
     context, report = top.context, top.context.report
-    kustomization = load_kustomization(top)
     if kustomization is None:
         return [], None
     options = build_metadata.options_of(kustomization["buildMetadata"], report)

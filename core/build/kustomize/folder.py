@@ -40,6 +40,10 @@ class Context:
     fetched: dict[tuple[str, str | None], Path] = field(default_factory=dict)
     downloaded: dict[str, bytes] = field(default_factory=dict)
     unreadable: dict[Document, str] = field(default_factory=dict)  # and why
+    # See Edits.
+    unrestricted: bool = False
+    links: Path | None = None
+    is_ignored: Callable[[Path], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,9 @@ class Folder:
     trail: str = ""  # the way here as it was written, for origin annotations
 
     def shown(self, path: Path) -> str:
-        relative = Path(os.path.relpath(path, self.root)).as_posix()
+        links = self.context.links
+        top = links if links and path.is_relative_to(links) else self.root
+        relative = Path(os.path.relpath(path, top)).as_posix()
         if self.repository is None:
             return relative
         return f"{remote_urls.without_credentials(self.repository.url)}//{relative}"
@@ -65,7 +71,10 @@ class Folder:
             path = Path(os.path.realpath(written))
         except (OSError, ValueError):
             raise entry.fault("this is not a valid path") from None
-        if self.confined and not path.is_relative_to(self.root):
+        links = self.context.links if self.repository is None else None
+        if links and not written.is_relative_to(links):
+            raise entry.fault(f"{_quoted(name)} is outside the artifact")
+        if self.confined and not links and not path.is_relative_to(self.root):
             raise entry.fault(f"{_quoted(name)} is outside the repository")
         if written != path or not os.path.isfile(path):  # reading a file notes it
             self.context.files.touch(written)
@@ -81,13 +90,18 @@ class Folder:
             raise entry.fault(f"{_quoted(name)} does not exist")
         if os.path.isdir(path):
             raise entry.fault(f"{_quoted(name)} is a folder, and a file is needed here")
-        if not path.is_relative_to(self.path):
+        if self.context.is_ignored and self.context.is_ignored(path):
+            raise entry.fault(f"{_quoted(name)} is left out of the source by its ignore rules")
+        if not (path.is_relative_to(self.path) or self._may_leave_for(path)):
             raise entry.fault(
                 f"{_quoted(name)} is outside the kustomization's folder; "
                 "only a folder with a kustomization of its own may be"
             )
         shown = self.shown(path)
         return self.context.files.read_bytes(path, shown), shown
+
+    def _may_leave_for(self, path: Path) -> bool:
+        return self.context.unrestricted and path.is_relative_to(self.root)
 
     def documents(self, entry: Setting, dialect: Dialect = "kustomize") -> list[Setting]:
         data, shown = self.read(entry)

@@ -146,7 +146,7 @@ def fits(setting: Setting, shape: Shape, report: Report, name: str, *, strict: b
     kustomize reads plugin configs loosely; without `strict`, an unknown field is a notice and any
     scalar is a string.
     """
-    kind = _TYPES.get(id(shape)) or _TYPES.setdefault(id(shape), _type_of(shape))
+    kind = _TYPES.get(id(shape)) or _TYPES.setdefault(id(shape), type_of(shape))
     if is_valid(setting.value, kind):
         return True
     validator = Validator(spelling=str.lower)
@@ -174,10 +174,10 @@ def fits(setting: Setting, shape: Shape, report: Report, name: str, *, strict: b
     return fitting
 
 
-def _type_of(shape: Any) -> Any:
+def type_of(shape: Any) -> Any:
     if isinstance(shape, dict):
-        return record("Fields", {name: _type_of(inner) for name, inner in shape.items()})
-    return list_of(_type_of(shape[0])) if isinstance(shape, list) else shape
+        return record("Fields", {name: type_of(inner) for name, inner in shape.items()})
+    return list_of(type_of(shape[0])) if isinstance(shape, list) else shape
 
 
 def _label(path: FieldPath, name: str, shape: Any) -> str:

@@ -1,0 +1,83 @@
+"""`${name}` and its Bash-like forms, in one string."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+
+from core.build.declared.fields import Unusable
+
+_OPENING = re.compile(r"\$\$|\$\{")
+_HEAD = re.compile(r"(#?)(\w+)(:[-=?+]|[=:]|\^\^?|,,?|##?|%%?|/[/#%]?|(?=\}))")
+_IN_ARGUMENT = re.compile(r"\$\{|\}")
+_MALFORMED = "a ${...} in it is malformed; write $${ for a ${ that is no variable"
+_MAX_DEPTH = 20
+
+Lookup = Callable[[str], str]
+
+
+def substituted(text: str, lookup: Lookup) -> str:
+    pieces, position = [], 0
+    while found := _OPENING.search(text, position):
+        pieces.append(text[position : found.start()])
+        if found[0] == "$$":
+            value, position = "$", found.end()
+        else:
+            value, position = _expression(text, found.end(), lookup, 0)
+        pieces.append(value)
+    return "".join(pieces) + text[position:]
+
+
+def _expression(text: str, start: int, lookup: Lookup, depth: int) -> tuple[str, int]:
+    """Its value, and where it ends."""
+    head = _HEAD.match(text, start)
+    if head is None or depth > _MAX_DEPTH:
+        raise Unusable(_MALFORMED)
+    argument, position = "", head.end()
+    while found := _IN_ARGUMENT.search(text, position):
+        argument += text[position : found.start()]
+        if found[0] == "}":
+            value = lookup(head[2])
+            return str(len(value)) if head[1] else _applied(head[3], value, argument), found.end()
+        inner, position = _expression(text, found.end(), lookup, depth + 1)
+        argument += inner
+    raise Unusable(_MALFORMED)
+
+
+def _applied(sign: str, value: str, argument: str) -> str:
+    match sign:
+        case "":
+            return value
+        case "=" | ":=" | ":-" | ":?" | ":+":
+            return value or argument
+        case "^" | "^^" | "," | ",,":
+            end = 1 if len(sign) == 1 else len(value)
+            return (value[:end].upper() if "^" in sign else value[:end].lower()) + value[end:]
+        case ":":
+            return _slice(value, argument)
+        case "#" | "##" | "%" | "%%":
+            return _trimmed(sign, value, argument)
+    old, new = (
+        part.replace("\\/", "/") for part in (*re.split(r"(?<!\\)/", argument, maxsplit=1), "")[:2]
+    )
+    if sign == "/#":
+        return new + value.removeprefix(old) if value.startswith(old) else value
+    if sign == "/%":
+        return value.removesuffix(old) + new if value.endswith(old) else value
+    return value.replace(old, new, 1 if sign == "/" else -1)
+
+
+def _slice(value: str, argument: str) -> str:
+    if not (found := re.fullmatch(r"(-?\d{1,9})(?::(\d{1,9}))?", argument)):
+        return value
+    return value[int(found[1]) :][: int(found[2]) if found[2] else None]
+
+
+def _trimmed(sign: str, value: str, pattern: str) -> str:
+    sizes = range(1, len(value) + 1)
+    for size in sizes if len(sign) == 1 else reversed(sizes):
+        cut, rest = (value[:size], value[size:]) if "#" in sign else (value[-size:], value[:-size])
+        if fnmatchcase(cut, pattern):
+            return rest
+    return value

@@ -1,0 +1,49 @@
+"""Which files Flux leaves out of a Git source."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from core.build.files import FileCache
+
+_ALWAYS = (".git/", ".gitignore", ".gitmodules", ".gitattributes")
+# Any pattern of the user's turns these off.
+_BY_DEFAULT = (
+    *(f"*.{each}" for each in "jpg jpeg gif png wmv flv tar.gz zip".split()),
+    *(".github/", ".circleci/", ".travis.yml", ".gitlab-ci.yml", "appveyor.yml", ".drone.yml"),
+    *("cloudbuild.yaml", "codeship-services.yml", "codeship-steps.yml"),
+    *(".goreleaser.yml", ".sops.yaml", ".flux.yaml"),
+)
+
+
+class SourceIgnore:
+    def __init__(self, root: Path, patterns: str, files: FileCache) -> None:
+        self._root, self._files = root, files
+        self._last = GitIgnoreSpec.from_lines([*patterns.splitlines(), *_ALWAYS])
+        self._defaults = None if patterns.strip() else GitIgnoreSpec.from_lines(_BY_DEFAULT)
+        self._in_folder: dict[Path, GitIgnoreSpec | None] = {}
+
+    def __call__(self, file: Path) -> bool:
+        if not file.is_relative_to(self._root):
+            return False
+        parts = file.relative_to(self._root).parts
+        specs = [(self._spec_of(self._root.joinpath(*parts[:n])), n) for n in range(len(parts))]
+        if not any(spec is not None for spec, _ in specs):
+            specs = [(self._defaults, 0)]
+        for spec, depth in [(self._last, 0), *reversed(specs)]:
+            verdict = None if spec is None else spec.check_file("/".join(parts[depth:])).include
+            if verdict is not None:
+                return verdict
+        return False
+
+    def _spec_of(self, folder: Path) -> GitIgnoreSpec | None:
+        if folder not in self._in_folder:
+            file, spec = folder / ".sourceignore", None
+            if os.path.isfile(file) and not file.is_symlink():
+                text = self._files.read_text(file, os.path.relpath(file, self._root))
+                spec = GitIgnoreSpec.from_lines(text.splitlines())
+            self._in_folder[folder] = spec
+        return self._in_folder[folder]

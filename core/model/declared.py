@@ -1,0 +1,123 @@
+"""Projects that no config lists: found in a layout, or declared by Argo CD's and Flux's objects."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from core.model.keys import Json, ObjectKey
+
+FoundAs = Literal[
+    "config",
+    "overlay",
+    "chart",
+    "manifests",
+    "jsonnet",
+    "application",
+    "applicationset",
+    "kustomization",
+    "helmrelease",
+]
+
+APPLICATION = ("argoproj.io", "Application")
+APPLICATION_SET = ("argoproj.io", "ApplicationSet")
+APP_PROJECT = ("argoproj.io", "AppProject")
+KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
+HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
+_FLUX_SOURCES = ("source.toolkit.fluxcd.io", "source.extensions.fluxcd.io")
+
+
+def is_declaration(key: ObjectKey) -> bool:
+    """Whether the object tells a controller what to deploy, or from where."""
+    kinds = (APPLICATION, APPLICATION_SET, APP_PROJECT, KUSTOMIZATION, HELM_RELEASE)
+    return key.group_kind in kinds or key.group in _FLUX_SOURCES
+
+
+@dataclass(frozen=True)
+class Found:
+    kind: FoundAs
+    label: str
+    path: str | None = None  # below the top of its repository
+    identity: str | None = None  # stands for `name`, and is the same from any SOURCE
+    declared_in: str | None = None  # a mark of the project at the top of its tree
+    problem: str | None = None  # why it cannot be built
+    no_cluster: str | None = None  # why no cluster can be asked about it
+    obstacles: tuple[str, ...] = ()  # why it can be planned, but not synced
+    notices: tuple[str, ...] = ()
+    # Set on one project of each tree and cluster: the identities that the tree still declares.
+    still_declared: frozenset[str] | None = None
+
+
+class Location(NamedTuple):
+    """A Git repository at a revision."""
+
+    url: str | None = None  # None: the checkout at hand
+    ref: str | None = None
+    own: bool = True  # it is SOURCE's repository
+
+
+@dataclass(frozen=True)
+class DataSource:
+    """A ConfigMap or a Secret that one of Flux's objects reads."""
+
+    kind: str
+    namespace: str
+    name: str
+    optional: bool = False
+    data: dict[str, str] | None = field(default=None, hash=False, repr=False)  # if it is in Git
+    unreadable: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Variables:
+    """What `${name}` is replaced with."""
+
+    sources: tuple[DataSource, ...] = ()  # the last wins
+    given: dict[str, str] = field(default_factory=dict, hash=False, repr=False)  # over those
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a declared project is built. By itself it builds nothing."""
+
+    home: Location = Location()  # what the project's revision is that of
+    path: str = ""
+    # Where it is declared. A line that moves makes no other project of it.
+    file: str = ""
+    line: int = field(default=1, compare=False)
+
+
+@dataclass(frozen=True)
+class ArgoRecipe(Recipe):
+    application: Json = field(default_factory=dict, hash=False, repr=False)
+    locations: tuple[Location | None, ...] = ()  # of each source; None for a chart repository
+
+
+class Copy(NamedTuple):
+    """One step of an ArtifactGenerator."""
+
+    location: Location
+    pattern: str
+    to: str
+    exclude: tuple[str, ...] = ()
+    ignore: str = ""
+
+
+@dataclass(frozen=True)
+class KustomizationRecipe(Recipe):
+    spec: Json = field(default_factory=dict, hash=False, repr=False)
+    ignore: str = ""  # the source's `spec.ignore`
+    copies: tuple[Copy, ...] = ()  # with these, the files are an artifact's
+    variables: Variables = Variables()
+
+
+@dataclass(frozen=True)
+class ReleaseRecipe(Recipe):
+    spec: Json = field(default_factory=dict, hash=False, repr=False)
+    values_from: tuple[DataSource, ...] = ()  # one for each entry of `spec.valuesFrom`
+    # Its Kustomization's, when its values wait for a variable that only the cluster has.
+    variables: Variables | None = None
+    secret_values: frozenset[str] = field(default=frozenset(), repr=False)

@@ -1,0 +1,50 @@
+"""One of Argo CD's or Flux's objects, on its way to become a project."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from core.build.declared.fields import Unusable
+from core.config import fields, value_types
+from core.model.build import Manifest
+from core.model.declared import FoundAs, Recipe
+from core.model.keys import Json, ObjectKey
+from core.projects.destinations import Destination
+
+
+@dataclass(eq=False)
+class Declaration:
+    kind: FoundAs
+    key: ObjectKey
+    body: Json = field(repr=False)
+    manifest: Manifest  # for a generated Application, its ApplicationSet
+    destination: Destination  # at first, where the object itself would be applied
+    # What reading it yields.
+    recipe: Recipe = field(default_factory=Recipe)
+    settings: dict[str, Any] = field(default_factory=dict, repr=False)  # fields of ProjectConfig
+    obstacles: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    needs: list[ObjectKey] = field(default_factory=list)
+    awaits_all: bool = False  # it is ready only when all that it declares is
+    awaits: list[ObjectKey] = field(default_factory=list)
+
+    @property
+    def identity(self) -> str:
+        return identity_text(self.key)
+
+    def use_namespace(self, name: str) -> None:
+        faults: value_types.Faults = []
+        value_types.read(name, fields.NAMESPACE, ("namespace",), faults)
+        if faults:
+            raise Unusable(faults[0][0])
+        self.settings["default_namespace"] = name
+
+    def hold(self, why: str) -> None:
+        self.settings["dry_run_strategy"] = "server"
+        self.notices.append(f"{why}, so a sync changes nothing")
+
+
+def identity_text(key: ObjectKey) -> str:
+    """Clusters store what is derived from it, so its form can never change."""
+    return f"{key.kind.lower()}/{key.namespace}/{key.name}"

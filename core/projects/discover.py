@@ -1,0 +1,121 @@
+"""The folders below SOURCE that could each be a project."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.build.builders.plain import meant_as_manifest
+from core.build.files import FileCache
+from core.build.layout import ENVIRONMENT_FOLDERS, KustomizationReader
+from core.build.walk import find_matches, shown
+from core.config.globs import Glob
+from core.model.config import DEFAULT_GLOB
+from core.model.declared import FoundAs
+from core.model.errors import InputError
+from core.model.source import Snapshot
+
+_OWN_FILES = "*.{yaml,yml,json}"
+_DECLARES = re.compile(rb"argoproj\.io/v1|\.fluxcd\.io/v")
+_LOOKS_LIKE_AN_OBJECT = re.compile(rb'apiVersion"?:')
+_VENDORED = {"node_modules", "vendor"}
+
+
+@dataclass
+class Candidate:
+    kind: FoundAs
+    folder: Path
+    files: list[Path]  # whoever reads one of these builds on it
+    paths: tuple[str, ...] = (DEFAULT_GLOB,)
+    label: str = ""
+    may_declare: bool = False  # a file in it speaks of Argo CD's or Flux's kinds
+    is_flux_cluster: bool = False  # what `flux bootstrap` leaves
+
+
+def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list[Candidate]:
+    """Those most likely to declare the others come first."""
+    matches = find_matches(snapshot, [Glob(DEFAULT_GLOB)], files)
+    top = snapshot.folder
+    by_folder: dict[Path, list[Path]] = {}
+    for path in matches.files:
+        by_folder.setdefault(path.parent, []).append(path)
+    clusters = {
+        folder.parent
+        for folder, paths in by_folder.items()
+        if folder != top and folder / "gotk-sync.yaml" in paths
+    }
+    whole = matches.kustomizations | matches.charts | clusters
+    reader = KustomizationReader(snapshot, files, lenient=True)
+    bases = set().union(*map(reader.bases, matches.kustomizations))
+
+    def is_free(folder: Path, takers: set[Path]) -> bool:
+        parts = folder.relative_to(top).parts
+        return _VENDORED.isdisjoint(parts) and takers.isdisjoint(folder.parents)
+
+    found = []
+    for folder in sorted(whole):
+        if not is_free(folder, matches.charts | clusters):
+            continue
+        if folder in matches.kustomizations:
+            if not (reader.is_component(folder) or os.path.realpath(folder) in bases):
+                found.append(Candidate("overlay", folder, by_folder.get(folder, [])))
+        elif folder in clusters:
+            found.append(Candidate("manifests", folder, by_folder.get(folder, [])))
+        elif folder.parent.name != "charts" or folder.parent.parent not in matches.kustomizations:
+            found.append(Candidate("chart", folder, [folder / "Chart.yaml"]))
+    for folder, paths in by_folder.items():
+        if folder not in whole and is_free(folder, whole):
+            if objects := [path for path in paths if _is_manifest(snapshot, files, path)]:
+                found.append(Candidate("manifests", folder, objects, (_OWN_FILES,)))
+    for folder in sorted({path.parent for path in matches.jsonnet}):
+        taken = any(each.folder == folder for each in found)
+        if not taken and is_free(folder, whole) and "lib" not in folder.relative_to(top).parts:
+            entries = [path for path in matches.jsonnet if path.parent == folder]
+            found.append(Candidate("jsonnet", folder, entries, ("*.jsonnet",)))
+    _label(found, top, top_name)
+    for each in found:
+        each.is_flux_cluster = each.folder in clusters
+        below = each.folder / "templates" if each.kind == "chart" else each.folder
+        each.may_declare = mentions_declarations(by_folder.get(below, []))
+    return sorted(
+        found, key=lambda c: (not c.is_flux_cluster, not c.may_declare, len(c.folder.parts))
+    )
+
+
+def mentions_declarations(paths: list[Path]) -> bool:
+    return any(_DECLARES.search(_start_of(path)) for path in paths)
+
+
+def _start_of(path: Path) -> bytes:
+    try:
+        return FileCache().read_bytes(path, "")[: 1 << 20]
+    except InputError:
+        return b""
+
+
+def _is_manifest(snapshot: Snapshot, files: FileCache, path: Path) -> bool:
+    """A broken one counts, so that its project has a problem. Nothing is decrypted."""
+    if not _LOOKS_LIKE_AN_OBJECT.search(data := _start_of(path)):
+        return False
+    if re.search(rb"^apiVersion:", data, re.M) and re.search(rb"^metadata:", data, re.M):
+        return not re.search(rb"^apiVersion: (?:skaffold|backstage\.io|k3d\.io|kpt\.dev)", data, re.M)
+    try:
+        documents = files.parse(data, shown(snapshot, path))
+    except InputError:
+        return False
+    return any(meant_as_manifest(document.value, path.name) for document in documents)
+
+
+def _label(found: list[Candidate], top: Path, top_name: str) -> None:
+    """`shop/overlays/prod` is shop-prod, unless another folder would be too."""
+    for each in found:
+        parts = each.folder.relative_to(top).parts
+        telling = [part for part in parts[:-1] if part not in ENVIRONMENT_FOLDERS]
+        each.label = "-".join([*telling, *parts[-1:]]) or top_name
+    counts = Counter(each.label for each in found)
+    for each in found:
+        if counts[each.label] > 1 and each.folder != top:
+            each.label = f"./{each.folder.relative_to(top).as_posix()}"

@@ -1,0 +1,227 @@
+"""From a config, or from none, to every project that there is."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from core.config.urls import hide_credentials
+from core.model.config import Config, ProjectConfig, Selection
+from core.model.declared import Found, Location, Recipe, Siblings
+from core.model.errors import InputError, Problem
+from core.model.text import did_you_mean, some_of
+from core.projects.destinations import Destinations, KubeContexts
+from core.projects.discover import Candidate, find_candidates
+from core.projects.identity import label_of, short_label
+from core.projects.relations import give_labels, link
+from core.projects.repositories import Repositories
+from core.projects.survey import Survey
+from core.projects.tree import Node, Tree
+
+_IDENTITY = re.compile(r"(application|kustomization|helmrelease)/[^/]+/[^/]+")
+
+
+@dataclass(frozen=True)
+class Discovered:
+    project: ProjectConfig  # with `found`
+    problem: str | None
+    is_top: bool
+    declares: int  # how many projects, at any depth
+
+
+class Expansion:
+    """`config` has the command line's overrides, but no project is chosen from it yet."""
+
+    def __init__(self, selection: Selection, config: Config, kube: KubeContexts) -> None:
+        self._selection, self._config = selection, config
+        self.survey = Survey(selection, config)
+        self._destinations = Destinations(config.contexts, kube, selection.context)
+        self._repositories: dict[tuple[object, ...], Repositories] = {}
+        self._replaced: set[Node] = set()  # tops whose objects a project below them has
+        self._covered_any = False
+
+    def discover(self, depth: Literal["quick", "thorough"]) -> list[Discovered]:
+        trees = self._trees(lambda _: depth == "thorough", expand_all=True)
+        return [
+            Discovered(
+                self._project_of(node),
+                node.problem or node.found.no_cluster or "; ".join(node.found.obstacles) or None,
+                node is tree.root,
+                len(list(node.below())),
+            )
+            for tree in trees
+            for node in (tree.root, *tree.root.below())
+        ]
+
+    def chosen(self) -> Config:
+        selection, name = self._selection, self._selection.project
+        if name is None:
+            trees = self._trees(lambda _: True, expand_all=selection.expand)
+            if len(trees) != 1 and self._config.file is None and not self._covered_any:
+                whole = self._linked([self._listed(self._config.projects[0], lambda _: True, True)])
+                trees = trees if trees and whole[0].root.built.is_ambiguous else whole
+            projects = [each for tree in trees for each in self._family(tree, tree.root)]
+            several = self._config.file is None and len(trees) > 1
+            return replace(self._config, projects=tuple(projects), has_alternatives=several)
+        trees = self._trees(lambda _: False, expand_all=True)
+        if not (found := self._named(trees, name)):
+            found = self._named(trees := self._trees(lambda _: True, expand_all=True), name)
+        if not found:
+            return replace(self._config, projects=(self._departed(trees, name),))
+        family = [node for _, top in found if self._opens(top) for node in (top, *top.below())]
+        if not all(node.is_complete or node.problem for node in family):
+            marks = {(node.found.identity, node.found.path) for _, node in found}
+
+            def is_wanted(node: Node) -> bool:
+                return any((n.found.identity, n.found.path) in marks for n in node.lineage())
+
+            found = self._named(self._trees(is_wanted, expand_all=True), name) or found
+        projects = []
+        for tree, node in found:
+            if selection.context and node.parent:  # both were asked for in so many words
+                node.project = replace(node.project, context=selection.context)
+                node.found = replace(node.found, no_cluster=None)
+            projects += self._family(tree, node)
+        return replace(self._config, projects=tuple(projects))
+
+    def _opens(self, node: Node) -> bool:
+        """Whether choosing it chooses what it declares."""
+        top = node.lineage()[0].project
+        return self._selection.expand or (top.expand and node.parent is None)
+
+    def _family(self, tree: Tree, top: Node) -> list[ProjectConfig]:
+        if not self._opens(top):
+            return [self._project_of(top)]
+        nodes = [node for node in (top, *top.below()) if node not in self._replaced]
+        if top is tree.root:
+            everyone = [top, *top.below()]
+            siblings = Siblings(
+                tree.mark_of(top),
+                frozenset(filter(None, (node.found.identity for node in everyone))),
+                frozenset(tree.mark_of(node) for node in everyone if not node.is_complete),
+            )
+            usable = [node for node in nodes if not (node.problem or node.found.no_cluster)]
+            for node in {node.project.context: node for node in reversed(usable)}.values():
+                node.found = replace(node.found, siblings=siblings)
+        return [replace(self._project_of(node), expand=True) for node in nodes]
+
+    def _project_of(self, node: Node) -> ProjectConfig:
+        name = node.found.label if node.parent else node.project.name
+        return replace(node.project, name=name, found=node.found)
+
+    def _named(self, trees: list[Tree], name: str) -> list[tuple[Tree, Node]]:
+        pairs = [(tree, node) for tree in trees for node in (tree.root, *tree.root.below())]
+        by_identity = [pair for pair in pairs if pair[1].found.identity == name]
+        if found := [pair for pair in pairs if pair[1].found.label == name] or by_identity:
+            if len(found) > 1:
+                labels = some_of([node.found.label for _, node in found], 10)
+                raise InputError([Problem(f'"{name}" could be any of {labels}')])
+            return found
+        listed = [tree for tree in trees if tree.root.found.kind == "config"]
+        return [
+            (tree, tree.root)
+            for tree in listed
+            if name in (tree.root.project.id, short_label(self._selection, self._config, tree.root.project))
+        ]
+
+    def _departed(self, trees: list[Tree], name: str) -> ProjectConfig:
+        """A project that has left Git builds nothing, so its plan prunes all that it had."""
+        nodes = [node for tree in trees for node in (tree.root, *tree.root.below())]
+        if not _IDENTITY.fullmatch(name):
+            labels = [node.found.label for node in nodes]
+            hint = did_you_mean(name, labels) or f"there is {some_of(labels, 12) or 'none'}"
+            raise InputError([Problem(f'no project "{hide_credentials(name)}"; {hint}')])
+        top = next((each for each in self._config.projects if each.expand), self._config.projects[0])
+        broken = [node.found.label for node in nodes if node.problem]
+        doubt = f", unless {some_of(broken)}, which cannot be built, declares it" if broken else ""
+        return ProjectConfig(
+            id=top.id,
+            name=name,
+            context=top.context,
+            ref=top.ref,
+            inventory_namespace=top.inventory_namespace or top.default_namespace or "default",
+            dry_run_strategy=top.dry_run_strategy,
+            recipe=Recipe(),
+            found=Found("config", name, identity=name, notices=(f"{name} is not in Git{doubt}",)),
+        )
+
+    def _trees(self, is_wanted: Callable[[Node], bool], *, expand_all: bool) -> list[Tree]:
+        if self._config.file is None:
+            return self._linked(self._from_layout(is_wanted))
+        return self._linked(
+            [self._listed(each, is_wanted, expand_all or each.expand) for each in self._config.projects]
+        )
+
+    def _linked(self, trees: list[Tree]) -> list[Tree]:
+        give_labels(trees)
+        for tree in trees:
+            top = tree.root
+            heirs = [node for node in top.children if node.declares_itself]
+            if any(top.built.keys <= node.built.keys for node in heirs):
+                self._replaced.add(top)
+            link(tree, with_root=top not in self._replaced)
+        return trees
+
+    def _listed(self, project: ProjectConfig, is_wanted: Callable[[Node], bool], opened: bool) -> Tree:
+        label = label_of(self._selection, self._config, project)
+        path = self.survey.locator.place_of(project).path or "."
+        return self._tree(Node(project, Found("config", label, path), is_open=opened), is_wanted)
+
+    def _tree(self, top: Node, is_wanted: Callable[[Node], bool]) -> Tree:
+        place = self.survey.locator.place_of(top.project)
+        key = (getattr(place.repository, "url", place.repository), top.project.ref)
+        known = self._repositories.setdefault(key, Repositories(place, top.project.ref))
+        return Tree(top, self.survey, known, self._destinations, is_wanted)
+
+    def _from_layout(self, is_wanted: Callable[[Node], bool]) -> list[Tree]:
+        """A folder that a declared project builds on is not a project by itself."""
+        whole = self._config.projects[0]
+        snapshot = self.survey.snapshot(whole)
+        name = label_of(self._selection, self._config, whole)
+        grown: list[tuple[Candidate, Tree]] = []
+        taken: dict[object, Tree] = {}  # files, and paths in the repository
+
+        def is_covered(candidate: Candidate, tree: Tree | None = None) -> bool:
+            path = candidate.folder.relative_to(snapshot.root).as_posix()
+            takers = {taken.get(each) for each in (path, *candidate.files)} - {None, tree}
+            self._covered_any |= bool(takers)
+            return bool(takers)
+
+        candidates = find_candidates(snapshot, self.survey.files, name)
+        own = [each for each in candidates if each.folder == snapshot.folder]
+        for candidate in own if own and own[0].kind in ("overlay", "chart") else candidates:
+            if is_covered(candidate):
+                continue
+            below = candidate.folder.relative_to(snapshot.folder).as_posix()
+            alone = below == "." and len(candidates) == 1
+            project = whole if alone else replace(whole, paths=candidate.paths)
+            project = project if below == "." else replace(project, id=f"./{below}")
+            path = posixpath.normpath(posixpath.join(snapshot.path, below))
+            tree = self._tree(Node(project, Found(candidate.kind, candidate.label, path)), is_wanted)
+            grown.append((candidate, tree))
+            taken |= dict.fromkeys(tree.files_read(), tree)
+            for node in tree.root.below():
+                recipe = node.project.recipe
+                if recipe and recipe.home.own and recipe.path:
+                    taken[recipe.path] = tree
+        kept = [(each, tree) for each, tree in grown if not is_covered(each, tree)]
+        return [tree for _, tree in sorted(kept, key=lambda pair: pair[0].folder)]
+
+
+_lock = threading.Lock()
+_latest: tuple[Selection, Config, Survey, Config] | None = None
+
+
+def expanded(selection: Selection, config: Config, kube: KubeContexts, *, fresh: bool) -> Config:
+    """The chosen projects. Nothing is built again until something that was read has changed."""
+    global _latest
+    with _lock:
+        if _latest and _latest[:2] == (selection, config) and _latest[2].still_holds(fresh=fresh):
+            return _latest[3]
+        expansion = Expansion(selection, config, kube)
+        _latest = selection, config, expansion.survey, expansion.chosen()
+        return _latest[3]

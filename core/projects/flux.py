@@ -1,0 +1,262 @@
+"""Flux's Kustomization and HelmRelease, as projects."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.build.declared.cluster_data import ClusterData, data_of
+from core.build.declared.fields import (
+    FLUX_KUSTOMIZATION,
+    FLUX_SOURCES,
+    HELM_RELEASE,
+    Unusable,
+    checked,
+    required,
+)
+from core.build.declared.locations import path_in_repository
+from core.build.declared.variables import Substitution, Unknown
+from core.config.durations import parse_duration
+from core.model.build import Manifest
+from core.model.config import HelmOptions, IgnoreRule
+from core.model.declared import (
+    Copy,
+    DataSource,
+    KustomizationRecipe,
+    Location,
+    ReleaseRecipe,
+    Variables,
+)
+from core.model.keys import Json, ObjectKey, dig
+from core.projects.declaration import Declaration
+from core.projects.destinations import Destination
+from core.projects.repositories import Repositories
+
+Reference = tuple[str, str, str]  # kind, namespace and name
+_BOOTSTRAPPED = ("GitRepository", "flux-system", "flux-system")
+_LONGEST_RELEASE_NAME = 53
+
+
+class NotInGit(Unusable):
+    """Another project may yet turn out to build it."""
+
+
+@dataclass
+class FluxReader:
+    item: Declaration
+    find: Callable[[Reference], Manifest | None]  # among all that is built so far
+    repositories: Repositories
+    stand_ins: dict[str, str]  # the config's variables, for a source that is not in Git
+    inherited: Variables | None = None  # of the Kustomization that declares it
+    lacks_data: bool = False
+
+    def read(self) -> None:
+        (self._kustomization if self.item.kind == "kustomization" else self._release)()
+
+    def _kustomization(self) -> None:
+        item = self.item
+        if item.manifest.unreadable:
+            raise Unusable(item.manifest.unreadable)
+        spec = checked(item.body.get("spec"), FLUX_KUSTOMIZATION)
+        self._common(spec)
+        item.use_namespace(spec.get("targetNamespace") or "default")
+        item.settings["prune"] = spec.get("prune", False)
+        item.settings["sync_options"] = ("Force=true",) * spec.get("force", False)
+        item.awaits_all = spec.get("wait", False)
+        for check in () if item.awaits_all else spec.get("healthChecks", ()):
+            group = check.get("apiVersion", "").rpartition("/")[0]
+            item.awaits.append(ObjectKey(group, *self._reference(check)))
+        if dig(spec, "decryption", "provider") not in (None, "sops"):
+            raise Unusable("spec.decryption.provider can only be sops")
+        post = spec.get("postBuild", {})
+        sources = tuple(map(self._data_source, post.get("substituteFrom", ())))
+        given = post.get("substitute", {})
+        if any(each.data is None for each in sources):
+            given = self.stand_ins | given
+        variables = Variables(sources, given)
+        source = self._reference(required(spec, "sourceRef"))
+        if source[0] == "ExternalArtifact":
+            copies = self._copies(source)
+            item.recipe = KustomizationRecipe(
+                copies[0].location, spec=spec, copies=copies, variables=variables
+            )
+        else:
+            home, ignore = self._git(source)
+            path = path_in_repository(spec.get("path", ""))
+            item.recipe = KustomizationRecipe(
+                home, path, spec=spec, ignore=ignore, variables=variables
+            )
+
+    def _release(self) -> None:
+        item = self.item
+        body, deferred = self._with_values_deferred()
+        spec = checked(body.get("spec"), HELM_RELEASE)
+        self._common(spec)
+        target = spec.get("targetNamespace")
+        item.use_namespace(target or item.key.namespace)
+        name = spec.get("releaseName") or "-".join(filter(None, [target, item.key.name]))
+        if len(name) > _LONGEST_RELEASE_NAME:
+            name = f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+        self._helm_actions(spec)
+        values_from = tuple(map(self._data_source, spec.get("valuesFrom", ())))
+        if ("chart" in spec) == ("chartRef" in spec):
+            raise Unusable("give either spec.chart or spec.chartRef")
+        home, path, namespace = Location(), "", item.key.namespace
+        source = self._reference(spec["chartRef"]) if "chartRef" in spec else None
+        if source and source[0] != "HelmChart":
+            oci = self._source(source, "OCIRepository")
+            url, _, chart = required(oci, "url").rstrip("/").rpartition("/")
+            version = dig(oci, "ref", "semver") or dig(oci, "ref", "tag")
+            version = None if version == "latest" else version
+            options = HelmOptions(name, chart, url, version and version.replace("_", "+"))
+        else:
+            if source:
+                spec, namespace = spec | {"chart": {"spec": self._source(source)}}, source[1]
+            wanted = required(spec["chart"], "spec", "spec.chart")
+            if wanted.get("verify"):
+                item.obstacles.append("verifying its chart's signature is not supported")
+            source = self._reference(required(wanted, "sourceRef", "the chart"), namespace)
+            chart = required(wanted, "chart", "the chart")
+            if source[0] == "HelmRepository":
+                url = required(self._source(source), "url")
+                options = HelmOptions(name, chart, url, wanted.get("version") or "*")
+            else:
+                home, path = self._git(source)[0], path_in_repository(chart)
+                options = HelmOptions(name)
+        item.settings["helm"] = options
+        item.recipe = ReleaseRecipe(
+            home, path, spec=spec, values_from=values_from, variables=deferred
+        )
+
+    def _with_values_deferred(self) -> tuple[Json, Variables | None]:
+        """A variable that only the cluster has can wait until a plan, if it is in the values."""
+        body, unreadable = self.item.body, self.item.manifest.unreadable
+        if not unreadable:
+            return body, None
+        if self.inherited and isinstance(spec := body.get("spec"), dict):
+            substitution = Substitution(self.inherited, ClusterData(None), set())
+            try:
+                rest = substitution.apply(spec | {"values": None})
+            except Unknown as doubt:
+                raise Unusable(str(doubt)) from None
+            try:
+                substitution.apply(spec.get("values"))
+            except Unknown as doubt:
+                if str(doubt) == unreadable:
+                    return {"spec": rest | {"values": spec["values"]}}, self.inherited
+        raise Unusable(unreadable)
+
+    def _helm_actions(self, spec: Json) -> None:
+        item, install, upgrade = self.item, spec.get("install", {}), spec.get("upgrade", {})
+        options = ["CreateNamespace=true"] * install.get("createNamespace", False)
+        item.settings["sync_options"] = (*options, *["Replace=true"] * upgrade.get("force", False))
+        item.settings["updates_crds"] = upgrade.get("crds") == "CreateReplace"
+        if install.get("disableHooks", False) != upgrade.get("disableHooks", False):
+            item.obstacles.append("disableHooks for only one of install and upgrade is unsupported")
+        if dig(spec, "test", "enable"):
+            item.notices.append("the chart's tests are not run")
+        item.settings["ignore_differences"] = tuple(
+            IgnoreRule(
+                **{k: _as_glob(v) for k, v in rule.get("target", {}).items()},
+                json_pointers=tuple(filter(None, rule.get("paths", ()))),
+            )
+            for rule in dig(spec, "driftDetection", "ignore") or ()
+        )
+
+    def _common(self, spec: Json) -> None:
+        item = self.item
+        for entry in spec.get("dependsOn", ()):
+            _, namespace, name = self._reference(entry)
+            item.needs.append(item.key._replace(namespace=namespace, name=name))
+            if entry.get("readyExpr"):
+                item.obstacles.append("readyExpr in spec.dependsOn is not supported")
+        if "timeout" in spec:
+            try:
+                item.settings["reconcile_timeout"] = parse_duration(spec["timeout"])
+            except ValueError:
+                raise Unusable("spec.timeout is no duration such as 5m") from None
+        if spec.get("suspend"):
+            item.hold("it is suspended")
+        if spec.get("kubeConfig"):
+            why = "spec.kubeConfig names another cluster; choose it with --project and --context"
+            item.destination = Destination("? spec.kubeConfig", why)
+        if spec.get("serviceAccountName"):
+            item.obstacles.append("spec.serviceAccountName is not supported: a sync has your rights")
+        if spec.get("healthCheckExprs"):
+            item.obstacles.append("spec.healthCheckExprs is not supported")
+
+    def _reference(self, entry: Json, namespace: str = "") -> Reference:
+        own = entry.get("namespace") or namespace or self.item.key.namespace
+        return entry.get("kind", ""), own, entry.get("name", "")
+
+    def _found(self, reference: Reference) -> Manifest:
+        if (manifest := self.find(reference)) is None:
+            raise NotInGit("its source, {} {}/{}, is not in Git".format(*reference))
+        if manifest.unreadable:
+            raise Unusable(f"its source cannot be read: {manifest.unreadable}")
+        return manifest
+
+    def _source(self, reference: Reference, kind: str | None = None) -> Json:
+        if kind not in (None, reference[0]):
+            raise Unusable(f"a source of the kind {reference[0]} is not supported here")
+        shape, name = FLUX_SOURCES[reference[0]], "{} {}/{}: spec".format(*reference)
+        spec = checked(self._found(reference).body.get("spec"), shape, name)
+        if spec.get("verify"):
+            self.item.obstacles.append(f"{name}.verify is not supported")
+        if spec.get("suspend"):
+            self.item.hold(f"its {reference[0]} is suspended")
+        return spec
+
+    def _git(self, reference: Reference) -> tuple[Location, str]:
+        """Also the source's ignore patterns."""
+        found = self.find(reference)
+        if reference == _BOOTSTRAPPED and found is None:
+            return Location(), ""
+        spec = self._source(reference, "GitRepository")
+        ref = spec.get("ref", {})
+        kind = next((k for k in ("commit", "name", "semver", "tag") if ref.get(k)), "branch")
+        if kind == "semver":
+            raise Unusable("a GitRepository's ref.semver is not supported")
+        is_branch = kind == "branch" or ref[kind].startswith("refs/heads/")
+        revision = re.sub("^refs/(heads|tags)/", "", ref.get(kind) or "master")
+        # Bootstrapping writes that file into the very repository that it names.
+        is_own = found is not None and found.origin.file.endswith("/gotk-sync.yaml")
+        url = None if is_own else required(spec, "url")
+        location = self.repositories.locate(url, revision, is_branch=is_branch)
+        self.item.notices += self.repositories.notices(location, revision)
+        return location, spec.get("ignore", "")
+
+    def _copies(self, artifact: Reference) -> tuple[Copy, ...]:
+        body = self._found(artifact).body
+        spec = checked(body.get("spec"), FLUX_SOURCES["ArtifactGenerator"], "ArtifactGenerator.spec")
+        aliases = {f"@{each.get('alias')}": each for each in spec.get("sources", ())}
+        wanted = next(each for each in spec["artifacts"] if each.get("name") == artifact[2])
+        copies = []
+        for step in required(wanted, "copy", "an artifact"):
+            alias, _, pattern = step.get("from", "").partition("/")
+            target, _, to = step.get("to", "").partition("/")
+            if alias not in aliases or target != "@artifact":
+                raise Unusable("an artifact copies from @ALIAS/... to @artifact/...")
+            if step.get("strategy", "Overwrite") != "Overwrite":
+                raise Unusable("of an artifact's strategies, only Overwrite is supported")
+            location, ignore = self._git(self._reference(aliases[alias], artifact[1]))
+            copies.append(Copy(location, pattern, to, tuple(step.get("exclude", ())), ignore))
+        return tuple(copies)
+
+    def _data_source(self, entry: Json) -> DataSource:
+        reference = self._reference(entry)
+        if reference[0] not in ("ConfigMap", "Secret"):
+            raise Unusable("values and variables come from a ConfigMap or a Secret")
+        optional, manifest = entry.get("optional", False), self.find(reference)
+        self.lacks_data |= manifest is None
+        if manifest is None or manifest.unreadable:
+            return DataSource(*reference, optional, None, manifest and manifest.unreadable)
+        return DataSource(*reference, optional, data_of(manifest.body))
+
+
+def _as_glob(pattern: str) -> str:
+    if not re.fullmatch(r"(?:[\w.-]|(?<=\.)\*)*", pattern):
+        raise Unusable("in a target of driftDetection.ignore, no pattern but .* is supported")
+    return pattern.replace(".*", "*")

@@ -1,0 +1,269 @@
+"""One project, and all that its build declares, at any depth."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from core.build.declared.fields import Unusable
+from core.model.build import Build, Manifest
+from core.model.config import ProjectConfig, Ref
+from core.model.declared import (
+    APP_PROJECT,
+    APPLICATION,
+    APPLICATION_SET,
+    HELM_RELEASE,
+    KUSTOMIZATION,
+    Found,
+    FoundAs,
+    KustomizationRecipe,
+    Location,
+    Recipe,
+)
+from core.model.errors import GitopsError, Problem
+from core.model.keys import ObjectKey, dig
+from core.model.redactor import Redactor
+from core.model.source import Snapshot
+from core.projects.argo import read_application
+from core.projects.argo_sets import generate_applications
+from core.projects.declaration import Declaration
+from core.projects.destinations import Destination, Destinations
+from core.projects.flux import FluxReader, NotInGit, Reference
+from core.projects.repositories import Repositories
+from core.projects.survey import Built, Survey
+
+MAX_PROJECTS = 20_000
+MAX_DEPTH = 50
+_KINDS: dict[tuple[str, str], FoundAs] = {
+    APPLICATION: "application",
+    APPLICATION_SET: "applicationset",
+    KUSTOMIZATION: "kustomization",
+    HELM_RELEASE: "helmrelease",
+}
+
+
+@dataclass(eq=False)
+class Node:
+    project: ProjectConfig
+    found: Found
+    parent: Node | None = None
+    declaration: Declaration | None = None
+    built: Built = field(default_factory=Built)
+    children: list[Node] = field(default_factory=list)
+    is_complete: bool = False  # all that it declares is known
+    declares_itself: bool = False
+
+    @property
+    def problem(self) -> str | None:
+        return self.found.problem or self.built.problem
+
+    def lineage(self) -> list[Node]:
+        """From the top down to this one."""
+        return [*(self.parent.lineage() if self.parent else ()), self]
+
+    def below(self) -> Iterator[Node]:
+        for child in self.children:
+            yield child
+            yield from child.below()
+
+
+class Tree:
+    def __init__(
+        self,
+        root: Node,
+        survey: Survey,
+        repositories: Repositories,
+        destinations: Destinations,
+        is_wanted: Callable[[Node], bool],
+    ) -> None:
+        """A project that is not wanted is built only if that is quick and needs no other host."""
+        self.root, self._survey, self._is_wanted = root, survey, is_wanted
+        self._repositories, self._destinations = repositories, destinations
+        self._objects: dict[tuple[str | None, Reference], Manifest] = {}
+        self.declared: dict[tuple[str | None, ObjectKey], Node] = {}  # by the declarer's context
+        self._pending: list[tuple[Node, Declaration]] = []
+        self._grow([root])
+        while self._pending:
+            self._grow(self._read_pending())
+
+    def mark_of(self, node: Node) -> str:
+        top = (self._repositories.origin, self.root.project.name, self.root.found.path)
+        return hashlib.sha256(ascii(node.found.identity or top).encode()).hexdigest()[:12]
+
+    def files_read(self) -> set[Path]:
+        """By the declared projects."""
+        return set().union(*(node.built.read for node in self.root.below()))
+
+    def _grow(self, nodes: list[Node]) -> None:
+        usable = [node for node in nodes if not node.found.problem]
+        asked = [(node.project, self._is_wanted(node)) for node in usable]
+        for node, built in zip(usable, self._survey.build_all(asked), strict=True):
+            node.built = built
+            if built.build is not None:
+                node.is_complete = True
+                self._take_in(node, built.build)
+
+    def _take_in(self, node: Node, build: Build) -> None:
+        home = Destination(node.project.context, node.found.no_cluster)
+        for manifest in (*build.manifests, *build.declarations):
+            key = ObjectKey.of(manifest.body)
+            in_argo = "argocd" if key.group == APPLICATION[0] else None
+            namespace = key.namespace or in_argo or node.project.default_namespace or "default"
+            key = key._replace(namespace=namespace)
+            if key.kind == "ArtifactGenerator":
+                listed = dig(manifest.body, "spec", "artifacts")
+                for artifact in listed if isinstance(listed, list) else ():
+                    made = ("ExternalArtifact", namespace, str(dig(artifact, "name")))
+                    self._objects[home.context, made] = manifest
+            elif kind := _KINDS.get(key.group_kind):
+                self._pending.append((node, Declaration(kind, key, manifest.body, manifest, home)))
+            elif key.kind != "ExternalArtifact":
+                self._objects[home.context, key[1:]] = manifest
+
+    def _read_pending(self) -> list[Node]:
+        """One that refers to an object that is not known yet waits for the others' builds."""
+        pending, self._pending = self._pending, []
+        nodes, waiting = [], []
+        for parent, item in pending:
+            if item.kind == "applicationset":
+                nodes += self._generated(parent, item)
+            elif (tried := self._read(parent, item))[2]:
+                waiting.append((parent, item, tried))
+            else:
+                nodes += self._added(parent, *tried[:2])
+        if not nodes:  # nothing else can bring it, unless one of these does
+            keys = {item.key for _, item, _ in waiting}
+            sourced = [each for each in waiting if each[2][1] is None]
+            makers = [each for each in sourced if each[1].kind == "kustomization"]
+            free = [each for each in makers if keys.isdisjoint(each[2][0].needs)]
+            for parent, _, tried in (now := free or makers or sourced or waiting):
+                nodes += self._added(parent, *tried[:2])
+            waiting = [each for each in waiting if each not in now]
+        self._pending += [(parent, item) for parent, item, _ in waiting]
+        return nodes
+
+    def _read(self, parent: Node, blank: Declaration) -> tuple[Declaration, str | None, bool]:
+        """The declaration filled in, its problem, and whether it had better wait."""
+        item = replace(blank, settings={}, obstacles=[*blank.obstacles], notices=[], needs=[], awaits=[])
+        context, recipe = item.destination.context, parent.project.recipe
+        try:
+            if item.key.group_kind == APPLICATION:
+                if item.manifest.unreadable:
+                    raise Unusable(item.manifest.unreadable)
+                named = (APP_PROJECT[1], item.key.namespace, str(dig(item.body, "spec", "project")))
+                project = self._objects.get((context, named))
+                body = project.body if project else None
+                read_application(item, self._repositories, self._destinations, body)
+                return item, None, False
+            reader = FluxReader(
+                item,
+                lambda reference: self._objects.get((context, reference)),
+                self._repositories,
+                self.root.project.substitute or {},
+                recipe.variables if isinstance(recipe, KustomizationRecipe) else None,
+            )
+            reader.read()
+        except GitopsError as error:
+            return item, str(error), isinstance(error, NotInGit)
+        return item, None, reader.lacks_data
+
+    def _generated(self, parent: Node, item: Declaration) -> list[Node]:
+        try:
+            if item.manifest.unreadable:
+                raise Unusable(item.manifest.unreadable)
+            bodies = generate_applications(
+                item.body,
+                self._destinations,
+                lambda url, revision: self._open_git(parent, url, revision),
+                self._survey.files,
+            )
+        except GitopsError as error:
+            parent.is_complete = False
+            return self._added(parent, item, str(error))
+        is_rolling = dig(item.body, "spec", "strategy", "type") == "RollingSync"
+        obstacles = ["RollingSync is not supported; use the config's `rollout`"] * is_rolling
+        nodes = []
+        for body in bodies:
+            key = ObjectKey(*APPLICATION, item.key.namespace, body["metadata"]["name"])
+            blank = replace(item, key=key, body=body, obstacles=obstacles)
+            nodes += self._added(parent, *self._read(parent, blank)[:2])
+        return nodes
+
+    def _open_git(self, parent: Node, url: str, revision: str) -> Snapshot:
+        location = self._repositories.locate(url, revision)
+        if not location.own and not self._is_wanted(parent):
+            raise Unusable("its generator's repository was not fetched")
+        return self._survey.snapshot(self._project_at(location, recipe=Recipe(location)))
+
+    def _project_at(self, location: Location, **settings: object) -> ProjectConfig:
+        root = self.root.project
+        pinned = Ref(location.ref) if location.ref else None
+        inherited = ProjectConfig(
+            id=root.id,
+            ref=root.ref if location == Location() else pinned,
+            inventory_namespace=root.inventory_namespace or root.default_namespace or "default",
+            expand=True,
+            **{name: getattr(root, name) for name in _INHERITED},
+        )
+        return replace(inherited, **settings)  # type: ignore[arg-type]
+
+    def _added(self, parent: Node, item: Declaration, problem: str | None) -> list[Node]:
+        place = (parent.project.context, item.key)
+        if first := self.declared.get(place):
+            if first in parent.lineage():
+                first.declares_itself = True
+                return []
+            assert first.declaration
+            if first.declaration.body.get("spec") == item.body.get("spec"):
+                return []
+            problem = f"{item.key} is also declared, differently, at {first.declaration.manifest.origin}"
+            first.found = replace(first.found, obstacles=(*first.found.obstacles, problem))
+        if len(self.declared) >= MAX_PROJECTS or len(parent.lineage()) > MAX_DEPTH:
+            problem = f"more than {MAX_PROJECTS:,} projects, or nested more than {MAX_DEPTH} deep"
+        origin, build = item.manifest.origin, parent.built.build
+        assert build
+        if problem:
+            problem = str(Redactor.of(build).problem(Problem(problem, origin.file, origin.line)))
+        secrets = item.manifest.secret_values | build.secret_values
+        recipe = replace(item.recipe, file=origin.file, line=origin.line, secret_values=secrets)
+        root, own = self.root.project, item.settings
+        project = self._project_at(
+            recipe.home,
+            **own
+            | {
+                "context": item.destination.context,
+                "recipe": recipe,
+                "prune": root.prune and own.get("prune", True),
+                "ignore_differences": root.ignore_differences + own.get("ignore_differences", ()),
+            },
+        )
+        found = Found(
+            item.kind,
+            item.key.name,
+            _path_of(item),
+            item.identity,
+            " ".join(map(self.mark_of, parent.lineage())),
+            problem,
+            item.destination.unknown,
+            tuple(dict.fromkeys(item.obstacles)),
+            tuple(dict.fromkeys(item.notices)),
+        )
+        parent.children.append(node := Node(project, found, parent, item))
+        self.declared.setdefault(place, node)
+        return [node]
+
+
+_INHERITED = (
+    *("reconcile_timeout", "dry_run_strategy", "prune_timeout", "prune_propagation_policy"),
+    *("inventory_policy", "poll_interval", "health", "hand_edit_managers"),
+)
+
+
+def _path_of(item: Declaration) -> str | None:
+    recipe = item.recipe
+    if isinstance(recipe, KustomizationRecipe) and recipe.copies:
+        return str(recipe.spec.get("path") or ".").removeprefix("./")
+    pulled = dig(item.body, "spec", "source", "chart") or getattr(item.settings.get("helm"), "chart", None)
+    return None if pulled or type(recipe) is Recipe else recipe.path or "."
