@@ -5,26 +5,31 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from core.cluster.client import stop, together
 from core.cluster.exec_plugin import LendTerminal
 from core.fleet.order import Order, Turn
 from core.model.config import Config, Selection
-from core.model.errors import GitopsError, as_failure
+from core.model.errors import Ambiguous, GitopsError, Problem, as_failure
 from core.model.pace import Pace
 from core.model.plan import Options
 from core.plan.proposal import Proposal
-from core.projects import load_config, stop_fetches
+from core.projects import stop_fetches
 from core.rollout.planning import Plans, Propose, answered, plan_all
 from core.rollout.rollout import Onlooker, Ready, Rollout
 from core.session.connections import Connections
 from core.session.diffs import Diffs
-from core.session.placing import placed_projects
+
+from core.session.placing import discover_projects, placed_projects, read_config
 from core.session.project import Project
 from core.session.reader import Reader
 from core.sync.run import Run
 from core.watch.loop import Watching, WatchLoop
 from core.watch.turns import Turns
+
+if TYPE_CHECKING:
+    from core.projects.expansion import Discovered
 
 __all__ = [
     "Onlooker",
@@ -62,10 +67,31 @@ class Workspace:
 
     async def open(self) -> None:
         """Reads the config once, for a command that does one thing."""
-        self.use(await asyncio.to_thread(load_config, self._selection))
+        self.use(await asyncio.to_thread(read_config, self._selection))
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """SOURCE has no config, and holds several projects."""
+        errors = (self.config_error, *(project.view.error for project in self.projects))
+        unguided = self._config is None or self._config.file is None
+        return unguided and any(isinstance(error, Ambiguous) for error in errors)
+
+    async def discover(self) -> list[Discovered]:
+        return await asyncio.to_thread(discover_projects, self._selection, thorough=False)
+
+    def choose(self, found: Discovered) -> None:
+        """It and all that it declares, from the next look at the config on."""
+        expand = self._selection.expand or bool(found.declares)
+        self._selection, self._config = (
+            replace(self._selection, project=found.label, expand=expand),
+            None,
+        )
 
     def use(self, config: Config) -> None:
         """A project whose settings are as before goes on undisturbed."""
+        if config.has_alternatives:
+            message = "several projects were found, and they may be meant for different clusters"
+            raise Ambiguous([Problem(message)])
         placed = placed_projects(self._selection, config)
         old, self._config = self._config, config
         alike = old is not None and replace(old, projects=()) == replace(config, projects=())
@@ -151,7 +177,7 @@ class Workspace:
     async def _reload(self) -> None:
         error = None
         try:
-            config = await asyncio.to_thread(load_config, self._selection)
+            config = await asyncio.to_thread(read_config, self._selection)
             placed = await asyncio.to_thread(placed_projects, self._selection, config)
             moved = config != self._config or placed != tuple(
                 p.reader.project for p in self.projects

@@ -16,6 +16,7 @@ from themes.choice import remember
 from themes.loader import Theme, load_theme
 from tui.background import Background
 from tui.dialogs.dialog import Dialog, TextDialog
+from tui.dialogs.discovered import project_picker
 from tui.keymap import Keymap, spelled
 from tui.panes.summary import error_lines
 from tui.presentation.signs import ENDINGS
@@ -88,12 +89,20 @@ class Console:
         self.zoomed = False
         self._said_at = 0.0
         self._leaving = False
+        self._asked_which = False
         self.guide: Guide | None = None
 
     def read(self) -> None:
         """Brings everything up to date, ahead of a frame."""
         now = self.clock()
         self._match_projects()
+        if (
+            self.workspace
+            and self.workspace.is_ambiguous
+            and not (self.dialog or self._asked_which)
+        ):
+            self._asked_which = True
+            self.background.start(self.ask_which_project())
         for screen in self.screens:
             screen.read(now)
             screen.status.config_error = self.workspace.config_error if self.workspace else None
@@ -105,6 +114,15 @@ class Console:
             self.message = None
         if self._leaving and not any(screen.status.running for screen in self.screens):
             self.host.leave()
+
+    async def ask_which_project(self) -> None:
+        assert self.workspace
+        self.say("Looking for projects")
+        try:
+            if found := await self.workspace.discover():
+                self.dialog = project_picker(found, self.workspace.choose)
+        except GitopsError as error:
+            self.report("No project was found", error)
 
     def _announce(self, status: ProjectStatus) -> None:
         """A run that ends or pauses is for ears and for the window's title too."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -45,7 +46,7 @@ class Layout:
 
 def lay_out(snapshot: Snapshot, matches: Matches, files: FileCache) -> Layout:
     """A kustomization or a chart counts when a glob matches its own file."""
-    reader = _Reader(snapshot, files)
+    reader = KustomizationReader(snapshot, files)
     reached = {f.parent: by for f, by in matches.files.items() if is_kustomization(f.name)}
     charts = {f.parent: by for f, by in matches.files.items() if f.name == "Chart.yaml"}
     taken = reached.keys() | charts.keys()
@@ -64,7 +65,7 @@ def lay_out(snapshot: Snapshot, matches: Matches, files: FileCache) -> Layout:
     return layout
 
 
-def _outermost(snapshot: Snapshot, folders: list[Path], reader: _Reader) -> list[Path]:
+def _outermost(snapshot: Snapshot, folders: list[Path], reader: KustomizationReader) -> list[Path]:
     """Those that are neither a component nor a base of another."""
     whole = [folder for folder in folders if not reader.is_component(folder)]
     if folders and not whole:
@@ -77,7 +78,11 @@ def _outermost(snapshot: Snapshot, folders: list[Path], reader: _Reader) -> list
 
 
 def _sort_files(
-    snapshot: Snapshot, matches: Matches, reached: set[Path], layout: Layout, reader: _Reader
+    snapshot: Snapshot,
+    matches: Matches,
+    reached: set[Path],
+    layout: Layout,
+    reader: KustomizationReader,
 ) -> None:
     bases = set().union(*map(reader.bases, reached))
     marked = matches.kustomizations | matches.charts
@@ -103,7 +108,7 @@ def ask_which(snapshot: Snapshot, what: str, folders: list[Path]) -> InputError:
     return Ambiguous([Problem(f"which {what} is meant? Found {names}. {advice}")])
 
 
-def _refuse_alternatives(snapshot: Snapshot, tops: list[Path], reader: _Reader) -> None:
+def _refuse_alternatives(snapshot: Snapshot, tops: list[Path], reader: KustomizationReader) -> None:
     """Overlays of one base are meant for different clusters more often than not."""
     traits = {}
     for top in tops:
@@ -115,10 +120,11 @@ def _refuse_alternatives(snapshot: Snapshot, tops: list[Path], reader: _Reader) 
         raise ask_which(snapshot, "overlay", rivals)
 
 
-class _Reader:
+class KustomizationReader:
     """A glance at kustomizations. Their faults are left for the build to report."""
 
-    def __init__(self, snapshot: Snapshot, files: FileCache) -> None:
+    def __init__(self, snapshot: Snapshot, files: FileCache, *, lenient: bool = False) -> None:
+        self._lenient = lenient  # even of a file that does not parse
         self._snapshot = snapshot
         self._files = files
         self._fields: dict[Path, Json] = {}
@@ -129,8 +135,9 @@ class _Reader:
             value = None
             file = kustomization_in(folder)
             if file and (not self._snapshot.confined or inside(self._snapshot, file)):
-                documents = self._files.documents(file, shown(self._snapshot, file))
-                value = documents[0].value if documents else None
+                with suppress(*[InputError] * self._lenient):
+                    documents = self._files.documents(file, shown(self._snapshot, file))
+                    value = documents[0].value if documents else None
             self._fields[folder] = value if isinstance(value, dict) else {}
         return self._fields[folder]
 

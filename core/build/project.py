@@ -21,9 +21,9 @@ from core.build.walk import (
 from core.config.globs import Glob
 from core.model.build import Build, Manifest, Origin
 from core.model.config import DEFAULT_GLOB, HelmOptions, JsonnetOptions
+from core.model.declared import Recipe, Variables, is_declaration
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, ObjectKey, dig
-from core.model.declared import Recipe, Variables, is_declaration
 from core.model.secrets import secret_values
 from core.model.source import Snapshot
 from core.model.text import counted, some_of
@@ -63,7 +63,9 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     return build
 
 
-def _build_layout(request: BuildRequest, problems: list[Problem], notices: list[str]) -> list[Build]:
+def _build_layout(
+    request: BuildRequest, problems: list[Problem], notices: list[str]
+) -> list[Build]:
     """The loose manifests come first."""
     layout = _layout(request, problems, notices)
     layout.pulls_chart = request.project.helm.chart is not None

@@ -80,8 +80,14 @@ def load_target(kubeconfig: str | None, context: str | None) -> Target:
     return Target(name, server, namespace, cluster, _anchored(user), kubeconfig, user_name, home)
 
 
-def context_names(kubeconfig: str | None) -> list[str]:
-    return list(_merge(_files(kubeconfig))[1]["contexts"])
+def list_contexts(kubeconfig: str | None) -> dict[str, tuple[str, str]]:
+    """Each context's cluster: its name and its URL."""
+    merged, found = _merge(_files(kubeconfig))[1], {}
+    for name, context in merged["contexts"].items():
+        cluster = str(context.settings.get("cluster"))
+        settings = merged["clusters"].get(cluster, _Entry({}, Path())).settings
+        found[name] = cluster, str(settings.get("server") or "")
+    return found
 
 
 def material(entry: Json, name: str) -> bytes | None:

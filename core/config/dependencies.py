@@ -17,7 +17,8 @@ def dependency_faults(projects: Sequence[ProjectConfig]) -> Faults:
 
     numbers = {project.name: n for n, project in enumerate(projects) if project.name}
     faults: Faults = []
-    for index, project in enumerate(projects):
+    more_to_come = any(project.expand for project in projects)  # expansion checks the names
+    for index, project in enumerate(() if more_to_come else projects):
         for n, name in enumerate(project.depends_on):
             if name not in numbers:
                 hint = did_you_mean(name, numbers) or "a dependency needs a `name`"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from core.config.fields import GITOPS, PROJECT
-from core.model.config import Config, ProjectConfig
+from core.model.config import Config, ContextSettings, ProjectConfig
 from core.model.keys import Json
 from core.validation import written
 
@@ -14,7 +14,7 @@ def describe(config: Config) -> Json:
     """In the file's own shape, with defaults filled in and without credentials."""
     section = {
         "manifest_projects": config.projects,
-        "contexts": config.protected_contexts or None,
+        "contexts": [c for c in config.contexts if c != ContextSettings(c.name)] or None,
         "rollout": config.stages or None,
         "jenkins": config.jenkins or None,
     }

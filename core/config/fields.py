@@ -20,6 +20,7 @@ from core.config.value_types import (
 )
 from core.model.config import (
     INVENTORY_POLICIES,
+    ContextSettings,
     HealthRule,
     HealthTest,
     HelmOptions,
@@ -241,6 +242,8 @@ PROJECT = section(
         "builder": key(choice(("builtin", "kustomize")), "kustomize runs the real binary."),
         "helm": key(_HELM, "How a chart is rendered."),
         "jsonnet": key(_JSONNET, "How jsonnet is evaluated."),
+        "substitute": key(dict[str, SCALAR], "Values for ${name}, by Flux's rules."),
+        "expand": key(bool, "Argo CD's and Flux's objects become projects, and are not applied."),
         "poll_interval": key(duration(least=0.1), "How often a Git remote is asked for news."),
         "ignore_differences": key(list_of(_IGNORE_RULE), "Fields that a sync leaves alone."),
         "health": key(list_of(_HEALTH_RULE), "Health rules by kind."),
@@ -253,9 +256,11 @@ _CONTEXT = section(
     {
         "name": key(TEXT, "A kubeconfig context, or a shell-style pattern.", required=True),
         "protected": key(bool, "Every write in the console needs the context's name typed."),
+        "labels": key(dict[str, str], "For ApplicationSet's cluster generator."),
+        "argo_destinations": key(list_of(TEXT), "Argo CD's names or URLs for this cluster."),
     },
-    lambda name, protected=False: name if protected else None,
-    lambda name: {"name": name, "protected": True},
+    ContextSettings,
+    lambda settings: {name: value for name, value in vars(settings).items() if value},
 )
 _JENKINS = section(
     "jenkins",

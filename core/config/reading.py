@@ -75,10 +75,11 @@ def _read(top: Any, faults: Faults) -> Config:
     for index, name in enumerate(names):
         if name in names[:index]:
             faults.append((f'"{name}" is listed twice', ("gitops", "jenkins", index)))
-    protected = tuple(filter(None, section.get("contexts", ())))
+    contexts = section.get("contexts", ())
     return Config(
         projects,
-        protected_contexts=protected,
+        protected_contexts=tuple(each.name for each in contexts if each.protected),
+        contexts=contexts,
         jenkins=section.get("jenkins", ()),
         stages=section.get("rollout", ()),
     )

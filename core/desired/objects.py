@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from core.desired.charts import merge_namesakes, move_crds_before_hooks
 from core.desired.content_hash import ContentHash, content_hash, secrets_outside_secrets
+from core.desired.declared import FLUX_PREFIX, as_declared
 from core.desired.inputs import Inputs
 from core.desired.normalise import BadField, to_send
 from core.desired.repeated_keys import fold_repeated_keys
@@ -16,6 +17,7 @@ from core.desired.unhonoured import unhonoured_notices
 from core.model import fast_json
 from core.model.brought import NOTHING_BROUGHT, Brought
 from core.model.build import Build, Manifest
+from core.model.declared import KustomizationRecipe
 from core.model.directives import (
     BEFORE_CREATION,
     DEPENDS_ON,
@@ -142,7 +144,9 @@ def place_objects(
     build = inputs.build
     defined = _defined_kinds(build, brought)
     objects: dict[ObjectKey, DesiredObject] = {}
-    skipped: set[ObjectKey] = set()
+    # Deleting an Application that an earlier sync applied could delete all that it deploys.
+    declared = (ObjectKey.of(each.body) for each in build.declarations)
+    skipped = {key._replace(namespace=key.namespace or inputs.namespace) for key in declared}
     notices: list[str] = []
     problems: list[Problem] = []
     for manifest in build.manifests:
@@ -157,6 +161,11 @@ def place_objects(
         except BadField as error:
             problems.append(_problem(build, manifest, error.path, str(error)))
             continue
+        if inputs.config.recipe:
+            directives = as_declared(
+                desired.directives, manifest, desired.key.namespace, inputs.config
+            )
+            desired = replace(desired, directives=directives)
         body, repeated = fold_repeated_keys(desired.body)
         if repeated:
             desired = replace(desired, body=body)
@@ -186,7 +195,8 @@ def place_objects(
     if build.releases:
         move_crds_before_hooks(objects)
     _mark_autoscaled(objects)
-    notices += unhonoured_notices((key, each.body) for key, each in objects.items())
+    honoured = (FLUX_PREFIX,) if isinstance(inputs.config.recipe, KustomizationRecipe) else ()
+    notices += unhonoured_notices(((key, each.body) for key, each in objects.items()), honoured)
     _move_containers_forward(objects)
     problems += _dependency_problems(build, objects)
     if problems:

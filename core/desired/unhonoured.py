@@ -38,10 +38,14 @@ _OPTIONS = {
 }
 
 
-def unhonoured_notices(bodies: Iterable[tuple[ObjectKey, Json]]) -> list[str]:
+def unhonoured_notices(
+    bodies: Iterable[tuple[ObjectKey, Json]], honoured: tuple[str, ...] = ()
+) -> list[str]:
+    """`honoured` are prefixes of annotations that this project follows after all."""
     users: dict[str, list[str]] = defaultdict(list)
     for key, body in bodies:
-        for instruction in _unhonoured(annotations_of(body)):
+        marks = {k: v for k, v in annotations_of(body).items() if not str(k).startswith(honoured)}
+        for instruction in _unhonoured(marks):
             users[instruction].append(str(key))
     return [f"{what} has no effect here: {some_of(keys)}" for what, keys in users.items()]
 

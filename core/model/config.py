@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from core.model.declared import Found, Recipe
 from core.model.keys import Json
 
 DEFAULT_GLOB = "**/*.{yaml,yml,json}"
@@ -36,6 +37,7 @@ class Selection:
     values_files: tuple[str, ...] = ()
     set_values: tuple[str, ...] = field(default=(), repr=False)
     release_name: str | None = None
+    expand: bool = False
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,13 @@ class ProjectConfig:
     health: tuple[HealthRule, ...] = ()
     hand_edit_managers: tuple[str, ...] = ("kubectl*", "k9s")
     depends_on: tuple[str, ...] = ()  # the labels of projects that are synced and healthy first
+    expand: bool = False  # Argo CD's and Flux's objects become projects
+    substitute: dict[str, str] | None = field(default=None, hash=False, repr=False)
+    # The rest is set by discovery, never by a config.
+    found: Found | None = None
+    recipe: Recipe | None = None
+    sync_options: tuple[str, ...] = ()  # for each object that does not say otherwise
+    updates_crds: bool = True  # those in a chart's crds/ folder
 
 
 @dataclass(frozen=True)
@@ -152,6 +161,14 @@ class JenkinsConfig:
 
 
 @dataclass(frozen=True)
+class ContextSettings:
+    name: str  # or a shell-style pattern
+    protected: bool = False
+    labels: dict[str, str] | None = field(default=None, hash=False)
+    argo_destinations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Stage:
     contexts: tuple[str, ...]  # names or patterns
     soak: float = 0.0  # seconds for which it must stay healthy before the next stage
@@ -166,6 +183,9 @@ class Config:
     protected_contexts: tuple[str, ...] = ()  # names, or shell-style patterns
     jenkins: tuple[JenkinsConfig, ...] = ()
     stages: tuple[Stage, ...] = ()
+    contexts: tuple[ContextSettings, ...] = ()
+    # The projects were found in several folders, which may be meant for different clusters.
+    has_alternatives: bool = False
     # True when the user named the file (-c, or as SOURCE); False when a repository supplied it.
     named_by_user: bool = False
     # The folder that globs and relative ids start from. None: SOURCE, which is a URL.

@@ -33,19 +33,26 @@ def is_declaration(key: ObjectKey) -> bool:
     return key.group_kind in kinds or key.group in _FLUX_SOURCES
 
 
+class Siblings(NamedTuple):
+    """All that one project declares, at any depth. Any other with its mark has left Git."""
+
+    top: str
+    identities: frozenset[str]
+    incomplete: frozenset[str]  # the marks of those that may declare more than is known
+
+
 @dataclass(frozen=True)
 class Found:
     kind: FoundAs
     label: str
     path: str | None = None  # below the top of its repository
     identity: str | None = None  # stands for `name`, and is the same from any SOURCE
-    declared_in: str | None = None  # a mark of the project at the top of its tree
+    declared_in: str | None = None  # the marks of the projects above it, from the top down
     problem: str | None = None  # why it cannot be built
     no_cluster: str | None = None  # why no cluster can be asked about it
     obstacles: tuple[str, ...] = ()  # why it can be planned, but not synced
     notices: tuple[str, ...] = ()
-    # Set on one project of each tree and cluster: the identities that the tree still declares.
-    still_declared: frozenset[str] | None = None
+    siblings: Siblings | None = None  # on the one project in each cluster that looks for them
 
 
 class Location(NamedTuple):
@@ -54,6 +61,9 @@ class Location(NamedTuple):
     url: str | None = None  # None: the checkout at hand
     ref: str | None = None
     own: bool = True  # it is SOURCE's repository
+
+
+AT_HAND = Location()
 
 
 @dataclass(frozen=True)
@@ -83,11 +93,12 @@ class Variables:
 class Recipe:
     """How a declared project is built. By itself it builds nothing."""
 
-    home: Location = Location()  # what the project's revision is that of
+    home: Location = AT_HAND  # what the project's revision is that of
     path: str = ""
     # Where it is declared. A line that moves makes no other project of it.
     file: str = ""
     line: int = field(default=1, compare=False)
+    secret_values: frozenset[str] = field(default=frozenset(), repr=False)  # that may be in it
 
 
 @dataclass(frozen=True)
@@ -120,4 +131,3 @@ class ReleaseRecipe(Recipe):
     values_from: tuple[DataSource, ...] = ()  # one for each entry of `spec.valuesFrom`
     # Its Kustomization's, when its values wait for a variable that only the cluster has.
     variables: Variables | None = None
-    secret_values: frozenset[str] = field(default=frozenset(), repr=False)

@@ -31,6 +31,7 @@ class Lineage:
     lost: str | None = None  # how many live objects name the inventory, and are not in it
     held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
     releases: str | None = None  # of its charts; see release_records
+    declared_in: str | None = None  # as in Found
 
     @classmethod
     def of(cls, head: Json | None) -> Lineage:

@@ -163,7 +163,16 @@ class Cause(StrEnum):
     # Two environments are compared.
     PAIRED = "paired", "compared with {0}"
 
+    # Beside Argo CD or Flux.
+    DEPLOYED_BY = "deployed_by", "deployed by {0}"
+    WOULD_UNDO = "would_undo", "{0} would undo this at its next sync; suspend or remove it first"
+    CONTROLLED = (
+        "controlled",
+        "{0} deploys objects of this project; --inventory-policy adopt_if_no_inventory adopts them",
+    )
+
     # A plan cannot run.
+    AS_DECLARED = "as_declared", "it cannot be synced as it is declared: {0}"
     FORBIDDEN = "forbidden", "forbidden: you may not {0}"
     RECORDS_FORBIDDEN = (
         "records_forbidden",

@@ -24,6 +24,7 @@ from core.model.plan import Action, Options, Task
 from core.model.reasons import Cause, Reason
 from core.model.secrets import masked
 from core.model.text import some_of
+from core.plan.controllers import controller_of, without_marks
 from core.plan.impact import delete_impact, update_impact
 from core.plan.mending import leaving_obstacles, mended
 from core.plan.ownership import name_owner, why_not_taken
@@ -40,6 +41,12 @@ class Actions:
         live, menders = comparison.live, tuple[ObjectKey, ...]()
         if comparison.complaint:
             comparison, menders = mended(wanted, comparison, self.desired, self.observed)
+        config = self.desired.inputs.config
+        controller = live and not wanted.implied and controller_of(wanted.key, live)
+        looks_on = controller and config.inventory_policy == "must_match"
+        if live and controller and looks_on:
+            managers = Managers(live, config.hand_edit_managers)
+            comparison = without_marks(wanted, comparison, controller, managers)
         after = masked(comparison.after)
         first = Task(
             wanted.key,
@@ -64,9 +71,17 @@ class Actions:
         if comparison.unanswered:
             reason = Cause.UNREADABLE.of(comparison.unanswered)
             return (replace(first, action=Action.UNKNOWN, reason=reason, changes=()),)
+        doubts = comparison.refusal or comparison.immutable or (live and is_terminating(live))
+        if looks_on and not (doubts or wanted.is_hook or comparison.changes):
+            return (replace(first, notes=(*first.notes, Cause.DEPLOYED_BY.of(controller))),)
+        if looks_on and wanted.is_hook:  # the controller's last run left it
+            notes = (Cause.DEPLOYED_BY.of(controller),)
+            return (replace(first, action=Action.HOOK, changes=(), notes=notes),)
         if hindrance := self._hindrance(wanted, comparison):
             return (blocked(first, hindrance),)
         first = self._allowed(first, wanted, comparison)
+        if controller and first.action is not Action.UNCHANGED:
+            first = replace(first, notes=(*first.notes, Cause.WOULD_UNDO.of(controller)))
         later = (
             replace(first, after=masked(twin.body)) if (twin := wanted.post_sync_twin) else first
         )

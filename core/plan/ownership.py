@@ -6,30 +6,24 @@ import re
 from collections.abc import Mapping
 
 from core.model.inventory import Lineage
-from core.model.keys import Json, ObjectKey, annotations_of, labels_of
+from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import owner_of
 from core.model.reasons import Cause, Reason
+from core.plan.controllers import controller_of
 
 _AGENT_ID = re.compile(r"\d+-\d+")
 
 
 def name_owner(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> str | None:
-    annotations, labels = annotations_of(live), labels_of(live)
+    annotations = annotations_of(live)
     if (owner := owner_of(live)) is not None:
         if (lineage := lineages.get(owner)) and lineage.project:
             place = "/".join(part for part in (lineage.origin, lineage.path) if part)
             return f"project {lineage.project}" + (f" ({place})" if place else "")
         whose = "GitLab's agent, inventory" if _AGENT_ID.fullmatch(owner) else "inventory"
         return f'{whose} "{owner}"'
-    app, _, tracked = annotations.get("argocd.argoproj.io/tracking-id", "").partition(":")
-    # A tracking id that names another object was copied along with the rest.
-    if tracked.startswith(f"{key.group}/{key.kind}:") and tracked.endswith(f"/{key.name}"):
-        return f"Argo CD application {app}"
-    if app := labels.get("argocd.argoproj.io/instance", ""):
-        return f"Argo CD application {app}"
-    for tool, kind in (("kustomize", "Kustomization"), ("helm", "HelmRelease")):
-        if name := labels.get(f"{tool}.toolkit.fluxcd.io/name"):
-            return f"Flux {kind} {labels.get(f'{tool}.toolkit.fluxcd.io/namespace', '')}/{name}"
+    if controller := controller_of(key, live):
+        return controller
     if release := annotations.get("meta.helm.sh/release-name"):
         return f"Helm release {release}"
     return None

@@ -60,7 +60,8 @@ def make_plan(
         inputs,
         observed.inventory,
         reclaimed=len(observed.lost) + len(unlisted),
-        empty=all(each.is_hook for each in desired.objects.values()),
+        empty=all(each.is_hook for each in desired.objects.values())
+        and not (inputs.build.declarations and not any(t.action is Action.PRUNE for t in tasks)),
         prunes=sum(task.action is Action.PRUNE for task in tasks),
         descends=True if options.rollback_to else observed.descends,
     )
@@ -159,6 +160,11 @@ def _obstacles(tasks: list[Task], desired: Desired, observed: Observed) -> list[
     obstacles, identity, home = [], desired.inputs.identity, desired.home
     if identity.anonymous and home.id == identity.id:
         obstacles.append(Cause.NEEDS_NAME.of())
+    if found := desired.inputs.config.found:
+        obstacles += map(Cause.AS_DECLARED.of, found.obstacles)
+    theirs = (n for task in tasks for n in task.notes if n.cause is Cause.DEPLOYED_BY)
+    if (note := next(theirs, None)) and any(t.action is not Action.UNCHANGED for t in tasks):
+        obstacles.append(Cause.CONTROLLED.of(*note.details))
     namespace = namespace_key(home.namespace)
     coming = namespace in desired.brought.created or any(task.key == namespace for task in tasks)
     if not observed.home_exists and not coming:

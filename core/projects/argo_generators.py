@@ -93,7 +93,7 @@ class Generators:
 
     def _paths(self, root: Path, *, folders: bool) -> list[str]:
         """Git stores no empty folder, and a link could lead anywhere."""
-        found = set()
+        found: set[str] = set()
         for parent, below, names in os.walk(root):
             self.files.touch_folder(Path(parent))
             below[:] = [n for n in below if n != ".git" and not (folders and n.startswith("."))]

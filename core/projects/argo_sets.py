@@ -31,7 +31,7 @@ def generate_applications(
     jobs = []
     for generator in required(spec, "generators"):
         found = generators.parameters(generator)
-        own = next(filter(None, (dig(each, "template") for each in generator.values())), {})
+        own: Json = next(filter(None, (dig(each, "template") for each in generator.values())), {})
         template = overlaid(required(spec, "template"), _without_blanks(own))
         jobs += [([template, spec.get("templatePatch", "")], each) for each in found]
     applications = [_patched(*rendered) for rendered in dialect.render(jobs)]

@@ -92,7 +92,9 @@ class Destinations:
             server = next((each for each in names if "://" in each), None)
             server = IN_CLUSTER[1] if IN_CLUSTER[0] in names else server
             marked = labels | {"argocd.argoproj.io/secret-type": "cluster"}
-            found.append(ArgoCluster(name, server or self._kube.get(context, ("", context))[1], marked))
+            found.append(
+                ArgoCluster(name, server or self._kube.get(context, ("", context))[1], marked)
+            )
         if with_home and all(each.server != IN_CLUSTER[1] for each in found):
             found.append(ArgoCluster(*IN_CLUSTER, {}))
         return found

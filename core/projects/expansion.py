@@ -7,17 +7,16 @@ import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from core.config.urls import hide_credentials
 from core.model.config import Config, ProjectConfig, Selection
-from core.model.declared import Found, Location, Recipe, Siblings
+from core.model.declared import Found, Recipe, Siblings
 from core.model.errors import InputError, Problem
 from core.model.text import did_you_mean, some_of
+from core.projects.candidates import Candidate, find_candidates
 from core.projects.destinations import Destinations, KubeContexts
-from core.projects.discover import Candidate, find_candidates
 from core.projects.identity import label_of, short_label
-from core.projects.relations import give_labels, link
+from core.projects.relations import give_labels, hinder, link
 from core.projects.repositories import Repositories
 from core.projects.survey import Survey
 from core.projects.tree import Node, Tree
@@ -31,6 +30,12 @@ class Discovered:
     problem: str | None
     is_top: bool
     declares: int  # how many projects, at any depth
+    namespace: str | None
+
+    @property
+    def label(self) -> str:
+        assert self.project.found
+        return self.project.found.label
 
 
 class Expansion:
@@ -39,19 +44,21 @@ class Expansion:
     def __init__(self, selection: Selection, config: Config, kube: KubeContexts) -> None:
         self._selection, self._config = selection, config
         self.survey = Survey(selection, config)
-        self._destinations = Destinations(config.contexts, kube, selection.context)
+        only = None if config.is_fleet else selection.context
+        self._destinations = Destinations(config.contexts, kube, only)
         self._repositories: dict[tuple[object, ...], Repositories] = {}
         self._replaced: set[Node] = set()  # tops whose objects a project below them has
         self._covered_any = False
 
-    def discover(self, depth: Literal["quick", "thorough"]) -> list[Discovered]:
-        trees = self._trees(lambda _: depth == "thorough", expand_all=True)
+    def discover(self, *, thorough: bool) -> list[Discovered]:
+        trees = self._trees(lambda _: thorough, expand_all=True)
         return [
             Discovered(
                 self._project_of(node),
                 node.problem or node.found.no_cluster or "; ".join(node.found.obstacles) or None,
                 node is tree.root,
                 len(list(node.below())),
+                _namespace_of(node),
             )
             for tree in trees
             for node in (tree.root, *tree.root.below())
@@ -82,7 +89,9 @@ class Expansion:
             found = self._named(self._trees(is_wanted, expand_all=True), name) or found
         projects = []
         for tree, node in found:
-            if selection.context and node.parent:  # both were asked for in so many words
+            if (
+                selection.context and node.parent and not self._config.is_fleet
+            ):  # both were asked for in so many words
                 node.project = replace(node.project, context=selection.context)
                 node.found = replace(node.found, no_cluster=None)
             projects += self._family(tree, node)
@@ -125,7 +134,8 @@ class Expansion:
         return [
             (tree, tree.root)
             for tree in listed
-            if name in (tree.root.project.id, short_label(self._selection, self._config, tree.root.project))
+            if name
+            in (tree.root.project.id, short_label(self._selection, self._config, tree.root.project))
         ]
 
     def _departed(self, trees: list[Tree], name: str) -> ProjectConfig:
@@ -135,7 +145,9 @@ class Expansion:
             labels = [node.found.label for node in nodes]
             hint = did_you_mean(name, labels) or f"there is {some_of(labels, 12) or 'none'}"
             raise InputError([Problem(f'no project "{hide_credentials(name)}"; {hint}')])
-        top = next((each for each in self._config.projects if each.expand), self._config.projects[0])
+        top = next(
+            (each for each in self._config.projects if each.expand), self._config.projects[0]
+        )
         broken = [node.found.label for node in nodes if node.problem]
         doubt = f", unless {some_of(broken)}, which cannot be built, declares it" if broken else ""
         return ProjectConfig(
@@ -153,7 +165,10 @@ class Expansion:
         if self._config.file is None:
             return self._linked(self._from_layout(is_wanted))
         return self._linked(
-            [self._listed(each, is_wanted, expand_all or each.expand) for each in self._config.projects]
+            [
+                self._listed(each, is_wanted, expand_all or each.expand)
+                for each in self._config.projects
+            ]
         )
 
     def _linked(self, trees: list[Tree]) -> list[Tree]:
@@ -164,9 +179,15 @@ class Expansion:
             if any(top.built.keys <= node.built.keys for node in heirs):
                 self._replaced.add(top)
             link(tree, with_root=top not in self._replaced)
+        nodes = [node for tree in trees for node in (tree.root, *tree.root.below())]
+        for top in (tree.root for tree in trees):
+            for name in set(top.project.depends_on) - {node.found.label for node in nodes}:
+                hinder(top, f'it depends on "{name}", and no project is named so')
         return trees
 
-    def _listed(self, project: ProjectConfig, is_wanted: Callable[[Node], bool], opened: bool) -> Tree:
+    def _listed(
+        self, project: ProjectConfig, is_wanted: Callable[[Node], bool], opened: bool
+    ) -> Tree:
         label = label_of(self._selection, self._config, project)
         path = self.survey.locator.place_of(project).path or "."
         return self._tree(Node(project, Found("config", label, path), is_open=opened), is_wanted)
@@ -201,7 +222,9 @@ class Expansion:
             project = whole if alone else replace(whole, paths=candidate.paths)
             project = project if below == "." else replace(project, id=f"./{below}")
             path = posixpath.normpath(posixpath.join(snapshot.path, below))
-            tree = self._tree(Node(project, Found(candidate.kind, candidate.label, path)), is_wanted)
+            tree = self._tree(
+                Node(project, Found(candidate.kind, candidate.label, path)), is_wanted
+            )
             grown.append((candidate, tree))
             taken |= dict.fromkeys(tree.files_read(), tree)
             for node in tree.root.below():
@@ -210,6 +233,13 @@ class Expansion:
                     taken[recipe.path] = tree
         kept = [(each, tree) for each, tree in grown if not is_covered(each, tree)]
         return [tree for _, tree in sorted(kept, key=lambda pair: pair[0].folder)]
+
+
+def _namespace_of(node: Node) -> str | None:
+    """The one that its objects name, unless a declaration or the config gives one."""
+    named = {key.namespace for key in node.built.keys if key.namespace}
+    given = node.project.default_namespace
+    return named.pop() if len(named) == 1 and given in (None, "default") else given
 
 
 _lock = threading.Lock()

@@ -157,13 +157,8 @@ class FluxReader:
             item.obstacles.append("disableHooks for only one of install and upgrade is unsupported")
         if dig(spec, "test", "enable"):
             item.notices.append("the chart's tests are not run")
-        item.settings["ignore_differences"] = tuple(
-            IgnoreRule(
-                **{k: _as_glob(v) for k, v in rule.get("target", {}).items()},
-                json_pointers=tuple(filter(None, rule.get("paths", ()))),
-            )
-            for rule in dig(spec, "driftDetection", "ignore") or ()
-        )
+        rules = dig(spec, "driftDetection", "ignore") or ()
+        item.settings["ignore_differences"] = tuple(map(_ignore_rule, rules))
 
     def _common(self, spec: Json) -> None:
         item = self.item
@@ -183,7 +178,9 @@ class FluxReader:
             why = "spec.kubeConfig names another cluster; choose it with --project and --context"
             item.destination = Destination("? spec.kubeConfig", why)
         if spec.get("serviceAccountName"):
-            item.obstacles.append("spec.serviceAccountName is not supported: a sync has your rights")
+            item.obstacles.append(
+                "spec.serviceAccountName is not supported: a sync has your rights"
+            )
         if spec.get("healthCheckExprs"):
             item.obstacles.append("spec.healthCheckExprs is not supported")
 
@@ -230,7 +227,9 @@ class FluxReader:
 
     def _copies(self, artifact: Reference) -> tuple[Copy, ...]:
         body = self._found(artifact).body
-        spec = checked(body.get("spec"), FLUX_SOURCES["ArtifactGenerator"], "ArtifactGenerator.spec")
+        spec = checked(
+            body.get("spec"), FLUX_SOURCES["ArtifactGenerator"], "ArtifactGenerator.spec"
+        )
         aliases = {f"@{each.get('alias')}": each for each in spec.get("sources", ())}
         wanted = next(each for each in spec["artifacts"] if each.get("name") == artifact[2])
         copies = []
@@ -252,8 +251,15 @@ class FluxReader:
         optional, manifest = entry.get("optional", False), self.find(reference)
         self.lacks_data |= manifest is None
         if manifest is None or manifest.unreadable:
-            return DataSource(*reference, optional, None, manifest and manifest.unreadable)
+            return DataSource(*reference, optional, None, manifest.unreadable if manifest else None)
         return DataSource(*reference, optional, data_of(manifest.body))
+
+
+def _ignore_rule(rule: Json) -> IgnoreRule:
+    target: Json = {name: _as_glob(text) for name, text in rule.get("target", {}).items()}
+    if not all(path.startswith("/") for path in rule.get("paths", ())):
+        raise Unusable("driftDetection.ignore of a whole object is not supported")
+    return IgnoreRule(**target, json_pointers=tuple(rule.get("paths", ())))
 
 
 def _as_glob(pattern: str) -> str:

@@ -39,6 +39,8 @@ def _derived(title: str, parts: list[str]) -> str:
 
 
 def short_label(selection: Selection, config: Config, project: ProjectConfig) -> str:
+    if project.found:
+        return project.found.label
     if project.name:
         return project.name
     home = str(config.home or hide_credentials(selection.source))
@@ -51,6 +53,8 @@ def short_label(selection: Selection, config: Config, project: ProjectConfig) ->
 def label_of(selection: Selection, config: Config, project: ProjectConfig) -> str:
     """Differs from the label of every other project of the config."""
     label = short_label(selection, config, project)
+    if project.found:
+        return label
     alike = [p for p in config.projects if short_label(selection, config, p) == label]
     if project.name or len(alike) < 2:
         return label

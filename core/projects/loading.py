@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -26,7 +27,13 @@ _parse = lru_cache(maxsize=8)(parse_config)
 _fetched: dict[tuple[str, str | None], tuple[Config, float]] = {}
 
 
-def load_config(selection: Selection, *, fresh: bool = False) -> Config:
+def load_config(
+    selection: Selection,
+    *,
+    fresh: bool = False,
+    expands: bool = True,
+    kube_contexts: Callable[[], Mapping[str, tuple[str, str]]] = dict,
+) -> Config:
     """With `fresh`, a remote is asked even if its poll interval has not passed."""
     if fresh:
         _fetched.pop((selection.source, selection.ref), None)
@@ -37,7 +44,33 @@ def load_config(selection: Selection, *, fresh: bool = False) -> Config:
     else:
         config = replace(_read(file, str(file), home), named_by_user=True)
     config = replace(config, home=home)
-    return _overridden(selection, replace(config, projects=_chosen(selection, config)))
+    if not (expands and _needs_expansion(selection, config)):
+        return _overridden(selection, replace(config, projects=_chosen(selection, config)))
+    from core.projects.expansion import expanded
+
+    if selection.project is None:
+        return expanded(selection, _overridden(selection, config), kube_contexts, fresh=fresh)
+    shared = replace(selection, name=None, values_files=(), set_values=(), release_name=None)
+    config = expanded(shared, _overridden(shared, config), kube_contexts, fresh=fresh)
+    return config if shared == selection else _with_own_flags(selection, config)
+
+
+def _needs_expansion(selection: Selection, config: Config) -> bool:
+    try:
+        return selection.expand or any(project.expand for project in _chosen(selection, config))
+    except InputError:  # it may be a name that only discovery knows
+        return True
+
+
+def _with_own_flags(selection: Selection, config: Config) -> Config:
+    own = replace(selection, ref=None, namespace=None, context=None)
+    (project,) = _overridden(own, config).projects
+    if project.recipe and (own.values_files or own.set_values or own.release_name):
+        message = f"{selection.project} takes its values and release name from its declaration"
+        raise InputError([Problem(message)])
+    if own.name and project.found:
+        project = replace(project, found=replace(project.found, identity=None))
+    return replace(config, projects=(project,))
 
 
 def _check_flags(selection: Selection) -> None:

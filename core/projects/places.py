@@ -81,7 +81,15 @@ class Locator:
         return url_of(self._source)
 
     def place_of(self, project: ProjectConfig) -> Place:
-        id_ = project.id
+        place, recipe = self._place_of_id(project.id), project.recipe
+        if recipe is None:
+            return place
+        if not recipe.home.own:
+            return Place(self.base_repository(recipe.home.url or "", place), recipe.path)
+        local = place.repository.folder if place.folder and place.repository else place.folder
+        return Place(place.repository, recipe.path, local and local / recipe.path)
+
+    def _place_of_id(self, id_: str | None) -> Place:
         if id_ is None:
             return self._source
         if names_a_path(id_) or id_ in self._config.folder_ids:
@@ -92,7 +100,12 @@ class Locator:
         return Place(RemoteRepository(url, self._config.named_by_user or self._trusts(url)))
 
     def base_repository(self, text: str, project: Place) -> RemoteRepository:
-        return self.referred_to(parse_url(text), project.repository)
+        url = parse_url(text)
+        if not url.host and not self._config.named_by_user and not self._source_is_local():
+            own = url_of(project)
+            if own is None or own.normalised != url.normalised:
+                raise SourceError(f"a remote repository may not make us read {url.path}")
+        return self.referred_to(url, project.repository)
 
     def referred_to(self, url: GitUrl, repository: Repository | None) -> RemoteRepository:
         """A remote base or a submodule of that repository."""

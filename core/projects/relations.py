@@ -39,7 +39,7 @@ def _relabel(node: Node, label: str) -> None:
     node.found = replace(node.found, label=label)
 
 
-def _hinder(node: Node, obstacle: str) -> None:
+def hinder(node: Node, obstacle: str) -> None:
     node.found = replace(node.found, obstacles=(*node.found.obstacles, obstacle))
 
 
@@ -55,7 +55,7 @@ def link(tree: Tree, *, with_root: bool) -> None:
         except CycleError as error:
             cycle: list[Node] = error.args[1][::-1]
             for node in cycle[1:]:
-                _hinder(node, f"dependency cycle: {' -> '.join(n.found.label for n in cycle)}")
+                hinder(node, f"dependency cycle: {' -> '.join(n.found.label for n in cycle)}")
                 graph[node] = {}
     for node, needed in graph.items():
         labels = [each.found.label for each in needed if with_root or each is not tree.root]
@@ -70,7 +70,7 @@ def _needs(tree: Tree, node: Node) -> Iterator[Node]:
         yield parent
     for key in item.needs:
         if (needed := tree.declared.get((parent.project.context, key))) is None:
-            _hinder(node, f"it depends on {key}, which is not in Git")
+            hinder(node, f"it depends on {key}, which is not in Git")
             continue
         yield needed
         if needed not in node.lineage():
@@ -108,4 +108,4 @@ def _check_health_checks(node: Node) -> None:
     names = {(key.kind, key.name) for key in known}
     for key in node.declaration.awaits:
         if (key.kind, key.name) not in names:
-            _hinder(node, f"a health check of {key}, which it does not deploy, is not supported")
+            hinder(node, f"a health check of {key}, which it does not deploy, is not supported")

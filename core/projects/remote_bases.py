@@ -25,6 +25,9 @@ class RemoteBases:
         self._polled = monotonic()
         self._moves = 0
 
+    def __len__(self) -> int:
+        return len(self._commits)
+
     def fetch(self, url: str, ref: str | None) -> Path:
         """Within one build, a base is fetched once and stays at one commit."""
         base, commit = (url, ref), None

@@ -15,7 +15,7 @@ from core.build.project import build_project
 from core.config.globs import Glob
 from core.model.build import Build
 from core.model.config import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
-from core.model.errors import GitopsError, InputError, SourceError
+from core.model.errors import GitopsError, InputError, Problem, SourceError
 from core.model.helm import ClusterView
 from core.model.shared_reads import shared
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
@@ -54,7 +54,18 @@ class ProjectSource:
 
     @cached_property
     def _place(self) -> Place:
+        if (found := self._project.found) and found.problem:
+            raise InputError([Problem(found.problem)])
         return self._locator.place_of(self._project)
+
+    @property
+    def files_read(self) -> dict[Path, tuple[int, ...]]:
+        """By the last build, each with its signature."""
+        return self._files.touched
+
+    @property
+    def has_remote_bases(self) -> bool:
+        return bool(self._bases)
 
     @property
     def _folder(self) -> Path | None:
@@ -122,6 +133,8 @@ class ProjectSource:
             return self._build(snapshot, default_namespace, to_print, cluster)
 
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
+        if (found := self._project.found) and found.identity:
+            return replace(identity_of(found.identity, "", snapshot, ""), name=self.label)
         return identity_of(self._project.name, self.label, snapshot, default_namespace)
 
     def descends_from(self, snapshot: Snapshot, ancestor_sha: str) -> bool | None:

@@ -12,10 +12,10 @@ from core.build.files import FileCache, signature
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.declared import ArgoRecipe, Location
-from core.model.errors import Ambiguous, GitopsError, SourceError
+from core.model.errors import Ambiguous, GitopsError, SourceError, as_failure
 from core.model.keys import ObjectKey
 from core.model.source import Snapshot
-from core.projects.discover import mentions_declarations
+from core.projects.candidates import mentions_declarations
 from core.projects.places import Locator, Place
 from core.projects.source import ProjectSource
 
@@ -94,16 +94,21 @@ class Survey:
         return Built(read={folder / "Chart.yaml"} if folder else set())
 
     def _build(self, project: ProjectConfig) -> Built:
-        source = ProjectSource(self._selection, self._config, replace(project, expand=True))
+        # A Config without projects spares a search for a label that nobody sees.
+        config = replace(self._config, projects=())
+        source = ProjectSource(self._selection, config, replace(project, expand=True))
         try:
             build = source.build(self.snapshot(project))
-        except GitopsError as error:
+        except Exception as failure:  # not even a bug may hide the other projects
+            error = as_failure(failure)
             self._is_provisional |= isinstance(error, SourceError) or self._is_slow(project)
             built = Built(None, str(error), isinstance(error, Ambiguous))
         else:
             keys = frozenset(ObjectKey.of(each.body) for each in build.manifests)
             data = tuple(m for m in build.manifests if m.body["kind"] in ("ConfigMap", "Secret"))
-            small = Build(data, lambda manifest, _: manifest.origin, declarations=build.declarations)
+            small = Build(
+                data, lambda manifest, _: manifest.origin, declarations=build.declarations
+            )
             built = Built(replace(small, secret_values=build.secret_values), keys=keys)
         self._is_provisional |= source.has_remote_bases
         self._signatures |= source.files_read

@@ -54,6 +54,7 @@ class Node:
     children: list[Node] = field(default_factory=list)
     is_complete: bool = False  # all that it declares is known
     declares_itself: bool = False
+    is_open: bool = True  # False: its declarations are ordinary objects
 
     @property
     def problem(self) -> str | None:
@@ -84,7 +85,7 @@ class Tree:
         self._objects: dict[tuple[str | None, Reference], Manifest] = {}
         self.declared: dict[tuple[str | None, ObjectKey], Node] = {}  # by the declarer's context
         self._pending: list[tuple[Node, Declaration]] = []
-        self._grow([root])
+        self._grow([root] if root.is_open else [])
         while self._pending:
             self._grow(self._read_pending())
 
@@ -146,7 +147,9 @@ class Tree:
 
     def _read(self, parent: Node, blank: Declaration) -> tuple[Declaration, str | None, bool]:
         """The declaration filled in, its problem, and whether it had better wait."""
-        item = replace(blank, settings={}, obstacles=[*blank.obstacles], notices=[], needs=[], awaits=[])
+        item = replace(
+            blank, settings={}, obstacles=[*blank.obstacles], notices=[], needs=[], awaits=[]
+        )
         context, recipe = item.destination.context, parent.project.recipe
         try:
             if item.key.group_kind == APPLICATION:
@@ -218,7 +221,9 @@ class Tree:
             assert first.declaration
             if first.declaration.body.get("spec") == item.body.get("spec"):
                 return []
-            problem = f"{item.key} is also declared, differently, at {first.declaration.manifest.origin}"
+            problem = (
+                f"{item.key} is also declared, differently, at {first.declaration.manifest.origin}"
+            )
             first.found = replace(first.found, obstacles=(*first.found.obstacles, problem))
         if len(self.declared) >= MAX_PROJECTS or len(parent.lineage()) > MAX_DEPTH:
             problem = f"more than {MAX_PROJECTS:,} projects, or nested more than {MAX_DEPTH} deep"
@@ -234,6 +239,7 @@ class Tree:
             **own
             | {
                 "context": item.destination.context,
+                "contexts": () if item.destination.context else parent.project.contexts,
                 "recipe": recipe,
                 "prune": root.prune and own.get("prune", True),
                 "ignore_differences": root.ignore_differences + own.get("ignore_differences", ()),
@@ -265,5 +271,7 @@ def _path_of(item: Declaration) -> str | None:
     recipe = item.recipe
     if isinstance(recipe, KustomizationRecipe) and recipe.copies:
         return str(recipe.spec.get("path") or ".").removeprefix("./")
-    pulled = dig(item.body, "spec", "source", "chart") or getattr(item.settings.get("helm"), "chart", None)
+    pulled = dig(item.body, "spec", "source", "chart") or getattr(
+        item.settings.get("helm"), "chart", None
+    )
     return None if pulled or type(recipe) is Recipe else recipe.path or "."

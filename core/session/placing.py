@@ -2,12 +2,40 @@
 
 from __future__ import annotations
 
-from core.cluster.kubeconfig import context_names
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
 from core.fleet.spread import spread
 from core.model.config import Config, ProjectConfig, Selection
+from core.projects import load_config
+
+if TYPE_CHECKING:
+    from core.projects.expansion import Discovered
+
+
+def _contexts(selection: Selection) -> dict[str, tuple[str, str]]:
+    from core.cluster.kubeconfig import list_contexts  # `build` mostly does without
+
+    return list_contexts(selection.kubeconfig)
+
+
+def read_config(selection: Selection, *, fresh: bool = False, expands: bool = True) -> Config:
+    """With Argo CD's destinations looked up in the kubeconfig."""
+    kube = partial(_contexts, selection)
+    return load_config(selection, fresh=fresh, expands=expands, kube_contexts=kube)
+
+
+def discover_projects(selection: Selection, *, thorough: bool = True) -> list[Discovered]:
+    """Unless `thorough`, what is slow to build, or is on another host, is not looked into."""
+    from core.projects.expansion import Expansion
+
+    selection = replace(selection, project=None)
+    config = load_config(selection, expands=False)
+    return Expansion(selection, config, partial(_contexts, selection)).discover(thorough=thorough)
 
 
 def placed_projects(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:
     if not config.is_fleet:
         return config.projects
-    return spread(config, context_names(selection.kubeconfig), selection.context)
+    return spread(config, list(_contexts(selection)), selection.context)

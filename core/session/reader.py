@@ -24,12 +24,13 @@ from core.model.shared_reads import shared_request
 from core.model.source import Snapshot
 from core.model.view import SyncRecord
 from core.observe.chart_view import ChartView
+from core.observe.departures import departure_notices
 from core.observe.inventory_home import find_home
 from core.observe.observer import Observer
-from core.projects import ProjectSource, load_config
+from core.projects import ProjectSource
 from core.records.history import read_history
 from core.session.connections import Connections
-from core.session.placing import placed_projects
+from core.session.placing import placed_projects, read_config
 from core.sync.health import HealthReader
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ class Reader:
 
     @property
     def client(self) -> Client:
+        if (found := self.project.found) and (found.problem or found.no_cluster):
+            raise ClusterError(found.problem or found.no_cluster)
         return self.connections.get(self.project.context)
 
     @property
@@ -107,6 +110,10 @@ class Reader:
             build = await cluster.run(
                 lambda: self.source.build(snapshot, namespace, cluster=cluster)
             )
+            if (found := self.project.found) and found.siblings:
+                home = self.project.inventory_namespace or self.project.default_namespace
+                gone = await departure_notices(self.client, home or "default", found.siblings)
+                build = replace(build, notices=(*build.notices, *gone))
             return replace(home_of, build=build)
 
         inputs = await built(self._inputs(snapshot, namespace, _NOTHING_BUILT))
@@ -168,7 +175,7 @@ class Reader:
 
         Raises if the config cannot be read now.
         """
-        now = await asyncio.to_thread(load_config, self.selection, fresh=True)
+        now = await asyncio.to_thread(read_config, self.selection, fresh=True)
         return self.project in await asyncio.to_thread(placed_projects, self.selection, now)
 
     async def history(self) -> tuple[SyncRecord, ...]:

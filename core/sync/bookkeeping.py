@@ -143,6 +143,7 @@ class Bookkeeper:
             lost=str(len(lost)) if lost and not options.reclaim else None,
             held_at=self._held_at or (None if applied else old.held_at),
             releases=recorded_releases(self._proposal, hooks, succeeded=succeeded),
+            declared_in=found.declared_in if (found := self._desired.inputs.config.found) else None,
         )
 
     def _details(self, proofs: Mapping[ObjectKey, str]) -> SyncDetails:

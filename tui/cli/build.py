@@ -5,12 +5,14 @@ from __future__ import annotations
 from argparse import Namespace
 
 from core.model.build import Build, Origin
-from core.model.errors import GitopsError, InputError, Problem
+from core.model.errors import Ambiguous, GitopsError, InputError, Problem
 from core.model.keys import ObjectKey
 from core.model.patterns import matches
 from core.model.redactor import Redactor
 from core.model.source import Snapshot
-from core.projects import ProjectSource, load_config
+from core.model.text import one_line
+from core.projects import ProjectSource
+from core.session.placing import read_config
 from core.yamlio import dump_documents
 from tui.cli import output
 from tui.cli.parser import selection_of
@@ -20,7 +22,7 @@ _Built = tuple[ProjectSource, Snapshot, Build]
 
 def run(args: Namespace) -> int:
     selection = selection_of(args)
-    config = load_config(selection)
+    config = read_config(selection)
     built: list[_Built] = []
     problems: list[Problem] = []
     for project in config.projects:
@@ -28,8 +30,13 @@ def run(args: Namespace) -> int:
         try:
             snapshot = source.snapshot(with_revision=bool(args.explain))
             built.append((source, snapshot, source.build(snapshot, to_print=True)))
-        except InputError as error:
-            problems += error.problems
+        except GitopsError as error:
+            if project.found and len(config.projects) > 1:  # it must not hide the others
+                output.failure(error, source.label)
+            elif isinstance(error, InputError) and not isinstance(error, Ambiguous):
+                problems += error.problems
+            else:
+                raise
     if problems:
         raise InputError(problems)
     for notice in dict.fromkeys(notice for *_, build in built for notice in build.notices):
@@ -41,9 +48,15 @@ def run(args: Namespace) -> int:
         if not found:
             raise GitopsError("there is no inventory object: no usable `inventory:` field")
         output.result_file(dump_documents(found))
+    elif len(config.projects) > 1 and any(project.found for project in config.projects):
+        parts = ((source.label, [m.body for m in build.manifests]) for source, _, build in built)
+        texts = (
+            f"# {one_line(name)}\n{dump_documents(bodies)}" for name, bodies in parts if bodies
+        )
+        output.result_file("---\n".join(texts))
     else:
         output.result_file(dump_documents([m.body for *_, build in built for m in build.manifests]))
-    return 0
+    return 0 if len(built) == len(config.projects) else 2
 
 
 def _explained(built: list[_Built], pattern: str) -> list[str]:

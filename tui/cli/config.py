@@ -12,7 +12,7 @@ from tui.cli.parser import selection_of
 
 
 def run(args: Namespace) -> int:
-    in_force = describe(load_config(selection_of(args)))
+    in_force = describe(load_config(selection_of(args), expands=False))
     if args.output == "json":
         output.result_json(in_force)
     else:

@@ -23,9 +23,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Builds make millions of small objects and few cycles; the default would scan them often.
     gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)  # spares a last collection of what the system frees anyway
-    output.prepare()
+    words = sys.argv[1:] if arguments is None else arguments
+    output.prepare(lambda: importlib.import_module("tui.cli.discover").hints(args, words))
     report_downloads_to(output.status)
-    args = parse(sys.argv[1:] if arguments is None else arguments)
+    args = parse(words)
     try:
         with contextlib.ExitStack() as stack:
             if args.debug:

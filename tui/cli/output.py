@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TextIO
 
-from core.model.errors import GitopsError, InputError, Refused
+from core.model.errors import Ambiguous, GitopsError, InputError, Refused
 from core.model.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -21,11 +21,13 @@ _QUIET_SECONDS = 1.5
 
 _status_shown = False
 _last_status = 0.0
+_hints: Callable[[], list[str]] = list
 
 
-def prepare() -> None:
-    global _last_status
-    _last_status = time.monotonic()
+def prepare(hints: Callable[[], list[str]] = list) -> None:
+    """`hints` follow the error that SOURCE is ambiguous."""
+    global _last_status, _hints
+    _last_status, _hints = time.monotonic(), hints
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -118,6 +120,8 @@ def failure(error: GitopsError, project: str | None = None) -> None:
         notice(f"{lead}{problem}")
         for number, text in problem.excerpt:
             notice(f"  {'>' if number == problem.line else ' '} {number:4} | {one_line(text, 200)}")
+    for line in _hints() if isinstance(error, Ambiguous) else ():
+        notice(line)
     return None
 
 

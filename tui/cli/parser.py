@@ -52,7 +52,8 @@ def _source(parser: ArgumentParser) -> None:
 def _selection(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("project and cluster").add_argument
     add("-c", "--config", metavar="FILE", help="the config to use")
-    add("--project", metavar="NAME", help="only this project of the config")
+    add("--project", metavar="NAME", help="only this project of the config, or of `discover`")
+    add("--expand", action="store_true", help="make projects of Argo CD's and Flux's objects")
     add("--name", help="the project's name, which decides what it may prune")
     add("--ref", help="a branch, tag or commit, in place of the files on disk")
     add("-n", "--namespace", help="the default namespace")
@@ -177,6 +178,10 @@ _PLANNING = (*_PROJECT, _rehearsal, _actions)
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] = {
     "console": ("the console; the default", (*_PROJECT, _rehearsal, _theme)),
     "demo": ("the console on a sandbox and a sample repository", (_theme, _demo)),
+    "discover": (
+        "what can be deployed from here; needs no cluster",
+        (*_PROJECT, _formats("text", "json", "config")),
+    ),
     "build": ("print the objects as YAML; needs no cluster", (*_PROJECT, _build)),
     "diff": (
         "two builds compared; needs no cluster",
@@ -272,4 +277,5 @@ def selection_of(args: Namespace) -> Selection:
         values_files=tuple(args.values),
         set_values=tuple(args.set),
         release_name=args.release_name,
+        expand=args.expand,
     )

@@ -63,7 +63,12 @@ def _assumed_namespaces(args: Namespace) -> set[str]:
     made: set[str] = set()
     for project in config.projects:
         source = ProjectSource(selection, config, project)
-        build = source.build(source.snapshot(with_revision=False))
+        try:
+            build = source.build(source.snapshot(with_revision=False))
+        except GitopsError:
+            if project.found and len(config.projects) > 1:  # its plan will say so
+                continue
+            raise
         keys = [ObjectKey.of(manifest.body) for manifest in build.manifests]
         used.update(filter(None, (project.default_namespace, project.inventory_namespace)))
         used.update(key.namespace for key in keys if key.namespace)

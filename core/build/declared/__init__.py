@@ -9,6 +9,7 @@ from core.model.errors import Problem
 
 
 def build_declared(request: BuildRequest, recipe: Recipe, problems: list[Problem]) -> list[Build]:
+    request.files.secret_values.update(recipe.secret_values)
     if isinstance(recipe, ArgoRecipe):
         from core.build.declared.argo_sources import build_application
 

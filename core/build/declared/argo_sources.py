@@ -283,7 +283,7 @@ def _escaped(value: str) -> str:
 
 def _matcher(pattern: str | None) -> Callable[[str], bool]:
     """Here `*` crosses folders."""
-    pending, plain = [pattern] if pattern else [], []
+    pending, plain = [pattern] if pattern else [], list[str]()
     while pending:
         if len(pending) + len(plain) > 1000:
             raise Unusable("a directory's pattern has too many alternatives")

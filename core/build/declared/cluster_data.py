@@ -6,7 +6,6 @@ import base64
 from dataclasses import replace
 from urllib.parse import quote
 
-from core.build.builders import BuildRequest
 from core.build.declared.fields import Unusable
 from core.model.build import Build
 from core.model.declared import DataSource
@@ -25,8 +24,8 @@ def data_of(body: Json) -> dict[str, str]:
 
 
 class ClusterData:
-    def __init__(self, request: BuildRequest) -> None:
-        self._cluster = request.cluster
+    def __init__(self, cluster: ClusterView | None) -> None:
+        self._cluster = cluster
         self._seen: dict[DataSource, dict[str, str] | None] = {}
 
     def read(self, source: DataSource) -> dict[str, str] | None:

@@ -8,7 +8,7 @@ from core.build.kustomize.known_fields import KUSTOMIZATION, Shape, type_of
 from core.model.errors import GitopsError
 from core.model.keys import FieldPath
 from core.model.text import did_you_mean, one_line
-from core.validation import Validator, UnknownKey, is_valid
+from core.validation import UnknownKey, Validator, is_valid
 
 
 class Unusable(GitopsError):

@@ -17,8 +17,8 @@ from core.build.declared.locations import file_in, path_in_repository
 from core.build.declared.variables import Substitution, Unknown
 from core.build.helm.lenient import read_map
 from core.build.helm.values import Values
-from core.build.kustomize.post_render import post_rendered
 from core.build.kustomize.place import Place
+from core.build.kustomize.post_render import post_rendered
 from core.model.build import Build, Manifest
 from core.model.declared import DataSource, ReleaseRecipe
 from core.model.errors import InputError, Problem
@@ -30,8 +30,7 @@ _TYPED: Json = {"true": True, "false": False, "null": None}
 
 
 def build_release(request: BuildRequest, recipe: ReleaseRecipe, problems: list[Problem]) -> Build:
-    spec, data, values = recipe.spec, ClusterData(request), Values()
-    request.files.secret_values.update(recipe.secret_values)
+    spec, data, values = recipe.spec, ClusterData(request.cluster), Values()
     _add_values_files(values, request, dig(spec, "chart", "spec") or {})
     for entry, source in zip(spec.get("valuesFrom", ()), recipe.values_from, strict=True):
         if (found := data.read(source)) is not None:
@@ -42,7 +41,7 @@ def build_release(request: BuildRequest, recipe: ReleaseRecipe, problems: list[P
             values.notices.append(f"the values in {source} are left out: no cluster is read")
     inline = spec.get("values", {})
     if recipe.variables:
-        substitution = Substitution(recipe.variables, data, request)
+        substitution = Substitution(recipe.variables, data, request.files.secret_values)
         try:
             inline = inline if substitution.is_idle else substitution.apply(inline)
         except Unknown as doubt:

@@ -12,7 +12,7 @@ from core.build.files import FileCache
 _ALWAYS = (".git/", ".gitignore", ".gitmodules", ".gitattributes")
 # Any pattern of the user's turns these off.
 _BY_DEFAULT = (
-    *(f"*.{each}" for each in "jpg jpeg gif png wmv flv tar.gz zip".split()),
+    *(f"*.{each}" for each in ["jpg", "jpeg", "gif", "png", "wmv", "flv", "tar.gz", "zip"]),
     *(".github/", ".circleci/", ".travis.yml", ".gitlab-ci.yml", "appveyor.yml", ".drone.yml"),
     *("cloudbuild.yaml", "codeship-services.yml", "codeship-steps.yml"),
     *(".goreleaser.yml", ".sops.yaml", ".flux.yaml"),

@@ -29,7 +29,8 @@ class Unknown(Exception):
 
 
 class Substitution:
-    def __init__(self, variables: Variables, data: ClusterData, request: BuildRequest) -> None:
+    def __init__(self, variables: Variables, data: ClusterData, secrets: set[str]) -> None:
+        """Each value of a Secret that is used is added to `secrets`."""
         self._values: dict[str, str] = {}
         self._secret: set[str] = set()
         self._doubt = ""
@@ -44,7 +45,7 @@ class Substitution:
                 self._secret |= found.keys()
         self._values |= {name: text.replace("\n", "") for name, text in variables.given.items()}
         self._secret -= variables.given.keys()
-        self._note_secret = request.files.secret_values.add
+        self._note_secret = secrets.add
         if not all(map(_NAME.fullmatch, self._values)):
             raise Unusable("a variable's name has signs other than letters, digits and _")
 
@@ -84,8 +85,8 @@ class Substitution:
 
 
 def with_variables(build: Build, variables: Variables, request: BuildRequest) -> Build:
-    data = ClusterData(request)
-    substitution = Substitution(variables, data, request)
+    data = ClusterData(request.cluster)
+    substitution = Substitution(variables, data, request.files.secret_values)
 
     def filled(manifest: Manifest) -> Manifest:
         body, origin = manifest.body, manifest.origin

@@ -11,7 +11,6 @@ from core.build import sops
 from core.build.files import FileCache
 from core.build.kustomize import build_metadata, name_references, variables
 from core.build.kustomize.edits import Edits
-from core.build.kustomize.setting import Setting
 from core.build.kustomize.folder import Context, Folder
 from core.build.kustomize.inventory_field import inventory_of
 from core.build.kustomize.layers import Accumulated, Layer
@@ -20,6 +19,7 @@ from core.build.kustomize.place import Place, Report, TooManyProblems
 from core.build.kustomize.resource import ANNOTATIONS, Resource
 from core.build.kustomize.resource_files import why_no_object
 from core.build.kustomize.resource_set import ResourceSet
+from core.build.kustomize.setting import Setting
 from core.build.kustomize.transformers.name_hashes import add_hash
 from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem

@@ -67,9 +67,9 @@ def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list
         elif folder.parent.name != "charts" or folder.parent.parent not in matches.kustomizations:
             found.append(Candidate("chart", folder, [folder / "Chart.yaml"]))
     for folder, paths in by_folder.items():
-        if folder not in whole and is_free(folder, whole):
-            if objects := [path for path in paths if _is_manifest(snapshot, files, path)]:
-                found.append(Candidate("manifests", folder, objects, (_OWN_FILES,)))
+        loose = paths if folder not in whole and is_free(folder, whole) else []
+        if objects := [path for path in loose if _is_manifest(snapshot, files, path)]:
+            found.append(Candidate("manifests", folder, objects, (_OWN_FILES,)))
     for folder in sorted({path.parent for path in matches.jsonnet}):
         taken = any(each.folder == folder for each in found)
         if not taken and is_free(folder, whole) and "lib" not in folder.relative_to(top).parts:
@@ -101,7 +101,9 @@ def _is_manifest(snapshot: Snapshot, files: FileCache, path: Path) -> bool:
     if not _LOOKS_LIKE_AN_OBJECT.search(data := _start_of(path)):
         return False
     if re.search(rb"^apiVersion:", data, re.M) and re.search(rb"^metadata:", data, re.M):
-        return not re.search(rb"^apiVersion: (?:skaffold|backstage\.io|k3d\.io|kpt\.dev)", data, re.M)
+        return not re.search(
+            rb"^apiVersion: (?:skaffold|backstage\.io|k3d\.io|kpt\.dev)", data, re.M
+        )
     try:
         documents = files.parse(data, shown(snapshot, path))
     except InputError:

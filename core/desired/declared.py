@@ -1,0 +1,36 @@
+"""What an Application, a Kustomization or a HelmRelease asks of each of its objects."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from core.model.build import Manifest
+from core.model.config import ProjectConfig
+from core.model.declared import KustomizationRecipe, ReleaseRecipe
+from core.model.directives import Directives
+from core.model.keys import annotations_of, labels_of
+
+FLUX_PREFIX = "kustomize.toolkit.fluxcd.io/"
+
+
+def as_declared(
+    directives: Directives, manifest: Manifest, namespace: str, config: ProjectConfig
+) -> Directives:
+    own = {option.partition("=")[0] for option in directives.options}
+    added = {option for option in config.sync_options if option.partition("=")[0] not in own}
+    if namespace != config.default_namespace:
+        added.discard("CreateNamespace=true")
+    if isinstance(config.recipe, ReleaseRecipe) and manifest.in_crds_folder:
+        directives = replace(directives, create_only=not config.updates_crds)
+    if isinstance(config.recipe, KustomizationRecipe):
+        marks = labels_of(manifest.body) | annotations_of(manifest.body)
+        ssa, force, reconcile = (
+            str(marks.get(FLUX_PREFIX + name)).lower() for name in ("ssa", "force", "reconcile")
+        )
+        if force == "enabled":
+            added.add("Force=true")
+        if ssa == "ignore" or reconcile == "disabled":
+            directives = replace(directives, skipped_as="Skip")
+        elif ssa == "ifnotpresent":
+            directives = replace(directives, create_only=True)
+    return replace(directives, options=directives.options | added)

@@ -1,0 +1,62 @@
+"""Objects that a running Argo CD or Flux owns, and their true differences from Git."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from core.compare.changes import list_changes
+from core.compare.comparer import content
+from core.compare.managers import Managers, entries_of
+from core.desired.objects import DesiredObject
+from core.model.keys import Json, ObjectKey, annotations_of, labels_of
+from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL, owner_of
+from core.model.observed import Comparison
+
+_TRACKING_ID = "argocd.argoproj.io/tracking-id"
+_INSTANCE = "app.kubernetes.io/instance"  # Argo CD's mark before 3.0
+_ARGO_MANAGERS = ("argocd-controller", "argocd-application-controller")
+_MARKS = {
+    *(OWNER_ANNOTATION, PROJECT_LABEL, "kubectl.kubernetes.io/last-applied-configuration"),
+    *(_TRACKING_ID, "argocd.argoproj.io/instance", "argocd.argoproj.io/installation-id"),
+    *(f"{t}.toolkit.fluxcd.io/{n}" for t in ("kustomize", "helm") for n in ("name", "namespace")),
+    *("meta.helm.sh/release-name", "meta.helm.sh/release-namespace"),
+}
+
+
+def controller_of(key: ObjectKey, live: Json) -> str | None:
+    """None too when a project has taken the object."""
+    if owner_of(live) is not None:
+        return None
+    annotations, labels = annotations_of(live), labels_of(live)
+    app, _, tracked = annotations.get(_TRACKING_ID, "").partition(":")
+    # A tracking id that names another object was copied along with the rest.
+    if tracked.startswith(f"{key.group}/{key.kind}:") and tracked.endswith(f"/{key.name}"):
+        return f"Argo CD application {app}"
+    if app := labels.get("argocd.argoproj.io/instance", ""):
+        return f"Argo CD application {app}"
+    for tool, kind in (("kustomize", "Kustomization"), ("helm", "HelmRelease")):
+        if name := labels.get(f"{tool}.toolkit.fluxcd.io/name"):
+            return f"Flux {kind} {labels.get(f'{tool}.toolkit.fluxcd.io/namespace', '')}/{name}"
+    if any(entry.get("manager") in _ARGO_MANAGERS for entry in entries_of(live)):
+        return f"Argo CD application {labels[_INSTANCE]}" if _INSTANCE in labels else "Argo CD"
+    return None
+
+
+def without_marks(
+    wanted: DesiredObject, comparison: Comparison, controller: str, managers: Managers
+) -> Comparison:
+    """What would change if the controller, and not this project, applied the object."""
+    live, marks = managers.live, set(_MARKS)
+    if controller.startswith("Argo CD") and _TRACKING_ID not in annotations_of(live):
+        marks.add(_INSTANCE)
+    if controller.startswith("Flux HelmRelease"):
+        marks.add("app.kubernetes.io/managed-by")
+    before = content(live, comparison.body) | {"apiVersion": comparison.after["apiVersion"]}
+    metadata = dict(comparison.after["metadata"])
+    for field in ("labels", "annotations"):
+        theirs = {k: v for k, v in (before["metadata"].get(field) or {}).items() if k in marks}
+        rest = {k: v for k, v in (metadata.pop(field, None) or {}).items() if k not in marks}
+        metadata |= {field: rest | theirs} if rest or theirs else {}
+    after = comparison.after | {"metadata": metadata}
+    changes = list_changes(before, after, wanted.manifest.body, managers)
+    return replace(comparison, after=after, changes=changes)
