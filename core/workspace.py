@@ -20,7 +20,6 @@ from core.rollout.planning import Plans, Propose, answered, plan_all
 from core.rollout.rollout import Onlooker, Ready, Rollout
 from core.session.connections import Connections
 from core.session.diffs import Diffs
-
 from core.session.placing import discover_projects, placed_projects, read_config
 from core.session.project import Project
 from core.session.reader import Reader

@@ -98,7 +98,7 @@ def _start_of(path: Path) -> bytes:
 
 def _is_manifest(snapshot: Snapshot, files: FileCache, path: Path) -> bool:
     """A broken one counts, so that its project has a problem. Nothing is decrypted."""
-    if not _LOOKS_LIKE_AN_OBJECT.search(data := _start_of(path)):
+    if path.name.startswith(".") or not _LOOKS_LIKE_AN_OBJECT.search(data := _start_of(path)):
         return False
     if re.search(rb"^apiVersion:", data, re.M) and re.search(rb"^metadata:", data, re.M):
         return not re.search(

@@ -68,9 +68,11 @@ class Expansion:
         selection, name = self._selection, self._selection.project
         if name is None:
             trees = self._trees(lambda _: True, expand_all=selection.expand)
-            if len(trees) != 1 and self._config.file is None and not self._covered_any:
+            is_whole = [tree.root.project for tree in trees] == [*self._config.projects]
+            if self._config.file is None and not (is_whole or self._covered_any):
+                # SOURCE is one project if it would be without --expand.
                 whole = self._linked([self._listed(self._config.projects[0], lambda _: True, True)])
-                trees = trees if trees and whole[0].root.built.is_ambiguous else whole
+                trees = trees if trees and whole[0].root.problem else whole
             projects = [each for tree in trees for each in self._family(tree, tree.root)]
             several = self._config.file is None and len(trees) > 1
             return replace(self._config, projects=tuple(projects), has_alternatives=several)

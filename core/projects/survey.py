@@ -12,7 +12,7 @@ from core.build.files import FileCache, signature
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.declared import ArgoRecipe, Location
-from core.model.errors import Ambiguous, GitopsError, SourceError, as_failure
+from core.model.errors import GitopsError, SourceError, as_failure
 from core.model.keys import ObjectKey
 from core.model.source import Snapshot
 from core.projects.candidates import mentions_declarations
@@ -27,7 +27,6 @@ _POLLS_BEFORE_RETRY = 4
 class Built:
     build: Build | None = None  # of its objects, only the ConfigMaps and Secrets
     problem: str | None = None
-    is_ambiguous: bool = False
     keys: frozenset[ObjectKey] = frozenset()
     read: set[Path] = field(default_factory=set)
 
@@ -102,7 +101,7 @@ class Survey:
         except Exception as failure:  # not even a bug may hide the other projects
             error = as_failure(failure)
             self._is_provisional |= isinstance(error, SourceError) or self._is_slow(project)
-            built = Built(None, str(error), isinstance(error, Ambiguous))
+            built = Built(None, str(error))
         else:
             keys = frozenset(ObjectKey.of(each.body) for each in build.manifests)
             data = tuple(m for m in build.manifests if m.body["kind"] in ("ConfigMap", "Secret"))

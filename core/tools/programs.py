@@ -40,6 +40,7 @@ PACKAGES = {
     "helm": Package("kubernetes-helm", "4.2.0"),
     "sops": Package("go-sops", "3.13.1"),
     "age-keygen": Package("age", "1.3.1"),
+    "flux": Package("flux", "2.8.8"),
     "k9s": Package("k9s", "0.50.18"),
 }
 

@@ -73,3 +73,14 @@ async def test_several_projects_side_by_side(shop, tmp_path):
         shop.repo.write("gitops-tui.yaml", "gitops:\n  manifest_project: []\n")
         await console.until("bad config")
     assert (shop.value("front"), shop.value("back")) == (None, "1")
+
+
+async def test_an_ambiguous_source_opens_a_picker(shop):
+    for stage in ("prod", "qa"):
+        shop.repo.write(f"envs/{stage}/kustomization.yaml", {"resources": ["one.yaml"]})
+        shop.repo.write(f"envs/{stage}/one.yaml", config_map(f"for-{stage}"))
+    shop.repo.commit()
+    async with shop.console(size=(80, 24)) as console:
+        assert "envs/prod" in await console.until("Which project?")
+        await console.type("qa")
+        assert "for-prod" not in await console.until("for-qa")
