@@ -8,7 +8,7 @@ from core.model.build import Manifest
 from core.model.config import ProjectConfig
 from core.model.declared import KustomizationRecipe, ReleaseRecipe
 from core.model.directives import Directives
-from core.model.keys import annotations_of, labels_of
+from core.model.keys import annotations_of, dig, labels_of
 
 FLUX_PREFIX = "kustomize.toolkit.fluxcd.io/"
 
@@ -16,12 +16,14 @@ FLUX_PREFIX = "kustomize.toolkit.fluxcd.io/"
 def as_declared(
     directives: Directives, manifest: Manifest, namespace: str, config: ProjectConfig
 ) -> Directives:
+    assert config.recipe
     own = {option.partition("=")[0] for option in directives.options}
-    added = {option for option in config.sync_options if option.partition("=")[0] not in own}
+    added = {option for option in config.recipe.sync_options if option.partition("=")[0] not in own}
     if namespace != config.default_namespace:
         added.discard("CreateNamespace=true")
     if isinstance(config.recipe, ReleaseRecipe) and manifest.in_crds_folder:
-        directives = replace(directives, create_only=not config.updates_crds)
+        updates = dig(config.recipe.spec, "upgrade", "crds") == "CreateReplace"
+        directives = replace(directives, create_only=not updates)
     if isinstance(config.recipe, KustomizationRecipe):
         marks = labels_of(manifest.body) | annotations_of(manifest.body)
         ssa, force, reconcile = (

@@ -140,8 +140,6 @@ class ProjectConfig:
     # The rest is set by discovery, never by a config.
     found: Found | None = None
     recipe: Recipe | None = None
-    sync_options: tuple[str, ...] = ()  # for each object that does not say otherwise
-    updates_crds: bool = True  # those in a chart's crds/ folder
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,7 @@ class Recipe:
 
     home: Location = AT_HAND  # what the project's revision is that of
     path: str = ""
+    sync_options: tuple[str, ...] = ()  # for each object that does not say otherwise
     # Where it is declared. A line that moves makes no other project of it.
     file: str = ""
     line: int = field(default=1, compare=False)

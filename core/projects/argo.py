@@ -86,7 +86,7 @@ def _read_sync_policy(app: Declaration, policy: Json) -> None:
             app.notices.append("despite Validate=false, the server checks every object")
         elif option not in _USUAL:
             app.obstacles.append(f"the sync option {one_line(option, 80)} is not supported")
-    app.settings["sync_options"] = tuple(passed_on)
+    app.sync_options = tuple(passed_on)
     if any(policy.get("managedNamespaceMetadata", {}).values()):
         app.obstacles.append("managedNamespaceMetadata is not supported; put the Namespace in Git")
 

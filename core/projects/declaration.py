@@ -23,6 +23,7 @@ class Declaration:
     # What reading it yields.
     recipe: Recipe = field(default_factory=Recipe)
     settings: dict[str, Any] = field(default_factory=dict, repr=False)  # fields of ProjectConfig
+    sync_options: tuple[str, ...] = ()
     obstacles: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     needs: list[ObjectKey] = field(default_factory=list)

@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 from core.config.urls import hide_credentials
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.declared import Found, Recipe, Siblings
-from core.model.errors import InputError, Problem
+from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.text import did_you_mean, some_of
 from core.projects.candidates import Candidate, find_candidates
 from core.projects.destinations import Destinations, KubeContexts
 from core.projects.identity import label_of, short_label
+from core.projects.places import Place
 from core.projects.relations import give_labels, hinder, link
 from core.projects.repositories import Repositories
 from core.projects.survey import Survey
@@ -145,8 +146,10 @@ class Expansion:
         nodes = [node for tree in trees for node in (tree.root, *tree.root.below())]
         if not _IDENTITY.fullmatch(name):
             labels = [node.found.label for node in nodes]
-            hint = did_you_mean(name, labels) or f"there is {some_of(labels, 12) or 'none'}"
-            raise InputError([Problem(f'no project "{hide_credentials(name)}"; {hint}')])
+            hint = f"there is {some_of(labels, 12) or 'none'}; {did_you_mean(name, labels)}"
+            raise NoSuchProject(
+                [Problem(f'no project "{hide_credentials(name)}"; {hint}'.rstrip("; "))]
+            )
         top = next(
             (each for each in self._config.projects if each.expand), self._config.projects[0]
         )
@@ -191,11 +194,17 @@ class Expansion:
         self, project: ProjectConfig, is_wanted: Callable[[Node], bool], opened: bool
     ) -> Tree:
         label = label_of(self._selection, self._config, project)
-        path = self.survey.locator.place_of(project).path or "."
+        path = self._place_of(project).path or "."
         return self._tree(Node(project, Found("config", label, path), is_open=opened), is_wanted)
 
+    def _place_of(self, project: ProjectConfig) -> Place:
+        try:
+            return self.survey.locator.place_of(project)
+        except SourceError:  # its build has that problem too
+            return Place(None)
+
     def _tree(self, top: Node, is_wanted: Callable[[Node], bool]) -> Tree:
-        place = self.survey.locator.place_of(top.project)
+        place = self._place_of(top.project)
         key = (getattr(place.repository, "url", place.repository), top.project.ref)
         known = self._repositories.setdefault(key, Repositories(place, top.project.ref))
         return Tree(top, self.survey, known, self._destinations, is_wanted)

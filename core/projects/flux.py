@@ -63,7 +63,7 @@ class FluxReader:
         self._common(spec)
         item.use_namespace(spec.get("targetNamespace") or "default")
         item.settings["prune"] = spec.get("prune", False)
-        item.settings["sync_options"] = ("Force=true",) * spec.get("force", False)
+        item.sync_options = ("Force=true",) * spec.get("force", False)
         item.awaits_all = spec.get("wait", False)
         for check in () if item.awaits_all else spec.get("healthChecks", ()):
             group = check.get("apiVersion", "").rpartition("/")[0]
@@ -151,8 +151,7 @@ class FluxReader:
     def _helm_actions(self, spec: Json) -> None:
         item, install, upgrade = self.item, spec.get("install", {}), spec.get("upgrade", {})
         options = ["CreateNamespace=true"] * install.get("createNamespace", False)
-        item.settings["sync_options"] = (*options, *["Replace=true"] * upgrade.get("force", False))
-        item.settings["updates_crds"] = upgrade.get("crds") == "CreateReplace"
+        item.sync_options = (*options, *["Replace=true"] * upgrade.get("force", False))
         if install.get("disableHooks", False) != upgrade.get("disableHooks", False):
             item.obstacles.append("disableHooks for only one of install and upgrade is unsupported")
         if dig(spec, "test", "enable"):

@@ -233,6 +233,7 @@ class Tree:
             problem = str(Redactor.of(build).problem(Problem(problem, origin.file, origin.line)))
         secrets = item.manifest.secret_values | build.secret_values
         recipe = replace(item.recipe, file=origin.file, line=origin.line, secret_values=secrets)
+        recipe = replace(recipe, sync_options=item.sync_options)
         root, own = self.root.project, item.settings
         project = self._project_at(
             recipe.home,

@@ -51,6 +51,8 @@ gitops:
     health: [{kind: Widget, healthy: {condition: Ready, values: [True]}}]
     hand_edit_managers: [lens]
     depends_on: [base]
+    expand: true
+    substitute: {size: 2}
   - {name: base, contexts: [dev, prod-*]}
   rollout: {stages: [{contexts: [dev], soak: 300s, parallel: 2, pause: true}]}
 """
@@ -86,7 +88,8 @@ def test_every_field_can_be_set():
     config = parse_config(EVERYTHING, "c.yaml")
     read, spread = config.projects
     read = dataclasses.replace(read, contexts=spread.contexts)  # which excludes `context`
-    assert [k for k, default in vars(ProjectConfig()).items() if vars(read)[k] == default] == []
+    unset = [k for k, default in vars(ProjectConfig()).items() if vars(read)[k] == default]
+    assert unset == ["found", "recipe"]  # which discovery sets
     assert config.stages == (Stage(("dev",), 300, 2, True),)
     assert (read.ref, read.reconcile_timeout) == (Ref("v1", "tag"), 300)
     assert read.ignore_differences == (IgnoreRule("Service", "", json_pointers=("/spec/type",)),)

@@ -143,7 +143,7 @@ def test_nested_projects_wait_for_what_flux_waits_for(repo):
     )
     repo.write("web/one.yaml", settings("one"))
     found = discovered(repo)
-    assert found["kustomization/web"].project.depends_on == ("base", "account", "helmrelease/web")
+    assert found["kustomization/web"].project.depends_on == ("base", "helmrelease/web", "account")
     assert found["helmrelease/web"].project.depends_on == ("base",)
     assert "dependency cycle" in found["p"].problem
     assert "serviceAccountName" in found["account"].problem

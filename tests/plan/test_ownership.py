@@ -39,7 +39,7 @@ def test_inventory_policies(site, kube, policy, unowned, foreign):
 )
 def test_other_owners_are_named(site, kube, marks, named):
     kube.apply(config_map("c") | {"metadata": {"name": "c", **marks}}, namespace=site.namespace)
-    site.commit(config_map("c"))
+    site.commit(config_map("c", key="changed"))
     reason = site.tasks()["ConfigMap/c"]["reason"]
     assert named in reason
     assert "--inventory-policy" in reason
