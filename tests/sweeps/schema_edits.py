@@ -23,6 +23,8 @@ _METADATA = {"labels", "annotations"}
 # The object's identity, what controllers report, and what makes it delete itself.
 _LEFT_ALONE = {"apiVersion", "kind", "status"}
 _SELF_DELETING = "ttlSecondsAfterFinished"
+# One cluster cannot give a port to two objects, and a dry-run does not check its range.
+_NODE_PORTS = ("nodePort", "healthCheckNodePort")
 
 
 @functools.cache
@@ -88,7 +90,9 @@ class SchemaEdits:
         fields = schema.get("properties", {})
         if schema.get("title") == "ObjectMeta":
             return {name: fields[name] for name in sorted(_METADATA)}
-        return {k: v for k, v in fields.items() if k not in ("status", _SELF_DELETING)}
+        return {
+            k: v for k, v in fields.items() if k not in ("status", _SELF_DELETING, *_NODE_PORTS)
+        }
 
     def _nodes(self, value, schema, place):
         schema = self._resolved(schema)

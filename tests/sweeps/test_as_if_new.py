@@ -123,6 +123,8 @@ class Subject:
         body = content(self.kube.wait_for(read))
         noted = body["metadata"].get("annotations", {})
         body["metadata"]["annotations"] = {k: v for k, v in noted.items() if not BINDING.match(k)}
+        if body["kind"] == "PersistentVolumeClaim" and not self.git["spec"].get("volumeName"):
+            body["spec"].pop("volumeName", None)
         text = json.dumps(body).replace(site.namespace, "here")
         return json.loads(ALLOCATED.sub("0", text))
 

@@ -27,6 +27,7 @@ LOOKS = [
     ("plan", "-o", "markdown"),
     ("diff", "--base", "HEAD~", "-o", "markdown"),
     ("sync", "--dry-run"),
+    ("diff", "--base", "HEAD~1", "-o", "json"),
     ("status",),
     ("config",),
     *(("build", "--explain", f"{kind}/*") for kind in ("secret", "configmap", "deployment")),
@@ -82,6 +83,7 @@ class Project:
             case "remove":
                 self.commit({})
                 self.run("plan", *FLAGS)
+                self.run("diff", "--base", "HEAD~1")
                 self.run("diff", "--ref", "HEAD~", "--base", "HEAD")
             case "break" if self.files:
                 self.commit(self.with_slips(step["slips"]))
