@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint sweep bench helm-charts recording bundle pins clean
+.PHONY: demo test lint sweep bench helm-charts argo-cd recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -30,6 +30,9 @@ bench: $(READY)
 
 helm-charts: $(READY)
 	CHECKOUTS=$(CHECKOUTS) $(BIN)/pytest -v tests/helm/public_charts.py $(ARGS)
+
+argo-cd: $(READY)
+	$(BIN)/pytest -v tests/expand/real_argo_cd.py $(ARGS)
 
 recording: $(READY)
 	$(BIN)/python scripts/record_demo.py
