@@ -34,6 +34,14 @@ def _paused(console: Console) -> str | None:
     return None if run and run.paused else "No sync is paused."
 
 
+def _requested(console: Console) -> str | None:
+    screen = console.screen
+    if screen.status.view.request is None or screen.project is None:
+        return "Nobody is asking for approval."
+    # An approver needs no right to sync, so the other reasons for read-only do not count.
+    return "This console is read-only." if screen.project.reader.selection.read_only else None
+
+
 def _several(console: Console) -> str | None:
     return None if len(console.screens) > 1 else "There is only one project."
 
@@ -73,6 +81,8 @@ ACTIONS: tuple[Action, ...] = (
     _cluster("rollback", "b", "Go back to the sync chosen in History", commands.roll_back),
     _cluster("repair", "f", "Repair what a Jenkins check found", commands.repair),
     _cluster("continue", "a", "Approve the next wave of a paused sync", commands.go_on, _paused),
+    _cluster("approve", "V", "Review a request for approval; sign or decline it", commands.approve,
+             _requested, writes=False),
     _cluster("abort", "x", "Stop the run that is under way", commands.abort, _running),
     _cluster("refresh", "R", "Fetch Git and read the cluster now", commands.refresh, _always,
              writes=False),
@@ -178,6 +188,6 @@ def footer_hints(console: Console) -> list[tuple[str, str]]:
     labels |= {"open": "diff"} if screen.focus is screen.history else {}
     return [
         (console.keys[id], labels.get(id, BY_ID[id].label))
-        for id in f"continue abort {wanted} help quit".split()
+        for id in f"continue approve abort {wanted} help quit".split()
         if id in can
     ]

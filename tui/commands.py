@@ -10,6 +10,7 @@ from tui.dialogs.dialog import TextDialog
 from tui.dialogs.past_sync import PastSyncDialog
 from tui.dialogs.restart import JenkinsDialog, RestartDialog
 from tui.dialogs.running import Answer, NextWave, Question
+from tui.dialogs.sign import SignDialog
 from tui.dialogs.sync import SyncDialog
 from tui.panes.objects import Fold
 from tui.widgets.lines import prose
@@ -23,6 +24,11 @@ _WORKLOADS = {("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonS
 def sync(console: Console, *, prune_only: bool = False) -> None:
     options = Options(only=console.screen.objects.chosen(), prune_only=prune_only)
     console.open(SyncDialog(console.screen, console.background, options))
+
+
+def approve(console: Console) -> None:
+    if request := console.screen.status.view.request:
+        console.open(SignDialog(console.screen, console.background, request, console.say))
 
 
 def roll_back(console: Console) -> None:

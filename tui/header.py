@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from core.model.events import Outcome, TaskState
 from core.model.health import HealthState
 from core.model.view import Link, SharedRun, SyncRecord
+from tui.presentation.gate import frozen
 from tui.presentation.plan import signs
 from tui.presentation.signs import ENDINGS, HEALTH
 from tui.presentation.times import clock, span_of, stopwatch
@@ -148,9 +150,23 @@ def last_run(status: ProjectStatus) -> Line:
     return [("· No sync on record", "dim")] if status.view.plan else BLANK
 
 
+def _request(status: ProjectStatus) -> Line:
+    request, plan = status.view.request, status.view.plan
+    if request is None or plan is None or request.declined_by:
+        return BLANK
+    count = f"({len(request.signers)} of {plan.gate.needed})"
+    if status.running:
+        return [(f"! Waiting for approval {count}", "title warning")]
+    asks = f"! {shorten(request.who, 24)} asks for approval {count}"
+    return [(asks, "title warning"), (f"  {status.keys['approve']}", "key"), (" review", "dim")]
+
+
 def run_row(status: ProjectStatus, banner: str | None, width: int) -> Line:
     right = [(" ", ""), *_banner(banner, width // 3), (" ", "")] if banner else BLANK
-    left = [(" ", ""), *last_run(status)]
+    if (plan := status.view.plan) and plan.gate.freeze:
+        text = shorten(frozen(plan.gate.freeze, partial(clock, now=status.now)), width * 2 // 3)
+        right = [(" ", ""), (f" {text} ", "alarm")]
+    left = [(" ", ""), *(_request(status) or last_run(status))]
     if len(left) > 3 and width_of(left[:-1]) + width_of(right) > width - 12:
         left.pop()  # a stump of the detail would tell nothing
     return under(spread(left, right, width), "bar")

@@ -18,12 +18,19 @@ class Approval:
     write: Write
     asked: bool  # a question may have stood for an hour, so the plan is made again
     seal: InitVar[object]
+    unattended: bool = False
 
     def __post_init__(self, seal: object) -> None:
         if seal is not _SEAL:
             raise TypeError("only grant() makes an Approval")
 
     def require_covers(self, write: Write) -> None:
+        """Raises unless this is what was approved, and may run now."""
+        self.require_same(write)
+        if isinstance(write, Plan):
+            require_runnable(refusals(write, unattended=self.unattended))
+
+    def require_same(self, write: Write) -> None:
         """Raises unless this is what was approved, or a fresh plan that does the same."""
         approved = self.write
         if not (isinstance(write, Plan) and isinstance(approved, Plan)):
@@ -33,14 +40,13 @@ class Approval:
         dangers = (str(danger) for danger in write.dangers if danger not in approved.dangers)
         if moved := what_moved(approved.digest, write.digest) or next(dangers, None):
             raise Refused(f"the plan is no longer the approved one: {moved}")
-        require_runnable(refusals(write))
 
 
 def grant(needed: Requirements, answers: Sequence[str] | None = None) -> Approval:
     """`answers` are what the user typed; None when there is nobody to ask."""
     require_runnable(needed.refusals)
     if not needed.asks:
-        return Approval(needed.write, False, _SEAL)
+        return Approval(needed.write, False, _SEAL, needed.unattended)
     if answers is None and needed.protected:
         raise Refused(f'context "{needed.write.context}" is protected; name it with --context')
     if needed.names:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from core.model.contexts import is_among, listed_in
@@ -10,6 +10,8 @@ from core.model.errors import Refused
 from core.model.jenkins import JenkinsAction
 from core.model.plan import DELETING, Action, Plan
 from core.model.reasons import Cause
+from core.model.text import counted
+from core.model.times import format_time
 from core.model.view import RestartPlan
 
 Write = Plan | RestartPlan | JenkinsAction
@@ -24,6 +26,7 @@ class Flags:
     yes: bool = False
     digests: tuple[str, ...] = ()
     context: str | None = None
+    unattended: bool = False  # --watch
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Requirements:
     asks: bool  # False: the flags have answered
     names: tuple[Name, ...]  # to type in turn; with none, `y` is enough
     protected: bool
+    unattended: bool = False
 
 
 def is_protected(context: str, patterns: Iterable[str]) -> bool:
@@ -60,7 +64,8 @@ def _is_named(context: str, flag: str | None, protected: Iterable[str]) -> bool:
     return context in (flag, *given) or is_among(context, set(given).intersection(protected))
 
 
-def requirements(write: Write, policy: Policy) -> Requirements:
+def requirements(write: Write, policy: Policy, *, signs: bool = False) -> Requirements:
+    """With `signs`, for signing the plan and not for running it."""
     flags, protected = policy.flags, is_protected(write.context, policy.protected_contexts)
     plan = write if isinstance(write, Plan) else None
     deletions = [task for task in plan.tasks if task.action in DELETING] if plan else []
@@ -85,17 +90,41 @@ def requirements(write: Write, policy: Policy) -> Requirements:
         agreed = flags.yes or (plan is not None and plan.digest in flags.digests)
         named = _is_named(write.context, flags.context, policy.protected_contexts)
         answered = agreed and (not protected or named)
-    stops = refusals(plan) if plan else ()
-    return Requirements(write, stops, not answered, tuple(names), protected)
+    # The console and --watch ask for signatures and wait; a one-off command does not.
+    unattended = flags is not None and flags.unattended
+    if plan is None or signs:  # what stops this user from running it may not stop the runner
+        stops: tuple[str, ...] = ()
+    else:
+        stops = refusals(plan, waits=flags is None or unattended, unattended=unattended)
+    return Requirements(write, stops, not answered, tuple(names), protected, unattended)
 
 
-def refusals(plan: Plan) -> tuple[str, ...]:
+def refusals(plan: Plan, *, waits: bool = False, unattended: bool = False) -> tuple[str, ...]:
     """Why a run of this plan is refused before its first write."""
     stuck = (Action.BLOCKED, Action.UNKNOWN)
     reasons = [f"{t.key} is {t.action}: {t.reason}" for t in plan.tasks if t.action in stuck]
     if not plan.options.allow_dangerous:
         reasons += [str(Cause.ACCIDENT.of(danger)) for danger in plan.dangers]
-    return (*map(str, plan.obstacles), *reasons)
+    return (*map(str, plan.obstacles), *reasons, *_at_the_gate(plan, waits, unattended))
+
+
+def awaits_signatures(plan: Plan) -> bool:
+    return plan.has_work and bool(plan.gate.missing) and not plan.options.break_glass
+
+
+def _at_the_gate(plan: Plan, waits: bool, unattended: bool) -> Iterator[str]:
+    gate, freeze = plan.gate, plan.gate.freeze
+    if not plan.has_work or plan.options.break_glass:
+        return
+    if freeze and (unattended or not freeze.manual_passes):
+        end = f"until {format_time(freeze.until)}" if freeze.until else "until it is lifted"
+        yield f"frozen {end}{f' by {freeze.who}' if freeze.who else ''}: {freeze.reason}"
+    if gate.missing and not waits:
+        signed = f" ({', '.join(gate.signers)})" if gate.signers else ""
+        yield (
+            f"it has {len(gate.signers)} of {counted(gate.needed, 'approval')}{signed}; "
+            f"to sign it, run `gitops-tui approve --approve {plan.digest}` with the same flags"
+        )
 
 
 def require_runnable(stops: tuple[str, ...]) -> None:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from core.config.value_types import COUNT_OR_ZERO
+
 import re
 from typing import Any
 
+from core.config.freezes import FREEZE
 from core.config.globs import Glob
 from core.config.urls import is_url, parse_url
 from core.config.value_types import (
@@ -97,6 +100,12 @@ def _health_test(**given: Any) -> HealthTest:
     if "condition" in given and "values" in given:  # an unquoted True is read as a boolean
         given["values"] = tuple(value.capitalize() for value in given["values"])
     return HealthTest(**given)
+
+
+def _context(**given: Any) -> ContextSettings:
+    if given.get("approvals") and "approvers_file" not in given:
+        raise ValueError("approvals need an approvers_file")
+    return ContextSettings(**given)
 
 
 def _jenkins(**given: Any) -> JenkinsConfig:
@@ -258,8 +267,11 @@ _CONTEXT = section(
         "protected": key(bool, "Every write in the console needs the context's name typed."),
         "labels": key(dict[str, str], "For ApplicationSet's cluster generator."),
         "argo_destinations": key(list_of(TEXT), "Argo CD's names or URLs for this cluster."),
+        "approvals": key(COUNT_OR_ZERO, "How many approvers must sign a plan before it runs."),
+        "approvers_file": key(TEXT, "Their keys, as OpenSSH's allowed_signers. Beside the config."),
+        "freezes": key(list_of(FREEZE), "When nothing is synced."),
     },
-    ContextSettings,
+    _context,
     lambda settings: {name: value for name, value in vars(settings).items() if value},
 )
 _JENKINS = section(

@@ -63,6 +63,7 @@ def text(pattern: str = "", hint: str = "", check: Callable[[str], object] | Non
 
 TEXT = text()
 COUNT = annotated(int, Meta(ge=1), Rule("expected a whole number, at least 1"))
+COUNT_OR_ZERO = annotated(int, Meta(ge=0), Rule("expected a whole number, 0 or more"))
 _KEEPS_EMPTY = Rule()
 TEXT_OR_EMPTY = annotated(TEXT, _KEEPS_EMPTY)
 SCALAR = annotated(  # any single value, kept as its JSON text

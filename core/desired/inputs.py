@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from core.model.build import Build
 from core.model.config import ProjectConfig
+from core.model.gate import Rules
 from core.model.source import ProjectIdentity, Snapshot
 
 
@@ -19,3 +20,4 @@ class Inputs:
     build: Build
     # Whether the snapshot descends from a commit; None when that cannot be told. It blocks.
     descends_from: Callable[[str], bool | None]
+    rules: Rules = field(default_factory=Rules)  # the config's, for this context

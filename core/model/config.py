@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from core.model.declared import Found, Recipe
+from core.model.gate import Window
 from core.model.keys import Json
 
 DEFAULT_GLOB = "**/*.{yaml,yml,json}"
@@ -38,6 +39,7 @@ class Selection:
     set_values: tuple[str, ...] = field(default=(), repr=False)
     release_name: str | None = None
     expand: bool = False
+    signing_key: str | None = None
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,7 @@ class ProjectConfig:
     poll_interval: float = 30.0
     ignore_differences: tuple[IgnoreRule, ...] = ()
     health: tuple[HealthRule, ...] = ()
+    sync_windows: tuple[Window, ...] = ()  # of an Application's AppProject
     hand_edit_managers: tuple[str, ...] = ("kubectl*", "k9s")
     depends_on: tuple[str, ...] = ()  # the labels of projects that are synced and healthy first
     expand: bool = False  # Argo CD's and Flux's objects become projects
@@ -164,6 +167,10 @@ class ContextSettings:
     protected: bool = False
     labels: dict[str, str] | None = field(default=None, hash=False)
     argo_destinations: tuple[str, ...] = ()
+    approvals: int = 0
+    approvers_file: str | None = None
+    approvers: str = field(default="", repr=False)  # that file's entries, once it was read
+    freezes: tuple[Window, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -179,6 +186,7 @@ class Config:
     projects: tuple[ProjectConfig, ...]
     file: Path | None = None  # None when the source has no config
     protected_contexts: tuple[str, ...] = ()  # names, or shell-style patterns
+    contexts: tuple[ContextSettings, ...] = ()
     jenkins: tuple[JenkinsConfig, ...] = ()
     stages: tuple[Stage, ...] = ()
     contexts: tuple[ContextSettings, ...] = ()

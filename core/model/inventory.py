@@ -29,6 +29,7 @@ class Lineage:
     content: str | None = None  # the content hash of the last one that covered every object
     selection: str | None = None  # a hash of the last partial one's content and patterns
     lost: str | None = None  # how many live objects name the inventory, and are not in it
+    rules: str | None = None  # the approvals and freezes that the last sync left in force
     held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
     releases: str | None = None  # of its charts; see release_records
     declared_in: str | None = None  # as in Found

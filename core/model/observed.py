@@ -14,6 +14,7 @@ from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.live import Live, LiveObjects, Unreadable
 from core.model.neighbours import Listed, Listing
 from core.model.plan import Change, Surplus
+from core.model.request import Review
 from core.model.resources import Resource
 from core.model.view import SharedRun
 
@@ -81,6 +82,7 @@ class Observed:
     run_record: Json | None = None
     unfinished_run: SharedRun | None = None
     admission: Admission = field(default_factory=Admission)
+    review: Review = field(default_factory=Review)
     may_do_anything: bool = True
     # The answers to earlier Questions.
     denied: Mapping[Right, bool] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from core.model.build import Origin
+from core.model.gate import Gate
 from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.reasons import Reason, Switch
 from core.model.source import Revision
@@ -52,6 +53,7 @@ class Work(StrEnum):
     HOOKS = "hooks"
     HELM_RECORDS = "helm_records"  # relabel them
     INVENTORY = "inventory"  # let go of entries, or take lost ones back
+    RULES = "rules"  # record other approvals or freezes
     INTERRUPTED_RUN = "interrupted_run"  # bring it to an end
 
 
@@ -77,6 +79,8 @@ class Options:
     forget_helm_release: bool = False
     reclaim: bool = False
     rollback_to: str | None = None  # a revision
+    commit: str | None = None  # to read in place of the project's ref or files
+    break_glass: str | None = None  # the reason to pass a freeze or missing approvals
 
     @property
     def partial(self) -> bool:
@@ -218,6 +222,7 @@ class Plan:
     let_go: tuple[tuple[ObjectKey, Entry], ...] = ()
     reclaims: tuple[ObjectKey, ...] = ()  # live objects that it enters in the inventory again
     ends_interrupted_run: bool = False
+    gate: Gate = field(default_factory=Gate)
     forgotten_helm_records: tuple[ObjectKey, ...] = ()
     rolled_back: Rollback | None = None  # it undid what this plan would bring back
 
@@ -253,6 +258,7 @@ class Plan:
             Work.HOOKS: self.counts[Action.HOOK],
             Work.HELM_RECORDS: self.forgotten_helm_records,
             Work.INVENTORY: self.let_go or self.reclaims,
+            Work.RULES: self.gate.changes_rules,
             Work.INTERRUPTED_RUN: self.ends_interrupted_run,
         }
         return frozenset(work for work, is_due in due.items() if is_due)

@@ -11,6 +11,7 @@ from core.model.events import Outcome, TaskState
 from core.model.health import Health
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Plan, Step
+from core.model.request import Request
 from core.model.source import Commit, Revision
 
 
@@ -26,6 +27,8 @@ class SyncDetails:
     content: str = ""  # the hash of all the objects that it built
     touched: tuple[tuple[Action, ObjectKey], ...] = ()  # what it wrote, deleted or ran
     unlisted: int | None = None  # it touched this many more; None: that is not known
+    signers: tuple[str, ...] = ()
+    break_glass: str | None = None  # why it passed a freeze or missing approvals
 
 
 @dataclass(frozen=True)
@@ -179,6 +182,7 @@ class ProjectView:
     events_unreadable: str | None = None
     history: tuple[SyncRecord, ...] = ()  # newest first
     other_run: SharedRun | None = None  # someone else's, running or interrupted
+    request: Request | None = None  # anyone's, for signatures
     last_run: SharedRun | None = None  # anyone's, once it has ended
     # Those of the revision and the history that Git still has.
     commits: Mapping[str, Commit] = field(default_factory=dict)

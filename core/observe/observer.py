@@ -42,8 +42,10 @@ from core.observe.helm_records import read_helm_records
 from core.observe.inventory_home import find_home, inventories_with_id
 from core.observe.lost import is_behind, listed_elsewhere, search_all_kinds
 from core.observe.neighbours import list_neighbours
+from core.observe.review import read_review
 from core.prune.inventory import read_inventory
 from core.prune.legacy_inventory import read_referrers
+from core.records.review import APPROVALS, FREEZE
 from core.records.run_record import unfinished_run, watched_run
 
 OnChange = Callable[[ObjectKey | None], None]
@@ -96,7 +98,7 @@ class Observer:
         wanted = {
             k: d.readable for k, d in desired.objects.items() if d.readable and not d.is_generated
         }
-        records = (home.inventory_key, home.key("run"), home.key("history"))
+        records = (home.inventory_key, *map(home.key, ("run", "history", APPROVALS, FREEZE)))
         await together(
             self.live.read(wanted),
             self.records.read(dict.fromkeys(records, CONFIG_MAPS)),
@@ -122,7 +124,10 @@ class Observer:
         now = time.monotonic()
         self._listed_until = {each: at for each, at in self._listed_until.items() if at > now}
         self._listed = {each: self._listed[each] for each in self._listed_until}
+        rules, server_time = self.desired.inputs.rules, self.client.transport.server_time()
+        review = await read_review(self.records.snapshot(), self._inventory, rules, server_time)
         return Observed(
+            review=review,
             cluster=self.cluster,
             context=self.client.transport.target.context,
             discovery=self.discovery,

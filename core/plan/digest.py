@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from core.model.config import ProjectConfig
 from core.model.fast_json import canonical
+from core.model.gate import Rules
 from core.model.home import Home
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Options, Task
@@ -28,6 +29,7 @@ def plan_digest(
     content: str | None,
     tasks: Iterable[Task],
     live_versions: Mapping[ObjectKey, str | None],
+    new_rules: Rules | None,
 ) -> str:
     """`live_versions` stand in for the live values that are masked.
 
@@ -64,7 +66,8 @@ def plan_digest(
         for task in tasks
         if task.action is not Action.UNCHANGED
     ]
-    parts = (cluster, [home.id, home.namespace], flags, content, actions)
+    in_git = content if new_rules is None else [content, new_rules]
+    parts = (cluster, [home.id, home.namespace], flags, in_git, actions)
     return "".join(
         "0" * size if part is None else hashlib.sha256(canonical(part)).hexdigest()[:size]
         for part, size in zip(parts, _PARTS.values(), strict=True)

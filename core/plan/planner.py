@@ -14,6 +14,7 @@ from core.model.text import some_of
 from core.plan.actions import Actions, blocked
 from core.plan.dangers import find_dangers
 from core.plan.digest import plan_digest
+from core.plan.gate import identity_notices, rule_notices, weigh_gate
 from core.plan.generated import (
     as_in_every_render,
     never_in_sync,
@@ -71,21 +72,26 @@ def make_plan(
     warnings += never_in_sync(tasks)
     versions = {t.key: _version(observed.live.found(t.key)) for t in bound if hides_a_change(t)}
     idle = all(task.action is Action.UNCHANGED for task in tasks)
+    new_rules = None if inputs.rules == observed.review.recorded else inputs.rules
+    digest = plan_digest(
+        observed.cluster,
+        desired.home,
+        inputs.config,
+        options,
+        None if idle and desired.hashed.is_slow else desired.reviewed,
+        bound,
+        versions,
+        new_rules,
+    )
+    gate = weigh_gate(digest, inputs.rules, observed.review)
     return Plan(
         project=inputs.identity.name,
         context=observed.context,
         revision=inputs.snapshot.revision,
         options=options,
         tasks=tuple(tasks),
-        digest=plan_digest(
-            observed.cluster,
-            desired.home,
-            inputs.config,
-            options,
-            None if idle and desired.hashed.is_slow else desired.reviewed,
-            bound,
-            versions,
-        ),
+        digest=digest,
+        gate=gate,
         dangers=tuple(dangers),
         obstacles=(*obstacles, *take_over.obstacles),
         notices=(
@@ -94,6 +100,8 @@ def make_plan(
             *warnings,
             *take_over.notices,
             *_loss_notices(unlisted),
+            *identity_notices(observed.cluster, gate),
+            *rule_notices(inputs.rules, observed.review),
         ),
         last_synced=observed.inventory.lineage.commit,
         let_go=tuple(let_go.items()),

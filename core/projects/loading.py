@@ -17,6 +17,7 @@ from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.keys import dig
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place
+from core.projects.rules import with_approvers
 from core.source.local import work_tree_of
 
 CONFIG_NAMES = ("gitops-tui.yaml", "gitops-tui.yml")
@@ -185,7 +186,8 @@ def _read(file: Path, shown_as: str, home: Path | None) -> Config:
     config = _parse(FileCache().read_text(file, shown_as), shown_as)
     ids = {p.id for p in config.projects if p.id and not is_url(p.id) and not names_a_path(p.id)}
     folder_ids = frozenset(id_ for id_ in ids if home and os.path.isdir(home / id_))
-    return replace(config, file=Path(shown_as), folder_ids=folder_ids)
+    contexts = tuple(with_approvers(c, file.parent, Path(shown_as).parent) for c in config.contexts)
+    return replace(config, file=Path(shown_as), folder_ids=folder_ids, contexts=contexts)
 
 
 def _chosen(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:

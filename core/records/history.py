@@ -86,16 +86,24 @@ async def add_to_history(client: Client, home: Home, live: Json | None, record: 
 
 
 async def announce(client: Client, home: Home, uid: str | None, record: SyncRecord) -> None:
-    """A Kubernetes Event on the inventory. The right to create one is not required."""
-    now = format_time(record.finished)
     subject = f"{record.what} of {(record.commit or 'files')[:7]} by {record.who}"
+    reason = f"{record.what.capitalize()}{record.outcome.capitalize()}"
+    failed = record.outcome is not Outcome.SUCCEEDED
+    await post_event(client, home, uid, reason, f"{subject}: {record.message}", warning=failed)
+
+
+async def post_event(
+    client: Client, home: Home, uid: str | None, reason: str, message: str, *, warning: bool
+) -> None:
+    """A Kubernetes Event on the inventory. The right to create one is not required."""
+    now = format_time(client.transport.server_time())
     place = {"name": home.inventory_name, "namespace": home.namespace}
     event = {
         "metadata": place | {"name": f"gitops-tui-{home.slug}.{secrets.token_hex(8)}"},
         "involvedObject": {"apiVersion": "v1", "kind": "ConfigMap", "uid": uid, **place},
-        "type": "Normal" if record.outcome is Outcome.SUCCEEDED else "Warning",
-        "reason": f"{record.what.capitalize()}{record.outcome.capitalize()}",
-        "message": f"{subject}: {record.message}",
+        "type": "Warning" if warning else "Normal",
+        "reason": reason,
+        "message": message,
         "source": {"component": "gitops-tui"},
         "firstTimestamp": now,
         "lastTimestamp": now,

@@ -100,3 +100,9 @@ def _read(live: Json | None) -> RunRecord | None:
 def hook_slot(phase: str, key: Iterable[str]) -> str:
     """A hook's key in `RunRecord.hooks`."""
     return "/".join((phase, *key))
+
+
+def latest_run(live: Json | None) -> str:
+    """A name that every run changes, a resumed one too."""
+    record = _read(live)
+    return f"{record.id} {record.started!r}" if record else "none"

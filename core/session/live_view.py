@@ -201,6 +201,7 @@ class LiveView:
                 name=inputs.identity.name,
                 revision=inputs.snapshot.revision,
                 plan=self.proposal.plan,
+                request=self.proposal.observed.review.request,
                 health=current.health,
                 history=history,
                 activity="",

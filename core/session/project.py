@@ -23,6 +23,7 @@ from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
 from core.model.keys import ObjectKey
 from core.model.pace import Pace
 from core.model.plan import Action, Options, Plan, Task
+from core.model.request import Request
 from core.model.source import Commit
 from core.model.view import Link, ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
@@ -38,6 +39,7 @@ from core.sync.waits import Deadline
 if TYPE_CHECKING:
     from core.session.inspector import Inspector
     from core.session.live_view import LiveView
+    from core.session.reviewing import Reviewer
 
 _JENKINS_SECONDS = 4.0
 # Each file costs a call to git.
@@ -136,6 +138,15 @@ class Project:
             raise GitopsError(f"no object matches {', '.join(sorted(patterns))}")
         return proposal
 
+    async def propose_requested(self, request: Request) -> Proposal:
+        """The plan that a colleague asks to have signed, made from this clone."""
+        from core.session.reviewing import options_to_review
+
+        proposal = await self.propose(options_to_review(request))
+        if moved := what_moved(request.digest, proposal.plan.digest):
+            raise Refused(f"the plan here is not the one that {request.who} asks for: {moved}")
+        return proposal
+
     def outdated(self, proposal: Proposal) -> str | None:
         """What moved since the proposal was made, as far as the watches have seen."""
         then, now = self._baselines[proposal], self.view
@@ -152,6 +163,12 @@ class Project:
         from core.session.inspector import Inspector  # a one-off command does without
 
         return Inspector(self.reader, lambda: self.view, lambda: self._watched)
+
+    @cached_property
+    def reviewer(self) -> Reviewer:
+        from core.session.reviewing import Reviewer  # most commands do without
+
+        return Reviewer(self.reader)
 
     @property
     def _watched(self) -> Proposal | None:
@@ -209,9 +226,13 @@ class Project:
     async def rollback_target(self) -> str:
         return rollback_target(await self.history())
 
-    def requirements(self, write: Write, flags: Flags | None = None) -> Requirements:
+    def requirements(
+        self, write: Write, flags: Flags | None = None, *, signs: bool = False
+    ) -> Requirements:
         """`flags` are a command line's; the console has none."""
-        return requirements(write, Policy(tuple(self.reader.config.protected_contexts), flags))
+        return requirements(
+            write, Policy(tuple(self.reader.config.protected_contexts), flags), signs=signs
+        )
 
     def start(self, proposal: Proposal, approval: Approval, pace: Pace) -> Run:
         options = proposal.plan.options
@@ -299,7 +320,7 @@ class Project:
             self._publish(activity="reading Git and the cluster")
             built = earlier.desired.inputs if earlier else None
             observer = await self.reader.observe(
-                lambda: self.reader.inputs(options.rollback_to, built), brought
+                lambda: self.reader.inputs(options.rollback_to or options.commit, built), brought
             )
             same_build = observer.desired.inputs is built
             if earlier and same_build and observer.cluster == earlier.observed.cluster:

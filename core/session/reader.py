@@ -17,6 +17,7 @@ from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import ClusterError, GitopsError, InputError
 from core.model.health import Health
+from core.model.home import Home
 from core.model.inventory import is_inventory_template
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
@@ -28,6 +29,8 @@ from core.observe.departures import departure_notices
 from core.observe.inventory_home import find_home
 from core.observe.observer import Observer
 from core.projects import ProjectSource
+from core.projects import ProjectSource, load_config
+from core.projects.rules import rules_for
 from core.records.history import read_history
 from core.session.connections import Connections
 from core.session.placing import placed_projects, read_config
@@ -179,16 +182,20 @@ class Reader:
         return self.project in await asyncio.to_thread(placed_projects, self.selection, now)
 
     async def history(self) -> tuple[SyncRecord, ...]:
-        """Works while the build is broken, which is when it is wanted most."""
+        key = (await self.home()).key("history")
+        return read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
+
+    async def home(self) -> Home:
+        """Works while the build is broken, which is when the records are wanted most."""
         try:
             inputs = await self.inputs()
         except (InputError, ClusterError):  # a chart may look up what this user cannot read
             snapshot = await asyncio.to_thread(self.source.snapshot)
             inputs = self._inputs(snapshot, self.namespace, _NOTHING_BUILT)
-        key = (await find_home(self.client, inputs)).key("history")
-        return read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
+        return await find_home(self.client, inputs)
 
     def _inputs(self, snapshot: Snapshot, namespace: str, build: Build) -> Inputs:
         identity = self.source.identity(snapshot, namespace)
         descends = partial(self.source.descends_from, snapshot)
-        return Inputs(self.project, identity, namespace, snapshot, build, descends)
+        rules = rules_for(self.config, self.project, self.client.transport.target.context)
+        return Inputs(self.project, identity, namespace, snapshot, build, descends, rules)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 
@@ -41,6 +42,7 @@ class WatchedPlan:
         self._wake = wake
         self._changed: set[ObjectKey] = set(observer.live.objects)
         self._unsure = False
+        self._gate_holds_until = math.inf
         self._reviewed = time.monotonic()
         self._health = HealthReader(
             observer.client, observer.desired.inputs.config.health, self._last_jenkins_health
@@ -66,7 +68,8 @@ class WatchedPlan:
 
     @property
     def needs_plan(self) -> bool:
-        return not self.planned or bool(self._changed) or self.observer.has_expired
+        expired = self.observer.client.transport.server_time() >= self._gate_holds_until
+        return not self.planned or bool(self._changed) or expired or self.observer.has_expired
 
     async def plan(self, progress: Callable[[str], None]) -> Proposal:
         changed, self._changed = self._changed, set()
@@ -91,6 +94,7 @@ class WatchedPlan:
                     health[key] = await self._health.read(live)
         self._own_health, self.planned = health, True
         self._ask_pods()
+        self._gate_holds_until = proposal.plan.gate.holds_until or math.inf
         self._unsure = (
             bool(proposal.plan.counts[Action.UNKNOWN]) or not proposal.observed.home_exists
         )

@@ -18,7 +18,8 @@ from core.model.plan import APPLYING, Action
 from core.model.view import SharedTask, SyncDetails, SyncRecord
 from core.plan.proposal import Proposal
 from core.prune.inventory import write_inventory
-from core.records.history import add_to_history, announce, read_history
+from core.records.history import add_to_history, announce, post_event, read_history
+from core.records.review import rules_text
 from core.records.run_record import RunRecord, unfinished_run
 from core.sync.lock import this_user
 from core.sync.progress_writer import ProgressWriter
@@ -79,6 +80,10 @@ class Bookkeeper:
     async def open(self) -> None:
         """Before the first apply, the inventory lists the old objects and the new."""
         await together(self._save_inventory({}, succeeded=False), self.progress.save())
+        if reason := self._plan.options.break_glass:
+            said = f"{self._plan.what} by {self.progress.record.who}: {reason}"
+            home, uid = self._desired.home, uid_of(self._inventory.head)
+            await post_event(self._client, home, uid, "BreakGlass", said, warning=True)
 
     async def close(
         self,
@@ -130,7 +135,7 @@ class Bookkeeper:
     def _lineage(self, *, succeeded: bool) -> Lineage:
         identity, old = self._desired.inputs.identity, self._inventory.lineage
         options, hooks = self._plan.options, self.progress.record.hooks
-        lost = self._observed.lost
+        lost, new_rules = self._observed.lost, rules_text(self._desired.inputs.rules)
         applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
@@ -141,6 +146,7 @@ class Bookkeeper:
             content=self._desired.content if applied and not options.partial else old.content,
             selection=selection_hash(self._desired.content, options) if applied else old.selection,
             lost=str(len(lost)) if lost and not options.reclaim else None,
+            rules=new_rules if succeeded else old.rules or new_rules,
             held_at=self._held_at or (None if applied else old.held_at),
             releases=recorded_releases(self._proposal, hooks, succeeded=succeeded),
             declared_in=found.declared_in if (found := self._desired.inputs.config.found) else None,
@@ -156,7 +162,9 @@ class Bookkeeper:
         touched = list(dict.fromkeys((task.action, task.key) for task in tasks))
         touched.sort(key=lambda pair: (pair[0] is Action.CREATE, pair[0] is Action.HOOK))
         unlisted = len(touched[_MOST_TOUCHED:])
-        return SyncDetails(self._desired.content, tuple(touched[:_MOST_TOUCHED]), unlisted)
+        signers, break_glass = self._plan.gate.signers, self._plan.options.break_glass
+        listed = tuple(touched[:_MOST_TOUCHED])
+        return SyncDetails(self._desired.content, listed, unlisted, signers, break_glass)
 
     def _record(self, run: RunRecord, ending: RunFinished, counts: Mapping[str, int]) -> SyncRecord:
         revision, options = self._plan.revision, self._plan.options

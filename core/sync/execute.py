@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Awaitable, Callable
 
-from core.approval import Approval
+from core.approval import Approval, awaits_signatures
 from core.cluster.client import Client, together
 from core.cluster.live import LiveSet
 from core.model.errors import Refused
@@ -17,7 +17,9 @@ from core.plan.proposal import Proposal
 from core.sync.health import HealthReader
 from core.sync.lock import Lock
 from core.sync.run import Run
+from core.sync.signatures import await_signatures
 from core.sync.steps import Steps
+from core.sync.waits import Deadline
 
 
 async def execute(
@@ -46,6 +48,10 @@ async def execute(
         ending.push_async_callback(lock.release)
         if approval.asked or pace.plan_again:
             proposal = await run.unless_stopped(replan())
+        if awaits_signatures(proposal.plan):
+            approval.require_same(proposal.plan)
+            limit = Deadline.after(pace.timeout, "--timeout")
+            proposal = await await_signatures(run, client, proposal, approval, replan, limit)
         unlocked = steps(proposal, client)
         if unlocked.writes_nothing:
             return await unlocked.only_wait()

@@ -36,4 +36,4 @@ def obstacle_to(seen: Proposal) -> str | None:
         return f"held by a rollback until the ref moves from {held_at[:7]}"
     if plan.dangers:
         return f"halted: {plan.dangers[0]}. If so meant, run `sync --allow-dangerous` once"
-    return next((f"refused: {why}" for why in refusals(plan)), None)
+    return next((f"refused: {why}" for why in refusals(plan, waits=True, unattended=True)), None)

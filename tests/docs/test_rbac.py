@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from tests.support.approvers import make_key, set_rules
 from tests.support.manifests import workload
 from tests.support.site import config_map, hook, secret
 
@@ -50,3 +51,26 @@ def test_the_watcher(site):
     assert site.actions(code=1) == {"Deployment/web": "update", "ConfigMap/old": "prune"}
     assert "forbidden" in site.sync(code=1).err
     assert "forbidden" in site.run("restart", "deployment/web", "--yes").expect(1).err
+
+
+def test_the_approver(site, kube, tmp_path):
+    key = make_key(tmp_path, "ann")
+    site.deploy(config_map("old"), workload("Deployment", "web", 0))
+    set_rules(site, {"ann": key}, approvals=1)
+    site.commit(config_map("new"), workload("Deployment", "web", 1))
+    approver = member_of(site, "approver")
+    site.run("approve", "--yes", "--key", key, kubeconfig=approver).expect(0)
+    site.sync()
+    site.run("freeze", "--reason", "audit", kubeconfig=approver).expect(0)
+
+    def restart():
+        return site.run("restart", "deployment/web", "--yes", kubeconfig=approver).err
+
+    kube.wait_for(lambda: "approvers may only dry-run" in restart())
+    site.run("freeze", "--lift", kubeconfig=approver).expect(0)
+    site.commit(config_map("new"), workload("Deployment", "web", 0))
+    site.run("approve", "--yes", "--key", key, kubeconfig=approver).expect(0)
+    site.sync()
+    kube.delete("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "gitops-cluster-identity")
+    for kind in ("ValidatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy"):
+        kube.delete("admissionregistration.k8s.io/v1", kind, "gitops-approvers-only-try")

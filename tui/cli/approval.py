@@ -51,7 +51,8 @@ def require_writable(args: Namespace) -> None:
 
 
 def flags_of(args: Namespace) -> Flags:
-    return Flags(args.yes, tuple(getattr(args, "approve", None) or ()), args.context)
+    digests = tuple(getattr(args, "approve", None) or ())
+    return Flags(args.yes, digests, args.context)
 
 
 async def approve(
@@ -59,7 +60,7 @@ async def approve(
 ) -> Approval:
     """Returns when the write is approved, by a flag or by the user; else raises Refused."""
     flags = flags_of(args)
-    needed = project.requirements(write, flags)
+    needed = project.requirements(write, flags, signs=args.command == "approve")
     if needed.refusals or not needed.asks:
         return grant(needed)
     if not has_terminal():

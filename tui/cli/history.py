@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from tui.presentation.gate import how_it_passed
+
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -38,7 +40,7 @@ def _lines(project: Project, records: tuple[SyncRecord, ...]) -> Iterator[str]:
     for each in records:
         revision = (each.commit or "none")[:7] + ("" if each.restorable else " (not restorable)")
         what = f"partial {each.what}" if each.partial else each.what
-        result = f"{each.outcome}: {each.message}"
+        result = "; ".join((f"{each.outcome}: {each.message}", *how_it_passed(each.details)))
         rows.append((str(each.number), format_time(each.started), each.who, what, revision, result))
     yield from output.table(rows)
 
@@ -57,4 +59,6 @@ def _json(record: SyncRecord) -> dict[str, object]:
         "restorable": record.restorable,
         "partial": record.partial,
         "counts": dict(record.counts),
+        "signers": record.details.signers if record.details else (),
+        "break_glass": record.details and record.details.break_glass,
     }

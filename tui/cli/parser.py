@@ -109,7 +109,13 @@ def _waiting(parser: ArgumentParser) -> None:
     parser.add_argument("--timeout", type=_duration, metavar="90s", help="the longest to wait")
 
 
-def _approval(parser: ArgumentParser) -> None:
+def _reason(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("say why")
+    return one_line(text.strip(), 200)
+
+
+def _agreement(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("-y", "--yes", action="store_true", help="approve whatever the plan is")
     add(
@@ -118,6 +124,16 @@ def _approval(parser: ArgumentParser) -> None:
         default=[],
         metavar="DIGEST",
         help="run exactly this plan, or refuse; once for each project",
+    )
+
+
+def _approval(parser: ArgumentParser) -> None:
+    _agreement(parser)
+    parser.add_argument(
+        "--break-glass",
+        type=_reason,
+        metavar="REASON",
+        help="pass a freeze or missing approvals; it is recorded",
     )
     parser.add_argument("--dry-run", action="store_true", help="ask the server; change nothing")
     parser.add_argument("--pause", action="store_true", help="ask again before each wave")
@@ -142,6 +158,15 @@ def _diff(parser: ArgumentParser) -> None:
 
 def _plan(parser: ArgumentParser) -> None:
     parser.add_argument("--prune-only", action="store_true", help="the plan of `prune`")
+    parser.add_argument("--out", metavar="FILE", help="save it, for `show` and `sync --plan`")
+
+
+def _show(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="from `plan --out`")
+
+
+def _saved(parser: ArgumentParser) -> None:
+    parser.add_argument("--plan", metavar="FILE", help="exactly this saved plan, with its flags")
 
 
 def _sync(parser: ArgumentParser) -> None:
@@ -150,6 +175,28 @@ def _sync(parser: ArgumentParser) -> None:
 
 def _rollback(parser: ArgumentParser) -> None:
     parser.add_argument("--to", metavar="REVISION", help="default: the revision synced before")
+
+
+def _key(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--key",
+        metavar="FILE",
+        help="the SSH key to sign with; default: an approver's in the agent or ~/.ssh",
+    )
+
+
+def _approve(parser: ArgumentParser) -> None:
+    parser.add_argument("--prune-only", action="store_true", help="the plan of `prune`")
+    parser.add_argument("--to", metavar="REVISION", help="the plan of `rollback --to`")
+
+
+def _freeze(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--reason", type=_reason, metavar="TEXT", help="why nobody may sync")
+    add("--lift", action="store_true", help="end the freeze")
+    parser.add_argument(
+        "--for", type=_duration, dest="length", metavar="2h", help="default: until it is lifted"
+    )
 
 
 def _restart(parser: ArgumentParser) -> None:
@@ -176,7 +223,7 @@ def _completion(parser: ArgumentParser) -> None:
 _PROJECT = (_source, _selection)
 _PLANNING = (*_PROJECT, _rehearsal, _actions)
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] = {
-    "console": ("the console; the default", (*_PROJECT, _rehearsal, _theme)),
+    "console": ("the console; the default", (*_PROJECT, _rehearsal, _theme, _key)),
     "demo": ("the console on a sandbox and a sample repository", (_theme, _demo)),
     "discover": (
         "what can be deployed from here; needs no cluster",
@@ -188,8 +235,11 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
         (*_PROJECT, _diff, _formats("text", "json", "markdown")),
     ),
     "plan": ("what a sync would do", (*_PLANNING, _plan, _formats("text", "json", "markdown"))),
-    "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync)),
+    "show": ("print a saved plan; needs no cluster", (_show, _formats("text", "json", "markdown"))),
+    "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync, _saved)),
     "prune": ("only delete what left Git", (*_PLANNING, _approval)),
+    "approve": ("sign a plan with your SSH key", (*_PROJECT, _actions, _approve, _agreement, _key, _saved)),
+    "freeze": ("stop everybody's syncs for a while", (*_PROJECT, _freeze)),
     "restart": ("rolling restart of a workload or a Jenkins", (_restart, _selection)),
     "status": ("sync state and health", (*_PROJECT, _formats("text", "json"))),
     "history": ("who synced what, and when", (*_PROJECT, _formats("text", "json"))),
@@ -278,4 +328,5 @@ def selection_of(args: Namespace) -> Selection:
         set_values=tuple(args.set),
         release_name=args.release_name,
         expand=args.expand,
+        signing_key=getattr(args, "key", None),
     )

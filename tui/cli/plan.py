@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from tui.cli.parser import selection_of
+
+from core.model.gate import Freeze
+from core.model.times import format_time
+
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 
@@ -23,7 +28,12 @@ def run(args: Namespace) -> int:
                 )
                 output.result(lines(list(together.values())))
         if args.output == "json":
-            print_projects_json([_plan_json(plan) for plan in plans.values()], failed)
+            print_projects_json([plan_json(plan) for plan in plans.values()], failed)
+        if args.out and not failed:
+            from core.projects.saved_plan import save_plan
+
+            labelled = [(project.reader.source.label, plan) for project, plan in plans.items()]
+            save_plan(args.out, selection_of(args), labelled)
         return 2 if failed else exit_code(plans.values())
 
     return with_workspace(args, command)
@@ -61,10 +71,17 @@ def revision_json(plan: Plan) -> dict[str, object]:
         "revision": revision.commit,
         "ref": revision.ref,
         "uncommitted": revision.dirty,
+        "approvals": {"needed": plan.gate.needed, "signers": plan.gate.signers},
+        "freeze": plan.gate.freeze and _freeze_json(plan.gate.freeze),
     }
 
 
-def _plan_json(plan: Plan) -> dict[str, object]:
+def _freeze_json(freeze: Freeze) -> dict[str, object]:
+    until = format_time(freeze.until) if freeze.until else None
+    return {"reason": freeze.reason, "until": until, "who": freeze.who or None}
+
+
+def plan_json(plan: Plan) -> dict[str, object]:
     return revision_json(plan) | {
         "digest": plan.digest,
         "dangers": list(map(str, plan.dangers)),

@@ -13,6 +13,7 @@ from core.model.times import format_time
 from tui.cli.markdown import fence_for, markdown_text
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
+from tui.presentation.gate import frozen, signed
 from tui.presentation.plan import action_label, is_worth_showing, remarks, rolled_back, summary
 from tui.presentation.syntax import yaml_text
 from tui.widgets.lines import Line
@@ -70,6 +71,10 @@ def steps_lines(shown: Iterable[Task], verdicts: bool) -> Iterator[Line]:
 def warning_lines(plan: Plan) -> Iterator[Line]:
     yield from ([(f"! danger: {danger}", "bad")] for danger in plan.dangers)
     yield from ([(f"! {obstacle}", "bad")] for obstacle in plan.obstacles)
+    if plan.gate.freeze:
+        yield [(f"! {frozen(plan.gate.freeze, format_time)}", "warning")]
+    if plan.gate.needed and plan.has_work:
+        yield [(f"Approvals: {signed(plan.gate)}", "warning" if plan.gate.missing else "good")]
     if plan.rolled_back:
         yield [(f"! {rolled_back(plan.rolled_back, format_time)}", "bad")]
 

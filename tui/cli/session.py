@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from core.model.config import Selection
+
 import asyncio
 import sys
 from argparse import Namespace
@@ -19,7 +21,7 @@ from tui.cli.parser import selection_of
 Result = TypeVar("Result")
 
 
-def with_workspace(args: Namespace, command: Callable[[Workspace], Awaitable[int]]) -> int:
+def with_workspace(args: Namespace, command: Callable[[Workspace], Awaitable[int]], selection: Selection | None = None) -> int:
     def show_activity() -> None:
         output.status(next((p.view.activity for p in workspace.projects if p.view.activity), ""))
 
@@ -31,7 +33,7 @@ def with_workspace(args: Namespace, command: Callable[[Workspace], Awaitable[int
             await workspace.close()
 
     lend = TERMINAL_IS_FREE if has_terminal() else None
-    workspace = Workspace(selection_of(args), on_change=show_activity, lend_terminal=lend)
+    workspace = Workspace(selection or selection_of(args), on_change=show_activity, lend_terminal=lend)
     return asyncio.run(main())
 
 
@@ -106,4 +108,5 @@ def options_of(args: Namespace) -> Options:
         force_conflicts=args.force_conflicts,
         forget_helm_release=args.forget_helm_release,
         reclaim=args.reclaim,
+        break_glass=getattr(args, "break_glass", None),
     )

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import asyncio
 from argparse import Namespace
 from dataclasses import replace
 
-from core.cluster.client import stop
+from core.cluster.client import stop, together
 from core.model.brought import Brought
 from core.model.errors import GitopsError
 from core.model.pace import Pace
 from core.model.plan import Options
 from core.model.reasons import Cause
-from core.workspace import Project, Proposal, Workspace, answered
+from core.workspace import Plans, Project, Proposal, Workspace, answered
 from tui.cli.approval import require_writable
 from tui.cli.review import Review, is_dry_run
 from tui.cli.run_output import onlooker, stopping_on_signals
@@ -24,11 +26,28 @@ def run(args: Namespace) -> int:
         require_writable(args)
     if args.pause and not has_terminal():
         raise GitopsError("--pause needs a terminal to ask on")
+    if getattr(args, "plan", None):
+        return _sync_saved(args)
     if getattr(args, "watch", False):
         from tui.cli.watch import run as watch
 
         return watch(args)
     return with_workspace(args, lambda workspace: _sync(args, workspace))
+
+
+def _sync_saved(args: Namespace) -> int:
+    from tui.cli.saved import Saved
+
+    saved = Saved(args)
+    args.yes, args.approve = False, args.approve or saved.digests
+
+    async def command(workspace: Workspace) -> int:
+        saved.require_projects(workspace)
+        plans = workspace.plan_all(partial(saved.propose, verify=args.dry_run))
+        await together(*plans.values())  # one that is stale refuses them all
+        return await _run(args, workspace, plans)
+
+    return with_workspace(args, command, saved.selection)
 
 
 async def _sync(args: Namespace, workspace: Workspace) -> int:
@@ -48,7 +67,10 @@ async def _sync(args: Namespace, workspace: Workspace) -> int:
             raise GitopsError(str(nameless))
         return proposal
 
-    plans = workspace.plan_all(propose)
+    return await _run(args, workspace, workspace.plan_all(propose))
+
+
+async def _run(args: Namespace, workspace: Workspace, plans: Plans) -> int:
     rollout = workspace.rollout(
         Pace(not args.no_wait, args.pause, args.timeout), onlooker(workspace)
     )

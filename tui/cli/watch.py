@@ -21,8 +21,8 @@ from tui.cli.session import options_of, with_workspace
 def run(args: Namespace) -> int:
     if not args.yes:
         raise Refused("--watch syncs without asking, so it needs --yes")
-    if args.dry_run or args.pause:
-        raise GitopsError("--watch takes neither --dry-run nor --pause")
+    if args.dry_run or args.pause or args.break_glass:
+        raise GitopsError("--watch takes none of --dry-run, --pause and --break-glass")
     if args.allow_dangerous:
         output.notice("notice: --allow-dangerous has no effect with --watch")
     return with_workspace(args, lambda workspace: _watch(args, workspace))
@@ -50,7 +50,7 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
 
     pace = Pace(wait=not args.no_wait, timeout=args.timeout)
     following = asyncio.create_task(
-        workspace.follow(Watching(options, flags_of(args), pace, say, print_run))
+        workspace.follow(Watching(options, replace(flags_of(args), unattended=True), pace, say, print_run))
     )
     reported = None
     with stopping_on_signals(finish, on_hang_up=stopped.set):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from core.approval import Approval
+from core.approval import Approval, awaits_signatures
 from core.model.errors import GitopsError
 from core.model.pace import Pace
 from core.model.plan import APPLYING, Action, Options, Plan, Task
@@ -18,6 +18,7 @@ from core.model.text import counted
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm, labelled
 from tui.dialogs.plan_lines import plan_lines
+from tui.presentation.gate import frozen, signed
 from tui.presentation.plan import counts, rolled_back
 from tui.presentation.times import clock
 from tui.project_screen import ProjectScreen
@@ -51,7 +52,7 @@ class SyncDialog(Confirm[Review]):
         super().__init__(screen, background)
         self.options = options
         self.pause = False
-        self.verb = (
+        self.verb = self._command = (
             "roll back" if options.rollback_to else "prune" if options.prune_only else "sync"
         )
         self.title = f"{self.verb.capitalize()} {screen.status.view.name}"
@@ -61,6 +62,10 @@ class SyncDialog(Confirm[Review]):
 
     async def look(self) -> Review:
         proposal = await self.project.propose(self.options)
+        self.verb = "ask for approval" if awaits_signatures(proposal.plan) else self._command
+        return await self.review(proposal)
+
+    async def review(self, proposal: Proposal) -> Review:
         plan, commits = proposal.plan, tuple[Commit, ...]()
         if not self.options.prune_only:
             with suppress(GitopsError):  # a shallow clone may not reach back that far
@@ -102,6 +107,8 @@ class SyncDialog(Confirm[Review]):
             revision.append((f" {commit.subject}", ""))
         lines += labelled("Revision", revision, width)
         lines += labelled("Plan", counts(plan) or [("no change", "")], width)
+        if plan.gate.needed and plan.has_work:
+            lines += labelled("Signed", [(signed(plan.gate), "warning")], width)
         if plan.rolled_back:
             when = partial(clock, now=self.screen.status.now)
             lines += labelled("Warning", [(rolled_back(plan.rolled_back, when), "bad")], width)
@@ -123,6 +130,8 @@ class SyncDialog(Confirm[Review]):
         plan = found.plan
         if plan.obstacles or plan.counts[Action.BLOCKED] or plan.counts[Action.UNKNOWN]:
             return f"Cannot {self.verb} while something is in the way."
+        if (freeze := plan.gate.freeze) and plan.has_work and not freeze.manual_passes:
+            return frozen(freeze, partial(clock, now=self.screen.status.now))
         if self.needs(found).refusals:
             return 'If this is meant, switch on "allow dangerous".'
         return None if plan.has_work else f"Nothing to {self.verb}."

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 from core.model.events import Outcome
 from core.model.view import SyncRecord
+from tui.presentation.gate import how_it_passed
 from tui.presentation.signs import ACTIONS, ENDINGS
 from tui.presentation.times import clock, span_of
 from tui.project_status import ProjectStatus
@@ -30,6 +31,8 @@ def record_lines(record: SyncRecord, status: ProjectStatus, width: int, most: in
         f"{clock(record.started, status.now)} by {record.who}, in {took}", width, "dim", 2
     )
     details, failed = record.details, record.outcome is not Outcome.SUCCEEDED
+    for text in how_it_passed(details):
+        lines += prose(text, width, "warning", 2)
     tally = ", ".join(f"{count} {action}" for action, count in record.counts.items() if count)
     if (failed or not (details and details.touched)) and (record.message or tally):
         lines += prose(record.message or tally, width, look.role * failed, 2)

@@ -1,0 +1,75 @@
+"""What stands between an approved plan and its run: other people's signatures, and freezes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+SIGNATURE_SECONDS = 3600.0
+
+
+@dataclass(frozen=True)
+class Window:
+    """A freeze on a schedule."""
+
+    schedule: str
+    duration: float
+    timezone: str = "UTC"
+    reason: str = ""
+    # Argo CD's sync windows alone have these.
+    allows: bool = False  # it is frozen whenever no such window is open
+    manual_passes: bool = False  # it holds --watch alone
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A config's rules for one context. A sync records them, so that no commit can lift them."""
+
+    approvals: int = 0
+    approvers: tuple[str, ...] = ()  # allowed_signers files; a signer must be in each
+    freezes: tuple[Window, ...] = ()
+
+
+@dataclass(frozen=True)
+class Freeze:
+    reason: str
+    until: float | None = None  # None: until it is lifted
+    who: str = ""  # empty for one on a schedule
+    manual_passes: bool = False
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What a signature says."""
+
+    digest: str
+    after_run: str  # it names the project's latest run, so the next one uses the signature up
+    expires: int
+
+    @property
+    def text(self) -> str:
+        return f"gitops-tui approval 1\n{self.digest}\n{self.after_run}\n{self.expires}\n"
+
+
+@dataclass(frozen=True)
+class Signature:
+    statement: Statement
+    armour: str
+
+
+@dataclass(frozen=True)
+class Signer:
+    name: str
+    key: str  # its fingerprint
+
+
+@dataclass(frozen=True)
+class Gate:
+    needed: int = 0  # signatures
+    signers: tuple[str, ...] = ()  # those who have signed this very plan
+    freeze: Freeze | None = None
+    changes_rules: bool = False
+    holds_until: float | None = None  # then time alone may change it
+
+    @property
+    def missing(self) -> int:
+        return max(self.needed - len(self.signers), 0)

@@ -1,0 +1,49 @@
+"""The approvals and freezes that a config sets for a context."""
+
+from __future__ import annotations
+
+from core.model.contexts import is_among
+
+import os
+import re
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from core.build.files import FileCache
+from core.model.config import Config, ContextSettings, ProjectConfig
+from core.model.errors import InputError, Problem
+from core.model.gate import Rules
+
+_KEY = re.compile(r"\s(?:ssh-|ecdsa-|sk-)\S+\s+AAAA\S+")
+
+
+def rules_for(config: Config, project: ProjectConfig, context: str) -> Rules:
+    """Where several entries match, all hold."""
+    matching = [c for c in config.contexts if is_among(context, [c.name])]
+    return Rules(
+        max((each.approvals for each in matching), default=0),
+        tuple(dict.fromkeys(each.approvers for each in matching if each.approvals)),
+        (*(window for each in matching for window in each.freezes), *project.sync_windows),
+    )
+
+
+def with_approvers(context: ContextSettings, folder: Path, shown_in: Path) -> ContextSettings:
+    """Reads `approvers_file`, which lies beside the config or below it."""
+    if not context.approvers_file:
+        return context
+    file, shown = folder / context.approvers_file, str(shown_in / context.approvers_file)
+    if not Path(os.path.realpath(file)).is_relative_to(os.path.realpath(folder)):
+        raise InputError([Problem("approvers_file must be in the config's folder", shown)])
+    lines = {
+        number: line.strip()
+        for number, line in enumerate(FileCache().read_text(file, shown).splitlines(), 1)
+        if line.strip() and not line.lstrip().startswith("#")
+    }
+    fault = "expected a name, then a public key, as in: alice ssh-ed25519 AAAA..."
+    if problems := [Problem(fault, shown, n) for n, line in lines.items() if not _KEY.search(line)]:
+        raise InputError(problems)
+    # Once recorded, a rule that nobody can meet would take --break-glass to lift.
+    if len(lines) < context.approvals and not any("cert-authority" in v for v in lines.values()):
+        raise InputError([Problem(f"it lists fewer than {context.approvals} approvers", shown)])
+    return replace(context, approvers="".join(f"{line}\n" for line in lines.values()))

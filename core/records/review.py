@@ -1,0 +1,97 @@
+"""The records of signatures, of the request for them, and of a freeze that was set by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import msgspec
+
+from core.cluster.client import Client
+from core.cluster.records import Overtaken, write_record
+from core.model.errors import ClusterError
+from core.model.gate import Freeze, Rules, Signature
+from core.model.home import Home, require_readable_format
+from core.model.keys import Json, ObjectKey, dig
+from core.model.request import Request
+from core.model.resources import CONFIG_MAPS
+
+Value = TypeVar("Value")
+
+APPROVALS, FREEZE = "approvals", "freeze"
+_TRIES = 8
+_MOST_SIGNATURES = 50
+
+
+@dataclass(frozen=True)
+class Approvals:
+    signatures: tuple[Signature, ...] = ()
+    request: Request | None = None
+
+
+@dataclass(frozen=True)
+class _Frozen:
+    freeze: Freeze | None = None
+
+
+def read_approvals(live: Json | None) -> Approvals:
+    return _read(live, APPROVALS, Approvals)
+
+
+def read_freeze(live: Json | None) -> Freeze | None:
+    return _read(live, FREEZE, _Frozen).freeze
+
+
+def read_rules(recorded: str | None, inventory: ObjectKey) -> Rules:
+    try:
+        return msgspec.json.decode(recorded, type=Rules) if recorded else Rules()
+    except msgspec.DecodeError:
+        raise ClusterError(f"{inventory}: the annotation gitops-tui/rules is damaged") from None
+
+
+def rules_text(rules: Rules) -> str | None:
+    return None if rules == Rules() else msgspec.json.encode(rules).decode()
+
+
+async def change_approvals(
+    client: Client, home: Home, change: Callable[[Approvals], Approvals]
+) -> None:
+    def changed(live: Json | None) -> Approvals:
+        new, now = change(read_approvals(live)), client.transport.server_time()
+        valid = tuple(each for each in new.signatures if now < each.statement.expires)
+        return replace(new, signatures=valid[-_MOST_SIGNATURES:])
+
+    await _write(client, home, APPROVALS, changed)
+
+
+async def set_freeze(client: Client, home: Home, freeze: Freeze | None) -> None:
+    await _write(client, home, FREEZE, lambda live: _Frozen(freeze))
+
+
+def _read(live: Json | None, part: str, kind: type[Value]) -> Value:
+    if live is None:
+        return kind()
+    require_readable_format(live)
+    try:
+        return msgspec.json.decode(dig(live, "data", part) or "{}", type=kind)
+    except msgspec.DecodeError:
+        raise ClusterError(f"{ObjectKey.of(live)} is damaged; delete it") from None
+
+
+async def _write(
+    client: Client, home: Home, part: str, content: Callable[[Json | None], object]
+) -> None:
+    key = home.key(part)
+    for tries_left in reversed(range(_TRIES)):
+        if live := await client.get(CONFIG_MAPS, key.namespace, key.name):
+            require_readable_format(live)
+        data = {part: msgspec.json.encode(content(live)).decode()}
+        try:
+            await write_record(
+                client, CONFIG_MAPS, home.record(key, CONFIG_MAPS, live, data=data), live
+            )
+            return
+        except Overtaken:  # two people signed at once
+            if not tries_left:
+                raise

@@ -1,0 +1,78 @@
+"""What a colleague does with a project: sign a plan, decline a request, freeze."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+
+from core.approval import Approval
+from core.model.errors import GitopsError, Refused
+from core.model.gate import SIGNATURE_SECONDS, Freeze, Statement
+from core.model.plan import Options
+from core.model.request import Request
+from core.model.resources import CONFIG_MAPS
+from core.observe.review import approvers_in_force
+from core.plan.proposal import Proposal
+from core.records.history import post_event
+from core.records.review import FREEZE, Approvals, change_approvals, read_freeze, set_freeze
+from core.session.reader import Reader
+from core.signing import sign, signer_of
+from core.sync.lock import this_user
+
+
+def options_to_review(request: Request) -> Options:
+    """The runner's flags and commit, so that any clone makes the same plan."""
+    commit = request.commit if request.commit and request.commit.isalnum() else None
+    options = replace(request.options, commit=commit, break_glass=None)
+    return replace(options, rollback_to=commit) if options.rollback_to else options
+
+
+class Reviewer:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+
+    async def sign(self, proposal: Proposal, approval: Approval, *, may_ask: bool) -> str:
+        """Returns the signer's name. `may_ask` lets ssh-keygen ask for a passphrase."""
+        plan, review = proposal.plan, proposal.observed.review
+        approval.require_same(plan)
+        if not plan.gate.needed:
+            raise GitopsError(f'context "{plan.context}" needs no approvals')
+        client, key = self._reader.client, self._reader.selection.signing_key
+        approvers = approvers_in_force(proposal.desired.inputs.rules, review.recorded)
+        expires = int(client.transport.server_time() + SIGNATURE_SECONDS)
+        statement = Statement(plan.digest, review.after_run, expires)
+        signature = await asyncio.to_thread(sign, statement, key, approvers, may_ask=may_ask)
+        if (signer := await asyncio.to_thread(signer_of, signature, approvers)) is None:
+            raise Refused("that key is not among the approvers in force")
+        await change_approvals(
+            client,
+            proposal.desired.home,
+            lambda old: replace(old, signatures=(*old.signatures, signature)),
+        )
+        return signer.name
+
+    async def decline(self, request: Request) -> None:
+        def declined(old: Approvals) -> Approvals:
+            if old.request is None or old.request.digest != request.digest:
+                raise GitopsError("that request has ended")
+            return replace(old, request=replace(old.request, declined_by=this_user()))
+
+        await change_approvals(self._reader.client, await self._reader.home(), declined)
+
+    async def freeze(self, reason: str, seconds: float | None) -> Freeze:
+        client, home = self._reader.client, await self._reader.home()
+        await client.transport.request("GET", "/version")  # so that the server's time is known
+        until = client.transport.server_time() + seconds if seconds else None
+        await set_freeze(client, home, freeze := Freeze(reason, until, this_user()))
+        await post_event(client, home, None, "Frozen", f"by {freeze.who}: {reason}", warning=True)
+        return freeze
+
+    async def lift(self) -> bool:
+        """False when there was no freeze to lift."""
+        client, home = self._reader.client, await self._reader.home()
+        key = home.key(FREEZE)
+        if not read_freeze(await client.get(CONFIG_MAPS, key.namespace, key.name)):
+            return False
+        await set_freeze(client, home, None)
+        await post_event(client, home, None, "FreezeLifted", f"by {this_user()}", warning=False)
+        return True
