@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from core.config.value_types import COUNT_OR_ZERO
-
 import re
 from typing import Any
 
@@ -12,6 +10,7 @@ from core.config.globs import Glob
 from core.config.urls import is_url, parse_url
 from core.config.value_types import (
     COUNT,
+    COUNT_OR_ZERO,
     SCALAR,
     TEXT,
     TEXT_OR_EMPTY,

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from core.model.contexts import is_among
-
 import os
 import re
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from core.build.files import FileCache
 from core.model.config import Config, ContextSettings, ProjectConfig
+from core.model.contexts import is_among
 from core.model.errors import InputError, Problem
 from core.model.gate import Rules
 

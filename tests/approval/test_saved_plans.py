@@ -9,8 +9,7 @@ import pytest
 
 from tests.support.approvers import make_key, set_rules
 from tests.support.manifests import workload
-from tests.support.repo import Repo
-from tests.support.site import Site, config_map, secret
+from tests.support.site import config_map, secret
 
 CANARY = "canary-77ab-saved"
 

@@ -89,7 +89,7 @@ def test_every_field_can_be_set():
     read, spread = config.projects
     read = dataclasses.replace(read, contexts=spread.contexts)  # which excludes `context`
     unset = [k for k, default in vars(ProjectConfig()).items() if vars(read)[k] == default]
-    assert unset == ["found", "recipe"]  # which discovery sets
+    assert sorted(unset) == ["found", "recipe", "sync_windows"]  # which discovery sets
     assert config.stages == (Stage(("dev",), 300, 2, True),)
     assert (read.ref, read.reconcile_timeout) == (Ref("v1", "tag"), 300)
     assert read.ignore_differences == (IgnoreRule("Service", "", json_pointers=("/spec/type",)),)

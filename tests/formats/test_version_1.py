@@ -8,6 +8,8 @@ import yaml
 
 from core.model.source import Revision, Snapshot
 from core.projects.identity import identity_of
+from core.records.review import read_approvals, read_freeze, read_rules
+from core.signing import signer_of
 from tests.support.manifests import manifest, pod
 from tests.support.site import Site, annotated, config_map, hook
 
@@ -76,3 +78,19 @@ def test_new_records_keep_the_fields_that_the_first_release_insists_on(site):
         site.edit("ConfigMap", name, {"data": {"details": "{not json"}})
     site.deploy(config_map("c", key="2"))
     assert [each["result"] for each in site.history()] == ["succeeded"] * 2
+
+
+def test_a_saved_plan(cli):
+    shown = cli("show", RECORDS.with_name("saved.plan"), kubeconfig=False)
+    assert shown.returncode == 1
+    for text in ("data.a", "takes with it: Secret ns/s", "pass --allow-dangerous", "Digest: "):
+        assert text in shown.stdout
+
+
+def test_rules_signatures_and_a_freeze():
+    stored = {"data": yaml.safe_load(RECORDS.with_name("review.yaml").read_text())}
+    rules, approvals = read_rules(stored["data"]["rules"], None), read_approvals(stored)
+    assert (rules.approvals, rules.freezes[0].timezone) == (2, "Europe/Berlin")
+    assert signer_of(approvals.signatures[0], rules.approvers).name == "ann"
+    assert approvals.request.options.exclude == ("Pod/*",)
+    assert read_freeze(stored).reason == "audit"

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
-from tui.cli.saved import Saved
-from core.model.brought import Brought
-
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 
 from core.approval import require_approved_digests
+from core.model.brought import Brought
 from core.model.errors import GitopsError
 from core.model.plan import Options
 from core.workspace import Project, Proposal, Workspace
 from tui.cli import output, plan_text
 from tui.cli.approval import approve, require_writable
 from tui.cli.plan import print_notices
-from tui.cli.session import outcomes_of, has_terminal, options_of, with_workspace
+from tui.cli.saved import Saved
+from tui.cli.session import has_terminal, options_of, outcomes_of, with_workspace
 
 
 def run(args: Namespace) -> int:
@@ -37,7 +36,9 @@ async def _approve(args: Namespace, saved: Saved | None, workspace: Workspace) -
         output.notice(f"notice: this is the {request.what} that {request.who} asks for")
         return await project.propose_requested(request)
 
-    proposals, failed = await outcomes_of(workspace, workspace.plan_all(saved.propose if saved else propose))
+    proposals, failed = await outcomes_of(
+        workspace, workspace.plan_all(saved.propose if saved else propose)
+    )
     gated = {project: each for project, each in proposals.items() if each.plan.gate.needed}
     if proposals and not gated:
         raise GitopsError("no approvals are needed here; `approvals` in the config asks for them")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from tui.presentation.gate import how_it_passed
-
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -12,6 +10,7 @@ from core.model.view import SyncRecord
 from core.workspace import Project, Workspace
 from tui.cli import output
 from tui.cli.session import each_project, name_json, print_projects_json, with_workspace
+from tui.presentation.gate import how_it_passed
 
 
 def run(args: Namespace) -> int:

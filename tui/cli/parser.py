@@ -238,7 +238,10 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "show": ("print a saved plan; needs no cluster", (_show, _formats("text", "json", "markdown"))),
     "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync, _saved)),
     "prune": ("only delete what left Git", (*_PLANNING, _approval)),
-    "approve": ("sign a plan with your SSH key", (*_PROJECT, _actions, _approve, _agreement, _key, _saved)),
+    "approve": (
+        "sign a plan with your SSH key",
+        (*_PROJECT, _actions, _approve, _agreement, _key, _saved),
+    ),
     "freeze": ("stop everybody's syncs for a while", (*_PROJECT, _freeze)),
     "restart": ("rolling restart of a workload or a Jenkins", (_restart, _selection)),
     "status": ("sync state and health", (*_PROJECT, _formats("text", "json"))),

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from tui.cli.parser import selection_of
-
-from core.model.gate import Freeze
-from core.model.times import format_time
-
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 
+from core.model.gate import Freeze
 from core.model.plan import Action, Plan
+from core.model.times import format_time
 from core.workspace import Project, Workspace
 from tui.cli import fleet_text, output, plan_text
+from tui.cli.parser import selection_of
 from tui.cli.session import each_plan, options_of, print_projects_json, with_workspace
 from tui.cli.task_json import task_json
 

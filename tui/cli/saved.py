@@ -32,7 +32,9 @@ class Saved:
             if each.plan not in plans:
                 raise Refused(f"{self._args.plan} has project {each.label}, and the config has not")
 
-    async def propose(self, project: Project, brought: Brought, *, verify: bool = False) -> Proposal:
+    async def propose(
+        self, project: Project, brought: Brought, *, verify: bool = False
+    ) -> Proposal:
         """The saved plan made anew from its commit. Refuses if it has become another."""
         saved = self._plan_of(project)
         commit = None if saved.revision.dirty else saved.revision.commit

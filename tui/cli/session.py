@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from core.model.config import Selection
-
 import asyncio
 import sys
 from argparse import Namespace
@@ -11,6 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE
+from core.model.config import Selection
 from core.model.errors import GitopsError, as_failure
 from core.model.plan import Options
 from core.model.text import some_of
@@ -21,7 +20,11 @@ from tui.cli.parser import selection_of
 Result = TypeVar("Result")
 
 
-def with_workspace(args: Namespace, command: Callable[[Workspace], Awaitable[int]], selection: Selection | None = None) -> int:
+def with_workspace(
+    args: Namespace,
+    command: Callable[[Workspace], Awaitable[int]],
+    selection: Selection | None = None,
+) -> int:
     def show_activity() -> None:
         output.status(next((p.view.activity for p in workspace.projects if p.view.activity), ""))
 
@@ -33,7 +36,9 @@ def with_workspace(args: Namespace, command: Callable[[Workspace], Awaitable[int
             await workspace.close()
 
     lend = TERMINAL_IS_FREE if has_terminal() else None
-    workspace = Workspace(selection or selection_of(args), on_change=show_activity, lend_terminal=lend)
+    workspace = Workspace(
+        selection or selection_of(args), on_change=show_activity, lend_terminal=lend
+    )
     return asyncio.run(main())
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import asyncio
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 
 from core.cluster.client import stop, together
 from core.model.brought import Brought

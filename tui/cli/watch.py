@@ -50,7 +50,9 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
 
     pace = Pace(wait=not args.no_wait, timeout=args.timeout)
     following = asyncio.create_task(
-        workspace.follow(Watching(options, replace(flags_of(args), unattended=True), pace, say, print_run))
+        workspace.follow(
+            Watching(options, replace(flags_of(args), unattended=True), pace, say, print_run)
+        )
     )
     reported = None
     with stopping_on_signals(finish, on_hang_up=stopped.set):
