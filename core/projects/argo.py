@@ -14,6 +14,7 @@ from core.model.text import one_line
 from core.projects.declaration import Declaration
 from core.projects.destinations import Destinations
 from core.projects.repositories import Repositories
+from core.projects.sync_windows import windows_for
 
 _PASSED_ON = {
     *("CreateNamespace=true", "SkipDryRunOnMissingResource=true", "Replace=true", "Force=true"),
@@ -54,7 +55,9 @@ def read_application(
     app.settings["ignore_differences"] = tuple(rules)
     if annotations_of(app.body).get("argocd.argoproj.io/skip-reconcile") == "true":
         app.hold("it is marked skip-reconcile")
-    for field in ("syncWindows", "signatureKeys", "destinationServiceAccounts"):
+    windows = dig(project, "spec", "syncWindows")
+    app.settings["sync_windows"] = windows_for(windows, app.key.name, target)
+    for field in ("signatureKeys", "destinationServiceAccounts"):
         if dig(project, "spec", field):
             app.obstacles.append(f"{field} of its AppProject is not supported")
 

@@ -29,7 +29,6 @@ from core.observe.departures import departure_notices
 from core.observe.inventory_home import find_home
 from core.observe.observer import Observer
 from core.projects import ProjectSource
-from core.projects import ProjectSource, load_config
 from core.projects.rules import rules_for
 from core.records.history import read_history
 from core.session.connections import Connections

@@ -11,6 +11,7 @@ from core.model.errors import InputError
 from core.model.gate import Freeze, Gate, Rules, Signer, Statement, Window
 from core.model.request import Review
 from core.plan.gate import weigh_gate
+from core.projects.sync_windows import windows_for
 from core.signing import sign, signer_of
 from tests.support.approvers import entry, make_key
 from tests.support.planning import body, live, plan_of
@@ -136,3 +137,19 @@ def test_refusals(plan, gate, flags, why):
 def test_bad_rules_name_their_line(setting, cause):
     with pytest.raises(InputError, match=rf"c\.yaml:[34]: .*{cause}"):
         parse_config(f"gitops:\n  contexts:\n  - name: a\n    {setting}\n", "c.yaml")
+
+
+@pytest.mark.parametrize(
+    ("scope", "applies"),
+    [
+        ({"applications": ["sh*"]}, True),
+        ({"applications": ["other"], "clusters": ["prod-*"]}, True),
+        ({"applications": ["other"], "clusters": ["prod-*"], "andOperator": True}, False),
+        ({"applications": ["*"], "namespaces": ["web"], "andOperator": True}, True),
+        ({}, False),
+    ],
+)
+def test_which_sync_windows_apply(scope, applies):
+    window = {"kind": "allow", "schedule": "0 9 * * *", "duration": "8h", **scope}
+    found = windows_for([window], "shop", {"name": "prod-eu", "namespace": "web"})
+    assert found == (replace(OFFICE, reason="a sync window"),) * applies

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.approvers import make_key, set_rules
-from tests.support.manifests import workload
+from tests.support.manifests import manifest, workload
 from tests.support.site import config_map
 
 
@@ -141,3 +141,19 @@ def test_a_scheduled_freeze_outlives_the_commit_that_drops_it(site):
     set_rules(site)
     site.commit(config_map("c", a="2"))
     assert "always" in site.sync(code=1).err
+
+
+def test_an_app_projects_deny_window_is_a_freeze(site):
+    window = {"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["*"]}
+    destination = {"server": "https://kubernetes.default.svc", "namespace": site.namespace}
+    url = "https://git.example.com/shop.git"
+    site.repo.git("remote", "add", "origin", url)
+    spec = {"project": "p", "source": {"repoURL": url, "path": "app"}, "destination": destination}
+    site.repo.write("app/c.yaml", config_map("c"))
+    site.configure(paths=[{"glob": "objects.yaml"}], expand=True)
+    site.commit(
+        manifest("argoproj.io/v1alpha1", "AppProject", "p", spec={"syncWindows": [window]}),
+        manifest("argoproj.io/v1alpha1", "Application", "shop", spec=spec),
+    )
+    assert "a sync window" in site.sync(code=1).err
+    assert site.get("ConfigMap", "c") is None
