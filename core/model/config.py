@@ -186,7 +186,6 @@ class Config:
     projects: tuple[ProjectConfig, ...]
     file: Path | None = None  # None when the source has no config
     protected_contexts: tuple[str, ...] = ()  # names, or shell-style patterns
-    contexts: tuple[ContextSettings, ...] = ()
     jenkins: tuple[JenkinsConfig, ...] = ()
     stages: tuple[Stage, ...] = ()
     contexts: tuple[ContextSettings, ...] = ()

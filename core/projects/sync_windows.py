@@ -13,7 +13,7 @@ from core.model.text import one_line
 
 
 def windows_for(listed: Any, name: str, destination: Json) -> tuple[Window, ...]:
-    subjects = {
+    subjects: dict[str, list[Any]] = {
         "applications": [name],
         "namespaces": [destination.get("namespace")],
         "clusters": [destination.get("server"), destination.get("name")],

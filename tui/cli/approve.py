@@ -43,7 +43,7 @@ async def _approve(args: Namespace, saved: Saved | None, workspace: Workspace) -
     if proposals and not gated:
         raise GitopsError("no approvals are needed here; `approvals` in the config asks for them")
     for project, proposal in gated.items():
-        print_notices(project, proposal.plan)
+        print_notices({project: proposal.plan})
         output.result(plan_text.plan_lines(await project.explained(proposal)))
     gated = {project: each for project, each in gated.items() if each.plan.has_work}
     require_approved_digests(args.approve, (each.plan for each in gated.values()))
