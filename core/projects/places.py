@@ -89,6 +89,9 @@ class Locator:
         local = place.repository.folder if place.folder and place.repository else place.folder
         return Place(place.repository, recipe.path, local and local / recipe.path)
 
+    def is_of_source(self, place: Place) -> bool:
+        return place.repository == self._source.repository
+
     def _place_of_id(self, id_: str | None) -> Place:
         if id_ is None:
             return self._source

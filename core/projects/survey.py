@@ -45,13 +45,16 @@ class Survey:
     def snapshot(self, project: ProjectConfig) -> Snapshot:
         """A revision is resolved once, however many projects name it."""
         place = self.locator.place_of(project)
-        if place.folder and not project.ref:
+        ref, selection = project.ref, self._selection
+        if selection.keeps_refs and selection.ref and self.locator.is_of_source(place):
+            ref = ref or Ref(selection.ref)
+        if place.folder and not ref:
             source = ProjectSource(self._selection, self._config, project)
             return source.snapshot(with_revision=False)
-        key = (getattr(place.repository, "url", place.repository), project.ref)
+        key = (getattr(place.repository, "url", place.repository), ref)
         if key not in self._commits:
             top = replace(place, path="")
-            self._commits[key] = top, project.ref, top.at(project.ref, with_origin=False)
+            self._commits[key] = top, ref, top.at(ref, with_origin=False)
         return replace(self._commits[key][2], path=place.path)
 
     def build_all(self, asked: list[tuple[ProjectConfig, bool]]) -> list[Built]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -86,6 +87,7 @@ class Tree:
         self.declared: dict[tuple[str | None, ObjectKey], Node] = {}  # by the declarer's context
         self._pending: list[tuple[Node, Declaration]] = []
         self._grow([root] if root.is_open else [])
+        self._grow_bootstrapped()
         while self._pending:
             self._grow(self._read_pending())
 
@@ -96,6 +98,21 @@ class Tree:
     def files_read(self) -> set[Path]:
         """By the declared projects."""
         return set().union(*(node.built.read for node in self.root.below()))
+
+    def _grow_bootstrapped(self) -> None:
+        """If the top declares its own folder, that project's word on the others is the last."""
+
+        def is_of_top(item: Declaration) -> bool:
+            path = dig(item.body, "spec", "path") or dig(item.body, "spec", "source", "path")
+            same = posixpath.normpath(str(path)).lstrip("/") == self.root.found.path
+            return same and self._read(self.root, item)[0].recipe.home == Location()
+
+        pending, self._pending = self._pending, []
+        own = next((item for _, item in pending if is_of_top(item)), None)
+        if own:
+            self._grow(self._added(self.root, *self._read(self.root, own)[:2]))
+        restated = {item.key for _, item in self._pending}
+        self._pending += [(n, i) for n, i in pending if i is not own and i.key not in restated]
 
     def _grow(self, nodes: list[Node]) -> None:
         usable = [node for node in nodes if not node.found.problem]

@@ -65,7 +65,7 @@ def test_an_app_of_apps_that_declares_itself_ends_and_keeps_its_waves(repo):
     assert needs == {
         "apps": (),
         "top": (),
-        "team": (),
+        "team": ("top",),
         "first": ("team",),
         "second": ("team", "first"),
     }

@@ -86,3 +86,12 @@ def test_an_edit_to_a_declaration_is_noticed_and_nothing_else_builds_again(repo)
 def test_an_unknown_name_is_answered_with_the_nearest(layout):
     with pytest.raises(InputError, match=r'no project "shop-prd".*shop-prod'):
         read_config(Selection(str(layout.path), project="shop-prd"))
+
+
+def test_diff_sees_a_change_that_is_only_in_a_declaration(repo, cli):
+    write_chart(repo)
+    repo.write("apps/all.yaml", application("web", source("chart", helm={"values": "a: before"})))
+    repo.commit()
+    repo.write("apps/all.yaml", application("web", source("chart", helm={"values": "a: after"})))
+    done = cli("diff", repo.path, "--expand", "--base", "HEAD")
+    assert done.returncode == 1 and "before" in done.stdout and "after" in done.stdout, done.stderr

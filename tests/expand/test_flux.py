@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 from core.build.declared.envsubst import substituted
+from core.model.config import Selection
 from core.model.errors import InputError
 from core.model.redactor import Redactor
+from core.session.placing import read_config
 from tests.expand.declaring import (
     built,
     declared,
@@ -195,3 +197,16 @@ def test_a_variable_that_only_the_cluster_has_is_never_taken_for_empty(repo):
     top = {"paths": [{"glob": "cluster/*"}], "expand": True, "substitute": {"x": "given"}}
     repo.write("gitops-tui.yaml", config_of(top))
     assert objects(repo, "apps")["one"]["data"] == {"key": "given"}
+
+
+def test_a_bootstrapped_folder_is_its_own_kustomization_whose_patches_reach_the_others(repo):
+    patch = "- {op: add, path: /spec/namePrefix, value: new-}"
+    own = kustomization(
+        "flux-system", "./cluster", patches=[{"target": {"name": "web"}, "patch": patch}]
+    )
+    repo.write("cluster/flux-system/gotk-sync.yaml", own)
+    repo.write("cluster/all.yaml", [kustomization("web"), settings("top")])
+    repo.write("web/one.yaml", settings("one"))
+    config = read_config(Selection(str(repo.path), expand=True))
+    assert [each.name for each in config.projects] == ["flux-system", "web"]
+    assert list(objects(repo, "web")) == ["new-one"]

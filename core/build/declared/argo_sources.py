@@ -12,7 +12,7 @@ from typing import Any
 
 from core.build.builders import BuildRequest, ChartExtras, builder_named
 from core.build.declared.argo_kustomize import argo_edits
-from core.build.declared.charts import add_file, build_chart
+from core.build.declared.charts import add_file, build_chart, pulled_files
 from core.build.declared.fields import ARGO_SOURCE, Unusable, checked
 from core.build.declared.locations import file_in, folder_in, path_in_repository, snapshot_at
 from core.build.helm.lenient import read_map
@@ -219,7 +219,7 @@ class _Source:
             version = source.get("targetRevision")
             options = replace(options, chart=chart, repository=url, version=version)
             if any(not name.startswith("$") for name in helm.get("valueFiles", ())):
-                home = self._pulled(options)
+                home = pulled_files(request, options)
         values = Values()
         for name in helm.get("valueFiles", ()):
             snapshot, path = self._named_file(name, home)
@@ -256,13 +256,6 @@ class _Source:
             ),
         )
         return build_chart(request, values, self.problems)
-
-    def _pulled(self, options: HelmOptions) -> Snapshot:
-        from core.build.helm.pull import Wanted, pull
-
-        wanted = Wanted(options.repository or "", options.chart or "", options.version or "")
-        folder = pull(wanted, self.request.trust).folder.resolve()
-        return replace(self.request.snapshot, root=folder, path="", confined=True)
 
     def _named_file(self, name: str, home: Snapshot) -> tuple[Snapshot, str]:
         first, _, rest = name.partition("/")

@@ -6,15 +6,24 @@ from dataclasses import replace
 
 from core.build.builders import BuildRequest, builder_named
 from core.build.declared.locations import file_in, folder_in
+from core.build.helm.pull import Wanted, pull
 from core.build.helm.values import Values, add_values_file
 from core.build.masking import without_secrets
 from core.model.build import Build
+from core.model.config import HelmOptions
 from core.model.errors import InputError, Problem
 from core.model.source import Snapshot
 
 
 def add_file(values: Values, request: BuildRequest, snapshot: Snapshot, path: str) -> None:
     add_values_file(values, request, file_in(request, snapshot, path), path)
+
+
+def pulled_files(request: BuildRequest, options: HelmOptions) -> Snapshot:
+    """For the values files that a chart from a repository brings along."""
+    wanted = Wanted(options.repository or "", options.chart or "", options.version or "")
+    folder = pull(wanted, request.trust).folder.resolve()
+    return replace(request.snapshot, root=folder, path="", confined=True)
 
 
 def build_chart(request: BuildRequest, values: Values, problems: list[Problem]) -> Build:

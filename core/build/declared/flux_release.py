@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from core.build.builders import BuildRequest, ChartExtras
-from core.build.declared.charts import add_file, build_chart
+from core.build.declared.charts import add_file, build_chart, pulled_files
 from core.build.declared.cluster_data import ClusterData
 from core.build.declared.fields import Unusable
 from core.build.declared.flux_kustomization import with_metadata
@@ -74,11 +74,7 @@ def _add_values_files(values: Values, request: BuildRequest, chart: Json) -> Non
     """They replace the chart's values.yaml, which is the same as long as that comes first."""
     names, snapshot, options = chart.get("valuesFiles", ()), request.snapshot, request.project.helm
     if names and options.chart:
-        from core.build.helm.pull import Wanted, pull
-
-        wanted = Wanted(options.repository or "", options.chart, options.version or "")
-        folder = pull(wanted, request.trust).folder.resolve()
-        snapshot = replace(snapshot, root=folder, path="", confined=True)
+        snapshot = pulled_files(request, options)
     paths = [path_in_repository(name) for name in names]
     own = path_in_repository("values.yaml", snapshot.path)
     if paths and own not in paths and os.path.exists(snapshot.root / own):
