@@ -49,7 +49,8 @@ def item_entry(fields: Json, item: Any) -> str | None:
         if name.startswith("k:") and isinstance(item, dict):
             key = fast_json.loads(name[2:])
             # A manifest may leave out a part of the key that has a default, such as protocol.
-            if any(k in item for k in key) and all(item.get(k, v) == v for k, v in key.items()):
+            full = {"protocol": "TCP"} | item if key.get("protocol") in ("UDP", "SCTP") else item
+            if any(k in item for k in key) and all(full.get(k, v) == v for k, v in key.items()):
                 return name
     return None
 
@@ -113,7 +114,9 @@ def map_owned(wanted: Any, live: Any, fields: Json, choose: Choose, path: FieldP
             else value
             for name, value in wanted.items()
         }
-        return {name: value for name, value in chosen.items() if value is not ABSENT}
+        rest = {name: value for name, value in chosen.items() if value is not ABSENT}
+        # To send the emptied map would be to own it.
+        return rest if rest or not wanted else ABSENT
     if isinstance(wanted, list) and isinstance(live, list):
         places = {item_entry(fields, item): index for index, item in enumerate(live)}
         return [

@@ -12,7 +12,7 @@ from typing import Any
 
 from core.compare.diff import describe, follow
 from core.compare.field_sets import item_entry, touches, union
-from core.compare.managers import Managers, entries_of
+from core.compare.managers import Managers, entries_of, our_fields
 from core.model.keys import FieldPath, Json, dig
 
 _EXCLUSIVE = re.compile(r"may not be specified when|may not specify more than|only allowed for")
@@ -62,6 +62,7 @@ def find_strays(managers: Managers, body: Json, causes: Iterable[Json]) -> tuple
 def _suspects(managers: Managers, body: Json, path: FieldPath, message: str) -> Iterator[FieldPath]:
     if not path:
         return
+    yield from _remains(managers, body, path)
     parent = follow(managers.live, path[:-1])[1]
     items = follow(managers.live, path[:-2])[1] if len(path) > 2 else None
     if _EXCLUSIVE.search(message) and isinstance(parent, dict):
@@ -83,6 +84,17 @@ def _suspects(managers: Managers, body: Json, path: FieldPath, message: str) -> 
         yield from (
             here for here in _named(managers.live, path, message) if _holders(managers, here)
         )
+
+
+def _remains(managers: Managers, body: Json, path: FieldPath) -> Iterator[FieldPath]:
+    """What left Git on the way to the fault, and is kept half alive by another's share in it."""
+    live = managers.live
+    reached = follow(live, path)[0]
+    for here in (reached[:length] for length in range(1, len(reached) + 1)):
+        if field_set_of(live, body, here):
+            if touches(our_fields(live), live, here) and _holders(managers, here):
+                yield here
+            return
 
 
 def _named(live: Json, path: FieldPath, message: str) -> Iterator[FieldPath]:

@@ -173,6 +173,33 @@ def test_a_key_that_was_added_by_hand_as_binary_data(site):
     assert site.get("ConfigMap", "c")["binaryData"] == {"b": ""}
 
 
+def test_a_probe_leaves_git_though_somebody_set_a_part_of_it(site):
+    plain, probed = (workload("Deployment", "w", 0) for _ in range(2))
+    probed["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] = {"grpc": {"port": 3}}
+    site.deploy(probed)
+    place = "/spec/template/spec/containers/0/readinessProbe/periodSeconds"
+    site.edit("Deployment", "w", [{"op": "add", "path": place, "value": 5}], type="json")
+    site.deploy(plain)
+    assert "readinessProbe" not in str(site.get("Deployment", "w")["spec"])
+
+
+def test_a_port_whose_protocol_was_edited_by_hand_is_taken_back(site):
+    site.deploy(service(port=80, name="web"))
+    edit = [{"op": "replace", "path": "/spec/ports/0/protocol", "value": "UDP"}]
+    site.edit("Service", "s", edit, type="json")
+    site.sync()
+    assert [port["protocol"] for port in site.get("Service", "s")["spec"]["ports"]] == ["TCP"]
+
+
+def test_a_filled_list_stays_with_its_controller_though_it_is_the_whole_spec(site):
+    limits = manifest("v1", "LimitRange", "l", spec={"limits": [{"type": "Container"}]})
+    site.deploy(limits)
+    filled = {"limits": [{"type": "Container", "default": {"cpu": "2"}}]}
+    site.edit("LimitRange", "l", {"spec": filled}, "operator")
+    site.deploy(limits | {"metadata": {"name": "l", "labels": {"a": "b"}}})
+    site.plan(code=0)
+
+
 def budget(**limit):
     return manifest("policy/v1", "PodDisruptionBudget", "s", spec=limit)
 
