@@ -60,7 +60,7 @@ def row(title, write, runs):
         repo.write(name, (repo.path / name).read_text().replace(text, f"{text}1").encode())
         repo.commit()
         build = f"for f in {' '.join(folders)}; do {shlex.quote(str(find_tool('kustomize')))} build"
-        peer = f"diff <({build} ../old/$f; done) <({build} $f; done)"
+        peer = f"{build} ../old/$f; done >../a & {build} $f; done >../b; wait; diff ../a ../b"
         commands = [*COMMAND, "diff", "--base", "HEAD~"], ["bash", "-c", peer]
         turns = [[timed(command, repo.path) for command in commands] for _ in range(runs)]
     cells = (
