@@ -15,7 +15,7 @@ from core.model.config import Config, Ref, Selection
 from core.model.diff import Diff, ProjectDiff
 from core.model.errors import GitopsError, NoSuchFolder, NoSuchProject, SourceError
 from core.projects import load_config
-from core.projects.places import Place, source_place
+from core.projects.places import source_place
 from core.source import commits
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository
@@ -110,12 +110,12 @@ class _Sides:
         """The result itself, where nothing needs to be built."""
         base, was, now = str(self._base.revision), None, None
         try:
-            now = self._side(new, self._head) if new else None
+            now = Side(new, new.snapshot(self._repositories)) if new else None
         except GitopsError as error:
             return ProjectDiff(label, base=base, error=error)
         try:
             with suppress(NoSuchFolder):
-                was = self._side(old, self._base_ref) if old else None
+                was = Side(old, old.snapshot(self._repositories)) if old else None
         except GitopsError as error:
             return ProjectDiff(label, base=base, error=error, error_in_base=True)
         if was is None and now is None:
@@ -125,12 +125,6 @@ class _Sides:
         pair = Pair(was, now, base)
         return pair.unbuilt() if was and now and self._same_inputs(was, now) else pair
 
-    def _side(self, version: Version, ref: Ref | None) -> Side:
-        own = version.in_own_repository()
-        if own and _follows_the_branch(own.project.ref, self._home):
-            version = own.at(ref)
-        return Side(version, version.snapshot(self._repositories))
-
     def _same_inputs(self, old: Side, new: Side) -> bool:
         was, now = (replace(side.version.project, ref=None) for side in (old, new))
         if was != now or old.snapshot.path != new.snapshot.path:
@@ -139,17 +133,3 @@ class _Sides:
             return True
         trees = self._trees(old.snapshot.root, new.snapshot.root)
         return trees.same_inputs(now, old.snapshot, new.snapshot)
-
-
-def _follows_the_branch(ref: Ref | None, home: Place) -> bool:
-    """A project that is pinned to a tag or a commit changes only when its pin does."""
-    if ref is None or ref.kind != "any":
-        return ref is None or ref.kind == "branch"
-    assert home.repository is not None
-    if commits.SHA.fullmatch(ref.name):
-        return False
-    try:
-        home.repository.resolve(Ref(ref.name, "tag"))
-    except SourceError:
-        return True
-    return False

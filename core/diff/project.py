@@ -131,7 +131,9 @@ def _tasks(pair: Pair, old: _Outcome, new: _Outcome) -> tuple[Task, ...]:
     version, snapshot = pair.new
     origins = Origins(version.source(), snapshot, new.build, new.objects, renames_in(tasks))
     blame = sum(bool(task.changes) for task in tasks) <= MOST_BLAMED
-    return tuple(origins.added_to(task, blame=blame) for task in tasks)
+    # A chart's field is traced to its template alone, whose commit need not be the change's.
+    rendered = {key for key, each in new.objects.items() if each.manifest.release}
+    return tuple(origins.added_to(t, blame=blame and t.key not in rendered) for t in tasks)
 
 
 def _environment(side: Side, outcome: _Outcome) -> Environment:

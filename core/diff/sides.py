@@ -11,7 +11,7 @@ from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.source import Revision, Snapshot
 from core.projects import ProjectSource
 from core.projects.identity import label_of
-from core.projects.places import Locator, Place, source_place, url_of
+from core.projects.places import Locator, Place
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository
 
@@ -56,23 +56,6 @@ class Version:
     @property
     def namespace(self) -> str:
         return self.project.default_namespace or "default"
-
-    def at(self, ref: Ref | None) -> Version:
-        return replace(self, project=replace(self.project, ref=ref))
-
-    def in_own_repository(self) -> Version | None:
-        """None if its files are not in SOURCE's repository. A config may name that by its URL."""
-        place, home = self.place, source_place(self.selection, self.config.home)
-        if place.repository is None or home.repository is None:
-            return None
-        if place.repository.folder == home.repository.folder:
-            return self
-        if place.folder is None and home.folder is not None:
-            own, other = url_of(home), url_of(place)
-            if own and other and own.normalised == other.normalised:
-                folder = str(home.repository.folder / place.path)
-                return replace(self, project=replace(self.project, id=folder))
-        return None
 
     def source(self, files: FileCache | None = None) -> ProjectSource:
         return ProjectSource(self.selection, self.config, self.project, files)

@@ -23,7 +23,7 @@ class Selection:
     project: str | None = None
     name: str | None = None
     ref: str | None = None
-    keeps_refs: bool = False  # `ref` is the config's alone, and each project keeps its own
+    keeps_refs: bool = False  # `ref` does not move a pinned project, or one of another repository
     namespace: str | None = None
     context: str | None = None
     kubeconfig: str | None = None

@@ -15,6 +15,7 @@ from core.config.urls import hide_credentials, is_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.keys import dig
+from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place
 from core.projects.rules import with_approvers
@@ -45,6 +46,8 @@ def load_config(
     else:
         config = replace(_read(file, str(file), home), named_by_user=True)
     config = replace(config, home=home)
+    if selection.keeps_refs:
+        config = at_compared_revision(selection, config)
     if not (expands and _needs_expansion(selection, config)):
         return _overridden(selection, replace(config, projects=_chosen(selection, config)))
     from core.projects.expansion import expanded
