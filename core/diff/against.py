@@ -9,20 +9,19 @@ from dataclasses import replace
 from core.config.urls import hide_credentials
 from core.diff.pairing import Environment, pair_objects
 from core.diff.project import Pair, Side, compare_all
-from core.diff.sides import Repositories, Version, versions_of
+from core.diff.sides import Load, Repositories, Version, versions_of
 from core.model.config import Selection
 from core.model.diff import Diff, ProjectDiff
 from core.model.errors import GitopsError, NoSuchProject
 from core.model.keys import ObjectKey
-from core.projects import load_config
 
 
-def diff_against(selection: Selection, folder: str) -> Diff:
+def diff_against(selection: Selection, folder: str, load: Load) -> Diff:
     """`folder` is the base. If there is none of that name, it names another project of SOURCE."""
     if not folder:
         raise GitopsError("--against needs a folder")
-    new = versions_of(selection, load_config(selection))
-    old = _versions_in(replace(selection, name=None), folder)
+    new = versions_of(selection, load(selection))
+    old = _versions_in(replace(selection, name=None), folder, load)
     base, repositories = hide_credentials(folder), Repositories()
     partners = _partners(old, base, new, hide_credentials(selection.source))
     alone = [] if selection.project else [name for name in old if name not in partners.values()]
@@ -46,14 +45,14 @@ def diff_against(selection: Selection, folder: str) -> Diff:
     return Diff(compare_all([*pairs, *(work(old[name], None, name) for name in alone)]))
 
 
-def _versions_in(selection: Selection, folder: str) -> dict[str, Version]:
+def _versions_in(selection: Selection, folder: str, load: Load) -> dict[str, Version]:
     own = replace(selection, source=folder, config=None)
     tries = [] if os.path.exists(folder) else [replace(selection, project=folder)]
     for other in (*tries, own):
         with suppress(NoSuchProject):
-            return versions_of(other, load_config(other))
+            return versions_of(other, load(other))
     whole = replace(own, project=None)
-    return versions_of(whole, load_config(whole))
+    return versions_of(whole, load(whole))
 
 
 def _partners(

@@ -8,13 +8,15 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from core.diff.declared import paths_named_by
 from core.diff.inputs import Trees
+from core.diff.presence import paired, without_false_absences
 from core.diff.project import Pair, Side, compare_all
-from core.diff.sides import Repositories, Version, versions_of
+from core.diff.sides import Load, Repositories, Version, versions_of
 from core.model.config import Config, Ref, Selection
+from core.model.declared import Recipe
 from core.model.diff import Diff, ProjectDiff
-from core.model.errors import GitopsError, NoSuchFolder, NoSuchProject, SourceError
-from core.projects import load_config
+from core.model.errors import Ambiguous, GitopsError, NoSuchFolder, NoSuchProject, SourceError
 from core.projects.places import source_place
 from core.source import commits
 from core.source.checkout import Checkout
@@ -23,26 +25,29 @@ from core.source.local import LocalRepository
 FORK_POINT = "..."
 
 
-def diff_with_base(selection: Selection, base: str) -> Diff:
+def diff_with_base(selection: Selection, base: str, load: Load) -> Diff:
     """A `base` that ends in three dots means where the branch left it, as in Git."""
     if not (name := base.removesuffix(FORK_POINT)):
         raise GitopsError("--base needs a branch, tag or commit")
     selection, missing = replace(selection, keeps_refs=True), None
     try:
-        config = load_config(selection)
+        config = load(selection)
     except NoSuchProject as error:  # the branch may have removed it
         whole = Selection(selection.source, selection.config, ref=selection.ref, keeps_refs=True)
-        config, missing = replace(load_config(whole), projects=()), error
+        config, missing = replace(load(whole), projects=()), error
     sides = _Sides(selection, config, name, at_fork_point=name != base)
-    new, old = versions_of(selection, config), sides.base_versions()
+    new, old = versions_of(selection, config), sides.base_versions(load)
     if missing and not old:
         raise missing
-    if len(old) == len(new) == 1 and not any(
-        v.project.name for v in (*old.values(), *new.values())
-    ):
-        old = dict(zip(new, old.values(), strict=True))
-    work = [sides.work(label, old.get(label), new.get(label)) for label in {**new, **old}]
-    return Diff(compare_all(work), sides.notices)
+    pairs = paired(old, new)
+    results = compare_all([sides.work(label, *pairs[label]) for label in pairs])
+    is_ambiguous = any(isinstance(result.error, Ambiguous) for result in results)
+    if is_ambiguous and config.file is None and not (selection.expand or selection.project):
+        found = diff_with_base(replace(selection, expand=True), base, load)
+        notice = "SOURCE holds several projects, so they are compared as with --expand"
+        return replace(found, notices=(notice, *found.notices))
+    failed = (missing or sides).in_doubt or any(result.error for result in results)
+    return Diff(tuple(without_false_absences(results, pairs, failed)), sides.notices)
 
 
 class _Sides:
@@ -54,6 +59,7 @@ class _Sides:
         self._home = source_place(selection, config.home)
         self._head = Ref(selection.ref) if selection.ref else None
         self._trees = cache(Trees)
+        self.in_doubt = False
         self.notices: tuple[str, ...] = ()
         self._base = self._checkout_of(base, at_fork_point)
         self._base_ref = Ref(self._base.revision.commit or base)
@@ -81,7 +87,7 @@ class _Sides:
             )
         return base
 
-    def base_versions(self) -> dict[str, Version]:
+    def base_versions(self, load: Load) -> dict[str, Version]:
         """A config or values file that the user named is read from the base too, if it has it."""
         selection, config = self._selection, self._config
         values = (name for given in selection.values_files for name in given.split(","))
@@ -92,8 +98,11 @@ class _Sides:
             file = self._in_base(str(config.file))
             selection = replace(selection, source=str(config.home), config=file)
         try:
-            return versions_of(selection, load_config(selection))
-        except (NoSuchFolder, NoSuchProject):
+            return versions_of(selection, load(selection))
+        except NoSuchFolder:
+            return {}
+        except NoSuchProject as error:
+            self.in_doubt = error.in_doubt
             return {}
         except GitopsError as error:
             raise GitopsError(f"in the base, {self._base.revision}: {error}") from None
@@ -109,6 +118,9 @@ class _Sides:
     def work(self, label: str, old: Version | None, new: Version | None) -> Pair | ProjectDiff:
         """The result itself, where nothing needs to be built."""
         base, was, now = str(self._base.revision), None, None
+        if old and new and (problem := self._lasting_problem(old, new)):
+            self.notices += (f"{label} is not compared: {problem}",)
+            return ProjectDiff(label, base=base, built=False)
         try:
             now = Side(new, new.snapshot(self._repositories)) if new else None
         except GitopsError as error:
@@ -125,8 +137,28 @@ class _Sides:
         pair = Pair(was, now, base)
         return pair.unbuilt() if was and now and self._same_inputs(was, now) else pair
 
+    def _lasting_problem(self, old: Version, new: Version) -> str | None:
+        """A declaration that is not supported must not fail each diff that leaves it alone."""
+        was, now, recipe = old.project.found, new.project.found, new.project.recipe
+        if not (was and was.problem and now and recipe and recipe == old.project.recipe):
+            return None
+        if self._head is None and self._home.folder:
+            root = self._base.repository.folder
+        else:
+            root = self._repositories.checkout(self._home, self._head).root
+        inputs = paths_named_by(new.project, recipe)
+        if type(recipe) is Recipe:  # the declaration could not even be read
+            inputs.add(recipe.file)
+        with suppress(OSError, ValueError, GitopsError):
+            if self._trees(self._base.root, root).same_from(inputs):
+                return now.problem
+        return None
+
     def _same_inputs(self, old: Side, new: Side) -> bool:
-        was, now = (replace(side.version.project, ref=None) for side in (old, new))
+        was, now = (
+            replace(side.version.project, ref=None, name=None, found=None, depends_on=())
+            for side in (old, new)
+        )
         if was != now or old.snapshot.path != new.snapshot.path:
             return False
         if old.snapshot.root == new.snapshot.root:

@@ -13,6 +13,7 @@ from pathlib import Path
 from core.build.files import FileCache
 from core.build.walk import find_matches, is_kustomization, kustomization_in, shown
 from core.config.globs import Glob
+from core.diff.declared import paths_named_by
 from core.model.config import DEFAULT_GLOB, ProjectConfig
 from core.model.errors import InputError
 from core.model.keys import dig
@@ -20,6 +21,7 @@ from core.model.secrets import scalars_in
 from core.model.source import Snapshot
 
 _EVERYTHING = "."
+_IGNORED = ".sourceignore"
 _CHART_FILES = ("Chart.yaml", "requirements.yaml")
 
 
@@ -50,11 +52,15 @@ class Trees:
                 self._seen[path] = self._leads(path)
             if (further := self._seen[path]) is None:
                 return False
-            pending += further
+            # Flux leaves out what this file lists, in any folder above.
+            above = os.path.dirname(path.removesuffix(f"/{_IGNORED}"))
+            pending += [*further, os.path.join(above, _IGNORED)]
         return True
 
     def _starts(self, project: ProjectConfig, snapshot: Snapshot) -> set[str]:
         folder = snapshot.folder
+        if project.recipe:
+            return paths_named_by(project, project.recipe)
         if project.builder != "builtin":
             return {_EVERYTHING}
         is_whole = kustomization_in(folder) or (folder / "Chart.yaml").exists()
@@ -89,6 +95,8 @@ class Trees:
         if not filecmp.cmp(old, new, shallow=False):
             return None
         folder, name = os.path.split(path)
+        if name.endswith(".jsonnet") or name.startswith(".argocd-source"):  # may name any file
+            return [_EVERYTHING]
         if not (is_kustomization(name) or name in _CHART_FILES):
             return []
         return list(self._references(Path(new), folder))

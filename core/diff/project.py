@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from core.build.files import FileCache
 from core.build.sops import may_be_encrypted
+from core.diff.declared import variables_of
 from core.diff.objects import Built, objects_of
 from core.diff.origins import MOST_BLAMED, Origins
 from core.diff.pairing import Environment, pair_objects
@@ -119,12 +120,13 @@ def _tasks(pair: Pair, old: _Outcome, new: _Outcome) -> tuple[Task, ...]:
         pairs = pair_objects(_environment(pair.old, old), _environment(pair.new, new))
     else:
         pairs = {key: key for key in new.objects if key in old.objects}
+    variables = [variables_of(side.version.project) for side in (pair.old, pair.new) if side]
     tasks = compare_objects(
         old.objects,
         new.objects,
         pairs,
         Redactor.of(old.build, new.build),
-        same_ciphertext=bool(new.ciphertext) and old.ciphertext == new.ciphertext,
+        same_unknowns=old.ciphertext == new.ciphertext and variables[0] == variables[-1],
     )
     if pair.new is None:
         return tasks

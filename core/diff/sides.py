@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.build.files import FileCache
 from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.model.errors import InputError, Problem
 from core.model.source import Revision, Snapshot
 from core.projects import ProjectSource
 from core.projects.identity import label_of
 from core.projects.places import Locator, Place
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository
+
+Load = Callable[[Selection], Config]
 
 
 class Repositories:
@@ -57,10 +61,18 @@ class Version:
     def namespace(self) -> str:
         return self.project.default_namespace or "default"
 
+    @property
+    def identity(self) -> object:
+        """A declared project's label changes when a namesake turns up."""
+        found = self.project.found
+        return (found.identity, self.project.context) if found and found.identity else self.label
+
     def source(self, files: FileCache | None = None) -> ProjectSource:
         return ProjectSource(self.selection, self.config, self.project, files)
 
     def snapshot(self, repositories: Repositories) -> Snapshot:
+        if (found := self.project.found) and found.problem:
+            raise InputError([Problem(found.problem)])
         place, ref = self.place, self.project.ref
         if ref is None and place.folder is not None:
             snapshot = self.source().snapshot(with_revision=False)

@@ -25,9 +25,12 @@ def compare_objects(
     pairs: Mapping[ObjectKey, ObjectKey],
     redactor: Redactor,
     *,
-    same_ciphertext: bool,
+    same_unknowns: bool,
 ) -> tuple[Task, ...]:
-    """Masked, and in running order. `pairs` leads from new keys to old ones."""
+    """Masked, and in running order. `pairs` leads from new keys to old ones.
+
+    With `same_unknowns`, what could not be read or decrypted is the same on both sides.
+    """
     names, tasks = translations(pairs), []
     for key, after in new.items():
         task = Task(key, Action.CREATE, after.step.phase, after.step.wave, after=after.body)
@@ -38,7 +41,7 @@ def compare_objects(
             if was != key:
                 task = replace(task, notes=(Cause.PAIRED.of(was),))
             locked = [old[was].manifest.unreadable, after.manifest.unreadable]
-            if any(locked) and not (all(locked) and same_ciphertext):
+            if any(locked) and not (all(locked) and same_unknowns):
                 reason = Cause.UNREADABLE.of(locked[1] or locked[0])
                 task = replace(task, action=Action.UNKNOWN, reason=reason)
             if any(locked) and not all(locked):  # one side would show what the other encrypts

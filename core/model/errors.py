@@ -50,6 +50,8 @@ class NoSuchFolder(SourceError):
 class NoSuchProject(InputError):
     """The config has none of that name."""
 
+    in_doubt = False  # a project that cannot be built may declare it
+
 
 class ClusterError(GitopsError):
     """The cluster cannot be reached, or refused a request."""

@@ -147,9 +147,11 @@ class Expansion:
         if not _IDENTITY.fullmatch(name):
             labels = [node.found.label for node in nodes]
             hint = f"there is {some_of(labels, 12) or 'none'}; {did_you_mean(name, labels)}"
-            raise NoSuchProject(
+            error = NoSuchProject(
                 [Problem(f'no project "{hide_credentials(name)}"; {hint}'.rstrip("; "))]
             )
+            error.in_doubt = not nodes or any(node.problem for node in nodes)
+            raise error
         top = next(
             (each for each in self._config.projects if each.expand), self._config.projects[0]
         )

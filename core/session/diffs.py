@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from core.build.walk import kustomization_in
 from core.model.config import Selection
 from core.model.diff import Diff
-from core.projects import load_config
 from core.projects.places import Locator, source_place
+from core.session.placing import read_config
 from core.session.reader import Reader
 from core.source.commits import branches
 
@@ -25,19 +25,19 @@ class Diffs:
     async def with_base(self, base: str) -> Diff:
         from core.diff.base import diff_with_base
 
-        return await asyncio.to_thread(diff_with_base, self.selection, base)
+        return await asyncio.to_thread(diff_with_base, self.selection, base, read_config)
 
     async def against(self, project: str, folder: str) -> Diff:
         from core.diff.against import diff_against
 
         chosen = replace(self.selection, project=project)
-        return await asyncio.to_thread(diff_against, chosen, folder)
+        return await asyncio.to_thread(diff_against, chosen, folder, read_config)
 
     async def branches(self) -> list[str]:
         """The likeliest bases first."""
 
         def listed() -> list[str]:
-            place = source_place(self.selection, load_config(self.selection).home)
+            place = source_place(self.selection, read_config(self.selection, expands=False).home)
             return branches(place.repository.folder, _MOST_BRANCHES) if place.repository else []
 
         return sorted(await asyncio.to_thread(listed), key=lambda name: name not in _TRUNKS)

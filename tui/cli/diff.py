@@ -7,6 +7,7 @@ from argparse import Namespace
 from core.diff.against import diff_against
 from core.diff.base import diff_with_base
 from core.model.diff import ProjectDiff
+from core.session.placing import read_config
 from tui.cli import diff_text, output
 from tui.cli.parser import selection_of
 from tui.cli.task_json import task_json
@@ -15,9 +16,9 @@ from tui.cli.task_json import task_json
 def run(args: Namespace) -> int:
     selection = selection_of(args)
     if args.base is None:
-        diff = diff_against(selection, args.against)
+        diff = diff_against(selection, args.against, read_config)
     else:
-        diff = diff_with_base(selection, args.base)
+        diff = diff_with_base(selection, args.base, read_config)
     for notice in dict.fromkeys((*diff.notices, *(n for p in diff.projects for n in p.notices))):
         output.notice(f"notice: {notice}")
     for project in diff.projects:

@@ -1,0 +1,66 @@
+"""What a diff must know of the projects that Argo CD's and Flux's objects declare."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from core.model.config import ProjectConfig
+from core.model.declared import ArgoRecipe, KustomizationRecipe, Recipe, ReleaseRecipe
+
+_PATH_FIELDS = ("path", "valueFiles", "valuesFiles", "components", "libs")
+_CONTENT_FIELDS = ("values", "valuesObject", "patches", "postRenderers")
+
+
+def paths_named_by(project: ProjectConfig, recipe: Recipe) -> set[str]:
+    """From the top of the repository. Each name is tried from every folder it could start in."""
+    spec = _spec_of(recipe)
+    if "ARGOCD_APP_REVISION" in str(spec) or getattr(recipe, "copies", None):
+        return {"."}
+    named = list(_named_in(spec))
+    folders = {name for field, name in named if field == "path"}
+    if isinstance(recipe, KustomizationRecipe) or recipe.path:
+        folders.add(recipe.path)
+    elif isinstance(recipe, ReleaseRecipe) and not project.helm.chart:
+        folders.add("")
+    paths = set(folders)
+    for name in (name for field, name in named if field != "path"):
+        name = name.partition("/")[2] if name.startswith("$") and name[1:2].islower() else name
+        if "$" in name:
+            return {"."}
+        paths |= {name, *(f"{folder}/{name}" for folder in folders)}
+    return {path.lstrip("/") or "." for path in paths}
+
+
+def _spec_of(recipe: Recipe) -> Any:
+    return recipe.application if isinstance(recipe, ArgoRecipe) else getattr(recipe, "spec", None)
+
+
+def _named_in(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            if name not in _CONTENT_FIELDS:
+                yield from _named_in(item, field if field == "fileParameters" else name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _named_in(item, field)
+    elif isinstance(value, str) and field in (*_PATH_FIELDS, "fileParameters"):
+        yield field, value
+
+
+def variables_of(project: ProjectConfig) -> object:
+    """All that is filled into its objects, beside its files."""
+    return project.substitute, getattr(project.recipe, "variables", None)
+
+
+def may_be_among(project: ProjectConfig, others: Collection[ProjectConfig], failed: bool) -> bool:
+    """Whether a side that lacks the project may only have failed to build what declares it."""
+    if project.found is None or project.found.kind == "config":
+        return False
+    if not project.found.declared_in:  # a broken folder changes what is found in a layout
+        return failed
+    known = [each.found.siblings for each in others if each.found and each.found.siblings]
+    marks = project.found.declared_in.split()
+    if not (trees := [each for each in known if each.top == marks[0]]):
+        return failed
+    return any(not tree.incomplete.isdisjoint(marks) for tree in trees)
