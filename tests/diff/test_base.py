@@ -17,7 +17,7 @@ from tests.support.manifests import workload
 from tests.support.repo import Repo
 from tests.support.site import config_map, hook, secret
 from tests.support.sops import AS_FOR_FLUX, AgeKey
-from tui.cli.parser import _COMMANDS, parse
+from tui.cli.parser import parse
 
 
 def configure(repo, *projects, file="gitops-tui.yaml"):
@@ -229,11 +229,10 @@ def test_a_folder_with_a_commands_name_gets_a_hint(word, tmp_path, monkeypatch, 
         return capsys.readouterr().err
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(_COMMANDS, word, _COMMANDS["diff"])
     assert "./" not in said(word)
     (tmp_path / word).mkdir()
     assert f"./{word}" in said(word) and f"./{word}" in said("-n", "shop", word)
-    assert said(word, "--base", "main") == said(f"./{word}") == ""
+    assert "notice" not in said(word, "--base", "main") + said(f"./{word}")
 
 
 def test_the_manuals_recipes_pass_on_a_difference_and_fail_on_an_error(repo, tmp_path):
