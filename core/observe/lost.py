@@ -7,18 +7,64 @@ from collections.abc import Collection, Iterable
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
+from core.cluster.live import LiveSet
 from core.compare.managers import was_applied
+from core.desired.objects import Desired
 from core.model.discovery import Discovery
 from core.model.errors import ClusterError
 from core.model.events import Outcome
 from core.model.home import Home
 from core.model.inventory import Inventory
 from core.model.keys import Json, ObjectKey
+from core.model.kinds import uid_of
 from core.model.neighbours import Listing, Neighbours
 from core.model.resources import CONFIG_MAPS
 from core.observe.inventory_home import inventories_with_id
 from core.prune.inventory import read_inventory
 from core.records.history import read_history
+
+
+class LostObjects:
+    def __init__(
+        self, client: Client, desired: Desired, discovery: Discovery, live: LiveSet
+    ) -> None:
+        self._client, self._desired, self._discovery, self._live = client, desired, discovery, live
+        self._found: set[ObjectKey] = set()
+        self._searched = False
+
+    async def search(self, inventory: Inventory, *, everywhere: bool) -> set[ObjectKey]:
+        """Those that are new to it, for the caller to read.
+
+        The kinds in Git were listed anyway. The rest are searched once, on a sign of loss.
+        """
+        home, objects, listed = self._desired.home, self._desired.objects, inventory.entries.keys()
+        found = {key for key, live in self._live.unasked.items() if was_applied(live, home)}
+        if not self._searched and (
+            everywhere
+            or found - listed - objects.keys()
+            or any(was_applied(self._live.found(key), home) for key in objects.keys() - listed)
+        ):
+            self._searched = True
+            namespaces = {key.namespace for key in (*objects, *listed, home.inventory_key)} - {""}
+            found |= await _search_all_kinds(self._client, home, self._discovery, namespaces)
+        found -= {*objects, *self._desired.skipped, *listed, *self._found}
+        if found:
+            found -= await _listed_elsewhere(self._client, home, found)
+            self._found |= found
+        return found
+
+    def beside(self, inventory: Inventory) -> frozenset[ObjectKey]:
+        """Those that are lost now. One object can have two keys, so a known UID is not lost."""
+        live, unlisted = self._live, self._found - inventory.entries.keys()
+        known = (
+            {uid_of(live.found(key)) for key in live.objects.keys() - unlisted} if unlisted else ()
+        )
+        return frozenset(
+            key
+            for key in unlisted
+            if was_applied(body := live.found(key), self._desired.home)
+            and uid_of(body) not in known
+        )
 
 
 def is_behind(inventory: Inventory, history: Json | None) -> bool:
@@ -32,7 +78,7 @@ def is_behind(inventory: Inventory, history: Json | None) -> bool:
     return history is not None and inventory.head is None
 
 
-async def search_all_kinds(
+async def _search_all_kinds(
     client: Client, home: Home, discovery: Discovery, namespaces: Collection[str]
 ) -> set[ObjectKey]:
     """In the whole cluster; for a user who may not list that, in these namespaces."""
@@ -51,7 +97,9 @@ async def search_all_kinds(
     return {ObjectKey.of(item) for items in found for item in items if was_applied(item, home)}
 
 
-async def listed_elsewhere(client: Client, home: Home, keys: Iterable[ObjectKey]) -> set[ObjectKey]:
+async def _listed_elsewhere(
+    client: Client, home: Home, keys: Iterable[ObjectKey]
+) -> set[ObjectKey]:
     """What inventories of the same id list: one project may be synced to several namespaces."""
     try:
         heads = await inventories_with_id(client, "", home.id)

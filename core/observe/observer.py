@@ -15,10 +15,10 @@ from core.cluster.client import Client, for_each, together
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
 from core.compare.comparer import Comparer
-from core.compare.managers import was_applied
 from core.desired.charts import left_to_its_owner
 from core.desired.inputs import Inputs
-from core.desired.objects import Desired, place_objects
+from core.desired.objects import Desired
+from core.desired.placing import place_objects
 from core.desired.selection import to_compare
 from core.model.admission import Admission
 from core.model.brought import Brought
@@ -27,7 +27,7 @@ from core.model.errors import ClusterError
 from core.model.helm import HelmRecords, ReleaseName, helm_release_of
 from core.model.inventory import Inventory, Lineage, may_take
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import owner_of, uid_of
+from core.model.kinds import owner_of
 from core.model.live import Unreadable
 from core.model.neighbours import Listed, Listing
 from core.model.observed import Observed, Questions, Right
@@ -40,7 +40,7 @@ from core.observe.comparisons import Comparisons, ShowActivity
 from core.observe.dry_run import DryRuns
 from core.observe.helm_records import read_helm_records
 from core.observe.inventory_home import find_home, inventories_with_id
-from core.observe.lost import is_behind, listed_elsewhere, search_all_kinds
+from core.observe.lost import LostObjects, is_behind
 from core.observe.neighbours import list_neighbours
 from core.observe.review import read_review
 from core.prune.inventory import read_inventory
@@ -76,8 +76,7 @@ class Observer:
         self._other_projects: dict[str, Lineage] = {}
         self._referrers: dict[ObjectKey, list[Json]] = {}
         self._leaving: frozenset[ObjectKey] = frozenset()
-        self._unlisted: set[ObjectKey] = set()
-        self._searched = False
+        self._lost = LostObjects(client, desired, discovery, self.live)
         self._home_exists = True
         self._descends: bool | None = True
         self._unserved: dict[tuple[str, str], Unreadable | None] = {}
@@ -114,9 +113,9 @@ class Observer:
     ) -> Observed:
         """With `verify`, no earlier finding is trusted."""
         await self._catch_up()
-        if options.reclaim and not self._searched:
-            await self._look_for_lost(self._inventory, everywhere=True)
-        lost = self._lost()
+        if options.reclaim:
+            await self._read_objects(await self._lost.search(self._inventory, everywhere=True))
+        lost = self._lost.beside(self._inventory)
         keys = to_compare(self.desired, options, self.discovery)
         comparisons = await self.comparisons.refresh(
             keys, self._inventory.entries, verify=verify, progress=progress
@@ -218,39 +217,6 @@ class Observer:
         read = partial(read_admission, self.client, self.discovery)
         self.comparisons.use(await shared_request(("admission", self.client), read))
 
-    async def _look_for_lost(self, inventory: Inventory, *, everywhere: bool = False) -> None:
-        """The kinds in Git were listed anyway. The rest are searched on a sign of loss."""
-        home, objects = self.home, self.desired.objects
-        found = {key for key, live in self.live.unasked.items() if was_applied(live, home)}
-        unlisted = objects.keys() - inventory.entries.keys()
-        if not self._searched and (
-            everywhere
-            or found - inventory.entries.keys() - objects.keys()
-            or any(was_applied(self.live.found(key), home) for key in unlisted)
-            or is_behind(inventory, self._record(home.key("history")))
-        ):
-            self._searched = True
-            namespaces = {
-                key.namespace for key in (*objects, *inventory.entries, home.inventory_key)
-            }
-            found |= await search_all_kinds(self.client, home, self.discovery, namespaces - {""})
-        found -= {*objects, *self.desired.skipped, *inventory.entries, *self._unlisted}
-        if found:
-            found -= await listed_elsewhere(self.client, home, found)
-            await self._read_objects(found)
-            self._unlisted |= found
-
-    def _lost(self) -> frozenset[ObjectKey]:
-        unlisted = self._unlisted - self._inventory.entries.keys()
-        known = {
-            uid_of(self.live.found(k)) for k in self.live.objects if unlisted and k not in unlisted
-        }
-        return frozenset(
-            key
-            for key in unlisted
-            if was_applied(live := self.live.found(key), self.home) and uid_of(live) not in known
-        )
-
     def _record(self, key: ObjectKey) -> Json | None:
         found = self.records.objects[key]
         if isinstance(found, Unreadable):
@@ -281,7 +247,8 @@ class Observer:
         leaving = {self._identity_of(key) for key in inventory.entries.keys() - in_git} - in_git
         await together(self._read_objects(leaving), self._read_ancestry(inventory.lineage.commit))
         await self._read_referrers(leaving)
-        await self._look_for_lost(inventory)
+        in_doubt = is_behind(inventory, self._record(self.home.key("history")))
+        await self._read_objects(await self._lost.search(inventory, everywhere=in_doubt))
         if head is None:
             with contextlib.suppress(ApiError):
                 found = await self.client.get(NAMESPACES, "", self.home.namespace)

@@ -8,7 +8,8 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
-from core.desired.objects import Desired, place_objects
+from core.desired.objects import Desired
+from core.desired.placing import place_objects
 from core.model.errors import GitopsError
 from core.model.keys import Json, ObjectKey, dig
 from core.model.past_syncs import last_to_touch, one_before

@@ -6,7 +6,7 @@ from pathlib import Path
 from core.compare.comparer import Comparer
 from core.compare.fingerprint import Fingerprint
 from core.desired.inputs import Inputs
-from core.desired.objects import place_objects
+from core.desired.placing import place_objects
 from core.desired.references import needs
 from core.desired.selection import to_compare
 from core.model.build import Build, Manifest, Origin
