@@ -94,6 +94,14 @@ def without(value: Any, dropped: Json, kept: Json) -> Any:
     return value
 
 
+def spelt_out(fields: Json, value: Any) -> Json:
+    """With the keys of each map that is owned whole: another API version may own them singly."""
+    if not isinstance(value, dict):
+        return fields
+    named = fields or {f"f:{name}": {} for name in value}
+    return {name: spelt_out(node, value.get(name[2:])) for name, node in named.items()}
+
+
 def project(value: Any, fields: Json) -> Any:
     """The part of `value` that the set covers. A list is taken whole, order included."""
     if not isinstance(value, dict) or not fields:

@@ -10,7 +10,7 @@ from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.compare.comparer import Comparer, Payload, content
 from core.compare.diff import Difference, describe, differences, same
-from core.compare.field_sets import subtract, union, without
+from core.compare.field_sets import spelt_out, subtract, union, without
 from core.compare.fingerprint import Fingerprint, own_hash, whole_hash
 from core.compare.leftovers import remove_leftovers
 from core.compare.local_merge import local_merge
@@ -90,7 +90,8 @@ class UpdateTrial:
         predicted, overwritten = result, None
         if handover := self.comparer.handover(desired, live):
             were_ours = handover.ours
-            predicted = without(result, handover.ours, union((ours, handover.others)))
+            kept = union((spelt_out(ours, body), handover.others))
+            predicted = without(result, handover.ours, kept)
             if content(predicted, body) != content(result, body):
                 overwritten = predicted
                 predicted = await try_content(self.client, self.resource, live, predicted)

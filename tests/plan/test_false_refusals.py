@@ -200,6 +200,16 @@ def test_a_filled_list_stays_with_its_controller_though_it_is_the_whole_spec(sit
     site.plan(code=0)
 
 
+def test_an_object_is_adopted_in_another_api_version(site, kube):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "w"}
+    spec = {"scaleTargetRef": target, "maxReplicas": 3}
+    scaler = manifest("autoscaling/v2", "HorizontalPodAutoscaler", "h", spec=spec)
+    kube.apply(scaler, "kubectl", site.namespace)
+    site.commit(scaler | {"apiVersion": "autoscaling/v1"})
+    site.sync("--no-wait", "--inventory-policy=adopt_all")
+    site.plan(code=0)
+
+
 def budget(**limit):
     return manifest("policy/v1", "PodDisruptionBudget", "s", spec=limit)
 
