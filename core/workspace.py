@@ -20,7 +20,7 @@ from core.rollout.planning import Plans, Propose, answered, plan_all
 from core.rollout.rollout import Onlooker, Ready, Rollout
 from core.session.connections import Connections
 from core.session.diffs import Diffs
-from core.session.placing import discover_projects, placed_projects, read_config
+from core.session.placing import choices_if_ambiguous, placed_projects, read_config
 from core.session.project import Project
 from core.session.reader import Reader
 from core.sync.run import Run
@@ -59,6 +59,8 @@ class Workspace:
         self._turns: dict[Turn, Project] = {}
         self.config_error: GitopsError | None = None
         self.diffs = Diffs(selection)
+        self.choices: list[Discovered] = []  # where SOURCE is ambiguous
+        self._has_looked = False
         self._selection = selection
         self._on_change = on_change or (lambda: None)
         self._connections = Connections(selection, lend_terminal)
@@ -68,23 +70,19 @@ class Workspace:
         """Reads the config once, for a command that does one thing."""
         self.use(await asyncio.to_thread(read_config, self._selection))
 
-    @property
-    def is_ambiguous(self) -> bool:
-        """SOURCE has no config, and holds several projects."""
-        errors = (self.config_error, *(project.view.error for project in self.projects))
-        unguided = self._config is None or self._config.file is None
-        return unguided and any(isinstance(error, Ambiguous) for error in errors)
-
-    async def discover(self) -> list[Discovered]:
-        return await asyncio.to_thread(discover_projects, self._selection, thorough=False)
-
     def choose(self, found: Discovered) -> None:
-        """It and all that it declares, from the next look at the config on."""
+        """One of `choices` and all that it declares, from the next look at the config on."""
         expand = self._selection.expand or bool(found.declares)
-        self._selection, self._config = (
-            replace(self._selection, project=found.label, expand=expand),
-            None,
-        )
+        self._selection = replace(self._selection, project=found.label, expand=expand)
+        self._config, self.choices = None, []
+
+    async def _offer_choices(self) -> None:
+        """Once, at the first error: a missing cluster keeps an ambiguous SOURCE from showing."""
+        failed = self.config_error or any(project.view.error for project in self.projects)
+        if failed and not self._has_looked:
+            self._has_looked = True
+            self.choices = await asyncio.to_thread(choices_if_ambiguous, self._selection)
+            self._on_change()
 
     def use(self, config: Config) -> None:
         """A project whose settings are as before goes on undisturbed."""
@@ -160,6 +158,8 @@ class Workspace:
                 for new in (project for project in self.projects if project not in workers):
                     workers[new] = asyncio.create_task(work(new))
                 await asyncio.sleep(_RELOAD_SECONDS)
+                if watching is None:
+                    await self._offer_choices()
                 for ended in filter(asyncio.Task.done, workers.values()):
                     ended.result()
         finally:

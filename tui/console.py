@@ -96,13 +96,9 @@ class Console:
         """Brings everything up to date, ahead of a frame."""
         now = self.clock()
         self._match_projects()
-        if (
-            self.workspace
-            and self.workspace.is_ambiguous
-            and not (self.dialog or self._asked_which)
-        ):
+        if self.workspace and self.workspace.choices and not (self.dialog or self._asked_which):
             self._asked_which = True
-            self.background.start(self.ask_which_project())
+            self.dialog = project_picker(self.workspace.choices, self.workspace.choose)
         for screen in self.screens:
             screen.read(now)
             screen.status.config_error = self.workspace.config_error if self.workspace else None
@@ -114,15 +110,6 @@ class Console:
             self.message = None
         if self._leaving and not any(screen.status.running for screen in self.screens):
             self.host.leave()
-
-    async def ask_which_project(self) -> None:
-        assert self.workspace
-        self.say("Looking for projects")
-        try:
-            if found := await self.workspace.discover():
-                self.dialog = project_picker(found, self.workspace.choose)
-        except GitopsError as error:
-            self.report("No project was found", error)
 
     def _announce(self, status: ProjectStatus) -> None:
         """A run that ends or pauses is for ears and for the window's title too."""

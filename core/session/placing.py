@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from core.fleet.spread import spread
 from core.model.config import Config, ProjectConfig, Selection
-from core.projects import load_config
+from core.model.errors import Ambiguous, GitopsError
+from core.projects import ProjectSource, load_config
 
 if TYPE_CHECKING:
     from core.projects.expansion import Discovered
@@ -33,6 +35,26 @@ def discover_projects(selection: Selection, *, thorough: bool = True) -> list[Di
     selection = replace(selection, project=None)
     config = load_config(selection, expands=False)
     return Expansion(selection, config, partial(_contexts, selection)).discover(thorough=thorough)
+
+
+def choices_if_ambiguous(selection: Selection) -> list[Discovered]:
+    """Empty unless SOURCE has no config, and holds several projects."""
+    with suppress(GitopsError):
+        config = read_config(selection)
+        if config.file or selection.project:
+            return []
+        if config.has_alternatives or (not selection.expand and _is_ambiguous(selection, config)):
+            return discover_projects(selection, thorough=False)
+    return []
+
+
+def _is_ambiguous(selection: Selection, config: Config) -> bool:
+    source = ProjectSource(selection, config, config.projects[0])
+    try:
+        source.build(source.snapshot(with_revision=False))
+    except Ambiguous:
+        return True
+    return False
 
 
 def placed_projects(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:

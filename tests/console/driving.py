@@ -75,7 +75,9 @@ async def still(*projects, config_error=None, **options):
     async with running(**options) as console:
         console.state.clock = lambda: stills.NOW
         projects = projects or (() if config_error else (stills.StillProject(),))
-        console.state.workspace = SimpleNamespace(projects=projects, config_error=config_error)
+        console.state.workspace = SimpleNamespace(
+            projects=projects, config_error=config_error, choices=[]
+        )
         console.app.draw()
         yield console
 

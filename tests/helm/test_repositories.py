@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from core.model.errors import InputError
+from tests.expand import declaring
 from tests.support.charts import facts, helm, write_chart
 from tests.support.kube import wait_for
 from tests.support.projects import build, config_of
@@ -170,3 +171,34 @@ def test_a_dependency_may_not_lead_out_of_a_commit(repo, tmp_path):
     write_chart(repo, dependencies=[{"name": "lib", "repository": f"file://{tmp_path}/outside"}])
     with pytest.raises(InputError, match="the dependency lib is outside the repository"):
         build(repo.path, ref="main")
+
+
+def test_declared_charts_are_pulled_with_values_from_another_repository(
+    repo, web, registry, tmp_path
+):
+    values = Repo(tmp_path / "values")
+    values.write("db.yaml", {"size": "shared"})
+    values.commit()
+    helm("registry", "login", registry, "--plain-http", *LOGIN)
+    chart = {"repoURL": web.url, "chart": "db", "targetRevision": "1.x"}
+    chart["helm"] = {"valueFiles": ["values.yaml", "$other/db.yaml"]}
+    group, ref = "source.toolkit.fluxcd.io/v1", {"kind": "HelmRepository", "name": "web"}
+    image = {"url": f"oci://{registry}/stable/db", "ref": {"tag": "1.0.0"}}
+    from_image = declaring.release("from-image", chartRef={"kind": "OCIRepository", "name": "db"})
+    del from_image["spec"]["chart"]
+    repo.write(
+        "all.yaml",
+        [
+            declaring.application("argo", [chart, {"repoURL": values.url, "ref": "other"}]),
+            declaring.declared(group, "HelmRepository", "web", "shop", {"url": web.url}),
+            declaring.release("from-web", chart={"spec": {"chart": "db", "sourceRef": ref}}),
+            declaring.declared(group, "OCIRepository", "db", "shop", image),
+            from_image,
+        ],
+    )
+    names = ("argo", "from-web", "from-image")
+    assert [data(declaring.built(repo, name, **TRUSTED)) for name in names] == [
+        [{"version": "1.1.0", "size": "shared"}],
+        [{"version": "2.0.0", "size": "small"}],
+        [{"version": "1.0.0", "size": "small"}],
+    ]
