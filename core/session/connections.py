@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from core.cluster.client import Client
+import asyncio
+import time
+
+from core.cluster.client import Client, stop
 from core.cluster.connection import connect, unconnected
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
 from core.model.config import ProjectConfig, Selection
 from core.model.errors import ClusterError
+from core.model.keys import Json
+
+_PROBE_SHARED_SECONDS = 1.0
 
 
 class Connections:
@@ -18,6 +24,7 @@ class Connections:
         self._clients: dict[str, Client] = {}
         self._unconnected: dict[str, Client] = {}
         self._retired: list[Client] = []
+        self._probes: dict[Client, tuple[float, asyncio.Task[Json]]] = {}
         # Each project's cluster and inventory, once they are known.
         self.homes: dict[ProjectConfig, tuple[str, str, str]] = {}
 
@@ -44,6 +51,16 @@ class Connections:
                 self._unconnected[str(error)] = unconnected(error)
             return self._unconnected[str(error)]
 
+    def probe(self, client: Client, patience: float) -> asyncio.Task[Json]:
+        """Whether the server answers. Its projects share the request, so none may cancel it."""
+        began, asking = self._probes.get(client, (0.0, None))
+        if asking is None or (asking.done() and time.monotonic() > began + _PROBE_SHARED_SECONDS):
+            asking = asyncio.create_task(
+                client.transport.request("GET", "/version", urgent=patience)
+            )
+            self._probes[client] = time.monotonic(), asking
+        return asking
+
     def reconsider(self, client: Client) -> None:
         """After a failure: the user may have mended the context in the kubeconfig."""
         old = client.transport.target
@@ -53,5 +70,6 @@ class Connections:
             self._retired.append(self._clients.pop(old.context))  # a run may still hold it
 
     async def close(self) -> None:
+        await stop(asking for _, asking in self._probes.values())
         for client in (*self._clients.values(), *self._unconnected.values(), *self._retired):
             await client.transport.close()

@@ -7,7 +7,7 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from core.cluster.client import Client, stop, together
+from core.cluster.client import Client, together
 from core.cluster.errors import ApiError
 from core.desired.inputs import Inputs
 from core.model.brought import Brought
@@ -137,20 +137,16 @@ class LiveView:
             await asyncio.sleep(_PROBE_SECONDS)
 
     async def _ask_server(self, client: Client) -> None:
-        asking = asyncio.create_task(
-            client.transport.request("GET", "/version", urgent=2 * _STALE_SECONDS)
-        )
+        asking = self._reader.connections.probe(client, 2 * _STALE_SECONDS)
         try:
             await asyncio.wait([asking], timeout=_STALE_SECONDS)
             if not asking.done() and self._link is Link.LIVE:
                 self._link = Link.STALE
                 self._show_state()
-            await asking
+            await asyncio.shield(asking)
         except ApiError as error:
             if error.status >= 500:
                 raise
-        finally:
-            await stop([asking])
 
     async def _keep_planning(self) -> None:
         while True:

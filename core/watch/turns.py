@@ -72,7 +72,9 @@ class Turns:
             return State.RUNNING
         if view.error is not None or seen is None:
             return State.LEFT_OUT
-        if is_unreleased(seen, self._options):
+        if view.read_only and not seen.plan.in_sync:
+            return State.LEFT_OUT
+        if not view.read_only and is_unreleased(seen, self._options):
             if failures_of(view.history, seen.desired.content):
                 return State.FAILED
             return State.LEFT_OUT if obstacle_to(seen) else State.WAITING
