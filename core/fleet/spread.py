@@ -32,6 +32,8 @@ def spread(config: Config, known: Collection[str], flag: str | None) -> tuple[Pr
 def _contexts_of(
     project: ProjectConfig, known: Collection[str], chosen: tuple[str, ...]
 ) -> list[str | None]:
+    if project.found and project.found.no_cluster:
+        return [None]  # it is reported, unless --context chooses
     if project.context or not (project.contexts or chosen):
         return [project.context]
     if not project.contexts:

@@ -18,7 +18,7 @@ from core.model.view import Link, SyncRecord
 from core.plan.proposal import Proposal
 from core.session.project import Project
 from core.sync.run import Run
-from core.watch.released import failures_of, is_unreleased, obstacle_to
+from core.watch.released import failures_of, is_unreleased, keeps_no_records, obstacle_to
 from core.watch.turns import Turns
 
 _FIRST_BACKOFF_SECONDS = 2.0
@@ -49,6 +49,7 @@ class WatchLoop:
         self._said = ""
         self._content: str | None = None  # of the latest attempt
         self._failed = False
+        self._held = False
         self._backoff = 0.0
         self._ended = 0.0
 
@@ -71,14 +72,18 @@ class WatchLoop:
         project, plan, view = self._project, seen.plan, self._project.view
         other, unreleased = view.other_run, is_unreleased(seen, self._options)
         if unreleased and (hold := self._turns.hold_on(project)):
+            self._held = True
             return self._report(f"{plan.revision} is held: {hold.text}")
+        was_held, self._held = self._held, False
         if obstacle := obstacle_to(seen):
-            return self._report(obstacle)
+            # Those that went first may have just mended it.
+            return await self._catch_up() if was_held else self._report(obstacle)
         if other is not None and other.alive:
             return self._report(f"waiting for the {other.what} by {other.who}")
         if self._content != seen.desired.content:
             self._backoff = 0.0
         new = plan.revision.commit != plan.last_synced or seen.observed.inventory.head is None
+        new &= not keeps_no_records(seen)
         new |= unreleased and self._turns.leads(project)  # those behind it go by its records
         failures = failures_of(view.history, seen.desired.content)
         unfinished = self._failed or other is not None or (unreleased and bool(failures))

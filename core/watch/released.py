@@ -13,8 +13,15 @@ from core.model.view import SyncRecord
 from core.plan.proposal import Proposal
 
 
+def keeps_no_records(seen: Proposal) -> bool:
+    """As a project that only declares others: no sync of it writes anything."""
+    return seen.observed.inventory.head is None and not (seen.plan.tasks or seen.plan.dangers)
+
+
 def is_unreleased(seen: Proposal, options: Options) -> bool:
     """Whether no sync of this content, or of this part of it, has succeeded yet."""
+    if keeps_no_records(seen):
+        return False
     content, lineage = seen.desired.content, seen.observed.inventory.lineage
     part = selection_hash(content, options)
     return content != lineage.content and (part is None or part != lineage.selection)

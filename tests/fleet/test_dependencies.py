@@ -100,3 +100,24 @@ def test_a_crowd_of_projects_shares_its_lists_and_gets_the_same_plans(fleet, aud
         [[t["action"] for t in p["tasks"]] for p in f["projects"]] for f in (alone, plans()[0])
     ]
     assert actions[0] == actions[1]
+
+
+def test_a_watcher_follows_flux_dependencies_below_a_project_with_no_objects(fleet):
+    url, new = "https://git.example.com/team/deploy.git", f"{fleet.namespace}-new"
+    source = manifest("source.toolkit.fluxcd.io/v1", "GitRepository", "own", spec={"url": url})
+
+    def kustomization(name, **more):
+        spec = {"path": name, "sourceRef": {"kind": "GitRepository", "name": "own"}, **more}
+        return manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, spec=spec)
+
+    fleet.repo.git("remote", "add", "origin", url)
+    fleet.repo.write("base/namespace.yaml", manifest("v1", "Namespace", new))
+    fleet.repo.write("app/settings.yaml", placed(config_map("settings"), new))
+    fleet.configure({"top": {"expand": True}})
+    app = kustomization("app", dependsOn=[{"name": "base"}])
+    fleet.commit(top=[source, app, kustomization("base")])
+    with fleet.spawn("sync", "--watch", "--yes") as watcher:
+        watcher.says("[app] Done")
+    assert re.findall(r"\[(\w+)\] Done", watcher.said()) == ["base", "app"]
+    assert "refused" not in watcher.said()
+    fleet.kube.delete("v1", "Namespace", new)
