@@ -24,6 +24,7 @@ sweep: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench.cluster
+	$(BIN)/python -m tests.bench.applications
 	$(BIN)/python -m tests.bench.build
 	$(BIN)/python -m tests.bench.diff
 	$(BIN)/python -m tests.bench.console
