@@ -58,13 +58,16 @@ class Workspace:
         self.order = Order({})
         self._turns: dict[Turn, Project] = {}
         self.config_error: GitopsError | None = None
-        self.diffs = Diffs(selection)
         self.choices: list[Discovered] = []  # where SOURCE is ambiguous
         self._has_looked = False
         self._selection = selection
         self._on_change = on_change or (lambda: None)
         self._connections = Connections(selection, lend_terminal)
         self._config: Config | None = None
+
+    @property
+    def diffs(self) -> Diffs:
+        return Diffs(self._selection)
 
     async def open(self) -> None:
         """Reads the config once, for a command that does one thing."""
