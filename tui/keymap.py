@@ -15,7 +15,10 @@ from themes.settings import SettingsFile, unknown
 Keymap = Mapping[str, tuple[str, ...]]
 
 # A keys.toml may be older than these actions, and use their keys for others.
-_GIVE_WAY = ("unhealthy", "live", "plan", "unfold", "container", "wrap", "timestamps", "next_act")
+_GIVE_WAY = (
+    *("unhealthy", "live", "plan", "unfold", "container", "wrap", "timestamps", "next_act"),
+    *("approve", "compare_commit", "compare_environment"),
+)
 _SPELLINGS = {
     "space": "Space",
     "enter": "Enter",

@@ -26,9 +26,10 @@ async def test_a_binding_moves_the_key_and_its_hints():
 
 
 async def test_a_key_that_the_user_bound_before_a_new_action_took_it_stays_theirs():
-    write('[keys]\nsync = "A"\nprune = "!"\n')
+    write('[keys]\nsync = "A"\nprune = "!"\nrestart = ["D", "E", "V"]\n')
     keymap = load_keymap(DEFAULT_KEYS)
     assert (keymap["sync"], keymap["plan"], keymap["unhealthy"]) == (("A",), ("9",), ())
+    assert keymap["compare_commit"] == keymap["compare_environment"] == keymap["approve"] == ()
 
 
 @pytest.mark.parametrize(
