@@ -76,7 +76,10 @@ async def still(*projects, config_error=None, **options):
         console.state.clock = lambda: stills.NOW
         projects = projects or (() if config_error else (stills.StillProject(),))
         console.state.workspace = SimpleNamespace(
-            projects=projects, config_error=config_error, choices=[]
+            projects=projects,
+            config_error=config_error,
+            choices=[],
+            in_running_order=lambda: list(projects),
         )
         console.app.draw()
         yield console

@@ -28,6 +28,7 @@ class Scene:
     keys: str = ""
     projects: list = field(default_factory=lambda: [StillProject()])
     running: bool = False
+    awaited: str = ""  # text that arrives a moment later
     options: dict = field(default_factory=dict)
 
 
@@ -43,7 +44,11 @@ SCENES = {
     "tree": Scene("t j j"),
     "filter": Scene("space / w e b enter"),
     "waves": Scene(running=True),
-    "cause": _of("exclamation_mark", health={stills.WEB: stills.CRASHING}),
+    "cause": Scene(
+        "exclamation_mark",
+        [StillProject(view(health={stills.WEB: stills.CRASHING}))],
+        awaited="web says",
+    ),
     "hooks": Scene("3", running=True),
     "events": Scene("4"),
     "jenkins": Scene("5"),
@@ -86,4 +91,5 @@ async def staged(name, **options):
         for key in scene.keys.split():
             await console.press(key)
             await console.until(lambda: True)
+        await console.until(scene.awaited)
         yield console

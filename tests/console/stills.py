@@ -229,3 +229,6 @@ class StillProject:
 
     def outdated(self, proposal):
         return None
+
+    def overtakes(self):
+        return None

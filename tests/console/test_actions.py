@@ -27,6 +27,7 @@ LONG = Task(
     wave=2,
     changes=tuple(Change(f"data.field{n}", "old", f"new{n}") for n in range(30)),
 )
+NEEDS_GIT = ("compare_commit", "compare_environment")
 TO_LONG = "/ l o n g enter escape"
 
 
@@ -98,7 +99,7 @@ CASES = {
 
 
 def test_every_action_has_a_case():
-    needs_terminal = {"suspend", "next_act"}
+    needs_terminal = {"suspend", "next_act", *NEEDS_GIT}
     assert set(CASES) == {a.id for a in ACTIONS if a.group != "Cluster"} - needs_terminal
 
 
@@ -268,7 +269,10 @@ async def test_only_the_visible_rows_of_13000_are_drawn(monkeypatch):
 async def test_random_keys_sizes_and_views_break_nothing(seed):
     chance = random.Random(seed)
     keys = [
-        k for a in ACTIONS if a.id not in ("quit", "suspend", "refresh", "logs") for k in a.keys
+        k
+        for a in ACTIONS
+        if a.id not in ("quit", "suspend", "refresh", "approve", *NEEDS_GIT)
+        for k in a.keys
     ]
     keys = [k for k in keys if k not in "rf:"] + ["escape"] * 6 + ["backspace", "e"]
     views = [scene.projects[0].view for scene in SCENES.values()]
