@@ -76,7 +76,14 @@ def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list
             entries = [path for path in matches.jsonnet if path.parent == folder]
             found.append(Candidate("jsonnet", folder, entries, ("*.jsonnet",)))
     _label(found, top, top_name)
+    nested = {
+        above
+        for path in (*by_folder, *(p.parent for p in matches.jsonnet))
+        for above in path.parents
+    }
     for each in found:
+        if each.folder not in nested:  # it is then the very project that it is as SOURCE
+            each.paths = (DEFAULT_GLOB,)
         each.is_flux_cluster = each.folder in clusters
         below = each.folder / "templates" if each.kind == "chart" else each.folder
         each.may_declare = mentions_declarations(by_folder.get(below, []))

@@ -135,6 +135,9 @@ class ProjectSource:
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
         if (found := self._project.found) and found.identity:
             return replace(identity_of(found.identity, "", snapshot, ""), name=self.label)
+        if found and found.kind != "config" and self._project.paths != (DEFAULT_GLOB,):
+            # Without its subfolders, it would prune what the whole folder, as SOURCE, has synced.
+            snapshot = replace(snapshot, path=f"{snapshot.path}#files")
         return identity_of(self._project.name, self.label, snapshot, default_namespace)
 
     def descends_from(self, snapshot: Snapshot, ancestor_sha: str) -> bool | None:

@@ -9,6 +9,7 @@ from core.model.config import Selection
 from core.model.errors import InputError
 from core.session.placing import read_config
 from tests.expand.declaring import application, discovered, settings, source, write_chart
+from tests.support.projects import open_project
 
 
 @pytest.fixture
@@ -95,3 +96,14 @@ def test_diff_sees_a_change_that_is_only_in_a_declaration(repo, cli):
     repo.write("apps/all.yaml", application("web", source("chart", helm={"values": "a: after"})))
     done = cli("diff", repo.path, "--expand", "--base", "HEAD")
     assert done.returncode == 1 and "before" in done.stdout and "after" in done.stdout, done.stderr
+
+
+def test_a_found_folder_is_the_project_that_it_is_as_source_only_with_the_same_files(repo):
+    def identity(source, **flags):
+        project = open_project(source, **flags)
+        return project.identity(project.snapshot(), "default").id
+
+    repo.write("top/one.yaml", settings("one"))
+    repo.write("top/below/two.yaml", settings("two"))
+    assert identity(repo.path, project="top-below") == identity(repo.path / "top/below")
+    assert identity(repo.path, project="top") != identity(repo.path / "top")
