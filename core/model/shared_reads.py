@@ -32,7 +32,7 @@ _crowded: ContextVar[Collection[str]] = ContextVar("crowded", default=())
 
 
 @contextlib.contextmanager
-def sharing_reads(crowded: Collection[str]) -> Iterator[None]:
+def sharing_reads(crowded: Collection[str] = ()) -> Iterator[None]:
     """`crowded` are the contexts with so many projects that one list had better serve them all."""
     reads, contexts = _reads.set({}), _crowded.set(crowded)
     try:

@@ -12,6 +12,7 @@ from core.config.urls import hide_credentials
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.declared import Found, Recipe, Siblings
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
+from core.model.shared_reads import sharing_reads
 from core.model.text import did_you_mean, some_of
 from core.projects.candidates import Candidate, find_candidates
 from core.projects.destinations import Destinations, KubeContexts
@@ -168,6 +169,7 @@ class Expansion:
             found=Found("config", name, identity=name, notices=(f"{name} is not in Git{doubt}",)),
         )
 
+    @sharing_reads()
     def _trees(self, is_wanted: Callable[[Node], bool], *, expand_all: bool) -> list[Tree]:
         if self._config.file is None:
             return self._linked(self._from_layout(is_wanted))

@@ -11,6 +11,7 @@ from pathlib import Path
 from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import NoSuchFolder, SourceError
+from core.model.shared_reads import shared
 from core.model.source import Snapshot
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository, is_bare, work_tree_of
@@ -43,6 +44,10 @@ class Place:
 
 
 def folder_place(folder: Path) -> Place:
+    return shared(("place", folder), lambda: _folder_place(folder))
+
+
+def _folder_place(folder: Path) -> Place:
     folder = Path(os.path.realpath(folder))
     if is_bare(folder):
         return Place(RemoteRepository(local_url(folder), trusted=True))

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from core.model.directives import WAVE
-from core.model.keys import ObjectKey, annotations_of
+from core.model.keys import ObjectKey
 from core.projects.tree import Node, Tree
 
 
@@ -76,9 +75,9 @@ def _needs(tree: Tree, node: Node) -> Iterator[Node]:
         if needed not in node.lineage():
             yield from _awaited_by(needed)
     if item.key.group == "argoproj.io":
-        earlier = [each for each in parent.children if _wave(each) < _wave(node)]
-        latest = max(map(_wave, earlier), default=0)
-        yield from (each for each in earlier if _wave(each) == latest)
+        earlier = [each for each in parent.children if each.wave < node.wave]
+        latest = max((each.wave for each in earlier), default=0)
+        yield from (each for each in earlier if each.wave == latest)
 
 
 def _awaited_by(node: Node) -> Iterator[Node]:
@@ -89,12 +88,6 @@ def _awaited_by(node: Node) -> Iterator[Node]:
         if node.declaration.awaits_all or child.declaration.key[1:] in checked:
             yield child
             yield from _awaited_by(child)
-
-
-def _wave(node: Node) -> int:
-    body = node.declaration.manifest.body if node.declaration else None
-    text = str(annotations_of(body).get(WAVE, "")).strip()
-    return int(text) if text.removeprefix("-").isdecimal() and len(text) < 19 else 0
 
 
 def _check_health_checks(node: Node) -> None:

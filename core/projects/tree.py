@@ -6,6 +6,7 @@ import hashlib
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from core.build.declared.fields import Unusable
@@ -23,8 +24,9 @@ from core.model.declared import (
     Location,
     Recipe,
 )
+from core.model.directives import WAVE
 from core.model.errors import GitopsError, Problem
-from core.model.keys import ObjectKey, dig
+from core.model.keys import ObjectKey, annotations_of, dig
 from core.model.redactor import Redactor
 from core.model.source import Snapshot
 from core.projects.argo import read_application
@@ -60,6 +62,12 @@ class Node:
     @property
     def problem(self) -> str | None:
         return self.found.problem or self.built.problem
+
+    @cached_property
+    def wave(self) -> int:
+        body = self.declaration.manifest.body if self.declaration else None
+        text = str(annotations_of(body).get(WAVE, "")).strip()
+        return int(text) if text.removeprefix("-").isdecimal() and len(text) < 19 else 0
 
     def lineage(self) -> list[Node]:
         """From the top down to this one."""

@@ -26,6 +26,7 @@ _LOOK_SECONDS = 2.0
 # In one cluster. Each run renews a lock and saves its progress, which hundreds at once would
 # spend the server on. One that waits does not count, since it may be waiting for another.
 _WRITERS = 16
+_FRESH_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Rollout:
         self._states = dict.fromkeys(projects, State.WAITING)
         self._ready: dict[Turn, Ready] = {}
         self._waited: set[Turn] = set()
-        self._wrote = False
+        self._time_passed = False  # or something was written, so the first plans are old
         self._went_well = True
         self._aborted = False
         self._let_in = {min(map(order.stage_of, projects), default=0)}
@@ -164,7 +165,7 @@ class Rollout:
 
     async def _sync(self, turn: Turn) -> bool:
         project, ready = self._projects[turn], self._ready[turn]
-        is_old = self._wrote and turn in self._waited
+        is_old = self._time_passed and turn in self._waited
         approval = ready.approval
         if approval is None or (is_old and ready.flags):
             ready, is_old = await self._renewed(project, ready), False
@@ -175,10 +176,13 @@ class Rollout:
             wait=self.pace.wait or bool(self._order.behind(turn)),
             plan_again=self.pace.plan_again or is_old,
         )
-        self._wrote |= ready.writes
+        self._time_passed |= ready.writes
+        queued = time.monotonic()
         async with self._writers[turn.context]:
             if self._aborted:
                 return False
+            if time.monotonic() > queued + _FRESH_SECONDS:  # a freeze may have begun
+                pace = replace(pace, plan_again=True)
             self._runs.append(run := project.start(ready.proposal, approval, pace))
             self._onlooker.started(project, run)
             await _until_it_waits(run)
@@ -222,6 +226,7 @@ class Rollout:
     async def _stay_healthy(self, turn: Turn, until: float | None) -> None:
         """Returns once it is healthy, but not before `until`."""
         project, proposal, said = self._projects[turn], self._ready[turn].proposal, ""
+        self._time_passed = True
         deadline = project.deadline(self.pace.timeout)
         deadline = replace(deadline, at=deadline.at + max(0, (until or 0) - time.monotonic()))
         while True:
@@ -241,6 +246,7 @@ class Rollout:
     async def _pause_before(self, number: int) -> None:
         turns = self._order.in_stage(number)
         contexts = list(dict.fromkeys(turn.context for turn in turns))
+        self._time_passed = True
         if not self._any_writes(turns) or await self._onlooker.may_go_on(number + 1, contexts):
             self._let_in.add(number)
             return
