@@ -72,7 +72,7 @@ class Project:
                 self.commit(self.files)
                 self.is_refused = "refused" in step["sinks"]
                 if self.changes > 1:
-                    self.run("plan")
+                    self.plan()
                     self.run("diff", "--base", "HEAD~", "-o", "json")
             case "sync" if self.files:
                 self.commit(self.files)
@@ -87,7 +87,7 @@ class Project:
                 self.run("diff", "--ref", "HEAD~", "--base", "HEAD")
             case "break" if self.files:
                 self.commit(self.with_slips(step["slips"]))
-                if self.run("plan").out:
+                if self.plan().out:
                     self.run(*LOOKS[step["look"]])
 
     def with_slips(self, slips):
@@ -110,6 +110,15 @@ class Project:
             repo.write(name, text.encode())
         repo.commit()
         self.last = files
+
+    def plan(self):
+        saved = self.site.repo.path.parent / "plan.json"
+        result = self.run("plan", "--out", saved)
+        assert saved.exists() or result.code == 2, result.text
+        if saved.exists():
+            self.search("a saved plan", saved.read_text())
+            saved.unlink()
+        return result
 
     def run(self, *words):
         result = self.site.run(*words)
