@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint sweep bench helm-charts argo-cd recording bundle pins clean
+.PHONY: demo test test-kubernetes lint sweep bench helm-charts argo-cd recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -11,6 +11,9 @@ test: lint
 	$(BIN)/python scripts/fetch_tools.py
 	$(BIN)/python -m tests.helm.helm3
 	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+
+test-kubernetes: $(READY)
+	TEST_KUBERNETES=$(or $(VERSION),1.25) $(BIN)/pytest -q $(or $(ARGS),tests/sync tests/plan tests/prune tests/approval)
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -9,6 +9,7 @@ import sys
 
 from core.model.errors import GitopsError
 from core.tools import report_downloads_to
+from core.tools.kubernetes_versions import RELEASES
 from core.tools.programs import PACKAGES, ensure_tool
 
 
@@ -22,6 +23,8 @@ def main() -> int:
     try:
         for name in sys.argv[1:] or [name for name in PACKAGES if name != "k9s"]:
             print(ensure_tool(name, pinned=True), flush=True)
+        if not sys.argv[1:]:
+            print(ensure_tool("kube-apiserver", version=RELEASES[0]))
     except GitopsError as error:
         print(error, file=sys.stderr)
         return 2

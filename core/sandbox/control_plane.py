@@ -15,9 +15,10 @@ from typing import Any, Self
 from core.model.errors import GitopsError
 from core.sandbox import configuration
 from core.sandbox.processes import Processes
+from core.tools.kubernetes_versions import release_for
 from core.tools.programs import IMPORT_ROOT, ensure_tool
 
-_PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager")
+KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager")
 _START_SECONDS = 180
 
 
@@ -31,7 +32,8 @@ class Sandbox:
     """A real control plane in a private folder. Nothing of it outlives this process.
 
     `audit` records requests in `audit_log`. `webhooks` leaves admission webhooks on and lets the
-    API server reach loopback addresses. `pinned` ignores the programs on PATH.
+    API server reach loopback addresses. `pinned` ignores the programs on PATH, and so does a
+    `kubernetes_version`, but for etcd.
     """
 
     context = configuration.CONTEXT
@@ -44,11 +46,13 @@ class Sandbox:
         *,
         webhooks: bool = False,
         pinned: bool = False,
+        kubernetes_version: str | None = None,
     ) -> None:
         self._on_step = on_step
         self._audit = audit
         self._webhooks = webhooks
         self._pinned = pinned
+        self.release = None if kubernetes_version is None else release_for(kubernetes_version)
         self._tokens = {user: secrets.token_hex(24) for user in configuration.USERS}
         self._programs: dict[str, Path] = {}
         self._forwards: dict[str, int] = {}
@@ -98,8 +102,9 @@ class Sandbox:
     def start(self) -> Self:
         if self._started:
             raise GitopsError("the sandbox is running already")
-        for name in _PROGRAMS:
-            self._programs[name] = ensure_tool(name, pinned=self._pinned)
+        self._programs["etcd"] = ensure_tool("etcd", pinned=self._pinned)
+        for name in KUBERNETES_PROGRAMS:
+            self._programs[name] = ensure_tool(name, pinned=self._pinned, version=self.release)
         try:
             self._started = Processes()
             self._boot()

@@ -9,12 +9,13 @@ import platform
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.folders import cache_folder
 from core.model.errors import GitopsError
 from core.tools import report_download
+from core.tools.kubernetes_versions import RELEASES
 
 # `python -m` imports from its working folder, so a child never starts in the user's repository.
 IMPORT_ROOT = Path(__file__).resolve().parents[2]
@@ -33,8 +34,8 @@ class Package:
 
 PACKAGES = {
     "etcd": Package("etcd", "3.4.16"),
-    "kube-apiserver": Package("kubernetes-server", "1.34.3"),
-    "kube-controller-manager": Package("kubernetes-server", "1.34.3"),
+    "kube-apiserver": Package("kubernetes-server", RELEASES[-1]),
+    "kube-controller-manager": Package("kubernetes-server", RELEASES[-1]),
     "kubectl": Package("kubernetes-client", "1.34.3"),
     "kustomize": Package("kustomize", "5.8.1"),
     "helm": Package("kubernetes-helm", "4.2.0"),
@@ -45,14 +46,16 @@ PACKAGES = {
 }
 
 
-def ensure_tool(name: str, *, pinned: bool = False) -> Path:
-    """The program's absolute path. With `pinned`, PATH is ignored."""
+def ensure_tool(name: str, *, pinned: bool = False, version: str | None = None) -> Path:
+    """The program's absolute path. With `pinned` or a `version`, PATH is ignored."""
     if name not in PACKAGES:
         raise GitopsError(f"unknown tool {name!r}; known tools: {', '.join(PACKAGES)}")
-    if not pinned and (found := shutil.which(name) or shutil.which(name, path=BUNDLED)):
+    if not (pinned or version) and (
+        found := shutil.which(name) or shutil.which(name, path=BUNDLED)
+    ):
         return Path(found).absolute()
     try:
-        return cached_tool(name, tools_folder())
+        return cached_tool(name, tools_folder(), version)
     except OSError as error:
         raise GitopsError(f"cannot keep {name} in the cache: {error}") from error
 
@@ -62,24 +65,29 @@ def tools_folder() -> Path:
     return cache_folder() / "tools" / _CACHE_FORMAT / f"{sys.platform}-{platform.machine()}"
 
 
-def cached_path(name: str, folder: Path) -> Path:
+def _package(name: str, version: str | None) -> Package:
+    return replace(PACKAGES[name], version=version) if version else PACKAGES[name]
+
+
+def cached_path(name: str, folder: Path, version: str | None = None) -> Path:
     """Where the program is kept, whether or not it has been fetched."""
-    return folder / f"{PACKAGES[name].name}-{PACKAGES[name].version}" / "bin" / name
+    package = _package(name, version)
+    return folder / f"{package.name}-{package.version}" / "bin" / name
 
 
-def cached_tool(name: str, folder: Path) -> Path:
-    program = cached_path(name, folder)
+def cached_tool(name: str, folder: Path, version: str | None = None) -> Path:
+    program = cached_path(name, folder, version)
     if os.access(program, os.X_OK):
         return program
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        _fill(name, program.parents[1])
+        _fill(name, program.parents[1], version)
     finally:
         report_download("")
     return program
 
 
-def _fill(name: str, home: Path) -> None:
+def _fill(name: str, home: Path, version: str | None) -> None:
     with home.with_name(f"{home.name}.lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -92,18 +100,18 @@ def _fill(name: str, home: Path) -> None:
         staging = home.with_name(f"{home.name}.partial")
         shutil.rmtree(staging, ignore_errors=True)
         try:
-            _download(name, staging, lock.fileno())
+            _download(name, staging, lock.fileno(), version)
             shutil.rmtree(home, ignore_errors=True)
             (staging / "prefix").rename(home)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
 
-def _download(name: str, staging: Path, lock: int) -> None:
+def _download(name: str, staging: Path, lock: int, version: str | None) -> None:
     """In a child, which keeps rattler's threads and memory out of a long-lived console."""
-    package = PACKAGES[name]
+    package = _package(name, version)
     label = f"Downloading {package.name} {package.version}"
-    programs = [tool for tool, owner in PACKAGES.items() if owner == package]
+    programs = [tool for tool, owner in PACKAGES.items() if owner == PACKAGES[name]]
     report_download(label)
     cause = "the download was interrupted"
     arguments = [f"{package.name}=={package.version}", str(staging), *programs]
@@ -126,7 +134,8 @@ def _download(name: str, staging: Path, lock: int) -> None:
             child.kill()
             raise
     if child.returncode:
+        other_way = f"put {name} on PATH" + (" and name no version" if version else "")
         raise GitopsError(
             f"{package.name} {package.version} could not be fetched from conda-forge: {cause}\n"
-            f"Check the network, or put {name} on PATH."
+            f"Check the network, or {other_way}."
         )

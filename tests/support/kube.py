@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 import yaml
 
 from core.sandbox import configuration
-from tests.support.tools import find_tool
+from tests.support.tools import find_tool, needs_kubernetes
 
 RBAC = "rbac.authorization.k8s.io"
 PATCH_TYPES = {
@@ -82,6 +82,8 @@ class Kube:
         return json.loads(text) if "json" in response.getheader("Content-Type", "") else text
 
     def path(self, api_version, kind, name=None, namespace=None, subresource=None):
+        if kind.startswith("ValidatingAdmissionPolicy"):
+            needs_kubernetes(30, "admission policies")
         root = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
         # A new CRD takes a moment to be served.
         resource = wait_for(lambda: self._resource(root, kind), 15, f"{api_version} {kind}")

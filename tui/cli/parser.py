@@ -77,6 +77,13 @@ def _selection(parser: ArgumentParser) -> None:
 
 def _rehearsal(parser: ArgumentParser) -> None:
     parser.add_argument("--sandbox", action="store_true", help="use a throwaway cluster")
+    _kubernetes_version(parser)
+
+
+def _kubernetes_version(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--kubernetes-version", metavar="VERSION", help="the sandbox's, such as 1.30"
+    )
 
 
 def _theme(parser: ArgumentParser) -> None:
@@ -249,7 +256,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "rollback": ("sync an earlier revision", (*_PROJECT, _actions, _approval, _rollback)),
     "config": ("the config in force, defaults filled in", (*_PROJECT, _formats("yaml", "json"))),
     "jenkins": ("Jenkins health checks", (_jenkins, _selection, _formats("text", "json"))),
-    "sandbox": ("run a throwaway cluster and print its kubeconfig's path", ()),
+    "sandbox": ("run a throwaway cluster and print its kubeconfig's path", (_kubernetes_version,)),
     "completion": ("print a shell's completion script", (_completion,)),
 }
 # Scripts may still use these words as a SOURCE.
@@ -298,7 +305,12 @@ def parse(arguments: Sequence[str]) -> Namespace:
     command = words.pop(-len(rest)) if rest and rest[0] in _COMMANDS else "console"
     if command in _ONCE_FOLDERS and os.path.exists(command):
         _hint_at_folder(command, words)
-    return make_parser(command).parse_args([command, *words])
+    parser = make_parser(command)
+    args = parser.parse_args([command, *words])
+    # Whoever names a version means to rehearse, and must not reach a real cluster.
+    if not getattr(args, "sandbox", True) and args.kubernetes_version is not None:
+        parser.error("--kubernetes-version needs --sandbox")
+    return args
 
 
 def _hint_at_folder(command: str, words: list[str]) -> None:

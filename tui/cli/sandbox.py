@@ -18,16 +18,22 @@ from tui.cli.parser import selection_of
 
 
 @contextlib.contextmanager
-def running_sandbox() -> Iterator[Sandbox]:
+def running_sandbox(kubernetes_version: str | None = None) -> Iterator[Sandbox]:
+    sandbox = Sandbox(output.status, kubernetes_version=kubernetes_version)
     output.notice("starting a sandbox: a real control plane; no container runs, webhooks are inert")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    with Sandbox(output.status) as sandbox:
+    with sandbox:
         output.status("")
+        if sandbox.release:
+            output.notice(f"the sandbox runs Kubernetes {sandbox.release}")
         yield sandbox
 
 
 def run(args: Namespace) -> int:
-    with contextlib.suppress(KeyboardInterrupt), running_sandbox() as sandbox:
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        running_sandbox(args.kubernetes_version) as sandbox,
+    ):
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             signal.signal(number, signal.default_int_handler)
         output.result(str(sandbox.kubeconfig))
@@ -47,7 +53,7 @@ def rehearsal(args: Namespace) -> Iterator[None]:
 
         require_terminal()
     assumed = _assumed_namespaces(args)
-    with running_sandbox() as sandbox:
+    with running_sandbox(args.kubernetes_version) as sandbox:
         args.kubeconfig, args.context = str(sandbox.kubeconfig), sandbox.context
         for name in sorted(assumed):
             with contextlib.suppress(GitopsError):  # it exists, or the plan will say what is wrong

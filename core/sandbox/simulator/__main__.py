@@ -40,16 +40,20 @@ async def simulate(folder: Path) -> None:
     pods.collection.handle(pods.live)
     node.give_addresses(services, ingresses)
     node.settle_autoscalers(autoscalers)
-    extensions.keep_apiservices_available(apiservices, services)
     extensions.release_namespaces(namespaces)
 
     await _serve(Kubelet(pods).application(), KUBELET_SOCKET)
     await _serve(extensions.stand_in(), STAND_IN_SOCKET)
     egress = Egress(folder, settings["reach_loopback"])
     proxy = await asyncio.start_unix_server(egress.serve, configuration.EGRESS_SOCKET)
-    for step in (extensions.hold_apiservices_available, node.register_node, create_default_class):
+    steps = [node.register_node, create_default_class]
+    # Without a policy, the API server and the simulator would undo each other's writes for ever.
+    if await extensions.has_admission_policies(api):
+        steps.append(extensions.hold_apiservices_available)
+        extensions.keep_apiservices_available(apiservices, services)
+    for step in steps:
         if not await step(api):
-            sys.exit(f"the API server refused {step.__name__}; it may be older than 1.30")
+            sys.exit(f"the API server refused {step.__name__}")
     (folder / configuration.READY_FILE).touch()
 
     watched = [pods.collection, storage.claims, storage.volumes, services, namespaces]

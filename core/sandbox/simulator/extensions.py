@@ -10,6 +10,11 @@ _POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
 _POLICY = "sandbox-inert-apiservices"
 
 
+async def has_admission_policies(api: Api) -> bool:
+    """Kubernetes has them since 1.30."""
+    return await api.send("GET", _POLICIES + "ies") is not None
+
+
 async def hold_apiservices_available(api: Api) -> Object | None:
     """The API server would mark an APIService with no endpoints unavailable. Refuse that write."""
     rule = {
