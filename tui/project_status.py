@@ -75,6 +75,11 @@ class ProjectStatus:
         return run if run and run.alive else None
 
     @property
+    def awaits_signatures(self) -> bool:
+        run = self.running
+        return bool(run and self.view.request and not run.shared.steps)
+
+    @property
     def on_record(self) -> SharedRun | None:
         return self.view.other_run or self.view.last_run
 
@@ -107,6 +112,8 @@ class ProjectStatus:
         if run := self.running or (self.others_run if self.current else None):
             if run.paused:
                 return Look("!", "paused", "warning")
+            if self.awaits_signatures:
+                return Look("!", "waiting", "warning")
             doing = {"sync": "syncing", "prune": "pruning", "rollback": "rolling back"}
             return Look("~", {**doing, "restart": "restarting"}.get(run.what, "running"), "busy")
         never_configured = self.config_error and not self.view.name

@@ -71,6 +71,8 @@ async def await_signatures(
             await run.unless_stopped(until_news())
             proposal = await run.unless_stopped(replan())
             approval.require_same(proposal.plan)
+        if asked:
+            run.emit(Notice(f"signed by {', '.join(gate.signers)}"))
         return proposal
     finally:
         with contextlib.suppress(ClusterError):  # it expires by itself

@@ -25,6 +25,7 @@ def test_a_colleague_declines_and_then_signs(site, kube, terminal, tmp_path):
         ann.wait_for("y ask for approval")
         ann.send("y")
         ann.wait_for("Waiting for approval (0 of 2)")
+        ann.wait_for("WAITING FOR APPROVAL")
         bob.wait_for("asks for approval (0 of 2)")
         bob.send("V")
         bob.wait_for("y sign")

@@ -88,6 +88,8 @@ class WavesPane(TextView):
             text, role = f"{run.what} {shown.ending.outcome}", ENDINGS[shown.ending.outcome].role
         elif run.paused:
             text, role = f"paused before {run.paused}", "warning"
+        elif self.status.awaits_signatures:
+            text, role = "waiting for approval", "warning"
         elif run.current and run.what != "restart":
             steps = [t.step for t in run.steps if t.step.phase is not Phase.SYNC_FAIL]
             count = (
@@ -122,6 +124,7 @@ class WavesPane(TextView):
             if shown and task.action is Action.HOOK and task.state is TaskState.FAILED
         }
         inputs = (*(shown or [None] * 4)[:2], str(shown and shown.ending), str(logs), plan)
+        inputs += (status.awaits_signatures,)
         if not self._watch.changed(*inputs, int(status.now) * live, width):
             return
         planned = self._planned(plan, width) if plan and plan.differs and not live else []
@@ -170,6 +173,8 @@ class WavesPane(TextView):
                 lines += prose(f"{keys['sync']} syncs again, and goes on from there.", width)
         elif run.paused and shown.own:
             lines.append(hints([(keys["continue"], "review it"), (keys["abort"], "abort")], width))
+        elif self.status.awaits_signatures:
+            lines += prose("Nothing is written until enough people have signed.", width, "dim")
         elif not run.steps:
             lines += prose("Checking that the plan still holds…", width, "dim")
         about = [
