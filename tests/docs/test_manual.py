@@ -1,20 +1,16 @@
 """The manual's commands run, its links lead somewhere, and it names every flag."""
 
-import os
 import re
 import shlex
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support.cli import environment
+from tests.docs.manual import ROOT, script, shell_environment
 from tests.support.manifests import workload
 from tests.support.site import config_map
 from tui.cli.parser import make_parser, parse
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -40,20 +36,14 @@ def test_links_lead_somewhere_and_commands_parse(page):
 
 @pytest.mark.parametrize("name", ["commands.md", "migrating.md"])
 def test_the_walk_throughs_run(site, name):
-    """Each line exits 0, unless its comment says otherwise."""
     site.configure()
     site.deploy(workload("Deployment", "web", 1), config_map("settings"), config_map("legacy"))
     site.commit(workload("Deployment", "web", 2), config_map("settings"))
-    script = ["set -e"]
-    for line in "".join(blocks(ROOT / "docs" / name, "sh")).splitlines():
-        code = re.search(r"# exits (\d)", line)
-        script.append(f"code=0; {{ {line}\n}} || code=$?; test $code = {code[1] if code else 0}")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = environment({"PATH": path}, site.kubeconfig)
+    commands = "".join(blocks(ROOT / "docs" / name, "sh"))
     done = subprocess.run(
-        ["bash", "-xc", "\n".join(script)],
+        ["bash", "-exc", script(commands)],
         cwd=site.repo.path,
-        env=env,
+        env=shell_environment(site.kubeconfig),
         capture_output=True,
         text=True,
     )
