@@ -236,7 +236,7 @@ def test_a_folder_with_a_commands_name_gets_a_hint(word, tmp_path, monkeypatch, 
 
 
 def test_the_manuals_recipes_pass_on_a_difference_and_fail_on_an_error(repo, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/diff.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/pull-requests.md").read_text()
     github, gitlab = map(yaml.safe_load, re.findall(r"(?ms)^```yaml\n(.*?)^```", page))
     scripts = [github["jobs"]["diff"]["steps"][2]["run"], *gitlab["rendered-diff"]["script"]]
     script = "\n".join(scripts).replace("/tmp/", f"{tmp_path}/gitlab-")

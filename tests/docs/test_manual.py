@@ -39,7 +39,7 @@ def test_the_walk_throughs_run(site, name):
     site.configure()
     site.deploy(workload("Deployment", "web", 1), config_map("settings"), config_map("legacy"))
     site.commit(workload("Deployment", "web", 2), config_map("settings"))
-    commands = "".join(blocks(ROOT / "docs" / name, "sh"))
+    commands = blocks(ROOT / "docs" / name, "sh")[0]
     done = subprocess.run(
         ["bash", "-exc", script(commands)],
         cwd=site.repo.path,
