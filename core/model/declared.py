@@ -132,3 +132,4 @@ class ReleaseRecipe(Recipe):
     values_from: tuple[DataSource, ...] = ()  # one for each entry of `spec.valuesFrom`
     # Its Kustomization's, when its values wait for a variable that only the cluster has.
     variables: Variables | None = None
+    storage_namespace: str = ""  # where Flux keeps Helm's records of it

@@ -12,6 +12,7 @@ from core.cluster.client import Client
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
+from core.model.config import ProjectConfig
 from core.model.errors import ClusterError
 from core.model.helm import Past, ReleaseName, ReleaseRecord
 from core.model.home import Home
@@ -35,10 +36,11 @@ class ChartView:
         self,
         client: Callable[[], Client],
         home: Callable[[], Awaitable[Home]],
+        project: ProjectConfig,
         *,
         rollback: bool,
     ) -> None:
-        self.rollback = rollback
+        self.rollback, self._project = rollback, project
         self._client, self._home, self._loop = client, home, asyncio.get_running_loop()
         self.identity = cache(lambda: self._wait(lambda: cluster_identity(client())))
         self.discovery = cache(lambda: self._wait(lambda: discover(client().transport)))
@@ -78,7 +80,7 @@ class ChartView:
         own = read_releases(lineage.releases).get(release)
         if own and own.progress == "installed":
             return Past(own)
-        revision, doubt = await read_helm_revision(client, release)
+        revision, doubt = await read_helm_revision(client, self._project, release)
         if revision:
             return Past(ReleaseRecord("installed", revision))
         synced = lineage.commit or lineage.content

@@ -6,21 +6,40 @@ from collections.abc import Iterable
 
 from core.cluster.client import Client, together
 from core.cluster.errors import ApiError
+from core.model.config import ProjectConfig
+from core.model.declared import ReleaseRecipe
 from core.model.helm import FORGOTTEN_OWNER, HelmRecords, ReleaseName
 from core.model.keys import Json, ObjectKey, labels_of
 from core.model.resources import CONFIG_MAPS, SECRETS, Resource
 
 
-async def read_helm_records(client: Client, release: ReleaseName) -> HelmRecords:
-    records, doubt = await _listed(client, release, "helm")
+async def read_helm_records(
+    client: Client, project: ProjectConfig, release: ReleaseName
+) -> HelmRecords:
+    records, doubt = await _found(client, project, release, "helm")
     installed = _revision_of(records) is not None
     return HelmRecords(tuple(sorted(map(ObjectKey.of, records))) if installed else (), doubt)
 
 
-async def read_helm_revision(client: Client, release: ReleaseName) -> tuple[int | None, str | None]:
+async def read_helm_revision(
+    client: Client, project: ProjectConfig, release: ReleaseName
+) -> tuple[int | None, str | None]:
     """None if Helm has not installed it. Also why that may be wrong."""
-    records, doubt = await _listed(client, release, f"helm,{FORGOTTEN_OWNER}")
+    records, doubt = await _found(client, project, release, f"helm,{FORGOTTEN_OWNER}")
     return _revision_of(records), doubt
+
+
+async def _found(
+    client: Client, project: ProjectConfig, release: ReleaseName, owners: str
+) -> tuple[list[Json], str | None]:
+    """Helm keeps them beside the objects. Flux keeps them beside the HelmRelease, unless told."""
+    records, doubt = await _listed(client, release, owners)
+    recipe, is_own = project.recipe, release.name == project.helm.release_name
+    storage = recipe.storage_namespace if is_own and isinstance(recipe, ReleaseRecipe) else ""
+    if storage in ("", release.namespace):
+        return records, doubt
+    kept, unseen = await _listed(client, release._replace(namespace=storage), owners)
+    return (kept, unseen) if kept else (records, doubt or (None if records else unseen))
 
 
 async def _listed(

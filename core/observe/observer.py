@@ -237,7 +237,8 @@ class Observer:
         names = {helm_release_of(self.live.found(key)) for key in self.desired.objects}
         names.update(release.name for release in self.desired.inputs.build.releases)
         known = [name for name in names if name]
-        found = await for_each(known, lambda name: read_helm_records(self.client, name))
+        project = self.desired.inputs.config
+        found = await for_each(known, lambda name: read_helm_records(self.client, project, name))
         self._helm_records = dict(zip(known, found, strict=True))
 
     async def _read_inventory(self) -> None:

@@ -126,8 +126,14 @@ class FluxReader:
                 home, path = self._git(source)[0], path_in_repository(chart)
                 options = HelmOptions(name)
         item.settings["helm"] = options
+        storage = spec.get("storageNamespace") or item.key.namespace
         item.recipe = ReleaseRecipe(
-            home, path, spec=spec, values_from=values_from, variables=deferred
+            home,
+            path,
+            spec=spec,
+            values_from=values_from,
+            variables=deferred,
+            storage_namespace=storage,
         )
 
     def _with_values_deferred(self) -> tuple[Json, Variables | None]:

@@ -135,7 +135,10 @@ class Reader:
 
     def _chart_view(self, inputs: Inputs, rollback: bool) -> ChartView:
         return ChartView(
-            lambda: self.client, lambda: find_home(self.client, inputs), rollback=rollback
+            lambda: self.client,
+            lambda: find_home(self.client, inputs),
+            self.project,
+            rollback=rollback,
         )
 
     async def observe(self, inputs: Callable[[], Awaitable[Inputs]], brought: Brought) -> Observer:

@@ -1,8 +1,9 @@
 """Taking over a release that the real helm installed."""
 
+from tests.expand.declaring import release
 from tests.helm.helm3 import find_helm3
 from tests.support.charts import KEPT_PASSWORD, facts, helm, helm_hook, password, write_chart
-from tests.support.manifests import workload
+from tests.support.manifests import manifest, workload
 from tests.support.site import config_map, secret
 
 ADOPT = ("--inventory-policy", "adopt_if_no_inventory")
@@ -41,3 +42,27 @@ def test_plain_manifests_that_adopt_a_release_are_warned_too(site, neighbour):
     site.sync(*ADOPT, "--forget-helm-release")
     assert helm("uninstall", "old", site=site, check=False).returncode
     assert site.get("ConfigMap", "app")
+
+
+def test_a_flux_release_is_found_where_flux_keeps_its_records(site):
+    token = helm_hook(secret("token", password="x{{ randAlphaNum 20 }}"), "pre-install")
+    write_chart(site.repo, config_map("app"), token, folder="chart")
+    helm("install", "eu", site.repo.path / "chart", site=site)
+    storage = f"{site.namespace}-flux"
+    site.kube.apply(manifest("v1", "Namespace", storage))
+    (record,) = site.list("Secret", labels="name=eu")
+    kept = {name: record["metadata"][name] for name in ("name", "labels")}
+    place = {"metadata": kept | {"namespace": storage}}
+    site.kube.apply(record | place | {"apiVersion": "v1", "kind": "Secret"})
+    site.kube.delete("v1", "Secret", kept["name"], site.namespace)
+    declared = release("eu", storage, releaseName="eu", targetNamespace=site.namespace)
+    site.repo.write("cluster/release.yaml", declared)
+    site.repo.commit()
+    before, chosen = password(site, "token"), ("--project", "eu", "--expand", *ADOPT)
+    assert "`helm uninstall` would delete" in site.sync(*chosen).text
+    assert password(site, "token") == before
+    site.sync(*chosen, "--forget-helm-release")
+    assert (
+        site.kube.get("v1", "Secret", kept["name"], storage)["metadata"]["labels"]["owner"]
+        != "helm"
+    )
