@@ -60,6 +60,7 @@ def test_prune_command_applies_nothing(site):
     site.deploy(config_map("c", a="1"), config_map("leaves"))
     site.commit(config_map("c", a="2"), config_map("new"))
     site.run("prune", "--approve", site.plan("--prune-only")["digest"]).expect(0)
+    assert "Nothing to prune" in site.run("plan", "--prune-only").expect(0).out
     assert site.actions() == {"ConfigMap/c": "update", "ConfigMap/new": "create"}
 
 

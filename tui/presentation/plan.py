@@ -53,6 +53,8 @@ def counts(plan: Plan) -> Line:
 
 
 def summary(plan: Plan) -> str:
+    if plan.options.prune_only and plan.in_sync and not plan.tasks:
+        return "Nothing to prune"  # it has not looked at whether the rest is in sync
     every = plain(joined((amount(*each) for each in _tally(plan)), ", "))
     return f"{sync_state(plan).word.capitalize()}: {every or 'no objects'}"
 
