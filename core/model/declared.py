@@ -53,6 +53,7 @@ class Found:
     obstacles: tuple[str, ...] = ()  # why it can be planned, but not synced
     notices: tuple[str, ...] = ()
     siblings: Siblings | None = None  # on the one project in each cluster that looks for them
+    other_branches: tuple[str, ...] = ()  # it names these, and is built from the files at hand
 
 
 class Location(NamedTuple):

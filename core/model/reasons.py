@@ -129,6 +129,7 @@ class Cause(StrEnum):
     MASS_PRUNE = "mass_prune", "it prunes {0} of the project's {1} objects"
     OTHER_ORIGIN = "other_origin", "the project was last synced from {0}, not from {1}"
     OTHER_PATH = "other_path", 'the project was last synced from the path "{0}", not from "{1}"'
+    OTHER_BRANCH = "other_branch", "it is declared at the branch {0}, and these are other files"
     STALE_CLONE = (
         "stale_clone",
         "{0} does not descend from {1}, the last one synced: is this clone stale?",

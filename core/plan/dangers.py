@@ -36,6 +36,8 @@ def find_dangers(
         dangers.append(Cause.OTHER_ORIGIN.of(*origins))
     elif lineage.path is not None and lineage.path != identity.path:
         dangers.append(Cause.OTHER_PATH.of(lineage.path or ".", identity.path or "."))
+    if found := inputs.config.found:
+        dangers += map(Cause.OTHER_BRANCH.of, found.other_branches)
     if lineage.commit and descends is not True:
         revision, last = inputs.snapshot.revision, lineage.commit[:7]
         if descends is None:

@@ -70,6 +70,7 @@ def _location(app: Declaration, source: Json, repositories: Repositories) -> Loc
         return None
     location = repositories.locate(url, revision)
     app.notices += repositories.notices(location, revision)
+    app.other_branches += repositories.other_branches(location, revision)
     return location
 
 

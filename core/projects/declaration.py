@@ -26,6 +26,7 @@ class Declaration:
     sync_options: tuple[str, ...] = ()
     obstacles: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    other_branches: list[str] = field(default_factory=list)
     needs: list[ObjectKey] = field(default_factory=list)
     awaits_all: bool = False  # it is ready only when all that it declares is
     awaits: list[ObjectKey] = field(default_factory=list)

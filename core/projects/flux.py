@@ -228,6 +228,7 @@ class FluxReader:
         url = None if is_own else required(spec, "url")
         location = self.repositories.locate(url, revision, is_branch=is_branch)
         self.item.notices += self.repositories.notices(location, revision)
+        self.item.other_branches += self.repositories.other_branches(location, revision)
         return location, spec.get("ignore", "")
 
     def _copies(self, artifact: Reference) -> tuple[Copy, ...]:

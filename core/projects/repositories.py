@@ -16,6 +16,7 @@ from core.projects.places import Place, url_of
 from core.source import commits, git
 from core.source.local import LocalRepository
 
+_TRUNKS = ("main", "master")
 _SHA = re.compile(r"[0-9a-f]{7,64}")
 _RANGE = re.compile(r"[*<>^~| ]|\.x\b")
 
@@ -77,7 +78,7 @@ class Repositories:
     def _ask_whether_branch(self, name: str) -> bool:
         """What this clone does not know may be a tag, and so is not taken for the checkout."""
         repository = self._place.repository
-        if name in ("main", "master"):
+        if name in _TRUNKS:
             return True
         if repository is None or _SHA.fullmatch(name):
             return False
@@ -96,3 +97,16 @@ class Repositories:
         if (at_hand := self.branch_at_hand) in (None, revision):
             return []
         return [f"the branch {revision} is declared, and the checkout at hand ({at_hand}) is used"]
+
+    def other_branches(self, location: Location, revision: str) -> list[str]:
+        """With a branch for each environment, the files at hand are another environment's."""
+        name, repository = revision.removeprefix("refs/heads/"), self._place.repository
+        if location != Location() or name in ("", "HEAD", *_TRUNKS, self.branch_at_hand):
+            return []
+        if repository is None:
+            return []
+        with suppress(SourceError):
+            declared = repository.resolve(Ref(name, "branch")).commit
+            if declared == repository.resolve(self._ref).commit:  # a detached checkout, as in CI
+                return []
+        return [name]

@@ -173,7 +173,13 @@ class Tree:
     def _read(self, parent: Node, blank: Declaration) -> tuple[Declaration, str | None, bool]:
         """The declaration filled in, its problem, and whether it had better wait."""
         item = replace(
-            blank, settings={}, obstacles=[*blank.obstacles], notices=[], needs=[], awaits=[]
+            blank,
+            settings={},
+            obstacles=[*blank.obstacles],
+            notices=[],
+            other_branches=[],
+            needs=[],
+            awaits=[],
         )
         context, recipe = item.destination.context, parent.project.recipe
         try:
@@ -281,6 +287,7 @@ class Tree:
             item.destination.unknown,
             tuple(dict.fromkeys(item.obstacles)),
             tuple(dict.fromkeys(item.notices)),
+            other_branches=tuple(dict.fromkeys(item.other_branches)),
         )
         parent.children.append(node := Node(project, found, parent, item))
         self.declared.setdefault(place, node)

@@ -50,6 +50,22 @@ def test_applications_sync_and_one_that_leaves_git_goes_only_by_a_plan(site):
     assert "has left Git" not in site.run("plan", "--expand").err
 
 
+def test_one_environments_branch_is_not_synced_from_anothers(site):
+    repo, here = site.repo, {"name": "in-cluster", "namespace": site.namespace}
+    web = application("web", source("web", targetRevision="prod"), destination=here)
+    repo.write("apps/all.yaml", web)
+    repo.write("web/one.yaml", settings("one", key="prod"))
+    repo.commit()
+    repo.git("branch", "prod")
+    repo.write("web/one.yaml", settings("one", key="staging"))
+    repo.commit()
+    assert "declared at the branch prod" in site.sync("--project", "web", code=1).err
+    assert site.get("ConfigMap", "one") is None
+    repo.git("checkout", "-q", "--detach", "prod")
+    site.sync("--project", "web")
+    assert site.get("ConfigMap", "one")["data"] == {"key": "prod"}
+
+
 def test_flux_objects_sync_with_variables_from_the_cluster(site):
     repo, namespace = site.repo, site.namespace
     write_chart(repo)
