@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core.build.builders import BuildRequest, Target, builder_named
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, problems_of
@@ -21,12 +22,14 @@ from core.build.walk import (
 from core.config.globs import Glob
 from core.model.build import Build, Manifest, Origin
 from core.model.config import DEFAULT_GLOB, HelmOptions, JsonnetOptions
-from core.model.declared import Recipe, Variables, is_declaration
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.secrets import secret_values
 from core.model.source import Snapshot
 from core.model.text import counted, some_of
+
+if TYPE_CHECKING:
+    from core.model.declared import Recipe
 
 
 def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
@@ -42,6 +45,7 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     build = _joined(parts, [*(project.found.notices if project.found else ()), *notices])
     if project.substitute and not project.recipe:
         from core.build.declared.variables import with_variables
+        from core.model.declared import Variables
 
         build = with_variables(build, Variables(given=project.substitute), request)
     build = _without_local_config(build)
@@ -92,6 +96,7 @@ def _build_recipe(request: BuildRequest, recipe: Recipe, problems: list[Problem]
 
 def _declarations_apart(build: Build) -> Build:
     """One that has no valid name stays, for the checks to report."""
+    from core.model.declared import is_declaration
 
     def declares(body: Json) -> bool:
         identity = (body.get("apiVersion"), body.get("kind"), dig(body, "metadata", "name"))

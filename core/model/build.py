@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from core.model.generated import Generated
-from core.model.helm import ClusterView, Release
 from core.model.keys import FieldPath, Json
+
+if TYPE_CHECKING:
+    from core.model.generated import Generated
+    from core.model.helm import ClusterView, Release
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from core.model.declared import Found, Recipe
-from core.model.gate import Window
 from core.model.keys import Json
+
+if TYPE_CHECKING:
+    from core.model.declared import Found, Recipe
+    from core.model.gate import Window
 
 DEFAULT_GLOB = "**/*.{yaml,yml,json}"
 INVENTORY_POLICIES = ("must_match", "adopt_if_no_inventory", "adopt_all")

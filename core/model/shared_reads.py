@@ -6,7 +6,6 @@ so it checks its plan against reads of its own.
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import threading
 import time
@@ -62,6 +61,8 @@ async def shared_request(
     key: Hashable, read: Callable[[], Awaitable[Result]], seconds: float = _FRESH_SECONDS
 ) -> Result:
     """A failure is shared too, so a cluster that is down is waited for once."""
+    import asyncio  # slow to import, and `build` needs none
+
     if (reads := _reads.get()) is None:
         return await read()
     known = reads.setdefault(key, _Read())

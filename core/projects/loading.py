@@ -18,7 +18,6 @@ from core.model.keys import dig
 from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place
-from core.projects.rules import with_approvers
 from core.source.local import work_tree_of
 
 CONFIG_NAMES = ("gitops-tui.yaml", "gitops-tui.yml")
@@ -186,6 +185,8 @@ def _found_in(folder: Path, shown_as: str | None) -> Config | None:
 
 
 def _read(file: Path, shown_as: str, home: Path | None) -> Config:
+    from core.projects.rules import with_approvers  # most builds have no config
+
     config = _parse(FileCache().read_text(file, shown_as), shown_as)
     ids = {p.id for p in config.projects if p.id and not is_url(p.id) and not names_a_path(p.id)}
     folder_ids = frozenset(id_ for id_ in ids if home and os.path.isdir(home / id_))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core.build.builders import BuildRequest
 from core.build.files import FileCache, signature
@@ -16,7 +17,6 @@ from core.config.globs import Glob
 from core.model.build import Build
 from core.model.config import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, InputError, Problem, SourceError
-from core.model.helm import ClusterView
 from core.model.shared_reads import shared
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
 from core.model.text import some_of
@@ -27,6 +27,9 @@ from core.projects.remote_bases import RemoteBases
 from core.source import commits, trees
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository, Status
+
+if TYPE_CHECKING:
+    from core.model.helm import ClusterView
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
 

@@ -6,15 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from core.build.files import FileCache
 from core.model.build import Build, Manifest
 from core.model.config import ProjectConfig
 from core.model.errors import Problem
-from core.model.helm import ClusterView
 from core.model.source import Snapshot
 from core.source.trust import Trust
+
+if TYPE_CHECKING:
+    from core.model.helm import ClusterView
 
 BuilderName = Literal["plain", "kustomize", "helm", "jsonnet"]
 

@@ -1,0 +1,17 @@
+"""What a command does not need, it does not import."""
+
+import subprocess
+import sys
+
+from tests.support.site import config_map
+
+SLOW = {"asyncio", "aiohttp", "git", "kubernetes", "textual", "deepdiff", "core.model.plan"}
+
+
+def test_a_build_imports_nothing_that_a_cluster_or_a_screen_needs(repo):
+    repo.write("one.yaml", config_map("one"))
+    repo.write("kustomization.yaml", {"resources": ["one.yaml"]})
+    command = [sys.executable, "-X", "importtime", "-m", "tui.cli.main", "build", repo.path]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "yaml" in imported and imported & SLOW == set()
