@@ -10,6 +10,7 @@ import yaml
 from tests.support.manifests import manifest, workload
 from tests.support.policy import in_force, policy
 from tests.support.site import annotated, config_map
+from tests.support.tools import needs_kubernetes
 from tests.support.webhook import webhook
 
 POD = "spec.template.spec"
@@ -178,6 +179,7 @@ class TestTheServersWord:
         assert f"the server warns: {warning}" in site.run("plan").out
 
     def test_a_deprecated_api_is_named_in_every_plan(self, site):
+        needs_kubernetes(33, "the deprecation of Endpoints")
         site.deploy(manifest("v1", "Endpoints", "e"))
         assert "deprecated" in site.tasks(code=0)["Endpoints/e"]["warnings"][0]
 

@@ -1,4 +1,4 @@
-"""--kubernetes-version, and a short run on the oldest version."""
+"""--kubernetes-version."""
 
 import pytest
 

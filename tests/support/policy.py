@@ -3,12 +3,14 @@
 import contextlib
 
 from tests.support.manifests import manifest
+from tests.support.tools import needs_kubernetes
 
 API = "admissionregistration.k8s.io/v1"
 
 
 def policy(namespace, resource, expression, operations=("CREATE", "UPDATE")):
     """The policy and its binding."""
+    needs_kubernetes(30, "admission policies")
     rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": list(operations)}
     constraints = {
         "resourceRules": [rule | {"resources": [resource]}],
