@@ -77,6 +77,8 @@ class Applier:
             await self._start_reading(task.key, resource)
         if task.action is Action.REPLACE:
             await self._make_room(task, resource, comparison, deadline, say)
+            # A quota, a port or an address is given back a moment after its holder is gone.
+            comparison = replace(comparison, checked=False)
         warnings: list[str] = []
         if created := task.action in (Action.CREATE, Action.REPLACE):
             body, result = desired.body, await self.create(desired, resource, comparison, warnings)

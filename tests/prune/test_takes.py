@@ -1,10 +1,13 @@
 """What goes with a prune or a replacement, on a real API server."""
 
 import pytest
+from aiohttp import web
 
+from tests.support.fault_proxy import first, is_write
 from tests.support.manifests import job, manifest, pod, workload
 from tests.support.policy import in_force, policy
 from tests.support.site import annotated, config_map, definition, placed, secret
+from tests.support.tools import needs_kubernetes
 
 STAYS, OWNER = config_map("stays"), config_map("owner")
 DANGEROUS, REPLACE = "--allow-dangerous", "--allow-replace"
@@ -109,6 +112,7 @@ def database(size, app="db"):
 
 
 def test_a_stateful_set_is_replaced_around_its_pods_and_claims(site):
+    needs_kubernetes(27, "a retention policy for claims")
     site.deploy(database("1Gi"))
     places = (("Pod", "db-0"), ("PersistentVolumeClaim", "d-db-0"), ("StatefulSet", "db"))
     before = [site.uid(*place) for place in places]
@@ -152,6 +156,19 @@ def test_the_old_objects_own_quota_does_not_refuse_its_successor(site, kube):
     kube.wait_for(lambda: site.get("ResourceQuota", "q")["status"].get("used"))
     site.commit(task_job("example.invalid/a:2"))
     site.sync(REPLACE)
+    assert site.actions(code=0) == {}
+
+
+def test_a_successor_waits_for_the_quota_to_notice_the_delete(site, proxy):
+    def is_creation(request):
+        return request.method == "PATCH" and "/jobs/" in request.path and is_write(request)
+
+    site.deploy(task_job("example.invalid/a:1"))
+    site.commit(task_job("example.invalid/a:2"))
+    refusal = {"kind": "Status", "code": 403, "message": "exceeded quota: q"}
+    proxy.rule = first(1, web.json_response(refusal, status=403), is_creation)
+    site.sync(REPLACE, kubeconfig=proxy.kubeconfig)
+    assert proxy.faults[403] == 1
     assert site.actions(code=0) == {}
 
 
