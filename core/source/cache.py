@@ -22,6 +22,7 @@ LIMIT_VARIABLE = "GITOPS_TUI_CACHE_MIB"
 DEFAULT_LIMIT_MIB = 2048
 # Another console may be building from what it used a moment ago.
 RECENT_SECONDS = 300
+_SEAL = ".seal"
 _SIZES = "sizes-v1"
 _ENTRY = re.compile("[0-9a-f]{32,64}")
 _LOCK_DEADLINE = 660.0  # longer than a fetch may take
@@ -50,21 +51,40 @@ def locked(area: str, name: str) -> Iterator[Path]:
 
 
 def cached_folder(area: str, key: str, fill: Callable[[Path], None]) -> Path:
-    """The folder kept for `key`. If there is none, `fill` is given an empty one to make it from."""
+    """The folder kept for `key`. If none is whole, `fill` is given an empty one to make it from."""
     name = hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
     with locked(area, name) as folder:
         entry, draft = folder / name, folder / f"{name}.draft"
-        is_new = not entry.is_dir()
+        is_new = not _is_whole(entry)
         if is_new:
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             try:
                 fill(draft)
+                (draft / _SEAL).write_bytes(_hash_of_files(draft))
+                discard(entry)
                 draft.rename(entry)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
         note_use(entry, grew=is_new)
     return entry
+
+
+def _is_whole(entry: Path) -> bool:
+    """A template that went missing from a chart would be pruned from the cluster."""
+    with suppress(OSError):
+        return (entry / _SEAL).read_bytes() == _hash_of_files(entry)
+    return False
+
+
+def _hash_of_files(folder: Path) -> bytes:
+    """Of content alone, so that a cache can be copied to a bastion that cannot pull."""
+    digest = hashlib.sha256()
+    for file in sorted(folder.rglob("*")):
+        if file.is_file() and file != folder / _SEAL:
+            digest.update(os.fsencode(file.relative_to(folder)) + b"\0")
+            digest.update(hashlib.sha256(file.read_bytes()).digest())
+    return digest.hexdigest().encode()
 
 
 def note_use(entry: Path, *, grew: bool = False) -> None:

@@ -3,6 +3,8 @@
 import base64
 import functools
 import http.server
+import random
+import re
 import shutil
 import socket
 import subprocess
@@ -11,12 +13,14 @@ import threading
 import pytest
 import yaml
 
+from core.folders import cache_folder
 from core.model.errors import InputError
 from tests.expand import declaring
 from tests.support.charts import facts, helm, write_chart
 from tests.support.kube import wait_for
 from tests.support.projects import build, config_of
 from tests.support.repo import Repo
+from tests.support.site import config_map
 
 USER, PASSWORD = "reader", "s3cret-login"
 BCRYPTED = "$2b$04$CsdEPlXH5HYBAngpI6zeJeVAzc4jMU0cdyWd/xGetWhSgAm6wO.TC"
@@ -121,6 +125,41 @@ def test_an_http_chart_with_helms_login_is_pulled_once(repo, web):
     first = data(build(repo.path, **TRUSTED))
     shutil.rmtree(web.folder)
     assert data(build(repo.path, **TRUSTED)) == first == [{"version": "1.0.0", "size": "small"}]
+
+
+def test_a_cold_a_warm_and_a_damaged_cache_give_one_plan(site, web):
+    projects = [
+        {"name": "git", "id": site.repo.url, "paths": [{"glob": "app/*.yaml"}]},
+        {"name": "chart", "helm": {"chart": "db", "repository": web.url, "version": "1.0.0"}},
+    ]
+    for name in "abc":
+        site.repo.write(f"app/{name}.yaml", config_map(name))
+    site.repo.write("gitops-tui.yaml", config_of(*projects))
+    site.repo.commit()
+    flags = ("--trust-host", "127.0.0.1")
+    site.sync(*flags)
+
+    def plan():
+        return site.run("plan", "-o", "json", *flags).expect(0).out
+
+    def cached():
+        files = sorted(each for each in cache_folder().rglob("*") if each.is_file())
+        return [file for file in files if "tools" not in file.relative_to(cache_folder()).parts]
+
+    warm, dice = plan(), random.Random(7)
+    shutil.rmtree(cache_folder())
+    assert plan() == warm
+    for turn in range(6):
+        manifests = [file for file in cached() if re.fullmatch(r"[abc0]\.yaml", file.name)]
+        assert len(manifests) == 4
+        for file in {*dice.sample(cached(), 4), manifests[turn % 4]}:
+            content = file.read_bytes()
+            file.unlink()
+            if (
+                left := dice.choice([None, content[: len(content) // 2], b"#" * len(content)])
+            ) is not None:
+                file.write_bytes(left)
+        assert plan() == warm
 
 
 @pytest.mark.parametrize(

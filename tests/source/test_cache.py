@@ -13,7 +13,9 @@ MIB = 1 << 20
 
 
 def chart(key):
-    return cache.cached_folder(cache.CHARTS, key, lambda d: (d / "f").write_bytes(os.urandom(MIB)))
+    return cache.cached_folder(
+        cache.CHARTS, key, lambda d: (d / "f").write_bytes(os.urandom(MIB - 64))
+    )  # and its seal
 
 
 def age(entries, seconds):
@@ -59,7 +61,7 @@ def test_repositories_and_their_commits_count(repo):
 def test_a_failed_fill_leaves_nothing():
     with pytest.raises(ZeroDivisionError):
         cache.cached_folder(cache.CHARTS, "a", lambda draft: (draft / "half").touch() or 1 / 0)
-    assert os.listdir(chart("a")) == ["f"]
+    assert sorted(os.listdir(chart("a"))) == [".seal", "f"]
 
 
 def test_a_limit_that_is_no_number(monkeypatch):
