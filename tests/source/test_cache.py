@@ -13,9 +13,8 @@ MIB = 1 << 20
 
 
 def chart(key):
-    return cache.cached_folder(
-        cache.CHARTS, key, lambda d: (d / "f").write_bytes(os.urandom(MIB - 64))
-    )  # and its seal
+    content = os.urandom(MIB * 9 // 10)
+    return cache.cached_folder(cache.CHARTS, key, lambda d: (d / "f").write_bytes(content))
 
 
 def age(entries, seconds):
