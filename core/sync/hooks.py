@@ -109,6 +109,7 @@ class Hooks:
             name = f"{name[: 63 - len(suffix)]}{suffix}"
         body = named(desired.body, name)
         body["metadata"]["annotations"] = annotations_of(body) | {RUN_ANNOTATION: mark}
+        checked = task.server_checked
         for _ in range(CONFLICT_TRIES):
             live = await self._client.get(resource, task.key.namespace, name)
             if live is not None and annotations_of(live).get(RUN_ANNOTATION) == mark:
@@ -121,10 +122,10 @@ class Hooks:
                 raise RunFailed("somebody else created it after the plan was made; plan again")
             if live is not None and (desired.is_recreated_each_run or is_terminating(live)):
                 await self._remove_earlier(resource, live, deadline, say)
-                live = None
+                live, checked = None, False  # its quota is given back a moment later
             try:
                 sent = only_if_absent(body) if live is None else body
-                return await self._applier.send(resource, sent, checked=task.server_checked)
+                return await self._applier.send(resource, sent, checked=checked)
             except ApiError as error:
                 if error.status != 409:
                     raise

@@ -159,17 +159,19 @@ def test_the_old_objects_own_quota_does_not_refuse_its_successor(site, kube):
     assert site.actions(code=0) == {}
 
 
-def test_a_successor_waits_for_the_quota_to_notice_the_delete(site, proxy):
+@pytest.mark.parametrize("argo", [{}, {"hook": "PreSync"}], ids=["replaced", "hook"])
+def test_a_successor_waits_for_the_quota_to_notice_the_delete(site, proxy, argo):
     def is_creation(request):
         return request.method == "PATCH" and "/jobs/" in request.path and is_write(request)
 
-    site.deploy(task_job("example.invalid/a:1"))
-    site.commit(task_job("example.invalid/a:2"))
+    site.deploy(config_map("c", v="1"), annotated(task_job("example.invalid/a:1"), **argo))
+    site.commit(config_map("c", v="2"), annotated(task_job("example.invalid/a:2"), **argo))
     refusal = {"kind": "Status", "code": 403, "message": "exceeded quota: q"}
     proxy.rule = first(1, web.json_response(refusal, status=403), is_creation)
     site.sync(REPLACE, kubeconfig=proxy.kubeconfig)
     assert proxy.faults[403] == 1
-    assert site.actions(code=0) == {}
+    (container,) = site.get("Job", "task")["spec"]["template"]["spec"]["containers"]
+    assert container["image"] == "example.invalid/a:2"
 
 
 class TestLostInventory:

@@ -12,6 +12,7 @@ import pytest
 from core.sandbox.certificates import Authority
 from tests.support.kube import ApiError
 from tests.support.manifests import manifest
+from tests.support.tools import needs_kubernetes
 
 APISERVICE = ("apiregistration.k8s.io/v1", "APIService")
 CRD = ("apiextensions.k8s.io/v1", "CustomResourceDefinition")
@@ -109,6 +110,7 @@ def test_a_conversion_webhook_with_no_service_holds_no_namespace(kube, namespace
 
 
 def test_an_apiservice_is_available_and_discovered(kube, namespace, install, untouched_port):
+    needs_kubernetes(30, "admission policies")
     group = "metrics.inert.example.com"
     service = {"namespace": namespace, "name": "backend", "port": untouched_port}
     body = apiservice(group, service, insecureSkipTLSVerify=True)
@@ -123,6 +125,7 @@ def test_an_apiservice_is_available_and_discovered(kube, namespace, install, unt
 def test_an_undiscoverable_apiservice_holds_no_namespace(
     kube, namespace, install, untouched_port, tmp_path
 ):
+    needs_kubernetes(30, "admission policies")
     Authority.create(tmp_path)
     foreign = base64.b64encode((tmp_path / "ca.crt").read_bytes()).decode()
     group = "foreign.inert.example.com"
