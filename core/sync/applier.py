@@ -34,6 +34,7 @@ CONFLICT_TRIES = 8
 _MUST_NOT_EXIST = "1"
 _NEW_KIND_SECONDS = 30.0
 _CATCH_UP_SECONDS = 10.0
+_QUOTA_RECOUNT_SECONDS = 330.0  # Kubernetes counts anew every five minutes
 _MAY_CATCH_UP = re.compile(
     r"not found|could not find|not declared in schema|calling webhook|denied|quota"
     r"|already allocated|violates PodSecurity|usage per|ratio per"
@@ -81,7 +82,11 @@ class Applier:
             comparison = replace(comparison, checked=False)
         warnings: list[str] = []
         if created := task.action in (Action.CREATE, Action.REPLACE):
-            body, result = desired.body, await self.create(desired, resource, comparison, warnings)
+            patience = deadline.left if task.action is Action.REPLACE else 0
+            result = await self._create_in_quota(
+                desired, resource, comparison, warnings, patience, say
+            )
+            body = desired.body
         else:
             body, result = await self._update(desired, resource, comparison, warnings)
             self._waits.health.note_write(comparison.live or result, result)
@@ -92,6 +97,25 @@ class Applier:
             desired, body, result, as_new=as_new
         )
         return [warning for warning in warnings if warning not in comparison.warnings]
+
+    async def _create_in_quota(
+        self,
+        desired: DesiredObject,
+        resource: Resource,
+        comparison: Comparison,
+        warnings: list[str],
+        patience: float,
+        say: Say,
+    ) -> Json:
+        """A replaced object is gone by now, and a busy controller may still count it."""
+        give_up = time.monotonic() + min(patience, _QUOTA_RECOUNT_SECONDS)
+        while True:
+            try:
+                return await self.create(desired, resource, comparison, warnings)
+            except ApiError as error:
+                if "exceeded quota" not in error.unmasked or time.monotonic() >= give_up:
+                    raise
+            say("its quota still counts the one that was deleted")
 
     async def _start_reading(self, key: ObjectKey, resource: Resource) -> None:
         """A kind that is new could not be read while planning. One list serves all its objects."""
