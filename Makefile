@@ -23,7 +23,7 @@ lint: $(READY)
 
 sweep: $(READY)
 	$(BIN)/python scripts/fetch_tools.py
-	SWEEP_MINUTES=$(or $(MINUTES),20) $(BIN)/pytest -q -s --timeout 0 tests/sweeps $(ARGS)
+	SWEEP_MINUTES=$(or $(MINUTES),20) $(BIN)/pytest -q -s --timeout 0 tests/sweeps tests/faults $(ARGS)
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench.cluster

@@ -41,7 +41,7 @@ SCENES = {
     "multi-line": Scene("j"),
     "yaml": Scene("v"),
     "side-by-side": Scene("v v z"),
-    "tree": Scene("t j j"),
+    "tree": Scene("t j j", awaited="web says"),
     "filter": Scene("space / w e b enter"),
     "waves": Scene(running=True),
     "cause": Scene(

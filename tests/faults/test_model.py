@@ -6,6 +6,7 @@ import random
 import pytest
 
 from tests.support.site import annotated, config_map, secret
+from tests.sweeps.sweep import MINUTES
 
 OWNER = "config.k8s.io/owning-inventory"
 NAMES = [f"o{n}" for n in range(6)]
@@ -94,7 +95,7 @@ class World:
             site.plan(code=int(bool(accident or not in_sync)))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(8 if MINUTES else 2))
 def test_the_invariants_hold_after_every_step(site, neighbour, seed):
     site.flags += ["--name", "first"]
     chance = random.Random(seed)

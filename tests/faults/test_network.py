@@ -10,6 +10,7 @@ from core.cluster.transport import CONCURRENCY
 from tests.support.fault_proxy import first, is_watch, is_write
 from tests.support.manifests import manifest, workload
 from tests.support.site import annotated, config_map, hook, secret
+from tests.sweeps.sweep import MINUTES
 
 BEFORE = (config_map("changes", a="1"), config_map("leaves"))
 AFTER = (
@@ -110,7 +111,7 @@ def test_discovery_without_aggregation_and_with_a_dead_group(site, proxy):
     assert site.actions(code=2, kubeconfig=proxy.kubeconfig) == {"Deployment/leaves": "unknown"}
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(20 if MINUTES else 3))
 def test_200_objects_converge_with_one_request_in_ten_failing(site, proxy, audit, seed):
     def objects(numbers, value):
         accounts = [manifest("v1", "ServiceAccount", f"a{n}") for n in numbers if n % 4 == 0]
