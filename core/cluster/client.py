@@ -76,9 +76,9 @@ class Client:
                     raise
                 query = selectors(labels, fields)  # in one piece, which cannot expire
                 continue
-            if "items" not in page:
+            if "items" not in page and not _is_whole_list(page, resource):
                 raise ApiError(502, f"the list of {resource.plural} came back without items")
-            page["items"] = [item for item in page["items"] or () if _place(item) not in seen]
+            page["items"] = [item for item in page.get("items") or () if _place(item) not in seen]
             # A watch must start from the oldest page, or it would miss changes to that page.
             version = version or page["metadata"].get("resourceVersion")
             page["metadata"]["resourceVersion"] = version
@@ -184,6 +184,12 @@ class Client:
             urgent=self._urgent,
             warnings=warnings,
         )
+
+
+def _is_whole_list(page: Json, resource: Resource) -> bool:
+    """Some kinds leave `items` out when there are none, as admission policies do in 1.30."""
+    version = (page.get("metadata") or {}).get("resourceVersion")
+    return page.get("kind") == f"{resource.kind}List" and bool(version)
 
 
 def _place(item: Json) -> tuple[str, str]:
