@@ -218,6 +218,7 @@ def main():
         if "crowded" in args.parts:
             namespace = bench.kube.create_namespace()
             bench.crowd(namespace, 20000)
+            bench.edit(small)  # its first commit, if no other part has run
             bench.run(bench.commands("ours", small, namespace)[1])
             spaces = {"ours": namespace}
             bench.compare("1,000 among 20,000", small, "loopback", args.rounds, ("ours",), spaces)
