@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +16,7 @@ from core.model.helm_hooks import never_runs, read_chart_directives
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.kinds import CRD, SECRET
 from core.model.plan import Phase, Step
+from core.model.secrets import with_data_alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def objects_of(build: Build, namespace: str) -> dict[ObjectKey, Built]:
         metadata = {name: value for name, value in body["metadata"].items() if name != "namespace"}
         body = body | {"metadata": metadata | ({"namespace": home} if home else {})}
         if key.group_kind == SECRET:
-            body = _with_data_alone(body)
+            body = with_data_alone(body)
         key, number = key._replace(namespace=home), 1
         name = key.name
         while key in objects:  # hooks may share a generateName, and a chart's objects a name
@@ -80,15 +80,3 @@ def _with_generated(value: Any, path: FieldPath, generated: Generated) -> Any:
     with suppress(LookupError):  # a post-renderer may have dropped it
         copy[step] = _with_generated(value[step], path[1:], generated)
     return copy
-
-
-def _with_data_alone(secret: Json) -> Json:
-    """Moving a value between stringData and data changes nothing in a cluster."""
-    texts, data = secret.get("stringData"), secret.get("data") or {}
-    if not (isinstance(texts, dict) and isinstance(data, dict)):
-        return secret
-    encoded = {
-        name: base64.b64encode(str("" if text is None else text).encode()).decode()
-        for name, text in texts.items()
-    }
-    return {k: v for k, v in secret.items() if k != "stringData"} | {"data": data | encoded}

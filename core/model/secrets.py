@@ -108,3 +108,15 @@ def _copies(name: str, text: str, values: set[str]) -> bool:
         return True
     # The ownership mark is ours and may well contain a value such as the app's name.
     return name != OWNER_ANNOTATION and any(value in text for value in values)
+
+
+def with_data_alone(secret: Json) -> Json:
+    """Moving a value between stringData and data changes nothing in a cluster."""
+    texts, data = secret.get("stringData"), secret.get("data") or {}
+    if not (isinstance(texts, dict) and isinstance(data, dict)):
+        return secret
+    encoded = {
+        name: base64.b64encode(str("" if text is None else text).encode()).decode()
+        for name, text in texts.items()
+    }
+    return {k: v for k, v in secret.items() if k != "stringData"} | {"data": data | encoded}

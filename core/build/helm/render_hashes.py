@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,7 +10,7 @@ from pathlib import Path
 from core.folders import cache_folder
 from core.model.fast_json import canonical
 from core.model.keys import Json
-from core.model.secrets import is_secret
+from core.model.secrets import is_secret, with_data_alone
 
 
 def sealed(value: object, salt: str) -> str:
@@ -21,18 +20,8 @@ def sealed(value: object, salt: str) -> str:
 
 
 def hash_of_objects(bodies: Iterable[Json], salt: str) -> str:
-    return sealed(list(map(_as_stored, bodies)), salt)
-
-
-def _as_stored(body: Json) -> Json:
     """A chart often writes a new password as stringData, and the one it finds again as data."""
-    texts, data = body.get("stringData"), body.get("data") or {}
-    if not (is_secret(body) and isinstance(texts, dict) and isinstance(data, dict)):
-        return body
-    encoded = {key: base64.b64encode(str(text).encode()).decode() for key, text in texts.items()}
-    return {key: value for key, value in body.items() if key != "stringData"} | {
-        "data": data | encoded
-    }
+    return sealed([with_data_alone(body) if is_secret(body) else body for body in bodies], salt)
 
 
 def is_known_stable(render: str, salt: str) -> bool:
