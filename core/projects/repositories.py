@@ -10,7 +10,7 @@ from functools import cached_property
 from core.build.declared.fields import Unusable
 from core.config.urls import is_url, local_url, parse_url
 from core.model.config import Ref
-from core.model.declared import Location
+from core.model.declared import AT_HAND, Location
 from core.model.errors import SourceError
 from core.projects.places import Place, url_of
 from core.source import commits, git
@@ -64,7 +64,7 @@ class Repositories:
             if parse_url(url).normalised not in self._own_names:
                 return Location(url, revision or None, own=False)
         if not revision or (self._is_branch(revision) if is_branch is None else is_branch):
-            return Location()
+            return AT_HAND
         repository = self._place.repository
         if isinstance(repository, LocalRepository):
             return Location(repository.folder.as_uri(), revision)
@@ -92,7 +92,7 @@ class Repositories:
         return False
 
     def notices(self, location: Location, revision: str) -> list[str]:
-        if location != Location() or revision in ("", "HEAD"):
+        if location != AT_HAND or revision in ("", "HEAD"):
             return []
         if (at_hand := self.branch_at_hand) in (None, revision):
             return []
@@ -101,7 +101,7 @@ class Repositories:
     def other_branches(self, location: Location, revision: str) -> list[str]:
         """With a branch for each environment, the files at hand are another environment's."""
         name, repository = revision.removeprefix("refs/heads/"), self._place.repository
-        if location != Location() or name in ("", "HEAD", *_TRUNKS, self.branch_at_hand):
+        if location != AT_HAND or name in ("", "HEAD", *_TRUNKS, self.branch_at_hand):
             return []
         if repository is None:
             return []
