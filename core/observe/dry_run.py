@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
+from core.compare.allocations import without_allocations_of
 from core.compare.comparer import Comparer, content
 from core.compare.fingerprint import Fingerprint
 from core.compare.rewrites import find_rewrites
@@ -14,7 +15,6 @@ from core.desired.normalise import named
 from core.desired.objects import DesiredObject
 from core.model.admission import Admission
 from core.model.keys import Json
-from core.model.kinds import node_ports
 from core.model.observed import Comparison
 from core.model.resources import Resource
 from core.observe.update_trial import UpdateTrial
@@ -70,7 +70,7 @@ class DryRuns:
 
         Schema and admission come before storage, so "already exists" means that both agreed.
         """
-        body = desired.body
+        body = without_allocations_of(live, desired.body)
         try:
             if self.client.transport.read_only:  # it allows no POST
                 await self._creation(named(body, trial_name(desired.key.name)), resource, warnings)
@@ -79,7 +79,7 @@ class DryRuns:
         except ApiError as error:
             if error.lacks_rights:
                 return replace(comparison, checked=False, unchecked_because="you may not create it")
-            if not _ends_with_the_old_one(error, resource, live):
+            if not ends_with_the_old_one(error, resource):
                 return _with_refusal(comparison, error)
         return replace(comparison, checked=True)
 
@@ -109,7 +109,7 @@ class DryRuns:
         return _with_refusal(comparison, error)
 
 
-def _ends_with_the_old_one(error: ApiError, resource: Resource, live: Json) -> bool:
+def ends_with_the_old_one(error: ApiError, resource: Resource) -> bool:
     """Whether all that stands in the successor's way is what the live object holds."""
     if error.status == 409:
         return True
@@ -118,11 +118,7 @@ def _ends_with_the_old_one(error: ApiError, resource: Resource, live: Json) -> b
         return all(
             name.removeprefix("count/").partition(".")[0] == resource.plural for name in names
         )
-    held = [*map(str, node_ports(live)), *((live.get("spec") or {}).get("clusterIPs") or ())]
-    return bool(error.causes) and all(
-        "already allocated" in cause["message"] and any(each in cause["message"] for each in held)
-        for cause in error.causes
-    )
+    return False
 
 
 def _with_refusal(comparison: Comparison, error: ApiError) -> Comparison:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import time
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
+from core.compare.allocations import names_allocations, without_allocations_of
 from core.compare.comparer import Comparer, same_content
 from core.compare.fingerprint import Fingerprint
 from core.compare.strays import emptying_patch
@@ -24,8 +24,9 @@ from core.model.plan import Action, Task
 from core.model.reasons import Cause
 from core.model.resources import Resource
 from core.model.text import some_of
-from core.observe.dry_run import DryRuns
+from core.observe.dry_run import DryRuns, ends_with_the_old_one
 from core.plan.proposal import Proposal
+from core.sync.patience import CATCH_UP_SECONDS, Patience, patience_after_delete, patience_for
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say, Waits
 
@@ -33,12 +34,6 @@ CONFLICT_TRIES = 8
 # No live object has this version, so an apply that names it can only create.
 _MUST_NOT_EXIST = "1"
 _NEW_KIND_SECONDS = 30.0
-_CATCH_UP_SECONDS = 10.0
-_QUOTA_RECOUNT_SECONDS = 330.0  # Kubernetes counts anew every five minutes
-_MAY_CATCH_UP = re.compile(
-    r"not found|could not find|not declared in schema|calling webhook|denied|quota"
-    r"|already allocated|violates PodSecurity|usage per|ratio per"
-)
 
 
 def only_if_absent(body: Json) -> Json:
@@ -76,16 +71,13 @@ class Applier:
         resource = await self.resource_for(desired, deadline, say)
         if desired.readable is None:
             await self._start_reading(task.key, resource)
+        patience = patience_for(comparison.checked)
         if task.action is Action.REPLACE:
             await self._make_room(task, resource, comparison, deadline, say)
-            # A quota, a port or an address is given back a moment after its holder is gone.
-            comparison = replace(comparison, checked=False)
+            patience = patience_after_delete(deadline, say)
         warnings: list[str] = []
         if created := task.action in (Action.CREATE, Action.REPLACE):
-            patience = deadline.left if task.action is Action.REPLACE else 0
-            result = await self._create_in_quota(
-                desired, resource, comparison, warnings, patience, say
-            )
+            result = await self.create(desired, resource, patience, warnings)
             body = desired.body
         else:
             body, result = await self._update(desired, resource, comparison, warnings)
@@ -97,25 +89,6 @@ class Applier:
             desired, body, result, as_new=as_new
         )
         return [warning for warning in warnings if warning not in comparison.warnings]
-
-    async def _create_in_quota(
-        self,
-        desired: DesiredObject,
-        resource: Resource,
-        comparison: Comparison,
-        warnings: list[str],
-        patience: float,
-        say: Say,
-    ) -> Json:
-        """A replaced object is gone by now, and a busy controller may still count it."""
-        give_up = time.monotonic() + min(patience, _QUOTA_RECOUNT_SECONDS)
-        while True:
-            try:
-                return await self.create(desired, resource, comparison, warnings)
-            except ApiError as error:
-                if "exceeded quota" not in error.unmasked or time.monotonic() >= give_up:
-                    raise
-            say("its quota still counts the one that was deleted")
 
     async def _start_reading(self, key: ObjectKey, resource: Resource) -> None:
         """A kind that is new could not be read while planning. One list serves all its objects."""
@@ -145,18 +118,17 @@ class Applier:
             return resource
 
     async def send(
-        self, resource: Resource, body: Json, *, checked: bool, warnings: list[str] | None = None
+        self, resource: Resource, body: Json, patience: Patience, warnings: list[str] | None = None
     ) -> Json:
-        """What no dry-run could check may need what was made a moment ago to take effect."""
         if not resource.namespaced and "namespace" in body["metadata"]:
             metadata = {k: v for k, v in body["metadata"].items() if k != "namespace"}
             body = body | {"metadata": metadata}
-        give_up = time.monotonic() + (0 if checked else _CATCH_UP_SECONDS)
+        began = time.monotonic()
         while True:
             try:
                 return await self._client.apply(resource, body, force=True, warnings=warnings)
             except ApiError as error:
-                if time.monotonic() >= give_up or not _MAY_CATCH_UP.search(error.unmasked):
+                if not patience.outlasts(error, time.monotonic() - began):
                     raise
             await asyncio.sleep(0.25)
 
@@ -164,8 +136,8 @@ class Applier:
         self,
         desired: DesiredObject,
         resource: Resource,
-        comparison: Comparison,
-        warnings: list[str],
+        patience: Patience,
+        warnings: list[str] | None = None,
     ) -> Json:
         key, home = desired.key, self._desired.home
         if key.group_kind == NAMESPACE:
@@ -173,9 +145,7 @@ class Applier:
         body = only_if_absent(desired.body)
         for _ in range(CONFLICT_TRIES):
             try:
-                return await self.send(
-                    resource, body, checked=comparison.checked, warnings=warnings
-                )
+                return await self.send(resource, body, patience, warnings)
             except ApiError as error:
                 if error.status != 409:
                     raise
@@ -211,7 +181,7 @@ class Applier:
                     )
                     planned = replace(planned, live=live)
                 return body, await self.send(
-                    resource, _only_over(body, live), checked=planned.checked, warnings=warnings
+                    resource, _only_over(body, live), patience_for(planned.checked), warnings
                 )
             except ApiError as error:
                 if error.status not in (404, 409):
@@ -264,6 +234,7 @@ class Applier:
             if live is not None and not is_terminating(live):
                 live, _body = await self._still_as_planned(desired, resource, planned)
                 await self._require_successor(desired, resource, live, planned)
+                await self._require_allocations(desired, resource, live)
                 propagation = "orphan" if task.orphans else "foreground"
                 if not await try_delete(self._client, resource, live, propagation):
                     continue
@@ -274,7 +245,7 @@ class Applier:
         self, desired: DesiredObject, resource: Resource, live: Json, planned: Comparison
     ) -> None:
         """Earlier waves may have brought a policy, or lifted the one that refused it."""
-        give_up = time.monotonic() + (_CATCH_UP_SECONDS if planned.refusal else 0)
+        give_up = time.monotonic() + (CATCH_UP_SECONDS if planned.refusal else 0)
         unasked = replace(planned, refusal=None, unchecked_because=None, checked=False)
         while True:
             now = await self._dry_runs.with_successor(unasked, desired, resource, live, [])
@@ -284,6 +255,21 @@ class Applier:
                 why = now.refusal or now.unanswered or now.unchecked_because
                 raise RunFailed(str(Cause.SUCCESSOR_REFUSED.of(why)))
             await asyncio.sleep(0.25)
+
+    async def _require_allocations(
+        self, desired: DesiredObject, resource: Resource, live: Json
+    ) -> None:
+        """A dry-run checks neither a node port's range nor that an address is free.
+
+        A real creation does. It then fails for the old one's name, and gives back what it took.
+        """
+        body = without_allocations_of(live, desired.body)
+        if names_allocations(body):
+            try:
+                await self._client.create(resource, body)
+            except ApiError as error:
+                if not ends_with_the_old_one(error, resource):
+                    raise RunFailed(str(Cause.SUCCESSOR_REFUSED.of(str(error)))) from None
 
 
 async def try_delete(client: Client, resource: Resource, live: Json, propagation: str) -> bool:

@@ -27,6 +27,7 @@ from core.records.run_record import HookRecord, hook_slot
 from core.sync.applier import CONFLICT_TRIES, Applier, only_if_absent, try_delete
 from core.sync.health import HealthReader
 from core.sync.hook_attempt import HookAttempt
+from core.sync.patience import patience_after_delete, patience_for
 from core.sync.progress_writer import ProgressWriter
 from core.sync.run import RunFailed
 from core.sync.waits import Deadline, Say
@@ -109,7 +110,7 @@ class Hooks:
             name = f"{name[: 63 - len(suffix)]}{suffix}"
         body = named(desired.body, name)
         body["metadata"]["annotations"] = annotations_of(body) | {RUN_ANNOTATION: mark}
-        checked = task.server_checked
+        patience = patience_for(task.server_checked)
         for _ in range(CONFLICT_TRIES):
             live = await self._client.get(resource, task.key.namespace, name)
             if live is not None and annotations_of(live).get(RUN_ANNOTATION) == mark:
@@ -122,10 +123,10 @@ class Hooks:
                 raise RunFailed("somebody else created it after the plan was made; plan again")
             if live is not None and (desired.is_recreated_each_run or is_terminating(live)):
                 await self._remove_earlier(resource, live, deadline, say)
-                live, checked = None, False  # its quota is given back a moment later
+                live, patience = None, patience_after_delete(deadline, say)
             try:
                 sent = only_if_absent(body) if live is None else body
-                return await self._applier.send(resource, sent, checked=checked)
+                return await self._applier.send(resource, sent, patience)
             except ApiError as error:
                 if error.status != 409:
                     raise
@@ -136,9 +137,9 @@ class Hooks:
     ) -> None:
         key, uid, pause = ObjectKey.of(live), live["metadata"]["uid"], 0.02
         await self._delete(resource, key.namespace, key.name, uid, "foreground")
-        while (now := await self._client.get(resource, key.namespace, key.name)) and uid_of(
-            now
-        ) == uid:
+        while now := await self._client.get(resource, key.namespace, key.name):
+            if uid_of(now) != uid:
+                return
             reason = f"the one from an earlier run is terminating{finalizers_of(now)}"
             if deadline.left <= 0:
                 raise deadline.missed(reason)

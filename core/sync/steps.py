@@ -19,6 +19,7 @@ from core.sync.applier import Applier
 from core.sync.bookkeeping import Bookkeeper
 from core.sync.health import HealthReader
 from core.sync.hooks import Hooks
+from core.sync.patience import patience_for
 from core.sync.pruner import Pruner
 from core.sync.releases import forget_helm_records
 from core.sync.run import Aborted, Run, RunFailed, ending_of
@@ -67,7 +68,8 @@ class Steps:
         comparison = self._proposal.observed.comparisons.get(key)
         if comparison is None or comparison.live is not None:
             return False
-        await self._tools.applier.create(self._desired.objects[key], NAMESPACES, comparison, [])
+        patience = patience_for(comparison.checked)
+        await self._tools.applier.create(self._desired.objects[key], NAMESPACES, patience)
         return True
 
     async def perform(self, *, created_state_namespace: bool) -> str:

@@ -160,7 +160,12 @@ def test_the_old_objects_own_quota_does_not_refuse_its_successor(site, kube):
 
 
 @pytest.mark.parametrize("argo", [{}, {"hook": "PreSync"}], ids=["replaced", "hook"])
-def test_a_successor_waits_for_the_quota_to_notice_the_delete(site, proxy, argo):
+@pytest.mark.parametrize("catch_up", [10, 0], ids=["soon", "late"])
+def test_a_successor_waits_for_the_quota_to_notice_the_delete(
+    site, proxy, argo, catch_up, monkeypatch
+):
+    monkeypatch.setattr("core.sync.patience.CATCH_UP_SECONDS", catch_up)
+
     def is_creation(request):
         return request.method == "PATCH" and "/jobs/" in request.path and is_write(request)
 
@@ -172,6 +177,34 @@ def test_a_successor_waits_for_the_quota_to_notice_the_delete(site, proxy, argo)
     assert proxy.faults[403] == 1
     (container,) = site.get("Job", "task")["spec"]["template"]["spec"]["containers"]
     assert container["image"] == "example.invalid/a:2"
+
+
+def service(name, address, *node_ports, **spec):
+    ports = [{"name": f"p{n}", "port": 80 + n, "nodePort": p} for n, p in enumerate(node_ports)]
+    spec = {"type": "NodePort", "clusterIP": f"127.77.0.{address}", "ports": ports, **spec}
+    return manifest("v1", "Service", name, spec=spec)
+
+
+def test_a_service_is_replaced_only_if_its_ports_and_address_can_be_had(site, kube):
+    other = service("other", 201, 30061)
+    site.deploy(other, service("s", 202, 30062))
+    uid = site.uid("Service", "s")
+    for successor, why in [
+        (service("s", 203, 80), "not in the valid range"),
+        (service("s", 203, 30062, 80), "not in the valid range"),
+        (service("s", 201, 30062), "already allocated"),
+        (service("s", 203, 30062, 30061), "already allocated"),
+        (service("s", 203, 30062, sessionAffinity="Sticky"), "Sticky"),
+    ]:
+        site.commit(other, successor)
+        assert why in site.sync(REPLACE, code=1).text
+        assert site.uid("Service", "s") == uid
+    site.commit(other, service("s", 203, 30062, 30063))
+    site.sync(REPLACE)
+    assert site.actions(code=0) == {}
+    assert site.uid("Service", "s") != uid
+    for name in ("s", "other"):
+        kube.delete("v1", "Service", name, site.namespace)
 
 
 class TestLostInventory:
