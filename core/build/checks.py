@@ -29,6 +29,17 @@ def is_local_config(body: Json) -> bool:
     return annotations_of(body).get(_LOCAL_CONFIG, "false") not in ("false", False)
 
 
+def placed_key(body: Json, default_namespace: str | None) -> ObjectKey | None:
+    """None for an object that is faulty, or is never sent."""
+    if any(_faults(body)) or is_local_config(body):
+        return None
+    return _placed(ObjectKey.of(body), default_namespace)
+
+
+def _placed(key: ObjectKey, default_namespace: str | None) -> ObjectKey:
+    return key if key.namespace else key._replace(namespace=default_namespace or "")
+
+
 def problems_of(build: Build, default_namespace: str | None) -> Iterator[Problem]:
     if len(build.manifests) > MAX_OBJECTS:
         yield Problem(f"the project has more than the limit of {MAX_OBJECTS:,} objects; split it")
@@ -41,8 +52,7 @@ def problems_of(build: Build, default_namespace: str | None) -> Iterator[Problem
             yield Problem(message, origin.file, origin.line)
         if not faults:
             key = ObjectKey.of(manifest.body)
-            placed = key if key.namespace else key._replace(namespace=default_namespace or "")
-            first = seen.setdefault(placed, manifest)
+            first = seen.setdefault(_placed(key, default_namespace), manifest)
             # Within a chart a name may repeat, as it does for hooks of different events.
             if first is not manifest and not (first.release and first.release is manifest.release):
                 message = f"duplicate object: {key} is also defined at {first.origin}"

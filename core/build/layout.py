@@ -28,6 +28,7 @@ class Layout:
     charts: list[Path] = field(default_factory=list)
     loose: list[Path] = field(default_factory=list)
     jsonnet: list[Path] = field(default_factory=list)
+    swept_up: list[Path] = field(default_factory=list)  # kustomizations with no glob of their own
     owned: list[Path] = field(default_factory=list)  # matched, but left to a kustomization
     # False when a chart is among the matches only because a wide glob swept it up.
     charts_named: bool = True
@@ -58,8 +59,8 @@ def lay_out(snapshot: Snapshot, matches: Matches, files: FileCache) -> Layout:
 
     reach = Counter(glob for top in layout.kustomizations for glob in reached[top])
     reach.update(glob for by in charts.values() for glob in by)
-    vague = [top for top in layout.kustomizations if all(reach[g] > 1 for g in reached[top])]
-    _refuse_alternatives(snapshot, vague, reader)
+    layout.swept_up = [k for k in layout.kustomizations if all(reach[g] > 1 for g in reached[k])]
+    _refuse_alternatives(snapshot, layout.swept_up, reader)
     reach.update(glob for path in layout.loose for glob in matches.files[path])
     layout.charts_named = all(any(reach[glob] == 1 for glob in by) for by in charts.values())
     return layout
@@ -102,10 +103,10 @@ def _sort_files(
                 layout.loose.append(path)
 
 
-def ask_which(snapshot: Snapshot, what: str, folders: list[Path]) -> InputError:
+def ask_which(snapshot: Snapshot, what: str, folders: list[Path], why: str = "") -> InputError:
     names = some_of([os.path.relpath(folder, snapshot.folder) for folder in sorted(folders)], 12)
     advice = "Give its folder as SOURCE, or give each wanted one a glob of its own in `paths`"
-    return Ambiguous([Problem(f"which {what} is meant? Found {names}. {advice}")])
+    return Ambiguous([Problem(f"which {what} is meant? Found {names}{why}. {advice}")])
 
 
 def _refuse_alternatives(snapshot: Snapshot, tops: list[Path], reader: KustomizationReader) -> None:

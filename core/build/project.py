@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.build.builders import BuildRequest, Target, builder_named
-from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, problems_of
+from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, placed_key, problems_of
 from core.build.layout import Layout, ask_which, lay_out
 from core.build.masking import without_secrets
 from core.build.walk import (
@@ -77,6 +77,8 @@ def _build_layout(
     plain = _build_target(request, loose, problems)
     _refuse_swept_up_charts(request.snapshot, layout, plain)
     parts = _build_in_turn(request, plain, others, problems)
+    if not problems:
+        _refuse_rival_overlays(request, layout, parts[1:])
     notices += _remarks(request, layout)
     return parts
 
@@ -178,6 +180,19 @@ def _refuse_swept_up_charts(snapshot: Snapshot, layout: Layout, plain: Build) ->
         others = {path.parent for path in layout.loose} if plain.manifests else set()
         folders = [*layout.charts, *layout.kustomizations, *others]
         raise ask_which(snapshot, "chart or folder", folders)
+
+
+def _refuse_rival_overlays(request: BuildRequest, layout: Layout, parts: list[Build]) -> None:
+    """Overlays that define one object are alternatives, though they may share no base."""
+    makers: dict[ObjectKey, set[Path]] = {}
+    for top, part in zip(layout.kustomizations, parts, strict=False):
+        for manifest in part.manifests if top in layout.swept_up else ():
+            if key := placed_key(manifest.body, request.project.default_namespace):
+                makers.setdefault(key, set()).add(top)
+    if shared := {key: tops for key, tops in makers.items() if len(tops) > 1}:
+        rivals = set().union(*shared.values())
+        why = f", of which several define {next(iter(shared))}"
+        raise ask_which(request.snapshot, "overlay", list(rivals), why)
 
 
 def _submodule_hints(snapshot: Snapshot, error: InputError) -> list[Problem]:

@@ -7,7 +7,7 @@ from core.build.layout import lay_out
 from core.build.walk import find_matches
 from core.config.globs import Glob
 from core.model.config import DEFAULT_GLOB
-from core.model.errors import InputError
+from core.model.errors import Ambiguous, InputError
 from tests.support.projects import build, config_map, config_of, names, open_project
 from tests.support.tools import offline
 
@@ -41,6 +41,17 @@ def test_two_overlays_of_one_base_are_a_question(repo):
     overlay(repo, "prod")
     overlay(repo, "dev")
     with pytest.raises(InputError, match=r"which overlay is meant\? Found dev, prod\."):
+        build(repo.path)
+
+
+def test_overlays_that_define_one_object_are_a_question_too(repo):
+    for folder, name in (("dev", "web"), ("prod", "web"), ("tools", "tools")):
+        repo.write(f"{folder}/object.yaml", config_map(name))
+        repo.write(f"{folder}/kustomization.yaml", {"resources": ["object.yaml"]})
+    with pytest.raises(Ambiguous, match=r"Found dev, prod, of which several define .*web"):
+        build(repo.path)
+    configure(repo, "dev/*", "prod/*")
+    with pytest.raises(InputError, match="duplicate object"):
         build(repo.path)
 
 
