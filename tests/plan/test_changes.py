@@ -27,6 +27,7 @@ def test_one_changed_line_is_one_change_with_its_origin(site):
     line = next(n for n, text in enumerate(lines, 1) if "web:2" in text)
     assert (change["path"], change["desired"]) == (IMAGE, "example.invalid/web:2")
     assert (change["origin"], change["commit"]) == (f"objects.yaml:{line}", commit)
+    assert f"objects.yaml:{line}" in site.sync("--dry-run").out
     assert task["impact"] == ["rolls 1 pod"]
     assert "managedFields" not in site.run("plan").text
 

@@ -45,10 +45,8 @@ class Review:
         for together in by_project(self._workspace, plans):
             print_notices(together)
             shown = []
-            for project, plan in together.items():
-                # Origins can cost a second build, and are for a reader who has yet to decide.
-                decided = args.yes or args.approve
-                shown.append(plan if decided else await project.explained(proposals[project]))
+            for project in together:
+                shown.append(await project.explained(proposals[project]))
             dry_run = is_dry_run(args, project)
             output.result(fleet_text.plan_lines(shown, verdicts=dry_run))
             if dry_run:
