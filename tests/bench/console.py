@@ -1,8 +1,14 @@
 """The console beside k9s, each on a pseudo-terminal of 80x24, on one sandbox. Linux only.
 
-    python -m tests.bench.console [--objects 5000] [--memory-objects 10000] [--soak 120]
+    python -m tests.bench.console [start] [use] [sync] [churn] [scale]
 
-Prints a Markdown table. k9s lists the project's ConfigMaps; it neither builds nor compares.
+start  first paint, and every object listed
+use    at rest, a cluster change on screen, and key to paint
+sync   key to paint during a first sync that the console runs
+churn  CPU and memory under twenty edits a second; `--soak 1800` runs it for half an hour
+scale  time and memory by the number of objects; it runs only when named
+
+Prints Markdown tables. k9s lists the project's ConfigMaps; it neither builds nor compares.
 """
 
 import argparse
@@ -24,6 +30,8 @@ from tests.support.repo import Repo
 from tests.support.terminal import Terminal
 from tests.support.tools import find_tool
 
+PARTS = ("start", "use", "sync", "churn", "scale")
+OURS = "gitops-tui"
 PER_FILE = 50
 
 
@@ -36,32 +44,42 @@ def generated(number):
 
 
 class Bench:
+    """One project, in a namespace and with a home folder of its own."""
+
     def __init__(self, sandbox, folder):
         self.kube = Kube(sandbox)
         self.namespace = self.kube.create_namespace()
-        self.repo = Repo(folder / "repo")
-        homes = {f"XDG_{k}_HOME": folder / k for k in ("CONFIG", "CACHE", "STATE", "DATA")}
-        terminal = {"TERM": "xterm-256color", "LANG": "C.UTF-8", "NO_COLOR": None, "HOME": folder}
-        # An installed program has its bytecode compiled, whatever this shell says.
-        compiled = {"PYTHONDONTWRITEBYTECODE": None, "PYTHONPYCACHEPREFIX": folder / "bytecode"}
-        self.env = environment({**homes, **terminal, **compiled}, sandbox.kubeconfig)
+        folder /= self.namespace
         (folder / "CONFIG/k9s").mkdir(parents=True)
         (folder / "CONFIG/k9s/config.yaml").write_text(
             "k9s:\n  skipLatestRevCheck: true\n  ui:\n    splashless: true\n"
         )
+        self.repo = Repo(folder / "repo")
+        self.synced = 0
+        homes = {f"XDG_{k}_HOME": folder / k for k in ("CONFIG", "CACHE", "STATE", "DATA")}
+        terminal = {"TERM": "xterm-256color", "LANG": "C.UTF-8", "NO_COLOR": None, "HOME": folder}
+        # An installed program has its bytecode compiled, whatever this shell says.
+        bytecode = folder.with_name("bytecode")
+        compiled = {"PYTHONDONTWRITEBYTECODE": None, "PYTHONPYCACHEPREFIX": bytecode}
+        self.env = environment({**homes, **terminal, **compiled}, sandbox.kubeconfig)
         self.commands = {
-            "gitops-tui": [*COMMAND, self.repo.path, "-n", self.namespace],
+            OURS: [*COMMAND, self.repo.path, "-n", self.namespace],
             "k9s": [find_tool("k9s"), "-n", self.namespace, "-c", "configmaps", "--readonly"],
         }
 
-    def grow_to(self, count):
-        say(f"syncing {count} objects")
-        for first in range(0, count, PER_FILE):
+    def commit(self, count):
+        for first in range(self.synced, count, PER_FILE):
             self.repo.write(f"{first:05}.yaml", [generated(first + n) for n in range(PER_FILE)])
         self.repo.commit()
-        sync = [*COMMAND, "sync", self.repo.path, "-n", self.namespace, "--yes", "--no-wait"]
-        done = subprocess.run(sync, env=self.env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr[-2000:]
+
+    def grow_to(self, count):
+        if self.synced < count:
+            say(f"syncing {count} objects")
+            self.commit(count)
+            sync = [*COMMAND, "sync", self.repo.path, "-n", self.namespace, "--yes", "--no-wait"]
+            done = subprocess.run(sync, env=self.env, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr[-2000:]
+            self.synced = count
 
     def start(self, program):
         """The terminal, the seconds to the first paint, and the seconds until it lists all."""
@@ -115,6 +133,18 @@ def key_to_paint(screen, key):
     return time.monotonic() - began
 
 
+def key_to_answer(screen, key, answer):
+    """On a screen that changes by itself, only the key's own effect counts as its paint."""
+    screen.pause(0.1)
+    began, output = time.monotonic(), b""
+    screen.send(key)
+    while answer.encode() not in output:
+        output += screen.child.read_nonblocking(65536, 30)
+    seconds = time.monotonic() - began
+    screen.draw(output)
+    return seconds
+
+
 def cpu_seconds(screen):
     """Its own and that of the programs it ran."""
     fields = Path(f"/proc/{screen.child.pid}/stat").read_text().rpartition(")")[2].split()
@@ -126,15 +156,26 @@ def memory(screen, field):
     return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
 
 
-def measure(bench, program, options):
-    say(f"measuring {program}")
-    bench.start(program)[0].close()  # warms its caches
-    starts = []
-    for _ in range(options.starts):
-        if starts:
-            starts[-1][0].close()
-        starts.append(bench.start(program))
-    with starts[-1][0] as screen:
+def in_ms(seconds):
+    return f"{seconds * 1000:.1f} ms"
+
+
+def percentile(values, rank):
+    return statistics.quantiles(values, n=100, method="inclusive")[rank - 1]
+
+
+def measure_start(bench, program, options):
+    times = []
+    for _ in range(1 + options.starts):  # the first warms its caches
+        screen, *seconds = bench.start(program)
+        screen.close()
+        times.append(seconds)
+    painted, listed = map(statistics.median, zip(*times[1:], strict=True))
+    return {"First paint": f"{painted:.2f} s", "Every object listed": f"{listed:.1f} s"}
+
+
+def measure_use(bench, program, options):
+    with bench.start(program)[0] as screen:
         screen.pause(5)
         cpu, sent = cpu_seconds(screen), len(screen.output)
         screen.pause(options.idle)
@@ -144,12 +185,9 @@ def measure(bench, program, options):
         screen.send("g" if program == "k9s" else "ug")
         screen.pause(3)
         keys = [key_to_paint(screen, "j") for _ in range(200)]
-    slow_key = statistics.quantiles(keys, n=20)[-1]
     return {
-        "First paint (0.7 s)": f"{statistics.median(s[1] for s in starts):.2f} s",
-        "Every object listed": f"{statistics.median(s[2] for s in starts):.1f} s",
-        "Key to paint, median": f"{statistics.median(keys) * 1000:.0f} ms",
-        "Key to paint, 95th percentile (50 ms)": f"{slow_key * 1000:.0f} ms",
+        "Key to paint, median": in_ms(statistics.median(keys)),
+        "Key to paint, 95th percentile (50 ms)": in_ms(percentile(keys, 95)),
         "Cluster change on screen, median": f"{statistics.median(changes):.2f} s",
         "Cluster change on screen, worst of 10 (0.5 s)": f"{max(changes):.2f} s",
         "Idle CPU (2%)": f"{cpu / options.idle:.1%}",
@@ -157,18 +195,58 @@ def measure(bench, program, options):
     }
 
 
-def soak(bench, program, options):
-    say(f"soaking {program}")
+def measure_sync(bench, count):
+    """From the approval to the run's end, the filter is opened and closed in turn."""
+    bench.commit(count)
+    with Terminal(bench.commands[OURS], env=bench.env) as screen:
+        screen.wait_for("OUT OF SYNC", timeout=600)
+        screen.press("s")
+        screen.wait_for(re.compile(r"\by sync\b"), timeout=600)
+        screen.pause(1)
+        screen.press("y")
+        screen.wait_for("SYNCING")
+        keys = []
+        while "SYNCING" in screen.lines[0]:
+            keys += [key_to_answer(screen, "/", "clear"), key_to_answer(screen, "\r", "quit")]
+        screen.wait_for("IN SYNC", timeout=600)
+    bench.synced = count
+    return {
+        f"Key to paint in a first sync of {count:,}, median": in_ms(statistics.median(keys)),
+        "The same, 99th percentile (50 ms)": in_ms(percentile(keys, 99)),
+        "The same, worst": f"{in_ms(max(keys))} of {len(keys)} keys",
+    }
+
+
+def measure_churn(bench, program, options):
     with bench.start(program)[0] as screen:
         cpu, began = cpu_seconds(screen), time.monotonic()
-        sizes = bench.churn(screen, options.soak)
+        sizes = ", ".join(f"{size:.0f}" for size in bench.churn(screen, options.soak))
         load = (cpu_seconds(screen) - cpu) / (time.monotonic() - began)
         peak = memory(screen, "VmHWM")
     return {
         f"Peak memory, {options.memory_objects:,} objects (400 MB)": f"{peak:.0f} MB",
-        f"Memory in each third of {options.soak} s of churn": ", ".join(f"{s:.0f}" for s in sizes)
-        + " MB",
+        f"Memory in each third of {options.soak} s of churn": f"{sizes} MB",
         "CPU during churn": f"{load:.0%}",
+    }
+
+
+def measure_scale(bench, count):
+    bench.grow_to(count)
+    bench.start(OURS)[0].close()  # warms its caches
+    screen, _, listed = bench.start(OURS)
+    with screen:
+        screen.pause(3)
+        changes = [bench.change_to_screen(OURS, screen, round) for round in range(5)]
+        bench.undo_changes(5)
+        screen.send("ug")
+        screen.pause(3)
+        keys = [key_to_paint(screen, "j") for _ in range(30)]
+        peak = memory(screen, "VmHWM")
+    return {
+        "Every object listed": f"{listed:.1f} s",
+        "Cluster change on screen, median": f"{statistics.median(changes):.2f} s",
+        "Key to paint, median": in_ms(statistics.median(keys)),
+        "Peak memory": f"{peak:.0f} MB",
     }
 
 
@@ -176,28 +254,57 @@ def say(text):
     print(text, file=sys.stderr, flush=True)
 
 
+def print_table(corner, columns):
+    print(f"| {corner} | {' | '.join(columns)} |")
+    print("|---" * (len(columns) + 1) + "|")
+    for figure in next(iter(columns.values())):
+        print(f"| {figure} | {' | '.join(c.get(figure, '') for c in columns.values())} |")
+    print(flush=True)
+
+
+def beside_the_peer(new_bench, parts, options):
+    results = {program: {} for program in ([OURS] if options.no_peer else [OURS, "k9s"])}
+
+    def run(part, measure, bench, count):
+        for program in results if part in parts else ():
+            bench.grow_to(count)
+            say(f"{part}: {program}")
+            results[program] |= measure(bench, program, options)
+
+    small, large = new_bench(), new_bench()
+    run("start", measure_start, small, options.objects)
+    run("use", measure_use, small, options.objects)
+    if "sync" in parts:
+        say(f"sync: {OURS}")
+        results[OURS] |= measure_sync(large, options.memory_objects)
+    run("churn", measure_churn, large, options.memory_objects)
+    print_table(f"{options.objects:,} objects (target)", results)
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--objects", type=int, default=5000)
-    parser.add_argument("--memory-objects", type=int, default=10_000, help="0 skips the soak")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--objects", type=int, default=5000, help="for start and use")
+    parser.add_argument("--memory-objects", type=int, default=10_000, help="for sync and churn")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 20_000, 50_000])
     parser.add_argument("--soak", type=int, default=120, help="seconds of churn")
     parser.add_argument("--idle", type=int, default=30, help="seconds at rest")
     parser.add_argument("--starts", type=int, default=5)
     parser.add_argument("--no-peer", action="store_true", help="leave k9s out")
     options = parser.parse_args()
-    programs = ["gitops-tui"] if options.no_peer else ["gitops-tui", "k9s"]
+    parts = set(options.parts or PARTS[:-1])
+    if not parts <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
     with Sandbox() as sandbox, tempfile.TemporaryDirectory() as folder:
-        bench = Bench(sandbox, Path(folder))
-        bench.grow_to(options.objects)
-        results = {program: measure(bench, program, options) for program in programs}
-        if options.memory_objects:
-            bench.grow_to(options.memory_objects)
-            for program in programs:
-                results[program] |= soak(bench, program, options)
-    print(f"| {options.objects:,} objects (target) | {' | '.join(programs)} |")
-    print("|---" * (len(programs) + 1) + "|")
-    for figure in results["gitops-tui"]:
-        print(f"| {figure} | {' | '.join(results[program][figure] for program in programs)} |")
+        if parts != {"scale"}:
+            beside_the_peer(lambda: Bench(sandbox, Path(folder)), parts, options)
+        if "scale" in parts:
+            bench = Bench(sandbox, Path(folder))
+            print_table(
+                "Objects", {f"{n:,}": measure_scale(bench, n) for n in sorted(options.sizes)}
+            )
 
 
 if __name__ == "__main__":

@@ -106,6 +106,10 @@ class Terminal:
     def close(self):
         self.child.close(force=True)
 
+    def draw(self, data):
+        self.output += data
+        self._stream.feed(_KEYBOARD_PROTOCOL.sub(b"", data))
+
     def _read(self, timeout):
         """Draw what has arrived. False once the program has closed the terminal."""
         if self.child.closed:
@@ -118,8 +122,7 @@ class Terminal:
             pass
         except pexpect.EOF:
             alive = False
-        self.output += data
-        self._stream.feed(_KEYBOARD_PROTOCOL.sub(b"", data))
+        self.draw(data)
         return alive
 
 
