@@ -6,6 +6,8 @@ import json
 import os
 from contextlib import suppress
 
+from rich.color import ColorSystem
+
 from core.folders import state_folder
 from core.model.errors import InputError
 from themes.loader import Theme, built_in, load_theme
@@ -29,6 +31,13 @@ def remembered() -> str | None:
     return None
 
 
+def colour_system() -> ColorSystem:
+    if os.environ.get("COLORTERM", "").lower() in ("truecolor", "24bit"):
+        return ColorSystem.TRUECOLOR
+    many = os.environ.get("TERM", "").endswith(("-256color", "-kitty"))
+    return ColorSystem.EIGHT_BIT if many else ColorSystem.STANDARD
+
+
 def starting_theme(asked: str | None) -> tuple[Theme, InputError | None]:
     """The theme, and why the remembered one was passed over. A bad `asked` raises InputError."""
     if asked is not None:
@@ -37,11 +46,9 @@ def starting_theme(asked: str | None) -> tuple[Theme, InputError | None]:
         return theme, None
     if os.environ.get("NO_COLOR"):
         return built_in("mono"), None
-    many_colours = os.environ.get("COLORTERM") in ("truecolor", "24bit") or (
-        os.environ.get("TERM", "").endswith(("-256color", "-kitty"))
-    )
     light = os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
-    default = "ansi" if not many_colours else "light" if light else "dark"
+    few_colours = colour_system() is ColorSystem.STANDARD
+    default = "ansi" if few_colours else "light" if light else "dark"
     try:
         return load_theme(remembered() or default), None
     except InputError as error:

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from core.model.errors import InputError, Problem
-from core.model.text import did_you_mean
 from core.validation import BadValue, Mismatch, Rule, UnknownKey, Validator, annotated, record
 from core.yamlio.text import decode_text
+from themes.names import unknown
 
 _VERSION = annotated(Literal[1], Rule("only version 1 can be read"))
 _TABLES = {"styles": "role", "keys": "action"}  # and what the keys of each are called
-
-
-def unknown(what: str, name: str, allowed: Collection[str]) -> str:
-    hint = did_you_mean(name, allowed) or f"choose from {', '.join(allowed)}"
-    return f'unknown {what} "{name}"; {hint}'
 
 
 @dataclass(frozen=True)

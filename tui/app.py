@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from textual import events
-from textual.app import ComposeResult
-from textual.geometry import Region, Size
+from textual.geometry import Size
+from textual.message import Message
 
 from core.model.text import one_line
 from core.tools import report_downloads_to
-from themes.loader import Theme
-from tui.actions import BY_ID
-from tui.background import Background
 from tui.console import Console
-from tui.keymap import Keymap
 from tui.layout import Frame, compose
-from tui.textual_internals import TerminalApp
+from tui.opening import Opening
+from tui.textual_internals import INPUT, TerminalApp
 from tui.widgets.canvas import Canvas
 from tui.widgets.field import Press
 
@@ -41,43 +38,30 @@ def _presses(event: events.Key) -> list[Press]:
 
 class ConsoleApp(TerminalApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
-    CSS = "Screen { overflow: hidden; }"
 
-    def __init__(
-        self,
-        theme: Theme,
-        keymap: Keymap,
-        *,
-        banner: str | None = None,
-        unicode: bool = True,
-        on_first_paint: Callable[[], object] = lambda: None,
-    ) -> None:
-        super().__init__()
-        self.background = Background(self.changed, self.crash)
-        self.state = Console(self, self.background, theme, BY_ID, keymap, banner)
-        self.canvas = Canvas(self._before_paint, unicode=unicode)
-        self.hung_up = False
+    def __init__(self, state: Console, canvas: Canvas, opening: Opening | None = None) -> None:
+        super().__init__(opening)
+        self.state, self.canvas = state, canvas
+        state.attach(self)
+        self.started = asyncio.Event()
+        self.hung_up = self.leaving = False
         self.lent = 0  # logins that have the terminal
         self._suspended = ExitStack()
-        self._on_first_paint: Callable[[], object] | None = on_first_paint
         self._frame = Frame()
         self._area = Size(0, 0)
         self._next_frame: asyncio.TimerHandle | None = None
         self._drawn_at = self._frame_cost = 0.0
-        self._asking: object = None  # the dialog of the frame that is about to be painted
         self._answers = False  # the terminal reports its cursor when asked
         self._unanswered = 0
         self._asked_at = 0.0
         self._titled = False
 
-    def compose(self) -> ComposeResult:
-        yield self.canvas
-
     def on_mount(self) -> None:
         self._area = self.size
+        self._ask_terminal()
         self.draw()
         self.set_interval(1, self._tick)
-        self._ask_terminal()
+        self.started.set()
         report_downloads_to(partial(self._hear_of_download, asyncio.get_running_loop()))
 
     def _hear_of_download(self, loop: asyncio.AbstractEventLoop, line: str) -> None:
@@ -117,8 +101,7 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
             if self.terminal and self.terminal.behind:
                 self.changed()
                 return
-            with self.as_active_app():
-                self._paint()
+            self._paint()
         except Exception as error:
             self.crash(error)
 
@@ -126,19 +109,11 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         began = time.thread_time()
         self._frame = compose(self.state, *self._area)
         self._frame_cost = time.thread_time() - began
-        self.canvas.show(self._frame.lines, self.state.theme)
+        if rows := self.canvas.update(self._frame.lines, self.state.theme, *self._area):
+            self.send_frame(rows)
         dialog = self.state.dialog
         if dialog and dialog.seen_at is None and self._frame.shows_dialog:
-            self._asking = (dialog, dialog.content())
-            self.canvas.refresh(Region(0, 0, 1, 1))
-
-    def _before_paint(self) -> None:
-        """Notes when a dialog reaches the user's eyes: keys from before that do not count."""
-        if self._on_first_paint:
-            self.call_later(self._on_first_paint)
-            self._on_first_paint = None
-        asking, self._asking, dialog = self._asking, None, self.state.dialog
-        if dialog and dialog.seen_at is None and asking == (dialog, dialog.content()):
+            # Keys from before a dialog reached the user's eyes do not count.
             # The terminal's answer travels behind every key that was typed before the frame came.
             dialog.seen_at = time.monotonic() + _ANSWER_WITHIN * self._answers
             if self._answers:
@@ -156,6 +131,26 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
             dialog.seen_at = min(dialog.seen_at, moment)
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, INPUT):
+            self.take([event])
+        elif not isinstance(event, events.AppBlur | events.AppFocus):
+            await super().on_event(event)
+        if isinstance(event, events.Resize):  # also sent on return from a stop, to a blank screen
+            self._area = event.size
+            self.canvas.forget()
+            self.draw()
+
+    def take(self, typed: list[Message]) -> None:
+        """All that has arrived gets one frame."""
+        try:
+            for event in typed:
+                if not self.leaving:
+                    self._take(event)
+        except Exception as error:
+            self.crash(error)
+        self.draw()
+
+    def _take(self, event: Message) -> None:
         match event:
             case events.Key():
                 for press in _presses(event):
@@ -166,19 +161,6 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
                 self._point(event)
             case events.CursorPosition():
                 self._answered(event.time)
-            case events.Resize():
-                self._area = event.size
-                self.canvas.refresh()  # also sent on return from a stop, to a blank screen
-                await super().on_event(event)
-            case events.AppBlur() | events.AppFocus():
-                return  # Textual would repaint everything
-            case _:
-                await super().on_event(event)
-                return
-        if self.message_queue_size:
-            self._draw_in(0)
-        else:
-            self.draw()
 
     def _point(self, event: events.MouseEvent) -> None:
         wheel = {events.MouseScrollDown: 1, events.MouseScrollUp: -1}.get(type(event), 0)
@@ -202,6 +184,7 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
             if not self.lent and self.is_running:
                 with self.as_active_app():
                     self._suspended.close()
+                self.canvas.forget()
                 if self.state.dialog:
                     self.state.dialog.seen_at = None
                 self.changed()
@@ -214,6 +197,7 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         self.send("\a")
 
     def leave(self) -> None:
+        self.leaving = True
         if self._titled:
             self._titled = False
             self.send(_RESTORE_TITLE)
@@ -221,7 +205,8 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
             self.exit()
 
     def stop_process(self) -> None:
-        self.action_suspend_process()
+        with self.as_active_app():
+            self.action_suspend_process()
 
     def hang_up(self) -> None:
         self.hung_up = True

@@ -5,18 +5,22 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 _REST = 0.08  # a cursor that passes over a row starts nothing
 _UNWANTED_AFTER = 4.0  # a frame is drawn at least every second
 
 
-@dataclass
+class Onlooker(Protocol):
+    def changed(self) -> None: ...  # the screen may be out of date
+    def crash(self, error: BaseException) -> None: ...
+
+
 class Background:
-    on_change: Callable[[], None]  # the screen may be out of date
-    on_bug: Callable[[BaseException], None]
-    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
+    onlooker: Onlooker
+
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -29,9 +33,9 @@ class Background:
         if task.cancelled():
             return
         if error := task.exception():
-            self.on_bug(error)
+            self.onlooker.crash(error)
         else:
-            self.on_change()
+            self.onlooker.changed()
 
     async def close(self) -> None:
         for task in self._tasks:

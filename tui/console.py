@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Protocol
 from core.model.errors import GitopsError
 from themes.choice import remember
 from themes.loader import Theme, load_theme
-from tui.background import Background
+from tui.background import Background, Onlooker
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.dialogs.discovered import project_picker
 from tui.keymap import Keymap, spelled
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _MESSAGE_SECONDS = 5
 
 
-class Host(Protocol):
+class Host(Onlooker, Protocol):
     def leave(self) -> None: ...
     def stop_process(self) -> None: ...
     def copy_to_clipboard(self, text: str) -> None: ...
@@ -65,23 +65,23 @@ class Action:
 
 
 class Console:
+    host: Host
+
     def __init__(
         self,
-        host: Host,
-        background: Background,
         theme: Theme,
         actions: Mapping[str, Action],
         keymap: Keymap,
         banner: str | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self.background: Background = background
-        self.host, self.clock = host, clock
+        self.background = Background()
+        self.clock = clock
         self.theme, self.keymap, self.banner = theme, keymap, banner
         self.keys = {id: spelled(keys[0]) if keys else f":{id}" for id, keys in keymap.items()}
         self._bound = {key: actions[id] for id, keys in keymap.items() for key in keys}
         self.workspace: Workspace | None = None
-        self.screen: ProjectScreen = ProjectScreen(None, self.keys, background)
+        self.screen: ProjectScreen = ProjectScreen(None, self.keys, self.background)
         self.screens = [self.screen]
         self.dialog: Dialog | None = None
         self.prompt: Field | None = None
@@ -91,6 +91,10 @@ class Console:
         self._leaving = False
         self._asked_which = False
         self.guide: Guide | None = None
+
+    def attach(self, host: Host) -> None:
+        """Until then it can be drawn, and nothing else."""
+        self.host = self.background.onlooker = host
 
     def read(self) -> None:
         """Brings everything up to date, ahead of a frame."""

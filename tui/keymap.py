@@ -9,8 +9,7 @@ from typing import Any
 
 from core.folders import config_folder
 from core.model.errors import InputError, Problem
-from core.validation import Rule, annotated, record
-from themes.settings import SettingsFile, unknown
+from themes.names import unknown
 
 Keymap = Mapping[str, tuple[str, ...]]
 
@@ -69,6 +68,10 @@ def load_keymap(defaults: Keymap) -> Keymap:
     path = config_folder() / "keys.toml"
     if not path.exists():
         return defaults
+    # Without the file, the first frame does not wait for the validator.
+    from core.validation import Rule, annotated, record
+    from themes.settings import SettingsFile
+
     actions = {action: annotated(Any, Rule(read=partial(_keys, action))) for action in defaults}
     file = SettingsFile.read(path, {"keys": record("keys", actions)})
     chosen: Keymap = file.values.get("keys", {})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from core.model.config import Selection
@@ -12,7 +13,7 @@ from core.model.errors import GitopsError
 from core.model.text import printable
 
 if TYPE_CHECKING:
-    from tui.console import Guide
+    from tui.console import Console, Guide
 
 
 def terminal_problem() -> str | None:
@@ -45,30 +46,43 @@ def run_console(
         return _refuse(problem)
     # Its events are cached, and so carry the time of an earlier press. Approval needs the true one.
     os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"
-    # A key's frame waits for the next tick. The console limits how often it draws by itself.
-    os.environ.setdefault("TEXTUAL_FPS", "240")
     for name in ("COLUMNS", "LINES"):  # they would pin the size against a resize
         os.environ.pop(name, None)
     if not os.environ.get("NO_COLOR") or theme:
         os.environ.pop("NO_COLOR", None)
     # Collections walk every cached object while keys wait, and slow the imports. Make them rare.
     gc.set_threshold(100_000, 10, 20)
+    # A key passes through three threads. Each would wait 5 ms for one that builds or plans.
+    sys.setswitchinterval(0.001)
 
     from themes.choice import starting_theme
-    from tui.actions import DEFAULT_KEYS
+    from tui.actions import BY_ID, DEFAULT_KEYS
+    from tui.console import Console
     from tui.keymap import load_keymap
-    from tui.process import ConsoleProcess
 
     try:
         chosen, passed_over = starting_theme(theme)
         keymap = load_keymap(DEFAULT_KEYS)
     except GitopsError as error:
         return _refuse(str(error))
-    process = ConsoleProcess(selection, chosen, keymap, banner, shows_unicode())
-    process.app.state.guide = guide
+    console = Console(chosen, BY_ID, keymap, banner)
+    console.guide = guide
     if passed_over:
-        process.app.state.report("The remembered theme cannot be used", passed_over)
-    return process.run()
+        console.report("The remembered theme cannot be used", passed_over)
+    return _show(console, selection)
+
+
+def _show(console: Console, selection: Selection) -> int:
+    from tui.opening import Opening
+    from tui.widgets.canvas import Canvas
+
+    canvas = Canvas(unicode=shows_unicode())
+    with closing(Opening(console, canvas)) as opening:
+        opening.draw()
+        from tui.app import ConsoleApp
+        from tui.process import ConsoleProcess
+
+        return ConsoleProcess(selection, ConsoleApp(console, canvas, opening)).run()
 
 
 def _refuse(message: str) -> int:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-
-from textual.geometry import Region
+from typing import NamedTuple
 
 from core.model.health import HealthState
 from tui import header
@@ -21,6 +20,16 @@ _SHARED_FROM = 100  # below it, a pane that has the focus has the whole width
 _TOP = 3  # rows: the header's two, and the tabs
 _ROOMY = (120, 34)  # from here on, two more panes show below the one in front
 _MOST_PROJECTS = 5
+
+
+class Region(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def contains(self, x: int, y: int) -> bool:
+        return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
 
 
 @dataclass

@@ -47,7 +47,7 @@ class LogFeed:
             insort(lines, replace(line, text=log_line(line.text)), key=lambda each: each.time)
             del lines[:-KEPT_LOG_LINES]
             self.lines, self.version = lines, self.version + 1
-            self._reading.background.on_change()
+            self._reading.background.onlooker.changed()
 
         try:
             log = self._project.inspector.logs(

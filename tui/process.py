@@ -16,25 +16,18 @@ from contextlib import suppress
 from core.model.config import Selection
 from core.model.events import Outcome
 from core.model.text import printable
-from themes.loader import Theme
 from tui.app import ConsoleApp
-from tui.keymap import Keymap
-
-_SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+from tui.opening import ENDING_SIGNALS
 
 
 class ConsoleProcess:
-    def __init__(
-        self, selection: Selection, theme: Theme, keymap: Keymap, banner: str | None, unicode: bool
-    ) -> None:
+    def __init__(self, selection: Selection, app: ConsoleApp) -> None:
         self._selection = selection
         self._stopped_by: int | None = None
-        self.app = ConsoleApp(
-            theme, keymap, banner=banner, unicode=unicode, on_first_paint=self._begin
-        )
+        self.app = app
 
     def run(self) -> int:
-        handlers = {number: signal.getsignal(number) for number in _SIGNALS}
+        handlers = {number: signal.getsignal(number) for number in ENDING_SIGNALS}
         try:
             asyncio.run(self._live())
         finally:
@@ -44,10 +37,8 @@ class ConsoleProcess:
                 signal.signal(number, signal.SIG_DFL)
         return self._report()
 
-    def _begin(self) -> None:
-        self.app.background.start(self._follow())
-
     async def _follow(self) -> None:
+        await self.app.started.wait()
         await asyncio.to_thread(importlib.import_module, "core.workspace")
         from core.workspace import Workspace
 
@@ -67,8 +58,9 @@ class ConsoleProcess:
 
     async def _live(self) -> None:
         app, loop = self.app, asyncio.get_running_loop()
-        for number in _SIGNALS:
+        for number in ENDING_SIGNALS:
             loop.add_signal_handler(number, self._signalled, number)
+        app.state.background.start(self._follow())
         try:
             await app.run_async(mouse=not os.environ.get("GITOPS_TUI_NO_MOUSE"))
             if app.hung_up:
@@ -78,7 +70,7 @@ class ConsoleProcess:
             if app.hung_up or app.bug:
                 await self._finish_runs()
         finally:
-            await app.background.close()
+            await app.state.background.close()
             if app.state.workspace:
                 await app.state.workspace.close()
 

@@ -1,6 +1,7 @@
 """Every use of a private member of Textual, whose minor version is pinned for their sake.
 
-They make its driver survive a link that stalls or dies, and keep its crash report off the screen.
+They make its driver survive a link that stalls or dies, give keys and frames the shortest way, and
+keep its crash report off the screen.
 """
 
 from __future__ import annotations
@@ -9,12 +10,20 @@ import base64
 import os
 import select
 import sys
+from collections import deque
 from contextlib import AbstractContextManager
 from threading import Thread
 from typing import IO, Any, cast
 
+from textual import events
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
+
+from tui.opening import ALTERNATE_SCREEN, Opening
+
+# In the order in which they were made, which approval depends on.
+INPUT = (events.Key, events.Paste, events.MouseEvent, events.CursorPosition)
 
 
 def clipboard_sequence(text: str) -> str:
@@ -57,6 +66,9 @@ class TerminalDriver(LinuxDriver):
         super().__init__(app, **options)
         self._outlet = _Outlet()
         self._file = cast("IO[str]", self._outlet)  # type: ignore[assignment]
+        self._terminal_app = cast("TerminalApp", app)
+        self._opening = self._terminal_app.opening
+        self._typed: deque[Message] = deque()
 
     @property
     def dead(self) -> bool:
@@ -67,7 +79,27 @@ class TerminalDriver(LinuxDriver):
         """The terminal has not taken what was sent. More frames would only queue up."""
         return self._outlet.queued - self._outlet.written > 12
 
+    def send_message(self, message: Message) -> None:
+        # Textual's queue takes four turns of the loop, and during a sync each turn is long.
+        if isinstance(message, INPUT):
+            self._typed.append(message)
+            self._loop.call_soon_threadsafe(self._deliver)
+        else:
+            super().send_message(message)
+
+    def _deliver(self) -> None:
+        if typed := [self._typed.popleft() for _ in range(len(self._typed))]:
+            self._terminal_app.take(typed)
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        if opening := self._opening:
+            self._opening, self.attrs_before = None, opening.modes
+            opening.hand_over()
+
     def write(self, data: str) -> None:
+        if data == ALTERNATE_SCREEN and self._opening:
+            return  # entering it again would blank the first frame
         if self._writer_thread and self._writer_thread.is_alive():
             self._outlet.queued += 1
             super().write(data)
@@ -107,9 +139,13 @@ class TerminalDriver(LinuxDriver):
 
 
 class TerminalApp(App[None], inherit_bindings=False):
-    def __init__(self) -> None:
+    def __init__(self, opening: Opening | None) -> None:
         super().__init__(driver_class=TerminalDriver, ansi_color=True)
         self.bug: BaseException | None = None
+        self.opening = opening
+
+    def take(self, typed: list[Message]) -> None:
+        raise NotImplementedError
 
     @property
     def terminal(self) -> TerminalDriver | None:
@@ -120,6 +156,9 @@ class TerminalApp(App[None], inherit_bindings=False):
         if self.terminal:
             self.terminal.write(sequence)
 
+    def send_frame(self, rows: str) -> None:
+        self.send(f"\x1b[?2026h{rows}\x1b[?2026l" if self._sync_available else rows)
+
     def as_active_app(self) -> AbstractContextManager[None]:
         """For calls into Textual from a task or a timer that it did not start."""
         return self._context()
@@ -127,6 +166,9 @@ class TerminalApp(App[None], inherit_bindings=False):
     def copy_to_clipboard(self, text: str) -> None:
         self._clipboard = text
         self.send(clipboard_sequence(text))
+
+    def _display(self, screen: object, renderable: object) -> None:
+        return  # the canvas draws; Textual's own screen is blank
 
     def _handle_exception(self, error: Exception) -> None:
         # Textual's own report prints local variables, and those may hold Secret values.

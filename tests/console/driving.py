@@ -7,9 +7,11 @@ from types import SimpleNamespace
 
 from tests.console import stills
 from themes.loader import built_in
-from tui.actions import DEFAULT_KEYS
+from tui.actions import BY_ID, DEFAULT_KEYS
 from tui.app import ConsoleApp
+from tui.console import Console
 from tui.keymap import load_keymap
+from tui.widgets.canvas import Canvas
 
 
 class Driver:
@@ -25,7 +27,9 @@ class Driver:
         self.app.draw()
         if self.app.bug:
             raise self.app.bug
-        return [self.app.canvas.render_line(y).text for y in range(self.app.size.height)]
+        return [
+            "".join(text for text, _ in self.app.canvas.row(y)) for y in range(self.app.size.height)
+        ]
 
     @property
     def text(self):
@@ -58,13 +62,14 @@ class Driver:
 
 
 @asynccontextmanager
-async def running(size=(80, 24), theme="dark", **options):
-    app = ConsoleApp(built_in(theme), load_keymap(DEFAULT_KEYS), **options)
+async def running(size=(80, 24), theme="dark", banner=None, unicode=True):
+    state = Console(built_in(theme), BY_ID, load_keymap(DEFAULT_KEYS), banner)
+    app = ConsoleApp(state, Canvas(unicode=unicode))
     async with app.run_test(size=size) as pilot:
         try:
             yield Driver(app, pilot)
         finally:
-            await app.background.close()
+            await state.background.close()
     if app.bug:
         raise app.bug
 
@@ -92,7 +97,7 @@ async def live(selection, **options):
 
     async with running(**options) as console:
         workspace = console.state.workspace = Workspace(selection, on_change=console.app.changed)
-        following = console.app.background.start(workspace.follow())
+        following = console.state.background.start(workspace.follow())
         try:
             yield console
         finally:

@@ -132,7 +132,7 @@ async def test_the_palette_changes_the_theme_and_remembers_it():
     async with still() as console:
         await console.press(":")
         await console.type("theme light")
-        background = next(iter(console.app.canvas.render_line(20))).style.bgcolor
+        background = console.app.canvas.row(20)[0][1].bgcolor
         assert (background.name, remembered()) == ("#fcfcfa", "light")
 
 

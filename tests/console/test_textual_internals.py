@@ -11,6 +11,7 @@ import pytest
 from textual.app import App
 from textual.drivers._writer_thread import WriterThread
 from textual.drivers.linux_driver import LinuxDriver
+from textual.screen import Screen
 from textual.widget import Widget
 
 ROOT = Path(__file__).parents[2]
@@ -18,10 +19,13 @@ ROOT = Path(__file__).parents[2]
 MEMBERS = {
     (App, "_driver"): None,
     (App, "_clipboard"): None,
+    (App, "_sync_available"): None,
     (App, "_context"): 0,
+    (App, "_display"): 2,
     (App, "_handle_exception"): 1,
     (App, "_close_messages_no_wait"): 0,
     (LinuxDriver, "_file"): None,
+    (LinuxDriver, "_loop"): None,
     (LinuxDriver, "_mouse"): None,
     (LinuxDriver, "_writer_thread"): None,
     (LinuxDriver, "_sigcont_application"): 1,
@@ -38,7 +42,7 @@ def source_of(kind):
 
 @pytest.mark.parametrize(("kind", "name"), MEMBERS)
 def test_textual_still_has_and_uses_it(kind, name):
-    assert re.search(rf"self\.{name}\b", source_of(kind))
+    assert re.search(rf"(self|app)\.{name}\b", source_of(kind) + inspect.getsource(Screen))
     if MEMBERS[kind, name] is not None:
         assert len(inspect.signature(getattr(kind, name)).parameters) == 1 + MEMBERS[kind, name]
 
@@ -46,6 +50,10 @@ def test_textual_still_has_and_uses_it(kind, name):
 def test_the_writer_thread_writes_to_the_file_that_we_replace():
     assert "WriterThread(self._file)" in inspect.getsource(LinuxDriver)
     assert callable(WriterThread.stop)
+
+
+def test_the_driver_enters_the_alternate_screen_by_a_write_of_its_own():
+    assert r'self.write("\x1b[?1049h")' in inspect.getsource(LinuxDriver.start_application_mode)
 
 
 def test_no_other_module_touches_one_and_none_is_unlisted():

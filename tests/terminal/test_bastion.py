@@ -37,9 +37,9 @@ def cells(screen):
     return [cell for row in screen.screen.buffer.values() for cell in row.values()]
 
 
-def assert_restored(screen):
+def assert_restored(screen, modes=RESTORED):
     since_last_frame = screen.output[screen.output.rindex(b"\x1b[?1049h") :]
-    assert [mode for mode in RESTORED if mode not in since_last_frame] == []
+    assert [mode for mode in modes if mode not in since_last_frame] == []
     flags = termios.tcgetattr(screen.child.child_fd)[3]
     assert flags & termios.ECHO and flags & termios.ICANON
 
@@ -108,6 +108,36 @@ def test_suspend_and_signals_restore_the_terminal(opened):
     screen.child.kill(signal.SIGINT)
     assert screen.wait_for_exit() == 128 + signal.SIGINT
     assert_restored(screen)
+
+
+@pytest.mark.parametrize(
+    ("then", "code"),
+    [
+        ("print('press', flush=True); select.select([0], [], [])", 0),
+        ("os.kill(os.getpid(), signal.SIGTERM)", 128 + signal.SIGTERM),
+        ("sys.modules['tui.app'] = None", 1),
+    ],
+    ids=["a key", "a signal", "a failure"],
+)
+def test_what_comes_between_the_first_frame_and_textual_is_not_lost(then, code):
+    program = (
+        "import os, select, signal, sys, tui.launch, core.model.config as config\n"
+        "from tui.opening import Opening\n"
+        "def draw(opening, draw=Opening.draw):\n"
+        "    draw(opening)\n"
+        "    assert not {'textual', 'aiohttp', 'yaml'} & sys.modules.keys()\n"
+        f"    {then}\n"
+        "Opening.draw = draw\n"
+        "sys.exit(tui.launch.run_console(config.Selection(source='nowhere')))"
+    )
+    with Terminal([sys.executable, "-c", program], env=environment({"TERM": "xterm"})) as screen:
+        if code == 0:
+            screen.wait_for(lambda _: b"press" in screen.output)
+            screen.press("ctrl+c")
+        assert screen.wait_for_exit() == code
+        assert b"LOADING" in screen.output and b"AssertionError" not in screen.output
+        assert screen.output.count(b"\x1b[?1049h") == 1
+        assert_restored(screen, (b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?7h"))
 
 
 def test_a_crash_restores_the_terminal_and_prints_no_values():

@@ -102,5 +102,5 @@ class LivePane(TextView):
                     )
             if key == self._key:
                 self._body, self.lines = body, lines
-                self._reading.background.on_change()
+                self._reading.background.onlooker.changed()
             await asyncio.sleep(_READ_EVERY)

@@ -102,7 +102,7 @@ class Diffs(TextView):
                 await asyncio.sleep(0.1)
                 continue
             self._version += 1
-            self._laying_out.background.on_change()
+            self._laying_out.background.onlooker.changed()
             await asyncio.sleep(0)
 
 

@@ -1,18 +1,19 @@
-"""The widget that puts a frame on the terminal, sending only the rows that changed."""
+"""Turns frames into what a terminal must be sent: only the rows that changed.
+
+Textual's compositor takes several times as long for the same rows, and a key would wait for it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from itertools import groupby
 
 from rich.cells import cell_len
-from rich.segment import Segment
 from rich.style import Style
-from textual.geometry import Region
-from textual.strip import Strip
-from textual.widget import Widget
 
+from themes.choice import colour_system
 from themes.loader import Theme
-from tui.widgets.lines import Line
+from tui.widgets.lines import Line, Span, fit
 
 _ASCII = str.maketrans("│─╭╮╰╯└├┤┬┼┃█━╌…→·↑↓", "|-+++++++++###.~>-^v")
 
@@ -22,40 +23,43 @@ def to_ascii(text: str) -> str:
     return "".join(c if c.isascii() else "?" * cell_len(c) for c in text.translate(_ASCII))
 
 
-class Canvas(Widget):
-    ALLOW_SELECT = False
-    DEFAULT_CSS = "Canvas { width: 100%; height: 100%; }"
-
-    def __init__(self, before_paint: Callable[[], None], *, unicode: bool) -> None:
-        super().__init__()
-        self.frame: list[Line] = []
-        self._before_paint = before_paint
+class Canvas:
+    def __init__(self, *, unicode: bool = True) -> None:
+        self.frame: list[Line] = []  # what the terminal shows
         self._unicode = unicode
+        self._colours = colour_system()
+        self._colourless = bool(os.environ.get("NO_COLOR"))
         self._theme: Theme | None = None
-        self._role_styles: dict[str, Style] = {}
+        self._styles: dict[str, Style] = {}
 
-    def show(self, frame: list[Line], theme: Theme) -> None:
-        old, self.frame = self.frame, frame
-        if theme is not self._theme or len(old) != len(frame):
-            self._theme, self._role_styles = theme, {}
-            self.refresh()
-        elif rows := [y for y, line in enumerate(frame) if line != old[y]]:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in rows))
+    def forget(self) -> None:
+        """Something else has drawn on the terminal, or resized it."""
+        self.frame = []
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._before_paint()
-        return super().render_lines(crop)
+    def update(self, frame: list[Line], theme: Theme, width: int, height: int) -> str:
+        """Empty when the terminal shows that already."""
+        old = self.frame
+        self.frame = frame = [*frame, *[fit((), width)] * (height - len(frame))]
+        if theme is not self._theme:
+            self._theme, self._styles, old = theme, {}, []
+        rows = (y for y, line in enumerate(frame) if len(old) != len(frame) or line != old[y])
+        return "".join(
+            f"\x1b[{y + 1};1H"
+            + "".join(style.render(text, color_system=self._colours) for text, style in self.row(y))
+            for y in rows
+        )
 
-    def render_line(self, y: int) -> Strip:
-        line = self.frame[y] if y < len(self.frame) else ()
-        segments = [
-            Segment(text if self._unicode else to_ascii(text), self._style(roles))
-            for text, roles in line
-            if text
-        ]
-        return Strip(segments).adjust_cell_length(self.size.width, self._style("")).simplify()
+    def row(self, y: int) -> list[tuple[str, Style]]:
+        """Its runs of text in one style."""
+        runs = (
+            ("".join(text for text, _ in spans), style)
+            for style, spans in groupby(self.frame[y], self._style_of)
+        )
+        return [(text if self._unicode else to_ascii(text), style) for text, style in runs]
 
-    def _style(self, roles: str) -> Style:
-        if roles not in self._role_styles:
-            self._role_styles[roles] = self._theme.style(roles) if self._theme else Style()
-        return self._role_styles[roles]
+    def _style_of(self, span: Span) -> Style:
+        if (roles := span[1]) not in self._styles:
+            assert self._theme is not None
+            style = self._theme.style(roles)
+            self._styles[roles] = style.without_color if self._colourless else style
+        return self._styles[roles]
