@@ -7,16 +7,16 @@ spelling of a key, so maps and lists are taken apart here.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
+from msgspec import Struct, field
 
 from core.model.keys import FieldPath
+from core.model.values import Discreet, Hidden
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """Goes into `Annotated`, beside msgspec's `Meta`."""
 
     hint: str = ""  # what a value of the right type must also be
@@ -25,35 +25,30 @@ class Rule:
     required: bool = False
 
 
-@dataclass(frozen=True)
-class UnknownKey:
+class UnknownKey(Struct, frozen=True):
     path: FieldPath
     known: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class RepeatedKey:
+class RepeatedKey(Struct, frozen=True):
     path: FieldPath
     name: str
 
 
-@dataclass(frozen=True)
-class MissingKey:
+class MissingKey(Struct, frozen=True):
     path: FieldPath  # of the map
     name: str
 
 
-@dataclass(frozen=True)
-class WrongType:
+class WrongType(Discreet, Struct, frozen=True):
     path: FieldPath
-    value: Any = field(repr=False)
+    value: Hidden[Any]
     wanted: Any  # dict, list, str, int, bool, a record or a Literal
 
 
-@dataclass(frozen=True)
-class BadValue:
+class BadValue(Discreet, Struct, frozen=True):
     path: FieldPath
-    value: Any = field(repr=False)
+    value: Hidden[Any]
     reason: str
 
 
@@ -93,8 +88,7 @@ def is_valid(value: Any, kind: Any) -> bool:
     return True
 
 
-@dataclass
-class Validator:
+class Validator(Struct):
     spelling: Callable[[str], str] = str  # keys that it makes equal are one key
     is_absent: Callable[[Any, Any], bool] = lambda value, kind: value is None
     mismatches: list[Mismatch] = field(default_factory=list)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from core.cluster.client import stop, together
@@ -14,6 +13,7 @@ from core.model.config import Config, Selection
 from core.model.errors import Ambiguous, GitopsError, Problem, as_failure
 from core.model.pace import Pace
 from core.model.plan import Options
+from core.model.values import replace
 from core.plan.proposal import Proposal
 from core.projects import stop_fetches
 from core.rollout.planning import Plans, Propose, answered, plan_all

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
 from rich.errors import StyleSyntaxError
 from rich.style import Style
 
@@ -23,8 +23,7 @@ _OTHER_SPELLINGS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Theme:
+class Theme(Struct, frozen=True, eq=False):
     name: str
     styles: Mapping[str, Style]
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
 
 from core.model.errors import GitopsError
 from themes.choice import remember
@@ -47,8 +48,7 @@ class Guide(Protocol):
     def next_act(self, status: ProjectStatus) -> str: ...
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Struct, frozen=True):
     group: str
     id: str  # its name in keys.toml
     keys: tuple[str, ...]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from core.model.health import HealthState
 from tui import header
@@ -32,8 +33,7 @@ class Region(NamedTuple):
         return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
 
 
-@dataclass
-class Frame:
+class Frame(Struct):
     lines: list[Line] = field(default_factory=list)
     panes: list[tuple[Region, Viewport]] = field(default_factory=list)
     tab_at: dict[int, int] = field(default_factory=dict)  # by column of the title row

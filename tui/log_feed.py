@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from bisect import insort
 from contextlib import aclosing
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from core.model.errors import as_failure
 from core.model.keys import ObjectKey
 from core.model.text import one_line
+from core.model.values import replace
 from core.model.view import LogLine
 from tui.background import Background, OnDemand
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from core.model.errors import GitopsError
 from core.model.events import Outcome, RunFinished
@@ -31,8 +32,7 @@ class ShownRun(NamedTuple):
     ended: float | None = None
 
 
-@dataclass
-class ProjectStatus:
+class ProjectStatus(Struct):
     view: ProjectView
     keys: Mapping[str, str]  # the key of each action, for hints
     now: float = 0.0

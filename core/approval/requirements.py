@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.model.contexts import is_among, listed_in
 from core.model.errors import Refused
@@ -19,8 +20,7 @@ Write = Plan | RestartPlan | JenkinsAction
 _MOST_REFUSALS = 10
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(Struct, frozen=True):
     """What a command line said in advance."""
 
     yes: bool = False
@@ -29,14 +29,12 @@ class Flags:
     unattended: bool = False  # --watch
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(Struct, frozen=True):
     protected_contexts: tuple[str, ...] = ()
     flags: Flags | None = None  # None in the console
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(Struct, frozen=True):
     """Something to type in full."""
 
     of: str
@@ -44,8 +42,7 @@ class Name:
     why: str
 
 
-@dataclass(frozen=True, eq=False)
-class Requirements:
+class Requirements(Struct, frozen=True, eq=False):
     write: Write
     refusals: tuple[str, ...]  # why no answer will do
     asks: bool  # False: the flags have answered

@@ -6,10 +6,11 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from core.build.builders import Target
 from core.build.files import FileCache
@@ -22,8 +23,7 @@ from core.model.text import some_of
 ENVIRONMENT_FOLDERS = {"overlays", "envs", "environments", "clusters"}
 
 
-@dataclass
-class Layout:
+class Layout(Struct):
     kustomizations: list[Path] = field(default_factory=list)
     charts: list[Path] = field(default_factory=list)
     loose: list[Path] = field(default_factory=list)

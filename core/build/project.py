@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +26,7 @@ from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.secrets import secret_values
 from core.model.source import Snapshot
 from core.model.text import counted, some_of
+from core.model.values import replace
 
 if TYPE_CHECKING:
     from core.model.declared import Recipe

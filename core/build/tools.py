@@ -8,13 +8,15 @@ import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from typing import IO
+
+from msgspec import Struct
 
 from core.build.masking import without_quoted_values
 from core.config.urls import hide_credentials
 from core.model.errors import GitopsError, InputError, Problem
 from core.model.text import one_line
+from core.model.values import Discreet, Hidden
 from core.yamlio import decode_text
 
 DEADLINE = 300.0
@@ -23,11 +25,10 @@ MAX_OUTPUT_BYTES = 256 * 1024 * 1024
 _MAX_ERROR_BYTES = 1 << 16
 
 
-@dataclass(frozen=True)
-class Piped:
+class Piped(Discreet, Struct, frozen=True):
     """An argument that becomes the path of a pipe, from which `data` can be read once."""
 
-    data: bytes = field(repr=False)
+    data: Hidden[bytes]
 
 
 class ToolFailed(InputError):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from core.build.files import FileCache
 from core.config.globs import Glob, GlobPosition
@@ -21,8 +22,7 @@ SUBMODULE_MESSAGE = (
 _OUTSIDE = "a symbolic link that leads out of the repository"
 
 
-@dataclass
-class Matches:
+class Matches(Struct):
     files: dict[Path, frozenset[int]] = field(default_factory=dict)  # and which globs match each
     kustomizations: set[Path] = field(default_factory=set)  # folders on the way to them
     charts: set[Path] = field(default_factory=set)

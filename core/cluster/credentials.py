@@ -7,10 +7,11 @@ import base64
 import math
 import ssl
 import time
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from core.cluster.errors import LoginError
 from core.cluster.exec_plugin import LendTerminal, run_plugin
@@ -20,6 +21,7 @@ from core.cluster.tls import tls_context
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.times import parse_time
+from core.model.values import Discreet, Hidden
 
 # A failed login is not tried again by each of the requests that were waiting for it.
 _FAILURE_SECONDS = 2.0
@@ -27,9 +29,8 @@ _FAILURE_SECONDS = 2.0
 _LENDING_GAP_SECONDS = 60.0
 
 
-@dataclass(frozen=True, eq=False)
-class Login:
-    headers: tuple[tuple[str, str], ...] = field(repr=False)
+class Login(Discreet, Struct, frozen=True, eq=False):
+    headers: Hidden[tuple[tuple[str, str], ...]]
     tls: ssl.SSLContext
     expires: float = math.inf
 

@@ -6,18 +6,19 @@ import base64
 import contextlib
 import copy
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
 import yaml
+from msgspec import Struct
 
 from core.cluster.errors import NoKubeconfig
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.text import some_of
+from core.model.values import Discreet, Hidden
 
 IN_CLUSTER = "in-cluster"  # the context of a pod that has no kubeconfig
 _SECTIONS = {"clusters": "cluster", "users": "user", "contexts": "context"}
@@ -25,15 +26,14 @@ _PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "to
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Discreet, Struct, frozen=True):
     """One context, resolved once: a later `kubectl config use-context` does not move it."""
 
     context: str
     server: str
     namespace: str | None
-    cluster: Json = field(repr=False)
-    user: Json = field(repr=False)
+    cluster: Hidden[Json]
+    user: Hidden[Json]
     kubeconfig: str | None = None  # the file that was asked for, if one was
     user_name: str = ""
     user_file: str = ""  # the file that defines the user

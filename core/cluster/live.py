@@ -10,7 +10,8 @@ import asyncio
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from core.cluster.client import Client, for_each, stop, together
 from core.cluster.errors import ApiError
@@ -28,8 +29,7 @@ _LOOKUPS_PER_PAGE = 12
 _POLL_SECONDS = 2.0
 
 
-@dataclass(eq=False)
-class _Feed:
+class _Feed(Struct, eq=False):
     """The objects of one kind in one namespace, or in all of them."""
 
     resource: Resource

@@ -5,21 +5,21 @@ from __future__ import annotations
 import contextlib
 import ipaddress
 import os
-from dataclasses import dataclass
 
 import aiohttp
+from msgspec import Struct
 from yarl import URL
 
 from core.cluster.kubeconfig import Target
 from core.model.errors import ClusterError
 
+_FAILURES = (aiohttp.ClientError, OSError)
 
-@dataclass(frozen=True)
-class Route:
+
+class Route(Struct, frozen=True):
     connector: aiohttp.BaseConnector
     http_proxy: str | None = None
-    # What is raised when this way is broken.
-    failures: tuple[type[Exception], ...] = (aiohttp.ClientError, OSError)
+    failures: tuple[type[Exception], ...] = _FAILURES  # what is raised when this way is broken
 
 
 def route_to(target: Target) -> Route:
@@ -37,7 +37,7 @@ def route_to(target: Target) -> Route:
     except ValueError:
         raise ClusterError(f'context "{target.context}": its proxy address is not valid') from None
     its_own = (socks.ProxyError, socks.ProxyConnectionError, socks.ProxyTimeoutError, EOFError)
-    return Route(connector, None, (*Route.failures, *its_own))
+    return Route(connector, None, (*_FAILURES, *its_own))
 
 
 def _proxy_from_environment(target: Target) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from core.compare.changes import list_changes
 from core.compare.diff import same
@@ -21,6 +22,7 @@ from core.model.keys import Json, dig
 from core.model.kinds import FIELD_MANAGER
 from core.model.observed import Comparison
 from core.model.plan import Surplus
+from core.model.values import replace
 
 
 class Payload(NamedTuple):
@@ -30,8 +32,7 @@ class Payload(NamedTuple):
     surplus: tuple[Surplus, ...] = ()  # what is sent, though Git does not set it
 
 
-@dataclass(frozen=True)
-class Comparer:
+class Comparer(Struct, frozen=True):
     config: ProjectConfig
 
     def managers(self, live: Json) -> Managers:

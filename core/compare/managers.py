@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+
+from msgspec import Struct
 
 from core.compare import field_sets
 from core.model.directives import read_live_directives
@@ -63,8 +64,7 @@ def _fields(entry: Json) -> Json:
     return entry.get("fieldsV1") or {}
 
 
-@dataclass(frozen=True)
-class Handover:
+class Handover(Struct, frozen=True):
     """The managedFields to write before an apply, so that what left Git really goes."""
 
     entries: list[Json]
@@ -72,8 +72,7 @@ class Handover:
     others: Json
 
 
-@dataclass(frozen=True)
-class Managers:
+class Managers(Struct, frozen=True):
     live: Json
     hand_patterns: tuple[str, ...]
 

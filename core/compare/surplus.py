@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from core.compare.diff import Difference, Trail, describe, differences, follow
 from core.compare.field_sets import touches, union, without
@@ -21,8 +22,7 @@ _KUBERNETES = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Holders:
+class Holders(Struct, frozen=True, dict=True):
     """Who holds which field of one object's content."""
 
     content: Json

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from msgspec.structs import asdict
+
 from core.config.freezes import FREEZE
 from core.config.globs import Glob
 from core.config.urls import is_url, parse_url
@@ -271,7 +273,7 @@ _CONTEXT = section(
         "freezes": key(list_of(FREEZE), "When nothing is synced."),
     },
     _context,
-    lambda settings: {name: value for name, value in vars(settings).items() if value},
+    lambda settings: {name: value for name, value in asdict(settings).items() if value},
 )
 _JENKINS = section(
     "jenkins",

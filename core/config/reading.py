@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from core.config.dependencies import dependency_faults
@@ -15,6 +14,7 @@ from core.model.config import Config, ProjectConfig
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
 from core.model.text import closest
+from core.model.values import replace
 from core.validation import fields_of
 from core.yamlio import Document, load_documents
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from core.config.git_hosts import usual_name
 from core.model.errors import SourceError
+from core.model.values import Discreet, Hidden
 
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _DEFAULT_PORTS = {"https": "443", "http": "80", "git": "9418"}
@@ -18,14 +20,13 @@ _SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?P<path>[^:-].*)")
 _CREDENTIALS = re.compile(r"\b([a-z][a-z0-9+]{1,15}://)(\S{0,2000})@", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class GitUrl:
+class GitUrl(Discreet, Struct, frozen=True):
     address: str  # without credentials: safe to show, to store and to pass to git
     scheme: str
     host: str  # "" for a repository on this machine
     port: str
     path: str
-    credentials: tuple[str, str] | None = field(default=None, repr=False)
+    credentials: Hidden[tuple[str, str] | None] = None
 
     @property
     def normalised(self) -> str:

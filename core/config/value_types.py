@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from core.config.durations import PATTERN, format_duration, parse_duration
 from core.config.urls import hide_credentials
@@ -94,7 +95,7 @@ def key(kind: Any, description: str, *, required: bool = False) -> Any:
 
 
 def section(
-    name: str, keys: Json, make: Callable[..., Any], unmake: Callable[[Any], Json] = vars
+    name: str, keys: Json, make: Callable[..., Any], unmake: Callable[[Any], Json] = asdict
 ) -> Any:
     """A map with known keys. `make` takes those that are set, and may raise ValueError."""
     return annotated(record(name, keys), Rule(read=lambda given: make(**given), write=unmake))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from core.model.keys import ObjectKey
 from core.model.plan import Phase, Step
+from core.model.values import replace
 
 if TYPE_CHECKING:
     from core.desired.objects import DesiredObject

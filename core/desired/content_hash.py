@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from core.model.build import Build
 from core.model.fast_json import canonical
 from core.model.keys import Json
 from core.model.secrets import is_secret, masked, secret_values
+from core.model.values import Discreet, Hidden
 
 
 def secrets_outside_secrets(build: Build) -> set[str]:
@@ -18,16 +20,15 @@ def secrets_outside_secrets(build: Build) -> set[str]:
     return values and values.difference(*(secret_values(each.body) for each in build.manifests))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ContentHash:
+class ContentHash(Discreet, Struct, frozen=True, eq=False, dict=True):
     """Secret values go through scrypt, so that the result is of no use for guessing them.
 
     That takes 50 ms, more than all the rest of a small plan, so it waits until it is asked for.
     """
 
-    _plain: hashlib._Hash
-    _secret: bytes | None
-    _salt: str
+    _plain: Hidden[hashlib._Hash]
+    _secret: Hidden[bytes | None]
+    _salt: Hidden[str]
 
     @property
     def is_slow(self) -> bool:

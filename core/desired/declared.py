@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.model.build import Manifest
 from core.model.config import ProjectConfig
 from core.model.declared import KustomizationRecipe, ReleaseRecipe
 from core.model.directives import Directives
 from core.model.keys import annotations_of, dig, labels_of
+from core.model.values import replace
 
 FLUX_PREFIX = "kustomize.toolkit.fluxcd.io/"
 

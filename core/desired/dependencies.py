@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from core.desired.objects import DesiredObject, namespace_key, prerequisites, problem_in
@@ -12,6 +11,7 @@ from core.model.directives import (
 )
 from core.model.errors import Problem
 from core.model.keys import ObjectKey
+from core.model.values import replace
 
 
 def move_containers_forward(objects: dict[ObjectKey, DesiredObject]) -> None:

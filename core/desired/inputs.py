@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from core.model.build import Build
 from core.model.config import ProjectConfig
@@ -11,8 +12,7 @@ from core.model.gate import Rules
 from core.model.source import ProjectIdentity, Snapshot
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs:
+class Inputs(Struct, frozen=True, eq=False):
     config: ProjectConfig
     identity: ProjectIdentity
     namespace: str  # the default namespace, resolved

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct
 
 from core.desired.content_hash import ContentHash
 from core.desired.inputs import Inputs
@@ -23,13 +24,13 @@ from core.model.kinds import DANGEROUS, JOB, NAMESPACE, POD
 from core.model.plan import Phase, Step
 from core.model.redactor import Redactor
 from core.model.resources import Resource
+from core.model.values import Discreet, Hidden
 
 
-@dataclass(frozen=True, eq=False)
-class DesiredObject:
+class DesiredObject(Discreet, Struct, frozen=True, eq=False):
     key: ObjectKey
     manifest: Manifest
-    body: Json = field(repr=False)
+    body: Hidden[Json]
     directives: Directives
     steps: tuple[Step, ...]  # one, unless it is a hook of several phases
     served: Resource | None  # its kind in its version, if the server has that today
@@ -74,8 +75,7 @@ class DesiredObject:
         return not self.body["metadata"].get("name")
 
 
-@dataclass(frozen=True, eq=False)
-class Desired:
+class Desired(Discreet, Struct, frozen=True, eq=False, dict=True):
     """One build, placed in one cluster."""
 
     inputs: Inputs
@@ -84,7 +84,7 @@ class Desired:
     skipped: frozenset[ObjectKey]  # in Git, so never pruned, but never applied either
     notices: tuple[str, ...]
     hashed: ContentHash
-    redactor: Redactor = field(repr=False)  # knows the secret values of the build
+    redactor: Hidden[Redactor]  # knows the secret values of the build
     brought: Brought = NOTHING_BROUGHT
 
     @property

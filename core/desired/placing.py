@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.desired.charts import merge_namesakes, move_crds_before_hooks
 from core.desired.content_hash import content_hash, secrets_outside_secrets
 from core.desired.declared import FLUX_PREFIX, as_declared
@@ -32,6 +30,7 @@ from core.model.kinds import CRD
 from core.model.plan import Phase, Step
 from core.model.redactor import Redactor
 from core.model.resources import NAMESPACES
+from core.model.values import replace
 
 _AUTOSCALERS = (("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject"))
 

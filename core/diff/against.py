@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import replace
 
 from core.config.urls import hide_credentials
 from core.diff.pairing import Environment, pair_objects
@@ -14,6 +13,7 @@ from core.model.config import Selection
 from core.model.diff import Diff, ProjectDiff
 from core.model.errors import GitopsError, NoSuchProject
 from core.model.keys import ObjectKey
+from core.model.values import replace
 
 
 def diff_against(selection: Selection, folder: str, load: Load) -> Diff:

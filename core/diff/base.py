@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from core.model.config import Config, Ref, Selection
 from core.model.declared import Recipe
 from core.model.diff import Diff, ProjectDiff
 from core.model.errors import Ambiguous, GitopsError, NoSuchFolder, NoSuchProject, SourceError
+from core.model.values import replace
 from core.projects.places import source_place
 from core.source import commits
 from core.source.checkout import Checkout

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.kustomize.schema import builtin
 from core.model.build import Build, Manifest
@@ -19,8 +20,7 @@ from core.model.plan import Phase, Step
 from core.model.secrets import with_data_alone
 
 
-@dataclass(frozen=True, eq=False)
-class Built:
+class Built(Struct, frozen=True, eq=False):
     manifest: Manifest
     body: Json
     step: Step

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.model.build import Build, Origin
 from core.model.keys import ObjectKey
 from core.model.plan import Change, Task
 from core.model.source import Snapshot
+from core.model.values import replace
 from core.plan.renames import Wanted
 from core.projects import ProjectSource
 
 MOST_BLAMED = 40  # objects; each costs a call to git
 
 
-@dataclass(frozen=True)
-class Origins:
+class Origins(Struct, frozen=True):
     source: ProjectSource
     snapshot: Snapshot
     build: Build

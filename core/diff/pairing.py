@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any
+
+from msgspec import Struct
 
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CONFIG_MAP, CRD, NAMESPACE, SECRET
@@ -18,8 +19,7 @@ _NAME_FIELD = re.compile(r"name|namespace|.*Name|serviceAccount")
 Likeness = Callable[[ObjectKey], Hashable]
 
 
-@dataclass(frozen=True)
-class Environment:
+class Environment(Struct, frozen=True):
     name: str  # such as its folder's
     written_at: Mapping[ObjectKey, Hashable]  # overlays of one base share these places
 

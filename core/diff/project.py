@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from core.build.files import FileCache
 from core.build.sops import may_be_encrypted
@@ -24,6 +25,7 @@ from core.model.keys import ObjectKey
 from core.model.plan import Task, renames_in
 from core.model.redactor import Redactor
 from core.model.source import Revision, Snapshot
+from core.model.values import replace
 
 _AT_ONCE = 4  # most of a slow build is spent waiting for helm or a fetch
 
@@ -42,8 +44,7 @@ class _Outcome(NamedTuple):
 _NOTHING = _Outcome(Build((), lambda manifest, _: manifest.origin), {}, frozenset())
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(Struct, frozen=True):
     """None stands for the side that lacks the project."""
 
     old: Side | None

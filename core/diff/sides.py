@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.build.files import FileCache
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, Problem
 from core.model.source import Revision, Snapshot
+from core.model.values import replace
 from core.projects import ProjectSource
 from core.projects.identity import label_of
 from core.projects.places import Locator, Place
@@ -44,8 +46,7 @@ class Repositories:
         return self._on_disk[repository.folder]
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Struct, frozen=True):
     """A project as one side has it."""
 
     selection: Selection

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from core.compare.changes import list_changes
 from core.diff.objects import Built
@@ -13,6 +12,7 @@ from core.model.plan import Action, Phase, Task
 from core.model.reasons import Cause
 from core.model.redactor import Redactor
 from core.model.text import some_of
+from core.model.values import replace
 from core.plan.masking import hide_secrets
 from core.plan.renames import pair_renames
 

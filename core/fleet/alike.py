@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.model.fast_json import canonical
 from core.model.plan import Task
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(Struct, frozen=True):
     """Tasks that are the same in these contexts, and in no other."""
 
     contexts: tuple[str, ...]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from core.model.config import Stage
 from core.model.contexts import is_among
@@ -43,8 +44,7 @@ class Wait(Enum):
     CYCLE = auto()
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(Struct, frozen=True):
     wait: Wait
     text: str
     for_good: bool = False  # unless what failed is tried again

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from core.model.config import Config, ProjectConfig
 from core.model.contexts import is_among, is_pattern, listed_in
 from core.model.errors import InputError, Problem
 from core.model.text import some_of
+from core.model.values import replace
 
 
 def spread(config: Config, known: Collection[str], flag: str | None) -> tuple[ProjectConfig, ...]:

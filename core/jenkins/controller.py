@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from core.jenkins.custom_resource import JenkinsResource
 from core.model.config import JenkinsConfig
@@ -21,8 +22,7 @@ ROLE_BINDINGS = Resource("rbac.authorization.k8s.io", "v1", "RoleBinding", "role
 SIMULATED_LABEL = "sandbox.gitops-tui/simulated"
 
 
-@dataclass(frozen=True)
-class Controller:
+class Controller(Struct, frozen=True, dict=True):
     name: str
     namespace: str = ""
     body: Json | None = None  # the Jenkins resource or the StatefulSet; None at a plain URL

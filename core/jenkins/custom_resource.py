@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.times import parse_time, spec_changed_at
@@ -29,8 +30,7 @@ def map_or_empty(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-@dataclass(frozen=True)
-class JenkinsResource:
+class JenkinsResource(Struct, frozen=True):
     body: Json
 
     @property

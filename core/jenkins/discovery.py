@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
 
 from core.cluster.client import Client, together
 from core.cluster.errors import ApiError, NoKubeconfig
@@ -14,17 +15,16 @@ from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.model.resources import Resource
 from core.model.text import some_of
+from core.model.values import replace
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     controllers: list[Controller]
     messages: list[str]
     complete: bool
 
 
-@dataclass
-class _Listing:
+class _Listing(Struct):
     items: list[Json] = field(default_factory=list)
     served: bool = True
     narrowed: bool = False  # the whole cluster was forbidden

@@ -5,16 +5,17 @@ from __future__ import annotations
 import asyncio
 import base64
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import aiohttp
+from msgspec import Struct
 from yarl import URL
 
 from core.cluster.network import why_no_answer
 from core.model import fast_json
 from core.model.errors import GitopsError
 from core.model.keys import Json
+from core.model.values import Discreet, Hidden
 
 _LARGEST_REPLY = 16 << 20
 
@@ -57,19 +58,17 @@ class LoginKind(Enum):
     CONFIG = auto()
 
 
-@dataclass(frozen=True)
-class Login:
+class Login(Discreet, Struct, frozen=True):
     kind: LoginKind
     label: str  # says which credentials these are, without showing them
-    header: str = field(repr=False)
+    header: Hidden[str]
 
     @classmethod
     def basic(cls, kind: LoginKind, label: str, user: bytes, secret: bytes) -> Login:
         return cls(kind, label, f"Basic {base64.b64encode(user + b':' + secret).decode()}")
 
 
-@dataclass
-class JenkinsHttp:
+class JenkinsHttp(Struct):
     """One session with one Jenkins. It follows no redirect, so credentials go nowhere else."""
 
     session: aiohttp.ClientSession

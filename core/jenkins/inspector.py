@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.cluster.client import Client
 from core.jenkins.api_access import ApiAccess
@@ -20,8 +21,7 @@ from core.model.keys import ObjectKey
 from core.model.kinds import uid_of
 
 
-@dataclass(frozen=True)
-class Inspection:
+class Inspection(Struct, frozen=True):
     observed: ObservedJenkins
     checks: dict[str, CheckResult]
     tracker: RestartTracker

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import TypeVar
+
+from msgspec import Struct, field
 
 from core.jenkins.controller import Controller
 from core.jenkins.custom_resource import HTTP_PORT, MASTER, JenkinsResource, maps_in
@@ -38,8 +39,7 @@ def known(value: Value | Skip) -> Value:
     return value
 
 
-@dataclass
-class ObservedApi:
+class ObservedApi(Struct):
     route: str
     # Set when a configured URL was passed over.
     advice: str = ""
@@ -52,8 +52,7 @@ class ObservedApi:
     plugins: list[Json] | JenkinsError | None = None
 
 
-@dataclass
-class ObservedJenkins:
+class ObservedJenkins(Struct):
     controller: Controller
     now: float
     # For outside text as it is shown. Text is matched first: "master" may be some Secret's value.

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
+
+from msgspec import Struct
 
 from core.jenkins.custom_resource import JenkinsResource, maps_in
 from core.jenkins.go_equality import normalised, unequal_fields
@@ -39,8 +40,7 @@ class Kind(Enum):
     IGNORED = auto()  # in the resource, but taken out of the pod before the two are compared
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Struct, frozen=True):
     kind: Kind
     place: str
     name: str = ""  # of the entry that is missing, extra or ignored
@@ -48,8 +48,7 @@ class Difference:
     values: tuple[str, str] | None = None
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(Struct, frozen=True):
     jenkins: JenkinsResource
     wanted: Json
     pod: Json

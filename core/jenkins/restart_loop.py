@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from core.jenkins.checks import RESTART_CAUSES
 from core.jenkins.checks.drift import compare_pod
@@ -26,8 +27,7 @@ _WINDOW = 30 * 60.0
 _CALM_AFTER = 10 * 60.0
 
 
-@dataclass
-class RestartTracker:
+class RestartTracker(Struct):
     """What earlier looks at one controller saw. A looping pod is often gone before it is read."""
 
     pod: str | None = None

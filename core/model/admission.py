@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from core.model.resources import Resource
 
 
-@dataclass(frozen=True)
-class Admission:
+class Admission(Struct, frozen=True):
     matched: frozenset[tuple[str, str]] = frozenset({("*", "*")})  # groups and plurals
     versions: frozenset[str] = frozenset()  # so that any change to a mutator shows
 

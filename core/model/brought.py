@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from core.model.keys import Json, ObjectKey
 
 
-@dataclass(frozen=True)
-class Brought:
+class Brought(Struct, frozen=True):
     crds: Mapping[ObjectKey, Json] = field(default_factory=dict)  # new, or changed
     created: frozenset[ObjectKey] = frozenset()  # of the kinds that an object can be refused for
 

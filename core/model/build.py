@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from core.model.keys import FieldPath, Json
+from core.model.values import Discreet, Hidden, replace
 
 if TYPE_CHECKING:
     from core.model.generated import Generated
     from core.model.helm import ClusterView, Release
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     file: str  # relative to the snapshot's root
     line: int
     commit: str | None = None
@@ -23,24 +24,22 @@ class Origin:
         return f"{self.file}:{self.line}"
 
 
-@dataclass(frozen=True, eq=False)
-class Manifest:
+class Manifest(Discreet, Struct, frozen=True, eq=False):
     """One built object. Builds are cached, so nobody may change `body`."""
 
-    body: Json = field(repr=False)
+    body: Hidden[Json]
     origin: Origin  # where the object begins
-    # Secret values that the build put in this very object. They are hidden in it, however short.
-    secret_values: frozenset[str] = field(default=frozenset(), repr=False, kw_only=True)
     # Why only its identity is known, such as a missing key. It is `unknown`, and nothing is pruned.
     unreadable: str | None = None
     release: Release | None = None  # of the chart that rendered it
     in_crds_folder: bool = False  # of that chart
     # The fields that come out differently in each render, such as a random password.
     generated: tuple[Generated, ...] = ()
+    # Secret values that the build put in this very object. They are hidden in it, however short.
+    secret_values: Hidden[frozenset[str]] = frozenset()
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(Discreet, Struct, frozen=True):
     manifests: tuple[Manifest, ...]
     # Where a field was last set; for a path that is not there, its nearest parent.
     # It may be slow on first use: call it off the event loop, and for changed fields alone.
@@ -49,7 +48,7 @@ class Build:
     # The object that a kustomization's `inventory:` field asks for. Also last in `manifests`.
     legacy_inventory: Manifest | None = None
     # Values that are secret by where they came from, whatever object the build copied them to.
-    secret_values: frozenset[str] = field(default=frozenset(), repr=False)
+    secret_values: Hidden[frozenset[str]] = frozenset()
     releases: tuple[Release, ...] = ()
     # With a chart: whether the cluster would still lead to this build. It blocks.
     still_holds: Callable[[ClusterView], bool] | None = None

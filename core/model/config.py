@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
 from core.model.keys import Json
+from core.model.values import Discreet, Hidden, hash_without_maps
 
 if TYPE_CHECKING:
     from core.model.declared import Found, Recipe
@@ -16,8 +18,7 @@ DEFAULT_GLOB = "**/*.{yaml,yml,json}"
 INVENTORY_POLICIES = ("must_match", "adopt_if_no_inventory", "adopt_all")
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Discreet, Struct, frozen=True):
     """What the command line says about which projects to work on, and where."""
 
     source: str = "."
@@ -38,20 +39,18 @@ class Selection:
     allow_exec: bool = False
     # For a chart, as in Helm: -f, --set and --release-name.
     values_files: tuple[str, ...] = ()
-    set_values: tuple[str, ...] = field(default=(), repr=False)
+    set_values: Hidden[tuple[str, ...]] = ()
     release_name: str | None = None
     expand: bool = False
     signing_key: str | None = None
 
 
-@dataclass(frozen=True)
-class Ref:
+class Ref(Struct, frozen=True):
     name: str
     kind: str = "any"  # branch, tag, commit; "any" is resolved the way Git would
 
 
-@dataclass(frozen=True)
-class IgnoreRule:
+class IgnoreRule(Struct, frozen=True):
     """Fields that a sync neither shows nor changes on a live object. None matches anything."""
 
     kind: str | None = None
@@ -62,8 +61,7 @@ class IgnoreRule:
     managed_fields_managers: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class HealthTest:
+class HealthTest(Struct, frozen=True):
     """Holds when a status condition, or the field at a JSON pointer, has one of the values."""
 
     condition: str | None = None
@@ -71,8 +69,7 @@ class HealthTest:
     values: tuple[str, ...] = ("True",)
 
 
-@dataclass(frozen=True)
-class HealthRule:
+class HealthRule(Struct, frozen=True):
     """Replaces the built-in rule of a kind. Without `healthy`, it is so unless `degraded` holds."""
 
     kind: str
@@ -81,8 +78,7 @@ class HealthRule:
     degraded: HealthTest | None = None
 
 
-@dataclass(frozen=True)
-class ValuesSource:
+class ValuesSource(Struct, frozen=True):
     """A values file that is kept under a key of a Secret or a ConfigMap."""
 
     kind: str
@@ -90,8 +86,7 @@ class ValuesSource:
     key: str = "values.yaml"
 
 
-@dataclass(frozen=True)
-class HelmOptions:
+class HelmOptions(Discreet, Struct, frozen=True):
     release_name: str | None = None
     # With `repository`, the chart is pulled from there; else it is in the source.
     chart: str | None = None
@@ -101,20 +96,22 @@ class HelmOptions:
     # The values, weakest first. The last two come from the command line.
     values_files: tuple[str, ...] = ()
     values_from: tuple[ValuesSource, ...] = ()
-    values: Json | None = field(default=None, hash=False, repr=False)
+    values: Hidden[Json | None] = None
     user_values_files: tuple[str, ...] = ()
-    set_values: tuple[str, ...] = field(default=(), repr=False)
+    set_values: Hidden[tuple[str, ...]] = ()
+
+    __hash__ = hash_without_maps
 
 
-@dataclass(frozen=True)
-class JsonnetOptions:
+class JsonnetOptions(Discreet, Struct, frozen=True):
     libs: tuple[str, ...] = ()  # folders to import from; the last is searched first
-    ext_vars: dict[str, Any] | None = field(default=None, hash=False, repr=False)
-    tlas: dict[str, Any] | None = field(default=None, hash=False, repr=False)
+    ext_vars: Hidden[dict[str, Any] | None] = None
+    tlas: Hidden[dict[str, Any] | None] = None
+
+    __hash__ = hash_without_maps
 
 
-@dataclass(frozen=True)
-class ProjectConfig:
+class ProjectConfig(Discreet, Struct, frozen=True):
     id: str | None = None  # None: the repository that holds the config, or SOURCE
     name: str | None = None
     context: str | None = None
@@ -141,14 +138,15 @@ class ProjectConfig:
     hand_edit_managers: tuple[str, ...] = ("kubectl*", "k9s")
     depends_on: tuple[str, ...] = ()  # the labels of projects that are synced and healthy first
     expand: bool = False  # Argo CD's and Flux's objects become projects
-    substitute: dict[str, str] | None = field(default=None, hash=False, repr=False)
+    substitute: Hidden[dict[str, str] | None] = None
     # The rest is set by discovery, never by a config.
     found: Found | None = None
     recipe: Recipe | None = None
 
+    __hash__ = hash_without_maps
 
-@dataclass(frozen=True)
-class JenkinsConfig:
+
+class JenkinsConfig(Struct, frozen=True):
     """A controller at a plain URL, or the URL to use for a discovered one of the same name."""
 
     name: str
@@ -163,28 +161,27 @@ class JenkinsConfig:
     plugins: tuple[str, ...] = ()  # "name" or "name:version"
 
 
-@dataclass(frozen=True)
-class ContextSettings:
+class ContextSettings(Discreet, Struct, frozen=True):
     name: str  # or a shell-style pattern
     protected: bool = False
-    labels: dict[str, str] | None = field(default=None, hash=False)
+    labels: dict[str, str] | None = None
     argo_destinations: tuple[str, ...] = ()
     approvals: int = 0
     approvers_file: str | None = None
-    approvers: str = field(default="", repr=False)  # that file's entries, once it was read
+    approvers: Hidden[str] = ""  # that file's entries, once it was read
     freezes: tuple[Window, ...] = ()
 
+    __hash__ = hash_without_maps
 
-@dataclass(frozen=True)
-class Stage:
+
+class Stage(Struct, frozen=True):
     contexts: tuple[str, ...]  # names or patterns
     soak: float = 0.0  # seconds for which it must stay healthy before the next stage
     parallel: int | None = None  # clusters at a time; None: all
     pause: bool = False  # a person lets it begin
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(Struct, frozen=True):
     projects: tuple[ProjectConfig, ...]
     file: Path | None = None  # None when the source has no config
     protected_contexts: tuple[str, ...] = ()  # names, or shell-style patterns

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from msgspec import Struct, field
+from msgspec.structs import astuple
+
 from core.model.keys import Json, ObjectKey
+from core.model.values import Discreet, Hidden, hash_without_maps, replace
 
 FoundAs = Literal[
     "config",
@@ -41,8 +44,7 @@ class Siblings(NamedTuple):
     incomplete: frozenset[str]  # the marks of those that may declare more than is known
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     kind: FoundAs
     label: str
     path: str | None = None  # below the top of its repository
@@ -67,31 +69,32 @@ class Location(NamedTuple):
 AT_HAND = Location()
 
 
-@dataclass(frozen=True)
-class DataSource:
+class DataSource(Discreet, Struct, frozen=True):
     """A ConfigMap or a Secret that one of Flux's objects reads."""
 
     kind: str
     namespace: str
     name: str
     optional: bool = False
-    data: dict[str, str] | None = field(default=None, hash=False, repr=False)  # if it is in Git
+    data: Hidden[dict[str, str] | None] = None  # if it is in Git
     unreadable: str | None = None
+
+    __hash__ = hash_without_maps
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}"
 
 
-@dataclass(frozen=True)
-class Variables:
+class Variables(Discreet, Struct, frozen=True):
     """What `${name}` is replaced with."""
 
     sources: tuple[DataSource, ...] = ()  # the last wins
-    given: dict[str, str] = field(default_factory=dict, hash=False, repr=False)  # over those
+    given: Hidden[dict[str, str]] = field(default_factory=dict)  # over those
+
+    __hash__ = hash_without_maps
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(Discreet, Struct, frozen=True):
     """How a declared project is built. By itself it builds nothing."""
 
     home: Location = AT_HAND  # what the project's revision is that of
@@ -99,13 +102,23 @@ class Recipe:
     sync_options: tuple[str, ...] = ()  # for each object that does not say otherwise
     # Where it is declared. A line that moves makes no other project of it.
     file: str = ""
-    line: int = field(default=1, compare=False)
-    secret_values: frozenset[str] = field(default=frozenset(), repr=False)  # that may be in it
+    line: int = 1
+    secret_values: Hidden[frozenset[str]] = frozenset()  # that may be in it
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Recipe) or type(other) is not type(self):
+            return False
+        return astuple(self) == astuple(replace(other, line=self.line))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.home, self.path, self.file))
 
 
-@dataclass(frozen=True)
-class ArgoRecipe(Recipe):
-    application: Json = field(default_factory=dict, hash=False, repr=False)
+class ArgoRecipe(Recipe, frozen=True):
+    application: Hidden[Json] = field(default_factory=dict)
     locations: tuple[Location | None, ...] = ()  # of each source; None for a chart repository
 
 
@@ -119,17 +132,15 @@ class Copy(NamedTuple):
     ignore: str = ""
 
 
-@dataclass(frozen=True)
-class KustomizationRecipe(Recipe):
-    spec: Json = field(default_factory=dict, hash=False, repr=False)
+class KustomizationRecipe(Recipe, frozen=True):
+    spec: Hidden[Json] = field(default_factory=dict)
     ignore: str = ""  # the source's `spec.ignore`
     copies: tuple[Copy, ...] = ()  # with these, the files are an artifact's
     variables: Variables = Variables()
 
 
-@dataclass(frozen=True)
-class ReleaseRecipe(Recipe):
-    spec: Json = field(default_factory=dict, hash=False, repr=False)
+class ReleaseRecipe(Recipe, frozen=True):
+    spec: Hidden[Json] = field(default_factory=dict)
     values_from: tuple[DataSource, ...] = ()  # one for each entry of `spec.valuesFrom`
     # Its Kustomization's, when its values wait for a variable that only the cluster has.
     variables: Variables | None = None

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+
+from msgspec import Struct
 
 from core.model.errors import GitopsError
 from core.model.plan import Action, Task
@@ -20,8 +21,7 @@ class Presence(StrEnum):
     REMOVED = "removed"
 
 
-@dataclass(frozen=True, eq=False)
-class ProjectDiff:
+class ProjectDiff(Struct, frozen=True, eq=False, dict=True):
     """In a task's changes, `live` is the base's value."""
 
     name: str
@@ -45,8 +45,7 @@ class ProjectDiff:
         return bool(self.changed or self.error or self.presence is not Presence.BOTH)
 
 
-@dataclass(frozen=True, eq=False)
-class Diff:
+class Diff(Struct, frozen=True, eq=False, dict=True):
     projects: tuple[ProjectDiff, ...]
     notices: tuple[str, ...] = ()
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.plan import Phase
@@ -62,8 +63,7 @@ class BadDirective(ValueError):
         self.annotation = annotation
 
 
-@dataclass(frozen=True)
-class Directives:
+class Directives(Struct, frozen=True):
     wave: int = 0
     hook_phases: tuple[Phase, ...] = ()
     skipped_as: str | None = None  # the hook type that keeps it out of every sync

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from core.model.keys import ObjectKey
 from core.model.plan import Step
@@ -26,19 +27,16 @@ class Outcome(StrEnum):
     INTERRUPTED = "interrupted"  # the runner died; a later run says so in the history
 
 
-@dataclass(frozen=True)
-class RunStarted:
+class RunStarted(Struct, frozen=True):
     what: str  # sync, prune, rollback or restart
     steps: tuple[tuple[Step, tuple[ObjectKey, ...]], ...]
 
 
-@dataclass(frozen=True)
-class StepStarted:
+class StepStarted(Struct, frozen=True):
     step: Step
 
 
-@dataclass(frozen=True)
-class TaskProgress:
+class TaskProgress(Struct, frozen=True):
     step: Step
     key: ObjectKey
     state: TaskState
@@ -46,32 +44,27 @@ class TaskProgress:
     quiet: bool = False  # an unchanged, healthy object: not worth a line of its own
 
 
-@dataclass(frozen=True)
-class HookOutput:
+class HookOutput(Struct, frozen=True):
     step: Step
     key: ObjectKey
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class StepFinished:
+class StepFinished(Struct, frozen=True):
     step: Step
 
 
-@dataclass(frozen=True)
-class Paused:
+class Paused(Struct, frozen=True):
     """The run waits for `Run.proceed` before this step."""
 
     step: Step
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(Struct, frozen=True):
     message: str
 
 
-@dataclass(frozen=True)
-class RunFinished:
+class RunFinished(Struct, frozen=True):
     outcome: Outcome
     message: str
 

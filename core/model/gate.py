@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 SIGNATURE_SECONDS = 3600.0
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(Struct, frozen=True):
     """A freeze on a schedule."""
 
     schedule: str
@@ -20,8 +19,7 @@ class Window:
     manual_passes: bool = False  # it holds --watch alone
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(Struct, frozen=True):
     """A config's rules for one context. A sync records them, so that no commit can lift them."""
 
     approvals: int = 0
@@ -29,16 +27,14 @@ class Rules:
     freezes: tuple[Window, ...] = ()
 
 
-@dataclass(frozen=True)
-class Freeze:
+class Freeze(Struct, frozen=True):
     reason: str
     until: float | None = None  # None: until it is lifted
     who: str = ""  # empty for one on a schedule
     manual_passes: bool = False
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Struct, frozen=True):
     """What a signature says."""
 
     digest: str
@@ -50,20 +46,17 @@ class Statement:
         return f"gitops-tui approval 1\n{self.digest}\n{self.after_run}\n{self.expires}\n"
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(Struct, frozen=True):
     statement: Statement
     armour: str
 
 
-@dataclass(frozen=True)
-class Signer:
+class Signer(Struct, frozen=True):
     name: str
     key: str  # its fingerprint
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(Struct, frozen=True):
     needed: int = 0  # signatures
     signers: tuple[str, ...] = ()  # those who have signed this very plan
     freeze: Freeze | None = None

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from msgspec import Struct
+
 from core.model.keys import FieldPath
+from core.model.values import Discreet, Hidden
 
 GENERATED = "(generated)"
 
 
-@dataclass(frozen=True)
-class Generated:
+class Generated(Discreet, Struct, frozen=True):
     path: FieldPath
-    value: Any = field(repr=False)
-    shown: str = field(repr=False)
+    value: Hidden[Any]
+    shown: Hidden[str]
 
 
 def shown_as_generated(one: Any, other: Any) -> str:

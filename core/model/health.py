@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class HealthState(StrEnum):
@@ -18,8 +19,7 @@ class HealthState(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
-class Health:
+class Health(Struct, frozen=True):
     state: HealthState
     message: str = ""
     may_recover: bool = False  # degraded, but its controller keeps trying

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from core.model.discovery import Discovery
 from core.model.keys import Json, ObjectKey, annotations_of
@@ -27,8 +28,7 @@ class ReleaseName(NamedTuple):
         return f"{self.namespace}/{self.name}"
 
 
-@dataclass(frozen=True)
-class ReleaseRecord:
+class ReleaseRecord(Struct, frozen=True):
     """What the inventory keeps of a release. The hashes are salted and slow."""
 
     progress: Progress
@@ -55,8 +55,7 @@ def next_state(record: ReleaseRecord | None, inputs: str, *, rollback: bool) -> 
     return ReleaseState("rollback" if rollback else "upgrade", record.revision + changed)
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(Struct, frozen=True):
     name: ReleaseName
     state: ReleaseState
     helm_hooks: bool  # False with `hooks: argo`

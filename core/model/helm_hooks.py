@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from core.model.directives import (
     BEFORE_CREATION,
@@ -22,6 +21,7 @@ from core.model.directives import (
 from core.model.helm import Release
 from core.model.keys import Json, annotations_of
 from core.model.plan import Phase
+from core.model.values import replace
 
 _MOMENTS = {"pre": Phase.PRE_SYNC, "post": Phase.POST_SYNC}
 _RUNNING = {f"{moment}-{e}" for moment in _MOMENTS for e in ("install", "upgrade", "rollback")}

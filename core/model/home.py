@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of, labels_of
@@ -16,8 +17,7 @@ FORMAT_VERSION = 1
 STATE_LABEL = "gitops-tui/state"
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(Struct, frozen=True):
     """Where one project's records live."""
 
     id: str  # the inventory's id, which owned objects carry

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from core.model.home import Home
 from core.model.keys import Json, ObjectKey, annotations_of, labels_of
@@ -17,8 +19,7 @@ ID_LABEL = "cli-utils.sigs.k8s.io/inventory-id"
 Entries = Mapping[ObjectKey, str]
 
 
-@dataclass(frozen=True)
-class Lineage:
+class Lineage(Struct, frozen=True):
     """Where the project's objects came from."""
 
     project: str | None = None
@@ -37,9 +38,7 @@ class Lineage:
     @classmethod
     def of(cls, head: Json | None) -> Lineage:
         annotations = annotations_of(head)
-        return cls(
-            **{field.name: annotations.get(_annotation(field.name)) for field in fields(cls)}
-        )
+        return cls(**{name: annotations.get(_annotation(name)) for name in cls.__struct_fields__})
 
     def annotations(self) -> dict[str, str | None]:
         return {_annotation(name): value for name, value in asdict(self).items()}
@@ -49,14 +48,12 @@ def _annotation(field: str) -> str:
     return f"gitops-tui/{field.replace('_', '-')}"
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
+class Part(Struct, frozen=True, eq=False):
     live: Json | None
     entries: Entries
 
 
-@dataclass(frozen=True, eq=False)
-class Inventory:
+class Inventory(Struct, frozen=True, eq=False, dict=True):
     home: Home
     parts: tuple[Part, ...]
 

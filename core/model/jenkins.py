@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from core.model.keys import ObjectKey
 
@@ -16,8 +17,7 @@ class Verdict(StrEnum):
     SKIP = "skip"
 
 
-@dataclass(frozen=True)
-class CheckResult:
+class CheckResult(Struct, frozen=True):
     id: str
     verdict: Verdict
     evidence: str
@@ -26,8 +26,7 @@ class CheckResult:
     unchecked: bool = False  # skipped though it applies: no rights, no credentials or no route
 
 
-@dataclass(frozen=True)
-class ControllerReport:
+class ControllerReport(Struct, frozen=True):
     name: str
     namespace: str
     installed_by: str  # operator, helm or url
@@ -42,16 +41,14 @@ class ControllerReport:
         return "/".join(filter(None, (self.namespace, self.name)))
 
 
-@dataclass(frozen=True)
-class JenkinsView:
+class JenkinsView(Struct, frozen=True):
     controllers: tuple[ControllerReport, ...] = ()
     # Quiet messages: no Jenkins, no CRD, no rights.
     messages: tuple[str, ...] = ()
     complete: bool = True  # False: somewhere that was to be searched could not be
 
 
-@dataclass(frozen=True)
-class JenkinsAction:
+class JenkinsAction(Struct, frozen=True):
     """A restart or a repair, described for approval."""
 
     controller: ControllerReport

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from core.model.keys import Json, ObjectKey
 from core.model.resources import Resource
+from core.model.values import Discreet, Hidden
 
 
-@dataclass(frozen=True)
-class Unreadable:
+class Unreadable(Struct, frozen=True):
     reason: str
 
 
 Live = Json | Unreadable | None
 
 
-@dataclass(frozen=True)
-class ListPosition:
+class ListPosition(Struct, frozen=True):
     """Where a watch can take up the list that brought some objects."""
 
     resource: Resource
@@ -28,9 +28,8 @@ class ListPosition:
     unlabelled: bool  # one of them lacks our label
 
 
-@dataclass(frozen=True, eq=False)
-class LiveObjects:
-    objects: Mapping[ObjectKey, Live] = field(repr=False)
+class LiveObjects(Discreet, Struct, frozen=True, eq=False):
+    objects: Hidden[Mapping[ObjectKey, Live]]
     positions: tuple[ListPosition, ...] = ()
 
     def found(self, key: ObjectKey) -> Json | None:

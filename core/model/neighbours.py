@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from core.model.discovery import Discovery
 from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of
 from core.model.kinds import RUN_ANNOTATION, VOLUME, owner_of
 from core.model.resources import Resource
+from core.model.values import hash_without_maps
 
 _LONGEST_DIRECTIVE = 300
 _USER_KINDS = (
@@ -34,8 +36,7 @@ class Listing(NamedTuple):
     whole: bool = False  # with what each object needs, and without those that no longer run
 
 
-@dataclass(frozen=True)
-class Neighbour:
+class Neighbour(Struct, frozen=True):
     """The little that the guards need of a live object."""
 
     key: ObjectKey
@@ -46,8 +47,10 @@ class Neighbour:
     needs: frozenset[ObjectKey] = frozenset()
     tied_to: str | None = None  # a UID with which it goes, though that is not its owner
     # Its short annotations, and its labels: what the guards read of an object.
-    annotations: Mapping[str, str] = field(default_factory=dict, compare=False)
-    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    __hash__ = hash_without_maps
 
     @classmethod
     def of(cls, live: Json, needs: Iterable[ObjectKey] = ()) -> Neighbour:
@@ -68,8 +71,7 @@ class Neighbour:
         )
 
 
-@dataclass(frozen=True)
-class Unlistable:
+class Unlistable(Struct, frozen=True):
     reason: str
     lasting: bool = False  # as for want of rights; else it may work next time
 
@@ -88,8 +90,7 @@ class NotListed(Exception):
         self.listings = frozenset(listings)
 
 
-@dataclass(frozen=True, eq=False)
-class Neighbours:
+class Neighbours(Struct, frozen=True, eq=False):
     discovery: Discovery
     listed: Listed
 

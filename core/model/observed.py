@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from core.model.admission import Admission
 from core.model.discovery import Discovery
@@ -16,21 +17,21 @@ from core.model.neighbours import Listed, Listing
 from core.model.plan import Change, Surplus
 from core.model.request import Review
 from core.model.resources import Resource
+from core.model.values import Discreet, Hidden
 from core.model.view import SharedRun
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Discreet, Struct, frozen=True, eq=False):
     """What applying one object would do, whatever the flags."""
 
-    live: Json | None = field(repr=False)
-    body: Json = field(repr=False)  # what to send
-    after: Json = field(repr=False)  # the object once applied, without bookkeeping
+    live: Hidden[Json | None]
+    body: Hidden[Json]  # what to send
+    after: Hidden[Json]  # the object once applied, without bookkeeping
     changes: tuple[Change, ...] = ()
     checked: bool = False
     unchecked_because: str | None = None
     refusal: str | None = None  # the server will not take it
-    complaint: str = field(default="", repr=False)  # the refusal unmasked, for deciding alone
+    complaint: Hidden[str] = ""  # the refusal unmasked, for deciding alone
     unanswered: str | None = None  # a read failed, so nothing is known
     immutable: str | None = None
     conflicts: tuple[str, ...] = ()  # fields that controllers hold
@@ -52,41 +53,39 @@ class Right(NamedTuple):
     name: str = ""
 
 
-@dataclass(frozen=True)
-class Questions:
+class Questions(Struct, frozen=True):
     """What must be read before a plan can be made."""
 
     listings: frozenset[Listing] = frozenset()
     rights: frozenset[Right] = frozenset()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Observed:
-    cluster: str  # its identity
-    context: str
-    discovery: Discovery
-    inventory: Inventory
-    live: LiveObjects
-    comparisons: Mapping[ObjectKey, Comparison]  # of the selected objects
-    leaving: frozenset[ObjectKey] = frozenset()  # in the inventory, and no longer in Git
-    lost: frozenset[ObjectKey] = frozenset()  # they name the inventory, and are in neither
+class Observed(Discreet, Struct, frozen=True, eq=False):
+    cluster: Hidden[str]  # its identity
+    context: Hidden[str]
+    discovery: Hidden[Discovery]
+    inventory: Hidden[Inventory]
+    live: Hidden[LiveObjects]
+    comparisons: Hidden[Mapping[ObjectKey, Comparison]]  # of the selected objects
+    leaving: Hidden[frozenset[ObjectKey]] = frozenset()  # in the inventory, and no longer in Git
+    lost: Hidden[frozenset[ObjectKey]] = frozenset()  # they name the inventory, and are in neither
     # Kinds of leaving objects that are not served. None: the kind is really gone.
-    unserved: Mapping[tuple[str, str], Unreadable | None] = field(default_factory=dict)
+    unserved: Hidden[Mapping[tuple[str, str], Unreadable | None]] = field(default_factory=dict)
     # From a kustomize inventory: the live objects that were recorded as referring to each key.
-    referrers: Mapping[ObjectKey, list[Json]] = field(default_factory=dict)
-    other_projects: Mapping[str, Lineage] = field(default_factory=dict)  # by inventory id
-    helm_records: Mapping[ReleaseName, HelmRecords] = field(default_factory=dict)
-    home_exists: bool = True  # the namespace of the project's records
-    descends: bool | None = True  # from the last commit synced; None: that cannot be told
-    history_record: Json | None = None
-    run_record: Json | None = None
-    unfinished_run: SharedRun | None = None
-    admission: Admission = field(default_factory=Admission)
-    review: Review = field(default_factory=Review)
-    may_do_anything: bool = True
+    referrers: Hidden[Mapping[ObjectKey, list[Json]]] = field(default_factory=dict)
+    other_projects: Hidden[Mapping[str, Lineage]] = field(default_factory=dict)  # by inventory id
+    helm_records: Hidden[Mapping[ReleaseName, HelmRecords]] = field(default_factory=dict)
+    home_exists: Hidden[bool] = True  # the namespace of the project's records
+    descends: Hidden[bool | None] = True  # from the last commit synced; None: that cannot be told
+    history_record: Hidden[Json | None] = None
+    run_record: Hidden[Json | None] = None
+    unfinished_run: Hidden[SharedRun | None] = None
+    admission: Hidden[Admission] = field(default_factory=Admission)
+    review: Hidden[Review] = field(default_factory=Review)
+    may_do_anything: Hidden[bool] = True
     # The answers to earlier Questions.
-    denied: Mapping[Right, bool] = field(default_factory=dict)
-    listed: Listed = field(default_factory=dict)
+    denied: Hidden[Mapping[Right, bool]] = field(default_factory=dict)
+    listed: Hidden[Listed] = field(default_factory=dict)
 
     def state_of(self, key: ObjectKey) -> Live:
         objects = self.live.objects

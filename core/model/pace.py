@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Pace:
+class Pace(Struct, frozen=True):
     wait: bool = True
     pause: bool = False
     timeout: float | None = None

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct, field
 
 from core.model.build import Origin
 from core.model.gate import Gate
 from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.reasons import Reason, Switch
 from core.model.source import Revision
+from core.model.values import Discreet, Hidden, hash_without_maps
 
 
 class Action(StrEnum):
@@ -63,8 +65,7 @@ DIFFERING = APPLYING | {Action.PRUNE, Action.BLOCKED}
 _PHASE_RANKS = {phase: rank for rank, phase in enumerate(Phase)}
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     """Every flag that alters a plan's actions."""
 
     prune: bool = True
@@ -87,15 +88,13 @@ class Options:
         return bool(self.only or self.exclude)
 
 
-@dataclass(frozen=True)
-class FieldOwner:
+class FieldOwner(Struct, frozen=True):
     manager: str
     time: str | None  # RFC 3339
     by_hand: bool  # False: another controller
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     path: str  # such as spec.template.spec.containers[web].image
     live: Any  # None: not there
     desired: Any
@@ -105,8 +104,7 @@ class Change:
     stamped: bool = False  # admission writes a new value each time, so none can be approved
 
 
-@dataclass(frozen=True)
-class Surplus:
+class Surplus(Struct, frozen=True):
     """A field in which an object differs from what a first sync would make. A sync leaves it."""
 
     path: str
@@ -117,8 +115,7 @@ class Surplus:
         return f"{self.path} ({self.manager or 'kept by the server'})"
 
 
-@dataclass(frozen=True)
-class Taken:
+class Taken(Struct, frozen=True):
     """An object that goes with a deleted one."""
 
     key: ObjectKey
@@ -126,8 +123,7 @@ class Taken:
     derived: bool  # controllers make and remove such objects all the time: pods, say
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Discreet, Struct, frozen=True):
     """One object and the one thing that will happen to it. A hook has a task for each phase."""
 
     key: ObjectKey
@@ -157,8 +153,10 @@ class Task:
     uid: str | None = None  # of the live object
     origin: Origin | None = None
     # For display: without status and bookkeeping, Secret values masked. None: absent.
-    before: Json | None = field(default=None, repr=False, compare=False)
-    after: Json | None = field(default=None, repr=False, compare=False)
+    before: Hidden[Json | None] = None
+    after: Hidden[Json | None] = None
+
+    __hash__ = hash_without_maps
 
     @property
     def unlocked_by(self) -> Switch | None:
@@ -179,8 +177,7 @@ def renames_in(tasks: Iterable[Task]) -> dict[tuple[str, str], Task]:
     return {task.key[2:]: task for task in tasks if task.renamed_from and task.changes}
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """One wave of one phase."""
 
     phase: Phase
@@ -197,15 +194,13 @@ class Step:
         return f"{self.phase} wave {self.wave}" if self.wave else str(self.phase)
 
 
-@dataclass(frozen=True)
-class Rollback:
+class Rollback(Struct, frozen=True):
     who: str
     time: float
     to: str | None  # a commit
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Struct, frozen=True, eq=False, dict=True):
     project: str
     context: str
     revision: Revision

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class Switch(StrEnum):
@@ -191,8 +192,7 @@ class Cause(StrEnum):
     ACCIDENT = "accident", "{0}; {use} {allow_dangerous} if so meant"
 
 
-@dataclass(frozen=True)
-class Reason:
+class Reason(Struct, frozen=True):
     cause: Cause
     details: tuple[str, ...] = ()
     taken: str = ""  # it is said of this object, which a delete would take along

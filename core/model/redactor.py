@@ -10,7 +10,6 @@ from __future__ import annotations
 import re
 import threading
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from core.model import fast_json
@@ -29,6 +28,7 @@ from core.model.secrets import (
 )
 from core.model.spellings import encodings_of, parts_of
 from core.model.substrings import Substrings
+from core.model.values import replace
 
 _SHORTEST_INSIDE_A_WORD = 9
 _SHORTEST_TELLING = 4

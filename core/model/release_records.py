@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import get_args
+
+from msgspec.structs import asdict
 
 from core.model.errors import ClusterError
 from core.model.helm import Progress, ReleaseName, ReleaseRecord

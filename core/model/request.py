@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from core.model.gate import Freeze, Rules, Signer, Statement
 from core.model.plan import Options
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     digest: str
     who: str
     what: str  # sync, prune or rollback
@@ -20,8 +19,7 @@ class Request:
     declined_by: str = ""
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(Struct, frozen=True):
     now: float = 0.0  # by the server's clock
     recorded: Rules = field(default_factory=Rules)
     after_run: str = ""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from core.model.events import (
     Paused,
@@ -28,8 +29,7 @@ _URGENCY = {
 _MOST_TASKS = 12  # of one step, hooks aside
 
 
-@dataclass
-class _StepProgress:
+class _StepProgress(Struct):
     total: int = 0
     quiet: int = 0  # unchanged and healthy
     tasks: dict[ObjectKey, SharedTask] = field(default_factory=dict)

@@ -11,16 +11,16 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Collection, Hashable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
+
+from msgspec import Struct, field
 
 Result = TypeVar("Result")
 
 _FRESH_SECONDS = 2.0
 
 
-@dataclass
-class _Read:
+class _Read(Struct):
     lock: threading.Lock = field(default_factory=threading.Lock)
     until: float = 0.0
     value: Any = None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Revision:
+
+class Revision(Struct, frozen=True):
     commit: str | None = None  # None outside Git, and before the first commit
     ref: str | None = None  # the branch or tag that led to it
     dirty: bool = False  # the files differ from the commit
@@ -19,16 +19,14 @@ class Revision:
         return f"{prefix}{self.commit[:7]}{' (uncommitted changes)' if self.dirty else ''}"
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(Struct, frozen=True):
     sha: str
     author: str
     time: float
     subject: str
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     """A read-only file tree: the user's folder, or a commit unpacked in the private cache."""
 
     root: Path  # the top of the repository, or the folder itself outside Git
@@ -44,8 +42,7 @@ class Snapshot:
         return self.root / self.path
 
 
-@dataclass(frozen=True)
-class ProjectIdentity:
+class ProjectIdentity(Struct, frozen=True):
     """Decides what a project may prune."""
 
     id: str  # a DNS label of at most 50 characters

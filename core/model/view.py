@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
+
+from msgspec import Struct, field
 
 from core.model.errors import GitopsError
 from core.model.events import Outcome, TaskState
@@ -22,8 +23,7 @@ class Link(StrEnum):
     DISCONNECTED = "disconnected"
 
 
-@dataclass(frozen=True)
-class SyncDetails:
+class SyncDetails(Struct, frozen=True):
     content: str = ""  # the hash of all the objects that it built
     touched: tuple[tuple[Action, ObjectKey], ...] = ()  # what it wrote, deleted or ran
     unlisted: int | None = None  # it touched this many more; None: that is not known
@@ -31,8 +31,7 @@ class SyncDetails:
     break_glass: str | None = None  # why it passed a freeze or missing approvals
 
 
-@dataclass(frozen=True)
-class SyncRecord:
+class SyncRecord(Struct, frozen=True):
     """One line of a project's history."""
 
     number: int
@@ -50,16 +49,14 @@ class SyncRecord:
     details: SyncDetails | None = None  # None: its writer kept none
 
 
-@dataclass(frozen=True)
-class SharedTask:
+class SharedTask(Struct, frozen=True):
     key: ObjectKey
     action: Action
     state: TaskState
     message: str = ""
 
 
-@dataclass(frozen=True)
-class StepTally:
+class StepTally(Struct, frozen=True):
     step: Step
     total: int
     done: int
@@ -69,8 +66,7 @@ class StepTally:
     ended: float | None = None
 
 
-@dataclass(frozen=True)
-class SharedRun:
+class SharedRun(Struct, frozen=True):
     """A run as the cluster records it, for other consoles to see."""
 
     who: str
@@ -83,8 +79,7 @@ class SharedRun:
     paused: Step | None = None  # it waits for approval of this step
 
 
-@dataclass(frozen=True)
-class ClusterEvent:
+class ClusterEvent(Struct, frozen=True):
     """Kubernetes Events about one object with one reason and text, folded together."""
 
     key: ObjectKey
@@ -95,16 +90,14 @@ class ClusterEvent:
     last_seen: float
 
 
-@dataclass(frozen=True)
-class Exit:
+class Exit(Struct, frozen=True):
     code: int
     reason: str  # such as Error or OOMKilled
     time: float | None
     message: str = ""
 
 
-@dataclass(frozen=True)
-class Container:
+class Container(Struct, frozen=True):
     name: str
     ready: bool = False
     restarts: int = 0
@@ -124,8 +117,7 @@ class Container:
         return stuck or (not self.ready and self.last_exit is not None and self.last_exit.code != 0)
 
 
-@dataclass(frozen=True)
-class Dependant:
+class Dependant(Struct, frozen=True):
     """A ReplicaSet, Job or Pod below one of the project's objects."""
 
     key: ObjectKey
@@ -144,8 +136,7 @@ def pods_in(dependants: Iterable[Dependant]) -> tuple[Dependant, ...]:
     return tuple(pod for each in dependants for pod in each.pods)
 
 
-@dataclass(frozen=True)
-class LogLine:
+class LogLine(Struct, frozen=True):
     pod: str
     container: str
     time: float
@@ -153,16 +144,14 @@ class LogLine:
     remark: bool = False  # our words about the log, such as where a container ended
 
 
-@dataclass(frozen=True)
-class RestartPlan:
+class RestartPlan(Struct, frozen=True):
     key: ObjectKey
     context: str
     uid: str
     impact: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class ProjectView:
+class ProjectView(Struct, frozen=True, eq=False):
     """A field that did not change is the same object as in the view before, so `is` compares."""
 
     name: str

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
 
 from core.cluster.client import for_each
 from core.cluster.live import LiveSet
@@ -20,6 +19,7 @@ from core.model.inventory import Entries
 from core.model.keys import Json, ObjectKey
 from core.model.live import Unreadable
 from core.model.observed import Comparison, Right
+from core.model.values import replace
 from core.observe.dry_run import DryRuns, trial_name
 
 ShowActivity = Callable[[str], None]

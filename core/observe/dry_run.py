@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
@@ -17,6 +18,7 @@ from core.model.admission import Admission
 from core.model.keys import Json
 from core.model.observed import Comparison
 from core.model.resources import Resource
+from core.model.values import replace
 from core.observe.update_trial import UpdateTrial
 
 _IMMUTABLE = re.compile(
@@ -33,8 +35,7 @@ def trial_name(name: str) -> str:
     return f"{name[: max(len(name) - 6, 40)].rstrip('.')}-trial"
 
 
-@dataclass(frozen=True)
-class DryRuns:
+class DryRuns(Struct, frozen=True):
     client: Client
     comparer: Comparer
     admission: Admission

@@ -7,7 +7,6 @@ import contextlib
 import math
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cached_property, partial
 
 from core.cluster.access import Access
@@ -34,6 +33,7 @@ from core.model.observed import Observed, Questions, Right
 from core.model.plan import Options
 from core.model.resources import CONFIG_MAPS, CRDS, NAMESPACES
 from core.model.shared_reads import shared, shared_request
+from core.model.values import replace
 from core.model.view import SharedRun
 from core.observe.admission import read_admission
 from core.observe.comparisons import Comparisons, ShowActivity

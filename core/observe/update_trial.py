@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
@@ -23,14 +24,14 @@ from core.model.keys import FieldPath, Json, dig
 from core.model.kinds import is_terminating
 from core.model.observed import Comparison
 from core.model.resources import Resource
+from core.model.values import replace
 from core.observe.as_new import try_as_new, try_content
 
 _CONFLICT = re.compile(r'conflict with "([^"]*)"')
 _ITEM = re.compile(r"\[.*?\]")
 
 
-@dataclass(frozen=True)
-class UpdateTrial:
+class UpdateTrial(Struct, frozen=True, dict=True):
     client: Client
     comparer: Comparer
     desired: DesiredObject

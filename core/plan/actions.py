@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
 
 from core.compare.comparer import content
 from core.compare.managers import Managers
@@ -24,14 +24,14 @@ from core.model.plan import Action, Options, Task
 from core.model.reasons import Cause, Reason
 from core.model.secrets import masked
 from core.model.text import some_of
+from core.model.values import replace
 from core.plan.controllers import controller_of, without_marks
 from core.plan.impact import delete_impact, update_impact
 from core.plan.mending import leaving_obstacles, mended
 from core.plan.ownership import name_owner, why_not_taken
 
 
-@dataclass(frozen=True)
-class Actions:
+class Actions(Struct, frozen=True):
     desired: Desired
     observed: Observed
     options: Options

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from core.model.keys import ObjectKey
 from core.model.kinds import CLAIM, NAMESPACE, POD, SERVICE, VOLUME, is_terminating
 from core.model.neighbours import Listing, Neighbour, Unlistable
 from core.model.plan import Taken, Task
+from core.model.values import replace
 from core.plan.guards.context import GuardContext
 
 _ENDPOINTS = ("", "Endpoints")
@@ -22,8 +24,7 @@ _DERIVED = {
 _DERIVING = {POD, ("batch", "CronJob")}
 
 
-@dataclass(frozen=True)
-class Cascade:
+class Cascade(Struct, frozen=True):
     going: frozenset[str]  # the UIDs of all that is deleted, directly or not
     takes: Mapping[ObjectKey, tuple[Taken, ...]]
     neighbours: Mapping[str, Neighbour]  # by UID

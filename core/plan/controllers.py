@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.compare.changes import list_changes
 from core.compare.comparer import content
 from core.compare.managers import Managers, entries_of
@@ -11,6 +9,7 @@ from core.desired.objects import DesiredObject
 from core.model.keys import Json, ObjectKey, annotations_of, labels_of
 from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL, owner_of
 from core.model.observed import Comparison
+from core.model.values import replace
 
 _TRACKING_ID = "argocd.argoproj.io/tracking-id"
 _INSTANCE = "app.kubernetes.io/instance"  # Argo CD's mark before 3.0

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from core.model.keys import Json, ObjectKey
 from core.model.neighbours import Listing, NotListed
 from core.model.plan import Action, Task
 from core.model.reasons import Cause
+from core.model.values import replace
 from core.plan.cascade import Cascade, Owners
 from core.plan.guards import first_hold
 from core.plan.guards.context import GuardContext, Hold

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from core.desired.objects import Desired
@@ -14,6 +13,7 @@ from core.model.observed import Observed
 from core.model.plan import Action, Change, Phase, Task
 from core.model.reasons import Cause, Reason
 from core.model.text import some_of
+from core.model.values import replace
 
 _REWRITING = (Action.UPDATE, Action.REPLACE, Action.HOOK)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from core.desired.secret_fields import Field, fields_of, tag, tags_in
@@ -15,6 +14,7 @@ from core.model.reasons import Reason
 from core.model.redactor import Redactor
 from core.model.secrets import MASK, is_secret, secret_values
 from core.model.spellings import is_ordinary, value_in_line
+from core.model.values import replace
 
 if TYPE_CHECKING:
     from core.desired.objects import Desired

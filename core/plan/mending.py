@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from core.desired.objects import Desired, DesiredObject
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import NAMESPACE, SERVICE, node_ports
 from core.model.observed import Comparison, Observed
+from core.model.values import replace
 
 _MISSING = ("not found", "was found", "failed calling webhook")
 _LIMITS = re.compile(r"usage per \w+ is|limit to request ratio per|must specify")

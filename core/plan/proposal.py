@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct
 
 from core.desired.objects import Desired
 from core.model.brought import Brought
 from core.model.kinds import CRD
 from core.model.observed import Observed
 from core.model.plan import APPLYING, Action, Plan
+from core.model.values import Discreet, Hidden
 
 # The server refuses an object that names one of these before it exists.
 _NEEDED_FIRST = (
@@ -23,13 +25,12 @@ _NEEDED_FIRST = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Proposal:
+class Proposal(Discreet, Struct, frozen=True, eq=False, dict=True, weakref=True):
     """Only `plan` may be shown: the rest holds Secret values."""
 
     plan: Plan
-    desired: Desired = field(repr=False)
-    observed: Observed = field(repr=False)
+    desired: Hidden[Desired]
+    observed: Hidden[Observed]
 
     @cached_property
     def brings(self) -> Brought:

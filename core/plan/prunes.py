@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.desired.normalise import without_bookkeeping
 from core.desired.objects import Desired
 from core.desired.selection import select
@@ -15,6 +13,7 @@ from core.model.observed import Observed
 from core.model.plan import Action, Entry, Options, Phase, Task
 from core.model.reasons import Cause
 from core.model.secrets import masked
+from core.model.values import replace
 from core.plan.actions import blocked
 from core.plan.deletes import guard_deletes
 from core.plan.guards.context import GuardContext, Hold

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Protocol
 
 from core.compare.changes import list_changes
@@ -14,6 +13,7 @@ from core.model.build import Manifest
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CONFIG_MAP, SECRET
 from core.model.plan import Action, Task
+from core.model.values import replace
 
 _GENERATED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from core.desired.objects import Desired
 from core.model.directives import BEFORE_CREATION
@@ -13,6 +12,7 @@ from core.model.plan import Action, Task
 from core.model.reasons import Cause, Reason
 from core.model.resources import CONFIG_MAPS, LEASES
 from core.model.text import some_of
+from core.model.values import replace
 
 _VERBS = {
     Action.CREATE: ("patch", "create"),

@@ -6,10 +6,11 @@ import json
 import os
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.declared.fields import GENERATOR, Unusable, checked, required
 from core.build.files import FileCache
@@ -24,8 +25,7 @@ MAX_APPLICATIONS = 10_000
 _OPERATORS = {"In": "in", "NotIn": "notin", "Exists": "exists", "DoesNotExist": "absent"}
 
 
-@dataclass
-class Generators:
+class Generators(Struct):
     dialect: Dialect
     destinations: Destinations
     open_git: Callable[[str, str], Snapshot]  # by URL and revision

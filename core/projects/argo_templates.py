@@ -7,9 +7,10 @@ import json
 import re
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.declared.fields import Unusable
 from core.build.helm import render_chart
@@ -42,8 +43,7 @@ def normalized(name: str) -> str:
     return re.sub("[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True):
     is_go: bool = False
     strict: bool = False  # missingkey=error
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.build.builders.plain import meant_as_manifest
 from core.build.files import FileCache
@@ -24,8 +25,7 @@ _LOOKS_LIKE_AN_OBJECT = re.compile(rb'apiVersion"?:')
 _VENDORED = {"node_modules", "vendor"}
 
 
-@dataclass
-class Candidate:
+class Candidate(Struct):
     kind: FoundAs
     folder: Path
     files: list[Path]  # whoever reads one of these builds on it

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from core.build.declared.fields import Unusable
 from core.config import fields, value_types
 from core.model.build import Manifest
 from core.model.declared import FoundAs, Recipe
 from core.model.keys import Json, ObjectKey
+from core.model.values import Discreet, Hidden
 from core.projects.destinations import Destination
 
 
-@dataclass(eq=False)
-class Declaration:
+class Declaration(Discreet, Struct, eq=False):
     kind: FoundAs
     key: ObjectKey
-    body: Json = field(repr=False)
+    body: Hidden[Json]
     manifest: Manifest  # for a generated Application, its ApplicationSet
     destination: Destination  # at first, where the object itself would be applied
     # What reading it yields.
     recipe: Recipe = field(default_factory=Recipe)
-    settings: dict[str, Any] = field(default_factory=dict, repr=False)  # fields of ProjectConfig
+    settings: Hidden[dict[str, Any]] = field(default_factory=dict)  # fields of ProjectConfig
     sync_options: tuple[str, ...] = ()
     obstacles: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)

@@ -6,7 +6,8 @@ import posixpath
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from core.config.urls import hide_credentials
 from core.model.config import Config, ProjectConfig, Selection
@@ -14,6 +15,7 @@ from core.model.declared import Found, Recipe, Siblings
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.shared_reads import sharing_reads
 from core.model.text import did_you_mean, some_of
+from core.model.values import replace
 from core.projects.candidates import Candidate, find_candidates
 from core.projects.destinations import Destinations, KubeContexts
 from core.projects.identity import label_of, short_label
@@ -26,8 +28,7 @@ from core.projects.tree import Node, Tree
 _IDENTITY = re.compile(r"(application|kustomization|helmrelease)/[^/]+/[^/]+")
 
 
-@dataclass(frozen=True)
-class Discovered:
+class Discovered(Struct, frozen=True):
     project: ProjectConfig  # with `found`
     problem: str | None
     is_top: bool

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.build.declared.cluster_data import ClusterData, data_of
 from core.build.declared.fields import (
@@ -43,8 +44,7 @@ class NotInGit(Unusable):
     """Another project may yet turn out to build it."""
 
 
-@dataclass
-class FluxReader:
+class FluxReader(Struct):
     item: Declaration
     find: Callable[[Reference], Manifest | None]  # among all that is built so far
     repositories: Repositories

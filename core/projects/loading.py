@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from core.config.urls import hide_credentials, is_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.keys import dig
+from core.model.values import replace
 from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import os
 import posixpath
-from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.model.config import Config, ProjectConfig, Ref, Selection
 from core.model.errors import NoSuchFolder, SourceError
 from core.model.shared_reads import shared
 from core.model.source import Snapshot
+from core.model.values import replace
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository, is_bare, work_tree_of
 from core.source.remote import RemoteRepository
 from core.source.trust import Trust
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     repository: Repository | None  # None outside Git
     path: str = ""  # below the top of the repository
     folder: Path | None = None  # None when it has no files on this disk

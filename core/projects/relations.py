@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from core.model.keys import ObjectKey
+from core.model.values import replace
 from core.projects.tree import Node, Tree
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from core.build.files import FileCache
@@ -12,6 +11,7 @@ from core.model.config import Config, ContextSettings, ProjectConfig
 from core.model.contexts import is_among
 from core.model.errors import InputError, Problem
 from core.model.gate import Rules
+from core.model.values import replace
 
 _KEY = re.compile(r"\s(?:ssh-|ecdsa-|sk-)\S+\s+AAAA\S+")
 

@@ -5,22 +5,22 @@ from __future__ import annotations
 import hashlib
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from core.config.urls import hide_credentials, is_url
 from core.model.config import Ref, Selection
 from core.model.errors import InputError, Problem, Refused, SourceError
 from core.model.plan import Plan
+from core.model.values import replace
 from core.source.local import LocalRepository, work_tree_of
 
 VERSION = 1
 
 
-@dataclass(frozen=True)
-class SavedSource:
+class SavedSource(Struct, frozen=True):
     """The command line that chose the projects. Its paths are below `clone`, if there is one."""
 
     source: str
@@ -36,14 +36,12 @@ class SavedSource:
     release_name: str | None = None
 
 
-@dataclass(frozen=True)
-class SavedProject:
+class SavedProject(Struct, frozen=True):
     label: str
     plan: Plan
 
 
-@dataclass(frozen=True)
-class SavedPlan:
+class SavedPlan(Struct, frozen=True):
     source: SavedSource
     projects: tuple[SavedProject, ...]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +19,7 @@ from core.model.errors import GitopsError, InputError, Problem, SourceError
 from core.model.shared_reads import shared
 from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
 from core.model.text import some_of
+from core.model.values import replace
 from core.projects.edits_on_disk import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
 from core.projects.places import Locator, Place

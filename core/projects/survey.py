@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from core.build.files import FileCache, signature
 from core.model.build import Build
@@ -15,6 +16,7 @@ from core.model.declared import ArgoRecipe, Location
 from core.model.errors import GitopsError, SourceError, as_failure
 from core.model.keys import ObjectKey
 from core.model.source import Snapshot
+from core.model.values import replace
 from core.projects.candidates import mentions_declarations
 from core.projects.places import Locator, Place
 from core.projects.source import ProjectSource
@@ -23,8 +25,7 @@ _AT_ONCE = 4  # helm and git run beside each other
 _POLLS_BEFORE_RETRY = 4
 
 
-@dataclass
-class Built:
+class Built(Struct):
     build: Build | None = None  # of its objects, only the ConfigMaps and Secrets
     problem: str | None = None
     keys: frozenset[ObjectKey] = frozenset()

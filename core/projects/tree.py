@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from core.build.declared.fields import Unusable
 from core.model.build import Build, Manifest
@@ -29,6 +30,7 @@ from core.model.errors import GitopsError, Problem
 from core.model.keys import ObjectKey, annotations_of, dig
 from core.model.redactor import Redactor
 from core.model.source import Snapshot
+from core.model.values import replace
 from core.projects.argo import read_application
 from core.projects.argo_sets import generate_applications
 from core.projects.declaration import Declaration
@@ -47,8 +49,7 @@ _KINDS: dict[tuple[str, str], FoundAs] = {
 }
 
 
-@dataclass(eq=False)
-class Node:
+class Node(Struct, eq=False, dict=True):
     project: ProjectConfig
     found: Found
     parent: Node | None = None

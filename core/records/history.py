@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import secrets
-from dataclasses import replace
 from functools import lru_cache
 
 import msgspec
+from msgspec.structs import asdict
 
 from core.cluster.client import Client
 from core.cluster.records import write_record
@@ -18,6 +18,7 @@ from core.model.home import Home, require_readable_format
 from core.model.keys import Json, ObjectKey, dig
 from core.model.resources import CONFIG_MAPS, EVENTS
 from core.model.times import format_time
+from core.model.values import replace
 from core.model.view import SyncDetails, SyncRecord
 
 KEPT_RECORDS = 100
@@ -76,7 +77,7 @@ async def add_to_history(client: Client, home: Home, live: Json | None, record: 
     record = replace(record, number=earlier[0].number + 1 if earlier else 1)
     # Earlier entries go back as they came, with any field that a later release gave them.
     stored = fast_json.loads(live["data"]["history"]) if live else []
-    entry = {name: value for name, value in vars(record).items() if name != "details"}
+    entry = {name: value for name, value in asdict(record).items() if name != "details"}
     data = {
         "history": fast_json.dumps([entry, *stored][:KEPT_RECORDS]).decode(),
         "details": _details_with(record, live),

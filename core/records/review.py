@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from core.cluster.client import Client
 from core.cluster.records import Overtaken, write_record
@@ -16,6 +16,7 @@ from core.model.home import Home, require_readable_format
 from core.model.keys import Json, ObjectKey, dig
 from core.model.request import Request
 from core.model.resources import CONFIG_MAPS
+from core.model.values import replace
 
 Value = TypeVar("Value")
 
@@ -24,14 +25,12 @@ _TRIES = 8
 _MOST_SIGNATURES = 50
 
 
-@dataclass(frozen=True)
-class Approvals:
+class Approvals(Struct, frozen=True):
     signatures: tuple[Signature, ...] = ()
     request: Request | None = None
 
 
-@dataclass(frozen=True)
-class _Frozen:
+class _Frozen(Struct, frozen=True):
     freeze: Freeze | None = None
 
 

@@ -4,45 +4,43 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 
 import msgspec
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from core.model.errors import ClusterError
 from core.model.home import require_readable_format
 from core.model.keys import Json, ObjectKey, dig
 from core.model.plan import Phase, Step
+from core.model.values import replace
 from core.model.view import SharedRun, SharedTask, StepTally
 
 # A runner that has not been heard of for this long is taken for dead.
 LEASE_SECONDS = 15
 
 
-@dataclass
-class HookRecord:
+class HookRecord(Struct):
     name: str
     uid: str
     since: str  # the resourceVersion of its creation
     succeeded: bool = False
 
 
-@dataclass
-class StepDetails:
+class StepDetails(Struct):
     tasks: tuple[SharedTask, ...] = ()
     started: float | None = None
     ended: float | None = None
 
 
-@dataclass
-class RunDetails:
+class RunDetails(Struct):
     """For watchers alone. It has a key of its own, since the first release rejects a new field."""
 
     steps: list[StepDetails] = field(default_factory=list)
     paused: Step | None = None
 
 
-@dataclass
-class RunRecord:
+class RunRecord(Struct):
     id: str  # a resumed run keeps the id, and so finds its hooks
     who: str
     what: str
@@ -78,7 +76,7 @@ def watched_run(live: Json | None, now: float) -> tuple[SharedRun | None, Shared
     run = record.shared(now)
     with contextlib.suppress(msgspec.DecodeError, ValueError):
         details = msgspec.json.decode(dig(live, "data", "details") or "", type=RunDetails)
-        steps = (replace(a, **vars(b)) for a, b in zip(run.steps, details.steps, strict=True))
+        steps = (replace(a, **asdict(b)) for a, b in zip(run.steps, details.steps, strict=True))
         run = replace(run, steps=tuple(steps), paused=details.paused)
     return (None, replace(run, alive=False, paused=None)) if record.finished else (run, None)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
 
 from core.approval import Approval, Flags, grant
 from core.cluster.client import stop, together
@@ -18,6 +19,7 @@ from core.model.events import Outcome, Paused, RunEvent, RunFinished, TaskProgre
 from core.model.pace import Pace
 from core.model.plan import Plan
 from core.model.text import some_of
+from core.model.values import replace
 from core.plan.proposal import Proposal
 from core.session.project import Project
 from core.sync.run import Run, RunFailed
@@ -29,8 +31,7 @@ _WRITERS = 16
 _FRESH_SECONDS = 60.0
 
 
-@dataclass(frozen=True)
-class Onlooker:
+class Onlooker(Struct, frozen=True):
     """Whom a rollout tells, and asks."""
 
     say: Callable[[Project | None, str], None]
@@ -39,8 +40,7 @@ class Onlooker:
     may_go_on: Callable[[int, list[str]], Awaitable[bool]]  # with a stage, from 1, and its contexts
 
 
-@dataclass(frozen=True)
-class Ready:
+class Ready(Struct, frozen=True):
     """With neither an approval nor flags, it has nothing to do, and need only be healthy."""
 
     proposal: Proposal

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+from msgspec import Struct
 
 _PEM = serialization.Encoding.PEM
 
@@ -49,8 +49,7 @@ def _draft(subject: str, key: ec.EllipticCurvePrivateKey) -> x509.CertificateBui
     )
 
 
-@dataclass(frozen=True)
-class Authority:
+class Authority(Struct, frozen=True):
     key: ec.EllipticCurvePrivateKey
 
     @classmethod

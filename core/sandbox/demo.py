@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.model.errors import GitopsError
 from core.sandbox.control_plane import Sandbox
@@ -42,8 +43,7 @@ _BAD_EDITS = (
 )
 
 
-@dataclass(frozen=True)
-class DemoRepository:
+class DemoRepository(Struct, frozen=True):
     path: Path
     namespace = "shop"
 

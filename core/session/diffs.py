@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import os
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from core.build.walk import kustomization_in
 from core.model.config import Selection
 from core.model.diff import Diff
+from core.model.values import replace
 from core.projects.places import Locator, source_place
 from core.session.placing import read_config
 from core.session.reader import Reader
@@ -18,8 +20,7 @@ _MOST_BRANCHES = 200
 _TRUNKS = ("origin/main", "origin/master", "main", "master")
 
 
-@dataclass(frozen=True)
-class Diffs:
+class Diffs(Struct, frozen=True):
     selection: Selection
 
     async def with_base(self, base: str) -> Diff:

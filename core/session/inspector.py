@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from dataclasses import replace
 from typing import Any
 
 from core.desired.objects import Desired
@@ -15,6 +14,7 @@ from core.model.keys import Json, ObjectKey, dig
 from core.model.past_syncs import last_to_touch, one_before
 from core.model.plan import Action, Task
 from core.model.secrets import LAST_APPLIED
+from core.model.values import replace
 from core.model.view import Dependant, LogLine, ProjectView, SyncRecord
 from core.plan.masking import hide_secrets_in_plan
 from core.plan.proposal import Proposal

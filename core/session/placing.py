@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from core.fleet.spread import spread
 from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import Ambiguous, GitopsError
+from core.model.values import replace
 from core.projects import ProjectSource, load_config
 
 if TYPE_CHECKING:

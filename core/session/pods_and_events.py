@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from core.cluster.client import together
@@ -14,6 +13,7 @@ from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import owner_of, uid_of
 from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS
 from core.model.times import parse_time
+from core.model.values import replace
 from core.model.view import ClusterEvent, Container, Dependant, Exit
 from core.observe.observer import Observer
 from core.sync.health_rules import health_of

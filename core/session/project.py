@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -25,6 +24,7 @@ from core.model.pace import Pace
 from core.model.plan import Action, Options, Plan, Task
 from core.model.request import Request
 from core.model.source import Commit
+from core.model.values import replace
 from core.model.view import Link, ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
 from core.plan.proposal import Proposal

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.desired.objects import Desired
 from core.model.errors import ClusterError
 from core.model.observed import Observed, Questions
 from core.model.past_syncs import rollback_of
 from core.model.plan import APPLYING, Options, Plan
+from core.model.values import replace
 from core.observe.comparisons import ShowActivity
 from core.observe.observer import Observer
 from core.plan.planner import Memo, make_plan

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,6 +22,7 @@ from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
 from core.model.shared_reads import shared_request
 from core.model.source import Snapshot
+from core.model.values import replace
 from core.model.view import SyncRecord
 from core.observe.chart_view import ChartView
 from core.observe.departures import departure_notices

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from dataclasses import replace
 
 from core.approval import Approval
 from core.model.errors import GitopsError, Refused
@@ -11,6 +10,7 @@ from core.model.gate import SIGNATURE_SECONDS, Freeze, Statement
 from core.model.plan import Options
 from core.model.request import Request
 from core.model.resources import CONFIG_MAPS
+from core.model.values import replace
 from core.observe.review import approvers_in_force
 from core.plan.proposal import Proposal
 from core.records.history import post_event

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from core.config.urls import GitUrl
 from core.model.errors import SourceError
+from core.model.values import Discreet, Hidden
 from core.source import git
 
 _SSH = "ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=10"
@@ -36,10 +38,9 @@ _REMEDIES = {
 }
 
 
-@dataclass
-class Access:
+class Access(Discreet, Struct):
     settings: list[str] = field(default_factory=lambda: list(_STALL))
-    environment: dict[str, str | None] = field(default_factory=dict, repr=False)
+    environment: Hidden[dict[str, str | None]] = field(default_factory=dict)
 
 
 def access_to(url: GitUrl, trusted: bool, repository: Path) -> Access:

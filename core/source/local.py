@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.model.config import Ref
@@ -28,15 +29,13 @@ def is_bare(folder: Path) -> bool:
     return os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     revision: Revision
     changed: tuple[str, ...]  # edited, removed or untracked; below the root
     ignored: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class LocalRepository:
+class LocalRepository(Struct, frozen=True):
     folder: Path  # the top of the work tree
 
     def status(self) -> Status:

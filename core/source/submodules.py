@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import posixpath
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.config.urls import GitUrl, local_url, parse_url
 from core.model.errors import SourceError
+from core.model.values import Discreet, Hidden, replace
 from core.source import git
 
 
-@dataclass(frozen=True)
-class Submodule:
+class Submodule(Discreet, Struct, frozen=True):
     name: str
     path: str
     commit: str
-    url: str = field(repr=False)  # as written, so it may hold a password
+    url: Hidden[str]  # as written, so it may hold a password
 
     def address(self, parent: GitUrl | None, parent_folder: Path) -> GitUrl:
         """A relative one starts from the parent's address, or from its folder if it has none."""

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from core.config.urls import GitUrl, hide_credentials
 from core.model.errors import SourceError
 
 
-@dataclass(frozen=True)
-class Trust:
+class Trust(Struct, frozen=True):
     """The default trusts no host."""
 
     named_hosts: Sequence[str] = ()  # with --trust-host

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from dataclasses import replace
 
 from core.cluster.client import Client
 from core.cluster.discovery import discover
@@ -24,6 +23,7 @@ from core.model.plan import Action, Task
 from core.model.reasons import Cause
 from core.model.resources import Resource
 from core.model.text import some_of
+from core.model.values import replace
 from core.observe.dry_run import DryRuns, ends_with_the_old_one
 from core.plan.proposal import Proposal
 from core.sync.patience import CATCH_UP_SECONDS, Patience, patience_after_delete, patience_for

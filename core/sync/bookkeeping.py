@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import replace
 
 from core.cluster.client import Client, together
 from core.cluster.live import LiveSet
@@ -15,6 +14,7 @@ from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
 from core.model.kinds import uid_of
 from core.model.plan import APPLYING, Action
+from core.model.values import replace
 from core.model.view import SharedTask, SyncDetails, SyncRecord
 from core.plan.proposal import Proposal
 from core.prune.inventory import write_inventory

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
@@ -16,6 +15,7 @@ from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating, uid
 from core.model.live import Live, Unreadable
 from core.model.plan import Action, Task
 from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
+from core.model.values import replace
 from core.plan.proposal import Proposal
 from core.sync.health_rules import health_of, pod_trouble
 from core.sync.health_status import status_of

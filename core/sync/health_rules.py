@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from core.model.config import HealthRule, HealthTest
@@ -22,6 +21,7 @@ from core.model.kinds import (
     is_terminating,
 )
 from core.model.times import spec_changed_at
+from core.model.values import replace
 from core.sync.health_bundled import UNSEEN, bundled_rule
 from core.sync.health_status import (
     condition_of,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.cluster.errors import ApiError
 from core.sync.waits import Deadline, Say
@@ -16,8 +17,7 @@ _MAY_CATCH_UP = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Patience:
+class Patience(Struct, frozen=True):
     seconds: float
     quota_seconds: float = 0.0
     say: Say = lambda message: None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from dataclasses import replace
 
 from core.cluster.client import Client
 from core.cluster.records import Overtaken, write_record
@@ -16,6 +15,7 @@ from core.model.keys import Json
 from core.model.plan import Plan
 from core.model.resources import CONFIG_MAPS
 from core.model.run_progress import RunProgress
+from core.model.values import replace
 from core.model.view import SharedTask
 from core.records.run_record import RunDetails, RunRecord, StepDetails
 from core.sync.lock import HEARTBEAT_SECONDS

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -26,6 +25,7 @@ from core.model.live import Unreadable
 from core.model.neighbours import Listing, Neighbour, Neighbours, NotListed, Unlistable
 from core.model.plan import DELETING, Task
 from core.model.reasons import Cause, Reason
+from core.model.values import replace
 from core.observe.neighbours import list_neighbours
 from core.plan.cascade import Cascade, Owners
 from core.plan.guards import first_hold

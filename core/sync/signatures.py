@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from core.approval import Approval
 from core.cluster.client import Client
@@ -14,6 +13,7 @@ from core.model.errors import ClusterError, Refused
 from core.model.events import Notice
 from core.model.request import Request
 from core.model.resources import CONFIG_MAPS
+from core.model.values import replace
 from core.plan.proposal import Proposal
 from core.records.review import APPROVALS, Approvals, change_approvals, read_approvals
 from core.sync.lock import this_user

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from dataclasses import replace
 
 from core.cluster.client import Client, for_each, stop
 from core.cluster.live import LiveSet
@@ -14,6 +13,7 @@ from core.model.events import Notice, Outcome, RunFinished, RunStarted
 from core.model.pace import Pace
 from core.model.plan import Action, Entry, Phase, Step
 from core.model.resources import NAMESPACES
+from core.model.values import replace
 from core.plan.proposal import Proposal
 from core.sync.applier import Applier
 from core.sync.bookkeeping import Bookkeeper

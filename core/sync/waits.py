@@ -7,7 +7,8 @@ import contextlib
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.cluster.live import LiveSet
 from core.model.keys import Json, ObjectKey, dig
@@ -23,8 +24,7 @@ _LOOK_AGAIN_SECONDS = 1.0
 _CAUSE_GAP_SECONDS = 0.2
 
 
-@dataclass(frozen=True, order=True)
-class Deadline:
+class Deadline(Struct, frozen=True, order=True):
     at: float
     setting: str
 

@@ -6,9 +6,10 @@ import asyncio
 import contextlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Any
+
+from msgspec import Struct, field
 
 from core.cluster.client import for_each, stop
 from core.cluster.live import LiveSet
@@ -36,8 +37,7 @@ def steps_of(plan: Plan) -> dict[Step, list[Task]]:
     return {step: list(tasks) for step, tasks in groupby(acting, key=lambda task: task.step)}
 
 
-@dataclass(eq=False)
-class Tools:
+class Tools(Struct, eq=False):
     """What the waves of one run share."""
 
     run: Run

@@ -9,11 +9,13 @@ import platform
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from core.folders import cache_folder
 from core.model.errors import GitopsError
+from core.model.values import replace
 from core.tools import report_download
 from core.tools.kubernetes_versions import RELEASES
 
@@ -26,8 +28,7 @@ BUNDLED = Path(sys.prefix, "libexec", "gitops-tui")
 _CACHE_FORMAT = "v1"
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(Struct, frozen=True):
     name: str
     version: str
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
+
+from msgspec import Struct
 
 from core.approval import Flags, grant
 from core.model.errors import GitopsError
@@ -14,6 +15,7 @@ from core.model.events import Outcome, RunEvent, TaskProgress, TaskState
 from core.model.kinds import version_of
 from core.model.pace import Pace
 from core.model.plan import Action, Options, Phase, Plan, Work
+from core.model.values import replace
 from core.model.view import Link, SyncRecord
 from core.plan.proposal import Proposal
 from core.session.project import Project
@@ -28,8 +30,7 @@ _TICK_SECONDS = 0.2
 _STEADY_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class Watching:
+class Watching(Struct, frozen=True):
     """How to sync unattended, and whom to tell."""
 
     options: Options

@@ -4,32 +4,32 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
+from msgspec import Struct
 
 from core.model.errors import Problem
 from core.model.keys import FieldPath
+from core.model.values import Discreet, Hidden
 from core.yamlio.excerpt import problem_at
 from core.yamlio.scalars import BadScalar, Dialect, key_text, resolve
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-@dataclass(eq=False, slots=True)
-class Document:
+class Document(Discreet, Struct, eq=False):
     """Documents are cached, so nobody may change `value`."""
 
-    value: Any = field(repr=False)
+    value: Hidden[Any]
     line: int
-    text: str = field(repr=False)  # of the whole file
+    text: Hidden[str]  # of the whole file
     span: tuple[int, int]  # this document's part of `text`
     span_line: int  # the line on which the span begins
     dialect: Dialect
     size: int = 0  # about how many keys and values it holds, with aliases written out
-    secret_values: frozenset[str] = field(default=frozenset(), repr=False)  # that were decrypted
-    _root: yaml.Node | None = field(default=None, repr=False)
+    secret_values: Hidden[frozenset[str]] = frozenset()  # that were decrypted
+    _root: Hidden[yaml.Node | None] = None
 
     def line_of(self, path: FieldPath) -> int:
         """The line of a field's key or list item; of its nearest parent when it is not there."""

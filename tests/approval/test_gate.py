@@ -1,6 +1,5 @@
 """Which signatures count, and when a freeze holds. No cluster."""
 
-from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -10,6 +9,7 @@ from core.config import parse_config
 from core.model.errors import InputError
 from core.model.gate import Freeze, Gate, Rules, Signer, Statement, Window
 from core.model.request import Review
+from core.model.values import replace
 from core.plan.gate import weigh_gate
 from core.projects.sync_windows import windows_for
 from core.signing import sign, signer_of

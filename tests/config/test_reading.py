@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import re
 from pathlib import Path
@@ -6,11 +5,13 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
+from msgspec.structs import asdict
 
 from core.config import describe, parse_config
 from core.config.describing import json_schema
 from core.model.config import HealthTest, IgnoreRule, JenkinsConfig, ProjectConfig, Ref, Stage
 from core.model.errors import InputError
+from core.model.values import replace
 from core.yamlio import dump_documents
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -87,8 +88,8 @@ def test_defaults_are_the_agents():
 def test_every_field_can_be_set():
     config = parse_config(EVERYTHING, "c.yaml")
     read, spread = config.projects
-    read = dataclasses.replace(read, contexts=spread.contexts)  # which excludes `context`
-    unset = [k for k, default in vars(ProjectConfig()).items() if vars(read)[k] == default]
+    read = replace(read, contexts=spread.contexts)  # which excludes `context`
+    unset = [k for k, default in asdict(ProjectConfig()).items() if getattr(read, k) == default]
     assert sorted(unset) == ["found", "recipe", "sync_windows"]  # which discovery sets
     assert config.stages == (Stage(("dev",), 300, 2, True),)
     assert (read.ref, read.reconcile_timeout) == (Ref("v1", "tag"), 300)
@@ -96,7 +97,7 @@ def test_every_field_can_be_set():
     assert read.health[0].healthy == HealthTest("Ready", values=("True",))
     assert config.protected_contexts == ("prod-*",)
     jenkins_keys = json_schema()["$defs"]["jenkins"]["properties"]
-    assert set(jenkins_keys) == {field.name for field in dataclasses.fields(JenkinsConfig)}
+    assert set(jenkins_keys) == set(JenkinsConfig.__struct_fields__)
 
 
 def test_the_description_is_a_config_without_credentials():

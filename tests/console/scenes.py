@@ -1,12 +1,14 @@
 """The main screens, each as values and the keys that lead to it."""
 
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
+
+from msgspec import Struct, field
 
 from core.model.errors import ClusterError, InputError, Problem
 from core.model.plan import Action, Task
 from core.model.reasons import Cause
+from core.model.values import replace
 from core.model.view import Link
 from tests.console import stills
 from tests.console.driving import still
@@ -23,8 +25,7 @@ _HELD = Task(
 )
 
 
-@dataclass
-class Scene:
+class Scene(Struct):
     keys: str = ""
     projects: list = field(default_factory=lambda: [StillProject()])
     running: bool = False

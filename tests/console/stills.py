@@ -1,7 +1,8 @@
 """Hand-made model values, for tests of how things are drawn. Nothing here can write."""
 
-from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
+
+from msgspec import Struct, field
 
 from core.approval import Policy, requirements
 from core.model import events as run
@@ -12,6 +13,7 @@ from core.model.keys import ObjectKey
 from core.model.plan import Action, Change, FieldOwner, Options, Phase, Plan, Step, Task
 from core.model.reasons import Cause
 from core.model.source import Commit, Revision
+from core.model.values import replace
 from core.model.view import (
     ClusterEvent,
     Container,
@@ -188,8 +190,7 @@ JENKINS = JenkinsView(
 )
 
 
-@dataclass(eq=False)
-class StillProject:
+class StillProject(Struct, eq=False):
     view: ProjectView = field(default_factory=view)
     jenkins: JenkinsView | None = JENKINS
     last_contact: float | None = NOW - 1

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from dataclasses import replace
 
 import pytest
 
@@ -10,6 +9,7 @@ from core.model.errors import InputError, Problem
 from core.model.health import Health, HealthState
 from core.model.plan import Action, Change, Task
 from core.model.reasons import Cause
+from core.model.values import replace
 from core.model.view import Link
 from tests.console import stills
 from tests.console.driving import still

@@ -1,6 +1,5 @@
 """Text from Git, the cluster and Jenkins is shown as it is, and breaks nothing."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +10,7 @@ from core.model.errors import InputError, Problem
 from core.model.health import Health, HealthState
 from core.model.jenkins import CheckResult, JenkinsView, Verdict
 from core.model.plan import Action, Change, Phase, Task
+from core.model.values import replace
 from core.model.view import ClusterEvent
 from tests.console import stills
 from tests.console.driving import still

@@ -1,13 +1,12 @@
 """What the history says of a commit or an object. Runs are written oldest first."""
 
-from dataclasses import replace
-
 import pytest
 
 from core.approval import Flags, Policy, requirements
 from core.model.events import Outcome
 from core.model.past_syncs import last_to_touch, rollback_of
 from core.model.plan import Action, Rollback
+from core.model.values import replace
 from core.model.view import SyncDetails
 from tests.console import stills
 

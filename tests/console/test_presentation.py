@@ -2,12 +2,12 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
 from core.model.plan import Action, Change, Surplus, Taken, Task
 from core.model.reasons import Cause
+from core.model.values import replace
 from tests.console import stills
 from tests.console.driving import still
 from tui.cli import plan_text

@@ -1,7 +1,5 @@
 """Spreading, order, stages and the grouping of changes, with no cluster."""
 
-from dataclasses import replace
-
 import pytest
 
 from core.approval import Flags, Policy, requirements
@@ -15,6 +13,7 @@ from core.model.errors import InputError
 from core.model.health import Health, HealthState
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Change, Task
+from core.model.values import replace
 from core.model.view import RestartPlan
 
 KNOWN = ["prod-us", "prod-eu", "canary", "dev"]

@@ -1,7 +1,5 @@
 """Each action, guard, danger and digest input, as tables against the pure planner."""
 
-from dataclasses import replace
-
 import msgspec
 import pytest
 
@@ -16,6 +14,7 @@ from core.model.live import LiveObjects, Unreadable
 from core.model.neighbours import Unlistable
 from core.model.plan import Change, Plan, Work
 from core.model.reasons import Cause, Switch
+from core.model.values import replace
 from core.model.view import SharedRun, SyncRecord
 from core.plan.digest import what_moved
 from core.plan.rollback import rollback_target

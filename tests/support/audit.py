@@ -2,16 +2,17 @@
 
 import json
 import secrets
-from dataclasses import dataclass, field
 from urllib.parse import parse_qs, urlsplit
 
+from msgspec import Struct
+
+from core.model.values import Discreet, Hidden
 from tests.support.kube import wait_for
 
 WRITE_VERBS = {"create", "update", "patch", "delete", "deletecollection"}
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Discreet, Struct, frozen=True):
     user: str
     verb: str
     uri: str
@@ -22,7 +23,7 @@ class Request:
     code: int | None
     # The DeleteOptions of a delete. No other body is recorded.
     body: dict | None
-    event: dict = field(repr=False)
+    event: Hidden[dict]
 
     @property
     def dry_run(self):

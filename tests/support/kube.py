@@ -6,11 +6,11 @@ import secrets
 import ssl
 import subprocess
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import yaml
+from msgspec import Struct
 
 from core.sandbox import configuration
 from tests.support.tools import find_tool, needs_kubernetes
@@ -39,8 +39,7 @@ class ApiError(Exception):
         self.status = status
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(Struct, frozen=True):
     """A ServiceAccount's credentials. It can be used as the path of its kubeconfig."""
 
     path: Path

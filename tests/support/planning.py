@@ -1,6 +1,5 @@
 """Plans from values alone: planning is a pure function, so its rules need no cluster."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from core.compare.comparer import Comparer
@@ -22,6 +21,7 @@ from core.model.observed import Observed, Questions
 from core.model.plan import Options
 from core.model.resources import Resource
 from core.model.source import ProjectIdentity, Revision, Snapshot
+from core.model.values import replace
 from core.plan.planner import make_plan
 
 HOME = Home("shop", "ns", "gitops-tui-shop")

@@ -5,7 +5,8 @@ import io
 import json
 import signal
 import subprocess
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from tests.support.cli import COMMAND, environment
 from tests.support.manifests import job, manifest
@@ -59,8 +60,7 @@ def definition(group, kind="Widget", scope="Namespaced", schema=None, status=Fal
     return manifest(API_VERSIONS[kind], kind, f"{plural}.{group}", spec=spec)
 
 
-@dataclass
-class Result:
+class Result(Struct):
     code: int
     out: str
     err: str

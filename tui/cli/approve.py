@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import replace
 from functools import partial
 
 from core.approval import require_approved_digests
 from core.model.brought import Brought
 from core.model.errors import GitopsError
 from core.model.plan import Options
+from core.model.values import replace
 from core.workspace import Project, Proposal, Workspace
 from tui.cli import output, plan_text
 from tui.cli.approval import approve, require_writable

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from argparse import Namespace
-from dataclasses import replace
 
 from core.approval import Flags, grant
 from core.model.config import Selection
@@ -12,6 +11,7 @@ from core.model.errors import GitopsError
 from core.model.events import Outcome
 from core.model.pace import Pace
 from core.model.plan import Options
+from core.model.values import replace
 from core.sandbox.demo import create_demo_repository
 from core.sandbox.demo_jenkins import simulated_jenkins
 from core.workspace import Workspace

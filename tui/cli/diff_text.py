@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from core.model.diff import Diff, ProjectDiff
 from core.model.plan import Action, Task
@@ -38,8 +39,7 @@ def _details(task: Task) -> list[list[Line]]:
     return [field_lines(change) for change in task.changes]
 
 
-@dataclass(eq=False)
-class _Block:
+class _Block(Struct, eq=False, dict=True):
     """Lines that are shown whole or not at all, and only if the block above them is."""
 
     lines: list[str]

@@ -6,7 +6,6 @@ import posixpath
 import shlex
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
 
 from core.config import describe
 from core.config.urls import hide_credentials
@@ -14,6 +13,7 @@ from core.model.config import DEFAULT_GLOB, Selection
 from core.model.errors import GitopsError
 from core.model.keys import Json
 from core.model.text import counted
+from core.model.values import replace
 from core.projects.expansion import Discovered
 from core.session.placing import discover_projects, read_config
 from core.yamlio import dump_documents

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 
 from core.model.errors import ClusterError, GitopsError, Refused
 from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView, Verdict
 from core.model.text import counted
+from core.model.values import replace
 from core.workspace import Project, Workspace
 from tui.cli import output
 from tui.cli.approval import approve

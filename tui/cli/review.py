@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import replace
 
 from core.approval import refusals, require_approved_digests, require_runnable
 from core.model.errors import Refused
 from core.model.plan import Action, Plan
 from core.model.text import some_of
+from core.model.values import replace
 from core.workspace import Plans, Project, Proposal, Ready, Rollout, Workspace
 from tui.cli import fleet_text, output
 from tui.cli.approval import Questions, approve, flags_of

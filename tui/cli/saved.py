@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import replace
 
 from core.approval import require_runnable
 from core.model.brought import Brought
 from core.model.errors import GitopsError, Refused
 from core.model.plan import Options, Plan
+from core.model.values import replace
 from core.plan.staleness import differences
 from core.projects.saved_plan import read_plan, selection_for
 from core.workspace import Project, Proposal, Workspace

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from argparse import Namespace
-from dataclasses import replace
 from functools import partial
 
 from core.cluster.client import stop, together
@@ -13,6 +12,7 @@ from core.model.errors import GitopsError
 from core.model.pace import Pace
 from core.model.plan import Options
 from core.model.reasons import Cause
+from core.model.values import replace
 from core.workspace import Plans, Project, Proposal, Workspace, answered
 from tui.cli.approval import require_writable
 from tui.cli.review import Review, is_dry_run

@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 import time
 from argparse import Namespace
-from dataclasses import replace
 
 from core.cluster.client import stop
 from core.model.errors import GitopsError, Refused
 from core.model.pace import Pace
 from core.model.plan import Plan
+from core.model.values import replace
 from core.workspace import Project, Run, Watching, Workspace
 from tui.cli import output, plan_text
 from tui.cli.approval import flags_of

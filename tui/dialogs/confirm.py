@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 from core.approval import Approval, Name, Requirements, Write, grant
 from core.model.errors import GitopsError, as_failure
@@ -21,8 +22,7 @@ from tui.widgets.lines import Line, prose, width_of, wrap
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Checkbox:
+class Checkbox(Struct, frozen=True):
     label: str
     on: bool
     toggle: Callable[[], None]

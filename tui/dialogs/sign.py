@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from core.approval import Approval, Requirements
 from core.model.errors import as_failure
 from core.model.request import Request
+from core.model.values import replace
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, labelled
 from tui.dialogs.plan_lines import plan_lines

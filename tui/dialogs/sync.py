@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from core.approval import Approval, awaits_signatures
 from core.model.errors import GitopsError
@@ -15,6 +16,7 @@ from core.model.plan import APPLYING, Action, Options, Plan, Task
 from core.model.reasons import Reason, Switch
 from core.model.source import Commit
 from core.model.text import counted
+from core.model.values import replace
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm, labelled
 from tui.dialogs.plan_lines import plan_lines
@@ -31,8 +33,7 @@ _WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
 _HOOK_PATIENCE = 1.0
 
 
-@dataclass(frozen=True, eq=False)
-class Review:
+class Review(Struct, frozen=True, eq=False):
     proposal: Proposal
     commits: tuple[Commit, ...]
     targets: list[Task]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import zip_longest
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from core.model.plan import Task
 from core.model.times import parse_time
@@ -47,8 +48,7 @@ class Style(NamedTuple):
         return "" if self.mode is Mode.FIELDS else self.mode
 
 
-@dataclass
-class Page:
+class Page(Struct):
     lines: list[Line] = field(default_factory=list)
     stops: list[int] = field(default_factory=list)  # where changes begin
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import compress, count
 from operator import ne
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from tui.presentation.syntax import Text
 from tui.widgets.lines import Line, Span, part_of, plain, under
@@ -46,8 +47,7 @@ class Changed(NamedTuple):
 Stretch = Equal | Folded | Changed
 
 
-@dataclass(frozen=True)
-class Hunk:
+class Hunk(Struct, frozen=True):
     old: Sequence[str]
     new: Sequence[str]
     same: bool = False

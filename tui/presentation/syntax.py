@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from tui.widgets.lines import Line, Span
 
@@ -35,14 +36,13 @@ _MOST_COLOURED = 60_000  # characters; more would keep the reader waiting
 _LONG_JSON = 200
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Struct, frozen=True):
     """Lines in one language. Some stretches may be files in another."""
 
     lines: Sequence[str]
     language: str | None = None
     # Each file with the place of its first line, and its indent.
-    files: Sequence[tuple[int, int, Text]] = field(default=())
+    files: Sequence[tuple[int, int, Text]] = ()
 
     def coloured(self) -> list[Line]:
         bare = list(self.lines)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from tui.widgets.lines import Line, shorten
 
 _LONGEST = 1000
 
 
-@dataclass(frozen=True)
-class Press:
+class Press(Struct, frozen=True):
     """A key, named by its character where it has one: "s", "?", "space", "enter", "ctrl+d"."""
 
     key: str
@@ -21,8 +20,7 @@ class Press:
         return " " if self.key == "space" else self.key if len(self.key) == 1 else ""
 
 
-@dataclass
-class Field:
+class Field(Struct):
     before: str = ""  # the cursor
     after: str = ""
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from msgspec import Struct, field
 
 from core.build.files import FileCache
 from core.model.build import Build, Manifest
 from core.model.config import ProjectConfig
 from core.model.errors import Problem
 from core.model.source import Snapshot
+from core.model.values import Discreet, Hidden
 from core.source.trust import Trust
 
 if TYPE_CHECKING:
@@ -21,20 +23,18 @@ if TYPE_CHECKING:
 BuilderName = Literal["plain", "kustomize", "helm", "jsonnet"]
 
 
-@dataclass(frozen=True, repr=False)
-class ChartExtras:
+class ChartExtras(Discreet, Struct, frozen=True):
     """What Argo CD's and Flux's objects can ask of a chart, beyond the config's `helm`."""
 
-    values: tuple[bytes, ...] = ()  # under all other values
-    flags: tuple[str, ...] = ()  # of `helm template`
-    crds: bool = True
-    always_installs: bool = False
-    post_render: Callable[[tuple[Manifest, ...]], tuple[Manifest, ...]] | None = None
-    post_render_inputs: str = ""  # changes whenever `post_render` does
+    values: Hidden[tuple[bytes, ...]] = ()  # under all other values
+    flags: Hidden[tuple[str, ...]] = ()  # of `helm template`
+    crds: Hidden[bool] = True
+    always_installs: Hidden[bool] = False
+    post_render: Hidden[Callable[[tuple[Manifest, ...]], tuple[Manifest, ...]] | None] = None
+    post_render_inputs: Hidden[str] = ""  # changes whenever `post_render` does
 
 
-@dataclass(frozen=True)
-class BuildRequest:
+class BuildRequest(Struct, frozen=True):
     """All that a builder may use."""
 
     snapshot: Snapshot

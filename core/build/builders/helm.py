@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from core.build.builders import BuildRequest
@@ -32,6 +31,7 @@ from core.model.helm import (
 from core.model.helm_hooks import runs_in
 from core.model.keys import ObjectKey
 from core.model.text import some_of
+from core.model.values import replace
 
 
 def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:

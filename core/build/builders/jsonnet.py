@@ -6,7 +6,6 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from core.build.walk import shown
 from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.text import one_line
+from core.model.values import replace
 from core.yamlio import Document
 from core.yamlio.limits import MAX_FILE_BYTES
 

@@ -6,9 +6,10 @@ import json
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.builders import BuildRequest, ChartExtras, builder_named
 from core.build.declared.argo_kustomize import argo_edits
@@ -27,6 +28,7 @@ from core.model.errors import Problem
 from core.model.keys import Json, ObjectKey, dig
 from core.model.source import Snapshot
 from core.model.text import some_of
+from core.model.values import replace
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 _FIXED = ("repoURL", "path", "chart", "targetRevision")
@@ -89,8 +91,7 @@ def merge_patched(value: Any, patch: Any) -> Any:
     return {key: item for key, item in patched.items() if key not in patch or item is not None}
 
 
-@dataclass
-class _Source:
+class _Source(Struct):
     request: BuildRequest
     recipe: ArgoRecipe
     source: Json

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.build.builders import BuildRequest, builder_named
 from core.build.declared.locations import file_in, folder_in
 from core.build.helm.pull import Wanted, pull
@@ -13,6 +11,7 @@ from core.model.build import Build
 from core.model.config import HelmOptions
 from core.model.errors import InputError, Problem
 from core.model.source import Snapshot
+from core.model.values import replace
 
 
 def add_file(values: Values, request: BuildRequest, snapshot: Snapshot, path: str) -> None:

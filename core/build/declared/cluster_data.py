@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-from dataclasses import replace
 from urllib.parse import quote
 
 from core.build.declared.fields import Unusable
@@ -11,6 +10,7 @@ from core.model.build import Build
 from core.model.declared import DataSource
 from core.model.helm import ClusterView
 from core.model.keys import Json
+from core.model.values import replace
 
 
 def data_of(body: Json) -> dict[str, str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from core.build.builders import BuildRequest
@@ -23,6 +22,7 @@ from core.build.walk import kustomization_in
 from core.model.build import Build, Manifest
 from core.model.declared import KustomizationRecipe
 from core.model.keys import Json, dig
+from core.model.values import replace
 
 
 def build_flux_kustomization(request: BuildRequest, recipe: KustomizationRecipe) -> Build:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from dataclasses import replace
 from typing import Any
 
 from core.build.builders import BuildRequest, ChartExtras
@@ -24,6 +23,7 @@ from core.model.declared import DataSource, ReleaseRecipe
 from core.model.errors import InputError, Problem
 from core.model.keys import Json, annotations_of, dig
 from core.model.secrets import scalars_in
+from core.model.values import replace
 from core.yamlio import dump_documents
 
 _TYPED: Json = {"true": True, "false": False, "null": None}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import posixpath
-from dataclasses import replace
 from pathlib import Path
 
 from core.build.builders import BuildRequest
@@ -13,6 +12,7 @@ from core.build.walk import inside
 from core.model.declared import Location, Recipe
 from core.model.source import Revision, Snapshot
 from core.model.text import one_line
+from core.model.values import replace
 
 
 def path_in_repository(text: str, start: str = "") -> str:

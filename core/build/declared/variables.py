@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import re
-from dataclasses import replace
 from typing import Any
 
 from yaml.emitter import Emitter
@@ -17,6 +16,7 @@ from core.model.build import Build, Manifest
 from core.model.declared import Variables
 from core.model.errors import InputError, Problem
 from core.model.keys import annotations_of, labels_of
+from core.model.values import replace
 from core.yamlio import load_documents
 
 _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"

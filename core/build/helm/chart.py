@@ -9,9 +9,10 @@ import re
 import tarfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from core.build.builders import BuildRequest
 from core.build.helm.lenient import read_map, read_optional_map
@@ -29,8 +30,7 @@ _REVISION_TEMPLATE = f"templates/{'gitops-tui/' * 24}revision.yaml"
 _STALE_LOCK = "run `helm dependency update`, and commit the lock"
 
 
-@dataclass(eq=False)
-class Chart:
+class Chart(Struct, eq=False, dict=True):
     folder: Path
     shown_as: str  # its folder, in origins
     name: str

@@ -6,8 +6,9 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.builders.plain import objects_in
 from core.build.helm.chart import Chart
@@ -16,13 +17,13 @@ from core.model.build import Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.generated import Generated, shown_as_generated
 from core.model.keys import FieldPath
+from core.model.values import replace
 
 _SOURCE = re.compile(r"^# Source: (?:[^/\n]+/(?=templates/|charts/|crds/))?(.+)$", re.MULTILINE)
 _CRDS_FOLDER = re.compile(r"(?:charts/[^/]+/)*crds/")
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Struct, frozen=True):
     manifests: tuple[Manifest, ...]
     notices: tuple[str, ...] = ()
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import base64
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+
+from msgspec import Struct, field
 
 from core.build.builders import BuildRequest
 from core.build.helm.gateway import Reads
@@ -18,14 +19,14 @@ from core.build.walk import inside, shown
 from core.model.config import ValuesSource
 from core.model.errors import InputError, Problem
 from core.model.keys import dig
+from core.model.values import Discreet, Hidden
 from core.yamlio import decode_text, dump_documents
 
 
-@dataclass(repr=False)
-class Values:
-    files: list[bytes] = field(default_factory=list)  # weakest first
-    unreadable: str | None = None  # why a file is still encrypted
-    notices: list[str] = field(default_factory=list)
+class Values(Discreet, Struct):
+    files: Hidden[list[bytes]] = field(default_factory=list)  # weakest first
+    unreadable: Hidden[str | None] = None  # why a file is still encrypted
+    notices: Hidden[list[str]] = field(default_factory=list)
 
 
 def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Values:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.kustomize.folder import Folder
 from core.build.kustomize.place import Place
@@ -15,8 +16,7 @@ from core.build.kustomize.setting import Setting
 from core.model.keys import Json
 
 
-@dataclass(frozen=True)
-class Edits:
+class Edits(Struct, frozen=True):
     load: Callable[[Folder], Setting | None] = load_kustomization
     unrestricted: bool = False  # a file need not be below its kustomization
     links: Path | None = None  # a folder of links into the repository, which may be read too

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.kustomize.default_fields import FIELDS, NAME_REFERENCES
 from core.build.kustomize.field_specs import FieldSpec, FieldSpecs
@@ -22,8 +23,7 @@ _CRD_MARKS = {
 _MAX_CRD_FIELDS = 200_000
 
 
-@dataclass(frozen=True, eq=False)
-class Configuration:
+class Configuration(Struct, frozen=True, eq=False):
     fields: dict[str, FieldSpecs]
     references: dict[Gvk, FieldSpecs]
 

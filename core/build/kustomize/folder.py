@@ -6,8 +6,9 @@ import os
 import posixpath
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from core.build import sops
 from core.build.files import FileCache
@@ -19,6 +20,7 @@ from core.config.urls import parse_url
 from core.model.errors import InputError, SourceError
 from core.model.keys import Json
 from core.model.text import one_line
+from core.model.values import replace
 from core.source.trust import Trust
 from core.yamlio import Dialect, Document
 
@@ -26,8 +28,7 @@ MAX_DEPTH = 64
 MAX_KUSTOMIZATIONS = 20_000
 
 
-@dataclass
-class Context:
+class Context(Struct):
     """What every part of one build shares."""
 
     files: FileCache
@@ -46,8 +47,7 @@ class Context:
     is_ignored: Callable[[Path], bool] | None = None
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(Struct, frozen=True):
     context: Context
     path: Path  # without symbolic links, as is `root`
     root: Path  # of the snapshot, or of a remote repository

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from core.build.kustomize import field_configurations, variables
 from core.build.kustomize.field_configurations import EMPTY, Configuration
@@ -58,8 +59,7 @@ TRANSFORMERS: dict[str, Callable[[ResourceSet, Step], None]] = {
 }
 
 
-@dataclass
-class Accumulated:
+class Accumulated(Struct):
     """What a kustomization hands to the one above it."""
 
     resources: ResourceSet = field(default_factory=ResourceSet)

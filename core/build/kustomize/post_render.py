@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.build.builders import BuildRequest
 from core.build.kustomize.folder import Context, Folder
 from core.build.kustomize.layers import Accumulated, Layer
@@ -14,6 +12,7 @@ from core.build.kustomize.setting import Setting
 from core.model.build import Manifest
 from core.model.errors import InputError
 from core.model.keys import Json
+from core.model.values import replace
 
 
 def post_rendered(

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from core.build.kustomize.go_scalars import text_of
 from core.build.kustomize.place import Fault, Place
+from core.model.values import Discreet, Hidden
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Setting:
+class Setting(Discreet, Struct, frozen=True):
     """An absent field reads as empty. Field names match in any case, as they do in Go."""
 
-    value: Any
-    place: Place
+    value: Hidden[Any]
+    place: Hidden[Place]
 
     @classmethod
     def gathered(cls, place: Place, **fields: Setting) -> Setting:

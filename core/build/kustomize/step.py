@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from core.build.kustomize.field_specs import FieldSpecs
 from core.build.kustomize.folder import Folder
@@ -11,8 +11,7 @@ from core.build.kustomize.setting import Setting
 from core.model.keys import Json
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """A kustomization's own fields become the same steps as a plugin's config does."""
 
     kind: str

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
 
 from core.build.sops import CannotDecrypt, is_binary, is_ciphertext, is_encrypted, without_metadata
 from core.build.sops.formats import Part, damaged, parts_of
@@ -13,6 +14,7 @@ from core.build.tools import Piped, ToolFailed, output_of
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
 from core.model.text import one_line
+from core.model.values import Discreet, Hidden, replace
 from core.yamlio import Dialect, Document, decode_text, load_documents
 
 # The exit codes of sops.
@@ -23,11 +25,10 @@ _REENCRYPT = "restore it from Git, or check it and encrypt it anew (sops edit --
 _PUBLIC = {("apiVersion",), ("kind",), ("type",), ("metadata", "name"), ("metadata", "namespace")}
 
 
-@dataclass(repr=False)
-class _Decrypted:
-    data: bytes
-    secret_values: set[str]
-    documents: dict[Dialect, list[Document]] = field(default_factory=dict)
+class _Decrypted(Discreet, Struct):
+    data: Hidden[bytes]
+    secret_values: Hidden[set[str]]
+    documents: Hidden[dict[Dialect, list[Document]]] = field(default_factory=dict)
 
 
 class Decrypter:

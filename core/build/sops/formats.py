@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
 import yaml
+from msgspec import Struct
 
 from core.build.sops import is_encrypted, is_encrypted_env
 from core.build.sops.keys import Keys, entries_in, only
@@ -26,8 +26,7 @@ _FLAT_FIELD = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """What was encrypted in one go. A YAML file may be several such, and plain documents too."""
 
     text: str

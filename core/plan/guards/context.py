@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from core.desired.objects import Desired
 from core.desired.references import needs
@@ -16,14 +17,12 @@ from core.model.plan import Entry
 from core.model.reasons import Reason
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(Struct, frozen=True):
     reason: Reason
     entry: Entry = Entry.STAYS
 
 
-@dataclass(frozen=True, eq=False)
-class GuardContext:
+class GuardContext(Struct, frozen=True, eq=False, dict=True):
     desired: Desired
     live: LiveObjects
     neighbours: Neighbours

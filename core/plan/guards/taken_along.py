@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from core.model.keys import Json, ObjectKey
 from core.model.neighbours import Neighbour
 from core.model.plan import Entry, Taken
 from core.model.reasons import Cause, Reason
+from core.model.values import replace
 from core.plan.cascade import Cascade
 from core.plan.guards import PROTECTING, first_hold
 from core.plan.guards.context import GuardContext

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from core.sandbox.simulator.api import PREFIX, Object, annotations_of
 
@@ -12,8 +13,7 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(Struct, frozen=True):
     delay: float = 0
     outcome: str | None = None
     exit_code: int = 0
