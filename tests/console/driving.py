@@ -27,9 +27,7 @@ class Driver:
         self.app.draw()
         if self.app.bug:
             raise self.app.bug
-        return [
-            "".join(text for text, _ in self.app.canvas.row(y)) for y in range(self.app.size.height)
-        ]
+        return [self.app.canvas.text_of(line) for line in self.app.canvas.frame]
 
     @property
     def text(self):

@@ -132,7 +132,7 @@ async def test_the_palette_changes_the_theme_and_remembers_it():
     async with still() as console:
         await console.press(":")
         await console.type("theme light")
-        background = console.app.canvas.row(20)[0][1].bgcolor
+        background = console.state.theme.style(console.app.canvas.frame[20][0][1]).bgcolor
         assert (background.name, remembered()) == ("#fcfcfa", "light")
 
 

@@ -32,6 +32,31 @@ def _same(old: Task | None, new: Task) -> bool:
     return old is new or (old == new and (old.before, old.after) == (new.before, new.after))
 
 
+class _PageAhead:
+    """The page of the row that the cursor is heading for, laid out between two keys."""
+
+    def __init__(self, objects: ObjectsPane, background: Background) -> None:
+        self._objects, self._background = objects, background
+        self._cursor = 0
+        self._ready: tuple[Task, Style, int, Page] | None = None
+
+    def page_for(self, task: Task, style: Style, width: int) -> Page | None:
+        ready, self._ready = self._ready, None
+        return ready[3] if ready and ready[0] is task and ready[1:3] == (style, width) else None
+
+    def prepare(self, style: Style, width: int) -> None:
+        was, self._cursor = self._cursor, self._objects.cursor
+        if abs(step := self._cursor - was) == 1:
+            self._background.start(self._lay_out(self._cursor + step, style, width))
+
+    async def _lay_out(self, number: int, style: Style, width: int) -> None:
+        await asyncio.sleep(0.01)  # the frame leaves first
+        for row in self._objects.rows[number : number + 1]:
+            if isinstance(row, Task) and not is_heavy(row, style):
+                page = page_of(row, style, width, self._objects.status.now)
+                self._ready = (row, style, width, page)
+
+
 class DiffPane(TextView):
     title = "Diff"
 
@@ -54,6 +79,7 @@ class DiffPane(TextView):
         self._task: Task | None = None  # as planned
         self._shown: Task | None = None  # with origins, once they are known
         self._page = Page()
+        self._ahead = _PageAhead(objects, background)
         self._seek = False
         self._head: list[Line] = []
         self._plan_watch, self._page_watch, self._head_watch = Watch(), Watch(), Watch()
@@ -111,11 +137,15 @@ class DiffPane(TextView):
         if self._page_watch.changed(self._shown, self.style, width):
             if self._laying_out:
                 self._laying_out.cancel()
-            if is_heavy(self._shown, self.style):
+            if page := self._ahead.page_for(self._shown, self.style, width):
+                self._page = page
+            elif is_heavy(self._shown, self.style):
                 self._page = self._page if self._page.lines else Page([[("Comparing…", "dim")]])
                 self._laying_out = self._background.start(self._lay_out(self._shown, width))
             else:
                 self._page = page_of(self._shown, self.style, width, self.status.now)
+            if replaced:
+                self._ahead.prepare(self.style, width)
 
     async def _add_origins(self, task: Task) -> None:
         if task.changes or task.action is Action.HOOK:

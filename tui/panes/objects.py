@@ -235,6 +235,9 @@ class ObjectsPane(ListView[Row]):
             return (row.key, row.phase) if row.action is Action.HOOK else row.key
         return (row.dependant.key,) if isinstance(row, Child) else type(row).__name__
 
+    def height_of(self, row: Row, width: int) -> int:
+        return 1
+
     def selectable(self, row: Row) -> bool:
         return not isinstance(row, Step)
 

@@ -52,6 +52,7 @@ def tab_row(
 def hints(pairs: Sequence[tuple[str, str]], width: int, keep: int = 0) -> Line:
     """Keys with their labels. Those that do not fit go from the end, except the last `keep`."""
     parts = [[(key, "key"), (f" {label}", "")] for key, label in pairs]
-    while len(parts) > keep and width_of(joined(parts)) > width:
-        del parts[-keep - 1]
+    excess = width_of(joined(parts)) - width
+    while len(parts) > keep and excess > 0:
+        excess -= width_of(parts.pop(-keep - 1)) + 2
     return joined(parts)

@@ -6,15 +6,14 @@ Textual's compositor takes several times as long for the same rows, and a key wo
 from __future__ import annotations
 
 import os
-from itertools import groupby
 
 from rich.cells import cell_len
-from rich.style import Style
 
 from themes.choice import colour_system
 from themes.loader import Theme
-from tui.widgets.lines import Line, Span, fit
+from tui.widgets.lines import Line, fit, plain
 
+_PLAIN = "\x1b[0m"
 _ASCII = str.maketrans("│─╭╮╰╯└├┤┬┼┃█━╌…→·↑↓", "|-+++++++++###.~>-^v")
 
 
@@ -30,7 +29,7 @@ class Canvas:
         self._colours = colour_system()
         self._colourless = bool(os.environ.get("NO_COLOR"))
         self._theme: Theme | None = None
-        self._styles: dict[str, Style] = {}
+        self._codes: dict[str, str] = {}  # what sets the style of some roles
 
     def forget(self) -> None:
         """Something else has drawn on the terminal, or resized it."""
@@ -41,25 +40,25 @@ class Canvas:
         old = self.frame
         self.frame = frame = [*frame, *[fit((), width)] * (height - len(frame))]
         if theme is not self._theme:
-            self._theme, self._styles, old = theme, {}, []
+            self._theme, self._codes, old = theme, {}, []
         rows = (y for y, line in enumerate(frame) if len(old) != len(frame) or line != old[y])
-        return "".join(
-            f"\x1b[{y + 1};1H"
-            + "".join(style.render(text, color_system=self._colours) for text, style in self.row(y))
-            for y in rows
-        )
+        return "".join([f"\x1b[{y + 1};1H{self._encoded(frame[y])}" for y in rows])
 
-    def row(self, y: int) -> list[tuple[str, Style]]:
-        """Its runs of text in one style."""
-        runs = (
-            ("".join(text for text, _ in spans), style)
-            for style, spans in groupby(self.frame[y], self._style_of)
-        )
-        return [(text if self._unicode else to_ascii(text), style) for text, style in runs]
+    def text_of(self, line: Line) -> str:
+        return plain(line) if self._unicode else to_ascii(plain(line))
 
-    def _style_of(self, span: Span) -> Style:
-        if (roles := span[1]) not in self._styles:
-            assert self._theme is not None
-            style = self._theme.style(roles)
-            self._styles[roles] = style.without_color if self._colourless else style
-        return self._styles[roles]
+    def _encoded(self, line: Line) -> str:
+        parts, in_force = [], ""
+        for text, roles in line:
+            if text and (code := self._codes.get(roles) or self._code_of(roles)) != in_force:
+                parts.append(in_force := code)
+            parts.append(text if self._unicode else to_ascii(text))
+        return "".join(parts) + _PLAIN
+
+    def _code_of(self, roles: str) -> str:
+        assert self._theme is not None
+        style = self._theme.style(roles).update_link(None)
+        style = style.without_color if self._colourless else style
+        code = style.render(" ", color_system=self._colours).partition(" ")[0]
+        self._codes[roles] = code = code.replace("[", "[0;") or _PLAIN
+        return code

@@ -19,8 +19,16 @@ Line = Sequence[Span]
 BLANK: Line = ()
 
 
+def _one_line(text: str) -> str:
+    return text if len(text) < 200 and text.isprintable() else one_line(text)
+
+
+def _cells(safe: str) -> int:
+    return len(safe) if safe.isascii() else cell_len(safe)
+
+
 def _safe(line: Line) -> list[Span]:
-    return [(one_line(text), role) for text, role in line if text]
+    return [(_one_line(text), role) for text, role in line if text]
 
 
 def plain(line: Line) -> str:
@@ -28,13 +36,13 @@ def plain(line: Line) -> str:
 
 
 def width_of(line: Line) -> int:
-    return sum(cell_len(text) for text, _ in _safe(line))
+    return sum([_cells(_one_line(text)) for text, _ in line])
 
 
 def fit(line: Line, width: int) -> list[Span]:
     """Exactly `width` cells: padded, or cut with an ellipsis."""
     spans = _safe(line)
-    spare = width - sum(cell_len(text) for text, _ in spans)
+    spare = width - sum([_cells(text) for text, _ in spans])
     if spare >= 0:
         return [*spans, (" " * spare, "")] if spare else spans
     return [*crop(spans, 0, width - 1), ("…", "dim")] if width > 0 else []
@@ -44,7 +52,7 @@ def crop(fitted: Line, start: int, end: int) -> list[Span]:
     """The cells from `start` to `end`. Half of a wide character becomes a space."""
     kept, left = [], 0
     for text, role in fitted:
-        right = left + cell_len(text)
+        right = left + _cells(text)
         if right > start and left < end:
             if right > end:
                 text = set_cell_size(text, end - left)
@@ -64,8 +72,8 @@ def _tail(text: str, cells: int) -> str:
 
 def shorten(text: str, width: int) -> str:
     """Drops the middle, since names tend to differ at their ends."""
-    text = one_line(text)
-    if cell_len(text) <= width:
+    text = _one_line(text)
+    if _cells(text) <= width:
         return text
     head = max(0, width // 2)
     return f"{set_cell_size(text, head)}…{_tail(text, width - head - 1)}"
@@ -119,13 +127,15 @@ def wrap(line: Line, width: int, lead: Line = BLANK, hang: Line | None = None) -
     spans = _safe(line)
     text = plain(spans)
     indent = width_of(lead)
+    if indent + _cells(text) <= width:
+        return [[*lead, *spans]]
     hang = [(" " * indent, "")] if hang is None else hang
     rows: list[Line] = []
     start = 0
     while start < len(text) or not rows:
         room = max(2, width - (width_of(hang) if rows else indent))
         end = min(len(text), start + room)
-        while (excess := cell_len(text[start:end]) - room) > 0:
+        while (excess := _cells(text[start:end]) - room) > 0:
             end -= (excess + 1) // 2
         if end < len(text):
             breaks = (text.rfind(mark, start + room // 3, end) + 1 for mark in " ./,")

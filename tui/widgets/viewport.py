@@ -154,6 +154,9 @@ class ListView(Viewport, Generic[T]):
     @abstractmethod
     def identity(self, row: T) -> Hashable: ...
 
+    def height_of(self, row: T, width: int) -> int:
+        return len(self.draw(row, width))
+
     def selectable(self, row: T) -> bool:
         return True
 
@@ -235,7 +238,7 @@ class ListView(Viewport, Generic[T]):
         def highest_top(last: int) -> int:
             room = self.height
             for n in range(last, -1, -1):
-                room -= len(self.draw(self.rows[n], width))
+                room -= self.height_of(self.rows[n], width)
                 if room < 0:
                     return min(n + 1, last)
             return 0
