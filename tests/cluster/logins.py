@@ -6,18 +6,21 @@ import sys
 
 from core.cluster.connection import connect
 from core.cluster.kubeconfig import load_target
+from tests.support.tools import needs_kubernetes
 
 REVIEW = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
 
 
 def kubectl_is(path):
     """None if kubectl cannot log in."""
+    needs_kubernetes(28, "SelfSubjectReview")
     command = ["kubectl", "--kubeconfig", path, "auth", "whoami", "-o", "json"]
     done = subprocess.run(command, input="", capture_output=True, text=True, check=False)
     return None if done.returncode else json.loads(done.stdout)["status"]["userInfo"]["username"]
 
 
 async def who_is(path):
+    needs_kubernetes(28, "SelfSubjectReview")
     transport = connect(load_target(path and str(path), None)).transport
     try:
         return (await transport.request("POST", REVIEW, body={}))["status"]["userInfo"]

@@ -12,6 +12,7 @@ from core.cluster.proxy import _proxy_from_environment
 from core.model.resources import CONFIG_MAPS, PODS, Resource
 from tests.support.manifests import workload
 from tests.support.site import config_map, placed
+from tests.support.tools import needs_kubernetes
 
 LABEL = ("team", "ours")
 DEPLOYMENTS = Resource("apps", "v1", "Deployment", "deployments")
@@ -69,6 +70,7 @@ async def test_warnings_come_with_a_yes_and_with_a_no(client, kube, namespace):
     (warning,) = found
     assert warning.startswith('would violate PodSecurity "restricted:latest"')
     assert kube.get("apps/v1", "Deployment", "web", namespace) is None
+    needs_kubernetes(33, "the warning on Endpoints")
     found, endpoints = [], Resource("", "v1", "Endpoints", "endpoints")
     with pytest.raises(ApiError):
         await client.create(

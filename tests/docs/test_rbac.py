@@ -6,6 +6,7 @@ from pathlib import Path
 from tests.support.approvers import make_key, set_rules
 from tests.support.manifests import workload
 from tests.support.site import config_map, hook, secret
+from tests.support.tools import needs_kubernetes
 
 ROLES = Path(__file__).parents[2] / "docs/rbac"
 
@@ -54,6 +55,7 @@ def test_the_watcher(site):
 
 
 def test_the_approver(site, kube, tmp_path):
+    needs_kubernetes(30, "admission policies")
     key = make_key(tmp_path, "ann")
     site.deploy(config_map("old"), workload("Deployment", "web", 0))
     set_rules(site, {"ann": key}, approvals=1)
