@@ -9,7 +9,6 @@ from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
-from core.compare.allocations import names_allocations, without_allocations_of
 from core.compare.comparer import Comparer, same_content
 from core.compare.fingerprint import Fingerprint
 from core.compare.strays import emptying_patch
@@ -20,29 +19,25 @@ from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
 from core.model.live import Unreadable
 from core.model.observed import Comparison
 from core.model.plan import Action, Task
-from core.model.reasons import Cause
 from core.model.resources import Resource
 from core.model.text import some_of
 from core.model.values import replace
-from core.observe.dry_run import DryRuns, ends_with_the_old_one
+from core.observe.dry_run import DryRuns
 from core.plan.proposal import Proposal
-from core.sync.patience import CATCH_UP_SECONDS, Patience, patience_after_delete, patience_for
+from core.sync.conflicts import (
+    CONFLICT_TRIES,
+    CREATED_BY_ANOTHER,
+    KEEPS_CHANGING,
+    only_if_absent,
+    only_over,
+    try_delete,
+)
+from core.sync.patience import Patience, patience_after_delete, patience_for
 from core.sync.run import RunFailed
+from core.sync.successor import require_successor
 from core.sync.waits import Deadline, Say, Waits
 
-CONFLICT_TRIES = 8
-# No live object has this version, so an apply that names it can only create.
-_MUST_NOT_EXIST = "1"
 _NEW_KIND_SECONDS = 30.0
-
-
-def only_if_absent(body: Json) -> Json:
-    return body | {"metadata": body["metadata"] | {"resourceVersion": _MUST_NOT_EXIST}}
-
-
-def _only_over(body: Json, live: Json) -> Json:
-    pinned = {name: live["metadata"][name] for name in ("uid", "resourceVersion")}
-    return body | {"metadata": body["metadata"] | pinned}
 
 
 def _set(field: str, value: object) -> Json:
@@ -158,10 +153,10 @@ class Applier:
             elif owner_of(live) == home.id or (
                 owner_of(live) is None and key.namespace in self.new_namespaces
             ):
-                body = _only_over(desired.body, live)
+                body = only_over(desired.body, live)
             else:
-                raise RunFailed("somebody else created it after the plan was made; plan again")
-        raise RunFailed("it keeps changing; plan again")
+                raise RunFailed(CREATED_BY_ANOTHER)
+        raise RunFailed(KEEPS_CHANGING)
 
     async def _update(
         self, desired: DesiredObject, resource: Resource, planned: Comparison, warnings: list[str]
@@ -181,13 +176,13 @@ class Applier:
                     )
                     planned = replace(planned, live=live)
                 return body, await self.send(
-                    resource, _only_over(body, live), patience_for(planned.checked), warnings
+                    resource, only_over(body, live), patience_for(planned.checked), warnings
                 )
             except ApiError as error:
                 if error.status not in (404, 409):
                     raise
             live, body = await self._still_as_planned(desired, resource, planned)
-        raise RunFailed("it keeps changing; plan again")
+        raise RunFailed(KEEPS_CHANGING)
 
     async def _patch(self, resource: Resource, live: Json, patch: list[Json]) -> Json:
         pinned = _set("resourceVersion", live["metadata"]["resourceVersion"])
@@ -233,51 +228,9 @@ class Applier:
                 raise RunFailed(live.reason)
             if live is not None and not is_terminating(live):
                 live, _body = await self._still_as_planned(desired, resource, planned)
-                await self._require_successor(desired, resource, live, planned)
-                await self._require_allocations(desired, resource, live)
+                await require_successor(self._dry_runs, desired, resource, live, planned)
                 propagation = "orphan" if task.orphans else "foreground"
                 if not await try_delete(self._client, resource, live, propagation):
                     continue
             return await self._waits.gone(desired.key, uid, deadline, say)
-        raise RunFailed("it keeps changing; plan again")
-
-    async def _require_successor(
-        self, desired: DesiredObject, resource: Resource, live: Json, planned: Comparison
-    ) -> None:
-        """Earlier waves may have brought a policy, or lifted the one that refused it."""
-        give_up = time.monotonic() + (CATCH_UP_SECONDS if planned.refusal else 0)
-        unasked = replace(planned, refusal=None, unchecked_because=None, checked=False)
-        while True:
-            now = await self._dry_runs.with_successor(unasked, desired, resource, live, [])
-            if now.checked:
-                return
-            if time.monotonic() >= give_up:
-                why = now.refusal or now.unanswered or now.unchecked_because
-                raise RunFailed(str(Cause.SUCCESSOR_REFUSED.of(why)))
-            await asyncio.sleep(0.25)
-
-    async def _require_allocations(
-        self, desired: DesiredObject, resource: Resource, live: Json
-    ) -> None:
-        """A dry-run checks neither a node port's range nor that an address is free.
-
-        A real creation does. It then fails for the old one's name, and gives back what it took.
-        """
-        body = without_allocations_of(live, desired.body)
-        if names_allocations(body):
-            try:
-                await self._client.create(resource, body)
-            except ApiError as error:
-                if not ends_with_the_old_one(error, resource):
-                    raise RunFailed(str(Cause.SUCCESSOR_REFUSED.of(str(error)))) from None
-
-
-async def try_delete(client: Client, resource: Resource, live: Json, propagation: str) -> bool:
-    """False when the object moved since it was read, so that it must be looked at again."""
-    try:
-        await client.delete(resource, live, propagation)
-    except ApiError as error:
-        if error.status != 409:
-            raise
-        return False
-    return True
+        raise RunFailed(KEEPS_CHANGING)

@@ -24,7 +24,14 @@ from core.model.kinds import (
 from core.model.plan import Task
 from core.model.resources import Resource
 from core.records.run_record import HookRecord, hook_slot
-from core.sync.applier import CONFLICT_TRIES, Applier, only_if_absent, try_delete
+from core.sync.applier import Applier
+from core.sync.conflicts import (
+    CONFLICT_TRIES,
+    CREATED_BY_ANOTHER,
+    KEEPS_CHANGING,
+    only_if_absent,
+    try_delete,
+)
 from core.sync.health import HealthReader
 from core.sync.hook_attempt import HookAttempt
 from core.sync.patience import patience_after_delete, patience_for
@@ -120,7 +127,7 @@ class Hooks:
                 and uid_of(live) != task.uid
                 and owner_of(live) != self._desired.home.id
             ):
-                raise RunFailed("somebody else created it after the plan was made; plan again")
+                raise RunFailed(CREATED_BY_ANOTHER)
             if live is not None and (desired.is_recreated_each_run or is_terminating(live)):
                 await self._remove_earlier(resource, live, deadline, say)
                 live, patience = None, patience_after_delete(deadline, say)
@@ -130,7 +137,7 @@ class Hooks:
             except ApiError as error:
                 if error.status != 409:
                     raise
-        raise RunFailed("it keeps changing; plan again")
+        raise RunFailed(KEEPS_CHANGING)
 
     async def _remove_earlier(
         self, resource: Resource, live: Json, deadline: Deadline, say: Say

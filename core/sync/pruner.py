@@ -32,7 +32,7 @@ from core.plan.guards import first_hold
 from core.plan.guards.context import GuardContext
 from core.plan.guards.taken_along import taken_along
 from core.plan.proposal import Proposal
-from core.sync.applier import CONFLICT_TRIES, try_delete
+from core.sync.conflicts import CONFLICT_TRIES, try_delete
 from core.sync.run import RunFailed
 
 Answer = TypeVar("Answer")
