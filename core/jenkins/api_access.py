@@ -16,20 +16,13 @@ from yarl import URL
 
 from core.cluster.client import Client
 from core.jenkins import chart
+from core.jenkins.credentials import secret_value, stale_token
 from core.jenkins.custom_resource import MASTER
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login, LoginKind
 from core.jenkins.jenkins_opts import path_prefix
-from core.jenkins.observed import (
-    ObservedJenkins,
-    Skip,
-    Unread,
-    http_port,
-    jenkins_container,
-    known,
-    secret_value,
-    stale_token,
-)
+from core.jenkins.observed import ObservedJenkins, Skip, Unread, known
 from core.jenkins.observer import Observer
+from core.jenkins.pods import http_port, jenkins_container
 from core.jenkins.tunnel import PortForward, read_file
 from core.model.config import Config, JenkinsConfig, Selection
 from core.model.keys import dig
@@ -55,7 +48,7 @@ class ApiAccess:
         self._client, self._observer, self._config = client, observer, config
         self._trusted_hosts = {host.lower() for host in selection.trusted_hosts}
         self._namespace = namespace
-        self._read_only = selection.read_only or client.transport.read_only
+        self.read_only = selection.read_only or client.transport.read_only
         self._pod_tokens: dict[str | None, tuple[float, bytes | Skip]] = {}
 
     def distrust(self, observed: ObservedJenkins) -> Unread | None:
@@ -219,7 +212,7 @@ class ApiAccess:
         return self._basic(LoginKind.CONFIG, label, user.strip(), token.strip())
 
     async def _service_account(self, observed: ObservedJenkins) -> Login:
-        if self._read_only:
+        if self.read_only:
             reason = "the pod's token is read by an exec, which read-only mode does not allow"
             raise Unread(reason, _GIVE_CREDENTIALS)
         pod, now = observed.pod, time.monotonic()

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from core.jenkins.custom_resource import JenkinsResource
 from core.model.config import JenkinsConfig
+from core.model.jenkins import title_of
 from core.model.keys import Json, ObjectKey, labels_of
 from core.model.resources import Resource
 
@@ -39,6 +40,11 @@ class Controller(Struct, frozen=True, dict=True):
         return JenkinsResource(self.body) if self.body and is_resource else None
 
     @property
+    def has_bare_pod(self) -> bool:
+        """Whether the operator itself makes and deletes the pod."""
+        return self.jenkins is not None and not self.jenkins.uses_deployment
+
+    @property
     def installed_by(self) -> str:
         return "operator" if self.jenkins else "helm" if self.body else "url"
 
@@ -48,7 +54,7 @@ class Controller(Struct, frozen=True, dict=True):
 
     @property
     def title(self) -> str:
-        return "/".join(filter(None, (self.namespace, self.name)))
+        return title_of(self.namespace, self.name)
 
     @property
     def pod_name(self) -> str:

@@ -32,9 +32,9 @@ class Inspector:
         self, client: Client, config: Config, selection: Selection, namespace: Callable[[], str]
     ) -> None:
         self.client = client
-        self.read_only = selection.read_only or client.transport.read_only
         self.observer = Observer(client)
         self.access = ApiAccess(client, self.observer, config, selection, namespace)
+        self.read_only = self.access.read_only
         self.probe = Probe(self.access)
         self._trackers: dict[str, tuple[RestartTracker, asyncio.Lock]] = {}
 

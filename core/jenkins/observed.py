@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec import Struct, field
 
 from core.jenkins.controller import Controller
-from core.jenkins.custom_resource import HTTP_PORT, MASTER, JenkinsResource, maps_in
+from core.jenkins.custom_resource import JenkinsResource
 from core.jenkins.http import JenkinsError, Login
-from core.model.keys import Json, dig
+from core.model.keys import Json
 from core.model.kinds import is_terminating
-from core.model.times import parse_time
 
 Value = TypeVar("Value")
 
@@ -37,6 +35,10 @@ def known(value: Value | Skip) -> Value:
     if isinstance(value, Skip):
         raise value.with_traceback(None)
     return value
+
+
+def readable(events: list[Json] | Skip) -> list[Json]:
+    return [] if isinstance(events, Skip) else events
 
 
 class ObservedApi(Struct):
@@ -78,6 +80,10 @@ class ObservedJenkins(Struct):
         return self.controller.jenkins
 
     @property
+    def api_answers(self) -> bool:
+        return isinstance(self.api, ObservedApi) and self.api.failure is None
+
+    @property
     def pod(self) -> Json:
         if (pod := known(self.found_pod)) is None:
             raise Skip("there is no pod")
@@ -99,64 +105,3 @@ class ObservedJenkins(Struct):
         if self.jenkins.uses_deployment:
             raise Skip("the operator leaves this controller to a Deployment")
         return self.jenkins
-
-
-def created_at(body: Json) -> float:
-    return parse_time(body["metadata"].get("creationTimestamp")) or 0.0
-
-
-def event_time(event: Json) -> float:
-    texts = (
-        dig(event, "series", "lastObservedTime"),
-        *map(event.get, ("lastTimestamp", "eventTime")),
-    )
-    return next(filter(None, map(parse_time, texts)), None) or created_at(event)
-
-
-def is_ready(pod: Json) -> bool:
-    ready = {s["name"] for s in maps_in(dig(pod, "status", "containerStatuses")) if s.get("ready")}
-    running = dig(pod, "status", "phase") == "Running"
-    return running and all(container["name"] in ready for container in pod["spec"]["containers"])
-
-
-def ready_at(pod: Json) -> float:
-    conditions = {c["type"]: c for c in maps_in(dig(pod, "status", "conditions"))}
-    return parse_time(dig(conditions, "Ready", "lastTransitionTime")) or created_at(pod)
-
-
-def jenkins_container(pod: Json) -> Json:
-    containers: list[Json] = pod["spec"]["containers"]
-    return next((c for c in containers if c["name"] in (MASTER, "jenkins")), containers[0])
-
-
-def http_port(pod: Json) -> int:
-    ports = {p.get("name"): p["containerPort"] for p in jenkins_container(pod).get("ports") or ()}
-    return int(ports.get("http", HTTP_PORT))
-
-
-def stopped_containers(pod: Json) -> list[tuple[str, Json]]:
-    """Each container that ended and should not have, with how it ended."""
-    stopped = []
-    for group in ("initContainerStatuses", "containerStatuses"):
-        for status in maps_in(dig(pod, "status", group)):
-            ending = dig(status, "state", "terminated")
-            if dig(status, "state", "waiting", "reason") == "CrashLoopBackOff":
-                ending = dig(status, "lastState", "terminated") or {"reason": "CrashLoopBackOff"}
-            if ending is not None and (group == "containerStatuses" or ending.get("exitCode") != 0):
-                stopped.append((status["name"], ending))
-    return stopped
-
-
-def secret_value(secret: Json | None, key: str) -> bytes | None:
-    text = dig(secret, "data", key)
-    return None if text is None else base64.b64decode(text)
-
-
-def stale_token(secret: Json | None, pod: Json | None) -> str | None:
-    """Why the operator would make a new API token. Tokens live in Jenkins home, as the pod does."""
-    if not secret_value(secret, "token"):
-        return "the Secret holds no API token yet"
-    made = parse_time((secret_value(secret, "tokenCreationTime") or b"").decode(errors="replace"))
-    if made is None:
-        return "the API token's tokenCreationTime is missing or cannot be read"
-    return "the API token is older than the pod" if pod and made < created_at(pod) else None

@@ -20,14 +20,8 @@ from core.jenkins.controller import (
     Controller,
 )
 from core.jenkins.jenkins_opts import env_entry
-from core.jenkins.observed import (
-    ObservedJenkins,
-    Skip,
-    Unread,
-    Value,
-    created_at,
-    stopped_containers,
-)
+from core.jenkins.observed import ObservedJenkins, Skip, Unread, Value
+from core.jenkins.pods import created_at, stopped_containers
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating, uid_of

@@ -9,9 +9,11 @@ from urllib.parse import quote
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.jenkins.checks.objects import unlabelled
+from core.jenkins.credentials import secret_value
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
 from core.jenkins.inspector import Inspection, Inspector
-from core.jenkins.observed import ObservedJenkins, Skip, created_at, secret_value
+from core.jenkins.observed import ObservedJenkins, Skip
+from core.jenkins.pods import created_at
 from core.jenkins.report import report_of
 from core.model.errors import GitopsError, Refused
 from core.model.jenkins import JenkinsAction

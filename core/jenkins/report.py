@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from core.jenkins.observed import ObservedApi, ObservedJenkins
+from core.jenkins.observed import ObservedJenkins
 from core.jenkins.restart_loop import LOOP
 from core.model.jenkins import CheckResult, ControllerReport, Verdict
 from core.model.keys import dig
@@ -23,8 +23,7 @@ def first_with(observed: ObservedJenkins, checks: Checks, verdict: Verdict) -> C
 
 
 def _seen_working(observed: ObservedJenkins, checks: Checks) -> bool:
-    answered = isinstance(observed.api, ObservedApi) and observed.api.failure is None
-    return answered or checks["pod-ready"].verdict is Verdict.OK
+    return observed.api_answers or checks["pod-ready"].verdict is Verdict.OK
 
 
 def not_checked(checks: Checks) -> str:

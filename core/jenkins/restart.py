@@ -60,7 +60,7 @@ async def propose_restart(inspector: Inspector, seen: Inspection) -> JenkinsActi
     impact += home_after_restart(pod, jenkins)
     if jenkins and (last := jenkins.status.get("lastBackup")):
         impact.append(f"the last backup is number {last}")
-    if jenkins and not jenkins.uses_deployment:
+    if observed.controller.has_bare_pod:
         if operator_is_down(observed):
             impact.append(
                 "the operator is down, and nothing else makes a new pod: Jenkins stays down"
@@ -69,7 +69,7 @@ async def propose_restart(inspector: Inspector, seen: Inspection) -> JenkinsActi
             impact.append("only the operator makes a new pod, and it was not seen running")
     for name in (LOOP, *COMPARISONS):
         check = seen.checks[name]
-        if check.verdict is Verdict.FAIL and (name == LOOP or "will not help" in check.remedy):
+        if check.verdict is Verdict.FAIL and (name == LOOP or check.survives_restart):
             impact.append(f"a restart may not help: {check.evidence}")
             break
     return JenkinsAction(

@@ -12,10 +12,11 @@ from core.jenkins.checks.drift import compare_pod
 from core.jenkins.checks.finding import Finding, fail, ok, warn
 from core.jenkins.checks.startup import RESTART_EVENT
 from core.jenkins.custom_resource import maps_in
-from core.jenkins.observed import ObservedJenkins, Skip, created_at, event_time, is_ready, known
+from core.jenkins.observed import ObservedJenkins, known, readable
 from core.jenkins.pod_differences import COMPARISONS
+from core.jenkins.pods import created_at, event_time, is_ready
 from core.model.jenkins import CheckResult, Verdict
-from core.model.keys import Json, dig
+from core.model.keys import dig
 from core.model.kinds import is_terminating, uid_of
 from core.model.text import counted
 from core.model.times import parse_time
@@ -55,7 +56,7 @@ def _visible_cause(
 ) -> tuple[str, str] | None:
     pod, jenkins = observed.pod_or_none, observed.controller.jenkins
     # The checks pass over a terminating pod, but it still shows why it was deleted.
-    doomed = pod and jenkins and is_terminating(pod) and not jenkins.uses_deployment
+    doomed = pod and is_terminating(pod) and observed.controller.has_bare_pod
     for name in RESTART_CAUSES if jenkins else ("container-terminated", "pod-phase"):
         found: CheckResult | Finding = checks[name]
         if doomed and name in COMPARISONS:
@@ -93,10 +94,10 @@ def restart_loop(observed: ObservedJenkins, tracker: RestartTracker, since: floa
 
 
 def _came_up(observed: ObservedJenkins) -> bool:
-    pod, jenkins = observed.pod_or_none, observed.controller.jenkins
+    pod = observed.pod_or_none
     if pod is None or is_terminating(pod) or not is_ready(pod):
         return False
-    by_operator = jenkins is not None and not jenkins.uses_deployment
+    by_operator = observed.controller.has_bare_pod
     return not by_operator or "baseConfigurationCompletedTime" in observed.jenkins.status
 
 
@@ -109,9 +110,8 @@ def _share(count: int, first: float, last: float, since: float) -> int:
 
 def _told(observed: ObservedJenkins, since: float) -> tuple[int, float, str]:
     """The operator's events about the resource. They are Normal, and may have no reason."""
-    events: list[Json] = [] if isinstance(observed.events, Skip) else observed.events
     count, last, cause = 0, 0.0, ""
-    for event in sorted(events, key=event_time):
+    for event in sorted(readable(observed.events), key=event_time):
         if RESTART_EVENT in event["message"] and (when := event_time(event)) >= since:
             first = parse_time(event.get("firstTimestamp") or event.get("eventTime")) or when
             count += _share(

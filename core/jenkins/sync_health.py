@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from core.jenkins.checks import RESTART_CAUSES
-from core.jenkins.observed import PATIENCE, ObservedJenkins, created_at, ready_at
+from core.jenkins.observed import PATIENCE, ObservedJenkins
+from core.jenkins.pods import created_at, ready_at
 from core.jenkins.report import Checks, first_with, not_checked, report_of
 from core.jenkins.restart_loop import LOOP, RestartTracker
 from core.model.health import Health, HealthState

@@ -9,6 +9,10 @@ from msgspec import Struct
 from core.model.keys import ObjectKey
 
 
+def title_of(namespace: str, name: str) -> str:
+    return f"{namespace}/{name}" if namespace else name
+
+
 class Verdict(StrEnum):
     OK = "ok"
     WAIT = "wait"
@@ -24,6 +28,7 @@ class CheckResult(Struct, frozen=True):
     remedy: str = ""
     repairable: bool = False  # an action with this check's id mends it
     unchecked: bool = False  # skipped though it applies: no rights, no credentials or no route
+    survives_restart: bool = False  # the next pod will have the same fault
 
 
 class ControllerReport(Struct, frozen=True):
@@ -38,7 +43,7 @@ class ControllerReport(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        return "/".join(filter(None, (self.namespace, self.name)))
+        return title_of(self.namespace, self.name)
 
 
 class JenkinsView(Struct, frozen=True):

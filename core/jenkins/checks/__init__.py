@@ -47,12 +47,17 @@ def run_check(
     name: str, check: Check, observed: ObservedJenkins, *, may_repair: bool = False
 ) -> CheckResult:
     try:
-        verdict, evidence, remedy, repairable = check(observed)
+        found = check(observed)
     except Skip as skip:
         unchecked = isinstance(skip, Unread)
         return CheckResult(
             name, Verdict.SKIP, one_line(str(skip)), one_line(skip.remedy), unchecked=unchecked
         )
     return CheckResult(
-        name, verdict, one_line(evidence), one_line(remedy), repairable and may_repair
+        name,
+        found.verdict,
+        one_line(found.evidence),
+        one_line(found.remedy),
+        found.repairable and may_repair,
+        survives_restart=found.survives_restart,
     )

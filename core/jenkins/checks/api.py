@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from core.jenkins.api_access import STRATEGIES
 from core.jenkins.checks.finding import Finding, fail, ok, wait, warn
+from core.jenkins.credentials import stale_token
 from core.jenkins.http import Failure, LoginKind
 from core.jenkins.jenkins_opts import env_entry, operator_crash, path_prefix
-from core.jenkins.observed import ObservedApi, ObservedJenkins, Skip, is_ready, known, stale_token
+from core.jenkins.observed import ObservedApi, ObservedJenkins, Skip, known
+from core.jenkins.pods import is_ready
 from core.model.keys import dig
 
 _REFUSALS = (Failure.UNAUTHORIZED, Failure.FORBIDDEN)
@@ -110,9 +112,8 @@ def token_fresh(observed: ObservedJenkins) -> Finding:
         raise Skip("the credentials Secret is missing")
     if (reason := stale_token(secret, pod)) is None:
         return ok("the API token was made after the pod")
-    answers = isinstance(observed.api, ObservedApi) and observed.api.failure is None
     return wait(
         reason,
         "The operator renews it once the pod is ready; the password serves until then.",
-        repairable=answers,
+        repairable=observed.api_answers,
     )

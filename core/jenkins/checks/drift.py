@@ -6,17 +6,20 @@ import base64
 import hashlib
 
 from core.jenkins.checks.finding import Check, Finding, fail, joined, ok, wait, warn
+from core.jenkins.credentials import secret_value
 from core.jenkins.custom_resource import JenkinsResource, parse_version
 from core.jenkins.defaults import SERVER_DEFAULTED
 from core.jenkins.expected_pod import expected_pod
-from core.jenkins.observed import ObservedJenkins, Skip, created_at, secret_value
+from core.jenkins.observed import ObservedJenkins, Skip
 from core.jenkins.observer import operator_container
 from core.jenkins.pod_differences import COMPARISONS, TOKEN_VOLUME, Difference, Kind, Pair
+from core.jenkins.pods import created_at
 from core.model.keys import Json, dig
 from core.model.text import some_of
 
 _NEW_POD_SECONDS = 30.0
 _RECREATES = "The operator will recreate the pod."
+_LASTING = (Kind.EXTRA, Kind.IGNORED)
 _MESH_PROXIES = ("istio-proxy", "linkerd-proxy")
 
 
@@ -110,7 +113,8 @@ def compare_pod(check: str, jenkins: JenkinsResource, pod: Json) -> Finding:
     if jenkins.changed_at > created_at(pod):
         lead = "The resource changed after the pod was made, so the operator will recreate it."
         remedy = f"{lead} If the next pod differs too: {remedy}" if remedy else lead
-    return fail(joined([*map(_evidence, differences)]), remedy or _RECREATES)
+    found = fail(joined([*map(_evidence, differences)]), remedy or _RECREATES)
+    return found._replace(survives_restart=any(each.kind in _LASTING for each in differences))
 
 
 def _evidence(difference: Difference) -> str:

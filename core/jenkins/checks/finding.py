@@ -16,6 +16,7 @@ class Finding(NamedTuple):
     evidence: str
     remedy: str = ""
     repairable: bool = False
+    survives_restart: bool = False
 
 
 # Raises Skip when it cannot run.

@@ -8,7 +8,8 @@ from core.jenkins.checks.drift import digest
 from core.jenkins.checks.finding import Finding, fail, joined, ok, wait, warn
 from core.jenkins.custom_resource import maps_in
 from core.jenkins.http import JenkinsError
-from core.jenkins.observed import PATIENCE, ObservedJenkins, Skip, Unread, is_ready, known, ready_at
+from core.jenkins.observed import PATIENCE, ObservedJenkins, Skip, Unread, known
+from core.jenkins.pods import is_ready, ready_at
 from core.model.keys import Json, dig
 from core.model.text import counted
 
@@ -58,7 +59,7 @@ def plugins(observed: ObservedJenkins) -> Finding:
             )
     if not faults:
         return ok(f"{counted(len(names), 'plugin')} installed and active")
-    if observed.controller.jenkins and not observed.controller.jenkins.uses_deployment:
+    if observed.controller.has_bare_pod:
         remedies.append("The operator restarts Jenkins until all are active.")
     return fail(joined(faults, _NAMES_SHOWN), " ".join(dict.fromkeys(remedies)))
 

@@ -7,16 +7,8 @@ import re
 from core.jenkins.checks.finding import Finding, fail, joined, ok, wait, warn
 from core.jenkins.custom_resource import MASTER, maps_in
 from core.jenkins.jenkins_opts import operator_crash
-from core.jenkins.observed import (
-    PATIENCE,
-    ObservedJenkins,
-    Skip,
-    created_at,
-    event_time,
-    is_ready,
-    known,
-    stopped_containers,
-)
+from core.jenkins.observed import PATIENCE, ObservedJenkins, Skip, known, readable
+from core.jenkins.pods import created_at, event_time, is_ready, stopped_containers
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating
 
@@ -25,10 +17,6 @@ _PLUGIN_CONFLICT = re.compile(
     r"Plugin ([\w.-]+):\S+(?: \(via [^)]*\))? depends on ([\w.-]+):([^\s,]+), "
     r"but there is an older version defined on the top level"
 )
-
-
-def _readable(events: list[Json] | Skip) -> list[Json]:
-    return [] if isinstance(events, Skip) else events
 
 
 def _warnings(observed: ObservedJenkins, events: list[Json], since: float) -> list[str]:
@@ -54,10 +42,10 @@ def pod_present(observed: ObservedJenkins) -> Finding:
     if not jenkins and dig(controller.body, "spec", "replicas") == 0:
         return fail(f"{evidence}: the StatefulSet is scaled to 0", "Scale it to 1.")
     began = (jenkins and jenkins.provisioned_at) or created_at(controller.body or {})
-    restarts = [event for event in _readable(observed.events) if RESTART_EVENT in event["message"]]
-    signs = map(event_time, restarts + _readable(observed.pod_events))
+    restarts = [event for event in readable(observed.events) if RESTART_EVENT in event["message"]]
+    signs = map(event_time, restarts + readable(observed.pod_events))
     last_sign = max(began, observed.pod_last_seen, *signs)
-    causes = _warnings(observed, _readable(observed.events), last_sign)[:2]
+    causes = _warnings(observed, readable(observed.events), last_sign)[:2]
     remedy = "Look at the StatefulSet's events."
     if jenkins:
         remedy = (
@@ -76,10 +64,10 @@ def pod_present(observed: ObservedJenkins) -> Finding:
 
 
 def pod_starting(observed: ObservedJenkins) -> Finding:
-    pod, jenkins = observed.pod, observed.controller.jenkins
+    pod = observed.pod
     if dig(pod, "status", "phase") != "Pending":
         return ok("the pod is past Pending")
-    by_operator = jenkins is not None and not jenkins.uses_deployment
+    by_operator = observed.controller.has_bare_pod
     began = observed.jenkins.provisioned_at if by_operator else created_at(pod)
     if began is None:
         return wait("the pod is Pending, and the operator has not recorded when it began")
