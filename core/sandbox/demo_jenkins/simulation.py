@@ -22,7 +22,6 @@ from core.sandbox.control_plane import Sandbox, SandboxRefusal
 from core.sandbox.demo_jenkins.stand_in import StandIn
 
 _FILES = Path(__file__).parent
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _POLL_SECONDS = 0.3
 
 
@@ -41,12 +40,14 @@ class Simulation:
             name=name, namespace=namespace, password=jenkins.password
         )
         # Through JSON, so that no two objects share a part.
-        self.resource, self.pod, *self.objects = json.loads(json.dumps(yaml.load(text, _LOADER)))
+        self.resource, self.pod, *self.objects = json.loads(
+            json.dumps(yaml.load(text, yaml.CSafeLoader))
+        )
 
     def install(self) -> None:
         """Everything but the pod."""
         if self._send("GET", "/apis/jenkins.io/v1alpha2") is None:
-            crd = yaml.load((_FILES / "crd.yaml").read_text(), _LOADER)
+            crd = yaml.load((_FILES / "crd.yaml").read_text(), yaml.CSafeLoader)
             self._apply(crd, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/")
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.namespace}}
         self._apply(namespace, "/api/v1/namespaces/")

@@ -4,40 +4,34 @@ from __future__ import annotations
 
 import asyncio
 import ssl
+import time
 import traceback
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 
 from core.model import fast_json
-
-Object = dict[str, Any]
+from core.model.keys import Json, annotations_of
+from core.model.times import format_time
 
 PREFIX = "sandbox.gitops-tui/"
 _OUTAGE = (aiohttp.ClientError, TimeoutError, OSError)
 
 
 def timestamp(seconds: float | None = None) -> str:
-    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return format_time(time.time() if seconds is None else seconds)
 
 
-def annotations_of(item: Object) -> dict[str, str]:
-    return item["metadata"].get("annotations") or {}
-
-
-def ignored(item: Object) -> bool:
+def ignored(item: Json) -> bool:
     return annotations_of(item).get(PREFIX + "ignore") == "true"
 
 
-def conditions(item: Object) -> dict[str, Object]:
+def conditions(item: Json) -> dict[str, Json]:
     return {each["type"]: each for each in item.get("status", {}).get("conditions") or []}
 
 
-def condition(kind: str, holds: bool, reason: str = "", message: str = "") -> Object:
+def condition(kind: str, holds: bool, reason: str = "", message: str = "") -> Json:
     result = {"type": kind, "status": str(holds), "lastTransitionTime": timestamp()}
     return result | ({"reason": reason, "message": message} if reason else {})
 
@@ -53,7 +47,7 @@ class Api:
         )
         self._turns = asyncio.Semaphore(8)
 
-    async def send(self, method: str, path: str, body: Object | None = None) -> Object | None:
+    async def send(self, method: str, path: str, body: Json | None = None) -> Json | None:
         """The reply, or None for a refusal: the object has gone or changed, as a watch will say."""
         media = "application/merge-patch+json" if method == "PATCH" else "application/json"
         data = None if body is None else fast_json.dumps(body)
@@ -68,7 +62,7 @@ class Api:
                 ):
                     content = await response.read()
                 if response.status < 300:
-                    reply: Object = fast_json.loads(content)
+                    reply: Json = fast_json.loads(content)
                     return reply
                 if response.status < 500 and response.status != 429:
                     return None
@@ -83,33 +77,33 @@ class Collection:
 
     def __init__(self, api: Api, root: str, plural: str) -> None:
         self.api = api
-        self.items: dict[tuple[str, str], Object] = {}
+        self.items: dict[tuple[str, str], Json] = {}
         self._root, self._plural = root, plural
-        self._handlers: list[Callable[[Object], Awaitable[None]]] = []
+        self._handlers: list[Callable[[Json], Awaitable[None]]] = []
         self._tasks: dict[str, tuple[object, asyncio.Task[None]]] = {}
         # A change that leaves this the same does not disturb the object's task.
-        self.fingerprint: Callable[[Object], object] = lambda o: o["metadata"]["resourceVersion"]
+        self.fingerprint: Callable[[Json], object] = lambda o: o["metadata"]["resourceVersion"]
 
-    def handle(self, handler: Callable[[Object], Awaitable[None]]) -> None:
+    def handle(self, handler: Callable[[Json], Awaitable[None]]) -> None:
         self._handlers.append(handler)
 
-    def path(self, item: Object | None = None) -> str:
+    def path(self, item: Json | None = None) -> str:
         if item is None:
             return f"{self._root}/{self._plural}"
         namespace, name = key(item)
         scope = f"/namespaces/{namespace}" if namespace else ""
         return f"{self._root}{scope}/{self._plural}/{name}"
 
-    async def set_status(self, item: Object, status: Object) -> None:
+    async def set_status(self, item: Json, status: Json) -> None:
         # With the UID, a write cannot land on a new object of the same name.
         patch = {"metadata": {"uid": item["metadata"]["uid"]}, "status": status}
         await self.api.send("PATCH", self.path(item) + "/status", patch)
 
-    async def delete(self, item: Object) -> None:
+    async def delete(self, item: Json) -> None:
         options = {"gracePeriodSeconds": 0, "preconditions": {"uid": item["metadata"]["uid"]}}
         await self.api.send("DELETE", self.path(item), options)
 
-    def revisit(self, item: Object) -> None:
+    def revisit(self, item: Json) -> None:
         """Run the handlers again, because something that they read has changed."""
         self._cancel(item)
         if not ignored(item):
@@ -141,29 +135,29 @@ class Collection:
                     elif event["type"] != "BOOKMARK":
                         self._store(event["object"])
 
-    def _replace(self, items: list[Object]) -> None:
+    def _replace(self, items: list[Json]) -> None:
         present = {item["metadata"]["uid"] for item in items}
         for old in [old for old in self.items.values() if old["metadata"]["uid"] not in present]:
             self._drop(old)
         for item in items:
             self._store(item)
 
-    def _store(self, item: Object) -> None:
+    def _store(self, item: Json) -> None:
         item["metadata"].pop("managedFields", None)
         self.items[key(item)] = item
         running = self._tasks.get(item["metadata"]["uid"])
         if running is None or running[0] != self.fingerprint(item):
             self.revisit(item)
 
-    def _drop(self, item: Object) -> None:
+    def _drop(self, item: Json) -> None:
         self.items.pop(key(item), None)
         self._cancel(item)
 
-    def _cancel(self, item: Object) -> None:
+    def _cancel(self, item: Json) -> None:
         if running := self._tasks.pop(item["metadata"]["uid"], None):
             running[1].cancel()
 
-    async def _run(self, item: Object) -> None:
+    async def _run(self, item: Json) -> None:
         for handler in self._handlers:
             try:
                 await handler(item)
@@ -171,5 +165,5 @@ class Collection:
                 traceback.print_exc()
 
 
-def key(item: Object) -> tuple[str, str]:
+def key(item: Json) -> tuple[str, str]:
     return item["metadata"].get("namespace", ""), item["metadata"]["name"]

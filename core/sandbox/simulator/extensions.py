@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from aiohttp import web
 
-from core.sandbox.simulator.api import PREFIX, Api, Collection, Object, condition, conditions, key
+from core.model.keys import Json
+from core.sandbox.simulator.api import PREFIX, Api, Collection, condition, conditions, key
 
 _POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
 _POLICY = "sandbox-inert-apiservices"
@@ -15,7 +16,7 @@ async def has_admission_policies(api: Api) -> bool:
     return await api.send("GET", _POLICIES + "ies") is not None
 
 
-async def hold_apiservices_available(api: Api) -> Object | None:
+async def hold_apiservices_available(api: Api) -> Json | None:
     """The API server would mark an APIService with no endpoints unavailable. Refuse that write."""
     rule = {
         "apiGroups": ["apiregistration.k8s.io"],
@@ -41,11 +42,11 @@ async def hold_apiservices_available(api: Api) -> Object | None:
 
 
 def keep_apiservices_available(apiservices: Collection, services: Collection) -> None:
-    def backend(apiservice: Object) -> tuple[str, str] | None:
+    def backend(apiservice: Json) -> tuple[str, str] | None:
         service = apiservice["spec"].get("service")
         return (service["namespace"], service["name"]) if service else None
 
-    async def mark(apiservice: Object) -> None:
+    async def mark(apiservice: Json) -> None:
         if (service := backend(apiservice)) is None:
             return
         # A changed message makes the API server retry discovery now, not in a minute.
@@ -57,7 +58,7 @@ def keep_apiservices_available(apiservices: Collection, services: Collection) ->
             available = condition("Available", True, "Simulated", message)
             await apiservices.set_status(apiservice, {"conditions": [available]})
 
-    async def notice_service(service: Object) -> None:
+    async def notice_service(service: Json) -> None:
         for apiservice in apiservices.items.values():
             if backend(apiservice) == key(service):
                 apiservices.revisit(apiservice)
@@ -69,7 +70,7 @@ def keep_apiservices_available(apiservices: Collection, services: Collection) ->
 def release_namespaces(namespaces: Collection) -> None:
     """Finish a deletion that is held by an extension for which the stand-in cannot answer."""
 
-    async def release(namespace: Object) -> None:
+    async def release(namespace: Json) -> None:
         found = conditions(namespace)
         holding = [name for name, each in found.items() if each["status"] == "True"]
         if "NamespaceDeletionContentFailure" in holding:

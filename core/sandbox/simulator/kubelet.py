@@ -8,9 +8,10 @@ import time
 
 from aiohttp import WSMsgType, web
 
+from core.model.keys import Json
 from core.model.times import parse_time
 from core.sandbox.simulator import forwards
-from core.sandbox.simulator.api import Object, key, timestamp
+from core.sandbox.simulator.api import key, timestamp
 from core.sandbox.simulator.pods import Pods, start_time
 from core.sandbox.simulator.script import log_lines, read_script
 
@@ -28,7 +29,7 @@ class Kubelet:
         application.router.add_route("*", "/{rest:.*}", _no_container)
         return application
 
-    async def _pod(self, request: web.Request) -> Object:
+    async def _pod(self, request: web.Request) -> Json:
         # Read afresh, since the client may have seen a status that the watch has yet to bring.
         collection, names = self._pods.collection, request.match_info
         path = collection.path(
@@ -70,7 +71,7 @@ class Kubelet:
             await asyncio.sleep(_POLL_SECONDS)
         return response
 
-    def _is_running(self, pod: Object, container: str) -> bool:
+    def _is_running(self, pod: Json, container: str) -> bool:
         known = self._pods.collection.items.get(key(pod))
         if known is None or known["metadata"]["uid"] != pod["metadata"]["uid"]:
             return False
@@ -123,13 +124,13 @@ class Kubelet:
         return socket
 
 
-def _container_status(pod: Object, container: str) -> Object:
+def _container_status(pod: Json, container: str) -> Json:
     status = pod["status"]
     every = status.get("containerStatuses", []) + status.get("initContainerStatuses", [])
     return next((each for each in every if each["name"] == container), {})
 
 
-def _require_log(pod: Object, container: str, previous: bool) -> None:
+def _require_log(pod: Json, container: str, previous: bool) -> None:
     status = _container_status(pod, container)
     subject = f'container "{container}" in pod "{key(pod)[1]}"'
     if status.get("lastState"):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from core.sandbox.simulator.api import Api, Collection, Object, condition, conditions
+from core.model.keys import Json
+from core.sandbox.simulator.api import Api, Collection, condition, conditions
 
 NODE = "sandbox-node"
 # Nothing listens on this port: the API server's egress proxy takes it to mean the kubelet.
@@ -11,7 +12,7 @@ KUBELET_ADDRESS = ("127.0.0.1", 10250)
 _ADDRESS = {"loadBalancer": {"ingress": [{"ip": "127.0.0.1"}]}}
 
 
-async def register_node(api: Api) -> Object | None:
+async def register_node(api: Api) -> Json | None:
     capacity = {"cpu": "1000", "memory": "4Ti", "pods": "100000"}
     labels = {
         "kubernetes.io/hostname": NODE,
@@ -37,14 +38,14 @@ async def register_node(api: Api) -> Object | None:
 
 
 def give_addresses(services: Collection, ingresses: Collection) -> None:
-    def lacks_address(item: Object) -> bool:
+    def lacks_address(item: Json) -> bool:
         return not item["status"].get("loadBalancer", {}).get("ingress")
 
-    async def for_service(service: Object) -> None:
+    async def for_service(service: Json) -> None:
         if service["spec"].get("type") == "LoadBalancer" and lacks_address(service):
             await services.set_status(service, _ADDRESS)
 
-    async def for_ingress(ingress: Object) -> None:
+    async def for_ingress(ingress: Json) -> None:
         if lacks_address(ingress):
             await ingresses.set_status(ingress, _ADDRESS)
 
@@ -55,7 +56,7 @@ def give_addresses(services: Collection, ingresses: Collection) -> None:
 def settle_autoscalers(autoscalers: Collection) -> None:
     """There are no metrics, so an autoscaler reads as working and never scales."""
 
-    async def settle(autoscaler: Object) -> None:
+    async def settle(autoscaler: Json) -> None:
         if conditions(autoscaler):
             return
         note = "simulated: the sandbox has no metrics and does not scale"

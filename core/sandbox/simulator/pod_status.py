@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from core.sandbox.simulator.api import Object, condition, timestamp
+from core.model.keys import Json
+from core.sandbox.simulator.api import condition, timestamp
 
 
-def running(started: float) -> Object:
+def running(started: float) -> Json:
     return {"running": {"startedAt": timestamp(started)}}
 
 
-def waiting(reason: str, message: str) -> Object:
+def waiting(reason: str, message: str) -> Json:
     return {"waiting": {"reason": reason, "message": message}}
 
 
-def terminated(started: float, code: int) -> Object:
+def terminated(started: float, code: int) -> Json:
     return {
         "terminated": {
             "exitCode": code,
@@ -25,15 +26,15 @@ def terminated(started: float, code: int) -> Object:
 
 
 def pod_status(
-    pod: Object,
+    pod: Json,
     started: float,
     phase: str,
-    state: Object,
+    state: Json,
     *,
     ready: bool = False,
     restarts: int = 0,
-    last_state: Object | None = None,
-) -> Object:
+    last_state: Json | None = None,
+) -> Json:
     """Every container is in `state`, and init containers are done. A pod gets no address."""
     spec = pod["spec"]
     finished = phase in ("Succeeded", "Failed")
@@ -45,7 +46,7 @@ def pod_status(
         names = " ".join(container["name"] for container in spec["containers"])
         cause = ("ContainersNotReady", f"containers with unready status: [{names}]")
 
-    def init_status(container: Object) -> Object:
+    def init_status(container: Json) -> Json:
         is_sidecar = container.get("restartPolicy") == "Always" and not finished
         state = running(started) if is_sidecar else terminated(started, 0)
         return _container_status(pod, container, state, ready=True)
@@ -73,7 +74,7 @@ def pod_status(
     }
 
 
-def _container_status(pod: Object, container: Object, state: Object, ready: bool) -> Object:
+def _container_status(pod: Json, container: Json, state: Json, ready: bool) -> Json:
     return {
         "name": container["name"],
         "image": container["image"],

@@ -5,18 +5,11 @@ from __future__ import annotations
 import asyncio
 import itertools
 import time
-from datetime import datetime
 from typing import Any
 
-from core.sandbox.simulator.api import (
-    PREFIX,
-    Api,
-    Collection,
-    Object,
-    annotations_of,
-    condition,
-    timestamp,
-)
+from core.model.keys import Json, annotations_of
+from core.model.times import parse_time
+from core.sandbox.simulator.api import PREFIX, Api, Collection, condition, timestamp
 from core.sandbox.simulator.node import NODE
 from core.sandbox.simulator.pod_status import pod_status, running, terminated, waiting
 from core.sandbox.simulator.script import Script, read_script
@@ -24,11 +17,11 @@ from core.sandbox.simulator.script import Script, read_script
 _EVENT_BACKLOG = 1000
 
 
-def is_finished(pod: Object) -> bool:
+def is_finished(pod: Json) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
 
 
-def _fingerprint(pod: Object) -> object:
+def _fingerprint(pod: Json) -> object:
     """What decides a pod's life. The simulator's own writes change none of it."""
     return (
         "deletionTimestamp" in pod["metadata"],
@@ -38,9 +31,9 @@ def _fingerprint(pod: Object) -> object:
     )
 
 
-def start_time(pod: Object) -> float:
+def start_time(pod: Json) -> float:
     text = pod["status"].get("startTime") or pod["metadata"]["creationTimestamp"]
-    return datetime.fromisoformat(text).timestamp()
+    return parse_time(text) or 0.0
 
 
 class Pods:
@@ -50,9 +43,9 @@ class Pods:
         # When each pod that is within its delay began it; status keeps whole seconds only.
         self.delayed_since: dict[str, float] = {}
         self._api = api
-        self._events: asyncio.Queue[Object] = asyncio.Queue()
+        self._events: asyncio.Queue[Json] = asyncio.Queue()
 
-    async def live(self, pod: Object) -> None:
+    async def live(self, pod: Json) -> None:
         if "deletionTimestamp" in pod["metadata"]:
             await self._finish_deletion(pod)
         elif not is_finished(pod) and not pod["spec"].get("schedulingGates"):
@@ -67,7 +60,7 @@ class Pods:
             namespace = event["involvedObject"]["namespace"]
             await self._api.send("POST", f"/api/v1/namespaces/{namespace}/events", event)
 
-    async def _schedule(self, pod: Object, script: Script) -> bool:
+    async def _schedule(self, pod: Json, script: Script) -> bool:
         metadata = pod["metadata"]
         if script.outcome == "pending":
             message = "0/1 nodes are available: 1 Insufficient cpu."
@@ -84,12 +77,12 @@ class Pods:
             self._event(pod, "Scheduled", message)
         return True
 
-    async def _run(self, pod: Object, script: Script) -> None:
+    async def _run(self, pod: Json, script: Script) -> None:
         started = time.time()
         name, image = (pod["spec"]["containers"][0][field] for field in ("name", "image"))
         policy = pod["spec"]["restartPolicy"]
 
-        async def report(phase: str, state: Object, **details: Any) -> None:
+        async def report(phase: str, state: Json, **details: Any) -> None:
             status = pod_status(pod, started, phase, state, **details)
             await self.collection.set_status(pod, status)
 
@@ -135,7 +128,7 @@ class Pods:
             await asyncio.sleep(pause)
         return None
 
-    async def _finish_deletion(self, pod: Object) -> None:
+    async def _finish_deletion(self, pod: Json) -> None:
         if pod["spec"].get("nodeName") and not is_finished(pod):
             self._event(
                 pod, "Killing", f"Stopping container {pod['spec']['containers'][0]['name']}"
@@ -146,7 +139,7 @@ class Pods:
                 await self.collection.set_status(pod, status)
         await self.collection.delete(pod)
 
-    def _event(self, pod: Object, reason: str, message: str, kind: str = "Normal") -> None:
+    def _event(self, pod: Json, reason: str, message: str, kind: str = "Normal") -> None:
         if kind == "Normal" and self._events.qsize() >= _EVENT_BACKLOG:
             return  # a real kubelet sheds events under load too
         metadata, now = pod["metadata"], timestamp()

@@ -6,11 +6,11 @@ import re
 
 from msgspec import Struct
 
-from core.sandbox.simulator.api import PREFIX, Object, annotations_of
+from core.config.durations import parse_duration
+from core.model.keys import Json, annotations_of
+from core.sandbox.simulator.api import PREFIX
 
 OUTCOMES = ("crash", "fail", "image-pull", "pending", "unready")
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
-_DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 
 
 class Script(Struct, frozen=True):
@@ -21,22 +21,23 @@ class Script(Struct, frozen=True):
     problem: str | None = None
 
 
-def read_script(pod: Object) -> Script:
+def read_script(pod: Json) -> Script:
     given = annotations_of(pod)
     delay = given.get(PREFIX + "delay", "0s")
     outcome = given.get(PREFIX + "outcome")
     code = given.get(PREFIX + "exit-code", "1" if outcome in ("crash", "fail") else "0")
-    if not re.fullmatch(f"(?:{_DURATION_PART})+|0", delay):
+    try:
+        seconds = 0.0 if delay == "0" else parse_duration(delay)
+    except ValueError:
         return Script(problem=f"{PREFIX}delay is {delay!r}; use a duration such as 3s or 1m30s")
     if outcome not in (None, *OUTCOMES):
         return Script(problem=f"{PREFIX}outcome is {outcome!r}; use one of {', '.join(OUTCOMES)}")
     if not re.fullmatch(r"[0-9]{1,3}", code) or int(code) > 255:
         return Script(problem=f"{PREFIX}exit-code is {code!r}; use a number from 0 to 255")
-    seconds = sum(float(n) * _SECONDS[unit] for n, unit in re.findall(_DURATION_PART, delay))
     return Script(seconds, outcome or ("fail" if int(code) else None), int(code))
 
 
-def log_lines(pod: Object, container: str) -> list[str]:
+def log_lines(pod: Json, container: str) -> list[str]:
     given = annotations_of(pod)
     is_main = any(each["name"] == container for each in pod["spec"]["containers"])
     text = given.get(f"{PREFIX}log.{container}", given.get(PREFIX + "log", "") if is_main else "")

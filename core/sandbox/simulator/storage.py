@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from core.sandbox.simulator.api import PREFIX, Api, Collection, Object, annotations_of, key
+from core.model.keys import Json, annotations_of
+from core.sandbox.simulator.api import PREFIX, Api, Collection, key
 
 _PROVISIONER = PREFIX + "storage"
 _PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
 _CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 
 
-async def create_default_class(api: Api) -> Object | None:
+async def create_default_class(api: Api) -> Json | None:
     default = {"storageclass.kubernetes.io/is-default-class": "true"}
     storage_class = {
         "metadata": {"name": "sandbox", "annotations": default},
@@ -19,7 +20,7 @@ async def create_default_class(api: Api) -> Object | None:
     return await api.send("POST", _CLASSES, storage_class)
 
 
-def _claim_names(pod: Object) -> list[str]:
+def _claim_names(pod: Json) -> list[str]:
     return [
         f"{pod['metadata']['name']}-{volume['name']}"
         if "ephemeral" in volume
@@ -37,12 +38,12 @@ class Storage:
         self.claims.handle(self._serve)
         self.volumes.handle(self._reclaim)
 
-    async def notice_consumer(self, pod: Object) -> None:
+    async def notice_consumer(self, pod: Json) -> None:
         for name in _claim_names(pod):
             if claim := self.claims.items.get((key(pod)[0], name)):
                 self.claims.revisit(claim)
 
-    async def _serve(self, claim: Object) -> None:
+    async def _serve(self, claim: Json) -> None:
         spec, status = claim["spec"], claim["status"]
         size = {"storage": spec["resources"]["requests"]["storage"]}
         if "deletionTimestamp" in claim["metadata"]:
@@ -57,12 +58,12 @@ class Storage:
             if found.get("volumeBindingMode") != "WaitForFirstConsumer" or self._is_used(claim):
                 await self._provision(claim, size, found.get("reclaimPolicy", "Delete"))
 
-    def _is_used(self, claim: Object) -> bool:
+    def _is_used(self, claim: Json) -> bool:
         namespace, name = key(claim)
         pods = self._pods.items.items()
         return any(home == namespace and name in _claim_names(pod) for (home, _), pod in pods)
 
-    async def _provision(self, claim: Object, size: Object, reclaim_policy: str) -> None:
+    async def _provision(self, claim: Json, size: Json, reclaim_policy: str) -> None:
         name, spec = _volume_name(claim), claim["spec"]
         owner = {field: claim["metadata"][field] for field in ("name", "namespace", "uid")}
         volume = {
@@ -79,7 +80,7 @@ class Storage:
         }
         await self._api.send("POST", self.volumes.path(), volume)
 
-    async def _reclaim(self, volume: Object) -> None:
+    async def _reclaim(self, volume: Json) -> None:
         if (
             annotations_of(volume).get(_PROVISIONED_BY) == _PROVISIONER
             and volume["status"].get("phase") == "Released"
@@ -89,5 +90,5 @@ class Storage:
             await self.volumes.delete(volume)
 
 
-def _volume_name(claim: Object) -> str:
+def _volume_name(claim: Json) -> str:
     return f"pvc-{claim['metadata']['uid']}"
