@@ -8,7 +8,7 @@ from core.build.declared.argo_sources import sources_of
 from core.build.declared.fields import APPLICATION, Unusable, checked, required
 from core.build.declared.locations import path_in_repository
 from core.model.config import IgnoreRule
-from core.model.declared import ArgoRecipe, Location
+from core.model.declared import AT_HAND, ArgoRecipe, Location
 from core.model.keys import Json, annotations_of, dig
 from core.model.text import one_line
 from core.projects.declaration import Declaration
@@ -44,8 +44,8 @@ def read_application(
         raise Unusable("spec.source is missing")
     locations = tuple(_location(app, source, repositories) for source in sources)
     in_git = [(at, source) for at, source in zip(locations, sources, strict=True) if at]
-    at_hand = [pair for pair in in_git if pair[0] == Location()]
-    home, first = next(iter(at_hand or in_git), (Location(), {}))
+    at_hand = [pair for pair in in_git if pair[0] == AT_HAND]
+    home, first = next(iter(at_hand or in_git), (AT_HAND, {}))
     path = path_in_repository(first.get("path", ""))
     app.recipe = ArgoRecipe(home, path, application=application, locations=locations)
     if any("plugin" in source for source in sources):
@@ -69,8 +69,7 @@ def _location(app: Declaration, source: Json, repositories: Repositories) -> Loc
     if source.get("chart"):
         return None
     location = repositories.locate(url, revision)
-    app.notices += repositories.notices(location, revision)
-    app.other_branches += repositories.other_branches(location, revision)
+    repositories.note_branch(app, location, revision)
     return location
 
 

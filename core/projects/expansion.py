@@ -64,7 +64,7 @@ class Expansion:
                 _namespace_of(node),
             )
             for tree in trees
-            for node in (tree.root, *tree.root.below())
+            for node in tree.root.family()
         ]
 
     def chosen(self) -> Config:
@@ -76,7 +76,7 @@ class Expansion:
                 # SOURCE is one project if it would be without --expand.
                 whole = self._linked([self._listed(self._config.projects[0], lambda _: True, True)])
                 trees = trees if trees and whole[0].root.problem else whole
-            projects = [each for tree in trees for each in self._family(tree, tree.root)]
+            projects = [each for tree in trees for each in self._projects_from(tree, tree.root)]
             several = self._config.file is None and len(trees) > 1
             return replace(self._config, projects=tuple(projects), has_alternatives=several)
         trees = self._trees(lambda _: False, expand_all=True)
@@ -84,7 +84,7 @@ class Expansion:
             found = self._named(trees := self._trees(lambda _: True, expand_all=True), name)
         if not found:
             return replace(self._config, projects=(self._departed(trees, name),))
-        family = [node for _, top in found if self._opens(top) for node in (top, *top.below())]
+        family = [node for _, top in found if self._opens(top) for node in top.family()]
         if not all(node.is_complete or node.problem for node in family):
             marks = {(node.found.identity, node.found.path) for _, node in found}
 
@@ -94,12 +94,11 @@ class Expansion:
             found = self._named(self._trees(is_wanted, expand_all=True), name) or found
         projects = []
         for tree, node in found:
-            if (
-                selection.context and node.parent and not self._config.is_fleet
-            ):  # both were asked for in so many words
+            # Both were asked for in so many words.
+            if selection.context and node.parent and not self._config.is_fleet:
                 node.project = replace(node.project, context=selection.context)
                 node.found = replace(node.found, no_cluster=None)
-            projects += self._family(tree, node)
+            projects += self._projects_from(tree, node)
         return replace(self._config, projects=tuple(projects))
 
     def _opens(self, node: Node) -> bool:
@@ -107,12 +106,12 @@ class Expansion:
         top = node.lineage()[0].project
         return self._selection.expand or (top.expand and node.parent is None)
 
-    def _family(self, tree: Tree, top: Node) -> list[ProjectConfig]:
+    def _projects_from(self, tree: Tree, top: Node) -> list[ProjectConfig]:
         if not self._opens(top):
             return [self._project_of(top)]
-        nodes = [node for node in (top, *top.below()) if node not in self._replaced]
+        nodes = [node for node in top.family() if node not in self._replaced]
         if top is tree.root:
-            everyone = [top, *top.below()]
+            everyone = top.family()
             siblings = Siblings(
                 tree.mark_of(top),
                 frozenset(filter(None, (node.found.identity for node in everyone))),
@@ -128,7 +127,7 @@ class Expansion:
         return replace(node.project, name=name, found=node.found)
 
     def _named(self, trees: list[Tree], name: str) -> list[tuple[Tree, Node]]:
-        pairs = [(tree, node) for tree in trees for node in (tree.root, *tree.root.below())]
+        pairs = [(tree, node) for tree in trees for node in tree.root.family()]
         by_identity = [pair for pair in pairs if pair[1].found.identity == name]
         if found := [pair for pair in pairs if pair[1].found.label == name] or by_identity:
             if len(found) > 1:
@@ -145,7 +144,7 @@ class Expansion:
 
     def _departed(self, trees: list[Tree], name: str) -> ProjectConfig:
         """A project that has left Git builds nothing, so its plan prunes all that it had."""
-        nodes = [node for tree in trees for node in (tree.root, *tree.root.below())]
+        nodes = [node for tree in trees for node in tree.root.family()]
         if not _IDENTITY.fullmatch(name):
             labels = [node.found.label for node in nodes]
             hint = f"there is {some_of(labels, 12) or 'none'}; {did_you_mean(name, labels)}"
@@ -189,7 +188,7 @@ class Expansion:
             if any(top.built.keys <= node.built.keys for node in heirs):
                 self._replaced.add(top)
             link(tree, with_root=top not in self._replaced)
-        nodes = [node for tree in trees for node in (tree.root, *tree.root.below())]
+        nodes = [node for tree in trees for node in tree.root.family()]
         for top in (tree.root for tree in trees):
             for name in set(top.project.depends_on) - {node.found.label for node in nodes}:
                 hinder(top, f'it depends on "{name}", and no project is named so')
@@ -210,7 +209,7 @@ class Expansion:
 
     def _tree(self, top: Node, is_wanted: Callable[[Node], bool]) -> Tree:
         place = self._place_of(top.project)
-        key = (getattr(place.repository, "url", place.repository), top.project.ref)
+        key = (place.repository_key, top.project.ref)
         known = self._repositories.setdefault(key, Repositories(place, top.project.ref))
         return Tree(top, self.survey, known, self._destinations, is_wanted)
 

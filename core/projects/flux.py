@@ -23,6 +23,7 @@ from core.config.durations import parse_duration
 from core.model.build import Manifest
 from core.model.config import HelmOptions, IgnoreRule
 from core.model.declared import (
+    AT_HAND,
     Copy,
     DataSource,
     KustomizationRecipe,
@@ -103,7 +104,7 @@ class FluxReader(Struct):
         values_from = tuple(map(self._data_source, spec.get("valuesFrom", ())))
         if ("chart" in spec) == ("chartRef" in spec):
             raise Unusable("give either spec.chart or spec.chartRef")
-        home, path, namespace = Location(), "", item.key.namespace
+        home, path, namespace = AT_HAND, "", item.key.namespace
         source = self._reference(spec["chartRef"]) if "chartRef" in spec else None
         if source and source[0] != "HelmChart":
             oci = self._source(source, "OCIRepository")
@@ -215,7 +216,7 @@ class FluxReader(Struct):
         """Also the source's ignore patterns."""
         found = self.find(reference)
         if reference == _BOOTSTRAPPED and found is None:
-            return Location(), ""
+            return AT_HAND, ""
         spec = self._source(reference, "GitRepository")
         ref = spec.get("ref", {})
         kind = next((k for k in ("commit", "name", "semver", "tag") if ref.get(k)), "branch")
@@ -227,8 +228,7 @@ class FluxReader(Struct):
         is_own = found is not None and found.origin.file.endswith("/gotk-sync.yaml")
         url = None if is_own else required(spec, "url")
         location = self.repositories.locate(url, revision, is_branch=is_branch)
-        self.item.notices += self.repositories.notices(location, revision)
-        self.item.other_branches += self.repositories.other_branches(location, revision)
+        self.repositories.note_branch(self.item, location, revision)
         return location, spec.get("ignore", "")
 
     def _copies(self, artifact: Reference) -> tuple[Copy, ...]:

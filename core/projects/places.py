@@ -26,6 +26,11 @@ class Place(Struct, frozen=True):
     path: str = ""  # below the top of the repository
     folder: Path | None = None  # None when it has no files on this disk
 
+    @property
+    def repository_key(self) -> object:
+        """The same for every place in one repository."""
+        return getattr(self.repository, "url", self.repository)
+
     def at(self, ref: Ref | None, with_origin: bool = True) -> Snapshot:
         """The commit's files."""
         return self.snapshot_of(self.checkout(ref), with_origin)

@@ -93,7 +93,7 @@ def _awaited_by(node: Node) -> Iterator[Node]:
 def _check_health_checks(node: Node) -> None:
     """A sync waits for every object that it applies, and for no other."""
     assert node.declaration
-    family = [node, *node.below()] if node.declaration.awaits else []
+    family = node.family() if node.declaration.awaits else []
     if not all(each.is_complete for each in family):
         return
     known: set[ObjectKey] = {key for each in family for key in each.built.keys}

@@ -12,6 +12,7 @@ from core.config.urls import is_url, local_url, parse_url
 from core.model.config import Ref
 from core.model.declared import AT_HAND, Location
 from core.model.errors import SourceError
+from core.projects.declaration import Declaration
 from core.projects.places import Place, url_of
 from core.source import commits, git
 from core.source.local import LocalRepository
@@ -91,22 +92,22 @@ class Repositories:
             return bool(repository.resolve(Ref(name, "branch")).commit)
         return False
 
-    def notices(self, location: Location, revision: str) -> list[str]:
-        if location != AT_HAND or revision in ("", "HEAD"):
-            return []
-        if (at_hand := self.branch_at_hand) in (None, revision):
-            return []
-        return [f"the branch {revision} is declared, and the checkout at hand ({at_hand}) is used"]
+    def note_branch(self, item: Declaration, location: Location, revision: str) -> None:
+        """Tells `item` when it names one branch, and is built from the files of another."""
+        name, at_hand = revision.removeprefix("refs/heads/"), self.branch_at_hand
+        if location != AT_HAND or name in ("", "HEAD", at_hand):
+            return
+        if at_hand:
+            used = f"the checkout at hand ({at_hand}) is used"
+            item.notices.append(f"the branch {name} is declared, and {used}")
+        if self._is_another_environment(name):
+            item.other_branches.append(name)
 
-    def other_branches(self, location: Location, revision: str) -> list[str]:
-        """With a branch for each environment, the files at hand are another environment's."""
-        name, repository = revision.removeprefix("refs/heads/"), self._place.repository
-        if location != AT_HAND or name in ("", "HEAD", *_TRUNKS, self.branch_at_hand):
-            return []
-        if repository is None:
-            return []
-        with suppress(SourceError):
-            declared = repository.resolve(Ref(name, "branch")).commit
-            if declared == repository.resolve(self._ref).commit:  # a detached checkout, as in CI
-                return []
-        return [name]
+    def _is_another_environment(self, branch: str) -> bool:
+        """A trunk is not: work on any other branch is meant to end up there."""
+        if (repository := self._place.repository) is None or branch in _TRUNKS:
+            return False
+        with suppress(SourceError):  # a detached checkout, as in CI, may be at that very branch
+            declared = repository.resolve(Ref(branch, "branch")).commit
+            return declared != repository.resolve(self._ref).commit
+        return True

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from core.build.files import FileCache, signature
 from core.model.build import Build
 from core.model.config import Config, ProjectConfig, Ref, Selection
-from core.model.declared import ArgoRecipe, Location
+from core.model.declared import AT_HAND, ArgoRecipe
 from core.model.errors import GitopsError, SourceError, as_failure
 from core.model.keys import ObjectKey
 from core.model.source import Snapshot
@@ -25,7 +25,7 @@ _AT_ONCE = 4  # helm and git run beside each other
 _POLLS_BEFORE_RETRY = 4
 
 
-class Built(Struct):
+class Surveyed(Struct):
     build: Build | None = None  # of its objects, only the ConfigMaps and Secrets
     problem: str | None = None
     keys: frozenset[ObjectKey] = frozenset()
@@ -52,13 +52,13 @@ class Survey:
         if place.folder and not ref:
             source = ProjectSource(self._selection, self._config, project)
             return source.snapshot(with_revision=False)
-        key = (getattr(place.repository, "url", place.repository), ref)
+        key = (place.repository_key, ref)
         if key not in self._commits:
             top = replace(place, path="")
             self._commits[key] = top, ref, top.at(ref, with_origin=False)
         return replace(self._commits[key][2], path=place.path)
 
-    def build_all(self, asked: list[tuple[ProjectConfig, bool]]) -> list[Built]:
+    def build_all(self, asked: list[tuple[ProjectConfig, bool]]) -> list[Surveyed]:
         """A project that is not wanted is left unbuilt if it is slow."""
         slow = [self._is_slow(project) for project, _ in asked]
         with ThreadPoolExecutor(_AT_ONCE) as pool:
@@ -83,7 +83,7 @@ class Survey:
 
     def _is_slow(self, project: ProjectConfig) -> bool:
         recipe = project.recipe
-        places = recipe.locations if isinstance(recipe, ArgoRecipe) else [Location()]
+        places = recipe.locations if isinstance(recipe, ArgoRecipe) else [AT_HAND]
         if project.helm.chart or not all(at and at.own for at in places):
             return True
         if (folder := self._folder(project)) is None:
@@ -92,11 +92,11 @@ class Survey:
             return False
         return not mentions_declarations(list(folder.glob("templates/**/*.*")))
 
-    def _unbuilt(self, project: ProjectConfig) -> Built:
+    def _unbuilt(self, project: ProjectConfig) -> Surveyed:
         folder = self._folder(project)
-        return Built(read={folder / "Chart.yaml"} if folder else set())
+        return Surveyed(read={folder / "Chart.yaml"} if folder else set())
 
-    def _build(self, project: ProjectConfig) -> Built:
+    def _build(self, project: ProjectConfig) -> Surveyed:
         # A Config without projects spares a search for a label that nobody sees.
         config = replace(self._config, projects=())
         source = ProjectSource(self._selection, config, replace(project, expand=True))
@@ -105,14 +105,14 @@ class Survey:
         except Exception as failure:  # not even a bug may hide the other projects
             error = as_failure(failure)
             self._is_provisional |= isinstance(error, SourceError) or self._is_slow(project)
-            built = Built(None, str(error))
+            built = Surveyed(None, str(error))
         else:
             keys = frozenset(ObjectKey.of(each.body) for each in build.manifests)
             data = tuple(m for m in build.manifests if m.body["kind"] in ("ConfigMap", "Secret"))
             small = Build(
                 data, lambda manifest, _: manifest.origin, declarations=build.declarations
             )
-            built = Built(replace(small, secret_values=build.secret_values), keys=keys)
+            built = Surveyed(replace(small, secret_values=build.secret_values), keys=keys)
         self._is_provisional |= source.has_remote_bases
         self._signatures |= source.files_read
         built.read = set(source.files_read)

@@ -17,6 +17,7 @@ from core.model.declared import (
     APP_PROJECT,
     APPLICATION,
     APPLICATION_SET,
+    AT_HAND,
     HELM_RELEASE,
     KUSTOMIZATION,
     Found,
@@ -37,7 +38,7 @@ from core.projects.declaration import Declaration
 from core.projects.destinations import Destination, Destinations
 from core.projects.flux import FluxReader, NotInGit, Reference
 from core.projects.repositories import Repositories
-from core.projects.survey import Built, Survey
+from core.projects.survey import Survey, Surveyed
 
 MAX_PROJECTS = 20_000
 MAX_DEPTH = 50
@@ -54,7 +55,7 @@ class Node(Struct, eq=False, dict=True):
     found: Found
     parent: Node | None = None
     declaration: Declaration | None = None
-    built: Built = field(default_factory=Built)
+    built: Surveyed = field(default_factory=Surveyed)
     children: list[Node] = field(default_factory=list)
     is_complete: bool = False  # all that it declares is known
     declares_itself: bool = False
@@ -73,6 +74,9 @@ class Node(Struct, eq=False, dict=True):
     def lineage(self) -> list[Node]:
         """From the top down to this one."""
         return [*(self.parent.lineage() if self.parent else ()), self]
+
+    def family(self) -> list[Node]:
+        return [self, *self.below()]
 
     def below(self) -> Iterator[Node]:
         for child in self.children:
@@ -114,7 +118,7 @@ class Tree:
         def is_of_top(item: Declaration) -> bool:
             path = dig(item.body, "spec", "path") or dig(item.body, "spec", "source", "path")
             same = posixpath.normpath(str(path)).lstrip("/") == self.root.found.path
-            return same and self._read(self.root, item)[0].recipe.home == Location()
+            return same and self._read(self.root, item)[0].recipe.home == AT_HAND
 
         pending, self._pending = self._pending, []
         own = next((item for _, item in pending if is_of_top(item)), None)
@@ -237,7 +241,7 @@ class Tree:
         pinned = Ref(location.ref) if location.ref else None
         inherited = ProjectConfig(
             id=root.id,
-            ref=root.ref if location == Location() else pinned,
+            ref=root.ref if location == AT_HAND else pinned,
             inventory_namespace=root.inventory_namespace or root.default_namespace or "default",
             expand=True,
             **{name: getattr(root, name) for name in _INHERITED},
