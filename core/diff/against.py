@@ -8,7 +8,7 @@ from contextlib import suppress
 from core.config.urls import hide_credentials
 from core.diff.pairing import Environment, pair_objects
 from core.diff.project import Pair, Side, compare_all
-from core.diff.sides import Load, Repositories, Version, versions_of
+from core.diff.sides import Checkouts, Load, Version, versions_of
 from core.model.config import Selection
 from core.model.diff import Diff, ProjectDiff
 from core.model.errors import GitopsError, NoSuchProject
@@ -22,7 +22,7 @@ def diff_against(selection: Selection, folder: str, load: Load) -> Diff:
         raise GitopsError("--against needs a folder")
     new = versions_of(selection, load(selection))
     old = _versions_in(replace(selection, name=None), folder, load)
-    base, repositories = hide_credentials(folder), Repositories()
+    base, checkouts = hide_credentials(folder), Checkouts()
     partners = _partners(old, base, new, hide_credentials(selection.source))
     alone = [] if selection.project else [name for name in old if name not in partners.values()]
     if not partners:
@@ -35,7 +35,7 @@ def diff_against(selection: Selection, folder: str, load: Load) -> Diff:
         sides = []
         for version in (now, was):
             try:
-                sides.append(Side(version, version.snapshot(repositories)) if version else None)
+                sides.append(Side(version, version.snapshot(checkouts)) if version else None)
             except GitopsError as error:
                 return ProjectDiff(label, base=base, error=error, error_in_base=bool(sides))
         shown = f"{base}, {was.label}" if was and len(old) > 1 else base

@@ -11,7 +11,7 @@ from core.diff.declared import paths_named_by
 from core.diff.inputs import Trees
 from core.diff.presence import paired, without_false_absences
 from core.diff.project import Pair, Side, compare_all
-from core.diff.sides import Load, Repositories, Version, versions_of
+from core.diff.sides import Checkouts, Load, Version, versions_of
 from core.model.config import Config, Ref, Selection
 from core.model.declared import Recipe
 from core.model.diff import Diff, ProjectDiff
@@ -55,7 +55,7 @@ class _Sides:
         self, selection: Selection, config: Config, base: str, *, at_fork_point: bool
     ) -> None:
         self._selection, self._config = selection, config
-        self._repositories = Repositories()
+        self._checkouts = Checkouts()
         self._home = source_place(selection, config.home)
         self._head = Ref(selection.ref) if selection.ref else None
         self._trees = cache(Trees)
@@ -65,12 +65,12 @@ class _Sides:
         self._base_ref = Ref(self._base.revision.commit or base)
 
     def _checkout_of(self, name: str, at_fork_point: bool) -> Checkout:
-        home, repositories = self._home, self._repositories
-        base = repositories.checkout(home, Ref(name))
+        home, checkouts = self._home, self._checkouts
+        base = checkouts.checkout(home, Ref(name))
         if self._head is None and home.folder:
-            head = repositories.revision_on_disk(home.repository).commit
+            head = checkouts.revision_on_disk(home.repository).commit
         else:
-            head = repositories.checkout(home, self._head).revision.commit
+            head = checkouts.checkout(home, self._head).revision.commit
         tip = base.revision.commit
         fork = tip if head == tip else commits.fork_point(base.repository.folder, tip, head)
         if at_fork_point and fork is None:
@@ -79,7 +79,7 @@ class _Sides:
                 f"clone is shallow, or compare with its tip: --base {name}"
             )
         if at_fork_point and fork and fork != tip:
-            return repositories.checkout(home, Ref(fork))
+            return checkouts.checkout(home, Ref(fork))
         if fork and fork != tip:
             self.notices = (
                 f"{name} has commits that this revision lacks, and they show as undone; "
@@ -122,12 +122,12 @@ class _Sides:
             self.notices += (f"{label} is not compared: {problem}",)
             return ProjectDiff(label, base=base, built=False)
         try:
-            now = Side(new, new.snapshot(self._repositories)) if new else None
+            now = Side(new, new.snapshot(self._checkouts)) if new else None
         except GitopsError as error:
             return ProjectDiff(label, base=base, error=error)
         try:
             with suppress(NoSuchFolder):
-                was = Side(old, old.snapshot(self._repositories)) if old else None
+                was = Side(old, old.snapshot(self._checkouts)) if old else None
         except GitopsError as error:
             return ProjectDiff(label, base=base, error=error, error_in_base=True)
         if was is None and now is None:
@@ -145,7 +145,7 @@ class _Sides:
         if self._head is None and self._home.folder:
             root = self._base.repository.folder
         else:
-            root = self._repositories.checkout(self._home, self._head).root
+            root = self._checkouts.checkout(self._home, self._head).root
         inputs = paths_named_by(new.project, recipe)
         if type(recipe) is Recipe:  # the declaration could not even be read
             inputs.add(recipe.file)

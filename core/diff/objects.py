@@ -20,19 +20,19 @@ from core.model.plan import Phase, Step
 from core.model.secrets import with_data_alone
 
 
-class Built(Struct, frozen=True, eq=False):
+class BuiltObject(Struct, frozen=True, eq=False):
     manifest: Manifest
     body: Json
     step: Step
 
 
-def objects_of(build: Build, namespace: str) -> dict[ObjectKey, Built]:
+def objects_of(build: Build, namespace: str) -> dict[ObjectKey, BuiltObject]:
     unscoped = _cluster_kinds() | {
         (str(dig(m.body, "spec", "group")), str(dig(m.body, "spec", "names", "kind")))
         for m in build.manifests
         if m.body["kind"] == CRD[1] and dig(m.body, "spec", "scope") == "Cluster"
     }
-    objects: dict[ObjectKey, Built] = {}
+    objects: dict[ObjectKey, BuiltObject] = {}
     for manifest in build.manifests:
         if manifest.release and never_runs(manifest.body):
             continue
@@ -52,7 +52,7 @@ def objects_of(build: Build, namespace: str) -> dict[ObjectKey, Built]:
             key = key._replace(name=f"{name} ({number})")
         directives = _directives(build, manifest)
         step = Step((*directives.hook_phases, Phase.SYNC)[0], directives.wave)
-        objects[key] = Built(manifest, body, step)
+        objects[key] = BuiltObject(manifest, body, step)
     return objects
 
 

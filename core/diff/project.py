@@ -13,7 +13,7 @@ from msgspec import Struct
 from core.build.files import FileCache
 from core.build.sops import may_be_encrypted
 from core.diff.declared import variables_of
-from core.diff.objects import Built, objects_of
+from core.diff.objects import BuiltObject, objects_of
 from core.diff.origins import MOST_BLAMED, Origins
 from core.diff.pairing import Environment, pair_objects
 from core.diff.sides import Version
@@ -37,7 +37,7 @@ class Side(NamedTuple):
 
 class _Outcome(NamedTuple):
     build: Build
-    objects: dict[ObjectKey, Built]
+    objects: dict[ObjectKey, BuiltObject]
     ciphertext: frozenset[bytes]  # the files that could not be decrypted
 
 

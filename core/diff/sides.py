@@ -22,7 +22,7 @@ from core.source.local import LocalRepository
 Load = Callable[[Selection], Config]
 
 
-class Repositories:
+class Checkouts:
     """Asks Git once for what all projects of a repository share."""
 
     def __init__(self) -> None:
@@ -71,14 +71,14 @@ class Version(Struct, frozen=True):
     def source(self, files: FileCache | None = None) -> ProjectSource:
         return ProjectSource(self.selection, self.config, self.project, files)
 
-    def snapshot(self, repositories: Repositories) -> Snapshot:
+    def snapshot(self, checkouts: Checkouts) -> Snapshot:
         if (found := self.project.found) and found.problem:
             raise InputError([Problem(found.problem)])
         place, ref = self.place, self.project.ref
         if ref is None and place.folder is not None:
             snapshot = self.source().snapshot(with_revision=False)
-            return replace(snapshot, revision=repositories.revision_on_disk(place.repository))
-        checkout = repositories.checkout(place, ref)
+            return replace(snapshot, revision=checkouts.revision_on_disk(place.repository))
+        checkout = checkouts.checkout(place, ref)
         if place.path and os.path.isfile(checkout.root / ".gitmodules"):
             return self.source().snapshot(with_revision=False)  # it may lie in a submodule
         return place.snapshot_of(checkout, with_origin=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from core.compare.changes import list_changes
-from core.diff.objects import Built
+from core.diff.objects import BuiltObject
 from core.diff.pairing import translations, with_names_of
 from core.model.keys import Json, ObjectKey
 from core.model.plan import Action, Phase, Task
@@ -16,7 +16,7 @@ from core.model.values import replace
 from core.plan.masking import hide_secrets
 from core.plan.renames import pair_renames
 
-Objects = Mapping[ObjectKey, Built]
+Objects = Mapping[ObjectKey, BuiltObject]
 
 
 def compare_objects(
@@ -65,13 +65,13 @@ def compare_objects(
     )
 
 
-def _compared(task: Task, before: Json, after: Built) -> Task:
+def _compared(task: Task, before: Json, after: BuiltObject) -> Task:
     if changes := list_changes(before, after.body, after.manifest.body):
         return replace(task, action=Action.UPDATE, changes=changes, before=before)
     return replace(task, action=Action.UNCHANGED)
 
 
-def _with_generated_note(task: Task, built: Built) -> Task:
+def _with_generated_note(task: Task, built: BuiltObject) -> Task:
     if not (fields := [".".join(map(str, each.path)) for each in built.manifest.generated]):
         return task
     return replace(task, notes=(*task.notes, Cause.GENERATED.of(some_of(fields))))

@@ -44,7 +44,7 @@ class Wait(Enum):
     CYCLE = auto()
 
 
-class Hold(Struct, frozen=True):
+class Delay(Struct, frozen=True):
     wait: Wait
     text: str
     for_good: bool = False  # unless what failed is tried again
@@ -100,7 +100,9 @@ class Order:
         later = [] if is_last else [other for other in self.turns if self.stage_of(other) > own]
         return [*self._after.get(turn, ()), *later]
 
-    def holds(self, states: Mapping[Turn, State], let_in: Collection[int] = ()) -> dict[Turn, Hold]:
+    def delays(
+        self, states: Mapping[Turn, State], let_in: Collection[int] = ()
+    ) -> dict[Turn, Delay]:
         """Why each turn that has yet to succeed may not start. One that is not listed may.
 
         `let_in` are the stages whose pause a person has ended.
@@ -111,55 +113,55 @@ class Order:
         for state in (State.FAILED, State.RUNNING):
             for turn in (turn for turn in self.turns if states[turn] is state):
                 places[self.stage_of(turn)][turn.context] = state is State.FAILED
-        found: dict[Turn, Hold] = {}
+        found: dict[Turn, Delay] = {}
         for turn in self.turns:
             if states[turn] in (State.WAITING, *_LOST):
                 number = self.stage_of(turn)
-                hold = (
+                delay = (
                     gates[number]
                     or self._for_dependencies(turn, states)
                     or _for_a_place(turn, self.stages[number].parallel, places[number])
                 )
-                if hold:
-                    found[turn] = hold
+                if delay:
+                    found[turn] = delay
                 elif states[turn] is State.WAITING:
                     places[number][turn.context] = False
         return found
 
-    def _gates(self, states: Mapping[Turn, State], let_in: Collection[int]) -> list[Hold | None]:
-        gates: list[Hold | None] = []
+    def _gates(self, states: Mapping[Turn, State], let_in: Collection[int]) -> list[Delay | None]:
+        gates: list[Delay | None] = []
         unfinished: list[Turn] = []
         for number, stage in enumerate(self.stages):
             gate = _behind(Wait.STAGE, unfinished, states)
             if gate is None and stage.pause and number not in let_in:
-                gate = Hold(Wait.PAUSE, f"stage {number + 1} waits for a person")
+                gate = Delay(Wait.PAUSE, f"stage {number + 1} waits for a person")
             gates.append(gate)
             unfinished += [t for t in self.in_stage(number) if states[t] is not State.DONE]
         return gates
 
-    def _for_dependencies(self, turn: Turn, states: Mapping[Turn, State]) -> Hold | None:
+    def _for_dependencies(self, turn: Turn, states: Mapping[Turn, State]) -> Delay | None:
         if turn in self._cyclic:
             ring = [other.project for other in self._before[turn] if turn in self._before[other]]
-            return Hold(Wait.CYCLE, f"depends_on forms a cycle: {some_of(sorted(ring), 8)}", True)
+            return Delay(Wait.CYCLE, f"depends_on forms a cycle: {some_of(sorted(ring), 8)}", True)
         unready = [t for t in self._before[turn] if states[t] not in (State.SYNCED, State.DONE)]
         return _behind(Wait.DEPENDENCY, unready, states)
 
 
-def _behind(wait: Wait, others: list[Turn], states: Mapping[Turn, State]) -> Hold | None:
+def _behind(wait: Wait, others: list[Turn], states: Mapping[Turn, State]) -> Delay | None:
     if not others:
         return None
     blamed = min(others, key=lambda t: (states[t] is not State.FAILED, states[t] not in _LOST))
     name = blamed.project if wait is Wait.DEPENDENCY else blamed
-    return Hold(wait, f"comes after {name}, which {states[blamed].value}", states[blamed] in _LOST)
+    return Delay(wait, f"comes after {name}, which {states[blamed].value}", states[blamed] in _LOST)
 
 
-def _for_a_place(turn: Turn, parallel: int | None, failed: dict[str, bool]) -> Hold | None:
+def _for_a_place(turn: Turn, parallel: int | None, failed: dict[str, bool]) -> Delay | None:
     if parallel is None or turn.context in failed or len(failed) < parallel:
         return None
     if sum(failed.values()) >= parallel:
         names = some_of([context for context in failed if failed[context]])
-        return Hold(Wait.PLACE, f"comes after {names}, where the rollout failed", True)
-    return Hold(Wait.PLACE, f"comes after {some_of(list(failed))} (parallel is {parallel})")
+        return Delay(Wait.PLACE, f"comes after {names}, where the rollout failed", True)
+    return Delay(Wait.PLACE, f"comes after {some_of(list(failed))} (parallel is {parallel})")
 
 
 def _reachable(start: Turn, direct: Mapping[Turn, list[Turn]]) -> tuple[Turn, ...]:

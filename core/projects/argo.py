@@ -54,7 +54,7 @@ def read_application(
     rules = [_ignore_rule(app, entry) for entry in spec.get("ignoreDifferences", ())]
     app.settings["ignore_differences"] = tuple(rules)
     if annotations_of(app.body).get("argocd.argoproj.io/skip-reconcile") == "true":
-        app.hold("it is marked skip-reconcile")
+        app.suspend("it is marked skip-reconcile")
     windows = dig(project, "spec", "syncWindows")
     app.settings["sync_windows"] = windows_for(windows, app.key.name, target)
     for field in ("signatureKeys", "destinationServiceAccounts"):

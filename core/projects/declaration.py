@@ -43,7 +43,7 @@ class Declaration(Discreet, Struct, eq=False):
             raise Unusable(faults[0][0])
         self.settings["default_namespace"] = name
 
-    def hold(self, why: str) -> None:
+    def suspend(self, why: str) -> None:
         self.settings["dry_run_strategy"] = "server"
         self.notices.append(f"{why}, so a sync changes nothing")
 

@@ -179,7 +179,7 @@ class FluxReader(Struct):
             except ValueError:
                 raise Unusable("spec.timeout is no duration such as 5m") from None
         if spec.get("suspend"):
-            item.hold("it is suspended")
+            item.suspend("it is suspended")
         if spec.get("kubeConfig"):
             why = "spec.kubeConfig names another cluster; choose it with --project and --context"
             item.destination = Destination("? spec.kubeConfig", why)
@@ -209,7 +209,7 @@ class FluxReader(Struct):
         if spec.get("verify"):
             self.item.obstacles.append(f"{name}.verify is not supported")
         if spec.get("suspend"):
-            self.item.hold(f"its {reference[0]} is suspended")
+            self.item.suspend(f"its {reference[0]} is suspended")
         return spec
 
     def _git(self, reference: Reference) -> tuple[Location, str]:

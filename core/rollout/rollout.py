@@ -111,21 +111,21 @@ class Rollout:
             await stop(self._jobs)
 
     def _advance(self) -> None:
-        holds = self._order.holds(self._unplanned_aside(), self._let_in)
+        delays = self._order.delays(self._unplanned_aside(), self._let_in)
         for turn in [t for t in self._order.turns if t in self._ready]:
             if self._states[turn] is not State.WAITING:
                 continue
-            if (hold := holds.get(turn)) is None:
+            if (delay := delays.get(turn)) is None:
                 self._states[turn] = State.RUNNING
                 self._spawn(self._take_turn(turn))
                 continue
             self._waited.add(turn)
-            if hold.for_good:
+            if delay.for_good:
                 self._hold_back(
-                    turn, f"it {hold.text}" if hold.wait is not Wait.CYCLE else hold.text
+                    turn, f"it {delay.text}" if delay.wait is not Wait.CYCLE else delay.text
                 )
             elif (
-                hold.wait is Wait.PAUSE
+                delay.wait is Wait.PAUSE
                 and (number := self._order.stage_of(turn)) not in self._asked
             ):
                 self._asked.add(number)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from core.desired.objects import Desired
-from core.diff.objects import Built
+from core.diff.objects import BuiltObject
 from core.diff.tasks import compare_objects
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Task
@@ -18,7 +18,7 @@ def tasks_between(
     """Each object that differs, masked. `live` in a change is the old build's value."""
     before, after = (
         {
-            key: Built(found.manifest, found.body, found.steps[0])
+            key: BuiltObject(found.manifest, found.body, found.steps[0])
             for key, found in (side.objects.items() if side else ())
             if only is None or key in only
         }

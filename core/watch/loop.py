@@ -72,9 +72,9 @@ class WatchLoop:
     async def _consider(self, seen: Proposal) -> None:
         project, plan, view = self._project, seen.plan, self._project.view
         other, unreleased = view.other_run, is_unreleased(seen, self._options)
-        if unreleased and (hold := self._turns.hold_on(project)):
+        if unreleased and (delay := self._turns.delay_on(project)):
             self._held = True
-            return self._report(f"{plan.revision} is held: {hold.text}")
+            return self._report(f"{plan.revision} is held: {delay.text}")
         was_held, self._held = self._held, False
         if obstacle := obstacle_to(seen):
             # Those that went first may have just mended it.

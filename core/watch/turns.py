@@ -9,7 +9,7 @@ import asyncio
 import time
 from collections.abc import Mapping
 
-from core.fleet.order import Hold, Order, State, Turn
+from core.fleet.order import Delay, Order, State, Turn
 from core.model.plan import Options, Work
 from core.model.view import Link
 from core.session.project import Project
@@ -27,13 +27,13 @@ class Turns:
         self._turns: dict[Project, Turn] = {}
         self._well: dict[Project, tuple[str, float]] = {}  # with this content, since then
         self._states: dict[Turn, State] = {}
-        self._holds: dict[Turn, Hold] = {}
+        self._delays: dict[Turn, Delay] = {}
         self._judged = 0.0
 
     def use(self, projects: Mapping[Turn, Project], order: Order) -> None:
         if order is not self._order:
             self._projects, self._order, self._judged = projects, order, 0.0
-            self._holds = {}
+            self._delays = {}
             self._turns = {project: turn for turn, project in projects.items()}
             self._well = {p: since for p, since in self._well.items() if p in self._turns}
 
@@ -44,11 +44,11 @@ class Turns:
         """Call it often: a soak starts over for what it sees unwell."""
         if not self._order.is_free and time.monotonic() > self._judged + _BELIEVED_SECONDS:
             self._states = {turn: self._state(turn, p) for turn, p in self._projects.items()}
-            self._holds, self._judged = self._order.holds(self._states), time.monotonic()
+            self._delays, self._judged = self._order.delays(self._states), time.monotonic()
 
-    def hold_on(self, project: Project) -> Hold | None:
+    def delay_on(self, project: Project) -> Delay | None:
         """Why it may not be given new content, as last seen."""
-        return self._holds.get(self._turns[project]) if project in self._turns else None
+        return self._delays.get(self._turns[project]) if project in self._turns else None
 
     async def may_start(self, project: Project) -> bool:
         if self._order.is_free:
@@ -60,7 +60,7 @@ class Turns:
         await asyncio.gather(*(view.caught_up() for view in views if view))
         self._judged = 0.0
         self.look()
-        return turn not in self._holds and self._states.get(turn) in (State.WAITING, State.FAILED)
+        return turn not in self._delays and self._states.get(turn) in (State.WAITING, State.FAILED)
 
     def _state(self, turn: Turn, project: Project) -> State:
         view = project.view

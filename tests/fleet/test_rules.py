@@ -84,7 +84,7 @@ def starts(order, let_in=(), **states):
     """The waiting turns that may start, and those that never will."""
     now = dict.fromkeys(order.turns, State.WAITING)
     now |= {turn(t): State[name.upper()] for name, turns in states.items() for t in turns.split()}
-    holds = order.holds(now, let_in)
+    holds = order.delays(now, let_in)
     waiting = [t for t in order.turns if now[t] is State.WAITING]
     free = [t for t in waiting if t not in holds]
     never = [t for t in waiting if t in holds and holds[t].for_good]
