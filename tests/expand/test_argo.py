@@ -55,6 +55,17 @@ def test_a_pinned_tag_is_honoured_and_a_branch_means_the_files_at_hand(repo):
     assert '"v2"' in discovered(repo)["unknown"].problem
 
 
+@pytest.mark.parametrize("branch", ["main", "refs/heads/main"])
+def test_only_a_branch_that_is_not_at_hand_gets_a_notice(repo, branch):
+    repo.write("web/one.yaml", settings("one"))
+    repo.write("apps/all.yaml", application("web", source("web", targetRevision=branch)))
+    repo.commit()
+    assert discovered(repo)["web"].project.found.notices == ()
+    repo.git("checkout", "-qb", "work")
+    (notice,) = discovered(repo)["web"].project.found.notices
+    assert notice == "the branch main is declared, and the checkout at hand (work) is used"
+
+
 def test_an_app_of_apps_that_declares_itself_ends_and_keeps_its_waves(repo):
     first, second = application("first", source("web")), application("second", source("web"))
     second["metadata"]["annotations"] = {"argocd.argoproj.io/sync-wave": "1"}
