@@ -82,8 +82,10 @@ def test_a_second_plan_renders_once_and_so_does_a_password_that_changes_its_form
     assert site.get("Secret", "db")["data"]["password"] not in said
 
 
-def test_an_api_that_does_not_answer_is_never_taken_for_absent(repo):
-    write_chart(repo, facts(has='.Capabilities.APIVersions.Has "metrics.k8s.io/v1beta1"'))
+@pytest.mark.parametrize("file", ["templates/a.yaml", "templates/crds/a.yaml"])
+def test_an_api_that_does_not_answer_is_never_taken_for_absent(repo, file):
+    write_chart(repo)
+    repo.write(file, facts(has='.Capabilities.APIVersions.Has "metrics.k8s.io/v1beta1"'))
     project = open_project(repo.path)
     cluster = SimpleNamespace(discovery=lambda: Discovery([], {"metrics.k8s.io"}))
     with pytest.raises(ClusterError, match=r"asks whether metrics\.k8s\.io is served"):

@@ -42,7 +42,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         gather_values(request, home, None)
         return Build((), lambda manifest, _: manifest.origin, still_holds=lambda _: False)
     if chart is None:
-        wanted = Wanted(options.repository or "", options.chart or "", options.version or "")
+        wanted = Wanted.by(options)
         chart = pulled_chart(pull(wanted, request.trust, from_config=not request.project.recipe))
     name = ReleaseName(request.chart_namespace, options.release_name or chart.name.lower())
     if request.cluster is None:

@@ -33,6 +33,11 @@ from core.model.values import replace
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 _FIXED = ("repoURL", "path", "chart", "targetRevision")
 _VARIABLE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
+_REVISION_LENGTHS = {
+    "ARGOCD_APP_REVISION": 64,
+    "ARGOCD_APP_REVISION_SHORT": 7,
+    "ARGOCD_APP_REVISION_SHORT_8": 8,
+}
 _SKIP_MARK = b"+argocd:skip-file-rendering"
 
 
@@ -145,9 +150,7 @@ class _Source(Struct):
 
         def value(found: re.Match[str]) -> str:
             name = found[2] or found[3] or ""
-            if length := {"": 64, "_SHORT": 7, "_SHORT_8": 8}.get(
-                name.replace("ARGOCD_APP_REVISION", "", 1) if name else "$"
-            ):
+            if length := _REVISION_LENGTHS.get(name):
                 return self._revision()[:length]
             own = name.startswith("ARGOCD_APP_") and known.get(name.removeprefix("ARGOCD_APP_"))
             return str(found[1] or own or "")

@@ -20,8 +20,7 @@ def add_file(values: Values, request: BuildRequest, snapshot: Snapshot, path: st
 
 def pulled_files(request: BuildRequest, options: HelmOptions) -> Snapshot:
     """For the values files that a chart from a repository brings along."""
-    wanted = Wanted(options.repository or "", options.chart or "", options.version or "")
-    folder = pull(wanted, request.trust).folder.resolve()
+    folder = pull(Wanted.by(options), request.trust).folder.resolve()
     return replace(request.snapshot, root=folder, path="", confined=True)
 
 

@@ -30,6 +30,11 @@ _REVISION_TEMPLATE = f"templates/{'gitops-tui/' * 24}revision.yaml"
 _STALE_LOCK = "run `helm dependency update`, and commit the lock"
 
 
+def is_crd_file(name: str) -> bool:
+    """Helm takes it as it is. One in templates/crds/ is a template like any other."""
+    return re.match(r"(?:charts/[^/]+/)*crds/", name) is not None
+
+
 class Chart(Struct, eq=False, dict=True):
     folder: Path
     shown_as: str  # its folder, in origins
@@ -65,7 +70,7 @@ class Chart(Struct, eq=False, dict=True):
 
     def mentions(self, pattern: str) -> bool:
         search = re.compile(pattern.encode()).search
-        return any(search(data) for name, data in self.contents.items() if "crds/" not in name)
+        return any(search(data) for name, data in self.contents.items() if not is_crd_file(name))
 
     def staged(self, place: Path, revision: int = 1) -> Path:
         """A folder for helm to read: the chart's own, or links below `place`."""

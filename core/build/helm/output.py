@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from core.build.builders.plain import objects_in
-from core.build.helm.chart import Chart
+from core.build.helm.chart import Chart, is_crd_file
 from core.build.helm.lenient import read_leniently
 from core.model.build import Manifest, Origin
 from core.model.errors import InputError, Problem
@@ -20,7 +20,6 @@ from core.model.keys import FieldPath
 from core.model.values import replace
 
 _SOURCE = re.compile(r"^# Source: (?:[^/\n]+/(?=templates/|charts/|crds/))?(.+)$", re.MULTILINE)
-_CRDS_FOLDER = re.compile(r"(?:charts/[^/]+/)*crds/")
 
 
 class Output(Struct, frozen=True):
@@ -44,7 +43,7 @@ def read_output(text: str, chart: Chart) -> Output:
         documents, repeated = read_leniently(text, chart.file("Chart.yaml"))
         for document in documents:
             template = template_at(document.span[1])
-            origin, is_crd = Origin(chart.file(template), 1), bool(_CRDS_FOLDER.match(template))
+            origin, is_crd = Origin(chart.file(template), 1), is_crd_file(template)
             manifests += [
                 Manifest(body, origin, in_crds_folder=is_crd) for body, _ in objects_in(document)
             ]

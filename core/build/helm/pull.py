@@ -16,6 +16,7 @@ from core.build.helm.lenient import read_map
 from core.build.helm.program import ask_helm
 from core.build.tools import ToolFailed
 from core.config.urls import hide_credentials
+from core.model.config import HelmOptions
 from core.model.errors import InputError, Problem
 from core.source.cache import CHARTS, cached_folder
 from core.source.trust import Trust
@@ -31,6 +32,10 @@ class Wanted(NamedTuple):
     repository: str  # a URL, or @NAME for one that `helm repo add` has named
     name: str
     version: str  # exact, a range, or "" for the newest
+
+    @classmethod
+    def by(cls, options: HelmOptions) -> Wanted:
+        return cls(options.repository or "", options.chart or "", options.version or "")
 
     @property
     def is_exact(self) -> bool:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from core.build.builders import BuildRequest
-from core.build.helm.chart import Chart, check_versions
+from core.build.helm.chart import Chart, check_versions, is_crd_file
 from core.build.helm.gateway import Api, Gateway, Reads, defined_apis
 from core.build.helm.lenient import read_leniently
 from core.build.helm.output import Output, read_output, with_generated
@@ -107,7 +107,7 @@ class Renderer:
 
 def _crds_folders(chart: Chart) -> Iterator[Json]:
     for name, data in chart.contents.items():
-        if "/crds/" in f"/{name}":
+        if is_crd_file(name):
             with suppress(InputError):
                 documents, _ = read_leniently(data.decode(errors="replace"), name)
                 yield from (each.value for each in documents if isinstance(each.value, dict))
