@@ -45,6 +45,7 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         state.attach(self)
         self.started = asyncio.Event()
         self.hung_up = self.leaving = False
+        self.last_input = 0.0
         self.lent = 0  # logins that have the terminal
         self._suspended = ExitStack()
         self._frame = Frame()
@@ -142,6 +143,7 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
 
     def take(self, typed: list[Message]) -> None:
         """All that has arrived gets one frame."""
+        self.last_input = time.monotonic()
         try:
             for event in typed:
                 if not self.leaving:

@@ -50,8 +50,7 @@ def run_console(
         os.environ.pop(name, None)
     if not os.environ.get("NO_COLOR") or theme:
         os.environ.pop("NO_COLOR", None)
-    # Collections walk every cached object while keys wait, and slow the imports. Make them rare.
-    gc.set_threshold(100_000, 10, 20)
+    gc.disable()  # tui.collector does it
     # A key passes through three threads. Each would wait 5 ms for one that builds or plans.
     sys.setswitchinterval(0.001)
 

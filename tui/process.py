@@ -4,7 +4,6 @@ sync can finish after a hang-up."""
 from __future__ import annotations
 
 import asyncio
-import gc
 import importlib
 import logging
 import os
@@ -17,6 +16,7 @@ from core.model.config import Selection
 from core.model.events import Outcome
 from core.model.text import printable
 from tui.app import ConsoleApp
+from tui.collector import keep_collecting
 from tui.opening import ENDING_SIGNALS
 
 
@@ -42,7 +42,6 @@ class ConsoleProcess:
         await asyncio.to_thread(importlib.import_module, "core.workspace")
         from core.workspace import Workspace
 
-        gc.freeze()
         app = self.app
         app.state.workspace = workspace = Workspace(
             self._selection, on_change=app.changed, lend_terminal=app.lend_terminal
@@ -61,6 +60,7 @@ class ConsoleProcess:
         for number in ENDING_SIGNALS:
             loop.add_signal_handler(number, self._signalled, number)
         app.state.background.start(self._follow())
+        app.state.background.start(keep_collecting(lambda: app.last_input))
         try:
             await app.run_async(mouse=not os.environ.get("GITOPS_TUI_NO_MOUSE"))
             if app.hung_up:
