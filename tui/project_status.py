@@ -10,8 +10,9 @@ from msgspec import Struct, field
 
 from core.model.errors import GitopsError
 from core.model.events import Outcome, RunFinished
-from core.model.health import HealthState
+from core.model.health import Health, HealthState
 from core.model.jenkins import JenkinsView
+from core.model.keys import ObjectKey
 from core.model.plan import Plan
 from core.model.view import Link, ProjectView, SharedRun
 from tui.presentation.plan import sync_state
@@ -42,6 +43,7 @@ class ProjectStatus(Struct):
     jenkins: JenkinsView | None = None
     announced: tuple[float, str] | None = None  # the start and state of the run last told of
     _health: Counter[HealthState] = field(default_factory=Counter)
+    _unsettled: set[ObjectKey] = field(default_factory=set)
     _health_watch: Watch = field(default_factory=Watch)
 
     @property
@@ -102,9 +104,19 @@ class ProjectStatus(Struct):
 
     @property
     def health(self) -> Counter[HealthState]:
-        if self._health_watch.changed(self.view.health):
-            self._health = Counter(health.state for health in self.view.health.values())
+        self._sum_up_health()
         return self._health
+
+    @property
+    def unsettled(self) -> set[ObjectKey]:
+        self._sum_up_health()
+        return self._unsettled
+
+    def _sum_up_health(self) -> None:
+        if self._health_watch.changed(health := self.view.health):
+            self._health = Counter([each.state for each in health.values()])
+            states = {state for state in self._health if not Health(state).settled}
+            self._unsettled = {key for key, each in health.items() if each.state in states}
 
     @property
     def state(self) -> Look:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from itertools import compress
+from operator import is_not
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
@@ -34,6 +37,15 @@ class ObjectKey(NamedTuple):
     def __str__(self) -> str:
         prefix = f"{self.namespace}/" if self.namespace else ""
         return f"{self.kind} {prefix}{self.name}"
+
+
+def replaced_keys(
+    old: Mapping[ObjectKey, object], new: Mapping[ObjectKey, object]
+) -> list[ObjectKey]:
+    """The keys of `new` whose value is not the very one that `old` has."""
+    if list(old) == list(new):  # the usual case, and many times faster
+        return list(compress(new, map(is_not, old.values(), new.values())))
+    return [key for key, value in new.items() if key not in old or old[key] is not value]
 
 
 def dig(value: Any, *path: str) -> Any:

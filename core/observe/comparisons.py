@@ -66,7 +66,13 @@ class Comparisons:
         self, keys: list[ObjectKey], proofs: Entries, *, verify: bool, progress: ShowActivity
     ) -> dict[ObjectKey, Comparison]:
         self._proofs, open_questions = proofs, []
-        for count, key in enumerate(keys):
+        known, live, expiries = self._known, self._live.objects, self._expiries
+        due = [
+            key
+            for key in keys
+            if verify or key not in known or known[key].live is not live.get(key) or key in expiries
+        ]
+        for count, key in enumerate(due):
             comparison = None if verify else self._without_asking(self._desired[key])
             if comparison is None:
                 open_questions.append(self._desired[key])

@@ -7,7 +7,7 @@ import contextlib
 import math
 import time
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from core.cluster.access import Access
 from core.cluster.client import Client, for_each, together
@@ -25,9 +25,9 @@ from core.model.discovery import Discovery
 from core.model.errors import ClusterError
 from core.model.helm import HelmRecords, ReleaseName, helm_release_of
 from core.model.inventory import Inventory, Lineage, may_take
-from core.model.keys import Json, ObjectKey
+from core.model.keys import Json, ObjectKey, replaced_keys
 from core.model.kinds import owner_of
-from core.model.live import Unreadable
+from core.model.live import Live, Unreadable
 from core.model.neighbours import Listed, Listing
 from core.model.observed import Observed, Questions, Right
 from core.model.plan import Options
@@ -74,6 +74,8 @@ class Observer:
         self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
         self._access = shared(("access", client), lambda: Access(client.transport))
         self._other_projects: dict[str, Lineage] = {}
+        self._named: dict[ObjectKey, Live] = {}  # the objects whose owners were looked up
+        self._to_compare = cache(partial(to_compare, desired, discovery=discovery))
         self._referrers: dict[ObjectKey, list[Json]] = {}
         self._leaving: frozenset[ObjectKey] = frozenset()
         self._lost = LostObjects(client, desired, discovery, self.live)
@@ -116,7 +118,7 @@ class Observer:
         if options.reclaim:
             await self._read_objects(await self._lost.search(self._inventory, everywhere=True))
         lost = self._lost.beside(self._inventory)
-        keys = to_compare(self.desired, options, self.discovery)
+        keys = self._to_compare(options)
         comparisons = await self.comparisons.refresh(
             keys, self._inventory.entries, verify=verify, progress=progress
         )
@@ -206,9 +208,11 @@ class Observer:
             await self._read_inventory()
             if self._watching:
                 self.live.follow()
-        owners = {owner_of(self.live.found(key)) for key in self.live.objects}
+        objects = dict(self.live.objects)
+        owners = {owner_of(self.live.found(key)) for key in replaced_keys(self._named, objects)}
         unnamed = {owner for owner in owners if owner} - {self.home.id, *self._other_projects}
         await for_each(unnamed, self._read_lineage)
+        self._named = objects
 
     async def _denies(self, right: Right) -> bool:
         return await self._access.denies(*right)

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Observed) -> list[Task]:
     """Unchanged objects are many, so the planner hides theirs once and remembers the result."""
-    secrets = (observed.live.found(key) for key in observed.live.objects if key[:2] == SECRET)
+    keys = [key for key in observed.live.objects if key.kind == "Secret" and not key.group]
+    secrets = map(observed.live.found, keys)
     redactor = desired.redactor.extended(v for live in secrets if live for v in secret_values(live))
     entries = observed.inventory.entries
     return [

@@ -7,7 +7,7 @@ from core.desired.objects import Desired, namespace_key, prerequisites
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import version_of
 from core.model.neighbours import Neighbours, NotListed
-from core.model.observed import Comparison, Observed, Questions
+from core.model.observed import Observed, Questions
 from core.model.plan import APPLYING, Action, Options, Plan, Task
 from core.model.reasons import Cause, Reason
 from core.model.text import some_of
@@ -24,20 +24,19 @@ from core.plan.generated import (
 from core.plan.guards.context import GuardContext
 from core.plan.helm_releases import plan_take_over
 from core.plan.masking import hide_secrets, hide_secrets_in_plan, hides_a_change
+from core.plan.memo import Memo
 from core.plan.order import task_rank
 from core.plan.prunes import plan_deletes
 from core.plan.renames import pair_renames
 from core.plan.rights import mark_forbidden, unasked_rights
-
-# The tasks that each comparison led to, for one Desired and one Options. It only saves time.
-Memo = dict[ObjectKey, tuple[Comparison, tuple[Task, ...]]]
 
 
 def make_plan(
     desired: Desired, observed: Observed, options: Options, memo: Memo | None = None
 ) -> Plan | Questions:
     """Questions, while the plan depends on something that has not been read."""
-    tasks = _tasks_in_git(Actions(desired, observed, options), {} if memo is None else memo)
+    memo = memo or Memo()
+    tasks = _tasks_in_git(Actions(desired, observed, options), memo)
     context = GuardContext(
         desired,
         observed.live,
@@ -55,7 +54,7 @@ def make_plan(
         return Questions(rights=rights)
     pair_renames(tasks, desired.objects, observed.live.found)
     obstacles = [*mark_forbidden(tasks, desired, observed), *_obstacles(tasks, desired, observed)]
-    unlisted = _unlisted(desired, observed)
+    unlisted = _unlisted(desired, observed, memo)
     inputs, run = desired.inputs, observed.unfinished_run
     dangers, warnings = find_dangers(
         inputs,
@@ -67,8 +66,9 @@ def make_plan(
         descends=True if options.rollback_to else observed.descends,
     )
     dangers += overwritten_secrets(tasks, desired, observed)
-    take_over = plan_take_over(tasks, desired, observed, options)
     tasks, bound = _shown_and_bound(tasks, desired, observed)
+    every_task = memo.among_quiet(tasks)
+    take_over = plan_take_over(every_task, desired, observed, options)
     warnings += never_in_sync(tasks)
     versions = {t.key: _version(observed.live.found(t.key)) for t in bound if hides_a_change(t)}
     idle = all(task.action is Action.UNCHANGED for task in tasks)
@@ -89,7 +89,7 @@ def make_plan(
         context=observed.context,
         revision=inputs.snapshot.revision,
         options=options,
-        tasks=tuple(tasks),
+        tasks=tuple(every_task),
         digest=digest,
         gate=gate,
         dangers=tuple(dangers),
@@ -111,9 +111,9 @@ def make_plan(
     )
 
 
-def _unlisted(desired: Desired, observed: Observed) -> list[ObjectKey]:
+def _unlisted(desired: Desired, observed: Observed, memo: Memo) -> list[ObjectKey]:
     """Objects in Git that this project applied, and that its inventory has lost."""
-    keys = observed.comparisons.keys() - observed.inventory.entries.keys()
+    keys = memo.not_in(observed.inventory)
     return sorted(key for key in keys if was_applied(observed.live.found(key), desired.home))
 
 
@@ -135,21 +135,21 @@ def _shown_and_bound(
     build = desired.inputs.build
     noted = [show_generated(task, desired) for task in tasks] if build.releases else tasks
     shown = hide_secrets_in_plan(noted, desired, observed)
-    if not any(each.generated for each in build.manifests):
+    if not (tasks and any(each.generated for each in build.manifests)):
         return shown, shown
     return shown, hide_secrets_in_plan(as_in_every_render(tasks, desired), desired, observed)
 
 
 def _tasks_in_git(actions: Actions, memo: Memo) -> list[Task]:
+    """Those that are not quiet. The memo has the rest."""
     objects, observed = actions.desired.objects, actions.observed
-    tasks: list[Task] = []
-    for key, comparison in observed.comparisons.items():
-        if (known := memo.get(key)) is None or known[0] is not comparison or comparison.refusal:
-            made = actions.tasks_for(objects[key], comparison)
-            if made[0].action is Action.UNCHANGED:
-                made = (hide_secrets(made[0], actions.desired.redactor),)
-            known = memo[key] = (comparison, made)
-        tasks += known[1]
+
+    def tasks_for(key: ObjectKey) -> tuple[Task, ...]:
+        made = actions.tasks_for(objects[key], observed.comparisons[key])
+        unchanged = made[0].action is Action.UNCHANGED
+        return (hide_secrets(made[0], actions.desired.redactor),) if unchanged else made
+
+    tasks = memo.update(observed.comparisons, tasks_for)
     if len(observed.comparisons) == len(objects):
         return tasks
     return [_unless_incomplete(task, actions.desired, observed) for task in tasks]
@@ -174,7 +174,8 @@ def _obstacles(tasks: list[Task], desired: Desired, observed: Observed) -> list[
     if (note := next(theirs, None)) and any(t.action is not Action.UNCHANGED for t in tasks):
         obstacles.append(Cause.CONTROLLED.of(*note.details))
     namespace = namespace_key(home.namespace)
-    coming = namespace in desired.brought.created or any(task.key == namespace for task in tasks)
+    planned = namespace in observed.comparisons or any(task.key == namespace for task in tasks)
+    coming = planned or namespace in desired.brought.created
     if not observed.home_exists and not coming:
         obstacles.append(Cause.NO_HOME.of(home.namespace))
     return obstacles

@@ -24,6 +24,7 @@ _PROBE_SECONDS = 2.0
 _STALE_SECONDS = 2.5
 _RETRY_SECONDS = 2.0
 _CHART_SECONDS = 10.0
+_REST_PER_WORK = 10
 
 
 class LiveView:
@@ -165,8 +166,11 @@ class LiveView:
                 self._show_state(activity="")
             finally:
                 _resolve(asking)
-            # Constant churn must leave the keyboard most of the processor.
-            await asyncio.sleep(pause or min(0.02 + time.process_time() - began, 1.0))
+            # A lone change is planned at once. Those that keep coming are planned in batches.
+            took = time.process_time() - began
+            await asyncio.sleep(
+                pause or min(0.02 + _REST_PER_WORK * took, max(0.4, min(took, 1.0)))
+            )
 
     async def _plan(self, inputs: Inputs) -> None:
         current, brought = self._current, self._brought()

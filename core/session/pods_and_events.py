@@ -25,6 +25,7 @@ _GAP_SECONDS = 0.2
 
 class _Child(NamedTuple):
     parent: str | None  # a UID; None for a hook or a Pod of the project's own
+    parent_kind: str
     dependant: Dependant
 
     @property
@@ -117,7 +118,8 @@ class PodsAndEvents:
             created=parse_time(body["metadata"].get("creationTimestamp")) or 0.0,
             containers=tuple(_containers(body, redact)),
         )
-        return _Child(owners[0]["uid"] if owners else None, dependant)
+        parent = owners[0] if owners else {}
+        return _Child(parent.get("uid"), parent.get("kind", ""), dependant)
 
     def _event(self, body: Json) -> ClusterEvent | None:
         if body["metadata"]["namespace"] not in self._namespaces:
@@ -148,7 +150,8 @@ class PodsAndEvents:
             )
 
         live, tree = self._observer.live, {}
-        for key in live.objects if below else ():
+        kinds = {child.parent_kind for children in below.values() for _, child in children}
+        for key in [key for key in live.objects if key.kind in kinds] if below else ():
             if (root := uid_of(live.found(key))) and root in below:
                 tree[key] = branch(below.pop(root))
         for uid, child in below.get(None, ()):

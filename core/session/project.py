@@ -27,6 +27,7 @@ from core.model.source import Commit
 from core.model.values import replace
 from core.model.view import Link, ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
+from core.plan.memo import Memo
 from core.plan.proposal import Proposal
 from core.plan.rollback import rollback_target
 from core.session.proposing import propose
@@ -326,7 +327,7 @@ class Project:
             if earlier and same_build and observer.cluster == earlier.observed.cluster:
                 observer.comparisons.inherit_creations(earlier.observed.comparisons)
             return await propose(
-                observer, options, {}, lambda text: self._publish(activity=text), verify=verify
+                observer, options, Memo(), lambda text: self._publish(activity=text), verify=verify
             )
         finally:
             self._publish(activity="")

@@ -10,7 +10,8 @@ from core.model.plan import APPLYING, Options, Plan
 from core.model.values import replace
 from core.observe.comparisons import ShowActivity
 from core.observe.observer import Observer
-from core.plan.planner import Memo, make_plan
+from core.plan.memo import Memo
+from core.plan.planner import make_plan
 from core.plan.proposal import Proposal
 from core.records.history import read_history
 

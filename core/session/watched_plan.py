@@ -16,7 +16,7 @@ from core.model.kinds import CLAIM, JENKINS, JOB, POD
 from core.model.plan import Action, Options
 from core.model.view import pods_in
 from core.observe.observer import Observer
-from core.plan.planner import Memo
+from core.plan.memo import Memo
 from core.plan.proposal import Proposal
 from core.session.pods_and_events import PodsAndEvents
 from core.session.proposing import propose
@@ -36,9 +36,10 @@ class WatchedPlan:
         self.planned = False
         self.health: dict[ObjectKey, Health] = {}
         self._own_health: dict[ObjectKey, Health] = {}  # by each object's status alone
+        self._waiting_claims: set[ObjectKey] = set()  # they depend on what no watch covers
         self._reader = reader
         self._options = options
-        self._memo: Memo = {}
+        self._memo = Memo()
         self._wake = wake
         self._changed: set[ObjectKey] = set(observer.live.objects)
         self._unsure = False
@@ -79,20 +80,8 @@ class WatchedPlan:
             self._memo,
             progress if len(changed) > 50 else lambda _: None,
         )
-        objects, health = self.observer.desired.objects, dict(self._own_health)
-        waiting_claims = (k for k, h in health.items() if k.group_kind == CLAIM and not h.settled)
-        for key in {
-            *changed,
-            *waiting_claims,
-            *(self.observer.live.objects.keys() - health.keys()),
-        }:
-            if key in self.observer.live.objects:
-                live = self.observer.live.objects[key]
-                if live is None and (key not in objects or objects[key].is_hook):
-                    health.pop(key, None)
-                else:
-                    health[key] = await self._health.read(live)
-        self._own_health, self.planned = health, True
+        await self._read_health(changed | self._changed | self._waiting_claims)
+        self.planned = True
         self._ask_pods()
         self._gate_holds_until = proposal.plan.gate.holds_until or math.inf
         self._unsure = (
@@ -116,6 +105,26 @@ class WatchedPlan:
             await observer.look_again()
             self._changed.add(observer.home.inventory_key)
         return False
+
+    async def _read_health(self, keys: set[ObjectKey]) -> None:
+        desired, objects = self.observer.desired.objects, self.observer.live.objects
+        read: dict[ObjectKey, Health | None] = {}
+        for count, key in enumerate(key for key in keys if key in objects):
+            unwanted = objects[key] is None and (key not in desired or desired[key].is_hook)
+            health = None if unwanted else await self._health.read(objects[key])
+            if health != self._own_health.get(key):
+                read[key] = health
+            if count % 500 == 499:
+                await asyncio.sleep(0)  # a console shares this loop
+        if read:  # or else it stays the same object, and nothing is worked out from it again
+            self._own_health = own = dict(self._own_health)
+            for key, health in read.items():
+                if health is None:
+                    del own[key]
+                else:
+                    own[key] = health
+            claims = self._waiting_claims | {key for key in read if key.group_kind == CLAIM}
+            self._waiting_claims = {key for key in claims if key in own and not own[key].settled}
 
     def _ask_pods(self) -> None:
         own, worse = self._own_health, {}

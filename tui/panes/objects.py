@@ -102,10 +102,8 @@ class ObjectsPane(ListView[Row]):
         self._plan_watch = Watch()
         self._tasks: list[Task] = []
         self._with_columns: set[Step] = set()
-        self._namespaces = 0
+        self._keys: list[ObjectKey] = []
         self._namesakes: Counter[tuple[str, str]] = Counter()
-        self._unchanged: set[ObjectKey] = set()
-        self._remarked: set[ObjectKey] = set()
         self._kept: set[ObjectKey] = set()
         self._kept_watch = Watch()
         self._words_sought: list[tuple[str, bool]] = []
@@ -167,7 +165,8 @@ class ObjectsPane(ListView[Row]):
         if self._plan_watch.changed(plan):
             self._take(plan)
         touched = (run.seen if run else 0, self.unfolded, self.filter)
-        if self._kept_watch.changed(plan, view.health, *touched):
+        folds = not (self.unfolded or self.filter) and plan.counts[Action.UNCHANGED]
+        if self._kept_watch.changed(plan, view.health, *touched) and folds:
             kept = self._worth_listing()
             self._kept = self._kept if kept == self._kept else kept
         tree = view.dependants if self.tree else None
@@ -186,22 +185,19 @@ class ObjectsPane(ListView[Row]):
 
     def _take(self, plan: Plan) -> None:
         self._tasks = list(plan.tasks)
-        self._unchanged = {t.key for t in plan.tasks if t.action is Action.UNCHANGED}
-        self._remarked = {t.key for t in plan.tasks if t.surplus or t.warnings}
-        self._namespaces = len({task.key.namespace for task in plan.tasks} - {""})
-        keys = {task.key for task in plan.tasks} if self._namespaces > 1 else ()
-        self._namesakes = Counter((key.kind, key.name) for key in keys)
-        if self.selected:
-            self.selected &= {task.key for task in plan.tasks}
+        if (keys := [task.key for task in plan.tasks]) != self._keys:
+            self._keys, distinct = keys, set(keys)
+            several = len({key.namespace for key in distinct} - {""}) > 1
+            self._namesakes = Counter((key.kind, key.name) for key in distinct if several)
+            self.selected &= distinct
 
     def _worth_listing(self) -> set[ObjectKey]:
-        """The unchanged objects that stay out of the fold."""
+        """The objects that stay out of the fold, even if they are unchanged."""
         run = self.status.own_run
-        kept = {key for key, health in self.status.view.health.items() if not health.settled}
-        kept.update(self.selected, self._remarked, filter(None, [self.key]))
+        kept = self.status.unsettled.union(self.selected, filter(None, [self.key]))
         if run and len(run.latest) <= _MOST_JUST_SYNCED:
             kept.update(run.latest)
-        return kept & self._unchanged
+        return kept
 
     def _rows(self, plan: Plan) -> list[Row]:
         view = self.status.view
@@ -210,8 +206,12 @@ class ObjectsPane(ListView[Row]):
         elif self.unfolded:
             tasks = self._tasks
         else:
-            kept = self._kept
-            tasks = [t for t in self._tasks if t.action is not Action.UNCHANGED or t.key in kept]
+            kept, unchanged = self._kept, Action.UNCHANGED
+            tasks = [
+                task
+                for task in self._tasks
+                if task.action is not unchanged or task.surplus or task.warnings or task.key in kept
+            ]
         rows: list[Row] = []
         self._with_columns = set()
         notices = len(plan.notices + plan.dangers + plan.obstacles) + bool(plan.rolled_back)
@@ -328,7 +328,7 @@ class ObjectsPane(ListView[Row]):
         health = self.status.view.health.get(task.key)
         other = HEALTH[health.state] if health and self.status.current else None
         if task.action is Action.UNCHANGED:
-            telling = done or task.key in self._remarked
+            telling = done or task.surplus or task.warnings
             urgent = not (telling and health and health.settled)
         else:
             urgent = (
