@@ -53,6 +53,7 @@ OnChange = Callable[[ObjectKey | None], None]
 # No watch covers the neighbours, so a list of them is not believed for long.
 _USERS_SECONDS = 5.0
 _CONTENTS_SECONDS = 30.0  # a list of every kind costs more
+_MANY_OBJECTS = 100
 
 
 class Observer:
@@ -61,7 +62,7 @@ class Observer:
     _inventory: Inventory
 
     def __init__(
-        self, client: Client, desired: Desired, cluster: str, discovery: Discovery
+        self, client: Client, desired: Desired, cluster: str, discovery: Discovery, records: LiveSet
     ) -> None:
         self.client = client
         self.desired = desired
@@ -69,7 +70,7 @@ class Observer:
         self.discovery = discovery
         self.home = desired.home
         self.live = LiveSet(client, self.home.object_label)
-        self.records = LiveSet(client, self.home.state_label)
+        self.records = records
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), Admission())
         self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
         self._access = shared(("access", client), lambda: Access(client.transport))
@@ -92,17 +93,21 @@ class Observer:
         cls, client: Client, inputs: Inputs, cluster: str, discovery: Discovery, brought: Brought
     ) -> Observer:
         home = await find_home(client, inputs)
-        desired = await asyncio.to_thread(place_objects, inputs, home, cluster, discovery, brought)
-        self = cls(client, desired, cluster, discovery)
+        records = LiveSet(client, home.state_label)
+        keys = (home.inventory_key, *map(home.key, ("run", "history", APPROVALS, FREEZE)))
+        desired, _ = await together(
+            asyncio.to_thread(place_objects, inputs, home, cluster, discovery, brought),
+            records.read(dict.fromkeys(keys, CONFIG_MAPS)),
+        )
+        self = cls(client, desired, cluster, discovery, records)
         client.transport.redact.learn_build(inputs.build)
         client.transport.redact.learn_names((inputs.namespace, home.id, home.slug))
         wanted = {
             k: d.readable for k, d in desired.objects.items() if d.readable and not d.is_generated
         }
-        records = (home.inventory_key, *map(home.key, ("run", "history", APPROVALS, FREEZE)))
         await together(
             self.live.read(wanted),
-            self.records.read(dict.fromkeys(records, CONFIG_MAPS)),
+            self._hash_content(),
             self._access.may_do_anything(),
             self._read_admission(),
         )
@@ -213,6 +218,11 @@ class Observer:
         unnamed = {owner for owner in owners if owner} - {self.home.id, *self._other_projects}
         await for_each(unnamed, self._read_lineage)
         self._named = objects
+
+    async def _hash_content(self) -> None:
+        """Where the lists take longer than the slow hash, another core makes it meanwhile."""
+        if len(self.desired.objects) >= _MANY_OBJECTS:
+            await asyncio.to_thread(lambda: self.desired.content)
 
     async def _denies(self, right: Right) -> bool:
         return await self._access.denies(*right)
