@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from core.model import fast_json
 from core.model.errors import ClusterError
@@ -39,13 +39,22 @@ class ApiError(ClusterError):
     """The server answered, and said no. Its text is masked; `unmasked` and `causes` decide."""
 
     def __init__(
-        self, status: int, message: str, causes: tuple[Json, ...] = (), shown: str | None = None
+        self,
+        status: int,
+        message: str,
+        causes: tuple[Json, ...] = (),
+        mask: Callable[[str], str] = str,
     ) -> None:
-        super().__init__(message if shown is None else shown)
+        super().__init__(status)
+        self._mask = mask
         self.status = status
         self.unmasked = message
         self.causes = causes
         self.retry_after = 0.0  # the seconds that the server asked for
+
+    def __str__(self) -> str:
+        """Masked only now: that is slow the first time, and most refusals are never shown."""
+        return self._mask(self.unmasked)
 
     @property
     def lacks_rights(self) -> bool:

@@ -6,10 +6,10 @@ import contextlib
 import ipaddress
 import os
 
-import aiohttp
 from msgspec import Struct
 from yarl import URL
 
+from core.cluster.http_library import aiohttp
 from core.cluster.kubeconfig import Target
 from core.model.errors import ClusterError
 

@@ -10,10 +10,10 @@ import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-import aiohttp
 from yarl import URL
 
 from core.cluster.credentials import Credentials, Login
@@ -26,6 +26,7 @@ from core.cluster.errors import (
     parse_warnings,
 )
 from core.cluster.exec_plugin import LendTerminal
+from core.cluster.http_library import aiohttp
 from core.cluster.kubeconfig import Target
 from core.cluster.network import why_no_answer
 from core.cluster.proxy import route_to
@@ -269,7 +270,7 @@ class Transport:
             self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
         message, causes = parse_failure(reply.status, content)
         about = sent if isinstance(sent, dict) else None
-        return ApiError(reply.status, message, causes, shown=self.redact(message, about))
+        return ApiError(reply.status, message, causes, partial(self.redact, about=about))
 
     def _where(self) -> str:
         return f'context "{self.target.context}" ({URL(self.target.server).with_user(None)})'

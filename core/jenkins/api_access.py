@@ -8,6 +8,7 @@ import re
 import ssl
 import time
 from collections.abc import AsyncIterator, Callable
+from functools import cache
 from pathlib import Path
 from urllib.request import getproxies, proxy_bypass
 
@@ -164,9 +165,9 @@ class ApiAccess:
         url = _url(entry)
         return url.with_path(url.path.rstrip("/") or self._prefix(observed))
 
-    def _tls(self, entry: JenkinsConfig) -> ssl.SSLContext | bool:
+    def _tls(self, entry: JenkinsConfig) -> ssl.SSLContext:
         if not entry.ca_file:
-            return True
+            return _system_trust()
         path = (self._config.home or Path()) / os.path.expanduser(entry.ca_file)
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -238,3 +239,8 @@ def _url(entry: JenkinsConfig) -> URL:
         if (url := URL(entry.url)).host and url.scheme in ("http", "https"):
             return url.with_user(None)
     raise Unread("its URL in the config is not valid", "Use http(s)://HOST[:PORT][/PREFIX].")
+
+
+@cache
+def _system_trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
