@@ -13,7 +13,7 @@ from core.compare.filled import leave_filled
 from core.compare.fingerprint import Fingerprint, atomic_hashes, own_hash, whole_hash
 from core.compare.ignore import respect_ignored, rules_for
 from core.compare.local_merge import local_merge
-from core.compare.managers import Handover, Managers, our_fields
+from core.compare.managers import Handover, Managers, entries_of, our_fields
 from core.compare.surplus import Holders
 from core.desired.normalise import without_bookkeeping
 from core.desired.objects import DesiredObject
@@ -89,13 +89,18 @@ class Comparer(Struct, frozen=True):
         payload = self.payload(desired, live, last)
         if own_hash(payload.body, live) != last.own:
             return None
-        now = self.holders_now(desired, live)
+        if len(entries_of(live)) == 1:  # ours, so nobody holds anything
+            after = unheld = content(live, desired.body)
+            surplus = payload.surplus
+        else:
+            now = self.holders_now(desired, live)
+            after, unheld, surplus = now.content, now.unheld, payload.surplus + now.surplus
         return Comparison(
             live,
             payload.body,
-            now.content,
-            surplus=payload.surplus + now.surplus,
-            accounted_for=whole_hash(now.unheld) == last.whole,
+            after,
+            surplus=surplus,
+            accounted_for=whole_hash(unheld) == last.whole,
             fingerprint=str(last),
         )
 

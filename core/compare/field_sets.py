@@ -106,9 +106,11 @@ def project(value: Any, fields: Json) -> Any:
     """The part of `value` that the set covers. A list is taken whole, order included."""
     if not isinstance(value, dict) or not fields:
         return value
-    return {
-        name: project(value.get(name[2:]), node) for name, node in fields.items() if name != "."
-    }
+    part = {}
+    for name, node in fields.items():
+        if name != ".":
+            part[name] = project(value.get(name[2:]), node) if node else value.get(name[2:])
+    return part
 
 
 def map_owned(wanted: Any, live: Any, fields: Json, choose: Choose, path: FieldPath = ()) -> Any:

@@ -37,7 +37,10 @@ def entries_of(live: Json) -> list[Json]:
 
 
 def our_entry(live: Json) -> Json | None:
-    return next(filter(_is_ours, entries_of(live)), None)
+    for entry in entries_of(live):
+        if _is_ours(entry):
+            return entry
+    return None
 
 
 def our_fields(live: Json) -> Json:
@@ -111,8 +114,9 @@ class Managers(Struct, frozen=True):
 
     def holders(self) -> list[Json]:
         """The entries that outlast a sync, but for ours."""
-        gone = self.previous_deployers()
-        return [e for e in entries_of(self.live) if not _is_ours(e) and e not in gone]
+        others = [entry for entry in entries_of(self.live) if not _is_ours(entry)]
+        gone = others and self.previous_deployers()
+        return [entry for entry in others if entry not in gone] if gone else others
 
     def handover(self, *, absorb_hand_edits: bool, strays: Json) -> Handover | None:
         """Takes strays and the previous deployer's fields, and ends people's shares in ours."""

@@ -12,5 +12,7 @@ class Admission(Struct, frozen=True):
     versions: frozenset[str] = frozenset()  # so that any change to a mutator shows
 
     def may_rewrite(self, resource: Resource) -> bool:
+        if not self.matched:
+            return False
         groups, plurals = ("*", resource.group), ("*", "*/*", resource.plural)
         return any((group, plural) in self.matched for group in groups for plural in plurals)

@@ -73,6 +73,8 @@ class HelmRecords(NamedTuple):
 
 def helm_release_of(live: Json | None) -> ReleaseName | None:
     marks = annotations_of(live)
+    if "meta.helm.sh/release-name" not in marks:
+        return None
     parts = [marks.get(f"meta.helm.sh/release-{part}", "") for part in ReleaseName._fields]
     # They become a path and a label selector.
     return ReleaseName(*parts) if all(map(_NAME.fullmatch, parts)) else None

@@ -58,12 +58,19 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def annotations_of(body: Json | None) -> dict[str, str]:
-    found = dig(body, "metadata", "annotations")
-    return found if isinstance(found, dict) else {}
+    return _map_in_metadata(body, "annotations")
 
 
 def labels_of(body: Json | None) -> dict[str, str]:
-    found = dig(body, "metadata", "labels")
+    return _map_in_metadata(body, "labels")
+
+
+def _map_in_metadata(body: Any, name: str) -> dict[str, str]:
+    """Without `dig`, since a plan asks this a dozen times of each object."""
+    try:
+        found = body["metadata"].get(name)
+    except (TypeError, KeyError, AttributeError):
+        return {}
     return found if isinstance(found, dict) else {}
 
 

@@ -40,13 +40,13 @@ def is_secret(body: Json | None) -> bool:
     if body is None:
         return False
     kind = str(body.get("kind")).lower()
-    if body.get("apiVersion") == "v1" and "data" in body:
+    if "data" in body and body.get("apiVersion") == "v1":
         return kind != "configmap"
     return kind == "secret" or "stringData" in body
 
 
 def scalars_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from scalars_in(item)
     elif value is not None:
@@ -86,7 +86,8 @@ def masked(body: Json) -> Json:
     if isinstance(body.get("metadata"), dict):
         shown["metadata"] = _masked_but(_PUBLIC_METADATA, body["metadata"])
     if annotations := annotations_of(body):
-        lines = (line.strip() for text in secret_values(body) for line in text.splitlines())
+        texts = secret_values(body) if annotations.keys() - {OWNER_ANNOTATION} else ()
+        lines = (line.strip() for text in texts for line in text.splitlines())
         values = {line for line in lines if len(line) >= SHORTEST_DISTINCTIVE}
         shown["metadata"]["annotations"] = {
             name: MASK if _copies(name, str(text), values) else text

@@ -114,10 +114,11 @@ def meant_as_manifest(value: Any, file_name: str) -> bool:
         return any(isinstance(item, dict) and {"apiVersion", "kind"} <= set(item) for item in value)
     if not isinstance(value, dict):
         return isinstance(value, str) and "apiVersion" in value and "kind" in value
+    if "kind" in value and "metadata" in value and "apiVersion" in value:
+        group = str(value["apiVersion"]).partition("/")[0]
+        return group not in _TOOL_GROUPS or hides_identity(value)
     if hides_identity(value):
         return True
-    if "kind" in value and "metadata" in value and "apiVersion" in value:
-        return str(value["apiVersion"]).partition("/")[0] not in _TOOL_GROUPS
     fields = {re.sub("[^a-z]", "", key.lower()): item for key, item in value.items()}
     version, kind = fields.get("apiversion"), fields.get("kind")
     if str(version).partition("/")[0] in _TOOL_GROUPS:
