@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from core.build.builders import BuildRequest, Target, builder_named
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, placed_key, problems_of
 from core.build.layout import Layout, ask_which, lay_out
-from core.build.masking import without_secrets
 from core.build.walk import (
     SUBMODULE_MESSAGE,
     find_matches,
@@ -63,6 +62,8 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     if len(problems) > MAX_PROBLEMS:
         problems[MAX_PROBLEMS:] = [Problem("and more faults, which are not listed")]
     if problems:
+        from core.build.masking import without_secrets
+
         raise without_secrets(problems, request.files, request.project.helm)
     return build
 

@@ -1,8 +1,7 @@
 """Strict, bounded YAML and JSON, read the way kubectl or kustomize reads them."""
 
-from core.yamlio.document import Document
+from core.yamlio.document import Document, problem_at
 from core.yamlio.dump import dump_documents
-from core.yamlio.excerpt import problem_at
 from core.yamlio.load import load_documents
 from core.yamlio.scalars import Dialect
 from core.yamlio.text import decode_text

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from core.model.errors import Problem
 from core.model.redactor import Redactor
 from core.model.secrets import CREDENTIAL_NAME, decoded
 
@@ -48,10 +47,10 @@ _NO_VALUE = re.compile(r"---|\.\.\.|[|>][-+]?|[\[\]{},]*")
 _IDENTITY = re.compile(r"(?:kind|apiVersion): *[\w./-]+\s*")
 
 
-def problem_at(message: str, file: str, line: int, text: str) -> Problem:
-    """A Problem that quotes the lines of `text` around `line`."""
+def excerpt(text: str, line: int) -> tuple[tuple[int, str], ...]:
+    """The lines around `line`, with their numbers."""
     if len(text) > _LARGEST_QUOTED_FILE:
-        return Problem(message, file, line)
+        return ()
     first, last = max(line - _CONTEXT_LINES, 1), line + _CONTEXT_LINES
     lines = text.split("\n")
     starts = [number for number, content in enumerate(lines) if _DOCUMENT_START.match(content)]
@@ -59,10 +58,10 @@ def problem_at(message: str, file: str, line: int, text: str) -> Problem:
     for start, end in pairwise([0, *starts, len(lines)]):
         wanted = start < last and end >= first
         shown += _quoted_document(lines[start:end]) if wanted else [""] * (end - start)
-    excerpt = (
+    masked = (
         _secrets_of(text).source_line(content)[:_LINE_LIMIT] for content in shown[first - 1 : last]
     )
-    return Problem(message, file, line, tuple(enumerate(excerpt, first)))
+    return tuple(enumerate(masked, first))
 
 
 @lru_cache(maxsize=1)

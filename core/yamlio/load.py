@@ -9,8 +9,7 @@ import yaml
 from core.model.errors import InputError
 from core.yamlio.causes import conflict_in, likely_cause, special_spaces
 from core.yamlio.compose import Composer, Fault
-from core.yamlio.document import Document
-from core.yamlio.excerpt import problem_at
+from core.yamlio.document import Document, problem_at
 from core.yamlio.jsonstream import json_documents
 from core.yamlio.scalars import Dialect
 

@@ -8,7 +8,6 @@ from core.model.build import Build, Origin
 from core.model.errors import Ambiguous, GitopsError, InputError, Problem
 from core.model.keys import ObjectKey
 from core.model.patterns import matches
-from core.model.redactor import Redactor
 from core.model.source import Snapshot
 from core.model.text import one_line
 from core.projects import ProjectSource
@@ -61,6 +60,7 @@ def run(args: Namespace) -> int:
 
 def _explained(built: list[_Built], pattern: str) -> list[str]:
     from core.build.explain import explain
+    from core.model.redactor import Redactor
 
     texts = []
     redactor = Redactor.of(*(build for *_, build in built))

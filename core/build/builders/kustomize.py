@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from core.build.builders import BuildRequest
-from core.build.rendered import manifests_in
-from core.build.tools import run_tool
 from core.build.walk import kustomization_in, shown, watch_tree
 from core.model.build import Build
 from core.model.errors import InputError, Problem
@@ -24,6 +22,9 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
 
 
 def _with_program(request: BuildRequest, folder: Path) -> Build:
+    from core.build.rendered import manifests_in
+    from core.build.tools import run_tool
+
     if not request.may_run_plugins:
         message = (
             "the repository's config asks for `builder: kustomize`, which can run programs "

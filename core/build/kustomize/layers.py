@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable
 
 from msgspec import Struct, field
 
 from core.build.kustomize import field_configurations, variables
 from core.build.kustomize.field_configurations import EMPTY, Configuration
 from core.build.kustomize.folder import Folder
-from core.build.kustomize.generators import config_maps_and_secrets, helm_charts, iam_policy
 from core.build.kustomize.generators.behavior import absorb
 from core.build.kustomize.known_fields import CONFIGURATION, fits
 from core.build.kustomize.place import Fault
+from core.build.kustomize.plugins import generate, transform
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import load_kustomization, resources_from
 from core.build.kustomize.resource_id import ResourceId
@@ -22,41 +21,7 @@ from core.build.kustomize.schema import builtin
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.build.kustomize.step_list import OwnSteps, plugin_step
-from core.build.kustomize.transformers import (
-    images,
-    labels_and_annotations,
-    name_affixes,
-    name_hashes,
-    namespace,
-    patches,
-    replacements,
-    replicas,
-    value_add,
-)
 from core.model.keys import Json, labels_of
-
-GENERATORS: dict[str, Callable[[Step], list[Resource]]] = {
-    "ConfigMapGenerator": config_maps_and_secrets.generate,
-    "HelmChartInflationGenerator": helm_charts.generate,
-    "IAMPolicyGenerator": iam_policy.generate,
-    "SecretGenerator": config_maps_and_secrets.generate,
-}
-TRANSFORMERS: dict[str, Callable[[ResourceSet, Step], None]] = {
-    "AnnotationsTransformer": labels_and_annotations.transform,
-    "HashTransformer": name_hashes.transform,
-    "ImageTagTransformer": images.transform,
-    "LabelTransformer": labels_and_annotations.transform,
-    "NamespaceTransformer": namespace.transform,
-    "PatchJson6902Transformer": patches.transform,
-    "PatchStrategicMergeTransformer": patches.transform,
-    "PatchTransformer": patches.transform,
-    "PrefixSuffixTransformer": name_affixes.transform,
-    "PrefixTransformer": name_affixes.transform,
-    "ReplacementTransformer": replacements.transform,
-    "ReplicaCountTransformer": replicas.transform,
-    "SuffixTransformer": name_affixes.transform,
-    "ValueAddTransformer": value_add.transform,
-}
 
 
 class Accumulated(Struct):
@@ -208,13 +173,13 @@ class Layer:
 
     def _generate(self, resources: ResourceSet, step: Step) -> None:
         with self._report.catching(step.config.place, loads_objects=True):
-            for resource in GENERATORS[step.kind](step):
+            for resource in generate(step):
                 resource.origin_note = step.notes[0] if step.notes else None
                 absorb(resources, resource)
 
     def _transform(self, resources: ResourceSet, step: Step) -> None:
         with self._report.catching(step.config.place):
-            TRANSFORMERS[step.kind](resources, step)
+            transform(resources, step)
         if step.notes:
             for resource in resources:
                 # One that lost its origin counts as made by this step.
@@ -226,7 +191,7 @@ class Layer:
     def _validate(self, resources: ResourceSet, step: Step) -> None:
         before = [resource.body for resource in resources]
         with self._report.catching(step.config.place):
-            TRANSFORMERS[step.kind](resources, step)
+            transform(resources, step)
             if before != [_without_stamp(resource.body) for resource in resources]:
                 raise step.config.fault("a validator may not change the objects")
 
