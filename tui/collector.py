@@ -35,7 +35,8 @@ class Collector:
             gc.collect()
             self._blocks = sys.getallocatedblocks()
             self._collected, self._took = now, time.thread_time() - began
-        elif gc.get_count()[0] < _MOST_YOUNG:
+        # The count is quick to ask for, but leaves out as many objects as were freed.
+        elif gc.get_count()[0] < _MOST_YOUNG and len(gc.get_objects()) < _MOST_YOUNG:
             gc.collect()
         gc.freeze()
 

@@ -39,7 +39,9 @@ class ProjectScreen:
         self.objects = ObjectsPane(status)
         new_feed = partial(LogFeed, project, background)
         self._hook_logs = HookLogs(new_feed)
-        self.diff = DiffPane(status, self.objects, self._explain, background, new_feed(LOG_LINES))
+        self.diff = DiffPane(
+            status, self.objects, self._with_object, self._explain, background, new_feed(LOG_LINES)
+        )
         self.waves = WavesPane(status, self._hook_logs)
         self.hooks = HooksPane(status, self._hook_logs)
         self.events = EventsPane(status)
@@ -60,6 +62,9 @@ class ProjectScreen:
     @property
     def focus(self) -> Viewport:
         return self.tab if self.pane_focused or self.status.view.plan is None else self.objects
+
+    def _with_object(self, task: Task) -> Task:
+        return self.project.with_object(task) if self.project else task
 
     async def _explain(self, task: Task) -> Task:
         return await self.project.explain(task) if self.project else task

@@ -153,6 +153,7 @@ class Task(Discreet, Struct, frozen=True):
     uid: str | None = None  # of the live object
     origin: Origin | None = None
     # For display: without status and bookkeeping, Secret values masked. None: absent.
+    # An unchanged task may have neither; `Project.with_object` gives them.
     before: Hidden[Json | None] = None
     after: Hidden[Json | None] = None
 

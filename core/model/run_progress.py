@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from itertools import chain, islice
 
 from msgspec import Struct, field
 
@@ -35,6 +35,16 @@ class _StepProgress(Struct):
     tasks: dict[ObjectKey, SharedTask] = field(default_factory=dict)
     started: float | None = None
     ended: float | None = None
+    # Few, so that a tally of thousands of tasks reads only these.
+    not_done: dict[ObjectKey, SharedTask] = field(default_factory=dict)
+    hooks: dict[ObjectKey, SharedTask] = field(default_factory=dict)
+
+    def put(self, task: SharedTask) -> None:
+        self.tasks[task.key] = self.not_done[task.key] = task
+        if task.state is TaskState.DONE:
+            del self.not_done[task.key]
+        if task.action is Action.HOOK:
+            self.hooks[task.key] = task
 
 
 class RunProgress:
@@ -56,10 +66,11 @@ class RunProgress:
                 self._step(step).started = now
             case TaskProgress(step, key, quiet=True):
                 self._step(step).tasks.pop(key, None)
+                self._step(step).not_done.pop(key, None)
                 self._step(step).quiet += 1
             case TaskProgress(step, key, state, message):
                 action = self._actions.get(key, self._usual)
-                self._step(step).tasks[key] = SharedTask(key, action, state, message)
+                self._step(step).put(SharedTask(key, action, state, message))
             case StepFinished(step):
                 self._step(step).ended = now
             case Paused(step):
@@ -82,10 +93,14 @@ class RunProgress:
 
 
 def _tally(step: Step, progress: _StepProgress) -> StepTally:
-    tasks = sorted(progress.tasks.values(), key=lambda task: _URGENCY.get(task.state, 0))
-    states = Counter(task.state for task in tasks)
-    done = progress.quiet + states[TaskState.DONE] + states[TaskState.SKIPPED]
-    waiting = next((f"{t.key}: {t.message}" for t in tasks if t.state is TaskState.WAITING), "")
-    hooks = (task for task in tasks[_MOST_TASKS:] if task.action is Action.HOOK)
-    listed = (*tasks[:_MOST_TASKS], *hooks)
+    def urgency(task: SharedTask) -> int:
+        return _URGENCY.get(task.state, 0)
+
+    pressing = sorted(progress.not_done.values(), key=urgency)
+    unfinished = sum(task.state is not TaskState.SKIPPED for task in pressing)
+    done = progress.quiet + len(progress.tasks) - unfinished
+    waiting = next((f"{t.key}: {t.message}" for t in pressing if t.state is TaskState.WAITING), "")
+    finished = (task for task in progress.tasks.values() if task.state is TaskState.DONE)
+    first = tuple(islice(chain(pressing, finished), _MOST_TASKS))
+    listed = (*first, *sorted((t for t in progress.hooks.values() if t not in first), key=urgency))
     return StepTally(step, progress.total, done, waiting, listed, progress.started, progress.ended)

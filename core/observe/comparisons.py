@@ -78,7 +78,7 @@ class Comparisons:
                 open_questions.append(self._desired[key])
             else:
                 self._known[key] = comparison
-            if count % 250 == 249:
+            if count % 100 == 99:
                 await asyncio.sleep(0)  # a console shares this loop
         done = 0
 

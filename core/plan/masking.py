@@ -12,7 +12,7 @@ from core.model.kinds import SECRET
 from core.model.plan import Action, Task
 from core.model.reasons import Reason
 from core.model.redactor import Redactor
-from core.model.secrets import MASK, is_secret, secret_values
+from core.model.secrets import MASK, is_secret, masked, secret_values
 from core.model.spellings import is_ordinary, value_in_line
 from core.model.values import replace
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Observed) -> list[Task]:
-    """Unchanged objects are many, so the planner hides theirs once and remembers the result."""
+    """Unchanged objects are many, so theirs are hidden once, by `shown_unchanged`."""
     keys = [key for key in observed.live.objects if key.kind == "Secret" and not key.group]
     secrets = map(observed.live.found, keys)
     redactor = desired.redactor.extended(v for live in secrets if live for v in secret_values(live))
@@ -33,6 +33,24 @@ def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Obse
         else hide_secrets(task, redactor, tags_in(entries.get(task.renamed_from or task.key, "")))
         for task in tasks
     ]
+
+
+def shown_unchanged(task: Task, desired: Desired) -> Task:
+    """Searching an object for secret values is slow, so one with nothing to tell is left out."""
+    remarks = task.changes or task.surplus or task.warnings or task.notes
+    if task.before is task.after and not remarks:
+        return replace(task, before=None, after=None)
+    return hide_secrets(task, desired.redactor)
+
+
+def with_object(task: Task, desired: Desired, observed: Observed) -> Task:
+    """Puts back, masked, the object that `shown_unchanged` left out."""
+    comparison = observed.comparisons.get(task.key)
+    left_out = task.action is Action.UNCHANGED and task.after is None
+    if not (left_out and comparison and comparison.fingerprint):
+        return task
+    body = desired.redactor.object(masked(comparison.after))
+    return replace(task, before=body, after=body)
 
 
 def hide_secrets(task: Task, redactor: Redactor, once_secret: Collection[str] = ()) -> Task:

@@ -23,7 +23,7 @@ from core.plan.generated import (
 )
 from core.plan.guards.context import GuardContext
 from core.plan.helm_releases import plan_take_over
-from core.plan.masking import hide_secrets, hide_secrets_in_plan, hides_a_change
+from core.plan.masking import hide_secrets_in_plan, hides_a_change, shown_unchanged
 from core.plan.memo import Memo
 from core.plan.order import task_rank
 from core.plan.prunes import plan_deletes
@@ -147,7 +147,7 @@ def _tasks_in_git(actions: Actions, memo: Memo) -> list[Task]:
     def tasks_for(key: ObjectKey) -> tuple[Task, ...]:
         made = actions.tasks_for(objects[key], observed.comparisons[key])
         unchanged = made[0].action is Action.UNCHANGED
-        return (hide_secrets(made[0], actions.desired.redactor),) if unchanged else made
+        return (shown_unchanged(made[0], actions.desired),) if unchanged else made
 
     tasks = memo.update(observed.comparisons, tasks_for)
     if len(observed.comparisons) == len(objects):

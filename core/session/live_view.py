@@ -12,7 +12,7 @@ from core.cluster.errors import ApiError
 from core.desired.inputs import Inputs
 from core.model.brought import Brought
 from core.model.errors import ClusterError, GitopsError, InputError, as_failure
-from core.model.plan import Options
+from core.model.plan import DIFFERING, Options
 from core.model.reasons import Cause
 from core.model.view import Link, SyncRecord
 from core.plan.proposal import Proposal
@@ -25,6 +25,7 @@ _STALE_SECONDS = 2.5
 _RETRY_SECONDS = 2.0
 _CHART_SECONDS = 10.0
 _REST_PER_WORK = 10
+_LARGE_RUN = 500  # objects
 
 
 class LiveView:
@@ -34,10 +35,12 @@ class LiveView:
         options: Options,
         publish: Callable[..., None],
         brought: Callable[[], Brought],
+        is_writing: Callable[[], bool],
         *,
         for_a_person: bool,
     ) -> None:
         self._brought = brought
+        self._is_writing = is_writing
         self.inputs: Inputs | None = None
         self.proposal: Proposal | None = None  # to look at, never to run
         self.cannot_write: str | None = None
@@ -69,6 +72,10 @@ class LiveView:
         self._poll_now.set()
         self._wake.set()
 
+    def run_ended(self) -> None:
+        self._show_state()
+        self._wake.set()
+
     async def caught_up(self) -> None:
         """Returns once Git was asked again and the view shows what it said."""
         self._waiters.append(waiter := asyncio.get_running_loop().create_future())
@@ -78,9 +85,10 @@ class LiveView:
     def _show_state(self, **more: object) -> None:
         link = self._link
         if link is Link.LIVE and self._cluster_error is None:
-            if self._current is None or not self._current.planned:
+            current = self._current
+            if current is None or not current.planned:
                 link = Link.STALE if self.proposal else Link.CONNECTING
-            elif self._current.observer.live.stale or self._current.observer.records.stale:
+            elif current.is_cut_off or (current.is_behind and not self._is_writing()):
                 link = Link.STALE
         self._publish(link=link, error=self._source_error or self._cluster_error, **more)
 
@@ -190,7 +198,11 @@ class LiveView:
             )
             if self._for_a_person:
                 current.watch_pods_and_events(self._publish)
-        if current.needs_plan:
+        if self._may_put_off(current):
+            await current.keep_health_current()
+        elif current.needs_plan:
+            if current.is_behind:
+                self._show_state()
             self.proposal = await current.plan(lambda text: self._publish(activity=text))
             obstacles = self.proposal.plan.obstacles
             forbidden = (str(each) for each in obstacles if each.cause is Cause.RECORDS_FORBIDDEN)
@@ -209,6 +221,13 @@ class LiveView:
             await self._describe_commits(inputs.snapshot.revision.commit, history)
         unfinished, ended = current.observer.watched_run()
         self._show_state(health=current.health, other_run=unfinished, last_run=ended)
+
+    def _may_put_off(self, current: WatchedPlan) -> bool:
+        """While its own run writes thousands of objects, a console lists the approved plan. To
+        plan beside it would dry-run each of them again. A plan that says "in sync" never waits."""
+        plan = self.proposal.plan if self.proposal and current.planned else None
+        large = plan and sum(plan.counts[action] for action in DIFFERING) > _LARGE_RUN
+        return bool(large and self._is_writing() and current.is_being_written)
 
     async def _describe_commits(self, head: str | None, history: tuple[SyncRecord, ...]) -> None:
         wanted = set(filter(None, (head, *(record.commit for record in history))))

@@ -17,6 +17,7 @@ from core.desired.selection import unmatched
 from core.diff.origins import MOST_BLAMED, Origins
 from core.model.brought import NOTHING_BROUGHT, Brought
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
+from core.model.events import RunEvent, RunFinished
 from core.model.health import Health
 from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
 from core.model.keys import ObjectKey
@@ -27,6 +28,7 @@ from core.model.source import Commit
 from core.model.values import replace
 from core.model.view import Link, ProjectView, RestartPlan, SyncRecord
 from core.plan.digest import what_moved
+from core.plan.masking import with_object
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
 from core.plan.rollback import rollback_target
@@ -79,8 +81,16 @@ class Project:
     async def follow(self, options: Options, *, for_a_person: bool) -> None:
         from core.session.live_view import LiveView  # a one-off command does without
 
+        def is_writing() -> bool:
+            return bool(for_a_person and self.running and self.run and self.run.started_as)
+
         self.live_view = LiveView(
-            self.reader, options, self._publish, self._brought, for_a_person=for_a_person
+            self.reader,
+            options,
+            self._publish,
+            self._brought,
+            is_writing,
+            for_a_person=for_a_person,
         )
         try:
             await self.live_view.run()
@@ -174,6 +184,11 @@ class Project:
     @property
     def _watched(self) -> Proposal | None:
         return self.live_view.proposal if self.live_view else None
+
+    def with_object(self, task: Task) -> Task:
+        """A plan leaves out the content of unchanged objects, until one is looked at."""
+        proposal = self._watched
+        return with_object(task, proposal.desired, proposal.observed) if proposal else task
 
     async def explain(self, task: Task) -> Task:
         """With the origin of each change; for a hook, with what changed since it last ran."""
@@ -342,8 +357,13 @@ class Project:
         if self.running:
             raise Refused("this project has a run under way")
         self.run = Run(work, self._on_change)
+        self.run.listeners.append(self._hear_of_run)
         self._on_change()
         return self.run
+
+    def _hear_of_run(self, event: RunEvent) -> None:
+        if isinstance(event, RunFinished) and self.live_view is not None:
+            self.live_view.run_ended()
 
     def _publish(self, **fields: Any) -> None:
         context, strategy = (

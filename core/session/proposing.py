@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from core.desired.objects import Desired
 from core.model.errors import ClusterError
 from core.model.observed import Observed, Questions
@@ -15,12 +17,20 @@ from core.plan.planner import make_plan
 from core.plan.proposal import Proposal
 from core.records.history import read_history
 
+_MOST_PLANNED_ON_THE_LOOP = 1000  # more would hold up a console's keys
+
 
 async def propose(
     observer: Observer, options: Options, memo: Memo, show: ShowActivity, *, verify: bool = False
 ) -> Proposal:
     observed = await observer.observe(options, verify=verify, progress=show)
-    while isinstance(made := make_plan(observer.desired, observed, options, memo), Questions):
+    while True:
+        if len(observed.comparisons) > _MOST_PLANNED_ON_THE_LOOP:
+            made = await asyncio.to_thread(make_plan, observer.desired, observed, options, memo)
+        else:
+            made = make_plan(observer.desired, observed, options, memo)
+        if not isinstance(made, Questions):
+            break
         observed = await observer.answer(observed, made)
     return Proposal(_with_rollback(made, observer.desired, observed), observer.desired, observed)
 

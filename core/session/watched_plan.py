@@ -26,6 +26,7 @@ from core.sync.health import HealthReader
 # What no watch covers (kinds, rights, unreadable objects) is looked at this often.
 _REVIEW_SECONDS = 60.0
 _REVIEW_WHEN_UNSURE_SECONDS = 5.0
+_QUIET_SECONDS = 1.0
 
 
 class WatchedPlan:
@@ -42,6 +43,8 @@ class WatchedPlan:
         self._memo = Memo()
         self._wake = wake
         self._changed: set[ObjectKey] = set(observer.live.objects)
+        self._put_off: set[ObjectKey] = set()
+        self._changed_at = 0.0
         self._unsure = False
         self._gate_holds_until = math.inf
         self._reviewed = time.monotonic()
@@ -70,18 +73,43 @@ class WatchedPlan:
     @property
     def needs_plan(self) -> bool:
         expired = self.observer.client.transport.server_time() >= self._gate_holds_until
-        return not self.planned or bool(self._changed) or expired or self.observer.has_expired
+        return (
+            not self.planned
+            or bool(self._changed or self._put_off)
+            or expired
+            or self.observer.has_expired
+        )
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.observer.live.stale or self.observer.records.stale
+
+    @property
+    def is_being_written(self) -> bool:
+        return time.monotonic() < self._changed_at + _QUIET_SECONDS
+
+    async def keep_health_current(self) -> None:
+        """In place of a plan, which then still has all of these changes to take in."""
+        changed, self._changed = self._changed, set()
+        self._put_off |= changed
+        await self._read_health(changed)
+        self._ask_pods()
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._put_off)
 
     async def plan(self, progress: Callable[[str], None]) -> Proposal:
         changed, self._changed = self._changed, set()
+        many = len(changed) + len(self._put_off) > 50
         proposal = await propose(
             self.observer,
             self._options,
             self._memo,
-            progress if len(changed) > 50 else lambda _: None,
+            progress if many else lambda _: None,
         )
         await self._read_health(changed | self._changed | self._waiting_claims)
-        self.planned = True
+        self.planned, self._put_off = True, set()
         self._ask_pods()
         self._gate_holds_until = proposal.plan.gate.holds_until or math.inf
         self._unsure = (
@@ -114,7 +142,7 @@ class WatchedPlan:
             health = None if unwanted else await self._health.read(objects[key])
             if health != self._own_health.get(key):
                 read[key] = health
-            if count % 500 == 499:
+            if count % 100 == 99:
                 await asyncio.sleep(0)  # a console shares this loop
         if read:  # or else it stays the same object, and nothing is worked out from it again
             self._own_health = own = dict(self._own_health)
@@ -138,6 +166,7 @@ class WatchedPlan:
     def _note(self, key: ObjectKey | None) -> None:
         if key is not None and key != self.observer.home.key("run"):
             self._changed.add(key)
+            self._changed_at = time.monotonic()
         self._wake()
 
     async def _last_jenkins_health(self, live: Json) -> Health:

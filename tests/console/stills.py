@@ -214,6 +214,9 @@ class StillProject(Struct, eq=False):
     def follow_jenkins(self):
         pass
 
+    def with_object(self, task):
+        return task
+
     async def explain(self, task):
         return task
 

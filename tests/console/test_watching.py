@@ -39,6 +39,40 @@ async def test_no_view_shows_a_secret_s_value(shop):
             assert "canary" not in text and "Y2FuYXJ5" not in text
 
 
+async def test_each_unchanged_object_shows_its_own_content_masked(shop):
+    secret = manifest("v1", "Secret", "login", stringData={"password": "canary-4f9x2k"})
+    maps = [config_map(name, f"of {name}: canary-4f9x2k") for name in "abc"]
+    await shop.sync(secret, *maps)
+    async with shop.console() as console:
+        await console.until("IN SYNC")
+        for keys, wanted in [("ug", "password:"), *(("j", f"of {n}: ") for n in "abc")]:
+            await console.press(*keys)
+            assert wanted in console.text
+            assert "canary" not in console.text and "Y2FuYXJ5" not in console.text
+            await asyncio.sleep(0.05)  # the next page is laid out
+        shop.commit(secret, *maps[:2], config_map("c", "newer"))
+        await sync(shop.selection())
+        await console.until(lambda: "IN SYNC" in console.text and "key: newer" in console.text)
+
+
+async def test_beside_a_large_run_health_is_followed_and_the_plan_waits(shop, monkeypatch):
+    monkeypatch.setattr("core.session.live_view._LARGE_RUN", 1)
+    monkeypatch.setattr("core.session.watched_plan._QUIET_SECONDS", 60)
+    shop.commit(config_map("a"), workload("Deployment", "web", delay="1s"), config_map("z", wave=1))
+    async with shop.console() as console:
+        await console.until("OUT OF SYNC")
+        await console.press("s")
+        await console.until("y sync")
+        project = console.screen.project
+        before = project.view.plan
+        await console.press("y")
+        await console.until(lambda: project.view.health[before.tasks[0].key].settled)
+        assert project.running and project.view.plan.counts == before.counts
+        await project.run.wait()
+        assert project.view.link != "live" or project.view.plan.in_sync
+        await console.until("IN SYNC")
+
+
 async def test_a_viewer_is_read_only_and_sees_someone_else_s_sync(shop, kube):
     secret = manifest("v1", "Secret", "login")
     await shop.sync(secret)

@@ -35,14 +35,18 @@ def _same(old: Task | None, new: Task) -> bool:
 class _PageAhead:
     """The page of the row that the cursor is heading for, laid out between two keys."""
 
-    def __init__(self, objects: ObjectsPane, background: Background) -> None:
-        self._objects, self._background = objects, background
+    def __init__(
+        self, objects: ObjectsPane, with_object: Callable[[Task], Task], background: Background
+    ) -> None:
+        self._objects, self._with_object, self._background = objects, with_object, background
         self._cursor = 0
         self._ready: tuple[Task, Style, int, Page] | None = None
 
     def page_for(self, task: Task, style: Style, width: int) -> Page | None:
         ready, self._ready = self._ready, None
-        return ready[3] if ready and ready[0] is task and ready[1:3] == (style, width) else None
+        return (
+            ready[3] if ready and _same(ready[0], task) and ready[1:3] == (style, width) else None
+        )
 
     def prepare(self, style: Style, width: int) -> None:
         was, self._cursor = self._cursor, self._objects.cursor
@@ -52,9 +56,9 @@ class _PageAhead:
     async def _lay_out(self, number: int, style: Style, width: int) -> None:
         await asyncio.sleep(0.01)  # the frame leaves first
         for row in self._objects.rows[number : number + 1]:
-            if isinstance(row, Task) and not is_heavy(row, style):
-                page = page_of(row, style, width, self._objects.status.now)
-                self._ready = (row, style, width, page)
+            if isinstance(row, Task) and not is_heavy(task := self._with_object(row), style):
+                page = page_of(task, style, width, self._objects.status.now)
+                self._ready = (task, style, width, page)
 
 
 class DiffPane(TextView):
@@ -64,6 +68,7 @@ class DiffPane(TextView):
         self,
         status: ProjectStatus,
         objects: ObjectsPane,
+        with_object: Callable[[Task], Task],
         explain: Callable[[Task], Awaitable[Task]],
         background: Background,
         log: LogFeed,
@@ -73,16 +78,17 @@ class DiffPane(TextView):
         self.style = Style()
         self._log = log
         self._objects = objects
-        self._explain = explain
+        self._with_object, self._explain = with_object, explain
         self._background = background
         self._subject: object = None
         self._task: Task | None = None  # as planned
         self._shown: Task | None = None  # with origins, once they are known
         self._page = Page()
-        self._ahead = _PageAhead(objects, background)
+        self._ahead = _PageAhead(objects, with_object, background)
         self._seek = False
         self._head: list[Line] = []
         self._plan_watch, self._page_watch, self._head_watch = Watch(), Watch(), Watch()
+        self._row_watch = Watch()
         self._explaining: asyncio.Task[None] | None = None
         self._laying_out: asyncio.Task[None] | None = None
 
@@ -94,6 +100,7 @@ class DiffPane(TextView):
         if isinstance(task, Task) and self.style.mode is not Mode.FIELDS:
             from core.yamlio import dump_documents
 
+            task = self._with_object(task)
             return dump_documents(filter(None, [task.after or task.before]))
         return super().text()
 
@@ -122,7 +129,9 @@ class DiffPane(TextView):
             if self.style.mode is not Mode.FIELDS and self.stops[0] >= self.height - 2:
                 self.top = self.stops[0] - self.height // 3
 
-    def _follow(self, task: Task, width: int) -> None:
+    def _follow(self, row: Task, width: int) -> None:
+        new_row = self._row_watch.changed(row)
+        task = self._with_object(row) if new_row or self._task is None else self._task
         replaced = not _same(self._task, task)
         self._task = task
         if replaced:
