@@ -1,5 +1,6 @@
 """Reaching Jenkins, logging in, and what is installed. Numbers are the operator's issues."""
 
+from core.jenkins import api_access
 import base64
 import socket
 import ssl
@@ -251,3 +252,15 @@ async def test_the_first_script_that_was_not_applied_is_named(rig):
     rig.monitors.ahead = 130
     (await rig.look()).says("base-groovy", "warn", "2-enable-csrf.groovy")
     assert (await rig.health()).state == "progressing"
+
+
+async def test_without_a_ca_file_the_systems_authorities_are_trusted(at_url, tmp_path, monkeypatch):
+    (tmp_path / "server.pem").write_bytes(Authority.create(tmp_path).server_pem("127.0.0.1"))
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "server.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.crt"))
+    api_access._system_trust.cache_clear()
+    with StandIn(tls) as secure:
+        seen = await at_url(secure)
+    api_access._system_trust.cache_clear()
+    seen.says("api-auth", "ok")
