@@ -9,7 +9,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 
 from msgspec import Struct, field
 
@@ -62,6 +62,7 @@ class LiveSet:
         self._waiters: dict[ObjectKey, asyncio.Event] = {}
         self._gone: dict[ObjectKey, str] = {}
         self._field_sets: dict[bytes, Json] = {}
+        self._begun: dict[tuple[Resource, str], asyncio.Task[list[Json]]] = {}
 
     def snapshot(self) -> LiveObjects:
         positions = (
@@ -88,13 +89,24 @@ class LiveSet:
         live = self.objects.get(key)
         return live if isinstance(live, dict) else None
 
+    def list_ahead(self, likely: Mapping[ObjectKey, Resource]) -> None:
+        """Begins the lists that reading these would take. Each serves the next read of its kind."""
+
+        async def whole(resource: Resource, namespace: str) -> list[Json]:
+            return [page async for page in self._fresh_pages(resource, namespace)]
+
+        for resource, keys in _by_resource(likely.items()).items():
+            place = (resource, _shared_namespace(keys))
+            self._begun[place] = asyncio.create_task(whole(*place))
+
+    async def drop_lists_ahead(self) -> None:
+        begun, self._begun = self._begun, {}
+        await stop(begun.values())
+
     async def read(self, wanted: Mapping[ObjectKey, Resource]) -> None:
         """Reads those of the objects that were not read before."""
-        by_resource: dict[Resource, set[ObjectKey]] = defaultdict(set)
-        for key, resource in wanted.items():
-            if key not in self._feeds:
-                by_resource[resource].add(key)
-        await together(*(self._open(resource, keys) for resource, keys in by_resource.items()))
+        new = _by_resource(pair for pair in wanted.items() if pair[0] not in self._feeds)
+        await together(*(self._open(resource, keys) for resource, keys in new.items()))
 
     def follow(self, keys: Iterable[ObjectKey] | None = None) -> None:
         for feed in {self._feeds[key] for key in (self._feeds if keys is None else keys)}:
@@ -109,13 +121,17 @@ class LiveSet:
 
     def store(self, key: ObjectKey, live: Live) -> None:
         """Keeps the newer of what it has and `live`, such as the reply to a write."""
+        if isinstance(live, dict):
+            self._share_field_sets(live)
+        self._keep(key, live)
+
+    def _keep(self, key: ObjectKey, live: Live) -> None:
         known = self.objects.get(key)
         if isinstance(live, dict):
             if isinstance(known, dict) and not _is_newer(live, known):
                 return
             if key in self._gone and self._gone[key] == uid_of(live):
                 return  # a watch that lags behind must not bring it back
-            self._share_field_sets(live)
         elif key in self.objects and live == known:
             return
         if live is None and isinstance(known, dict) and (uid := uid_of(known)):
@@ -141,8 +157,7 @@ class LiveSet:
 
     async def _open(self, resource: Resource, keys: set[ObjectKey]) -> None:
         namespaces = {key.namespace for key in keys}
-        namespace = next(iter(namespaces)) if len(namespaces) == 1 else ""
-        feed = _Feed(resource, namespace, frozenset(keys))
+        feed = _Feed(resource, _shared_namespace(keys), frozenset(keys))
         self._feeds.update(dict.fromkeys(keys, feed))
         if len(namespaces) == 1:
             await self._load(feed)
@@ -154,13 +169,12 @@ class LiveSet:
     async def _load(self, feed: _Feed, *, or_by_name: bool = True) -> bool:
         missing = set(feed.keys)
         try:
-            pages = labelled_pages(self._client, feed.resource, feed.namespace, self._label)
-            async for page in pages:
+            async for page in self._pages(feed):
                 feed.version = page["metadata"].get("resourceVersion")
                 for item in page["items"]:
                     if (key := feed.key_of(item)) in missing:
                         missing.remove(key)
-                        self.store(key, item)
+                        self._keep(key, item)
                     elif key not in self._feeds:
                         self.unasked[key] = {"metadata": item["metadata"]}
         except ApiError as error:
@@ -177,6 +191,20 @@ class LiveSet:
             feed.unlabelled.set()
             await for_each(await self._rule_out_absent(feed, missing), self.look_up)
         return True
+
+    async def _pages(self, feed: _Feed) -> AsyncIterator[Json]:
+        if begun := self._begun.pop((feed.resource, feed.namespace), None):
+            for page in await begun:
+                yield page
+        else:
+            async for page in self._fresh_pages(feed.resource, feed.namespace):
+                yield page
+
+    async def _fresh_pages(self, resource: Resource, namespace: str) -> AsyncIterator[Json]:
+        async for page in labelled_pages(self._client, resource, namespace, self._label):
+            for item in page["items"]:
+                self._share_field_sets(item)
+            yield page
 
     async def _rule_out_absent(self, feed: _Feed, missing: set[ObjectKey]) -> set[ObjectKey]:
         """Those that may exist, learned from metadata while that is the cheaper way."""
@@ -254,6 +282,19 @@ class LiveSet:
         for entry in live["metadata"].get("managedFields") or ():
             if fields := entry.get("fieldsV1"):
                 entry["fieldsV1"] = self._field_sets.setdefault(fast_json.dumps(fields), fields)
+
+
+def _by_resource(pairs: Iterable[tuple[ObjectKey, Resource]]) -> dict[Resource, set[ObjectKey]]:
+    grouped: dict[Resource, set[ObjectKey]] = defaultdict(set)
+    for key, resource in pairs:
+        grouped[resource].add(key)
+    return grouped
+
+
+def _shared_namespace(keys: set[ObjectKey]) -> str:
+    """Empty if they are in several."""
+    first, *others = {key.namespace for key in keys}
+    return "" if others else first
 
 
 def _is_newer(candidate: Json, known: Json) -> bool:

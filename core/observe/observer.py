@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from core.observe.first_reads import FirstReads
+
 import asyncio
 import contextlib
 import math
@@ -62,15 +64,14 @@ class Observer:
     _inventory: Inventory
 
     def __init__(
-        self, client: Client, desired: Desired, cluster: str, discovery: Discovery, records: LiveSet
+        self, client: Client, desired: Desired, cluster: str, discovery: Discovery, reads: FirstReads
     ) -> None:
         self.client = client
         self.desired = desired
         self.cluster = cluster
         self.discovery = discovery
         self.home = desired.home
-        self.live = LiveSet(client, self.home.object_label)
-        self.records = records
+        self.live, self.records = reads.live, reads.records
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), Admission())
         self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
         self._access = shared(("access", client), lambda: Access(client.transport))
@@ -90,16 +91,15 @@ class Observer:
 
     @classmethod
     async def open(
-        cls, client: Client, inputs: Inputs, cluster: str, discovery: Discovery, brought: Brought
+        cls, client: Client, inputs: Inputs, cluster: str, discovery: Discovery, brought: Brought, early: FirstReads | None
     ) -> Observer:
         home = await find_home(client, inputs)
-        records = LiveSet(client, home.state_label)
-        keys = (home.inventory_key, *map(home.key, ("run", "history", APPROVALS, FREEZE)))
+        reads = early if early and early.serve(home) else FirstReads(client, home)
         desired, _ = await together(
             asyncio.to_thread(place_objects, inputs, home, cluster, discovery, brought),
-            records.read(dict.fromkeys(keys, CONFIG_MAPS)),
+            reads.read_records(),
         )
-        self = cls(client, desired, cluster, discovery, records)
+        self = cls(client, desired, cluster, discovery, reads)
         client.transport.redact.learn_build(inputs.build)
         client.transport.redact.learn_names((inputs.namespace, home.id, home.slug))
         wanted = {

@@ -191,7 +191,7 @@ class LiveView:
         ):
             self._start_over = False
             self._publish(activity="reading the cluster")
-            observer = await self._reader.observe(lambda: asyncio.sleep(0, inputs), brought)
+            observer = await self._reader.observe(lambda _: asyncio.sleep(0, inputs), brought)
             await self._drop()
             current = self._current = WatchedPlan(
                 observer, self._reader, self._options, self._wake.set

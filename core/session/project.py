@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -336,7 +336,7 @@ class Project:
             self._publish(activity="reading Git and the cluster")
             built = earlier.desired.inputs if earlier else None
             observer = await self.reader.observe(
-                lambda: self.reader.inputs(options.rollback_to or options.commit, built), brought
+                partial(self.reader.inputs, options.rollback_to or options.commit, built), brought
             )
             same_build = observer.desired.inputs is built
             if earlier and same_build and observer.cluster == earlier.observed.cluster:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from core.observe.first_reads import FirstReads
+
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -20,7 +22,7 @@ from core.model.home import Home
 from core.model.inventory import is_inventory_template
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
-from core.model.shared_reads import shared_request
+from core.model.shared_reads import is_crowded, shared_request
 from core.model.source import Snapshot
 from core.model.values import replace
 from core.model.view import SyncRecord
@@ -37,6 +39,8 @@ from core.sync.health import HealthReader
 
 if TYPE_CHECKING:
     from core.jenkins.monitor import JenkinsMonitor
+
+BeforeBuild = Callable[[Inputs], None]  # hears all but the objects
 
 _NOTHING_BUILT = Build((), lambda manifest, path: manifest.origin)
 
@@ -98,7 +102,7 @@ class Reader:
 
         return HealthReader(self.client, self.project.health, jenkins_health)
 
-    async def inputs(self, revision: str | None = None, earlier: Inputs | None = None) -> Inputs:
+    async def inputs(self, revision: str | None = None, earlier: Inputs | None = None, before_build: BeforeBuild = lambda _: None) -> Inputs:
         """`earlier` is kept while it is true: a chart may render differently each time."""
         namespace, rollback = self.namespace, revision is not None
         snapshot = await asyncio.to_thread(self.source.snapshot, revision)
@@ -118,7 +122,8 @@ class Reader:
                 build = replace(build, notices=(*build.notices, *gone))
             return replace(home_of, build=build)
 
-        inputs = await built(self._inputs(snapshot, namespace, _NOTHING_BUILT))
+        before_build(unbuilt := self._inputs(snapshot, namespace, _NOTHING_BUILT))
+        inputs = await built(unbuilt)
         # An inventory template moves the inventory, which says whether a chart is installed.
         if inputs.build.releases and any(
             is_inventory_template(manifest.body) for manifest in inputs.build.manifests
@@ -141,22 +146,34 @@ class Reader:
             rollback=rollback,
         )
 
-    async def observe(self, inputs: Callable[[], Awaitable[Inputs]], brought: Brought) -> Observer:
+    async def observe(
+        self, inputs: Callable[[BeforeBuild], Awaitable[Inputs]], brought: Brought
+    ) -> Observer:
         """The build and the first requests overlap. A fault in the files is reported first."""
         client = self.client
-        building = asyncio.ensure_future(inputs())
+        unbuilt: asyncio.Future[Inputs] = asyncio.Future()
+        building = asyncio.ensure_future(inputs(unbuilt.set_result))
+        early = None
         try:
-            cluster, discovery = await shared_request(
-                ("kinds", client),
-                lambda: together(cluster_identity(client), discover(client.transport)),
+            try:
+                cluster, discovery = await shared_request(
+                    ("kinds", client),
+                    lambda: together(cluster_identity(client), discover(client.transport)),
+                )
+                await asyncio.wait([unbuilt, building], return_when=asyncio.FIRST_COMPLETED)
+                if not building.done() and not is_crowded(client.transport.target.context):
+                    early = FirstReads(client, await find_home(client, unbuilt.result()))
+                    await early.begin(discovery)
+            except ClusterError:
+                await building
+                raise
+            observer = await Observer.open(
+                client, await building, cluster, discovery, brought, early
             )
-        except ClusterError:
-            await building
-            raise
-        except BaseException:
+        finally:
             building.cancel()
-            raise
-        observer = await Observer.open(client, await building, cluster, discovery, brought)
+            if early:
+                await early.drop_unused()
         used = {key.namespace for key in observer.desired.objects if key.namespace}
         self.namespaces = sorted(used | {observer.desired.inputs.namespace})
         self.connections.homes[self.project] = (cluster, observer.home.namespace, observer.home.id)

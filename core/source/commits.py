@@ -24,11 +24,12 @@ def descends_from(repository: Path, commit: str, ancestor: str) -> bool | None:
     """None when the clone is shallow and cannot tell."""
     if commit == ancestor:
         return True
-    known = bool(SHA.fullmatch(ancestor) and commit_of(repository, ancestor))
-    if known and _is_ancestor(repository, ancestor, commit):
-        return True
-    if known and _is_ancestor(repository, commit, ancestor):
-        return False
+    if SHA.fullmatch(ancestor):
+        with suppress(git.GitFailed):  # the clone lacks that commit
+            if _is_ancestor(repository, ancestor, commit):
+                return True
+            if _is_ancestor(repository, commit, ancestor):
+                return False
     return None if git.run(repository, "rev-parse", "--is-shallow-repository") == "true" else False
 
 

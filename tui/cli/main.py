@@ -21,7 +21,7 @@ _MODULES = {"prune": "sync", "rollback": "sync"}
 
 def main(arguments: Sequence[str] | None = None) -> int:
     # Builds make millions of small objects and few cycles; the default would scan them often.
-    gc.set_threshold(500_000, 5, 5)
+    gc.set_threshold(2_000_000, 5, 5)
     atexit.register(gc.freeze)  # spares a last collection of what the system frees anyway
     words = sys.argv[1:] if arguments is None else arguments
     output.prepare(lambda: importlib.import_module("tui.cli.discover").hints(args, words))
