@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from core.observe.first_reads import FirstReads
-
 import asyncio
 import contextlib
 import math
@@ -14,7 +12,6 @@ from functools import cache, cached_property, partial
 from core.cluster.access import Access
 from core.cluster.client import Client, for_each, together
 from core.cluster.errors import ApiError
-from core.cluster.live import LiveSet
 from core.compare.comparer import Comparer
 from core.desired.charts import left_to_its_owner
 from core.desired.inputs import Inputs
@@ -33,13 +30,14 @@ from core.model.live import Live, Unreadable
 from core.model.neighbours import Listed, Listing
 from core.model.observed import Observed, Questions, Right
 from core.model.plan import Options
-from core.model.resources import CONFIG_MAPS, CRDS, NAMESPACES
+from core.model.resources import CRDS, NAMESPACES
 from core.model.shared_reads import shared, shared_request
 from core.model.values import replace
 from core.model.view import SharedRun
 from core.observe.admission import read_admission
 from core.observe.comparisons import Comparisons, ShowActivity
 from core.observe.dry_run import DryRuns
+from core.observe.first_reads import FirstReads
 from core.observe.helm_records import read_helm_records
 from core.observe.inventory_home import find_home, inventories_with_id
 from core.observe.lost import LostObjects, is_behind
@@ -47,7 +45,6 @@ from core.observe.neighbours import list_neighbours
 from core.observe.review import read_review
 from core.prune.inventory import read_inventory
 from core.prune.legacy_inventory import read_referrers
-from core.records.review import APPROVALS, FREEZE
 from core.records.run_record import unfinished_run, watched_run
 
 OnChange = Callable[[ObjectKey | None], None]
@@ -64,7 +61,12 @@ class Observer:
     _inventory: Inventory
 
     def __init__(
-        self, client: Client, desired: Desired, cluster: str, discovery: Discovery, reads: FirstReads
+        self,
+        client: Client,
+        desired: Desired,
+        cluster: str,
+        discovery: Discovery,
+        reads: FirstReads,
     ) -> None:
         self.client = client
         self.desired = desired
@@ -91,7 +93,13 @@ class Observer:
 
     @classmethod
     async def open(
-        cls, client: Client, inputs: Inputs, cluster: str, discovery: Discovery, brought: Brought, early: FirstReads | None
+        cls,
+        client: Client,
+        inputs: Inputs,
+        cluster: str,
+        discovery: Discovery,
+        brought: Brought,
+        early: FirstReads | None,
     ) -> Observer:
         home = await find_home(client, inputs)
         reads = early if early and early.serve(home) else FirstReads(client, home)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from core.observe.first_reads import FirstReads
-
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -28,6 +26,7 @@ from core.model.values import replace
 from core.model.view import SyncRecord
 from core.observe.chart_view import ChartView
 from core.observe.departures import departure_notices
+from core.observe.first_reads import FirstReads
 from core.observe.inventory_home import find_home
 from core.observe.observer import Observer
 from core.projects import ProjectSource
@@ -102,7 +101,12 @@ class Reader:
 
         return HealthReader(self.client, self.project.health, jenkins_health)
 
-    async def inputs(self, revision: str | None = None, earlier: Inputs | None = None, before_build: BeforeBuild = lambda _: None) -> Inputs:
+    async def inputs(
+        self,
+        revision: str | None = None,
+        earlier: Inputs | None = None,
+        before_build: BeforeBuild = lambda _: None,
+    ) -> Inputs:
         """`earlier` is kept while it is true: a chart may render differently each time."""
         namespace, rollback = self.namespace, revision is not None
         snapshot = await asyncio.to_thread(self.source.snapshot, revision)

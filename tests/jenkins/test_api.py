@@ -1,6 +1,5 @@
 """Reaching Jenkins, logging in, and what is installed. Numbers are the operator's issues."""
 
-from core.jenkins import api_access
 import base64
 import socket
 import ssl
@@ -8,6 +7,7 @@ import threading
 
 import pytest
 
+from core.jenkins import api_access
 from core.model.config import JenkinsConfig
 from core.sandbox.certificates import Authority
 from core.sandbox.demo_jenkins.stand_in import Reply, StandIn
