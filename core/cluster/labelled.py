@@ -2,39 +2,80 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
 
-from core.cluster.client import Client
+from core.cluster.client import Client, stop
 from core.cluster.errors import ApiError
+from core.model import fast_json
 from core.model.keys import Json, labels_of
 from core.model.resources import Resource
 from core.model.shared_reads import is_crowded, shared_request
 
 # Its age does no harm: a watch goes on from its version, and each write names what it replaces.
 _BELIEVED_SECONDS = 30.0
+_MOST_FIELD_SETS = 2000
 
 _ByValue = tuple[Json, dict[str, list[Json]]]
 
 
-async def labelled_pages(
-    client: Client, resource: Resource, namespace: str, label: tuple[str, str]
-) -> AsyncIterator[Json]:
-    name, value = label
-    if is_crowded(client.transport.target.context) and (
-        listed := await shared_request(
-            ("list", client, resource, name),
-            lambda: _everybodys(client, resource, name),
-            _BELIEVED_SECONDS,
-        )
-    ):
-        metadata, by_value = listed
-        own = by_value.get(value, ())
-        items = [each for each in own if namespace in ("", each["metadata"].get("namespace"))]
-        yield {"metadata": metadata, "items": items}
-        return
-    async for page in client.pages(resource, namespace, labels=f"{name}={value}"):
-        yield page
+class LabelledLists:
+    def __init__(self, client: Client, label: tuple[str, str]) -> None:
+        self._client = client
+        self._label = label
+        self._begun: dict[tuple[Resource, str], asyncio.Task[list[Json]]] = {}
+        self._field_sets: dict[bytes, Json] = {}
+
+    def begin(self, resource: Resource, namespace: str) -> None:
+        """Ahead of need. The list serves once."""
+
+        async def whole() -> list[Json]:
+            return [page async for page in self._fresh_pages(resource, namespace)]
+
+        self._begun[resource, namespace] = asyncio.create_task(whole())
+
+    async def drop_begun(self) -> None:
+        begun, self._begun = self._begun, {}
+        await stop(begun.values())
+
+    async def pages(self, resource: Resource, namespace: str) -> AsyncIterator[Json]:
+        if begun := self._begun.pop((resource, namespace), None):
+            for page in await begun:
+                yield page
+        else:
+            async for page in self._fresh_pages(resource, namespace):
+                yield page
+
+    def share_field_sets(self, live: Json) -> None:
+        """Field sets are half of an object's size and mostly alike, so equal ones are shared."""
+        if len(self._field_sets) > _MOST_FIELD_SETS:
+            self._field_sets.clear()
+        for entry in live["metadata"].get("managedFields") or ():
+            if fields := entry.get("fieldsV1"):
+                entry["fieldsV1"] = self._field_sets.setdefault(fast_json.dumps(fields), fields)
+
+    async def _fresh_pages(self, resource: Resource, namespace: str) -> AsyncIterator[Json]:
+        client, (name, value) = self._client, self._label
+        if is_crowded(client.transport.target.context) and (
+            listed := await shared_request(
+                ("list", client, resource, name),
+                lambda: _everybodys(client, resource, name),
+                _BELIEVED_SECONDS,
+            )
+        ):
+            metadata, by_value = listed
+            own = by_value.get(value, ())
+            items = [each for each in own if namespace in ("", each["metadata"].get("namespace"))]
+            yield self._compact({"metadata": metadata, "items": items})
+            return
+        async for page in client.pages(resource, namespace, labels=f"{name}={value}"):
+            yield self._compact(page)
+
+    def _compact(self, page: Json) -> Json:
+        for item in page["items"]:
+            self.share_field_sets(item)
+        return page
 
 
 async def _everybodys(client: Client, resource: Resource, label: str) -> _ByValue | None:

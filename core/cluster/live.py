@@ -9,15 +9,14 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import Struct, field
 
 from core.cluster.client import Client, for_each, stop, together
 from core.cluster.errors import ApiError
-from core.cluster.labelled import labelled_pages
+from core.cluster.labelled import LabelledLists
 from core.cluster.streams import Expired, watch
-from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, version_of
@@ -55,14 +54,14 @@ class LiveSet:
         self.objects: dict[ObjectKey, Live] = {}
         self.unasked: dict[ObjectKey, Json] = {}  # what else the lists showed with the label
         self.on_change = on_change  # called with None when `stale` may have changed
+        self.found = LiveObjects(self.objects).found
+        self.lists = LabelledLists(client, label)
         self._client = client
         self._label = label
         self._feeds: dict[ObjectKey, _Feed] = {}
         self._broken: set[tuple[_Feed, bool]] = set()
         self._waiters: dict[ObjectKey, asyncio.Event] = {}
         self._gone: dict[ObjectKey, str] = {}
-        self._field_sets: dict[bytes, Json] = {}
-        self._begun: dict[tuple[Resource, str], asyncio.Task[list[Json]]] = {}
 
     def snapshot(self) -> LiveObjects:
         positions = (
@@ -84,24 +83,10 @@ class LiveSet:
     def stale(self) -> bool:
         return bool(self._broken)
 
-    def found(self, key: ObjectKey) -> Json | None:
-        """For callers to whom absent and unreadable are the same."""
-        live = self.objects.get(key)
-        return live if isinstance(live, dict) else None
-
     def list_ahead(self, likely: Mapping[ObjectKey, Resource]) -> None:
-        """Begins the lists that reading these would take. Each serves the next read of its kind."""
-
-        async def whole(resource: Resource, namespace: str) -> list[Json]:
-            return [page async for page in self._fresh_pages(resource, namespace)]
-
+        """Begins the lists that reading these would take."""
         for resource, keys in _by_resource(likely.items()).items():
-            place = (resource, _shared_namespace(keys))
-            self._begun[place] = asyncio.create_task(whole(*place))
-
-    async def drop_lists_ahead(self) -> None:
-        begun, self._begun = self._begun, {}
-        await stop(begun.values())
+            self.lists.begin(resource, _shared_namespace(keys))
 
     async def read(self, wanted: Mapping[ObjectKey, Resource]) -> None:
         """Reads those of the objects that were not read before."""
@@ -122,7 +107,7 @@ class LiveSet:
     def store(self, key: ObjectKey, live: Live) -> None:
         """Keeps the newer of what it has and `live`, such as the reply to a write."""
         if isinstance(live, dict):
-            self._share_field_sets(live)
+            self.lists.share_field_sets(live)
         self._keep(key, live)
 
     def _keep(self, key: ObjectKey, live: Live) -> None:
@@ -169,7 +154,7 @@ class LiveSet:
     async def _load(self, feed: _Feed, *, or_by_name: bool = True) -> bool:
         missing = set(feed.keys)
         try:
-            async for page in self._pages(feed):
+            async for page in self.lists.pages(feed.resource, feed.namespace):
                 feed.version = page["metadata"].get("resourceVersion")
                 for item in page["items"]:
                     if (key := feed.key_of(item)) in missing:
@@ -191,20 +176,6 @@ class LiveSet:
             feed.unlabelled.set()
             await for_each(await self._rule_out_absent(feed, missing), self.look_up)
         return True
-
-    async def _pages(self, feed: _Feed) -> AsyncIterator[Json]:
-        if begun := self._begun.pop((feed.resource, feed.namespace), None):
-            for page in await begun:
-                yield page
-        else:
-            async for page in self._fresh_pages(feed.resource, feed.namespace):
-                yield page
-
-    async def _fresh_pages(self, resource: Resource, namespace: str) -> AsyncIterator[Json]:
-        async for page in labelled_pages(self._client, resource, namespace, self._label):
-            for item in page["items"]:
-                self._share_field_sets(item)
-            yield page
 
     async def _rule_out_absent(self, feed: _Feed, missing: set[ObjectKey]) -> set[ObjectKey]:
         """Those that may exist, learned from metadata while that is the cheaper way."""
@@ -274,14 +245,6 @@ class LiveSet:
         if connected == ((feed, labelled) in self._broken):
             self._broken ^= {(feed, labelled)}
             self.on_change(None)
-
-    def _share_field_sets(self, live: Json) -> None:
-        """Field sets are half of an object's size and mostly alike, so equal ones are shared."""
-        if len(self._field_sets) > 2000:
-            self._field_sets.clear()
-        for entry in live["metadata"].get("managedFields") or ():
-            if fields := entry.get("fieldsV1"):
-                entry["fieldsV1"] = self._field_sets.setdefault(fast_json.dumps(fields), fields)
 
 
 def _by_resource(pairs: Iterable[tuple[ObjectKey, Resource]]) -> dict[Resource, set[ObjectKey]]:

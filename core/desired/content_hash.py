@@ -26,9 +26,9 @@ class ContentHash(Discreet, Struct, frozen=True, eq=False, dict=True):
     That takes 50 ms, more than all the rest of a small plan, so it waits until it is asked for.
     """
 
-    _plain: Hidden[hashlib._Hash]
+    _plain: hashlib._Hash
     _secret: Hidden[bytes | None]
-    _salt: Hidden[str]
+    _salt: str
 
     @property
     def is_slow(self) -> bool:

@@ -61,30 +61,30 @@ class Questions(Struct, frozen=True):
 
 
 class Observed(Discreet, Struct, frozen=True, eq=False):
-    cluster: Hidden[str]  # its identity
-    context: Hidden[str]
-    discovery: Hidden[Discovery]
+    cluster: str  # its identity
+    context: str
+    discovery: Discovery
     inventory: Hidden[Inventory]
-    live: Hidden[LiveObjects]
+    live: LiveObjects
     comparisons: Hidden[Mapping[ObjectKey, Comparison]]  # of the selected objects
-    leaving: Hidden[frozenset[ObjectKey]] = frozenset()  # in the inventory, and no longer in Git
-    lost: Hidden[frozenset[ObjectKey]] = frozenset()  # they name the inventory, and are in neither
+    leaving: frozenset[ObjectKey] = frozenset()  # in the inventory, and no longer in Git
+    lost: frozenset[ObjectKey] = frozenset()  # they name the inventory, and are in neither
     # Kinds of leaving objects that are not served. None: the kind is really gone.
-    unserved: Hidden[Mapping[tuple[str, str], Unreadable | None]] = field(default_factory=dict)
+    unserved: Mapping[tuple[str, str], Unreadable | None] = field(default_factory=dict)
     # From a kustomize inventory: the live objects that were recorded as referring to each key.
     referrers: Hidden[Mapping[ObjectKey, list[Json]]] = field(default_factory=dict)
-    other_projects: Hidden[Mapping[str, Lineage]] = field(default_factory=dict)  # by inventory id
-    helm_records: Hidden[Mapping[ReleaseName, HelmRecords]] = field(default_factory=dict)
-    home_exists: Hidden[bool] = True  # the namespace of the project's records
-    descends: Hidden[bool | None] = True  # from the last commit synced; None: that cannot be told
+    other_projects: Mapping[str, Lineage] = field(default_factory=dict)  # by inventory id
+    helm_records: Mapping[ReleaseName, HelmRecords] = field(default_factory=dict)
+    home_exists: bool = True  # the namespace of the project's records
+    descends: bool | None = True  # from the last commit synced; None: that cannot be told
     history_record: Hidden[Json | None] = None
     run_record: Hidden[Json | None] = None
-    unfinished_run: Hidden[SharedRun | None] = None
-    admission: Hidden[Admission] = field(default_factory=Admission)
-    review: Hidden[Review] = field(default_factory=Review)
-    may_do_anything: Hidden[bool] = True
+    unfinished_run: SharedRun | None = None
+    admission: Admission = field(default_factory=Admission)
+    review: Review = field(default_factory=Review)
+    may_do_anything: bool = True
     # The answers to earlier Questions.
-    denied: Hidden[Mapping[Right, bool]] = field(default_factory=dict)
+    denied: Mapping[Right, bool] = field(default_factory=dict)
     listed: Hidden[Listed] = field(default_factory=dict)
 
     def state_of(self, key: ObjectKey) -> Live:

@@ -50,4 +50,4 @@ class FirstReads:
         )
 
     async def drop_unused(self) -> None:
-        await self.live.drop_lists_ahead()
+        await self.live.lists.drop_begun()

@@ -8,6 +8,7 @@ objects must be equal.
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -80,17 +81,41 @@ def row(size, runs, with_peer):
     return f"| {size:,} | {ours:.2f} s | {ours / size * 1000:.2f} ms | {compared[0]} |"
 
 
+def start_up(runs=21):
+    """A small build, beside Python alone and with the libraries that a build and a plan need."""
+    libraries = "import argparse, hashlib, pathlib, msgspec, yaml"
+    with tempfile.TemporaryDirectory() as root:
+        commands = {
+            "`python -c pass`": [sys.executable, "-c", "pass"],
+            "Importing a build's libraries": [sys.executable, "-c", libraries],
+            "Building 10 objects": [*COMMAND, "build", write_overlay(Path(root), 10)],
+            "Importing a plan's libraries": [
+                sys.executable,
+                "-c",
+                f"{libraries}, git, core.cluster.http_library",
+            ],
+        }
+        turns = [[timed(command)[0] for command in commands.values()] for _ in range(runs)]
+    medians = [statistics.median(each) for each in zip(*turns, strict=True)]
+    yield "| Start-up | Time | Over bare Python |"
+    yield "|---|---:|---:|"
+    for name, seconds in zip(commands, medians, strict=True):
+        yield f"| {name} | {seconds:.3f} s | {seconds - medians[0]:.3f} s |"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10, 500, 2000, 20000])
     parser.add_argument("--peer-up-to", type=int, default=2000, help="kustomize is quadratic")
     arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"Medians of {arguments.runs} runs.\n")
     print("| Objects | gitops-tui | Per object | kustomize | Ratio | Difference |")
     print("|---:|---:|---:|---:|---:|---:|")
     for size in arguments.sizes:
         print(row(size, arguments.runs, size <= arguments.peer_up_to), flush=True)
+    print("", *start_up(), sep="\n")
 
 
 if __name__ == "__main__":

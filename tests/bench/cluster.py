@@ -189,7 +189,7 @@ class Bench:
             yield f"| {' | '.join(map(str, cells))} | {ours[3]:.1f} s, {ours[4]:.1f} s |"
 
 
-PARTS = ("loopback", "slow", "kube-prometheus", "crowded", "large")
+PARTS = ("loopback", "slow", "kube-prometheus", "crowded", "large", "largest")
 
 
 def main():
@@ -213,8 +213,10 @@ def main():
         if "large" in args.parts:
             large = generated(Path(name, "large"), 10000)
             bench.compare("10,000", large, "loopback", 1, tools)
-            # kubectl would need half an hour for these three.
-            bench.compare("10,000", large, "40 ms", 1, ("ours",))
+        if "largest" in args.parts:
+            # kubectl would need a quarter of an hour for these three.
+            largest = generated(Path(name, "largest"), 50000)
+            bench.compare("50,000", largest, "loopback", 1, ("ours",))
         if "crowded" in args.parts:
             namespace = bench.kube.create_namespace()
             bench.crowd(namespace, 20000)

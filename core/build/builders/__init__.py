@@ -28,9 +28,9 @@ class ChartExtras(Discreet, Struct, frozen=True):
 
     values: Hidden[tuple[bytes, ...]] = ()  # under all other values
     flags: Hidden[tuple[str, ...]] = ()  # of `helm template`
-    crds: Hidden[bool] = True
-    always_installs: Hidden[bool] = False
-    post_render: Hidden[Callable[[tuple[Manifest, ...]], tuple[Manifest, ...]] | None] = None
+    crds: bool = True
+    always_installs: bool = False
+    post_render: Callable[[tuple[Manifest, ...]], tuple[Manifest, ...]] | None = None
     post_render_inputs: Hidden[str] = ""  # changes whenever `post_render` does
 
 

@@ -16,7 +16,7 @@ class Setting(Discreet, Struct, frozen=True):
     """An absent field reads as empty. Field names match in any case, as they do in Go."""
 
     value: Hidden[Any]
-    place: Hidden[Place]
+    place: Place
 
     @classmethod
     def gathered(cls, place: Place, **fields: Setting) -> Setting:
