@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from core.model.health import HealthState
-from tui import commands, comparison, menus
+from tui import base_pickers, commands, menus, run_commands
 from tui.console import Action, Console
 from tui.dialogs.dry_run import DryRunDialog
 from tui.widgets.viewport import FAR
@@ -74,16 +74,18 @@ _move, _show, _look, _other = (partial(_entry, g) for g in ("Move", "Panes", "Lo
 ACTIONS: tuple[Action, ...] = (
     _cluster("dry_run", "d", "Ask the server about each object; change nothing",
              lambda c: c.open(DryRunDialog(c.screen, c.background)), _planned, writes=False),
-    _cluster("sync", "s", "Review and sync everything, or what is selected", commands.sync),
+    _cluster("sync", "s", "Review and sync everything, or what is selected", run_commands.sync),
     _cluster("prune", "p", "Review and delete what left Git",
-             partial(commands.sync, prune_only=True)),
-    _cluster("restart", "r", "Restart the workload or Jenkins under the cursor", commands.restart),
-    _cluster("rollback", "b", "Go back to the sync chosen in History", commands.roll_back),
-    _cluster("repair", "f", "Repair what a Jenkins check found", commands.repair),
-    _cluster("continue", "a", "Approve the next wave of a paused sync", commands.go_on, _paused),
-    _cluster("approve", "V", "Review a request for approval; sign or decline it", commands.approve,
-             _requested, writes=False),
-    _cluster("abort", "x", "Stop the run that is under way", commands.abort, _running),
+             partial(run_commands.sync, prune_only=True)),
+    _cluster("restart", "r", "Restart the workload or Jenkins under the cursor",
+             run_commands.restart),
+    _cluster("rollback", "b", "Go back to the sync chosen in History", run_commands.roll_back),
+    _cluster("repair", "f", "Repair what a Jenkins check found", run_commands.repair),
+    _cluster("continue", "a", "Approve the next wave of a paused sync",
+             run_commands.go_on, _paused),
+    _cluster("approve", "V", "Review a request for approval; sign or decline it",
+             run_commands.approve, _requested, writes=False),
+    _cluster("abort", "x", "Stop the run that is under way", run_commands.abort, _running),
     _cluster("refresh", "R", "Fetch Git and read the cluster now", commands.refresh, _always,
              writes=False),
 
@@ -134,9 +136,9 @@ ACTIONS: tuple[Action, ...] = (
     _look("wrap", "W", "Logs: wrap long lines, or cut them", commands.toggle_wrap),
     _look("timestamps", "@", "Logs: show or hide each line's time", commands.toggle_timestamps),
     _look("compare_commit", "D", "Compare every project with another commit",
-          lambda c: c.open(comparison.base_picker(c)), _planned),
+          lambda c: c.open(base_pickers.commit_picker(c)), _planned),
     _look("compare_environment", "E", "Compare the project with another environment",
-          lambda c: c.open(comparison.environment_picker(c)), _planned),
+          lambda c: c.open(base_pickers.environment_picker(c)), _planned),
     _look("copy", "c", "Copy the object's name, or the pane's text", commands.copy),
 
     _other("projects", "o", "Overview of all projects", lambda c: c.open(menus.overview(c)),
@@ -150,8 +152,8 @@ ACTIONS: tuple[Action, ...] = (
     _other("help", "?", "List the keys",
            lambda c: c.open(menus.help_dialog(c, [a for a in ACTIONS if not a.absent(c)]))),
     _other("next_act", ">", "Demo: push the next commit", commands.next_act),
-    _other("suspend", "ctrl+z", "Go to the shell; fg comes back", commands.suspend),
-    _other("quit", "q ctrl+c", "Quit; asks first during a run", commands.leave),
+    _other("suspend", "ctrl+z", "Go to the shell; fg comes back", run_commands.suspend),
+    _other("quit", "q ctrl+c", "Quit; asks first during a run", run_commands.leave),
 )
 # fmt: on
 

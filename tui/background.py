@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any, Protocol
 
-_REST = 0.08  # a cursor that passes over a row starts nothing
+CURSOR_REST = 0.08  # a cursor that passes over a row starts nothing
 _UNWANTED_AFTER = 4.0  # a frame is drawn at least every second
 
 
@@ -62,7 +62,7 @@ class OnDemand:
         return new
 
     async def _while_wanted(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        await asyncio.sleep(_REST)
+        await asyncio.sleep(CURSOR_REST)
         task = self.background.start(work())
         try:
             while time.monotonic() < self._wanted + _UNWANTED_AFTER:

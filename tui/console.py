@@ -192,7 +192,7 @@ class Console:
         self._seek("")
 
     def _edit_prompt(self, prompt: Field, press: Press) -> None:
-        if press.key in ("escape", "ctrl+c"):
+        if press.cancels:
             self._seek("")
         if press.key in ("escape", "ctrl+c", "enter"):
             self.prompt = None

@@ -12,11 +12,10 @@ from tui.console import Action, Console
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.dialogs.matrix import Matrix
 from tui.dialogs.picker import Choice, Picker
-from tui.dialogs.plan_lines import sections
 from tui.keymap import spelled
 from tui.presentation.signs import ACTIONS
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, joined, packed, spread, wrap
+from tui.widgets.lines import Line, joined, packed, sections, spread, wrap
 
 
 def help_dialog(console: Console, actions: Sequence[Action]) -> Dialog:

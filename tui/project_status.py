@@ -18,7 +18,7 @@ from core.model.view import Link, ProjectView, SharedRun
 from tui.presentation.plan import sync_state
 from tui.presentation.signs import Look
 from tui.tracked_run import TrackedRun
-from tui.widgets.viewport import Watch
+from tui.widgets.last_seen import LastSeen
 
 # The server is probed every 2 s. The console judges silence too, whatever the link says.
 STALE_AFTER = 8.0
@@ -44,7 +44,7 @@ class ProjectStatus(Struct):
     announced: tuple[float, str] | None = None  # the start and state of the run last told of
     _health: Counter[HealthState] = field(default_factory=Counter)
     _unsettled: set[ObjectKey] = field(default_factory=set)
-    _health_watch: Watch = field(default_factory=Watch)
+    _health_seen: LastSeen = field(default_factory=LastSeen)
 
     @property
     def silence(self) -> float | None:
@@ -113,7 +113,7 @@ class ProjectStatus(Struct):
         return self._unsettled
 
     def _sum_up_health(self) -> None:
-        if self._health_watch.changed(health := self.view.health):
+        if self._health_seen.changed(health := self.view.health):
             self._health = Counter([each.state for each in health.values()])
             states = {state for state in self._health if not Health(state).settled}
             self._unsettled = {key for key, each in health.items() if each.state in states}

@@ -13,7 +13,7 @@ from tests.console.driving import still
 from tui.cli import plan_text
 from tui.dialogs.plan_lines import plan_lines
 from tui.panes.diff_layout import Mode, Style, page_of
-from tui.presentation.plan import counts, signs
+from tui.presentation.plan import counts, in_console, signs
 from tui.presentation.signs import ACTIONS
 from tui.widgets.lines import plain
 
@@ -113,6 +113,12 @@ async def test_takes_warnings_and_surplus_show_wherever_a_plan_does():
     for text in texts:
         for wanted in ("spec.paused (kubectl-patch)", "warns: v1 is deprecated", "long-59"):
             assert wanted in text
+
+
+def test_a_flag_is_named_only_where_the_console_says_when_to_give_it():
+    for cause in Cause:
+        words = in_console(cause.of("a", "b", "c"))
+        assert ("--" in words) == ("when the console starts" in words), words
 
 
 async def test_a_long_plan_is_laid_out_as_far_as_it_is_read():

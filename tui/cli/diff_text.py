@@ -13,7 +13,7 @@ from core.model.plan import Action, Task
 from core.model.text import counted
 from tui.cli.markdown import fence_for, markdown_text
 from tui.cli.plan_text import field_lines, manifest_lines, task_head
-from tui.presentation.comparison import failure, heading, summary
+from tui.presentation.base_diff import failure, heading, summary
 from tui.widgets.lines import Line
 
 # GitHub takes 65,536 characters. The rest is room for what a CI job adds.

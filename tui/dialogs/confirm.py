@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import asyncio
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 
 from core.approval import Approval, Name, Requirements, Write, grant
-from core.model.errors import GitopsError, as_failure
+from core.model.errors import GitopsError
 from tui.background import Background
-from tui.dialogs.dialog import Dialog
-from tui.panes.summary import error_lines
+from tui.dialogs.lookup import Lookup
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.field import Field, Press
@@ -26,64 +24,6 @@ class Checkbox(Struct, frozen=True):
     label: str
     on: bool
     toggle: Callable[[], None]
-
-
-def labelled(label: str, value: Line, width: int) -> list[Line]:
-    return wrap(value, width, [(f"{label:9}", "dim")])
-
-
-class Lookup(Dialog, ABC, Generic[T]):
-    """Opens at once, and fills in when the cluster has answered."""
-
-    waiting = "Looking"
-
-    def __init__(self, screen: ProjectScreen, background: Background) -> None:
-        super().__init__()
-        assert screen.project is not None
-        self.screen, self.project = screen, screen.project
-        self.found: T | None = None
-        self.error: GitopsError | None = None
-        self._background = background
-        self._looking: asyncio.Task[None] | None = None
-
-    @abstractmethod
-    async def look(self) -> T: ...
-
-    @abstractmethod
-    def describe(self, found: T, width: int) -> list[Line]: ...
-
-    def look_again(self) -> None:
-        if self._looking:
-            self._looking.cancel()
-        self.found = self.error = None
-        self._looking = self._background.start(self._look())
-
-    async def _look(self) -> None:
-        try:
-            self.found = await self.look()
-        except Exception as error:
-            self.error = as_failure(error)
-        self.seen_at, self.scroll.top = None, 0
-
-    def close(self) -> None:
-        super().close()
-        if self._looking:
-            self._looking.cancel()
-
-    def content(self) -> object:
-        return self.error or self.found or self.screen.status.view.activity
-
-    def head(self, width: int) -> list[Line]:
-        view = self.screen.status.view
-        mark = [(" ", ""), (" PROTECTED ", "alarm")] if view.protected else []
-        return labelled("Context", [(view.context, "title"), *mark], width)
-
-    def body(self, width: int) -> list[Line]:
-        if self.error:
-            return error_lines(self.error, width)[:-1]
-        if self.found is None:
-            return prose(f"{self.waiting}… {self.screen.status.view.activity}", width, "dim")
-        return self.describe(self.found, width)
 
 
 class Confirm(Lookup[T]):
@@ -134,10 +74,10 @@ class Confirm(Lookup[T]):
 
     def press(self, press: Press) -> bool:
         found = self.found
-        if press.key in ("escape", "ctrl+c"):
+        if press.cancels:
             self.close()
-        elif self.seen_at is None or press.time < self.seen_at:
-            pass  # typed ahead, at something that was not on the screen yet
+        elif not self.was_seen_before(press):
+            pass
         elif self.error or self.moved:
             if press.key == "enter":
                 self.look_again()

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from core.model.text import counted
 from tui.widgets.bars import hints
 from tui.widgets.field import Press
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import Line, crop, fit, shorten, width_of
-from tui.widgets.viewport import FAR, TextView, Watch
+from tui.widgets.viewport import FAR, TextView
 
 _WIDEST = 104
 _MOVES = {"down": 1, "up": -1, "home": -FAR, "end": FAR, "j": 1, "k": -1, "g": -FAR, "G": FAR}
@@ -27,7 +28,7 @@ class Dialog:
         # When the user could first see what it now asks. None: not yet.
         self.seen_at: float | None = None
         self.scroll = TextView()
-        self._body_watch = Watch()
+        self._body_seen = LastSeen()
 
     def head(self, width: int) -> list[Line]:
         return []
@@ -53,10 +54,14 @@ class Dialog:
 
     def press(self, press: Press) -> bool:
         """False when the key is not for the dialog, which then gives way to it."""
-        if press.key in ("escape", "ctrl+c", "enter", "q", "?"):
+        if press.cancels or press.key in ("enter", "q", "?"):
             self.close()
             return True
         return self.scrolled(press) or not self.gives_way
+
+    def was_seen_before(self, press: Press) -> bool:
+        """False for a key that was typed ahead, at something not yet on the screen."""
+        return self.seen_at is not None and press.time >= self.seen_at
 
     def scrolled(self, press: Press) -> bool:
         if press.key in _MOVES:
@@ -67,7 +72,7 @@ class Dialog:
 
     def rows(self, width: int, most: int) -> list[Line]:
         """The body's visible lines. One cell wider than the text, for the scroll bar."""
-        if self._body_watch.changed(self.content(), width):
+        if self._body_seen.changed(self.content(), width):
             self.scroll.lines = self.body(width)
         shown = min(most, len(self.scroll.lines))
         return self.scroll.window(width + 1, shown, True) if shown else []

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from core.model.plan import Action, Options, Plan, Task
 from tui.background import Background
-from tui.dialogs.confirm import Lookup, labelled
-from tui.dialogs.plan_lines import sections, task_lines
+from tui.dialogs.lookup import Lookup
+from tui.dialogs.plan_lines import task_lines
 from tui.panes.summary import bullets
 from tui.presentation.plan import in_console
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
-from tui.widgets.lines import Line, joined
+from tui.widgets.lines import Line, joined, labelled, sections
 
 _VERDICTS = {"rejected": "bad", "not checked": "warning", "accepted": "good"}
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from core.model.health import HealthState
 from core.model.view import Link
-from tui.dialogs.dialog import Dialog
+from tui.dialogs.typed_choice import TypedChoice
 from tui.presentation.signs import HEALTH, Look
 from tui.project_screen import ProjectScreen
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import hints
-from tui.widgets.field import Field, Press
 from tui.widgets.lines import BLANK, Line, fit, over, prose, shorten, spread
 
 _CELL = 16  # "[= out of sync]" and a gap
@@ -31,7 +31,7 @@ def cell_look(status: ProjectStatus) -> Look:
     return status.state
 
 
-class Matrix(Dialog):
+class Matrix(TypedChoice):
     title = "Projects by clusters"
 
     def __init__(
@@ -44,15 +44,17 @@ class Matrix(Dialog):
         """`screens` come in running order, so the canary's column is the first."""
         super().__init__()
         self._screens, self._details, self._choose = screens, details, choose
-        self._field = Field()
         self._name, self._context = start.status.view.name, start.status.view.context
         self._top = self._left = 0
-        self.tick()
+        self.narrow()
 
     def tick(self) -> None:
+        self.narrow()  # states change, and can be typed
+
+    def narrow(self) -> None:
         self._cells = {(s.status.view.name, s.status.view.context): s for s in self._screens()}
         self._all_names = list(dict.fromkeys(name for name, _ in self._cells))
-        words = self._field.text.lower().split()
+        words = self.field.text.lower().split()
         kept = [key for key in self._cells if all(self._matches(key, word) for word in words)]
         self._names = list(dict.fromkeys(name for name, _ in kept))
         self._contexts = list(dict.fromkeys(context for _, context in kept))
@@ -63,11 +65,8 @@ class Matrix(Dialog):
         return any(word in text.lower() for text in (*key, cell_look(self._cells[key].status).word))
 
     @property
-    def _chosen(self) -> ProjectScreen | None:
+    def _screen(self) -> ProjectScreen | None:
         return self._cells.get((self._name, self._context)) if self._names else None
-
-    def head(self, width: int) -> list[Line]:
-        return [[(": ", "key"), *self._field.line(width - 2)]]
 
     def rows(self, width: int, most: int) -> list[Line]:
         if not self._names:
@@ -98,27 +97,20 @@ class Matrix(Dialog):
         return fit([(f" {text}", look.role)], _CELL)
 
     def foot(self, width: int) -> list[Line]:
-        details = self._details(self._chosen, width) if self._chosen else []
+        details = self._details(self._screen, width) if self._screen else []
         details = [*details[:2], *details[2:][-1:], *[BLANK] * _DETAIL_LINES][:_DETAIL_LINES]
         return [*details, hints([("↑↓←→", "move"), ("Enter", "open"), ("Esc", "close")], width)]
 
-    def paste(self, text: str) -> None:
-        self._field.insert(text)
-        self.tick()
-
-    def press(self, press: Press) -> bool:
-        if press.key in ("escape", "ctrl+c"):
-            self.close()
-        elif press.key == "enter" and (screen := self._chosen):
-            self.close()
-            self._choose(screen)
-        elif press.key in _STEPS and self._names:
-            down, right = _STEPS[press.key]
+    def moved(self, key: str) -> bool:
+        if key in _STEPS and self._names:
+            down, right = _STEPS[key]
             self._name = _moved(self._names, self._name, down)
             self._context = _moved(self._contexts, self._context, right)
-        elif self._field.edit(press):
-            self.tick()
-        return True
+            return True
+        return False
+
+    def chosen(self) -> Callable[[], None] | None:
+        return partial(self._choose, self._screen) if self._screen else None
 
 
 def _moved(among: list[str], current: str, by: int) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from tui.dialogs.dialog import Dialog
+from tui.dialogs.typed_choice import TypedChoice
 from tui.widgets.bars import hints
-from tui.widgets.field import Field, Press
 from tui.widgets.lines import Line, plain, prose
 from tui.widgets.viewport import ListView
 
 _IN_NAME = 2  # the last rank at which the typed words stand in a name
+_MOVES = {"down": 1, "tab": 1, "up": -1, "shift+tab": -1, "pagedown": 10, "pageup": -10}
 
 
 class Choice(NamedTuple):
@@ -45,7 +45,7 @@ def _rank(choice: Choice, query: str) -> int | None:
     return tests.index(True) if any(tests) else None
 
 
-class Picker(Dialog):
+class Picker(TypedChoice):
     def __init__(
         self,
         title: str,
@@ -56,16 +56,12 @@ class Picker(Dialog):
         """With `typed`, any text can be chosen."""
         super().__init__()
         self.title, self._choices, self._typed = title, choices, typed
-        self._field = Field()
         self._list = _Choices()
         self._list.rows, self._list.cursor = choices, start
 
     def offer(self, choices: Sequence[Choice]) -> None:
         self._choices = choices
-        self._narrow()
-
-    def head(self, width: int) -> list[Line]:
-        return [[(": ", "key"), *self._field.line(width - 2)]]
+        self.narrow()
 
     def rows(self, width: int, most: int) -> list[Line]:
         # As tall as the whole list, so that the box holds still while one types.
@@ -75,28 +71,18 @@ class Picker(Dialog):
     def foot(self, width: int) -> list[Line]:
         return [hints([("↑↓", "move"), ("Enter", "choose"), ("Esc", "close")], width)]
 
-    def paste(self, text: str) -> None:
-        self._field.insert(text)
-        self._narrow()
-
-    def _narrow(self) -> None:
-        query = self._field.text.lower().strip()
+    def narrow(self) -> None:
+        query = self.field.text.lower().strip()
         ranks = ((_rank(choice, query), n) for n, choice in enumerate(self._choices))
         ranked = sorted((rank, n) for rank, n in ranks if rank is not None)
-        rows, text = [self._choices[n] for _, n in ranked], self._field.text.strip()
+        rows, text = [self._choices[n] for _, n in ranked], self.field.text.strip()
         if self._typed and text and all(text != choice.name for choice in rows):
             rows.insert(sum(rank <= _IN_NAME for rank, _ in ranked), self._typed(text))
         self._list.rows, self._list.cursor = rows, 0
 
-    def press(self, press: Press) -> bool:
-        moves = {"down": 1, "tab": 1, "up": -1, "shift+tab": -1, "pagedown": 10, "pageup": -10}
-        if press.key in ("escape", "ctrl+c"):
-            self.close()
-        elif press.key == "enter" and (choice := self._list.current):
-            self.close()
-            choice.then()
-        elif press.key in moves:
-            self._list.move(moves[press.key])
-        elif self._field.edit(press):
-            self._narrow()
-        return True
+    def moved(self, key: str) -> bool:
+        self._list.move(_MOVES.get(key, 0))
+        return key in _MOVES
+
+    def chosen(self) -> Callable[[], None] | None:
+        return self._list.current.then if self._list.current else None

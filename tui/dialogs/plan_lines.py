@@ -10,7 +10,7 @@ from core.model.text import counted
 from tui.panes.summary import bullets, remark_lines
 from tui.presentation.changes import brief_change, by_weight, short_path
 from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks
-from tui.widgets.lines import BLANK, Line, prose, wrap
+from tui.widgets.lines import Line, prose, sections, wrap
 
 _MOST_FIELDS = 3
 _MOST_COMMITS = 10
@@ -31,14 +31,6 @@ def _fields(task: Task, width: int) -> list[Line]:
     if more := task.changes[_MOST_FIELDS:]:
         lines += prose(f"and {counted(len(more), 'more field')}", width, "dim", _INDENT)
     return lines
-
-
-def sections(*parts: tuple[str, str, list[Line]]) -> list[Line]:
-    lines: list[Line] = []
-    for title, role, content in parts:
-        if content:
-            lines += [[(title, role)], *content, BLANK]
-    return lines[:-1]
 
 
 def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:

@@ -6,13 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from core.model.plan import Action, Step
-from tui.dialogs.confirm import labelled
 from tui.dialogs.dialog import Dialog
 from tui.dialogs.plan_lines import task_lines
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.field import Press
-from tui.widgets.lines import Line, prose
+from tui.widgets.lines import Line, labelled, prose
 
 _AFTER_ABORT = "What was applied stays applied. A later sync goes on from there."
 
@@ -48,7 +47,7 @@ class Question(Dialog):
         return [hints([*(answer[:2] for answer in self._answers), ("Esc", "back")], width)]
 
     def press(self, press: Press) -> bool:
-        seen = self.seen_at is not None and press.time >= self.seen_at
+        seen = self.was_seen_before(press)
         if press.key in ("escape", "n"):
             self.close()
         elif answer := next((a for a in self._answers if seen and a.key == press.key), None):

@@ -9,11 +9,11 @@ from core.model.errors import as_failure
 from core.model.request import Request
 from core.model.values import replace
 from tui.background import Background
-from tui.dialogs.confirm import Checkbox, labelled
+from tui.dialogs.confirm import Checkbox
 from tui.dialogs.plan_lines import plan_lines
 from tui.dialogs.sync import Review, SyncDialog
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line
+from tui.widgets.lines import Line, labelled
 
 
 class SignDialog(SyncDialog):

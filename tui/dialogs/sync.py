@@ -18,13 +18,13 @@ from core.model.source import Commit
 from core.model.text import counted
 from core.model.values import replace
 from tui.background import Background
-from tui.dialogs.confirm import Checkbox, Confirm, labelled
+from tui.dialogs.confirm import Checkbox, Confirm
 from tui.dialogs.plan_lines import plan_lines
 from tui.presentation.gate import frozen, signed
 from tui.presentation.plan import counts, rolled_back
 from tui.presentation.times import clock
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, prose
+from tui.widgets.lines import Line, labelled, prose
 
 if TYPE_CHECKING:
     from core.workspace import Proposal

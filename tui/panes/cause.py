@@ -10,7 +10,7 @@ from core.model.past_syncs import last_to_touch
 from core.model.text import counted
 from core.model.view import ClusterEvent, Container, Dependant, LogLine, ProjectView
 from tui.panes.logs import log_text
-from tui.panes.objects import family
+from tui.panes.object_rows import family
 from tui.presentation.signs import health_line
 from tui.presentation.times import clock
 from tui.project_status import ProjectStatus

@@ -11,21 +11,21 @@ from core.model.health import Health
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Task
 from core.model.view import pods_in
-from tui.background import Background
+from tui.background import CURSOR_REST, Background
 from tui.log_feed import LogFeed
 from tui.panes.cause import ailing_pods, cause_lines, container_lines, culprit
 from tui.panes.diff_layout import Mode, Page, Style, is_heavy, page_of
-from tui.panes.objects import Child, ObjectsPane, Row
+from tui.panes.object_rows import Child, Row
+from tui.panes.objects import ObjectsPane
 from tui.panes.summary import remark_lines, summary, trouble
 from tui.presentation.changes import origin_text
 from tui.presentation.plan import in_console, remarks
 from tui.presentation.signs import health_line, look_of
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import rule
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import BLANK, Line, joined, prose, width_of, wrap
-from tui.widgets.viewport import TextView, Watch
-
-_REST = 0.08  # how long the cursor must stay before Git is asked where fields came from
+from tui.widgets.viewport import TextView
 
 
 def _same(old: Task | None, new: Task) -> bool:
@@ -87,8 +87,8 @@ class DiffPane(TextView):
         self._ahead = _PageAhead(objects, with_object, background)
         self._seek = False
         self._head: list[Line] = []
-        self._plan_watch, self._page_watch, self._head_watch = Watch(), Watch(), Watch()
-        self._row_watch = Watch()
+        self._plan_seen, self._page_seen, self._head_seen = LastSeen(), LastSeen(), LastSeen()
+        self._row_seen = LastSeen()
         self._explaining: asyncio.Task[None] | None = None
         self._laying_out: asyncio.Task[None] | None = None
 
@@ -109,7 +109,7 @@ class DiffPane(TextView):
         subject = (self._objects.identity(row) if row else None, self.status.view.error is None)
         if subject != self._subject:
             self._subject, self.top, self._seek = subject, 0, self.status.current
-            self._page, self._page_watch = Page(), Watch()
+            self._page, self._page_seen = Page(), LastSeen()
         if isinstance(row, Task):
             self._follow(row, width)
         status, ailing = self.status, self._ailing(row)
@@ -119,7 +119,7 @@ class DiffPane(TextView):
                 if container := culprit(pod):
                     self._log.want(pod.key, container.name)
         inputs = (row, self._shown, status.view, status.link, status.config_error, self.style)
-        if self._head_watch.changed(*inputs, self._log.version, width):
+        if self._head_seen.changed(*inputs, self._log.version, width):
             self._head = trouble(status, width) + self._about(row, width)
         head = self._head
         self.lines = [*head, *self._page.lines]
@@ -130,7 +130,7 @@ class DiffPane(TextView):
                 self.top = self.stops[0] - self.height // 3
 
     def _follow(self, row: Task, width: int) -> None:
-        new_row = self._row_watch.changed(row)
+        new_row = self._row_seen.changed(row)
         task = self._with_object(row) if new_row or self._task is None else self._task
         replaced = not _same(self._task, task)
         self._task = task
@@ -140,10 +140,10 @@ class DiffPane(TextView):
                 self._explaining.cancel()
         idle = self._explaining is None or self._explaining.done()
         # An equal task of a later plan may have moved to other lines.
-        if (replaced or idle) and (self._plan_watch.changed(self.status.view.plan) or replaced):
+        if (replaced or idle) and (self._plan_seen.changed(self.status.view.plan) or replaced):
             self._explaining = self._background.start(self._add_origins(task))
         assert self._shown is not None
-        if self._page_watch.changed(self._shown, self.style, width):
+        if self._page_seen.changed(self._shown, self.style, width):
             if self._laying_out:
                 self._laying_out.cancel()
             if page := self._ahead.page_for(self._shown, self.style, width):
@@ -158,7 +158,7 @@ class DiffPane(TextView):
 
     async def _add_origins(self, task: Task) -> None:
         if task.changes or task.action is Action.HOOK:
-            await asyncio.sleep(_REST)
+            await asyncio.sleep(CURSOR_REST)
             with suppress(GitopsError):  # the diff stands without them
                 explained = await self._explain(task)
                 if explained != self._shown:

@@ -7,8 +7,9 @@ from collections.abc import Hashable
 from core.model.view import ClusterEvent
 from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import Line, prose, spread, width_of
-from tui.widgets.viewport import ListView, Watch
+from tui.widgets.viewport import ListView
 
 
 class EventsPane(ListView[ClusterEvent]):
@@ -17,7 +18,7 @@ class EventsPane(ListView[ClusterEvent]):
         self.status = status
         self.title = "Events"
         self.warnings_first = False
-        self._watch = Watch()
+        self._seen = LastSeen()
 
     def toggle_order(self) -> None:
         self.warnings_first = not self.warnings_first
@@ -25,7 +26,7 @@ class EventsPane(ListView[ClusterEvent]):
 
     def update(self) -> None:
         events = self.status.view.events
-        if self._watch.changed(events, self.warnings_first):
+        if self._seen.changed(events, self.warnings_first):
             if self.cursor == 0:
                 self.rows = ()  # at the top, the newest stay in sight
             self.set_rows(sorted(events, key=lambda e: not (self.warnings_first and e.warning)))

@@ -12,8 +12,9 @@ from core.model.view import SharedTask
 from tui.log_feed import LogFeed
 from tui.presentation.signs import STATES, health_line
 from tui.project_status import ProjectStatus, ShownRun
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import BLANK, Line, prose, spread, wrap
-from tui.widgets.viewport import TextView, Watch
+from tui.widgets.viewport import TextView
 
 
 @lru_cache(maxsize=8192)
@@ -54,12 +55,12 @@ class HooksPane(TextView):
         super().__init__()
         self.status = status
         self._logs = logs
-        self._plan_watch = Watch()
+        self._plan_seen = LastSeen()
         self._hooks: list[Task] = []
 
     def update(self, width: int) -> None:
         plan, shown = self.status.listed, self.status.shown_run
-        if self._plan_watch.changed(plan):
+        if self._plan_seen.changed(plan):
             self._hooks = [t for t in plan.tasks if t.action is Action.HOOK] if plan else []
         states = (
             {(t.step, task.key): task for t in shown.run.steps for task in t.tasks} if shown else {}

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from core.model.jenkins import CheckResult, ControllerReport, Verdict
 from tui.presentation.signs import VERDICTS
 from tui.project_status import ProjectStatus
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import Line, prose, spread, wrap
-from tui.widgets.viewport import ListView, Watch
+from tui.widgets.viewport import ListView
 
 
 class Finding(NamedTuple):
@@ -43,7 +44,7 @@ class JenkinsPane(ListView[Row]):
         super().__init__()
         self.status = status
         self._unfolded: frozenset[str] = frozenset()
-        self._watch = Watch()
+        self._seen = LastSeen()
 
     @property
     def finding(self) -> Finding | None:
@@ -70,7 +71,7 @@ class JenkinsPane(ListView[Row]):
 
     def update(self) -> None:
         view = self.status.jenkins
-        if view and self._watch.changed(view, self._unfolded, self.needle):
+        if view and self._seen.changed(view, self._unfolded, self.needle):
             rows = [row for controller in view.controllers for row in self._rows_of(controller)]
             self.set_rows([*rows, *view.messages] if rows else [])
 

@@ -14,8 +14,9 @@ from core.model.view import LogLine
 from tui.log_feed import LogFeed
 from tui.panes.objects import ObjectsPane
 from tui.project_status import ProjectStatus
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import Line, Span, joined, prose, spread, wrap
-from tui.widgets.viewport import TextView, Watch
+from tui.widgets.viewport import TextView
 
 _POD_ROLES = ("accent", "syntax_number", "busy", "syntax_string", "good")
 _LEVELS = (
@@ -51,7 +52,7 @@ class LogsPane(TextView):
         self.container: str | None = None  # None: all
         self.wrapped, self.stamped = True, False
         self._objects, self._feed = objects, feed
-        self._watch = Watch()
+        self._seen = LastSeen()
 
     @property
     def containers(self) -> list[str]:
@@ -93,7 +94,7 @@ class LogsPane(TextView):
             )
             return
         self._feed.want(self.key, self.container)
-        if not self._watch.changed(self._feed.version, self.wrapped, self.stamped, width):
+        if not self._seen.changed(self._feed.version, self.wrapped, self.stamped, width):
             return
         sources = {(line.pod, line.container) for line in self._feed.lines if line.pod}
         pods, containers = ({source[n] for source in sources} for n in range(2))

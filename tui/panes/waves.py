@@ -17,8 +17,9 @@ from tui.presentation.signs import ENDINGS, STATES, Look, progress_look
 from tui.presentation.times import clock, stopwatch
 from tui.project_status import ProjectStatus, ShownRun
 from tui.widgets.bars import hints, progress_bar
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import BLANK, Line, fit, joined, over, prose, spread, wrap
-from tui.widgets.viewport import TextView, Watch
+from tui.widgets.viewport import TextView
 
 _Logs = dict[tuple[Step, ObjectKey], list[str]]
 _MOST_NOTICES = 12
@@ -69,7 +70,7 @@ class WavesPane(TextView):
         super().__init__()
         self.status = status
         self._hook_logs = hook_logs
-        self._watch = Watch()
+        self._seen = LastSeen()
         self._current: Step | None = None
         self._ending_seen: float | None = None
         self._tall = False
@@ -125,7 +126,7 @@ class WavesPane(TextView):
         }
         inputs = (*(shown or [None] * 4)[:2], str(shown and shown.ending), str(logs), plan)
         inputs += (status.awaits_signatures,)
-        if not self._watch.changed(*inputs, int(status.now) * live, width):
+        if not self._seen.changed(*inputs, int(status.now) * live, width):
             return
         planned = self._planned(plan, width) if plan and plan.differs and not live else []
         parts = [planned]

@@ -17,8 +17,9 @@ from tui.panes.summary import plan_warnings, remark_lines, trouble
 from tui.presentation.plan import counts, in_console, is_worth_showing, remarks
 from tui.presentation.signs import look_of
 from tui.project_status import ProjectStatus
+from tui.widgets.last_seen import LastSeen
 from tui.widgets.lines import BLANK, Line, prose, spread, under, wrap
-from tui.widgets.viewport import FAR, TextView, Watch
+from tui.widgets.viewport import FAR, TextView
 
 Explain = Callable[[Task], Awaitable[Task]]
 _WHOLE = (Action.CREATE, Action.PRUNE)
@@ -38,7 +39,7 @@ class Diffs(TextView):
         self._laying_out = OnDemand(background)
         self._sections: list[list[Line]] = []
         self._version = 0
-        self._watch = Watch()
+        self._seen = LastSeen()
         self._body: list[Line] = []
         self._stops: list[int] = []
 
@@ -57,7 +58,7 @@ class Diffs(TextView):
         subject = (id(self.tasks), self._style(), width)
         if self._laying_out.want(subject, partial(self._lay_out, self.tasks, *subject[1:])):
             self._version += 1
-        if self._watch.changed(self._version):
+        if self._seen.changed(self._version):
             sections = self._sections[: len(self.tasks)]
             self._body = list(chain.from_iterable(sections))
             self._stops = [0, *accumulate(map(len, sections))][:-1]
@@ -119,7 +120,7 @@ class PlanPane(Diffs):
     ) -> None:
         super().__init__(background, style, explain)
         self.status = status
-        self._plan_watch = Watch()
+        self._plan_seen = LastSeen()
         self._content: object = None
 
     def opening(self, width: int) -> list[Line]:
@@ -133,7 +134,7 @@ class PlanPane(Diffs):
 
     def update(self, width: int) -> None:
         plan, self.now = self.status.listed, self.status.now
-        if self._plan_watch.changed(plan):
+        if self._plan_seen.changed(plan):
             tasks = list(filter(is_worth_showing, plan.tasks)) if plan else []
             content = [(task, task.before, task.after) for task in tasks]
             if content != self._content:

@@ -13,6 +13,14 @@ from tui.widgets.lines import Line, joined, plain
 
 _TAKEN_A_LINE = 5
 _WEIGHTY = (Cause.SET_BY_HAND, Cause.SURPLUS, Cause.TAKES_UNSEEN)
+# Their remedy decides what a project is or owns, so no dialog has an option for it.
+_AT_START = (
+    Cause.UNOWNED,
+    Cause.OTHER_PROJECT,
+    Cause.OTHER_INVENTORY,
+    Cause.CONTROLLED,
+    Cause.NEEDS_NAME,
+)
 
 
 class Remark(NamedTuple):
@@ -70,7 +78,10 @@ def in_console(reason: Reason | str) -> str:
         return reason
     if reason.cause is Cause.PRUNING_OFF:
         return str(reason).replace("--no-prune", 'the option "prune"')
-    return reason.worded(lambda switch: f'"{switch}"'.replace("_", " "), "switch on")
+    words = reason.worded(lambda switch: f'"{switch}"'.replace("_", " "), "switch on")
+    return (
+        f"{words} (flags are given when the console starts)" if reason.cause in _AT_START else words
+    )
 
 
 def rolled_back(rollback: Rollback, when: Callable[[float], str]) -> str:

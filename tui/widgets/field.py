@@ -16,6 +16,10 @@ class Press(Struct, frozen=True):
     time: float = 0.0  # when it was read from the terminal
 
     @property
+    def cancels(self) -> bool:
+        return self.key in ("escape", "ctrl+c")
+
+    @property
     def character(self) -> str:
         return " " if self.key == "space" else self.key if len(self.key) == 1 else ""
 

@@ -150,6 +150,18 @@ def prose(text: str, width: int, role: str = "", indent: int = 0) -> list[Line]:
     return [row for part in text.split("\n") for row in wrap([(part, role)], width, lead)]
 
 
+def labelled(label: str, value: Line, width: int) -> list[Line]:
+    return wrap(value, width, [(f"{label:9}", "dim")])
+
+
+def sections(*parts: tuple[str, str, list[Line]]) -> list[Line]:
+    lines: list[Line] = []
+    for title, role, content in parts:
+        if content:
+            lines += [[(title, role)], *content, BLANK]
+    return lines[:-1]
+
+
 def highlight(line: Line, needle: str) -> Line:
     """Marks each occurrence of a lower-case `needle`, across spans too."""
     text = plain(line)

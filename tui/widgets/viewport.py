@@ -13,20 +13,6 @@ T = TypeVar("T")
 FAR = 10**9
 
 
-class Watch:
-    """Tells when any of some frozen values was replaced, without comparing their content."""
-
-    def __init__(self) -> None:
-        self._seen: tuple[object, ...] | None = None
-
-    def changed(self, *values: object) -> bool:
-        seen, self._seen = self._seen, values
-        return seen is None or not all(
-            old is new or (isinstance(new, str | int) and old == new)
-            for old, new in zip(seen, values, strict=True)
-        )
-
-
 class Viewport(ABC):
     title = ""
     takes_focus = False  # it has a cursor that actions refer to

@@ -9,13 +9,13 @@ from functools import partial
 from core.model.diff import Diff
 from core.model.errors import GitopsError
 from tui.console import Console
-from tui.dialogs.comparison import ComparisonDialog
+from tui.dialogs.base_diff import BaseDiffDialog
 from tui.dialogs.picker import Choice, Picker
 
 _COMMITS = {"HEAD": "what is not committed", "HEAD~": "the last commit too"}
 
 
-def base_picker(console: Console) -> Picker:
+def commit_picker(console: Console) -> Picker:
     assert console.workspace is not None
     diffs = console.workspace.diffs
 
@@ -49,7 +49,7 @@ def _picker(
     def choice(name: str, detail: str = "") -> Choice:
         def show() -> None:
             console.open(
-                ComparisonDialog(console.screen, console.background, name, partial(compare, name))
+                BaseDiffDialog(console.screen, console.background, name, partial(compare, name))
             )
 
         return Choice(name, lambda _: [[(name, ""), (f"  {detail}", "dim")]], show)

@@ -12,7 +12,7 @@ from tui.background import Background
 from tui.dialogs.diffs import DiffsDialog
 from tui.panes.summary import bullets, error_lines
 from tui.panes.whole_plan import Diffs
-from tui.presentation.comparison import failure, heading, summary
+from tui.presentation.base_diff import failure, heading, summary
 from tui.project_screen import ProjectScreen
 from tui.widgets.lines import BLANK, Line, prose
 
@@ -53,7 +53,7 @@ class _Changes(Diffs):
         return prose(heading(project), width, "accent") if project else []
 
 
-class ComparisonDialog(DiffsDialog):
+class BaseDiffDialog(DiffsDialog):
     def __init__(
         self,
         screen: ProjectScreen,
