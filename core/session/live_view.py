@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
-from core.cluster.client import Client, together
+from core.cluster.client import Client, stop, together
 from core.cluster.errors import ApiError
 from core.desired.inputs import Inputs
 from core.model.brought import Brought
@@ -15,9 +15,10 @@ from core.model.errors import ClusterError, GitopsError, InputError, as_failure
 from core.model.plan import DIFFERING, Options
 from core.model.reasons import Cause
 from core.model.view import Link, SyncRecord
+from core.observe.observer import Observer
 from core.plan.proposal import Proposal
 from core.records.history import read_history
-from core.session.reader import Reader
+from core.session.reader import BeforeBuild, Reader
 from core.session.watched_plan import WatchedPlan
 
 _PROBE_SECONDS = 2.0
@@ -56,6 +57,7 @@ class LiveView:
         self._cluster_error: GitopsError | None = None
         self._link = Link.CONNECTING
         self._current: WatchedPlan | None = None
+        self._first_look: asyncio.Task[Observer] | None = None
         self._start_over = False
         self._chart_checked = time.monotonic()
         self._described: set[str] = set()
@@ -100,10 +102,9 @@ class LiveView:
             try:
                 fingerprint = await asyncio.to_thread(source.fingerprint)
                 if fingerprint != known or await self._chart_moved(now=bool(asking)):
-                    if self.inputs is None and self._source_error is None:
-                        self._publish(activity="building")
-                    known = fingerprint
-                    self.inputs, self._source_error = await self._reader.inputs(), None
+                    known, first = fingerprint, self.inputs is None and self._source_error is None
+                    building = self._first_build() if first else self._reader.inputs()
+                    self.inputs, self._source_error = await building, None
                     self._wake.set()
             except Exception as error:
                 self._source_error = as_failure(error)
@@ -117,6 +118,23 @@ class LiveView:
                 self._wake.set()
             pause = source.poll_interval if known else min(source.poll_interval, 10.0)
             await _wait(self._poll_now, pause)
+
+    async def _first_build(self) -> Inputs:
+        """The cluster is read meanwhile. It may hang or fail, and the build is still wanted."""
+        self._publish(activity="building")
+        unbuilt: asyncio.Future[Inputs] = asyncio.Future()
+        building = asyncio.create_task(self._reader.inputs(before_build=unbuilt.set_result))
+
+        def join(before_build: BeforeBuild) -> Awaitable[Inputs]:
+            unbuilt.add_done_callback(lambda _: before_build(unbuilt.result()))
+            return asyncio.shield(building)
+
+        self._first_look = asyncio.create_task(self._reader.observe(join, self._brought()))
+        try:
+            return await building
+        except Exception:
+            await self._drop()
+            raise
 
     async def _chart_moved(self, *, now: bool) -> bool:
         """What a chart reads from the cluster is under no watch, and nor is what it lacks."""
@@ -191,7 +209,7 @@ class LiveView:
         ):
             self._start_over = False
             self._publish(activity="reading the cluster")
-            observer = await self._reader.observe(lambda _: asyncio.sleep(0, inputs), brought)
+            observer = await self._observe(inputs, brought)
             await self._drop()
             current = self._current = WatchedPlan(
                 observer, self._reader, self._options, self._wake.set
@@ -222,6 +240,13 @@ class LiveView:
         unfinished, ended = current.observer.watched_run()
         self._show_state(health=current.health, other_run=unfinished, last_run=ended)
 
+    async def _observe(self, inputs: Inputs, brought: Brought) -> Observer:
+        if self._first_look is not None:
+            observer = await self._first_look
+            if observer.desired.inputs is inputs and observer.desired.brought == brought:
+                return observer
+        return await self._reader.observe(lambda _: asyncio.sleep(0, inputs), brought)
+
     def _may_put_off(self, current: WatchedPlan) -> bool:
         """While its own run writes thousands of objects, a console lists the approved plan. To
         plan beside it would dry-run each of them again. A plan that says "in sync" never waits."""
@@ -238,6 +263,8 @@ class LiveView:
 
     async def _drop(self) -> None:
         current, self._current = self._current, None
+        look, self._first_look = self._first_look, None
+        await stop(filter(None, [look]))
         if current is not None:
             await current.close()
 

@@ -235,6 +235,7 @@ def measure_scale(bench, count):
     bench.start(OURS)[0].close()  # warms its caches
     screen, _, listed = bench.start(OURS)
     with screen:
+        cpu = cpu_seconds(screen)
         screen.pause(3)
         changes = [bench.change_to_screen(OURS, screen, round) for round in range(5)]
         bench.undo_changes(5)
@@ -244,6 +245,7 @@ def measure_scale(bench, count):
         peak = memory(screen, "VmHWM")
     return {
         "Every object listed": f"{listed:.1f} s",
+        "CPU time until then": f"{cpu:.1f} s",
         "Cluster change on screen, median": f"{statistics.median(changes):.2f} s",
         "Key to paint, median": in_ms(statistics.median(keys)),
         "Peak memory": f"{peak:.0f} MB",
