@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from core.approval import Approval, awaits_signatures
 from core.cluster.client import Client, together
+from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
 from core.model.errors import Refused
 from core.model.events import Notice
@@ -14,6 +15,7 @@ from core.model.kinds import version_of
 from core.model.pace import Pace
 from core.model.resources import CONFIG_MAPS
 from core.plan.proposal import Proposal
+from core.records.review import FREEZE, read_freeze
 from core.sync.health import HealthReader
 from core.sync.lock import Lock
 from core.sync.run import Run
@@ -61,11 +63,13 @@ async def execute(
         except Refused:
             run.gave_way = pace.gives_way
             raise
-        moved = await _records_moved(client, proposal)
+        moved, frozen = await together(
+            _records_moved(client, proposal), _newly_frozen(client, proposal)
+        )
         if moved and pace.gives_way:
             run.gave_way = True
             raise Refused("another sync came first")
-        if moved or lock.waited:
+        if moved or frozen or lock.waited:
             proposal = await run.unless_stopped(replan())
         locked = steps(proposal, client.fenced(lock.fence))
         return await locked.perform(created_state_namespace=created)
@@ -78,3 +82,14 @@ async def _records_moved(client: Client, proposal: Proposal) -> bool:
     then = (observed.inventory.head, observed.run_record, observed.history_record)
     now = await together(*(client.get(CONFIG_MAPS, key.namespace, key.name) for key in keys))
     return list(map(version_of, now)) != list(map(version_of, then))
+
+
+async def _newly_frozen(client: Client, proposal: Proposal) -> bool:
+    key = proposal.desired.home.key(FREEZE)
+    try:
+        freeze = read_freeze(await client.get(CONFIG_MAPS, key.namespace, key.name))
+    except ApiError as error:
+        if not error.lacks_rights:
+            raise
+        return False  # the plan has said that it cannot be read
+    return freeze not in (None, proposal.observed.review.freeze)

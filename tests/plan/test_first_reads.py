@@ -63,3 +63,15 @@ def test_a_sync_that_lands_during_the_build_is_not_overlooked(site, after_the_li
     after_the_lists(colleague)
     assert "the changes to the cluster differ" in site.sync(code=1).text
     assert site.get("ConfigMap", "c")["data"] == {"mode": "theirs"}
+
+
+def test_a_freeze_that_begins_during_the_build_stops_the_sync(site, after_the_lists):
+    site.commit(config_map("c", mode="b"), secret("s", key="value"))
+
+    def colleague():
+        with site.spawn("freeze", "--reason", "an incident") as process:
+            assert process.wait(60) == 0
+
+    after_the_lists(colleague)
+    assert "an incident" in site.sync(code=1).text
+    assert site.get("ConfigMap", "c")["data"] == {"mode": "a"}
