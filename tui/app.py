@@ -49,6 +49,7 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         self.lent = 0  # logins that have the terminal
         self._suspended = ExitStack()
         self._frame = Frame()
+        self._laid_out = True  # since the last key
         self._area = Size(0, 0)
         self._next_frame: asyncio.TimerHandle | None = None
         self._drawn_at = self._frame_cost = 0.0
@@ -106,10 +107,13 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         except Exception as error:
             self.crash(error)
 
-    def _paint(self) -> None:
+    def _lay_out(self) -> None:
         began = time.thread_time()
-        self._frame = compose(self.state, *self._area)
+        self._frame, self._laid_out = compose(self.state, *self._area), True
         self._frame_cost = time.thread_time() - began
+
+    def _paint(self) -> None:
+        self._lay_out()
         if rows := self.canvas.update(self._frame.lines, self.state.theme, *self._area):
             self.send_frame(rows)
         dialog = self.state.dialog
@@ -153,6 +157,10 @@ class ConsoleApp(TerminalApp, inherit_bindings=False):
         self.draw()
 
     def _take(self, event: Message) -> None:
+        # A pane learns its rows from being laid out, and a key typed ahead must find them there.
+        if not (self._laid_out or self.state.prompt):
+            self._lay_out()
+        self._laid_out = False
         match event:
             case events.Key():
                 for press in _presses(event):

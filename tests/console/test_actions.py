@@ -4,6 +4,7 @@ import asyncio
 import random
 
 import pytest
+from textual import events
 
 from core.model.errors import InputError, Problem
 from core.model.health import Health, HealthState
@@ -126,6 +127,17 @@ async def test_help_and_palette_come_from_the_registry():
         await console.press("escape", ":")
         await console.type("hist")
         assert console.screen.tab is console.screen.history
+
+
+@pytest.mark.parametrize("keys", ["bj", "6G", "4j", "ujjlJ", "8J", "tj2"])
+async def test_keys_that_arrive_together_do_what_they_do_one_by_one(keys):
+    places = []
+    for batches in (keys, [keys]):
+        async with still() as console:
+            for batch in batches:
+                console.app.take([events.Key(key, key) for key in batch])
+            places.append(console.text)
+    assert places[0] == places[1]
 
 
 async def test_the_palette_changes_the_theme_and_remembers_it():
