@@ -23,12 +23,13 @@ class Opening:
     """Holds the terminal until Textual's driver takes it over. Keys and signals wait for that."""
 
     def __init__(self, console: Console, canvas: Canvas) -> None:
+        termios.tcdrain(0)  # in a shell's background it stops here, and reads no modes of others
         self.modes = termios.tcgetattr(0)
         self.holds_terminal = True
         waiting = list(self.modes)
         waiting[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.ISIG)
         waiting[tty.IFLAG] &= ~termios.ICRNL
-        termios.tcsetattr(0, termios.TCSANOW, waiting)  # in a shell's background, it stops here
+        termios.tcsetattr(0, termios.TCSANOW, waiting)
         self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, (*ENDING_SIGNALS, signal.SIGTSTP))
         self._console, self._canvas = console, canvas
 
