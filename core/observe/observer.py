@@ -221,11 +221,13 @@ class Observer:
             await self._read_inventory()
             if self._watching:
                 self.live.follow()
+        await asyncio.sleep(0)  # a console shares this loop, and each of these passes is long
         objects = dict(self.live.objects)
         owners = {owner_of(self.live.found(key)) for key in replaced_keys(self._named, objects)}
         unnamed = {owner for owner in owners if owner} - {self.home.id, *self._other_projects}
         await for_each(unnamed, self._read_lineage)
         self._named = objects
+        await asyncio.sleep(0)
 
     async def _hash_content(self) -> None:
         """Where the lists take longer than the slow hash, another core makes it meanwhile."""
@@ -266,6 +268,7 @@ class Observer:
     async def _read_inventory(self) -> None:
         head = self._record(self.home.inventory_key)
         inventory = await read_inventory(self.client, self.home, head)
+        await asyncio.sleep(0)  # a console shares this loop
         in_git = self.desired.objects.keys() | self.desired.skipped | {self.home.inventory_key}
         leaving = {self._identity_of(key) for key in inventory.entries.keys() - in_git} - in_git
         await together(self._read_objects(leaving), self._read_ancestry(inventory.lineage.commit))
