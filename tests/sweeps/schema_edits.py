@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import json
 
 from tests.support.kube import ApiError
 from tests.sweeps.fields import at
@@ -30,7 +31,9 @@ _NODE_PORTS = ("nodePort", "healthCheckNodePort")
 @functools.cache
 def _schemas(kube, api_version):
     path = f"/openapi/v3/{'apis' if '/' in api_version else 'api'}/{api_version}"
-    return kube.wait_for(lambda: kube._or_none("GET", path))["components"]["schemas"]
+    found = kube.wait_for(lambda: kube._or_none("GET", path))
+    # Kubernetes 1.25 does not label it as JSON.
+    return (json.loads(found) if isinstance(found, str) else found)["components"]["schemas"]
 
 
 class SchemaEdits:
