@@ -5,6 +5,7 @@ import pytest
 from core.sandbox import Sandbox
 from tests.support.kube import Kube
 from tests.support.site import Site
+from tests.support.tools import needs_kubernetes
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +22,7 @@ def copy_of(folder, repo, kube):
 
 
 def test_kube_prometheus(corpus, repo, empty_kube):
+    needs_kubernetes(30, "the policy that keeps an APIService available in the sandbox")
     site = copy_of(corpus / "kube-prometheus/manifests", repo, empty_kube)
     assert "131 created" in site.sync().out
     assert site.actions(code=0) == {}

@@ -20,6 +20,7 @@ from core.sandbox.certificates import Authority, key_pem, new_key
 from tests.cluster.logins import kubectl_is, plugin, token_plugin, who_is
 from tests.support.manifests import pod
 from tests.support.site import annotated, config_map
+from tests.support.tools import needs_kubernetes
 
 
 def client_certificate(sandbox, name):
@@ -106,6 +107,7 @@ async def test_a_token_outlives_its_file(kubeconfig, sandbox, tmp_path):
 
 
 async def test_a_browser_that_a_plugin_opened_is_not_awaited(kubeconfig, sandbox, tmp_path):
+    needs_kubernetes(28, "SelfSubjectReview")
     reply, pid = json.dumps({"status": {"token": sandbox.token}}), tmp_path / "pid"
     script = f"sleep 200 >/dev/null & echo $! >{pid}; echo '{reply}'"
     path = kubeconfig({"exec": {"command": "sh", "args": ["-c", script]}})
