@@ -291,7 +291,7 @@ def main():
     parser.add_argument("--objects", type=int, default=5000, help="for start and use")
     parser.add_argument("--memory-objects", type=int, default=10_000, help="for sync and churn")
     parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 20_000, 50_000])
-    parser.add_argument("--soak", type=int, default=120, help="seconds of churn")
+    parser.add_argument("--soak", type=int, default=90, help="seconds of churn")
     parser.add_argument("--idle", type=int, default=30, help="seconds at rest")
     parser.add_argument("--starts", type=int, default=5)
     parser.add_argument("--no-peer", action="store_true", help="leave k9s out")
