@@ -20,7 +20,7 @@ __all__ = ["Discreet", "Hidden", "hash_without_maps", "replace"]
 
 _Content = TypeVar("_Content")
 # A field of a Discreet value that may hold a secret, or a whole file.
-Hidden = Annotated[_Content, "hidden"]
+Hidden = Annotated[_Content, "Hidden"]
 
 
 class Discreet:
@@ -34,7 +34,7 @@ class Discreet:
             (name, getattr(self, name))
             for fields in kinds
             for name, written in fields.items()
-            if not str(written).startswith("Hidden[")
+            if "Hidden" not in str(written)
         ]
 
     def __repr__(self) -> str:

@@ -19,7 +19,7 @@ def kinds_below(kind):
 def test_every_value_with_a_hidden_field_is_discreet():
     for module in pkgutil.walk_packages(core.__path__, "core."):
         import_module(module.name)
-    hiding = [kind for kind in kinds_below(Struct) if "Hidden[" in str(kind.__annotations__)]
+    hiding = [kind for kind in kinds_below(Struct) if "Hidden" in str(kind.__annotations__)]
     assert Manifest in hiding
     assert [kind for kind in hiding if kind.__repr__ is not Discreet.__repr__] == []
 

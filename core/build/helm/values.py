@@ -25,8 +25,8 @@ from core.yamlio import decode_text, dump_documents
 
 class Values(Discreet, Struct):
     files: Hidden[list[bytes]] = field(default_factory=list)  # weakest first
-    unreadable: Hidden[str | None] = None  # why a file is still encrypted
-    notices: Hidden[list[str]] = field(default_factory=list)
+    unreadable: str | None = None  # why a file is still encrypted
+    notices: list[str] = field(default_factory=list)
 
 
 def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Values:
