@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from core.model.kinds import WORKLOADS
 from core.model.plan import Options
 from tui.console import Console
 from tui.dialogs.restart import JenkinsDialog, RestartDialog
 from tui.dialogs.running import Answer, NextWave, Question
 from tui.dialogs.sign import SignDialog
 from tui.dialogs.sync import SyncDialog
-
-_WORKLOADS = {("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet")}
 
 
 def sync(console: Console, *, prune_only: bool = False) -> None:
@@ -44,7 +43,7 @@ def restart(console: Console) -> None:
             console.say("There is no Jenkins controller to restart.")
     elif key and (key.kind == "Jenkins" or any(key == found.key for found in controllers)):
         console.open(JenkinsDialog(screen, console.background, key))
-    elif key and key.group_kind in _WORKLOADS:
+    elif key and key.group_kind in WORKLOADS:
         console.open(RestartDialog(screen, console.background, key))
     else:
         console.say("Only a Deployment, StatefulSet, DaemonSet or Jenkins can be restarted.")

@@ -86,7 +86,7 @@ class LiveSet:
     def list_ahead(self, likely: Mapping[ObjectKey, Resource]) -> None:
         """Begins the lists that reading these would take."""
         for resource, keys in _by_resource(likely.items()).items():
-            self.lists.begin(resource, _shared_namespace(keys))
+            self.lists.begin(resource, _scope_of({key.namespace for key in keys}))
 
     async def read(self, wanted: Mapping[ObjectKey, Resource]) -> None:
         """Reads those of the objects that were not read before."""
@@ -142,7 +142,7 @@ class LiveSet:
 
     async def _open(self, resource: Resource, keys: set[ObjectKey]) -> None:
         namespaces = {key.namespace for key in keys}
-        feed = _Feed(resource, _shared_namespace(keys), frozenset(keys))
+        feed = _Feed(resource, _scope_of(namespaces), frozenset(keys))
         self._feeds.update(dict.fromkeys(keys, feed))
         if len(namespaces) == 1:
             await self._load(feed)
@@ -254,10 +254,9 @@ def _by_resource(pairs: Iterable[tuple[ObjectKey, Resource]]) -> dict[Resource, 
     return grouped
 
 
-def _shared_namespace(keys: set[ObjectKey]) -> str:
-    """Empty if they are in several."""
-    first, *others = {key.namespace for key in keys}
-    return "" if others else first
+def _scope_of(namespaces: set[str]) -> str:
+    """Of the one list that covers them: empty for the whole cluster."""
+    return next(iter(namespaces)) if len(namespaces) == 1 else ""
 
 
 def _is_newer(candidate: Json, known: Json) -> bool:

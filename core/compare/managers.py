@@ -114,9 +114,8 @@ class Managers(Struct, frozen=True):
 
     def holders(self) -> list[Json]:
         """The entries that outlast a sync, but for ours."""
-        others = [entry for entry in entries_of(self.live) if not _is_ours(entry)]
-        gone = others and self.previous_deployers()
-        return [entry for entry in others if entry not in gone] if gone else others
+        gone = self.previous_deployers()
+        return [e for e in entries_of(self.live) if not _is_ours(e) and e not in gone]
 
     def handover(self, *, absorb_hand_edits: bool, strays: Json) -> Handover | None:
         """Takes strays and the previous deployer's fields, and ends people's shares in ours."""

@@ -10,6 +10,7 @@ from core.model.health import HEALTHY, HealthState
 from core.model.keys import ObjectKey
 from core.model.plan import Action, Phase, Plan, Step, Task
 from tui.panes.object_rows import Child, Fold, Notices, Row, RowLooks, family, names_of
+from tui.presentation.plan import is_worth_showing
 from tui.presentation.signs import HEALTH, look_of
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen
@@ -137,12 +138,7 @@ class ObjectsPane(ListView[Row]):
         elif self.unfolded:
             tasks = self._tasks
         else:
-            kept, unchanged = self._kept, Action.UNCHANGED
-            tasks = [
-                task
-                for task in self._tasks
-                if task.action is not unchanged or task.surplus or task.warnings or task.key in kept
-            ]
+            tasks = [t for t in self._tasks if is_worth_showing(t) or t.key in self._kept]
         rows: list[Row] = []
         self._looks.with_columns = set()
         notices = len(plan.notices + plan.dangers + plan.obstacles) + bool(plan.rolled_back)
