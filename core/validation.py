@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct, field
 
 from core.model.keys import FieldPath
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 
 
 class Rule(Struct, frozen=True):
@@ -40,13 +40,13 @@ class MissingKey(Struct, frozen=True):
     name: str
 
 
-class WrongType(Discreet, Struct, frozen=True):
+class WrongType(RedactedRepr, Struct, frozen=True):
     path: FieldPath
     value: Hidden[Any]
     wanted: Any  # dict, list, str, int, bool, a record or a Literal
 
 
-class BadValue(Discreet, Struct, frozen=True):
+class BadValue(RedactedRepr, Struct, frozen=True):
     path: FieldPath
     value: Hidden[Any]
     reason: str

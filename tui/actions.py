@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from core.model.health import HealthState
+from core.health.values import HealthState
 from tui import base_pickers, commands, menus, run_commands
 from tui.console import Action, Console
 from tui.dialogs.dry_run import DryRunDialog

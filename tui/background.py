@@ -11,13 +11,13 @@ CURSOR_REST = 0.08  # a cursor that passes over a row starts nothing
 _UNWANTED_AFTER = 4.0  # a frame is drawn at least every second
 
 
-class Onlooker(Protocol):
+class RolloutListener(Protocol):
     def changed(self) -> None: ...  # the screen may be out of date
     def crash(self, error: BaseException) -> None: ...
 
 
 class Background:
-    onlooker: Onlooker
+    listener: RolloutListener
 
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[None]] = set()
@@ -33,9 +33,9 @@ class Background:
         if task.cancelled():
             return
         if error := task.exception():
-            self.onlooker.crash(error)
+            self.listener.crash(error)
         else:
-            self.onlooker.changed()
+            self.listener.changed()
 
     async def close(self) -> None:
         for task in self._tasks:

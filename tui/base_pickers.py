@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from core.model.diff import Diff
+from core.diff.values import Diff
 from core.model.errors import GitopsError
 from tui.console import Console
 from tui.dialogs.base_diff import BaseDiffDialog

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from core.model.events import Outcome
 from core.model.text import counted, printable
+from core.sync.events import Outcome
 from tui.console import Console
 from tui.dialogs.dialog import TextDialog
 from tui.dialogs.past_sync import PastSyncDialog

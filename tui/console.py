@@ -15,7 +15,7 @@ from msgspec import Struct
 from core.model.errors import GitopsError
 from themes.choice import remember
 from themes.loader import Theme, load_theme
-from tui.background import Background, Onlooker
+from tui.background import Background, RolloutListener
 from tui.dialogs.dialog import Dialog, TextDialog
 from tui.dialogs.discovered import project_picker
 from tui.keymap import Keymap, spelled
@@ -28,12 +28,12 @@ from tui.widgets.lines import Span
 from tui.widgets.viewport import Viewport
 
 if TYPE_CHECKING:
-    from core.workspace import Workspace
+    from core.operations.workspace import Workspace
 
 _MESSAGE_SECONDS = 5
 
 
-class Host(Onlooker, Protocol):
+class Host(RolloutListener, Protocol):
     def leave(self) -> None: ...
     def stop_process(self) -> None: ...
     def copy_to_clipboard(self, text: str) -> None: ...
@@ -94,7 +94,7 @@ class Console:
 
     def attach(self, host: Host) -> None:
         """Until then it can be drawn, and nothing else."""
-        self.host = self.background.onlooker = host
+        self.host = self.background.listener = host
 
     def read(self) -> None:
         """Brings everything up to date, ahead of a frame."""

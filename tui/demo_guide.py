@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from core.health.values import HealthState
 from core.model.errors import GitopsError
-from core.model.health import HealthState
 from tui.project_status import ProjectStatus
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from core.model.events import Outcome, TaskState
-from core.model.health import HealthState
-from core.model.view import Link, SharedRun, SyncRecord
+from core.health.values import HealthState
+from core.records.values import SharedRun, SyncRecord
+from core.session.values import Link
+from core.sync.events import Outcome, TaskState
 from tui.presentation.gate import frozen
 from tui.presentation.plan import signs
 from tui.presentation.signs import ENDINGS, HEALTH

@@ -8,7 +8,7 @@ import sys
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from core.model.config import Selection
+from core.config.values import Selection
 from core.model.errors import GitopsError
 from core.model.text import printable
 

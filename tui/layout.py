@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from core.model.health import HealthState
+from core.health.values import HealthState
 from tui import header
 from tui.actions import footer_hints
 from tui.console import Console

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from core.model.errors import as_failure
 from core.model.keys import ObjectKey
+from core.model.structs import replace
 from core.model.text import one_line
-from core.model.values import replace
-from core.model.view import LogLine
+from core.session.values import LogLine
 from tui.background import Background, OnDemand
 
 if TYPE_CHECKING:
-    from core.workspace import Project
+    from core.operations.workspace import Project
 
 KEPT_LOG_LINES = 2000
 
@@ -47,7 +47,7 @@ class LogFeed:
             insort(lines, replace(line, text=log_line(line.text)), key=lambda each: each.time)
             del lines[:-KEPT_LOG_LINES]
             self.lines, self.version = lines, self.version + 1
-            self._reading.background.onlooker.changed()
+            self._reading.background.listener.changed()
 
         try:
             log = self._project.inspector.logs(

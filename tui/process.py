@@ -12,9 +12,9 @@ import sys
 import traceback
 from contextlib import suppress
 
-from core.model.config import Selection
-from core.model.events import Outcome
+from core.config.values import Selection
 from core.model.text import printable
+from core.sync.events import Outcome
 from tui.app import ConsoleApp
 from tui.collector import keep_collecting
 from tui.opening import ENDING_SIGNALS
@@ -39,8 +39,8 @@ class ConsoleProcess:
 
     async def _follow(self) -> None:
         await self.app.started.wait()
-        await asyncio.to_thread(importlib.import_module, "core.workspace")
-        from core.workspace import Workspace
+        await asyncio.to_thread(importlib.import_module, "core.operations.workspace")
+        from core.operations.workspace import Workspace
 
         app = self.app
         app.state.workspace = workspace = Workspace(

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from core.model.plan import Plan, Task
-from core.model.view import ProjectView
+from core.plan.values import Plan, Task
+from core.session.values import ProjectView
 from tui.background import Background
 from tui.log_feed import LogFeed
 from tui.panes.cause import LOG_LINES
@@ -26,7 +26,7 @@ from tui.tracked_run import TrackedRun
 from tui.widgets.viewport import Viewport
 
 if TYPE_CHECKING:
-    from core.workspace import Project, Run
+    from core.operations.workspace import Project, Run
 
 
 class ProjectScreen:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from core.health.values import Health, HealthState
+from core.jenkins.values import JenkinsView
 from core.model.errors import GitopsError
-from core.model.events import Outcome, RunFinished
-from core.model.health import Health, HealthState
-from core.model.jenkins import JenkinsView
 from core.model.keys import ObjectKey
-from core.model.plan import Plan
-from core.model.view import Link, ProjectView, SharedRun
+from core.plan.values import Plan
+from core.records.values import SharedRun
+from core.session.values import Link, ProjectView
+from core.sync.events import Outcome, RunFinished
 from tui.presentation.plan import sync_state
 from tui.presentation.signs import Look
 from tui.tracked_run import TrackedRun

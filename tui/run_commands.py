@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from core.model.kinds import WORKLOADS
-from core.model.plan import Options
+from core.plan.values import Options
 from tui.console import Console
 from tui.dialogs.restart import JenkinsDialog, RestartDialog
 from tui.dialogs.running import Answer, NextWave, Question

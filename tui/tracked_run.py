@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 
-from core.model.events import HookOutput, Notice, RunEvent, RunFinished, RunStarted, TaskProgress
 from core.model.keys import ObjectKey
-from core.model.plan import Plan, Step
-from core.model.run_progress import RunProgress
-from core.model.view import SharedRun
+from core.plan.values import Plan, Step
+from core.records.values import SharedRun
+from core.sync.events import HookOutput, Notice, RunEvent, RunFinished, RunStarted, TaskProgress
+from core.sync.progress import RunProgress
 from tui.log_feed import KEPT_LOG_LINES, log_line
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import InitVar, dataclass
 
+from core.approval.digest import what_moved
 from core.approval.requirements import Requirements, Write, refusals, require_runnable
 from core.model.errors import Refused
-from core.model.plan import Plan
-from core.plan.digest import what_moved
+from core.plan.values import Plan
 
 _SEAL = object()
 
@@ -18,7 +18,7 @@ class Approval:
     write: Write
     asked: bool  # a question may have stood for an hour, so the plan is made again
     seal: InitVar[object]
-    unattended: bool = False
+    watching: bool = False
 
     def __post_init__(self, seal: object) -> None:
         if seal is not _SEAL:
@@ -28,7 +28,7 @@ class Approval:
         """Raises unless this is what was approved, and may run now."""
         self.require_same(write)
         if isinstance(write, Plan):
-            require_runnable(refusals(write, unattended=self.unattended))
+            require_runnable(refusals(write, watching=self.watching))
 
     def require_same(self, write: Write) -> None:
         """Raises unless this is what was approved, or a fresh plan that does the same."""
@@ -46,7 +46,7 @@ def grant(needed: Requirements, answers: Sequence[str] | None = None) -> Approva
     """`answers` are what the user typed; None when there is nobody to ask."""
     require_runnable(needed.refusals)
     if not needed.asks:
-        return Approval(needed.write, False, _SEAL, needed.unattended)
+        return Approval(needed.write, False, _SEAL, needed.watching)
     if answers is None and needed.protected:
         raise Refused(f'context "{needed.write.context}" is protected; name it with --context')
     if needed.names:

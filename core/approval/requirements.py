@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from core.model.contexts import is_among, listed_in
+from core.config.contexts import is_among, listed_in
+from core.jenkins.values import JenkinsAction
 from core.model.errors import Refused
-from core.model.jenkins import JenkinsAction
-from core.model.plan import DELETING, Action, Plan
-from core.model.reasons import Cause
 from core.model.text import counted
 from core.model.times import format_time
-from core.model.view import RestartPlan
+from core.plan.reasons import Cause
+from core.plan.values import DELETING, Action, Plan, RestartPlan
 
 Write = Plan | RestartPlan | JenkinsAction
 
@@ -26,7 +25,7 @@ class Flags(Struct, frozen=True):
     yes: bool = False
     digests: tuple[str, ...] = ()
     context: str | None = None
-    unattended: bool = False  # --watch
+    watching: bool = False  # --watch
 
 
 class Policy(Struct, frozen=True):
@@ -48,7 +47,7 @@ class Requirements(Struct, frozen=True, eq=False):
     asks: bool  # False: the flags have answered
     names: tuple[Name, ...]  # to type in turn; with none, `y` is enough
     protected: bool
-    unattended: bool = False
+    watching: bool = False
 
 
 def is_protected(context: str, patterns: Iterable[str]) -> bool:
@@ -88,32 +87,32 @@ def requirements(write: Write, policy: Policy, *, signs: bool = False) -> Requir
         named = _is_named(write.context, flags.context, policy.protected_contexts)
         answered = agreed and (not protected or named)
     # The console and --watch ask for signatures and wait; a one-off command does not.
-    unattended = flags is not None and flags.unattended
+    watching = flags is not None and flags.watching
     if plan is None or signs:  # what stops this user from running it may not stop the runner
         stops: tuple[str, ...] = ()
     else:
-        stops = refusals(plan, waits=flags is None or unattended, unattended=unattended)
-    return Requirements(write, stops, not answered, tuple(names), protected, unattended)
+        stops = refusals(plan, waits=flags is None or watching, watching=watching)
+    return Requirements(write, stops, not answered, tuple(names), protected, watching)
 
 
-def refusals(plan: Plan, *, waits: bool = False, unattended: bool = False) -> tuple[str, ...]:
+def refusals(plan: Plan, *, waits: bool = False, watching: bool = False) -> tuple[str, ...]:
     """Why a run of this plan is refused before its first write."""
     stuck = (Action.BLOCKED, Action.UNKNOWN)
     reasons = [f"{t.key} is {t.action}: {t.reason}" for t in plan.tasks if t.action in stuck]
     if not plan.options.allow_dangerous:
         reasons += [str(Cause.ACCIDENT.of(danger)) for danger in plan.dangers]
-    return (*map(str, plan.obstacles), *reasons, *_at_the_gate(plan, waits, unattended))
+    return (*map(str, plan.obstacles), *reasons, *_at_the_gate(plan, waits, watching))
 
 
 def awaits_signatures(plan: Plan) -> bool:
     return plan.has_work and bool(plan.gate.missing) and not plan.options.break_glass
 
 
-def _at_the_gate(plan: Plan, waits: bool, unattended: bool) -> Iterator[str]:
+def _at_the_gate(plan: Plan, waits: bool, watching: bool) -> Iterator[str]:
     gate, freeze = plan.gate, plan.gate.freeze
     if not plan.has_work or plan.options.break_glass:
         return
-    if freeze and (unattended or not freeze.manual_passes):
+    if freeze and (watching or not freeze.manual_passes):
         end = f"until {format_time(freeze.until)}" if freeze.until else "until it is lifted"
         yield f"frozen {end}{f' by {freeze.who}' if freeze.who else ''}: {freeze.reason}"
     if gate.missing and not waits:

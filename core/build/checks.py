@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from core.model.build import Build, Manifest
+from core.build.values import Build, Manifest
 from core.model.errors import Problem
 from core.model.keys import FieldPath, Json, ObjectKey, annotations_of
 from core.model.text import closest, one_line

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from core.model.build import Build, Manifest, Origin
+from core.build.values import Build, Manifest, Origin
 from core.model.keys import FieldPath, Json
 from core.model.text import one_line
 from core.yamlio import dump_documents

@@ -17,8 +17,8 @@ from core.build.files import FileCache
 from core.build.walk import Matches, inside, is_kustomization, kustomization_in, shown
 from core.model.errors import Ambiguous, InputError, Problem
 from core.model.keys import Json
-from core.model.source import Snapshot
 from core.model.text import some_of
+from core.source.values import Snapshot
 
 ENVIRONMENT_FOLDERS = {"overlays", "envs", "environments", "clusters"}
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from core.build.files import FileCache
 from core.build.sops import without_metadata
-from core.model.config import HelmOptions
+from core.config.values import HelmOptions
 from core.model.errors import InputError, Problem
-from core.model.redactor import Redactor
-from core.model.secrets import CREDENTIAL_NAME, MASK, scalars_in, secret_values
+from core.secrets.fields import CREDENTIAL_NAME, MASK, scalars_in, secret_values
+from core.secrets.redactor import Redactor
 
 # Where Go, Helm's templates and its schema check quote a value that they could not use.
 _QUOTED_BY_A_PROGRAM = re.compile(

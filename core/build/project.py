@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from core.build.builders import BuildRequest, Target, builder_named
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, placed_key, problems_of
 from core.build.layout import Layout, ask_which, lay_out
+from core.build.values import Build, Manifest, Origin
 from core.build.walk import (
     SUBMODULE_MESSAGE,
     find_matches,
@@ -18,17 +19,16 @@ from core.build.walk import (
     shown,
 )
 from core.config.globs import Glob
-from core.model.build import Build, Manifest, Origin
-from core.model.config import DEFAULT_GLOB, HelmOptions, JsonnetOptions
+from core.config.values import DEFAULT_GLOB, HelmOptions, JsonnetOptions
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, ObjectKey, dig
-from core.model.secrets import secret_values
-from core.model.source import Snapshot
+from core.model.structs import replace
 from core.model.text import counted, some_of
-from core.model.values import replace
+from core.secrets.fields import secret_values
+from core.source.values import Snapshot
 
 if TYPE_CHECKING:
-    from core.model.declared import Recipe
+    from core.projects.values import DeclaredSource
 
 
 def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
@@ -36,15 +36,15 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     problems: list[Problem] = []
     notices: list[str] = []
     project, plain_files = request.project, set()
-    if project.recipe:
-        parts = _build_recipe(request, project.recipe, problems)
+    if project.declared_source:
+        parts = _build_recipe(request, project.declared_source, problems)
     else:
         parts = _build_layout(request, problems, notices)
         plain_files = {manifest.origin.file for manifest in parts[0].manifests}
     build = _joined(parts, [*(project.found.notices if project.found else ()), *notices])
-    if project.substitute and not project.recipe:
-        from core.build.declared.variables import with_variables
-        from core.model.declared import Variables
+    if project.substitute and not project.declared_source:
+        from core.build.flux.variables import with_variables
+        from core.projects.values import Variables
 
         build = with_variables(build, Variables(given=project.substitute), request)
     build = _without_local_config(build)
@@ -84,22 +84,24 @@ def _build_layout(
     return parts
 
 
-def _build_recipe(request: BuildRequest, recipe: Recipe, problems: list[Problem]) -> list[Build]:
+def _build_recipe(
+    request: BuildRequest, declared_source: DeclaredSource, problems: list[Problem]
+) -> list[Build]:
     from core.build.declared import build_declared
     from core.build.declared.fields import Unusable
 
     try:
-        return build_declared(request, recipe, problems)
+        return build_declared(request, declared_source, problems)
     except InputError as error:
         problems += error.problems
     except Unusable as error:
-        problems.append(Problem(str(error), recipe.file, recipe.line))
+        problems.append(Problem(str(error), declared_source.file, declared_source.line))
     return []
 
 
 def _declarations_apart(build: Build) -> Build:
     """One that has no valid name stays, for the checks to report."""
-    from core.model.declared import is_declaration
+    from core.projects.values import is_declaration
 
     def declares(body: Json) -> bool:
         identity = (body.get("apiVersion"), body.get("kind"), dig(body, "metadata", "name"))

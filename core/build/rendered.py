@@ -6,7 +6,7 @@ import re
 
 from core.build.builders.plain import objects_in
 from core.build.files import FileCache
-from core.model.build import Manifest, Origin
+from core.build.values import Manifest, Origin
 from core.model.errors import InputError, Problem
 
 _TEMPLATE_NAME = re.compile(r"^# Source: [^/\n]+/(.+)$", re.MULTILINE)

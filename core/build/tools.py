@@ -15,8 +15,8 @@ from msgspec import Struct
 from core.build.masking import without_quoted_values
 from core.config.urls import hide_credentials
 from core.model.errors import GitopsError, InputError, Problem
+from core.model.structs import Hidden, RedactedRepr
 from core.model.text import one_line
-from core.model.values import Discreet, Hidden
 from core.yamlio import decode_text
 
 DEADLINE = 300.0
@@ -25,7 +25,7 @@ MAX_OUTPUT_BYTES = 256 * 1024 * 1024
 _MAX_ERROR_BYTES = 1 << 16
 
 
-class Piped(Discreet, Struct, frozen=True):
+class Piped(RedactedRepr, Struct, frozen=True):
     """An argument that becomes the path of a pipe, from which `data` can be read once."""
 
     data: Hidden[bytes]

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from core.build.files import FileCache
 from core.config.globs import Glob, GlobPosition
 from core.model.errors import InputError, Problem
-from core.model.source import Snapshot
+from core.source.values import Snapshot
 
 MAX_ENTRIES = 500_000
 SUBMODULE_MESSAGE = (

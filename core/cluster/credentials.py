@@ -20,8 +20,8 @@ from core.cluster.oidc import OidcTokens
 from core.cluster.tls import tls_context
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
+from core.model.structs import Hidden, RedactedRepr
 from core.model.times import parse_time
-from core.model.values import Discreet, Hidden
 
 # A failed login is not tried again by each of the requests that were waiting for it.
 _FAILURE_SECONDS = 2.0
@@ -29,7 +29,7 @@ _FAILURE_SECONDS = 2.0
 _LENDING_GAP_SECONDS = 60.0
 
 
-class Login(Discreet, Struct, frozen=True, eq=False):
+class Login(RedactedRepr, Struct, frozen=True, eq=False):
     headers: Hidden[tuple[tuple[str, str], ...]]
     tls: ssl.SSLContext
     expires: float = math.inf

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from core.cluster.client import for_each, together
 from core.cluster.errors import ApiError
 from core.cluster.transport import Transport
-from core.model.discovery import Discovery
+from core.cluster.values import Discovery
 from core.model.keys import Json
 from core.model.resources import Resource
 

@@ -17,8 +17,8 @@ from msgspec import Struct
 from core.cluster.errors import NoKubeconfig
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
+from core.model.structs import Hidden, RedactedRepr
 from core.model.text import some_of
-from core.model.values import Discreet, Hidden
 
 IN_CLUSTER = "in-cluster"  # the context of a pod that has no kubeconfig
 _SECTIONS = {"clusters": "cluster", "users": "user", "contexts": "context"}
@@ -26,7 +26,7 @@ _PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "to
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
-class Target(Discreet, Struct, frozen=True):
+class Target(RedactedRepr, Struct, frozen=True):
     """One context, resolved once: a later `kubectl config use-context` does not move it."""
 
     context: str

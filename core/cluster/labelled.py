@@ -11,7 +11,7 @@ from core.cluster.errors import ApiError
 from core.model import fast_json
 from core.model.keys import Json, labels_of
 from core.model.resources import Resource
-from core.model.shared_reads import is_crowded, shared_request
+from core.shared_reads import is_crowded, shared_request
 
 # Its age does no harm: a watch goes on from its version, and each write names what it replaces.
 _BELIEVED_SECONDS = 30.0

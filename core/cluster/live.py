@@ -17,10 +17,10 @@ from core.cluster.client import Client, for_each, stop, together
 from core.cluster.errors import ApiError
 from core.cluster.labelled import LabelledLists
 from core.cluster.streams import Expired, watch
+from core.cluster.values import ListPosition, Live, LiveObjects, Unreadable
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, version_of
-from core.model.live import ListPosition, Live, LiveObjects, Unreadable
 from core.model.resources import Resource
 
 # Up to this many lookups by name are cheaper than a page of everybody's metadata.

@@ -35,7 +35,7 @@ from core.cluster.redirects import MOST_REDIRECTS, REDIRECTS, redirected
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json
-from core.model.redactor import Redactor
+from core.secrets.redactor import Redactor
 
 # Awaited before each attempt at a write. It raises when the writer has lost its lock.
 Fence = Callable[[], Awaitable[None]]

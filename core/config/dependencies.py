@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from core.config.value_types import Faults
-from core.model.config import ProjectConfig
+from core.config.values import ProjectConfig
 from core.model.keys import FieldPath
 from core.model.text import did_you_mean
 

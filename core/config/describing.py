@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from core.config.fields import GITOPS, PROJECT
-from core.model.config import Config, ContextSettings, ProjectConfig
+from core.config.values import Config, ContextSettings, ProjectConfig
 from core.model.keys import Json
 from core.validation import written
 

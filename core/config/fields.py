@@ -22,7 +22,7 @@ from core.config.value_types import (
     section,
     text,
 )
-from core.model.config import (
+from core.config.values import (
     INVENTORY_POLICIES,
     ContextSettings,
     HealthRule,

@@ -10,11 +10,11 @@ from core.config.dependencies import dependency_faults
 from core.config.fields import GITOPS
 from core.config.urls import hide_credentials, is_url, parse_url
 from core.config.value_types import Faults, read
-from core.model.config import Config, ProjectConfig
+from core.config.values import Config, ProjectConfig
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
+from core.model.structs import replace
 from core.model.text import closest
-from core.model.values import replace
 from core.validation import fields_of
 from core.yamlio import Document, load_documents
 

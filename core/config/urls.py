@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from core.config.git_hosts import usual_name
 from core.model.errors import SourceError
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _DEFAULT_PORTS = {"https": "443", "http": "80", "git": "9418"}
@@ -20,7 +20,7 @@ _SCP = re.compile(rf"(?:(?P<user>\w[\w.+-]*)@)?{_HOST}:(?P<path>[^:-].*)")
 _CREDENTIALS = re.compile(r"\b([a-z][a-z0-9+]{1,15}://)(\S{0,2000})@", re.IGNORECASE)
 
 
-class GitUrl(Discreet, Struct, frozen=True):
+class GitUrl(RedactedRepr, Struct, frozen=True):
     address: str  # without credentials: safe to show, to store and to pass to git
     scheme: str
     host: str  # "" for a repository on this machine

@@ -6,14 +6,14 @@ import os
 from contextlib import suppress
 
 from core.config.urls import hide_credentials
+from core.config.values import Selection
 from core.diff.pairing import Environment, pair_objects
 from core.diff.project import Pair, Side, compare_all
 from core.diff.sides import Checkouts, Load, Version, versions_of
-from core.model.config import Selection
-from core.model.diff import Diff, ProjectDiff
+from core.diff.values import Diff, ProjectDiff
 from core.model.errors import GitopsError, NoSuchProject
 from core.model.keys import ObjectKey
-from core.model.values import replace
+from core.model.structs import replace
 
 
 def diff_against(selection: Selection, folder: str, load: Load) -> Diff:

@@ -7,17 +7,17 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from core.config.values import Config, Ref, Selection
 from core.diff.declared import paths_named_by
 from core.diff.inputs import Trees
 from core.diff.presence import paired, without_false_absences
 from core.diff.project import Pair, Side, compare_all
 from core.diff.sides import Checkouts, Load, Version, versions_of
-from core.model.config import Config, Ref, Selection
-from core.model.declared import Recipe
-from core.model.diff import Diff, ProjectDiff
+from core.diff.values import Diff, ProjectDiff
 from core.model.errors import Ambiguous, GitopsError, NoSuchFolder, NoSuchProject, SourceError
-from core.model.values import replace
+from core.model.structs import replace
 from core.projects.places import source_place
+from core.projects.values import DeclaredSource
 from core.source import commits
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository
@@ -139,16 +139,26 @@ class _Sides:
 
     def _lasting_problem(self, old: Version, new: Version) -> str | None:
         """A declaration that is not supported must not fail each diff that leaves it alone."""
-        was, now, recipe = old.project.found, new.project.found, new.project.recipe
-        if not (was and was.problem and now and recipe and recipe == old.project.recipe):
+        was, now, declared_source = (
+            old.project.found,
+            new.project.found,
+            new.project.declared_source,
+        )
+        if not (
+            was
+            and was.problem
+            and now
+            and declared_source
+            and declared_source == old.project.declared_source
+        ):
             return None
         if self._head is None and self._home.folder:
             root = self._base.repository.folder
         else:
             root = self._checkouts.checkout(self._home, self._head).root
-        inputs = paths_named_by(new.project, recipe)
-        if type(recipe) is Recipe:  # the declaration could not even be read
-            inputs.add(recipe.file)
+        inputs = paths_named_by(new.project, declared_source)
+        if type(declared_source) is DeclaredSource:  # the declaration could not even be read
+            inputs.add(declared_source.file)
         with suppress(OSError, ValueError, GitopsError):
             if self._trees(self._base.root, root).same_from(inputs):
                 return now.problem

@@ -5,23 +5,28 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from core.model.config import ProjectConfig
-from core.model.declared import ArgoRecipe, KustomizationRecipe, Recipe, ReleaseRecipe
+from core.config.values import ProjectConfig
+from core.projects.values import (
+    ApplicationSource,
+    DeclaredSource,
+    HelmReleaseSource,
+    KustomizationSource,
+)
 
 _PATH_FIELDS = ("path", "valueFiles", "valuesFiles", "components", "libs")
 _CONTENT_FIELDS = ("values", "valuesObject", "patches", "postRenderers")
 
 
-def paths_named_by(project: ProjectConfig, recipe: Recipe) -> set[str]:
+def paths_named_by(project: ProjectConfig, declared_source: DeclaredSource) -> set[str]:
     """From the top of the repository. Each name is tried from every folder it could start in."""
-    spec = _spec_of(recipe)
-    if "ARGOCD_APP_REVISION" in str(spec) or getattr(recipe, "copies", None):
+    spec = _spec_of(declared_source)
+    if "ARGOCD_APP_REVISION" in str(spec) or getattr(declared_source, "copies", None):
         return {"."}
     named = list(_named_in(spec))
     folders = {name for field, name in named if field == "path"}
-    if isinstance(recipe, KustomizationRecipe) or recipe.path:
-        folders.add(recipe.path)
-    elif isinstance(recipe, ReleaseRecipe) and not project.helm.chart:
+    if isinstance(declared_source, KustomizationSource) or declared_source.path:
+        folders.add(declared_source.path)
+    elif isinstance(declared_source, HelmReleaseSource) and not project.helm.chart:
         folders.add("")
     paths = set(folders)
     for name in (name for field, name in named if field != "path"):
@@ -32,8 +37,12 @@ def paths_named_by(project: ProjectConfig, recipe: Recipe) -> set[str]:
     return {path.lstrip("/") or "." for path in paths}
 
 
-def _spec_of(recipe: Recipe) -> Any:
-    return recipe.application if isinstance(recipe, ArgoRecipe) else getattr(recipe, "spec", None)
+def _spec_of(declared_source: DeclaredSource) -> Any:
+    return (
+        declared_source.application
+        if isinstance(declared_source, ApplicationSource)
+        else getattr(declared_source, "spec", None)
+    )
 
 
 def _named_in(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
@@ -50,7 +59,7 @@ def _named_in(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
 
 def variables_of(project: ProjectConfig) -> object:
     """All that is filled into its objects, beside its files."""
-    return project.substitute, getattr(project.recipe, "variables", None)
+    return project.substitute, getattr(project.declared_source, "variables", None)
 
 
 def may_be_among(project: ProjectConfig, others: Collection[ProjectConfig], failed: bool) -> bool:

@@ -13,12 +13,12 @@ from pathlib import Path
 from core.build.files import FileCache
 from core.build.walk import find_matches, is_kustomization, kustomization_in, shown
 from core.config.globs import Glob
+from core.config.values import DEFAULT_GLOB, ProjectConfig
 from core.diff.declared import paths_named_by
-from core.model.config import DEFAULT_GLOB, ProjectConfig
 from core.model.errors import InputError
 from core.model.keys import dig
-from core.model.secrets import scalars_in
-from core.model.source import Snapshot
+from core.secrets.fields import scalars_in
+from core.source.values import Snapshot
 
 _EVERYTHING = "."
 _IGNORED = ".sourceignore"
@@ -59,8 +59,8 @@ class Trees:
 
     def _starts(self, project: ProjectConfig, snapshot: Snapshot) -> set[str]:
         folder = snapshot.folder
-        if project.recipe:
-            return paths_named_by(project, project.recipe)
+        if project.declared_source:
+            return paths_named_by(project, project.declared_source)
         if project.builder != "builtin":
             return {_EVERYTHING}
         is_whole = kustomization_in(folder) or (folder / "Chart.yaml").exists()

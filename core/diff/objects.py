@@ -8,16 +8,16 @@ from typing import Any
 
 from msgspec import Struct
 
+from core.build.directives import BadDirective, Directives, read_directives
+from core.build.generated import Generated
+from core.build.helm_hooks import never_runs, read_chart_directives
 from core.build.kustomize.schema import builtin
-from core.model.build import Build, Manifest
-from core.model.directives import BadDirective, Directives, read_directives
+from core.build.values import Build, Manifest
 from core.model.errors import InputError, Problem
-from core.model.generated import Generated
-from core.model.helm_hooks import never_runs, read_chart_directives
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.kinds import CRD, SECRET
-from core.model.plan import Phase, Step
-from core.model.secrets import with_data_alone
+from core.plan.values import Phase, Step
+from core.secrets.fields import with_data_alone
 
 
 class BuiltObject(Struct, frozen=True, eq=False):

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from core.model.build import Build, Origin
+from core.build.values import Build, Origin
 from core.model.keys import ObjectKey
-from core.model.plan import Change, Task
-from core.model.source import Snapshot
-from core.model.values import replace
+from core.model.structs import replace
 from core.plan.renames import Wanted
-from core.projects import ProjectSource
+from core.plan.values import Change, Task
+from core.projects.source import ProjectSource
+from core.source.values import Snapshot
 
 MOST_BLAMED = 40  # objects; each costs a call to git
 

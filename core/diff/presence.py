@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from core.diff.declared import may_be_among
 from core.diff.sides import Version
-from core.model.diff import ProjectDiff
+from core.diff.values import ProjectDiff
 from core.model.errors import GitopsError
 
 _Versions = tuple[Version | None, Version | None]  # the base's, and the other

@@ -12,20 +12,20 @@ from msgspec import Struct
 
 from core.build.files import FileCache
 from core.build.sops import may_be_encrypted
+from core.build.values import Build
 from core.diff.declared import variables_of
 from core.diff.objects import BuiltObject, objects_of
 from core.diff.origins import MOST_BLAMED, Origins
 from core.diff.pairing import Environment, pair_objects
 from core.diff.sides import Version
 from core.diff.tasks import compare_objects
-from core.model.build import Build
-from core.model.diff import Presence, ProjectDiff
+from core.diff.values import Presence, ProjectDiff
 from core.model.errors import as_failure
 from core.model.keys import ObjectKey
-from core.model.plan import Task, renames_in
-from core.model.redactor import Redactor
-from core.model.source import Revision, Snapshot
-from core.model.values import replace
+from core.model.structs import replace
+from core.plan.values import Task, renames_in
+from core.secrets.redactor import Redactor
+from core.source.values import Revision, Snapshot
 
 _AT_ONCE = 4  # most of a slow build is spent waiting for helm or a fetch
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from core.build.files import FileCache
-from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, Problem
-from core.model.source import Revision, Snapshot
-from core.model.values import replace
-from core.projects import ProjectSource
+from core.model.structs import replace
 from core.projects.identity import label_of
 from core.projects.places import Locator, Place
+from core.projects.source import ProjectSource
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository
+from core.source.values import Revision, Snapshot
 
 Load = Callable[[Selection], Config]
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from core.compare.changes import list_changes
 from core.diff.objects import BuiltObject
 from core.diff.pairing import translations, with_names_of
 from core.model.keys import Json, ObjectKey
-from core.model.plan import Action, Phase, Task
-from core.model.reasons import Cause
-from core.model.redactor import Redactor
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
+from core.plan.compare.changes import list_changes
 from core.plan.masking import hide_secrets
+from core.plan.reasons import Cause
 from core.plan.renames import pair_renames
+from core.plan.values import Action, Phase, Task
+from core.secrets.redactor import Redactor
 
 Objects = Mapping[ObjectKey, BuiltObject]
 

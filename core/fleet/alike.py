@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from core.model.fast_json import canonical
-from core.model.plan import Task
+from core.plan.values import Task
 
 
 class Share(Struct, frozen=True):

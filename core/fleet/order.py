@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from core.model.config import Stage
-from core.model.contexts import is_among
+from core.config.contexts import is_among
+from core.config.values import Stage
 from core.model.text import some_of
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from core.model.health import Health, HealthState
+from core.health.values import Health, HealthState
 from core.model.keys import ObjectKey
 
 

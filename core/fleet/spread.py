@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from core.model.config import Config, ProjectConfig
-from core.model.contexts import is_among, is_pattern, listed_in
+from core.config.contexts import is_among, is_pattern, listed_in
+from core.config.values import Config, ProjectConfig
 from core.model.errors import InputError, Problem
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
 
 
 def spread(config: Config, known: Collection[str], flag: str | None) -> tuple[ProjectConfig, ...]:

@@ -16,6 +16,7 @@ import aiohttp
 from yarl import URL
 
 from core.cluster.client import Client
+from core.config.values import Config, JenkinsConfig, Selection
 from core.jenkins import chart
 from core.jenkins.credentials import secret_value, stale_token
 from core.jenkins.custom_resource import MASTER
@@ -25,7 +26,6 @@ from core.jenkins.observed import ObservedJenkins, Skip, Unread, known
 from core.jenkins.observer import Observer
 from core.jenkins.pods import http_port, jenkins_container
 from core.jenkins.tunnel import PortForward, read_file
-from core.model.config import Config, JenkinsConfig, Selection
 from core.model.keys import dig
 from core.model.kinds import uid_of
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from core.config.values import JenkinsConfig
 from core.jenkins.custom_resource import JenkinsResource
-from core.model.config import JenkinsConfig
-from core.model.jenkins import title_of
+from core.jenkins.values import title_of
 from core.model.keys import Json, ObjectKey, labels_of
 from core.model.resources import Resource
 

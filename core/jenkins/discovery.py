@@ -8,14 +8,14 @@ from msgspec import Struct, field
 
 from core.cluster.client import Client, together
 from core.cluster.errors import ApiError, NoKubeconfig
+from core.config.values import JenkinsConfig
 from core.jenkins import chart
 from core.jenkins.controller import JENKINSES, STATEFUL_SETS, Controller
-from core.model.config import JenkinsConfig
 from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.model.resources import Resource
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
 
 
 class Found(Struct, frozen=True):

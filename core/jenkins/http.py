@@ -15,7 +15,7 @@ from core.cluster.network import why_no_answer
 from core.model import fast_json
 from core.model.errors import GitopsError
 from core.model.keys import Json
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 
 _LARGEST_REPLY = 16 << 20
 
@@ -58,7 +58,7 @@ class LoginKind(Enum):
     CONFIG = auto()
 
 
-class Login(Discreet, Struct, frozen=True):
+class Login(RedactedRepr, Struct, frozen=True):
     kind: LoginKind
     label: str  # says which credentials these are, without showing them
     header: Hidden[str]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from core.cluster.client import Client
+from core.config.values import Config, JenkinsConfig, Selection
 from core.jenkins.api_access import ApiAccess
 from core.jenkins.api_probe import Probe
 from core.jenkins.checks import CHECKS, run_check
@@ -15,8 +16,7 @@ from core.jenkins.controller import JENKINSES, STATEFUL_SETS, Controller
 from core.jenkins.observed import ObservedJenkins
 from core.jenkins.observer import Observer
 from core.jenkins.restart_loop import LOOP, RestartTracker, restart_loop
-from core.model.config import Config, JenkinsConfig, Selection
-from core.model.jenkins import CheckResult
+from core.jenkins.values import CheckResult
 from core.model.keys import ObjectKey
 from core.model.kinds import uid_of
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from core.cluster.client import Client, for_each
+from core.config.values import Config, Selection
+from core.health.values import Health, HealthState
 from core.jenkins.controller import Controller
 from core.jenkins.discovery import Found, find_controllers
 from core.jenkins.inspector import Inspection, Inspector
@@ -12,10 +14,8 @@ from core.jenkins.repairs import propose_repair, repair
 from core.jenkins.report import report_of
 from core.jenkins.restart import Restart, propose_restart
 from core.jenkins.sync_health import health_of
-from core.model.config import Config, Selection
+from core.jenkins.values import ControllerReport, JenkinsAction, JenkinsView
 from core.model.errors import ClusterError, Refused
-from core.model.health import Health, HealthState
-from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView
 from core.model.keys import Json, ObjectKey
 from core.model.text import one_line, some_of
 

@@ -15,8 +15,8 @@ from core.jenkins.inspector import Inspection, Inspector
 from core.jenkins.observed import ObservedJenkins, Skip
 from core.jenkins.pods import created_at
 from core.jenkins.report import report_of
+from core.jenkins.values import JenkinsAction
 from core.model.errors import GitopsError, Refused
-from core.model.jenkins import JenkinsAction
 from core.model.keys import Json, ObjectKey, dig, labels_of
 from core.model.kinds import uid_of, version_of
 from core.model.resources import CONFIG_MAPS, SECRETS

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from core.jenkins.observed import ObservedJenkins
 from core.jenkins.restart_loop import LOOP
-from core.model.jenkins import CheckResult, ControllerReport, Verdict
+from core.jenkins.values import CheckResult, ControllerReport, Verdict
 from core.model.keys import dig
 from core.model.text import counted, one_line
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 
 from core.cluster.errors import ApiError, Unreachable
+from core.health.values import HealthState
 from core.jenkins.checks.startup import operator_is_down
 from core.jenkins.controller import Controller
 from core.jenkins.http import JenkinsError
@@ -18,9 +19,8 @@ from core.jenkins.pod_differences import COMPARISONS
 from core.jenkins.report import report_of
 from core.jenkins.restart_loop import LOOP
 from core.jenkins.sync_health import health_of
+from core.jenkins.values import JenkinsAction, Verdict
 from core.model.errors import GitopsError, Refused
-from core.model.health import HealthState
-from core.model.jenkins import JenkinsAction, Verdict
 from core.model.keys import Json
 from core.model.kinds import is_terminating, uid_of
 from core.model.resources import PODS

@@ -15,7 +15,7 @@ from core.jenkins.custom_resource import maps_in
 from core.jenkins.observed import ObservedJenkins, known, readable
 from core.jenkins.pod_differences import COMPARISONS
 from core.jenkins.pods import created_at, event_time, is_ready
-from core.model.jenkins import CheckResult, Verdict
+from core.jenkins.values import CheckResult, Verdict
 from core.model.keys import dig
 from core.model.kinds import is_terminating, uid_of
 from core.model.text import counted

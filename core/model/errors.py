@@ -69,3 +69,7 @@ def as_failure(error: Exception) -> GitopsError:
 
     logging.getLogger(__name__).debug("internal error", exc_info=error)
     return GitopsError(f"internal error ({type(error).__name__}); --debug logs where it happened")
+
+
+class RunFailed(GitopsError):
+    """The first line is the cause; further lines are details, which the history leaves out."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.model.admission import Admission
-from core.model.discovery import Discovery
+from core.cluster.values import Discovery
 from core.model.keys import dig
+from core.observe.values import Admission
 
 _KINDS = ("MutatingWebhookConfiguration", "MutatingAdmissionPolicy")
 

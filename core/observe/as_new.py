@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
-from core.compare.comparer import content
-from core.compare.diff import follow
-from core.compare.leftovers import with_value
-from core.compare.strays import path_of
-from core.compare.surplus import Holders
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.kinds import SERVICE
 from core.model.resources import Resource
+from core.plan.compare.comparer import content
+from core.plan.compare.diff import follow
+from core.plan.compare.leftovers import with_value
+from core.plan.compare.strays import path_of
+from core.plan.compare.surplus import Holders
 
 _SERVER_OWNED = ("managedFields", "resourceVersion", "generation")
 _DEFAULT_CLASS = ("spec", "ingressClassName")

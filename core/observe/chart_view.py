@@ -8,20 +8,20 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any, TypeVar
 
+from core.build.helm_release import Past, ReleaseName, ReleaseRecord
 from core.cluster.client import Client
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
-from core.model.config import ProjectConfig
+from core.config.values import ProjectConfig
 from core.model.errors import ClusterError
-from core.model.helm import Past, ReleaseName, ReleaseRecord
-from core.model.home import Home
-from core.model.inventory import Lineage
 from core.model.keys import Json
-from core.model.release_records import read_releases
 from core.model.resources import CONFIG_MAPS
 from core.observe.helm_records import read_helm_revision
-from core.prune.inventory import read_inventory
+from core.records.inventory import Lineage
+from core.records.inventory_ref import InventoryRef
+from core.records.inventory_store import read_inventory
+from core.records.releases import read_releases
 
 Result = TypeVar("Result")
 
@@ -35,13 +35,17 @@ class ChartView:
     def __init__(
         self,
         client: Callable[[], Client],
-        home: Callable[[], Awaitable[Home]],
+        inventory_ref: Callable[[], Awaitable[InventoryRef]],
         project: ProjectConfig,
         *,
         rollback: bool,
     ) -> None:
         self.rollback, self._project = rollback, project
-        self._client, self._home, self._loop = client, home, asyncio.get_running_loop()
+        self._client, self._inventory_ref, self._loop = (
+            client,
+            inventory_ref,
+            asyncio.get_running_loop(),
+        )
         self.identity = cache(lambda: self._wait(lambda: cluster_identity(client())))
         self.discovery = cache(lambda: self._wait(lambda: discover(client().transport)))
 
@@ -74,8 +78,10 @@ class ChartView:
             raise
 
     async def _past(self, release: ReleaseName) -> Past:
-        client, home = self._client(), await self._home()
-        head = await client.get(CONFIG_MAPS, home.namespace, home.inventory_key.name)
+        client, inventory_ref = self._client(), await self._inventory_ref()
+        head = await client.get(
+            CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_key.name
+        )
         lineage = Lineage.of(head)
         own = read_releases(lineage.releases).get(release)
         if own and own.progress == "installed":
@@ -84,5 +90,9 @@ class ChartView:
         if revision:
             return Past(ReleaseRecord("installed", revision))
         synced = lineage.commit or lineage.content
-        entries = (await read_inventory(client, home, head)).entries if synced and not own else ()
+        entries = (
+            (await read_inventory(client, inventory_ref, head)).entries
+            if synced and not own
+            else ()
+        )
         return Past(own, entries, doubt)

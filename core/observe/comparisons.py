@@ -6,21 +6,19 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
 
+from core.build.directives import SKIP_DRY_RUN
 from core.cluster.client import for_each
 from core.cluster.live import LiveSet
-from core.compare.comparer import content, same_content
-from core.compare.fingerprint import Fingerprint
-from core.desired.normalise import named
-from core.desired.objects import Desired, DesiredObject, namespace_key
-from core.model.admission import Admission
-from core.model.directives import SKIP_DRY_RUN
-from core.model.discovery import Discovery
-from core.model.inventory import Entries
+from core.cluster.values import Discovery, Unreadable
 from core.model.keys import Json, ObjectKey
-from core.model.live import Unreadable
-from core.model.observed import Comparison, Right
-from core.model.values import replace
+from core.model.structs import replace
 from core.observe.dry_run import DryRuns, trial_name
+from core.observe.values import Admission, Comparison, Right
+from core.plan.compare.comparer import content, same_content
+from core.plan.compare.fingerprint import Fingerprint
+from core.plan.desired.normalise import named
+from core.plan.desired.objects import Desired, DesiredObject, namespace_key
+from core.records.inventory import Entries
 
 ShowActivity = Callable[[str], None]
 
@@ -44,7 +42,7 @@ class Comparisons:
         self._proofs: Entries = {}
         self._comparer = dry_runs.comparer
         self._desired = desired.objects
-        self._brought = desired.brought
+        self._from_dependencies = desired.from_dependencies
         self._live = live
         self._discovery = discovery
         self._expiries: dict[ObjectKey, float] = {}
@@ -165,4 +163,4 @@ class Comparisons:
 
     def _is_created(self, key: ObjectKey) -> bool:
         own = key in self._desired and self._live.objects.get(key) is None
-        return own or key in self._brought.created
+        return own or key in self._from_dependencies.created

@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 
 from core.cluster.client import Client
-from core.model.declared import Siblings
 from core.model.errors import ClusterError
-from core.model.inventory import ID_LABEL, Lineage
 from core.model.resources import CONFIG_MAPS
+from core.projects.values import Siblings
+from core.records.inventory import ID_LABEL, Lineage
 
 
 async def departure_notices(client: Client, namespace: str, siblings: Siblings) -> list[str]:

@@ -8,18 +8,17 @@ from msgspec import Struct
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
-from core.compare.allocations import without_allocations_of
-from core.compare.comparer import Comparer, content
-from core.compare.fingerprint import Fingerprint
-from core.compare.rewrites import find_rewrites
-from core.desired.normalise import named
-from core.desired.objects import DesiredObject
-from core.model.admission import Admission
 from core.model.keys import Json
-from core.model.observed import Comparison
 from core.model.resources import Resource
-from core.model.values import replace
+from core.model.structs import replace
 from core.observe.update_trial import UpdateTrial
+from core.observe.values import Admission, Comparison
+from core.plan.compare.allocations import without_allocations_of
+from core.plan.compare.comparer import Comparer, content
+from core.plan.compare.fingerprint import Fingerprint
+from core.plan.compare.rewrites import find_rewrites
+from core.plan.desired.normalise import named
+from core.plan.desired.objects import DesiredObject
 
 _IMMUTABLE = re.compile(
     r"immutable|may not change|cannot change|may not be (changed|updated)|can ?not be changed"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 
+from core.approval.store import APPROVALS, FREEZE
 from core.cluster.client import Client
 from core.cluster.live import LiveSet
-from core.model.discovery import Discovery
+from core.cluster.values import Discovery
 from core.model.errors import ClusterError
-from core.model.home import Home
 from core.model.resources import CONFIG_MAPS
-from core.prune.inventory import parse_entries
-from core.records.review import APPROVALS, FREEZE
+from core.records.inventory_ref import InventoryRef
+from core.records.inventory_store import parse_entries
 
 _BELIEVED_SECONDS = 10.0
 
@@ -22,26 +22,32 @@ class FirstReads:
     A run looks for that once it holds the lock, and plans again.
     """
 
-    def __init__(self, client: Client, home: Home) -> None:
-        self.home = home
-        self.records = LiveSet(client, home.state_label)
-        self.live = LiveSet(client, home.object_label)
+    def __init__(self, client: Client, inventory_ref: InventoryRef) -> None:
+        self.inventory_ref = inventory_ref
+        self.records = LiveSet(client, inventory_ref.state_label)
+        self.live = LiveSet(client, inventory_ref.object_label)
         self._began = time.monotonic()
 
-    def serve(self, home: Home) -> bool:
+    def serve(self, inventory_ref: InventoryRef) -> bool:
         """Not if the build has moved the inventory, or has taken long."""
-        return home == self.home and time.monotonic() < self._began + _BELIEVED_SECONDS
+        return (
+            inventory_ref == self.inventory_ref
+            and time.monotonic() < self._began + _BELIEVED_SECONDS
+        )
 
     async def read_records(self) -> None:
-        home = self.home
-        keys = (home.inventory_key, *map(home.key, ("run", "history", APPROVALS, FREEZE)))
+        inventory_ref = self.inventory_ref
+        keys = (
+            inventory_ref.inventory_key,
+            *map(inventory_ref.key, ("run", "history", APPROVALS, FREEZE)),
+        )
         await self.records.read(dict.fromkeys(keys, CONFIG_MAPS))
 
     async def begin(self, discovery: Discovery) -> None:
         """The next build most likely has the kinds of the last."""
         await self.read_records()
         try:
-            last = parse_entries(self.records.found(self.home.inventory_key))
+            last = parse_entries(self.records.found(self.inventory_ref.inventory_key))
         except ClusterError:
             return  # the plan reports it
         samples = {(key.group, key.kind, key.namespace): key for key in last}.values()

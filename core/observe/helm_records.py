@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from core.build.helm_release import FORGOTTEN_OWNER, HelmRecords, ReleaseName
 from core.cluster.client import Client, together
 from core.cluster.errors import ApiError
-from core.model.config import ProjectConfig
-from core.model.declared import ReleaseRecipe
-from core.model.helm import FORGOTTEN_OWNER, HelmRecords, ReleaseName
+from core.config.values import ProjectConfig
 from core.model.keys import Json, ObjectKey, labels_of
 from core.model.resources import CONFIG_MAPS, SECRETS, Resource
+from core.projects.values import HelmReleaseSource
 
 
 async def read_helm_records(
@@ -34,8 +34,12 @@ async def _found(
 ) -> tuple[list[Json], str | None]:
     """Helm keeps them beside the objects. Flux keeps them beside the HelmRelease, unless told."""
     records, doubt = await _listed(client, release, owners)
-    recipe, is_own = project.recipe, release.name == project.helm.release_name
-    storage = recipe.storage_namespace if is_own and isinstance(recipe, ReleaseRecipe) else ""
+    declared_source, is_own = project.declared_source, release.name == project.helm.release_name
+    storage = (
+        declared_source.storage_namespace
+        if is_own and isinstance(declared_source, HelmReleaseSource)
+        else ""
+    )
     if storage in ("", release.namespace):
         return records, doubt
     kept, unseen = await _listed(client, release._replace(namespace=storage), owners)

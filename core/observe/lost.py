@@ -8,20 +8,20 @@ from collections.abc import Collection, Iterable
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
-from core.compare.managers import was_applied
-from core.desired.objects import Desired
-from core.model.discovery import Discovery
+from core.cluster.values import Discovery
 from core.model.errors import ClusterError
-from core.model.events import Outcome
-from core.model.home import Home
-from core.model.inventory import Inventory
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of
-from core.model.neighbours import Listing, Neighbours
 from core.model.resources import CONFIG_MAPS
-from core.observe.inventory_home import inventories_with_id
-from core.prune.inventory import read_inventory
+from core.observe.finding_inventory import inventories_with_id
+from core.plan.compare.managers import was_applied
+from core.plan.desired.objects import Desired
+from core.plan.neighbours import Listing, Neighbours
 from core.records.history import read_history
+from core.records.inventory import Inventory
+from core.records.inventory_ref import InventoryRef
+from core.records.inventory_store import read_inventory
+from core.sync.events import Outcome
 
 
 class LostObjects:
@@ -37,19 +37,31 @@ class LostObjects:
 
         The kinds in Git were listed anyway. The rest are searched once, on a sign of loss.
         """
-        home, objects, listed = self._desired.home, self._desired.objects, inventory.entries.keys()
-        found = {key for key, live in self._live.unasked.items() if was_applied(live, home)}
+        inventory_ref, objects, listed = (
+            self._desired.inventory_ref,
+            self._desired.objects,
+            inventory.entries.keys(),
+        )
+        found = {
+            key for key, live in self._live.unasked.items() if was_applied(live, inventory_ref)
+        }
         if not self._searched and (
             everywhere
             or found - listed - objects.keys()
-            or any(was_applied(self._live.found(key), home) for key in objects.keys() - listed)
+            or any(
+                was_applied(self._live.found(key), inventory_ref) for key in objects.keys() - listed
+            )
         ):
             self._searched = True
-            namespaces = {key.namespace for key in (*objects, *listed, home.inventory_key)} - {""}
-            found |= await _search_all_kinds(self._client, home, self._discovery, namespaces)
+            namespaces = {
+                key.namespace for key in (*objects, *listed, inventory_ref.inventory_key)
+            } - {""}
+            found |= await _search_all_kinds(
+                self._client, inventory_ref, self._discovery, namespaces
+            )
         found -= {*objects, *self._desired.skipped, *listed, *self._found}
         if found:
-            found -= await _listed_elsewhere(self._client, home, found)
+            found -= await _listed_elsewhere(self._client, inventory_ref, found)
             self._found |= found
         return found
 
@@ -62,7 +74,7 @@ class LostObjects:
         return frozenset(
             key
             for key in unlisted
-            if was_applied(body := live.found(key), self._desired.home)
+            if was_applied(body := live.found(key), self._desired.inventory_ref)
             and uid_of(body) not in known
         )
 
@@ -79,12 +91,12 @@ def is_behind(inventory: Inventory, history: Json | None) -> bool:
 
 
 async def _search_all_kinds(
-    client: Client, home: Home, discovery: Discovery, namespaces: Collection[str]
+    client: Client, inventory_ref: InventoryRef, discovery: Discovery, namespaces: Collection[str]
 ) -> set[ObjectKey]:
     """In the whole cluster; for a user who may not list that, in these namespaces."""
 
     async def search(listing: Listing) -> list[Json]:
-        resource, labels = listing.resource, "=".join(home.object_label)
+        resource, labels = listing.resource, "=".join(inventory_ref.object_label)
         try:
             return await client.list(resource, listing.namespace, labels=labels, metadata_only=True)
         except ApiError as error:
@@ -94,23 +106,27 @@ async def _search_all_kinds(
         return [item for items in found for item in items]
 
     found = await for_each(Neighbours(discovery, {}).listings(""), search)
-    return {ObjectKey.of(item) for items in found for item in items if was_applied(item, home)}
+    return {
+        ObjectKey.of(item) for items in found for item in items if was_applied(item, inventory_ref)
+    }
 
 
 async def _listed_elsewhere(
-    client: Client, home: Home, keys: Iterable[ObjectKey]
+    client: Client, inventory_ref: InventoryRef, keys: Iterable[ObjectKey]
 ) -> set[ObjectKey]:
     """What inventories of the same id list: one project may be synced to several namespaces."""
     try:
-        heads = await inventories_with_id(client, "", home.id)
+        heads = await inventories_with_id(client, "", inventory_ref.id)
     except ApiError:
         heads = []
         for namespace in {key.namespace for key in keys} - {""}:
             with contextlib.suppress(ApiError):
-                heads += await inventories_with_id(client, namespace, home.id)
+                heads += await inventories_with_id(client, namespace, inventory_ref.id)
     listed: set[ObjectKey] = set()
-    for key in set(map(ObjectKey.of, heads)) - {home.inventory_key}:
+    for key in set(map(ObjectKey.of, heads)) - {inventory_ref.inventory_key}:
         head = await client.get(CONFIG_MAPS, key.namespace, key.name)
-        other = await read_inventory(client, Home(home.id, key.namespace, key.name), head)
+        other = await read_inventory(
+            client, InventoryRef(inventory_ref.id, key.namespace, key.name), head
+        )
         listed |= other.entries.keys()
     return listed

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.desired.references import is_active, needs
 from core.model.kinds import is_terminating
-from core.model.neighbours import Listed, Listing, Neighbour, Unlistable
+from core.plan.desired.references import is_active, needs
+from core.plan.neighbours import Listed, Listing, Neighbour, Unlistable
 
 
 async def list_neighbours(client: Client, listings: Collection[Listing]) -> Listed:

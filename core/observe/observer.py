@@ -9,43 +9,41 @@ import time
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 
+from core.approval.reading import read_approval_state
+from core.build.helm_release import HelmRecords, ReleaseName, helm_release_of
 from core.cluster.access import Access
 from core.cluster.client import Client, for_each, together
 from core.cluster.errors import ApiError
-from core.compare.comparer import Comparer
-from core.desired.charts import left_to_its_owner
-from core.desired.inputs import Inputs
-from core.desired.objects import Desired
-from core.desired.placing import place_objects
-from core.desired.selection import to_compare
-from core.model.admission import Admission
-from core.model.brought import Brought
-from core.model.discovery import Discovery
+from core.cluster.values import Discovery, Live, Unreadable
 from core.model.errors import ClusterError
-from core.model.helm import HelmRecords, ReleaseName, helm_release_of
-from core.model.inventory import Inventory, Lineage, may_take
 from core.model.keys import Json, ObjectKey, replaced_keys
 from core.model.kinds import owner_of
-from core.model.live import Live, Unreadable
-from core.model.neighbours import Listed, Listing
-from core.model.observed import Observed, Questions, Right
-from core.model.plan import Options
 from core.model.resources import CRDS, NAMESPACES
-from core.model.shared_reads import shared, shared_request
-from core.model.values import replace
-from core.model.view import SharedRun
+from core.model.structs import replace
 from core.observe.admission import read_admission
 from core.observe.comparisons import Comparisons, ShowActivity
 from core.observe.dry_run import DryRuns
+from core.observe.finding_inventory import find_inventory, inventories_with_id
 from core.observe.first_reads import FirstReads
 from core.observe.helm_records import read_helm_records
-from core.observe.inventory_home import find_home, inventories_with_id
 from core.observe.lost import LostObjects, is_behind
 from core.observe.neighbours import list_neighbours
-from core.observe.review import read_review
-from core.prune.inventory import read_inventory
-from core.prune.legacy_inventory import read_referrers
+from core.observe.values import Admission, Observed, Questions, Right
+from core.plan.compare.comparer import Comparer
+from core.plan.desired.charts import left_to_its_owner
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.desired.inputs import Inputs
+from core.plan.desired.objects import Desired
+from core.plan.desired.placing import place_objects
+from core.plan.desired.selection import to_compare
+from core.plan.neighbours import Listed, Listing
+from core.plan.values import Options
+from core.records.inventory import Inventory, Lineage, may_take
+from core.records.inventory_store import read_inventory
+from core.records.kustomize_inventory import read_referrers
 from core.records.run_record import unfinished_run, watched_run
+from core.records.values import SharedRun
+from core.shared_reads import shared, shared_request
 
 OnChange = Callable[[ObjectKey | None], None]
 
@@ -72,7 +70,7 @@ class Observer:
         self.desired = desired
         self.cluster = cluster
         self.discovery = discovery
-        self.home = desired.home
+        self.inventory_ref = desired.inventory_ref
         self.live, self.records = reads.live, reads.records
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), Admission())
         self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
@@ -83,7 +81,7 @@ class Observer:
         self._referrers: dict[ObjectKey, list[Json]] = {}
         self._leaving: frozenset[ObjectKey] = frozenset()
         self._lost = LostObjects(client, desired, discovery, self.live)
-        self._home_exists = True
+        self._inventory_namespace_exists = True
         self._descends: bool | None = True
         self._unserved: dict[tuple[str, str], Unreadable | None] = {}
         self._listed: Listed = {}
@@ -98,18 +96,22 @@ class Observer:
         inputs: Inputs,
         cluster: str,
         discovery: Discovery,
-        brought: Brought,
+        from_dependencies: FromDependencies,
         early: FirstReads | None,
     ) -> Observer:
-        home = await find_home(client, inputs)
-        reads = early if early and early.serve(home) else FirstReads(client, home)
+        inventory_ref = await find_inventory(client, inputs)
+        reads = early if early and early.serve(inventory_ref) else FirstReads(client, inventory_ref)
         desired, _ = await together(
-            asyncio.to_thread(place_objects, inputs, home, cluster, discovery, brought),
+            asyncio.to_thread(
+                place_objects, inputs, inventory_ref, cluster, discovery, from_dependencies
+            ),
             reads.read_records(),
         )
         self = cls(client, desired, cluster, discovery, reads)
         client.transport.redact.learn_build(inputs.build)
-        client.transport.redact.learn_names((inputs.namespace, home.id, home.slug))
+        client.transport.redact.learn_names(
+            (inputs.namespace, inventory_ref.id, inventory_ref.slug)
+        )
         wanted = {
             k: d.readable for k, d in desired.objects.items() if d.readable and not d.is_generated
         }
@@ -139,9 +141,11 @@ class Observer:
         self._listed_until = {each: at for each, at in self._listed_until.items() if at > now}
         self._listed = {each: self._listed[each] for each in self._listed_until}
         rules, server_time = self.desired.inputs.rules, self.client.transport.server_time()
-        review = await read_review(self.records.snapshot(), self._inventory, rules, server_time)
+        approval_state = await read_approval_state(
+            self.records.snapshot(), self._inventory, rules, server_time
+        )
         return Observed(
-            review=review,
+            approval_state=approval_state,
             cluster=self.cluster,
             context=self.client.transport.target.context,
             discovery=self.discovery,
@@ -154,10 +158,10 @@ class Observer:
             referrers=self._referrers,
             other_projects=dict(self._other_projects),
             helm_records=self._helm_records,
-            home_exists=self._home_exists,
+            inventory_namespace_exists=self._inventory_namespace_exists,
             descends=self._descends,
-            history_record=self._record(self.home.key("history")),
-            run_record=self._record(self.home.key("run")),
+            history_record=self._record(self.inventory_ref.key("history")),
+            run_record=self._record(self.inventory_ref.key("run")),
             unfinished_run=self.unfinished_run(),
             admission=self.comparisons.dry_runs.admission,
             may_do_anything=await self._access.may_do_anything(),
@@ -197,10 +201,12 @@ class Observer:
         return any(each.served is None for each in self.desired.objects.values())
 
     def watched_run(self) -> tuple[SharedRun | None, SharedRun | None]:
-        return watched_run(self._record(self.home.key("run")), self.client.transport.server_time())
+        return watched_run(
+            self._record(self.inventory_ref.key("run")), self.client.transport.server_time()
+        )
 
     def unfinished_run(self) -> SharedRun | None:
-        record = unfinished_run(self._record(self.home.key("run")))
+        record = unfinished_run(self._record(self.inventory_ref.key("run")))
         return record.shared(self.client.transport.server_time()) if record else None
 
     async def look_again(self) -> None:
@@ -211,20 +217,23 @@ class Observer:
         await for_each(failed, self.live.look_up)
         if any(found.keys for found in self._helm_records.values()):
             await self._read_helm_records()
-        if any(self._unserved.values()) or not self._home_exists:
+        if any(self._unserved.values()) or not self._inventory_namespace_exists:
             self._unserved = {kind: await self._doubt_about(*kind) for kind in self._unserved}
             await self._read_inventory()
 
     async def _catch_up(self) -> None:
         """Reads what the watched objects now point to."""
-        if self._record(self.home.inventory_key) is not self._inventory.head:
+        if self._record(self.inventory_ref.inventory_key) is not self._inventory.head:
             await self._read_inventory()
             if self._watching:
                 self.live.follow()
         await asyncio.sleep(0)  # a console shares this loop, and each of these passes is long
         objects = dict(self.live.objects)
         owners = {owner_of(self.live.found(key)) for key in replaced_keys(self._named, objects)}
-        unnamed = {owner for owner in owners if owner} - {self.home.id, *self._other_projects}
+        unnamed = {owner for owner in owners if owner} - {
+            self.inventory_ref.id,
+            *self._other_projects,
+        }
         await for_each(unnamed, self._read_lineage)
         self._named = objects
         await asyncio.sleep(0)
@@ -254,7 +263,7 @@ class Observer:
         objects, policy = self.desired.objects, self.desired.inputs.config.inventory_policy
         for key, each in objects.items():
             live = self.live.found(key) if each.manifest.in_crds_folder else None
-            if live is not None and not may_take(live, self.home.id, policy):
+            if live is not None and not may_take(live, self.inventory_ref.id, policy):
                 objects[key] = left_to_its_owner(each)
 
     async def _read_helm_records(self) -> None:
@@ -266,21 +275,23 @@ class Observer:
         self._helm_records = dict(zip(known, found, strict=True))
 
     async def _read_inventory(self) -> None:
-        head = self._record(self.home.inventory_key)
-        inventory = await read_inventory(self.client, self.home, head)
+        head = self._record(self.inventory_ref.inventory_key)
+        inventory = await read_inventory(self.client, self.inventory_ref, head)
         await asyncio.sleep(0)  # a console shares this loop
-        in_git = self.desired.objects.keys() | self.desired.skipped | {self.home.inventory_key}
+        in_git = (
+            self.desired.objects.keys() | self.desired.skipped | {self.inventory_ref.inventory_key}
+        )
         leaving = {self._identity_of(key) for key in inventory.entries.keys() - in_git} - in_git
         await together(self._read_objects(leaving), self._read_ancestry(inventory.lineage.commit))
         await self._read_referrers(leaving)
-        in_doubt = is_behind(inventory, self._record(self.home.key("history")))
+        in_doubt = is_behind(inventory, self._record(self.inventory_ref.key("history")))
         await self._read_objects(await self._lost.search(inventory, everywhere=in_doubt))
         if head is None:
             with contextlib.suppress(ApiError):
-                found = await self.client.get(NAMESPACES, "", self.home.namespace)
-                self._home_exists = found is not None
+                found = await self.client.get(NAMESPACES, "", self.inventory_ref.namespace)
+                self._inventory_namespace_exists = found is not None
         else:
-            self._home_exists = True
+            self._inventory_namespace_exists = True
         self._inventory, self._leaving = inventory, frozenset(leaving)
 
     async def _read_objects(self, keys: Iterable[ObjectKey]) -> None:
@@ -328,7 +339,7 @@ class Observer:
 
     async def _read_lineage(self, owner: str) -> None:
         self._other_projects[owner] = Lineage()
-        for namespace in (self.home.namespace, ""):
+        for namespace in (self.inventory_ref.namespace, ""):
             with contextlib.suppress(ApiError):
                 if found := await inventories_with_id(self.client, namespace, owner):
                     self._other_projects[owner] = Lineage.of(found[0])

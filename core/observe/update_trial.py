@@ -9,23 +9,23 @@ from msgspec import Struct
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
-from core.compare.comparer import Comparer, Payload, content
-from core.compare.diff import Difference, describe, differences, same
-from core.compare.field_sets import spelt_out, subtract, union, without
-from core.compare.fingerprint import Fingerprint, own_hash, whole_hash
-from core.compare.leftovers import remove_leftovers
-from core.compare.local_merge import local_merge
-from core.compare.managers import Managers, our_fields
-from core.compare.rewrites import find_stamps, has_new_values
-from core.compare.strays import find_emptied, find_strays
-from core.compare.surplus import Holders
-from core.desired.objects import DesiredObject
 from core.model.keys import FieldPath, Json, dig
 from core.model.kinds import is_terminating
-from core.model.observed import Comparison
 from core.model.resources import Resource
-from core.model.values import replace
+from core.model.structs import replace
 from core.observe.as_new import try_as_new, try_content
+from core.observe.values import Comparison
+from core.plan.compare.comparer import Comparer, Payload, content
+from core.plan.compare.diff import Difference, describe, differences, same
+from core.plan.compare.field_sets import spelt_out, subtract, union, without
+from core.plan.compare.fingerprint import Fingerprint, own_hash, whole_hash
+from core.plan.compare.leftovers import remove_leftovers
+from core.plan.compare.local_merge import local_merge
+from core.plan.compare.managers import Managers, our_fields
+from core.plan.compare.rewrites import find_stamps, has_new_values
+from core.plan.compare.strays import find_emptied, find_strays
+from core.plan.compare.surplus import Holders
+from core.plan.desired.objects import DesiredObject
 
 _CONFLICT = re.compile(r'conflict with "([^"]*)"')
 _ITEM = re.compile(r"\[.*?\]")

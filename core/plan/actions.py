@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from core.compare.comparer import content
-from core.compare.managers import Managers
-from core.desired.objects import Desired, DesiredObject
-from core.model.inventory import may_take
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import (
     CRD,
@@ -19,16 +15,20 @@ from core.model.kinds import (
     owner_of,
     uid_of,
 )
-from core.model.observed import Comparison, Observed
-from core.model.plan import Action, Options, Task
-from core.model.reasons import Cause, Reason
-from core.model.secrets import masked
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
+from core.observe.values import Comparison, Observed
+from core.plan.compare.comparer import content
+from core.plan.compare.managers import Managers
 from core.plan.controllers import controller_of, without_marks
+from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.impact import delete_impact, update_impact
-from core.plan.mending import leaving_obstacles, mended
 from core.plan.ownership import name_owner, why_not_taken
+from core.plan.reasons import Cause, Reason
+from core.plan.transient_refusals import leaving_obstacles, without_transient_refusal
+from core.plan.values import Action, Options, Task
+from core.records.inventory import may_take
+from core.secrets.fields import masked
 
 
 class Actions(Struct, frozen=True):
@@ -38,9 +38,11 @@ class Actions(Struct, frozen=True):
 
     def tasks_for(self, wanted: DesiredObject, comparison: Comparison) -> tuple[Task, ...]:
         """One task, or for a hook one for each of its phases."""
-        live, menders = comparison.live, tuple[ObjectKey, ...]()
+        live, prerequisites = comparison.live, tuple[ObjectKey, ...]()
         if comparison.complaint:
-            comparison, menders = mended(wanted, comparison, self.desired, self.observed)
+            comparison, prerequisites = without_transient_refusal(
+                wanted, comparison, self.desired, self.observed
+            )
         config = self.desired.inputs.config
         controller = live and not wanted.implied and controller_of(wanted.key, live)
         looks_on = controller and config.inventory_policy == "must_match"
@@ -59,7 +61,7 @@ class Actions(Struct, frozen=True):
             surplus=comparison.surplus,
             delete_policies=wanted.directives.delete_policies,
             in_turn=wanted.directives.helm_hook,
-            depends_on=wanted.directives.depends_on + menders,
+            depends_on=wanted.directives.depends_on + prerequisites,
             server_checked=comparison.checked,
             uid=uid_of(live),
             origin=wanted.manifest.origin,
@@ -90,7 +92,7 @@ class Actions(Struct, frozen=True):
     def _hindrance(self, wanted: DesiredObject, comparison: Comparison) -> Reason | None:
         live = None if wanted.implied else comparison.live
         policy = self.desired.inputs.config.inventory_policy
-        if live is not None and not may_take(live, self.desired.home.id, policy):
+        if live is not None and not may_take(live, self.desired.inventory_ref.id, policy):
             return why_not_taken(wanted.key, live, self.observed.other_projects)
         if live is not None and is_terminating(live) and not wanted.is_hook:
             return Cause.BEING_DELETED.of(finalizers_of(live))
@@ -149,7 +151,7 @@ class Actions(Struct, frozen=True):
 
     def _adoption(self, task: Task, live: Json) -> Reason | None:
         deployers = [entry["manager"] for entry in Managers(live, ()).previous_deployers()]
-        if owner_of(live) == self.desired.home.id:
+        if owner_of(live) == self.desired.inventory_ref.id:
             return Cause.TAKEN_OVER.of(deployers[0]) if deployers else None
         whose = name_owner(task.key, live, self.observed.other_projects) or next(
             iter(deployers), ""

@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from core.model.keys import ObjectKey
 from core.model.kinds import CLAIM, NAMESPACE, POD, SERVICE, VOLUME, is_terminating
-from core.model.neighbours import Listing, Neighbour, Unlistable
-from core.model.plan import Taken, Task
-from core.model.values import replace
+from core.model.structs import replace
 from core.plan.guards.context import GuardContext
+from core.plan.neighbours import Listing, Neighbour, Unlistable
+from core.plan.values import Taken, Task
 
 _ENDPOINTS = ("", "Endpoints")
 _IN_EVERY_NAMESPACE = {("", "ServiceAccount", "default"), ("", "ConfigMap", "kube-root-ca.crt")}
@@ -113,7 +113,7 @@ class Owners:
     def _is_furniture(self, each: Neighbour) -> bool:
         """What is in a Namespace, and no reason to keep it."""
         key = each.key
-        our_hook = each.hook and each.project == self._context.desired.home.id
+        our_hook = each.hook and each.project == self._context.desired.inventory_ref.id
         return (*key.group_kind, key.name) in _IN_EVERY_NAMESPACE or (
             our_hook and key.kind in ("Job", "Pod")
         )

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from core.compare.changes import list_changes
-from core.compare.comparer import content
-from core.compare.managers import Managers, entries_of
-from core.desired.objects import DesiredObject
 from core.model.keys import Json, ObjectKey, annotations_of, labels_of
 from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL, owner_of
-from core.model.observed import Comparison
-from core.model.values import replace
+from core.model.structs import replace
+from core.observe.values import Comparison
+from core.plan.compare.changes import list_changes
+from core.plan.compare.comparer import content
+from core.plan.compare.managers import Managers, entries_of
+from core.plan.desired.objects import DesiredObject
 
 _TRACKING_ID = "argocd.argoproj.io/tracking-id"
 _INSTANCE = "app.kubernetes.io/instance"  # Argo CD's mark before 3.0

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from core.desired.inputs import Inputs
-from core.model.inventory import Inventory
-from core.model.reasons import Cause, Reason
 from core.model.text import counted
+from core.plan.desired.inputs import Inputs
+from core.plan.reasons import Cause, Reason
+from core.records.inventory import Inventory
 
 _SMALLEST_GUARDED_INVENTORY = 10
 
@@ -31,8 +31,11 @@ def find_dangers(
         dangers.append(Cause.EMPTIED_BUILD.of(loss) if prunes else Cause.EMPTY_BUILD.of())
     elif owned >= _SMALLEST_GUARDED_INVENTORY and prunes * 2 > owned:
         dangers.append(Cause.MASS_PRUNE.of(prunes, owned))
-    if lineage.origin is not None and not identity.has_origin(lineage.origin):
-        origins = (origin or "a folder outside Git" for origin in (lineage.origin, identity.origin))
+    if lineage.repository_id is not None and not identity.has_origin(lineage.repository_id):
+        origins = (
+            origin or "a folder outside Git"
+            for origin in (lineage.repository_id, identity.repository_id)
+        )
         dangers.append(Cause.OTHER_ORIGIN.of(*origins))
     elif lineage.path is not None and lineage.path != identity.path:
         dangers.append(Cause.OTHER_PATH.of(lineage.path or ".", identity.path or "."))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from core.model.keys import Json, ObjectKey
-from core.model.neighbours import Listing, NotListed
-from core.model.plan import Action, Task
-from core.model.reasons import Cause
-from core.model.values import replace
+from core.model.structs import replace
 from core.plan.cascade import Cascade, Owners
 from core.plan.guards import first_hold
 from core.plan.guards.context import GuardContext, Hold
 from core.plan.guards.taken_along import taken_along, takes_data
+from core.plan.neighbours import Listing, NotListed
+from core.plan.reasons import Cause
+from core.plan.values import Action, Task
 
 
 def guard_deletes(

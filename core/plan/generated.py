@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from core.desired.objects import Desired
-from core.model.generated import GENERATED, Generated
+from core.build.generated import GENERATED, Generated
 from core.model.keys import Json, dig
 from core.model.kinds import SECRET, owner_of
-from core.model.observed import Observed
-from core.model.plan import Action, Change, Phase, Task
-from core.model.reasons import Cause, Reason
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
+from core.observe.values import Observed
+from core.plan.desired.objects import Desired
+from core.plan.reasons import Cause, Reason
+from core.plan.values import Action, Change, Phase, Task
 
 _REWRITING = (Action.UPDATE, Action.REPLACE, Action.HOOK)
 
@@ -77,7 +77,7 @@ def _is_from_failed_hooks(task: Task, live: Json | None, desired: Desired) -> bo
     release = desired.objects[task.key].manifest.release
     installing = release is not None and release.state.event == "install"
     early = task.in_turn and task.phase is Phase.PRE_SYNC
-    return installing and early and owner_of(live) == desired.home.id
+    return installing and early and owner_of(live) == desired.inventory_ref.id
 
 
 def _secret_keys(generated: Sequence[Generated]) -> set[str]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from core.desired.objects import Desired
-from core.model.helm import ReleaseName, helm_release_of
+from core.build.helm_release import ReleaseName, helm_release_of
 from core.model.keys import ObjectKey
-from core.model.observed import Observed
-from core.model.plan import Action, Options, Task
-from core.model.reasons import Cause, Reason
+from core.observe.values import Observed
+from core.plan.desired.objects import Desired
+from core.plan.reasons import Cause, Reason
+from core.plan.values import Action, Options, Task
 
 
 class TakeOver(NamedTuple):

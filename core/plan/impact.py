@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CLAIM, CRD, JENKINS, JOB, NAMESPACE, SECRET, SERVICE, VOLUME, WORKLOADS
-from core.model.plan import Task
 from core.model.text import counted
+from core.plan.values import Task
 
 
 def pod_count(live: Json) -> int:

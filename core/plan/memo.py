@@ -5,11 +5,11 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 
-from core.model.inventory import Inventory
 from core.model.keys import ObjectKey, replaced_keys
-from core.model.observed import Comparison
-from core.model.plan import Action, Task
+from core.observe.values import Comparison
 from core.plan.order import task_rank
+from core.plan.values import Action, Task
+from core.records.inventory import Inventory
 
 # Ranking them all is cheaper than finding the places of more than one in this many.
 _FEW = 16

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from core.desired.references import needs
-from core.model.directives import read_live_directives
+from core.build.directives import read_live_directives
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CRD, NAMESPACE
-from core.model.plan import Phase, Task
+from core.plan.desired.references import needs
 from core.plan.guards import prune_tier
+from core.plan.values import Phase, Task
 
 # Argo CD's order. `*` is every other kind; webhooks follow, as they would block their own backend.
 _KINDS = """

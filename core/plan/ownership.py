@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from core.model.inventory import Lineage
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import owner_of
-from core.model.reasons import Cause, Reason
 from core.plan.controllers import controller_of
+from core.plan.reasons import Cause, Reason
+from core.records.inventory import Lineage
 
 _AGENT_ID = re.compile(r"\d+-\d+")
 
@@ -18,7 +18,7 @@ def name_owner(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> s
     annotations = annotations_of(live)
     if (owner := owner_of(live)) is not None:
         if (lineage := lineages.get(owner)) and lineage.project:
-            place = "/".join(part for part in (lineage.origin, lineage.path) if part)
+            place = "/".join(part for part in (lineage.repository_id, lineage.path) if part)
             return f"project {lineage.project}" + (f" ({place})" if place else "")
         whose = "GitLab's agent, inventory" if _AGENT_ID.fullmatch(owner) else "inventory"
         return f'{whose} "{owner}"'

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from core.compare.managers import was_applied
-from core.desired.objects import Desired, namespace_key, prerequisites
+from core.approval.digest import plan_digest
+from core.approval.gate import identity_notices, rule_notices, weigh_gate
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import version_of
-from core.model.neighbours import Neighbours, NotListed
-from core.model.observed import Observed, Questions
-from core.model.plan import APPLYING, Action, Options, Plan, Task
-from core.model.reasons import Cause, Reason
 from core.model.text import some_of
+from core.observe.values import Observed, Questions
 from core.plan.actions import Actions, blocked
+from core.plan.compare.managers import was_applied
 from core.plan.dangers import find_dangers
-from core.plan.digest import plan_digest
-from core.plan.gate import identity_notices, rule_notices, weigh_gate
+from core.plan.desired.objects import Desired, namespace_key, prerequisites
 from core.plan.generated import (
     as_in_every_render,
     never_in_sync,
@@ -25,10 +22,13 @@ from core.plan.guards.context import GuardContext
 from core.plan.helm_releases import plan_take_over
 from core.plan.masking import hide_secrets_in_plan, hides_a_change, shown_unchanged
 from core.plan.memo import Memo
+from core.plan.neighbours import Neighbours, NotListed
 from core.plan.order import task_rank
 from core.plan.prunes import plan_deletes
+from core.plan.reasons import Cause, Reason
 from core.plan.renames import pair_renames
 from core.plan.rights import mark_forbidden, unasked_rights
+from core.plan.values import APPLYING, Action, Options, Plan, Task
 
 
 def make_plan(
@@ -72,10 +72,10 @@ def make_plan(
     warnings += never_in_sync(tasks)
     versions = {t.key: _version(observed.live.found(t.key)) for t in bound if hides_a_change(t)}
     idle = all(task.action is Action.UNCHANGED for task in tasks)
-    new_rules = None if inputs.rules == observed.review.recorded else inputs.rules
+    new_rules = None if inputs.rules == observed.approval_state.recorded else inputs.rules
     digest = plan_digest(
         observed.cluster,
-        desired.home,
+        desired.inventory_ref,
         inputs.config,
         options,
         None if idle and desired.hashed.is_slow else desired.reviewed,
@@ -83,7 +83,7 @@ def make_plan(
         versions,
         new_rules,
     )
-    gate = weigh_gate(digest, inputs.rules, observed.review)
+    gate = weigh_gate(digest, inputs.rules, observed.approval_state)
     return Plan(
         project=inputs.identity.name,
         context=observed.context,
@@ -101,7 +101,7 @@ def make_plan(
             *take_over.notices,
             *_loss_notices(unlisted),
             *identity_notices(observed.cluster, gate),
-            *rule_notices(inputs.rules, observed.review),
+            *rule_notices(inputs.rules, observed.approval_state),
         ),
         last_synced=observed.inventory.lineage.commit,
         let_go=tuple(let_go.items()),
@@ -114,7 +114,9 @@ def make_plan(
 def _unlisted(desired: Desired, observed: Observed, memo: Memo) -> list[ObjectKey]:
     """Objects in Git that this project applied, and that its inventory has lost."""
     keys = memo.not_in(observed.inventory)
-    return sorted(key for key in keys if was_applied(observed.live.found(key), desired.home))
+    return sorted(
+        key for key in keys if was_applied(observed.live.found(key), desired.inventory_ref)
+    )
 
 
 def _loss_notices(unlisted: list[ObjectKey]) -> list[Reason]:
@@ -165,17 +167,17 @@ def _unless_incomplete(task: Task, desired: Desired, observed: Observed) -> Task
 
 
 def _obstacles(tasks: list[Task], desired: Desired, observed: Observed) -> list[Reason]:
-    obstacles, identity, home = [], desired.inputs.identity, desired.home
-    if identity.anonymous and home.id == identity.id:
+    obstacles, identity, inventory_ref = [], desired.inputs.identity, desired.inventory_ref
+    if identity.anonymous and inventory_ref.id == identity.id:
         obstacles.append(Cause.NEEDS_NAME.of())
     if found := desired.inputs.config.found:
         obstacles += map(Cause.AS_DECLARED.of, found.obstacles)
     theirs = (n for task in tasks for n in task.notes if n.cause is Cause.DEPLOYED_BY)
     if (note := next(theirs, None)) and any(t.action is not Action.UNCHANGED for t in tasks):
         obstacles.append(Cause.CONTROLLED.of(*note.details))
-    namespace = namespace_key(home.namespace)
+    namespace = namespace_key(inventory_ref.namespace)
     planned = namespace in observed.comparisons or any(task.key == namespace for task in tasks)
-    coming = planned or namespace in desired.brought.created
-    if not observed.home_exists and not coming:
-        obstacles.append(Cause.NO_HOME.of(home.namespace))
+    coming = planned or namespace in desired.from_dependencies.created
+    if not observed.inventory_namespace_exists and not coming:
+        obstacles.append(Cause.NO_INVENTORY_NAMESPACE.of(inventory_ref.namespace))
     return obstacles

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from core.desired.objects import Desired
-from core.model.brought import Brought
 from core.model.kinds import CRD
-from core.model.observed import Observed
-from core.model.plan import APPLYING, Action, Plan
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
+from core.observe.values import Observed
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.desired.objects import Desired
+from core.plan.values import APPLYING, Action, Plan
 
 # The server refuses an object that names one of these before it exists.
 _NEEDED_FIRST = (
@@ -25,7 +25,7 @@ _NEEDED_FIRST = (
 )
 
 
-class Proposal(Discreet, Struct, frozen=True, eq=False, dict=True, weakref=True):
+class Proposal(RedactedRepr, Struct, frozen=True, eq=False, dict=True, weakref=True):
     """Only `plan` may be shown: the rest holds Secret values."""
 
     plan: Plan
@@ -33,10 +33,10 @@ class Proposal(Discreet, Struct, frozen=True, eq=False, dict=True, weakref=True)
     observed: Hidden[Observed]
 
     @cached_property
-    def brings(self) -> Brought:
+    def for_dependants(self) -> FromDependencies:
         """What a project that depends on this one can count on."""
         tasks = [task for task in self.plan.tasks if task.action in APPLYING]
-        return Brought(
+        return FromDependencies(
             {t.key: self.desired.objects[t.key].body for t in tasks if t.key.group_kind == CRD},
             frozenset(
                 t.key for t in tasks if t.action is Action.CREATE and t.key.kind in _NEEDED_FIRST

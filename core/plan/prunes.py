@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from core.desired.normalise import without_bookkeeping
-from core.desired.objects import Desired
-from core.desired.selection import select
-from core.model.directives import COMPARE_OPTIONS, listed, read_live_directives
+from core.build.directives import COMPARE_OPTIONS, listed, read_live_directives
+from core.cluster.values import Unreadable
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import finalizers_of, is_terminating, uid_of
-from core.model.live import Unreadable
-from core.model.observed import Observed
-from core.model.plan import Action, Entry, Options, Phase, Task
-from core.model.reasons import Cause
-from core.model.secrets import masked
-from core.model.values import replace
+from core.model.structs import replace
+from core.observe.values import Observed
 from core.plan.actions import blocked
 from core.plan.deletes import guard_deletes
+from core.plan.desired.normalise import without_bookkeeping
+from core.plan.desired.objects import Desired
+from core.plan.desired.selection import select
 from core.plan.guards.context import GuardContext, Hold
 from core.plan.guards.dangerous_kind import needs_consent
 from core.plan.impact import delete_impact
 from core.plan.order import prune_waves
+from core.plan.reasons import Cause
+from core.plan.values import Action, Entry, Options, Phase, Task
+from core.secrets.fields import masked
 
 
 def plan_deletes(

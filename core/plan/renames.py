@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
-from core.compare.changes import list_changes
-from core.desired.normalise import without_bookkeeping
-from core.model.build import Manifest
+from core.build.values import Manifest
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CONFIG_MAP, SECRET
-from core.model.plan import Action, Task
-from core.model.values import replace
+from core.model.structs import replace
+from core.plan.compare.changes import list_changes
+from core.plan.desired.normalise import without_bookkeeping
+from core.plan.values import Action, Task
 
 _GENERATED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from core.desired.objects import Desired
-from core.model.directives import BEFORE_CREATION
-from core.model.home import Home
-from core.model.observed import Observed, Right
-from core.model.plan import Action, Task
-from core.model.reasons import Cause, Reason
+from core.build.directives import BEFORE_CREATION
 from core.model.resources import CONFIG_MAPS, LEASES
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
+from core.observe.values import Observed, Right
+from core.plan.desired.objects import Desired
+from core.plan.reasons import Cause, Reason
+from core.plan.values import Action, Task
+from core.records.inventory_ref import InventoryRef
 
 _VERBS = {
     Action.CREATE: ("patch", "create"),
@@ -27,7 +27,7 @@ def unasked_rights(tasks: list[Task], desired: Desired, observed: Observed) -> f
     if observed.may_do_anything:
         return frozenset()
     needed = {right for task in tasks for right in _for_task(task, desired, observed)}
-    return frozenset({*needed, *_for_records(desired.home)} - observed.denied.keys())
+    return frozenset({*needed, *_for_records(desired.inventory_ref)} - observed.denied.keys())
 
 
 def mark_forbidden(tasks: list[Task], desired: Desired, observed: Observed) -> list[Reason]:
@@ -41,7 +41,7 @@ def mark_forbidden(tasks: list[Task], desired: Desired, observed: Observed) -> l
             tasks[index] = replace(task, impact=impact)
             forbidden.append(f"{right.verb} {task.key}")
     reasons = [Cause.FORBIDDEN.of(some_of(forbidden, 5))] if forbidden else []
-    if right := next(filter(observed.denied.get, _for_records(desired.home)), None):
+    if right := next(filter(observed.denied.get, _for_records(desired.inventory_ref)), None):
         reasons.append(
             Cause.RECORDS_FORBIDDEN.of(right.verb, right.resource.plural, right.namespace)
         )
@@ -56,7 +56,10 @@ def _for_task(task: Task, desired: Desired, observed: Observed) -> list[Right]:
     return [Right(verb, resource, task.key.namespace, task.key.name) for verb in verbs if resource]
 
 
-def _for_records(home: Home) -> Iterator[Right]:
-    for resource, name in ((CONFIG_MAPS, home.inventory_name), (LEASES, home.key("lock").name)):
-        yield Right("update", resource, home.namespace, name)
-        yield Right("create", resource, home.namespace)
+def _for_records(inventory_ref: InventoryRef) -> Iterator[Right]:
+    for resource, name in (
+        (CONFIG_MAPS, inventory_ref.inventory_name),
+        (LEASES, inventory_ref.key("lock").name),
+    ):
+        yield Right("update", resource, inventory_ref.namespace, name)
+        yield Right("create", resource, inventory_ref.namespace)

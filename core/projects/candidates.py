@@ -14,10 +14,10 @@ from core.build.files import FileCache
 from core.build.layout import ENVIRONMENT_FOLDERS, KustomizationReader
 from core.build.walk import find_matches, shown
 from core.config.globs import Glob
-from core.model.config import DEFAULT_GLOB
-from core.model.declared import FoundAs
+from core.config.values import DEFAULT_GLOB
 from core.model.errors import InputError
-from core.model.source import Snapshot
+from core.projects.values import FoundAs
+from core.source.values import Snapshot
 
 _OWN_FILES = "*.{yaml,yml,json}"
 _DECLARES = re.compile(rb"argoproj\.io/v1|\.fluxcd\.io/v")

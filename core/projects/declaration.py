@@ -7,22 +7,22 @@ from typing import Any
 from msgspec import Struct, field
 
 from core.build.declared.fields import Unusable
+from core.build.values import Manifest
 from core.config import fields, value_types
-from core.model.build import Manifest
-from core.model.declared import FoundAs, Recipe
 from core.model.keys import Json, ObjectKey
-from core.model.values import Discreet, Hidden
-from core.projects.destinations import Destination
+from core.model.structs import Hidden, RedactedRepr
+from core.projects.argo.destinations import Destination
+from core.projects.values import DeclaredSource, FoundAs
 
 
-class Declaration(Discreet, Struct, eq=False):
+class Declaration(RedactedRepr, Struct, eq=False):
     kind: FoundAs
     key: ObjectKey
     body: Hidden[Json]
     manifest: Manifest  # for a generated Application, its ApplicationSet
     destination: Destination  # at first, where the object itself would be applied
     # What reading it yields.
-    recipe: Recipe = field(default_factory=Recipe)
+    declared_source: DeclaredSource = field(default_factory=DeclaredSource)
     settings: Hidden[dict[str, Any]] = field(default_factory=dict)  # fields of ProjectConfig
     sync_options: tuple[str, ...] = ()
     obstacles: list[str] = field(default_factory=list)

@@ -10,20 +10,20 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from core.config.urls import hide_credentials
-from core.model.config import Config, ProjectConfig, Selection
-from core.model.declared import Found, Recipe, Siblings
+from core.config.values import Config, ProjectConfig, Selection
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
-from core.model.shared_reads import sharing_reads
+from core.model.structs import replace
 from core.model.text import did_you_mean, some_of
-from core.model.values import replace
+from core.projects.argo.destinations import Destinations, KubeContexts
 from core.projects.candidates import Candidate, find_candidates
-from core.projects.destinations import Destinations, KubeContexts
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place
 from core.projects.relations import give_labels, hinder, link
 from core.projects.repositories import Repositories
 from core.projects.survey import Survey
 from core.projects.tree import Node, Tree
+from core.projects.values import DeclaredSource, Found, Siblings
+from core.shared_reads import sharing_reads
 
 _IDENTITY = re.compile(r"(application|kustomization|helmrelease)/[^/]+/[^/]+")
 
@@ -165,7 +165,7 @@ class Expansion:
             ref=top.ref,
             inventory_namespace=top.inventory_namespace or top.default_namespace or "default",
             dry_run_strategy=top.dry_run_strategy,
-            recipe=Recipe(),
+            declared_source=DeclaredSource(),
             found=Found("config", name, identity=name, notices=(f"{name} is not in Git{doubt}",)),
         )
 
@@ -243,9 +243,9 @@ class Expansion:
             grown.append((candidate, tree))
             taken |= dict.fromkeys(tree.files_read(), tree)
             for node in tree.root.below():
-                recipe = node.project.recipe
-                if recipe and recipe.home.own and recipe.path:
-                    taken[recipe.path] = tree
+                declared_source = node.project.declared_source
+                if declared_source and declared_source.home.own and declared_source.path:
+                    taken[declared_source.path] = tree
         kept = [(each, tree) for each, tree in grown if not is_covered(each, tree)]
         return [tree for _, tree in sorted(kept, key=lambda pair: pair[0].folder)]
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from core.build.declared.cluster_data import ClusterData, data_of
 from core.build.declared.fields import (
     FLUX_KUSTOMIZATION,
     FLUX_SOURCES,
@@ -18,23 +17,24 @@ from core.build.declared.fields import (
     required,
 )
 from core.build.declared.locations import path_in_repository
-from core.build.declared.variables import Substitution, Unknown
+from core.build.flux.cluster_data import ClusterData, data_of
+from core.build.flux.variables import Substitution, Unknown
+from core.build.values import Manifest
 from core.config.durations import parse_duration
-from core.model.build import Manifest
-from core.model.config import HelmOptions, IgnoreRule
-from core.model.declared import (
+from core.config.values import HelmOptions, IgnoreRule
+from core.model.keys import Json, ObjectKey, dig
+from core.projects.argo.destinations import Destination
+from core.projects.declaration import Declaration
+from core.projects.repositories import Repositories
+from core.projects.values import (
     AT_HAND,
     Copy,
     DataSource,
-    KustomizationRecipe,
+    HelmReleaseSource,
+    KustomizationSource,
     Location,
-    ReleaseRecipe,
     Variables,
 )
-from core.model.keys import Json, ObjectKey, dig
-from core.projects.declaration import Declaration
-from core.projects.destinations import Destination
-from core.projects.repositories import Repositories
 
 Reference = tuple[str, str, str]  # kind, namespace and name
 _BOOTSTRAPPED = ("GitRepository", "flux-system", "flux-system")
@@ -80,13 +80,13 @@ class FluxReader(Struct):
         source = self._reference(required(spec, "sourceRef"))
         if source[0] == "ExternalArtifact":
             copies = self._copies(source)
-            item.recipe = KustomizationRecipe(
+            item.declared_source = KustomizationSource(
                 copies[0].location, spec=spec, copies=copies, variables=variables
             )
         else:
             home, ignore = self._git(source)
             path = path_in_repository(spec.get("path", ""))
-            item.recipe = KustomizationRecipe(
+            item.declared_source = KustomizationSource(
                 home, path, spec=spec, ignore=ignore, variables=variables
             )
 
@@ -128,7 +128,7 @@ class FluxReader(Struct):
                 options = HelmOptions(name)
         item.settings["helm"] = options
         storage = spec.get("storageNamespace") or item.key.namespace
-        item.recipe = ReleaseRecipe(
+        item.declared_source = HelmReleaseSource(
             home,
             path,
             spec=spec,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cache
 
-from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import SourceError
-from core.model.values import replace
+from core.model.structs import replace
 from core.projects.identity import label_of
 from core.projects.places import Locator, Place, source_place, url_of
 from core.source.commits import SHA

@@ -9,8 +9,8 @@ import re
 
 from core.config.git_hosts import other_names
 from core.config.urls import hide_credentials
-from core.model.config import Config, ProjectConfig, Selection
-from core.model.source import ProjectIdentity, Snapshot
+from core.config.values import Config, ProjectConfig, Selection
+from core.source.values import ProjectIdentity, Snapshot
 
 _USABLE_AS_ID = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,48}[a-z0-9])?")
 
@@ -19,7 +19,7 @@ def identity_of(
     name: str | None, label: str, snapshot: Snapshot, default_namespace: str
 ) -> ProjectIdentity:
     """Clusters store these ids, so the way they are derived can never change."""
-    origin, path = snapshot.origin, snapshot.path
+    origin, path = snapshot.repository_id, snapshot.path
 
     def id_for(origin: str | None) -> str:
         if name:

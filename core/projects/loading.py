@@ -9,12 +9,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from core.build.files import FileCache
-from core.config import parse_config
+from core.config.reading import parse_config
 from core.config.urls import hide_credentials, is_url
-from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.keys import dig
-from core.model.values import replace
+from core.model.structs import replace
 from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place
@@ -68,7 +68,7 @@ def _needs_expansion(selection: Selection, config: Config) -> bool:
 def _with_own_flags(selection: Selection, config: Config) -> Config:
     own = replace(selection, ref=None, namespace=None, context=None)
     (project,) = _overridden(own, config).projects
-    if project.recipe and (own.values_files or own.set_values or own.release_name):
+    if project.declared_source and (own.values_files or own.set_values or own.release_name):
         message = f"{selection.project} takes its values and release name from its declaration"
         raise InputError([Problem(message)])
     if own.name and project.found:
@@ -185,7 +185,7 @@ def _found_in(folder: Path, shown_as: str | None) -> Config | None:
 
 
 def _read(file: Path, shown_as: str, home: Path | None) -> Config:
-    from core.projects.rules import with_approvers  # most builds have no config
+    from core.projects.approvers_file import with_approvers  # most builds have no config
 
     config = _parse(FileCache().read_text(file, shown_as), shown_as)
     ids = {p.id for p in config.projects if p.id and not is_url(p.id) and not names_a_path(p.id)}

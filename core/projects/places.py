@@ -10,15 +10,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from core.config.urls import GitUrl, is_url, local_url, parse_url
-from core.model.config import Config, ProjectConfig, Ref, Selection
+from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import NoSuchFolder, SourceError
-from core.model.shared_reads import shared
-from core.model.source import Snapshot
-from core.model.values import replace
+from core.model.structs import replace
+from core.shared_reads import shared
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository, is_bare, work_tree_of
 from core.source.remote import RemoteRepository
 from core.source.trust import Trust
+from core.source.values import Snapshot
 
 
 class Place(Struct, frozen=True):
@@ -92,13 +92,15 @@ class Locator:
         return url_of(self._source)
 
     def place_of(self, project: ProjectConfig) -> Place:
-        place, recipe = self._place_of_id(project.id), project.recipe
-        if recipe is None:
+        place, declared_source = self._place_of_id(project.id), project.declared_source
+        if declared_source is None:
             return place
-        if not recipe.home.own:
-            return Place(self.base_repository(recipe.home.url or "", place), recipe.path)
+        if not declared_source.home.own:
+            return Place(
+                self.base_repository(declared_source.home.url or "", place), declared_source.path
+            )
         local = place.repository.folder if place.folder and place.repository else place.folder
-        return Place(place.repository, recipe.path, local and local / recipe.path)
+        return Place(place.repository, declared_source.path, local and local / declared_source.path)
 
     def is_of_source(self, place: Place) -> bool:
         return place.repository == self._source.repository

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from core.model.keys import ObjectKey
-from core.model.values import replace
+from core.model.structs import replace
 from core.projects.tree import Node, Tree
 
 

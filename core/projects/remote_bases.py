@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
-from core.model.config import Ref
+from core.config.values import Ref
 from core.model.errors import SourceError
 from core.source.checkout import Checkout
 from core.source.remote import RemoteRepository

@@ -9,11 +9,11 @@ from functools import cached_property
 
 from core.build.declared.fields import Unusable
 from core.config.urls import is_url, local_url, parse_url
-from core.model.config import Ref
-from core.model.declared import AT_HAND, Location
+from core.config.values import Ref
 from core.model.errors import SourceError
 from core.projects.declaration import Declaration
 from core.projects.places import Place, url_of
+from core.projects.values import AT_HAND, Location
 from core.source import commits, git
 from core.source.local import LocalRepository
 

@@ -12,24 +12,24 @@ from typing import TYPE_CHECKING
 from core.build.builders import BuildRequest
 from core.build.files import FileCache, signature
 from core.build.project import build_project
+from core.build.values import Build
 from core.config.globs import Glob
-from core.model.build import Build
-from core.model.config import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
+from core.config.values import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, InputError, Problem, SourceError
-from core.model.shared_reads import shared
-from core.model.source import Commit, ProjectIdentity, Revision, Snapshot
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
 from core.projects.edits_on_disk import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
 from core.projects.places import Locator, Place
 from core.projects.remote_bases import RemoteBases
+from core.shared_reads import shared
 from core.source import commits, trees
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository, Status
+from core.source.values import Commit, ProjectIdentity, Revision, Snapshot
 
 if TYPE_CHECKING:
-    from core.model.helm import ClusterView
+    from core.build.helm_release import ClusterView
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
 

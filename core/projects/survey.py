@@ -10,16 +10,16 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from core.build.files import FileCache, signature
-from core.model.build import Build
-from core.model.config import Config, ProjectConfig, Ref, Selection
-from core.model.declared import AT_HAND, ArgoRecipe
+from core.build.values import Build
+from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, SourceError, as_failure
 from core.model.keys import ObjectKey
-from core.model.source import Snapshot
-from core.model.values import replace
+from core.model.structs import replace
 from core.projects.candidates import mentions_declarations
 from core.projects.places import Locator, Place
 from core.projects.source import ProjectSource
+from core.projects.values import AT_HAND, ApplicationSource
+from core.source.values import Snapshot
 
 _AT_ONCE = 4  # helm and git run beside each other
 _POLLS_BEFORE_RETRY = 4
@@ -74,7 +74,7 @@ class Survey:
             return [running[n].result() if n in running else each for n, each in enumerate(done)]
 
     def _folder(self, project: ProjectConfig) -> Path | None:
-        if project.recipe and not project.recipe.home.own:
+        if project.declared_source and not project.declared_source.home.own:
             return None
         try:
             return self.snapshot(project).folder
@@ -82,12 +82,16 @@ class Survey:
             return None
 
     def _is_slow(self, project: ProjectConfig) -> bool:
-        recipe = project.recipe
-        places = recipe.locations if isinstance(recipe, ArgoRecipe) else [AT_HAND]
+        declared_source = project.declared_source
+        places = (
+            declared_source.locations
+            if isinstance(declared_source, ApplicationSource)
+            else [AT_HAND]
+        )
         if project.helm.chart or not all(at and at.own for at in places):
             return True
         if (folder := self._folder(project)) is None:
-            return bool(recipe and not recipe.home.own)
+            return bool(declared_source and not declared_source.home.own)
         if not os.path.exists(folder / "Chart.yaml"):
             return False
         return not mentions_declarations(list(folder.glob("templates/**/*.*")))

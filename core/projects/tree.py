@@ -11,34 +11,34 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from core.build.declared.fields import Unusable
-from core.model.build import Build, Manifest
-from core.model.config import ProjectConfig, Ref
-from core.model.declared import (
+from core.build.directives import WAVE
+from core.build.values import Build, Manifest
+from core.config.values import ProjectConfig, Ref
+from core.model.errors import GitopsError, Problem
+from core.model.keys import ObjectKey, annotations_of, dig
+from core.model.structs import replace
+from core.projects.argo.application import read_application
+from core.projects.argo.application_sets import generate_applications
+from core.projects.argo.destinations import Destination, Destinations
+from core.projects.declaration import Declaration
+from core.projects.flux import FluxReader, NotInGit, Reference
+from core.projects.repositories import Repositories
+from core.projects.survey import Survey, Surveyed
+from core.projects.values import (
     APP_PROJECT,
     APPLICATION,
     APPLICATION_SET,
     AT_HAND,
     HELM_RELEASE,
     KUSTOMIZATION,
+    DeclaredSource,
     Found,
     FoundAs,
-    KustomizationRecipe,
+    KustomizationSource,
     Location,
-    Recipe,
 )
-from core.model.directives import WAVE
-from core.model.errors import GitopsError, Problem
-from core.model.keys import ObjectKey, annotations_of, dig
-from core.model.redactor import Redactor
-from core.model.source import Snapshot
-from core.model.values import replace
-from core.projects.argo import read_application
-from core.projects.argo_sets import generate_applications
-from core.projects.declaration import Declaration
-from core.projects.destinations import Destination, Destinations
-from core.projects.flux import FluxReader, NotInGit, Reference
-from core.projects.repositories import Repositories
-from core.projects.survey import Survey, Surveyed
+from core.secrets.redactor import Redactor
+from core.source.values import Snapshot
 
 MAX_PROJECTS = 20_000
 MAX_DEPTH = 50
@@ -118,7 +118,7 @@ class Tree:
         def is_of_top(item: Declaration) -> bool:
             path = dig(item.body, "spec", "path") or dig(item.body, "spec", "source", "path")
             same = posixpath.normpath(str(path)).lstrip("/") == self.root.found.path
-            return same and self._read(self.root, item)[0].recipe.home == AT_HAND
+            return same and self._read(self.root, item)[0].declared_source.home == AT_HAND
 
         pending, self._pending = self._pending, []
         own = next((item for _, item in pending if is_of_top(item)), None)
@@ -186,7 +186,7 @@ class Tree:
             needs=[],
             awaits=[],
         )
-        context, recipe = item.destination.context, parent.project.recipe
+        context, declared_source = item.destination.context, parent.project.declared_source
         try:
             if item.key.group_kind == APPLICATION:
                 if item.manifest.unreadable:
@@ -201,7 +201,9 @@ class Tree:
                 lambda reference: self._objects.get((context, reference)),
                 self._repositories,
                 self.root.project.substitute or {},
-                recipe.variables if isinstance(recipe, KustomizationRecipe) else None,
+                declared_source.variables
+                if isinstance(declared_source, KustomizationSource)
+                else None,
             )
             reader.read()
         except GitopsError as error:
@@ -234,7 +236,9 @@ class Tree:
         location = self._repositories.locate(url, revision)
         if not location.own and not self._is_wanted(parent):
             raise Unusable("its generator's repository was not fetched")
-        return self._survey.snapshot(self._project_at(location, recipe=Recipe(location)))
+        return self._survey.snapshot(
+            self._project_at(location, declared_source=DeclaredSource(location))
+        )
 
     def _project_at(self, location: Location, **settings: object) -> ProjectConfig:
         root = self.root.project
@@ -268,16 +272,18 @@ class Tree:
         if problem:
             problem = str(Redactor.of(build).problem(Problem(problem, origin.file, origin.line)))
         secrets = item.manifest.secret_values | build.secret_values
-        recipe = replace(item.recipe, file=origin.file, line=origin.line, secret_values=secrets)
-        recipe = replace(recipe, sync_options=item.sync_options)
+        declared_source = replace(
+            item.declared_source, file=origin.file, line=origin.line, secret_values=secrets
+        )
+        declared_source = replace(declared_source, sync_options=item.sync_options)
         root, own = self.root.project, item.settings
         project = self._project_at(
-            recipe.home,
+            declared_source.home,
             **own
             | {
                 "context": item.destination.context,
                 "contexts": () if item.destination.context else parent.project.contexts,
-                "recipe": recipe,
+                "declared_source": declared_source,
                 "prune": root.prune and own.get("prune", True),
                 "ignore_differences": root.ignore_differences + own.get("ignore_differences", ()),
             },
@@ -306,10 +312,12 @@ _INHERITED = (
 
 
 def _path_of(item: Declaration) -> str | None:
-    recipe = item.recipe
-    if isinstance(recipe, KustomizationRecipe) and recipe.copies:
-        return str(recipe.spec.get("path") or ".").removeprefix("./")
+    declared_source = item.declared_source
+    if isinstance(declared_source, KustomizationSource) and declared_source.copies:
+        return str(declared_source.spec.get("path") or ".").removeprefix("./")
     pulled = dig(item.body, "spec", "source", "chart") or getattr(
         item.settings.get("helm"), "chart", None
     )
-    return None if pulled or type(recipe) is Recipe else recipe.path or "."
+    return (
+        None if pulled or type(declared_source) is DeclaredSource else declared_source.path or "."
+    )

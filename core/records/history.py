@@ -10,16 +10,16 @@ import msgspec
 from msgspec.structs import asdict
 
 from core.cluster.client import Client
-from core.cluster.records import write_record
 from core.model import fast_json
 from core.model.errors import ClusterError
-from core.model.events import Outcome
-from core.model.home import Home, require_readable_format
 from core.model.keys import Json, ObjectKey, dig
 from core.model.resources import CONFIG_MAPS, EVENTS
+from core.model.structs import replace
 from core.model.times import format_time
-from core.model.values import replace
-from core.model.view import SyncDetails, SyncRecord
+from core.records.inventory_ref import InventoryRef, require_readable_format
+from core.records.values import SyncDetails, SyncRecord
+from core.records.writing import write_record
+from core.sync.events import Outcome
 
 KEPT_RECORDS = 100
 _DETAILS_BYTES = 200_000  # of a ConfigMap's megabyte
@@ -70,7 +70,9 @@ def _details_with(record: SyncRecord, live: Json | None) -> str:
     return fast_json.dumps(kept).decode()
 
 
-async def add_to_history(client: Client, home: Home, live: Json | None, record: SyncRecord) -> Json:
+async def add_to_history(
+    client: Client, inventory_ref: InventoryRef, live: Json | None, record: SyncRecord
+) -> Json:
     earlier = read_history(live)
     if live and any((old.who, old.started) == (record.who, record.started) for old in earlier):
         return live  # a run that was killed between writing its history and its last progress
@@ -82,25 +84,35 @@ async def add_to_history(client: Client, home: Home, live: Json | None, record: 
         "history": fast_json.dumps([entry, *stored][:KEPT_RECORDS]).decode(),
         "details": _details_with(record, live),
     }
-    body = home.record(home.key("history"), CONFIG_MAPS, live, data=data)
+    body = inventory_ref.record(inventory_ref.key("history"), CONFIG_MAPS, live, data=data)
     return await write_record(client, CONFIG_MAPS, body, live)
 
 
-async def announce(client: Client, home: Home, uid: str | None, record: SyncRecord) -> None:
+async def announce(
+    client: Client, inventory_ref: InventoryRef, uid: str | None, record: SyncRecord
+) -> None:
     subject = f"{record.what} of {(record.commit or 'files')[:7]} by {record.who}"
     reason = f"{record.what.capitalize()}{record.outcome.capitalize()}"
     failed = record.outcome is not Outcome.SUCCEEDED
-    await post_event(client, home, uid, reason, f"{subject}: {record.message}", warning=failed)
+    await post_event(
+        client, inventory_ref, uid, reason, f"{subject}: {record.message}", warning=failed
+    )
 
 
 async def post_event(
-    client: Client, home: Home, uid: str | None, reason: str, message: str, *, warning: bool
+    client: Client,
+    inventory_ref: InventoryRef,
+    uid: str | None,
+    reason: str,
+    message: str,
+    *,
+    warning: bool,
 ) -> None:
     """A Kubernetes Event on the inventory. The right to create one is not required."""
     now = format_time(client.transport.server_time())
-    place = {"name": home.inventory_name, "namespace": home.namespace}
+    place = {"name": inventory_ref.inventory_name, "namespace": inventory_ref.namespace}
     event = {
-        "metadata": place | {"name": f"gitops-tui-{home.slug}.{secrets.token_hex(8)}"},
+        "metadata": place | {"name": f"gitops-tui-{inventory_ref.slug}.{secrets.token_hex(8)}"},
         "involvedObject": {"apiVersion": "v1", "kind": "ConfigMap", "uid": uid, **place},
         "type": "Warning" if warning else "Normal",
         "reason": reason,

@@ -10,11 +10,11 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from core.model.errors import ClusterError
-from core.model.home import require_readable_format
 from core.model.keys import Json, ObjectKey, dig
-from core.model.plan import Phase, Step
-from core.model.values import replace
-from core.model.view import SharedRun, SharedTask, StepTally
+from core.model.structs import replace
+from core.plan.values import Phase, Step
+from core.records.inventory_ref import require_readable_format
+from core.records.values import SharedRun, SharedTask, StepTally
 
 # A runner that has not been heard of for this long is taken for dead.
 LEASE_SECONDS = 15

@@ -9,7 +9,7 @@ from core.cluster.client import Client, stop
 from core.cluster.connection import connect, unconnected
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
-from core.model.config import ProjectConfig, Selection
+from core.config.values import ProjectConfig, Selection
 from core.model.errors import ClusterError
 from core.model.keys import Json
 
@@ -26,7 +26,7 @@ class Connections:
         self._retired: list[Client] = []
         self._probes: dict[Client, tuple[float, asyncio.Task[Json]]] = {}
         # Each project's cluster and inventory, once they are known.
-        self.homes: dict[ProjectConfig, tuple[str, str, str]] = {}
+        self.inventory_refs: dict[ProjectConfig, tuple[str, str, str]] = {}
 
     def get(self, context: str | None) -> Client:
         """None is the context that was current at the first call, whatever it is now."""

@@ -8,9 +8,9 @@ import os
 from msgspec import Struct
 
 from core.build.walk import kustomization_in
-from core.model.config import Selection
-from core.model.diff import Diff
-from core.model.values import replace
+from core.config.values import Selection
+from core.diff.values import Diff
+from core.model.structs import replace
 from core.projects.places import Locator, source_place
 from core.session.placing import read_config
 from core.session.reader import Reader

@@ -7,20 +7,21 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
-from core.desired.objects import Desired
-from core.desired.placing import place_objects
 from core.model.errors import GitopsError
 from core.model.keys import Json, ObjectKey, dig
-from core.model.past_syncs import last_to_touch, one_before
-from core.model.plan import Action, Task
-from core.model.secrets import LAST_APPLIED
-from core.model.values import replace
-from core.model.view import Dependant, LogLine, ProjectView, SyncRecord
+from core.model.structs import replace
+from core.plan.desired.objects import Desired
+from core.plan.desired.placing import place_objects
 from core.plan.masking import hide_secrets_in_plan
 from core.plan.proposal import Proposal
+from core.plan.values import Action, Task
+from core.records.past_syncs import last_to_touch, one_before
+from core.records.values import SyncRecord
+from core.secrets.fields import LAST_APPLIED
 from core.session.pod_logs import PodLogs
 from core.session.reader import Reader
 from core.session.revisions import tasks_between
+from core.session.values import Dependant, LogLine, ProjectView
 
 
 def _masked(key: ObjectKey, live: Json, proposal: Proposal) -> Json:
@@ -120,6 +121,10 @@ class Inspector:
                     return known
             inputs, observed = await self._reader.inputs(commit), proposal.observed
             self._built = await asyncio.to_thread(
-                place_objects, inputs, proposal.desired.home, observed.cluster, observed.discovery
+                place_objects,
+                inputs,
+                proposal.desired.inventory_ref,
+                observed.cluster,
+                observed.discovery,
             )
             return self._built

@@ -9,16 +9,17 @@ from collections.abc import Awaitable, Callable
 
 from core.cluster.client import Client, stop, together
 from core.cluster.errors import ApiError
-from core.desired.inputs import Inputs
-from core.model.brought import Brought
 from core.model.errors import ClusterError, GitopsError, InputError, as_failure
-from core.model.plan import DIFFERING, Options
-from core.model.reasons import Cause
-from core.model.view import Link, SyncRecord
 from core.observe.observer import Observer
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.desired.inputs import Inputs
 from core.plan.proposal import Proposal
+from core.plan.reasons import Cause
+from core.plan.values import DIFFERING, Options
 from core.records.history import read_history
+from core.records.values import SyncRecord
 from core.session.reader import BeforeBuild, Reader
+from core.session.values import Link
 from core.session.watched_plan import WatchedPlan
 
 _PROBE_SECONDS = 2.0
@@ -35,12 +36,12 @@ class LiveView:
         reader: Reader,
         options: Options,
         publish: Callable[..., None],
-        brought: Callable[[], Brought],
+        from_dependencies: Callable[[], FromDependencies],
         is_writing: Callable[[], bool],
         *,
         for_a_person: bool,
     ) -> None:
-        self._brought = brought
+        self._from_dependencies = from_dependencies
         self._is_writing = is_writing
         self.inputs: Inputs | None = None
         self.proposal: Proposal | None = None  # to look at, never to run
@@ -129,7 +130,9 @@ class LiveView:
             unbuilt.add_done_callback(lambda _: before_build(unbuilt.result()))
             return asyncio.shield(building)
 
-        self._first_look = asyncio.create_task(self._reader.observe(join, self._brought()))
+        self._first_look = asyncio.create_task(
+            self._reader.observe(join, self._from_dependencies())
+        )
         try:
             return await building
         except Exception:
@@ -199,17 +202,17 @@ class LiveView:
             )
 
     async def _plan(self, inputs: Inputs) -> None:
-        current, brought = self._current, self._brought()
+        current, from_dependencies = self._current, self._from_dependencies()
         if (
             current is None
             or self._start_over
             or current.observer.desired.inputs is not inputs
-            or current.observer.desired.brought != brought
+            or current.observer.desired.from_dependencies != from_dependencies
             or await current.is_outdated()
         ):
             self._start_over = False
             self._publish(activity="reading the cluster")
-            observer = await self._observe(inputs, brought)
+            observer = await self._observe(inputs, from_dependencies)
             await self._drop()
             current = self._current = WatchedPlan(
                 observer, self._reader, self._options, self._wake.set
@@ -231,7 +234,7 @@ class LiveView:
                 name=inputs.identity.name,
                 revision=inputs.snapshot.revision,
                 plan=self.proposal.plan,
-                request=self.proposal.observed.review.request,
+                request=self.proposal.observed.approval_state.request,
                 health=current.health,
                 history=history,
                 activity="",
@@ -240,12 +243,15 @@ class LiveView:
         unfinished, ended = current.observer.watched_run()
         self._show_state(health=current.health, other_run=unfinished, last_run=ended)
 
-    async def _observe(self, inputs: Inputs, brought: Brought) -> Observer:
+    async def _observe(self, inputs: Inputs, from_dependencies: FromDependencies) -> Observer:
         if self._first_look is not None:
             observer = await self._first_look
-            if observer.desired.inputs is inputs and observer.desired.brought == brought:
+            if (
+                observer.desired.inputs is inputs
+                and observer.desired.from_dependencies == from_dependencies
+            ):
                 return observer
-        return await self._reader.observe(lambda _: asyncio.sleep(0, inputs), brought)
+        return await self._reader.observe(lambda _: asyncio.sleep(0, inputs), from_dependencies)
 
     def _may_put_off(self, current: WatchedPlan) -> bool:
         """While its own run writes thousands of objects, a console lists the approved plan. To

@@ -6,11 +6,12 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from core.config.values import Config, ProjectConfig, Selection
 from core.fleet.spread import spread
-from core.model.config import Config, ProjectConfig, Selection
 from core.model.errors import Ambiguous, GitopsError
-from core.model.values import replace
-from core.projects import ProjectSource, load_config
+from core.model.structs import replace
+from core.projects.loading import load_config
+from core.projects.source import ProjectSource
 
 if TYPE_CHECKING:
     from core.projects.expansion import Discovered

@@ -11,7 +11,7 @@ from core.cluster.errors import ApiError
 from core.cluster.streams import log_lines
 from core.model.errors import ClusterError
 from core.model.times import parse_time
-from core.model.view import Container, Dependant, LogLine
+from core.session.values import Container, Dependant, LogLine
 
 _MOST_CONTAINERS = 20  # each holds a connection
 _LOOK_SECONDS = 0.25

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from core.cluster.client import together
 from core.cluster.mirror import Mirror
+from core.health.rules import health_of
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import owner_of, uid_of
 from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS
+from core.model.structs import replace
 from core.model.times import parse_time
-from core.model.values import replace
-from core.model.view import ClusterEvent, Container, Dependant, Exit
 from core.observe.observer import Observer
-from core.sync.health_rules import health_of
+from core.session.values import ClusterEvent, Container, Dependant, Exit
 
 _MOST_NAMESPACES_WATCHED_SINGLY = 12
 _SHOWN_EVENTS = 500
@@ -63,7 +63,7 @@ class PodsAndEvents:
         self._publish = publish
         self._changed = asyncio.Event()
         self._namespaces = {k.namespace for k in observer.live.objects} - {""} | {
-            observer.home.namespace
+            observer.inventory_ref.namespace
         }
         places = (
             self._namespaces if len(self._namespaces) <= _MOST_NAMESPACES_WATCHED_SINGLY else {""}
@@ -108,7 +108,7 @@ class PodsAndEvents:
             return None
         if key.kind == "ReplicaSet" and not dig(body, "status", "replicas"):
             return None
-        ours = owner_of(body) == self._observer.home.id
+        ours = owner_of(body) == self._observer.inventory_ref.id
         if not (owners or ours):
             return None
         redact, health = self._observer.client.transport.redact, health_of(body)
@@ -172,7 +172,7 @@ class PodsAndEvents:
             if (
                 key in observer.live.objects
                 or key in self._related
-                or key == observer.home.inventory_key
+                or key == observer.inventory_ref.inventory_key
             ):
                 if twin := folded.get(slot := (key, event.reason, event.message)):
                     latest = max(event.last_seen, twin.last_seen)

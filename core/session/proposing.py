@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import asyncio
 
-from core.desired.objects import Desired
 from core.model.errors import ClusterError
-from core.model.observed import Observed, Questions
-from core.model.past_syncs import rollback_of
-from core.model.plan import APPLYING, Options, Plan
-from core.model.values import replace
+from core.model.structs import replace
 from core.observe.comparisons import ShowActivity
 from core.observe.observer import Observer
+from core.observe.values import Observed, Questions
+from core.plan.desired.objects import Desired
 from core.plan.memo import Memo
 from core.plan.planner import make_plan
 from core.plan.proposal import Proposal
+from core.plan.values import APPLYING, Options, Plan
 from core.records.history import read_history
+from core.records.past_syncs import rollback_of
 
 _MOST_PLANNED_ON_THE_LOOP = 1000  # more would hold up a console's keys
 

@@ -7,34 +7,34 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from core.approval.rules import rules_for
+from core.build.values import Build
 from core.cluster.client import Client, together
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
-from core.desired.inputs import Inputs
-from core.model.brought import Brought
-from core.model.build import Build
-from core.model.config import Config, ProjectConfig, Selection
+from core.config.values import Config, ProjectConfig, Selection
+from core.health.reader import HealthReader
+from core.health.values import Health
 from core.model.errors import ClusterError, GitopsError, InputError
-from core.model.health import Health
-from core.model.home import Home
-from core.model.inventory import is_inventory_template
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
-from core.model.shared_reads import is_crowded, shared_request
-from core.model.source import Snapshot
-from core.model.values import replace
-from core.model.view import SyncRecord
+from core.model.structs import replace
 from core.observe.chart_view import ChartView
 from core.observe.departures import departure_notices
+from core.observe.finding_inventory import find_inventory
 from core.observe.first_reads import FirstReads
-from core.observe.inventory_home import find_home
 from core.observe.observer import Observer
-from core.projects import ProjectSource
-from core.projects.rules import rules_for
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.desired.inputs import Inputs
+from core.projects.source import ProjectSource
 from core.records.history import read_history
+from core.records.inventory import is_inventory_template
+from core.records.inventory_ref import InventoryRef
+from core.records.values import SyncRecord
 from core.session.connections import Connections
 from core.session.placing import placed_projects, read_config
-from core.sync.health import HealthReader
+from core.shared_reads import is_crowded, shared_request
+from core.source.values import Snapshot
 
 if TYPE_CHECKING:
     from core.jenkins.monitor import JenkinsMonitor
@@ -115,16 +115,18 @@ class Reader:
         if earlier and same_files and await self.still_holds(earlier, rollback=rollback):
             return earlier
 
-        async def built(home_of: Inputs) -> Inputs:
-            cluster = self._chart_view(home_of, rollback)
+        async def built(unbuilt_inputs: Inputs) -> Inputs:
+            cluster = self._chart_view(unbuilt_inputs, rollback)
             build = await cluster.run(
                 lambda: self.source.build(snapshot, namespace, cluster=cluster)
             )
             if (found := self.project.found) and found.siblings:
-                home = self.project.inventory_namespace or self.project.default_namespace
-                gone = await departure_notices(self.client, home or "default", found.siblings)
+                inventory_ref = self.project.inventory_namespace or self.project.default_namespace
+                gone = await departure_notices(
+                    self.client, inventory_ref or "default", found.siblings
+                )
                 build = replace(build, notices=(*build.notices, *gone))
-            return replace(home_of, build=build)
+            return replace(unbuilt_inputs, build=build)
 
         before_build(unbuilt := self._inputs(snapshot, namespace, _NOTHING_BUILT))
         inputs = await built(unbuilt)
@@ -145,13 +147,15 @@ class Reader:
     def _chart_view(self, inputs: Inputs, rollback: bool) -> ChartView:
         return ChartView(
             lambda: self.client,
-            lambda: find_home(self.client, inputs),
+            lambda: find_inventory(self.client, inputs),
             self.project,
             rollback=rollback,
         )
 
     async def observe(
-        self, inputs: Callable[[BeforeBuild], Awaitable[Inputs]], brought: Brought
+        self,
+        inputs: Callable[[BeforeBuild], Awaitable[Inputs]],
+        from_dependencies: FromDependencies,
     ) -> Observer:
         """The build and the first requests overlap. A fault in the files is reported first."""
         client = self.client
@@ -166,13 +170,13 @@ class Reader:
                 )
                 await asyncio.wait([unbuilt, building], return_when=asyncio.FIRST_COMPLETED)
                 if not building.done() and not is_crowded(client.transport.target.context):
-                    early = FirstReads(client, await find_home(client, unbuilt.result()))
+                    early = FirstReads(client, await find_inventory(client, unbuilt.result()))
                     await early.begin(discovery)
             except ClusterError:
                 await building
                 raise
             observer = await Observer.open(
-                client, await building, cluster, discovery, brought, early
+                client, await building, cluster, discovery, from_dependencies, early
             )
         finally:
             building.cancel()
@@ -180,15 +184,23 @@ class Reader:
                 await early.drop_unused()
         used = {key.namespace for key in observer.desired.objects if key.namespace}
         self.namespaces = sorted(used | {observer.desired.inputs.namespace})
-        self.connections.homes[self.project] = (cluster, observer.home.namespace, observer.home.id)
+        self.connections.inventory_refs[self.project] = (
+            cluster,
+            observer.inventory_ref.namespace,
+            observer.inventory_ref.id,
+        )
         self.require_own_inventory()
         return observer
 
     def require_own_inventory(self) -> None:
         """Two ids can lead to one repository. Such projects would prune each other's objects."""
-        homes = self.connections.homes
-        if (own := homes.get(self.project)) and list(homes.values()).count(own) > 1:
-            twins = [project for project, home in homes.items() if home == own]
+        inventory_refs = self.connections.inventory_refs
+        if (own := inventory_refs.get(self.project)) and list(inventory_refs.values()).count(
+            own
+        ) > 1:
+            twins = [
+                project for project, inventory_ref in inventory_refs.items() if inventory_ref == own
+            ]
             if len({replace(project, context=None) for project in twins}) == 1:
                 names = " and ".join(sorted(str(project.context) for project in twins))
                 raise GitopsError(f"the contexts {names} lead to one cluster; list only one")
@@ -205,17 +217,17 @@ class Reader:
         return self.project in await asyncio.to_thread(placed_projects, self.selection, now)
 
     async def history(self) -> tuple[SyncRecord, ...]:
-        key = (await self.home()).key("history")
+        key = (await self.inventory_ref()).key("history")
         return read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
 
-    async def home(self) -> Home:
+    async def inventory_ref(self) -> InventoryRef:
         """Works while the build is broken, which is when the records are wanted most."""
         try:
             inputs = await self.inputs()
         except (InputError, ClusterError):  # a chart may look up what this user cannot read
             snapshot = await asyncio.to_thread(self.source.snapshot)
             inputs = self._inputs(snapshot, self.namespace, _NOTHING_BUILT)
-        return await find_home(self.client, inputs)
+        return await find_inventory(self.client, inputs)
 
     def _inputs(self, snapshot: Snapshot, namespace: str, build: Build) -> Inputs:
         identity = self.source.identity(snapshot, namespace)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from core.desired.objects import Desired
 from core.diff.objects import BuiltObject
 from core.diff.tasks import compare_objects
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Task
-from core.model.redactor import Redactor
+from core.plan.desired.objects import Desired
+from core.plan.values import Action, Task
+from core.secrets.redactor import Redactor
 
 
 def tasks_between(

@@ -9,19 +9,19 @@ from collections.abc import Callable
 
 from core.cluster.client import stop
 from core.cluster.discovery import discover
+from core.health.reader import HealthReader
+from core.health.values import Health, HealthState
 from core.model.errors import GitopsError
-from core.model.health import Health, HealthState
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CLAIM, JENKINS, JOB, POD
-from core.model.plan import Action, Options
-from core.model.view import pods_in
 from core.observe.observer import Observer
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
+from core.plan.values import Action, Options
 from core.session.pods_and_events import PodsAndEvents
 from core.session.proposing import propose
 from core.session.reader import Reader
-from core.sync.health import HealthReader
+from core.session.values import pods_in
 
 # What no watch covers (kinds, rights, unreadable objects) is looked at this often.
 _REVIEW_SECONDS = 60.0
@@ -113,7 +113,8 @@ class WatchedPlan:
         self._ask_pods()
         self._gate_holds_until = proposal.plan.gate.holds_until or math.inf
         self._unsure = (
-            bool(proposal.plan.counts[Action.UNKNOWN]) or not proposal.observed.home_exists
+            bool(proposal.plan.counts[Action.UNKNOWN])
+            or not proposal.observed.inventory_namespace_exists
         )
         if self._pods_and_events is not None:
             self._pods_and_events.objects_changed()
@@ -131,7 +132,7 @@ class WatchedPlan:
             return True
         if not unserved:
             await observer.look_again()
-            self._changed.add(observer.home.inventory_key)
+            self._changed.add(observer.inventory_ref.inventory_key)
         return False
 
     async def _read_health(self, keys: set[ObjectKey]) -> None:
@@ -164,7 +165,7 @@ class WatchedPlan:
         self.health = own | worse if worse else own
 
     def _note(self, key: ObjectKey | None) -> None:
-        if key is not None and key != self.observer.home.key("run"):
+        if key is not None and key != self.observer.inventory_ref.key("run"):
             self._changed.add(key)
             self._changed_at = time.monotonic()
         self._wake()

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from core.config.urls import GitUrl
 from core.model.errors import SourceError
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 from core.source import git
 
 _SSH = "ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=10"
@@ -38,7 +38,7 @@ _REMEDIES = {
 }
 
 
-class Access(Discreet, Struct):
+class Access(RedactedRepr, Struct):
     settings: list[str] = field(default_factory=lambda: list(_STALL))
     environment: Hidden[dict[str, str | None]] = field(default_factory=dict)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from core.config.urls import GitUrl
-from core.model.config import Ref
+from core.config.values import Ref
 from core.model.errors import InputError, Problem, SourceError
 from core.source import commits
 from core.source.local import LocalRepository

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from core.model.source import Commit
 from core.source import git
+from core.source.values import Commit
 
 SHA = re.compile(r"[0-9a-fA-F]{4,64}")
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)

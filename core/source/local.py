@@ -10,11 +10,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from core.config.urls import GitUrl, is_url, local_url, parse_url
-from core.model.config import Ref
+from core.config.values import Ref
 from core.model.errors import SourceError
-from core.model.shared_reads import shared
-from core.model.source import Revision
+from core.shared_reads import shared
 from core.source import commits, git
+from core.source.values import Revision
 
 
 def work_tree_of(folder: Path) -> Path | None:

@@ -9,16 +9,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from core.config.urls import GitUrl
+from core.config.values import Ref
 from core.folders import cache_folder
-from core.model.config import Ref
 from core.model.errors import SourceError
-from core.model.shared_reads import shared
-from core.model.source import Revision
+from core.shared_reads import shared
 from core.source import commits, git
 from core.source.access import access_to, explained, refuse_if_unsafe
 from core.source.cache import REMOTES, CacheUnusable, locked, note_use
 from core.source.local import origin_of
 from core.source.trees import Unusable, unpacked
+from core.source.values import Revision
 
 ANSWER_DEADLINE = 30.0
 FETCH_DEADLINE = 600.0

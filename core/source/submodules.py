@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from core.config.urls import GitUrl, local_url, parse_url
 from core.model.errors import SourceError
-from core.model.values import Discreet, Hidden, replace
+from core.model.structs import Hidden, RedactedRepr, replace
 from core.source import git
 
 
-class Submodule(Discreet, Struct, frozen=True):
+class Submodule(RedactedRepr, Struct, frozen=True):
     name: str
     path: str
     commit: str

@@ -9,22 +9,7 @@ from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
-from core.compare.comparer import Comparer, same_content
-from core.compare.fingerprint import Fingerprint
-from core.compare.strays import emptying_patch
-from core.desired.objects import DesiredObject
-from core.model.inventory import may_take
-from core.model.keys import Json, ObjectKey
-from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
-from core.model.live import Unreadable
-from core.model.observed import Comparison
-from core.model.plan import Action, Task
-from core.model.resources import Resource
-from core.model.text import some_of
-from core.model.values import replace
-from core.observe.dry_run import DryRuns
-from core.plan.proposal import Proposal
-from core.sync.conflicts import (
+from core.cluster.preconditions import (
     CONFLICT_TRIES,
     CREATED_BY_ANOTHER,
     KEEPS_CHANGING,
@@ -32,10 +17,26 @@ from core.sync.conflicts import (
     only_over,
     try_delete,
 )
+from core.cluster.values import Unreadable
+from core.model.deadline import Deadline
+from core.model.errors import RunFailed
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
+from core.model.resources import Resource
+from core.model.structs import replace
+from core.model.text import some_of
+from core.observe.dry_run import DryRuns
+from core.observe.values import Comparison
+from core.plan.compare.comparer import Comparer, same_content
+from core.plan.compare.fingerprint import Fingerprint
+from core.plan.compare.strays import emptying_patch
+from core.plan.desired.objects import DesiredObject
+from core.plan.proposal import Proposal
+from core.plan.values import Action, Task
+from core.records.inventory import may_take
 from core.sync.patience import Patience, patience_after_delete, patience_for
-from core.sync.run import RunFailed
 from core.sync.successor import require_successor
-from core.sync.waits import Deadline, Say, Waits
+from core.sync.waits import Say, Waits
 
 _NEW_KIND_SECONDS = 30.0
 
@@ -134,7 +135,7 @@ class Applier:
         patience: Patience,
         warnings: list[str] | None = None,
     ) -> Json:
-        key, home = desired.key, self._desired.home
+        key, inventory_ref = desired.key, self._desired.inventory_ref
         if key.group_kind == NAMESPACE:
             self.new_namespaces.add(key.name)
         body = only_if_absent(desired.body)
@@ -150,7 +151,7 @@ class Applier:
             elif desired.implied:
                 return live
             # Ours, when a reply was lost; or what Kubernetes puts in a Namespace that we just made.
-            elif owner_of(live) == home.id or (
+            elif owner_of(live) == inventory_ref.id or (
                 owner_of(live) is None and key.namespace in self.new_namespaces
             ):
                 body = only_over(desired.body, live)
@@ -198,7 +199,9 @@ class Applier:
         assert planned.live is not None
         if same_content(planned.live, live):
             return live, planned.body
-        if not may_take(live, self._desired.home.id, self._desired.inputs.config.inventory_policy):
+        if not may_take(
+            live, self._desired.inventory_ref.id, self._desired.inputs.config.inventory_policy
+        ):
             raise RunFailed("another project took it after the plan was made; plan again")
         last = Fingerprint.parse(self._proofs.get(desired.key, ""))
         now = await self._dry_runs.compare(desired, resource, live, last)

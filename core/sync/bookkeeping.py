@@ -5,23 +5,23 @@ from __future__ import annotations
 import secrets
 from collections.abc import Mapping
 
+from core.approval.store import rules_text
 from core.cluster.client import Client, together
 from core.cluster.live import LiveSet
-from core.desired.secret_fields import mark_for, tags_in
-from core.desired.selection import selection_hash
-from core.model.events import Outcome, RunFinished, TaskState
-from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
 from core.model.kinds import uid_of
-from core.model.plan import APPLYING, Action
-from core.model.values import replace
-from core.model.view import SharedTask, SyncDetails, SyncRecord
+from core.model.structs import replace
+from core.plan.desired.selection import selection_hash
 from core.plan.proposal import Proposal
-from core.prune.inventory import write_inventory
+from core.plan.values import APPLYING, Action
 from core.records.history import add_to_history, announce, post_event, read_history
-from core.records.review import rules_text
+from core.records.inventory import Lineage
+from core.records.inventory_store import write_inventory
+from core.records.lock import this_user
 from core.records.run_record import RunRecord, unfinished_run
-from core.sync.lock import this_user
+from core.records.values import SharedTask, SyncDetails, SyncRecord
+from core.secrets.tagged_fields import mark_for, tags_in
+from core.sync.events import Outcome, RunFinished, TaskState
 from core.sync.progress_writer import ProgressWriter
 from core.sync.releases import recorded_releases
 
@@ -47,7 +47,9 @@ class Bookkeeper:
         record = RunRecord(
             run_id, this_user(), plan.what, plan.revision.commit, desired.content, started
         )
-        self.progress = ProgressWriter(client, desired.home, observed.run_record, record, plan)
+        self.progress = ProgressWriter(
+            client, desired.inventory_ref, observed.run_record, record, plan
+        )
 
     @property
     def is_up_to_date(self) -> bool:
@@ -73,7 +75,9 @@ class Bookkeeper:
         entry = self._record(last, RunFinished(Outcome.INTERRUPTED, stopped), {})
         entry = replace(entry, finished=last.heartbeat, ref=None, restorable=False, partial=False)
         entry = replace(entry, details=SyncDetails(last.content))
-        self._history = await add_to_history(self._client, self._desired.home, self._history, entry)
+        self._history = await add_to_history(
+            self._client, self._desired.inventory_ref, self._history, entry
+        )
         sequel = "resuming it" if resumes else "the content differs, so all hooks run anew"
         return f"the last {last.what}, by {last.who}, was interrupted: it {stopped}; {sequel}"
 
@@ -82,8 +86,8 @@ class Bookkeeper:
         await together(self._save_inventory({}, succeeded=False), self.progress.save())
         if reason := self._plan.options.break_glass:
             said = f"{self._plan.what} by {self.progress.record.who}: {reason}"
-            home, uid = self._desired.home, uid_of(self._inventory.head)
-            await post_event(self._client, home, uid, "BreakGlass", said, warning=True)
+            inventory_ref, uid = self._desired.inventory_ref, uid_of(self._inventory.head)
+            await post_event(self._client, inventory_ref, uid, "BreakGlass", said, warning=True)
 
     async def close(
         self,
@@ -93,12 +97,15 @@ class Bookkeeper:
         *,
         resumable: bool,
     ) -> None:
-        home, record = self._desired.home, self._record(self.progress.record, ending, counts)
+        inventory_ref, record = (
+            self._desired.inventory_ref,
+            self._record(self.progress.record, ending, counts),
+        )
         record = replace(record, details=self._details(proofs))
         await together(
             self._save_inventory(proofs, succeeded=ending.outcome is Outcome.SUCCEEDED),
-            add_to_history(self._client, home, self._history, record),
-            announce(self._client, home, uid_of(self._inventory.head), record),
+            add_to_history(self._client, inventory_ref, self._history, record),
+            announce(self._client, inventory_ref, uid_of(self._inventory.head), record),
         )
         self.progress.record.finished = not resumable
         await self.progress.save()
@@ -139,8 +146,8 @@ class Bookkeeper:
         applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
-            continue_as=identity.name_to_continue(self._desired.home.id),
-            origin=identity.origin or "",
+            continue_as=identity.name_to_continue(self._desired.inventory_ref.id),
+            repository_id=identity.repository_id or "",
             path=identity.path,
             commit=self._plan.revision.commit if succeeded else old.commit,
             content=self._desired.content if applied and not options.partial else old.content,

@@ -5,23 +5,25 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Awaitable, Callable
 
-from core.approval import Approval, awaits_signatures
+from core.approval.grant import Approval
+from core.approval.requirements import awaits_signatures
+from core.approval.store import FREEZE, read_freeze
+from core.approval.waiting import await_signatures
 from core.cluster.client import Client, together
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
+from core.health.reader import HealthReader
+from core.model.deadline import Deadline
 from core.model.errors import Refused
-from core.model.events import Notice
 from core.model.kinds import version_of
-from core.model.pace import Pace
 from core.model.resources import CONFIG_MAPS
 from core.plan.proposal import Proposal
-from core.records.review import FREEZE, read_freeze
-from core.sync.health import HealthReader
-from core.sync.lock import Lock
+from core.plan.values import Plan
+from core.records.lock import Lock
+from core.sync.events import Notice
 from core.sync.run import Run
-from core.sync.signatures import await_signatures
+from core.sync.run_options import RunOptions
 from core.sync.steps import Steps
-from core.sync.waits import Deadline
 
 
 async def execute(
@@ -29,44 +31,55 @@ async def execute(
     proposal: Proposal,
     approval: Approval,
     client: Client,
-    pace: Pace,
+    run_options: RunOptions,
     health: HealthReader,
     *,
     replan: Callable[[], Awaitable[Proposal]],
     held_at: str | None,
 ) -> str:
     """Nothing is written unless the plan, when it is about to run, is the approved one."""
-    home = proposal.desired.home
-    lock = Lock(client, home, run.stop_with)
+    inventory_ref = proposal.desired.inventory_ref
+    lock = Lock(client, inventory_ref, run.stop_with)
 
     def steps(current: Proposal, writer: Client) -> Steps:
         approval.require_covers(current.plan)
-        live = LiveSet(client, home.object_label)
+        live = LiveSet(client, inventory_ref.object_label)
         live.resume(current.observed.live)
         ending.push_async_callback(live.close)
-        return Steps(run, writer, current, live, pace, health, held_at)
+        return Steps(run, writer, current, live, run_options, health, held_at)
+
+    def notify(text: str) -> None:
+        run.emit(Notice(text))
+
+    async def same_plan() -> Plan:
+        nonlocal proposal
+        proposal = await replan()
+        approval.require_same(proposal.plan)
+        return proposal.plan
 
     async with contextlib.AsyncExitStack() as ending:
         ending.push_async_callback(lock.release)
-        if approval.asked or pace.plan_again:
+        if approval.asked or run_options.plan_again:
             proposal = await run.unless_stopped(replan())
         if awaits_signatures(proposal.plan):
             approval.require_same(proposal.plan)
-            limit = Deadline.after(pace.timeout, "--timeout")
-            proposal = await await_signatures(run, client, proposal, approval, replan, limit)
+            limit = Deadline.after(run_options.timeout, "--timeout")
+            await run.unless_stopped(
+                await_signatures(client, inventory_ref, proposal.plan, same_plan, limit, notify)
+            )
         unlocked = steps(proposal, client)
         if unlocked.writes_nothing:
             return await unlocked.only_wait()
         created = await unlocked.create_state_namespace()
         try:
-            await run.unless_stopped(lock.acquire(lambda text: run.emit(Notice(text))))
+            await run.unless_stopped(lock.acquire(notify))
         except Refused:
-            run.gave_way = pace.gives_way
+            run.gave_way = run_options.gives_way
             raise
         moved, frozen = await together(
             _records_moved(client, proposal), _newly_frozen(client, proposal)
         )
-        if moved and pace.gives_way:
+        if moved and run_options.gives_way:
             run.gave_way = True
             raise Refused("another sync came first")
         if moved or frozen or lock.waited:
@@ -77,19 +90,19 @@ async def execute(
 
 async def _records_moved(client: Client, proposal: Proposal) -> bool:
     """Whether another run came between the plan and the lock."""
-    home, observed = proposal.desired.home, proposal.observed
-    keys = (home.inventory_key, home.key("run"), home.key("history"))
+    inventory_ref, observed = proposal.desired.inventory_ref, proposal.observed
+    keys = (inventory_ref.inventory_key, inventory_ref.key("run"), inventory_ref.key("history"))
     then = (observed.inventory.head, observed.run_record, observed.history_record)
     now = await together(*(client.get(CONFIG_MAPS, key.namespace, key.name) for key in keys))
     return list(map(version_of, now)) != list(map(version_of, then))
 
 
 async def _newly_frozen(client: Client, proposal: Proposal) -> bool:
-    key = proposal.desired.home.key(FREEZE)
+    key = proposal.desired.inventory_ref.key(FREEZE)
     try:
         freeze = read_freeze(await client.get(CONFIG_MAPS, key.namespace, key.name))
     except ApiError as error:
         if not error.lacks_rights:
             raise
         return False  # the plan has said that it cannot be read
-    return freeze not in (None, proposal.observed.review.freeze)
+    return freeze not in (None, proposal.observed.approval_state.freeze)

@@ -10,17 +10,17 @@ from collections.abc import Callable
 from core.cluster.client import Client, stop
 from core.cluster.errors import ApiError
 from core.cluster.streams import Expired, watch
-from core.model.errors import ClusterError
-from core.model.health import HealthState
+from core.health.reader import HealthReader
+from core.health.rules import pod_trouble
+from core.health.values import HealthState
+from core.model.deadline import Deadline
+from core.model.errors import ClusterError, RunFailed
 from core.model.keys import Json
 from core.model.kinds import JOB, POD, uid_of
 from core.model.resources import Resource
 from core.records.run_record import HookRecord
-from core.sync.health import HealthReader
-from core.sync.health_rules import pod_trouble
 from core.sync.logs import current_pods, follow_logs
-from core.sync.run import RunFailed
-from core.sync.waits import Deadline, Say
+from core.sync.waits import Say
 
 _LAST_LINES = 10
 _LOG_GRACE_SECONDS = 3.0

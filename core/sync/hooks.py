@@ -5,11 +5,19 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 
+from core.build.directives import ON_FAILURE, ON_SUCCESS
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.desired.normalise import named
-from core.desired.objects import Desired, DesiredObject
-from core.model.directives import ON_FAILURE, ON_SUCCESS
+from core.cluster.preconditions import (
+    CONFLICT_TRIES,
+    CREATED_BY_ANOTHER,
+    KEEPS_CHANGING,
+    only_if_absent,
+    try_delete,
+)
+from core.health.reader import HealthReader
+from core.model.deadline import Deadline
+from core.model.errors import RunFailed
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import (
     DANGEROUS,
@@ -21,23 +29,16 @@ from core.model.kinds import (
     owner_of,
     uid_of,
 )
-from core.model.plan import Task
 from core.model.resources import Resource
+from core.plan.desired.normalise import named
+from core.plan.desired.objects import Desired, DesiredObject
+from core.plan.values import Task
 from core.records.run_record import HookRecord, hook_slot
 from core.sync.applier import Applier
-from core.sync.conflicts import (
-    CONFLICT_TRIES,
-    CREATED_BY_ANOTHER,
-    KEEPS_CHANGING,
-    only_if_absent,
-    try_delete,
-)
-from core.sync.health import HealthReader
 from core.sync.hook_attempt import HookAttempt
 from core.sync.patience import patience_after_delete, patience_for
 from core.sync.progress_writer import ProgressWriter
-from core.sync.run import RunFailed
-from core.sync.waits import Deadline, Say
+from core.sync.waits import Say
 
 
 class Hooks:
@@ -125,7 +126,7 @@ class Hooks:
             if (
                 live is not None
                 and uid_of(live) != task.uid
-                and owner_of(live) != self._desired.home.id
+                and owner_of(live) != self._desired.inventory_ref.id
             ):
                 raise RunFailed(CREATED_BY_ANOTHER)
             if live is not None and (desired.is_recreated_each_run or is_terminating(live)):

@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Callable
 
 from core.cluster.client import Client
 from core.cluster.streams import log_lines
-from core.desired.references import has_finished
+from core.health.reader import pods_of
+from core.health.rules import container_states
 from core.model.keys import Json, dig
 from core.model.kinds import uid_of
 from core.model.resources import JOBS, PODS
-from core.sync.health import pods_of
-from core.sync.health_rules import container_states
+from core.plan.desired.references import has_finished
 
 _FIRST_LINES = 200
 

@@ -7,7 +7,8 @@ import re
 from msgspec import Struct
 
 from core.cluster.errors import ApiError
-from core.sync.waits import Deadline, Say
+from core.model.deadline import Deadline
+from core.sync.waits import Say
 
 CATCH_UP_SECONDS = 10.0
 _QUOTA_RECOUNT_SECONDS = 330.0  # Kubernetes counts anew every five minutes

@@ -6,19 +6,19 @@ import asyncio
 import contextlib
 
 from core.cluster.client import Client
-from core.cluster.records import Overtaken, write_record
 from core.model import fast_json
 from core.model.errors import ClusterError
-from core.model.events import RunEvent
-from core.model.home import Home
 from core.model.keys import Json
-from core.model.plan import Plan
 from core.model.resources import CONFIG_MAPS
-from core.model.run_progress import RunProgress
-from core.model.values import replace
-from core.model.view import SharedTask
+from core.model.structs import replace
+from core.plan.values import Plan
+from core.records.inventory_ref import InventoryRef
+from core.records.lock import HEARTBEAT_SECONDS
 from core.records.run_record import RunDetails, RunRecord, StepDetails
-from core.sync.lock import HEARTBEAT_SECONDS
+from core.records.values import SharedTask
+from core.records.writing import Overtaken, write_record
+from core.sync.events import RunEvent
+from core.sync.progress import RunProgress
 
 _SHORTEST_GAP_SECONDS = 0.5
 _LONGEST_MESSAGE = 300
@@ -27,12 +27,17 @@ _DETAILS_BYTES = 200_000  # of a ConfigMap's megabyte
 
 class ProgressWriter:
     def __init__(
-        self, client: Client, home: Home, live: Json | None, record: RunRecord, plan: Plan
+        self,
+        client: Client,
+        inventory_ref: InventoryRef,
+        live: Json | None,
+        record: RunRecord,
+        plan: Plan,
     ) -> None:
         self.record = record
         self.so_far = RunProgress(plan)
         self._client = client
-        self._home = home
+        self._inventory_ref = inventory_ref
         self._live = live
         self._writing = asyncio.Lock()
         self._changed = asyncio.Event()
@@ -43,9 +48,9 @@ class ProgressWriter:
 
     async def save(self) -> None:
         async with self._writing:
-            key, data = self._home.key("run"), self._data()
+            key, data = self._inventory_ref.key("run"), self._data()
             for last_try in (False, True):
-                body = self._home.record(key, CONFIG_MAPS, self._live, data=data)
+                body = self._inventory_ref.record(key, CONFIG_MAPS, self._live, data=data)
                 try:
                     self._live = await write_record(self._client, CONFIG_MAPS, body, self._live)
                     return

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from core.build.helm_release import FORGOTTEN_OWNER, Progress, Release, ReleaseRecord
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.model.helm import FORGOTTEN_OWNER, Progress, Release, ReleaseRecord
+from core.model.errors import RunFailed
 from core.model.keys import ObjectKey
-from core.model.plan import Phase
-from core.model.release_records import read_releases, releases_text
 from core.model.resources import CONFIG_MAPS, SECRETS
 from core.plan.proposal import Proposal
+from core.plan.values import Phase
+from core.records.releases import read_releases, releases_text
 from core.records.run_record import HookRecord, hook_slot
-from core.sync.run import RunFailed
 
 
 def recorded_releases(

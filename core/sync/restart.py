@@ -8,17 +8,18 @@ from core.cluster.access import Access
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
-from core.compare.managers import our_fields
+from core.health.reader import HealthReader
+from core.model.deadline import Deadline
 from core.model.errors import GitopsError, Refused
 from core.model.keys import ObjectKey, dig
 from core.model.kinds import PROJECT_LABEL, WORKLOADS, uid_of
 from core.model.resources import Resource
 from core.model.text import counted
 from core.model.times import format_time
-from core.model.view import RestartPlan
+from core.plan.compare.managers import our_fields
 from core.plan.impact import pod_count
-from core.sync.health import HealthReader
-from core.sync.waits import Deadline, Say, Waits
+from core.plan.values import RestartPlan
+from core.sync.waits import Say, Waits
 
 _KUBECTL_STAMP = "kubectl.kubernetes.io/restartedAt"
 _OWN_STAMP = "gitops-tui/restarted-at"

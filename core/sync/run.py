@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 
 from core.cluster.client import stop
 from core.model.errors import GitopsError, Refused, as_failure
-from core.model.events import (
+from core.model.keys import ObjectKey
+from core.plan.values import Phase, Step
+from core.sync.events import (
     Outcome,
     Paused,
     RunEvent,
@@ -19,14 +21,8 @@ from core.model.events import (
     TaskProgress,
     TaskState,
 )
-from core.model.keys import ObjectKey
-from core.model.plan import Phase, Step
 
 Result = TypeVar("Result")
-
-
-class RunFailed(GitopsError):
-    """The first line is the cause; further lines are details, which the history leaves out."""
 
 
 class Aborted(GitopsError):

@@ -7,23 +7,24 @@ import time
 
 from core.cluster.client import Client, for_each, stop
 from core.cluster.live import LiveSet
-from core.desired.objects import namespace_key
-from core.model.errors import ClusterError, GitopsError
-from core.model.events import Notice, Outcome, RunFinished, RunStarted
-from core.model.pace import Pace
-from core.model.plan import Action, Entry, Phase, Step
+from core.health.reader import HealthReader
+from core.model.deadline import Deadline
+from core.model.errors import ClusterError, GitopsError, RunFailed
 from core.model.resources import NAMESPACES
-from core.model.values import replace
+from core.model.structs import replace
+from core.plan.desired.objects import namespace_key
 from core.plan.proposal import Proposal
+from core.plan.values import Action, Entry, Phase, Step
+from core.prune.pruner import Pruner
 from core.sync.applier import Applier
 from core.sync.bookkeeping import Bookkeeper
-from core.sync.health import HealthReader
+from core.sync.events import Notice, Outcome, RunFinished, RunStarted
 from core.sync.hooks import Hooks
 from core.sync.patience import patience_for
-from core.sync.pruner import Pruner
 from core.sync.releases import forget_helm_records
-from core.sync.run import Aborted, Run, RunFailed, ending_of
-from core.sync.waits import Deadline, Waits
+from core.sync.run import Aborted, Run, ending_of
+from core.sync.run_options import RunOptions
+from core.sync.waits import Waits
 from core.sync.waves import Tools, Wave, steps_of
 
 _SUMMARY_ORDER = ("created", "updated", "replaced", "pruned", "kept", "unchanged", "hooks run")
@@ -36,11 +37,11 @@ class Steps:
         client: Client,
         proposal: Proposal,
         live: LiveSet,
-        pace: Pace,
+        run_options: RunOptions,
         health: HealthReader,
         held_at: str | None,
     ) -> None:
-        self._run, self._proposal, self._pace = run, proposal, pace
+        self._run, self._proposal, self._run_options = run, proposal, run_options
         self._client, self._plan = client, proposal.plan
         self._desired = proposal.desired
         self._steps = steps_of(proposal.plan)
@@ -64,7 +65,7 @@ class Steps:
 
     async def create_state_namespace(self) -> bool:
         """It alone comes before the lock and the inventory, which live in it."""
-        key = namespace_key(self._desired.home.namespace)
+        key = namespace_key(self._desired.inventory_ref.namespace)
         comparison = self._proposal.observed.comparisons.get(key)
         if comparison is None or comparison.live is not None:
             return False
@@ -75,7 +76,7 @@ class Steps:
     async def perform(self, *, created_state_namespace: bool) -> str:
         run, progress = self._run, self._records.progress
         if created_state_namespace:
-            self._tools.applier.new_namespaces.add(self._desired.home.namespace)
+            self._tools.applier.new_namespaces.add(self._desired.inventory_ref.namespace)
         run.started_as = progress.record.started
         if notice := await self._records.take_over_interrupted():
             self._notify(notice)
@@ -119,7 +120,7 @@ class Steps:
         self._run.emit(RunStarted(self._plan.what, tuple(keys)))
 
     async def _run_steps(self) -> None:
-        limit = Deadline.after(self._pace.timeout, "--timeout")
+        limit = Deadline.after(self._run_options.timeout, "--timeout")
         steps = [step for step in self._steps if step.phase is not Phase.SYNC_FAIL]
         # PostSync hooks are promised a healthy application, even with --no-wait. Helm's are not.
         waiting = [step for step in steps if not all(task.in_turn for task in self._steps[step])]
@@ -128,17 +129,17 @@ class Steps:
         acted = False
         for step in steps:
             acts = any(task.action is not Action.UNCHANGED for task in self._steps[step])
-            if self._pace.pause and acted and acts:
+            if self._run_options.pause and acted and acts:
                 began = time.monotonic()
                 await self._run.pause_before(step)
                 limit = replace(limit, at=limit.at + time.monotonic() - began)
             acted |= acts
-            hurried = not self._pace.wait and (step.phase is Phase.PRUNE or step == last)
+            hurried = not self._run_options.wait and (step.phase is Phase.PRUNE or step == last)
             await self._run_wave(step, limit, wait=not hurried)
             if step == phase_ends[step.phase]:
                 await self._tools.hooks.tidy(succeeded=True, notify=self._notify, only_helms=True)
-        released = [key for key, entry in self._plan.let_go if entry is Entry.RELEASED]
-        await for_each(released, self._tools.pruner.release)
+        disowned = [key for key, entry in self._plan.let_go if entry is Entry.DISOWNED]
+        await for_each(disowned, self._tools.pruner.disown)
         await forget_helm_records(self._client, self._plan.forgotten_helm_records)
 
     async def _run_wave(self, step: Step, limit: Deadline, *, wait: bool) -> None:
@@ -150,7 +151,7 @@ class Steps:
         await Wave(self._tools, step, self._steps[step], min(own, limit), wait=wait).run()
 
     async def _run_failure_hooks(self) -> None:
-        limit = Deadline.after(self._pace.timeout, "--timeout")
+        limit = Deadline.after(self._run_options.timeout, "--timeout")
         for step in self._steps:
             if step.phase is Phase.SYNC_FAIL:
                 try:

@@ -7,16 +7,16 @@ import time
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
-from core.compare.allocations import names_allocations, without_allocations_of
-from core.desired.objects import DesiredObject
+from core.model.errors import RunFailed
 from core.model.keys import Json
-from core.model.observed import Comparison
-from core.model.reasons import Cause
 from core.model.resources import Resource
-from core.model.values import replace
+from core.model.structs import replace
 from core.observe.dry_run import DryRuns, ends_with_the_old_one
+from core.observe.values import Comparison
+from core.plan.compare.allocations import names_allocations, without_allocations_of
+from core.plan.desired.objects import DesiredObject
+from core.plan.reasons import Cause
 from core.sync.patience import CATCH_UP_SECONDS
-from core.sync.run import RunFailed
 
 
 async def require_successor(

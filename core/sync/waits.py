@@ -4,40 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import math
 import time
 from collections.abc import Callable
 
-from msgspec import Struct
-
 from core.cluster.live import LiveSet
+from core.cluster.values import Unreadable
+from core.health.reader import HealthReader
+from core.model.deadline import Deadline
+from core.model.errors import RunFailed
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import finalizers_of, uid_of
-from core.model.live import Unreadable
-from core.sync.health import HealthReader
-from core.sync.run import RunFailed
 
 Say = Callable[[str], None]
 
 _LOOK_AGAIN_SECONDS = 1.0
 # Thousands of objects may wait at once; their pods are looked at a few a second.
 _CAUSE_GAP_SECONDS = 0.2
-
-
-class Deadline(Struct, frozen=True, order=True):
-    at: float
-    setting: str
-
-    @classmethod
-    def after(cls, seconds: float | None, setting: str) -> Deadline:
-        return cls(time.monotonic() + (seconds or math.inf), f"{setting} of {seconds or 0:g}s")
-
-    @property
-    def left(self) -> float:
-        return self.at - time.monotonic()
-
-    def missed(self, reason: str) -> RunFailed:
-        return RunFailed(f"timed out ({self.setting}): {reason}")
 
 
 class Waits:

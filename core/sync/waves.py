@@ -13,19 +13,20 @@ from msgspec import Struct, field
 
 from core.cluster.client import for_each, stop
 from core.cluster.live import LiveSet
-from core.model.errors import GitopsError
-from core.model.events import HookOutput, Notice, StepFinished, StepStarted, TaskProgress, TaskState
+from core.model.deadline import Deadline
+from core.model.errors import GitopsError, RunFailed
 from core.model.keys import ObjectKey
 from core.model.kinds import CRD
-from core.model.plan import Action, Phase, Plan, Step, Task
-from core.model.reasons import Reason
 from core.plan.order import kind_rank
 from core.plan.proposal import Proposal
+from core.plan.reasons import Reason
+from core.plan.values import Action, Phase, Plan, Step, Task
+from core.prune.pruner import Pruner
 from core.sync.applier import Applier
+from core.sync.events import HookOutput, Notice, StepFinished, StepStarted, TaskProgress, TaskState
 from core.sync.hooks import Hooks
-from core.sync.pruner import Pruner
-from core.sync.run import Run, RunFailed
-from core.sync.waits import Deadline, Say, Waits
+from core.sync.run import Run
+from core.sync.waits import Say, Waits
 
 _DONE = {Action.CREATE: "created", Action.UPDATE: "updated", Action.REPLACE: "replaced"}
 # Waits end at the deadline with their reason; this ends a request that is still being retried.

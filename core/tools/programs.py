@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from core.folders import cache_folder
 from core.model.errors import GitopsError
-from core.model.values import replace
+from core.model.structs import replace
 from core.tools import report_download
 from core.tools.kubernetes_versions import RELEASES
 

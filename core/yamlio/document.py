@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from core.model.errors import Problem
 from core.model.keys import FieldPath
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 from core.yamlio.scalars import BadScalar, Dialect, key_text, resolve
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -23,7 +23,7 @@ def problem_at(message: str, file: str, line: int, text: str) -> Problem:
     return Problem(message, file, line, excerpt(text, line))
 
 
-class Document(Discreet, Struct, eq=False):
+class Document(RedactedRepr, Struct, eq=False):
     """Documents are cached, so nobody may change `value`."""
 
     value: Hidden[Any]

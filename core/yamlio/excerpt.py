@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from core.model.redactor import Redactor
-from core.model.secrets import CREDENTIAL_NAME, decoded
+from core.secrets.fields import CREDENTIAL_NAME, decoded
+from core.secrets.redactor import Redactor
 
 MASK = "***"
 _CONTEXT_LINES = 2

@@ -4,15 +4,16 @@ from datetime import datetime
 
 import pytest
 
-from core.approval import Flags, Policy, requirements
-from core.config import parse_config
+from core.approval.gate import weigh_gate
+from core.approval.requests import ApprovalState
+from core.approval.requirements import Flags, Policy, requirements
+from core.approval.signing import sign, signer_of
+from core.approval.values import Freeze, Gate, Rules, Signer, Statement
+from core.config.reading import parse_config
+from core.config.values import Window
 from core.model.errors import InputError
-from core.model.gate import Freeze, Gate, Rules, Signer, Statement, Window
-from core.model.request import Review
-from core.model.values import replace
-from core.plan.gate import weigh_gate
-from core.projects.sync_windows import windows_for
-from core.signing import sign, signer_of
+from core.model.structs import replace
+from core.projects.argo.sync_windows import windows_for
 from tests.support.approvers import entry, make_key
 from tests.support.planning import body, live, plan_of
 
@@ -31,8 +32,8 @@ SIGNED = {
 
 @pytest.mark.parametrize(("signed", "signers"), SIGNED.values(), ids=SIGNED)
 def test_signers(signed, signers):
-    review = Review(100, after_run="run", signed=tuple(signed))
-    assert weigh_gate("digest", Rules(2), review).signers == signers
+    approval_state = ApprovalState(100, after_run="run", signed=tuple(signed))
+    assert weigh_gate("digest", Rules(2), approval_state).signers == signers
 
 
 def test_a_signature_holds_for_its_own_statement_and_for_keys_in_every_list(tmp_path):
@@ -88,14 +89,14 @@ FREEZES = {
 
 @pytest.mark.parametrize(("windows", "now", "until"), FREEZES.values(), ids=FREEZES)
 def test_freezes(windows, now, until):
-    gate = weigh_gate("", Rules(freezes=tuple(windows)), Review(at(now)))
+    gate = weigh_gate("", Rules(freezes=tuple(windows)), ApprovalState(at(now)))
     assert (gate.freeze and gate.freeze.until) == (until and at(until))
     assert gate.holds_until > at(now)
 
 
 def test_a_commit_lifts_no_rule():
-    review = Review(at("03-28T00:00"), recorded=Rules(2, freezes=(WEEKEND,)))
-    gate = weigh_gate("", Rules(), review)
+    approval_state = ApprovalState(at("03-28T00:00"), recorded=Rules(2, freezes=(WEEKEND,)))
+    gate = weigh_gate("", Rules(), approval_state)
     assert (gate.needed, gate.freeze.reason, gate.changes_rules) == (2, "weekend", True)
 
 
@@ -103,7 +104,7 @@ C = body("ConfigMap/c")
 WORK, NO_WORK = plan_of([C]), plan_of([C], [live(C)])
 UNSIGNED, FROZEN = Gate(2, ("ann",)), Gate(freeze=Freeze("release"))
 FOR_WATCH = Gate(freeze=Freeze("window", manual_passes=True))
-YES, WATCH = Flags(yes=True), Flags(yes=True, unattended=True)
+YES, WATCH = Flags(yes=True), Flags(yes=True, watching=True)
 REFUSED = {
     "--yes, unsigned": (WORK, UNSIGNED, YES, "1 of 2 approvals (ann)"),
     "--yes, signed": (WORK, Gate(1, ("ann",)), YES, None),

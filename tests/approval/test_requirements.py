@@ -2,10 +2,11 @@
 
 import pytest
 
-from core.approval import Approval, Flags, Policy, grant, require_approved_digests, requirements
+from core.approval.grant import Approval, grant, require_approved_digests
+from core.approval.requirements import Flags, Policy, requirements
 from core.model.errors import Refused
 from core.model.keys import ObjectKey
-from core.model.view import RestartPlan
+from core.plan.values import RestartPlan
 from tests.support.planning import body, live, plan_of
 
 STAYS = body("ConfigMap/stays")

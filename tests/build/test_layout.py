@@ -6,7 +6,7 @@ from core.build.files import FileCache
 from core.build.layout import lay_out
 from core.build.walk import find_matches
 from core.config.globs import Glob
-from core.model.config import DEFAULT_GLOB
+from core.config.values import DEFAULT_GLOB
 from core.model.errors import Ambiguous, InputError
 from tests.support.projects import build, config_map, config_of, names, open_project
 from tests.support.tools import offline

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from msgspec.structs import asdict
 
-from core.config import describe, parse_config
-from core.config.describing import json_schema
-from core.model.config import HealthTest, IgnoreRule, JenkinsConfig, ProjectConfig, Ref, Stage
+from core.config.describing import describe, json_schema
+from core.config.reading import parse_config
+from core.config.values import HealthTest, IgnoreRule, JenkinsConfig, ProjectConfig, Ref, Stage
 from core.model.errors import InputError
-from core.model.values import replace
+from core.model.structs import replace
 from core.yamlio import dump_documents
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -90,7 +90,7 @@ def test_every_field_can_be_set():
     read, spread = config.projects
     read = replace(read, contexts=spread.contexts)  # which excludes `context`
     unset = [k for k, default in asdict(ProjectConfig()).items() if getattr(read, k) == default]
-    assert sorted(unset) == ["found", "recipe", "sync_windows"]  # which discovery sets
+    assert sorted(unset) == ["declared_source", "found", "sync_windows"]  # which discovery sets
     assert config.stages == (Stage(("dev",), 300, 2, True),)
     assert (read.ref, read.reconcile_timeout) == (Ref("v1", "tag"), 300)
     assert read.ignore_differences == (IgnoreRule("Service", "", json_pointers=("/spec/type",)),)

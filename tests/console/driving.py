@@ -91,7 +91,7 @@ async def still(*projects, config_error=None, **options):
 @asynccontextmanager
 async def live(selection, **options):
     """The console on a real workspace."""
-    from core.workspace import Workspace
+    from core.operations.workspace import Workspace
 
     async with running(**options) as console:
         workspace = console.state.workspace = Workspace(selection, on_change=console.app.changed)

@@ -2,12 +2,13 @@
 
 import asyncio
 
-from core.approval import Flags, grant
-from core.model.config import Selection
-from core.model.events import Outcome
-from core.model.pace import Pace
-from core.model.plan import Options
-from core.workspace import Workspace
+from core.approval.grant import grant
+from core.approval.requirements import Flags
+from core.config.values import Selection
+from core.operations.workspace import Workspace
+from core.plan.values import Options
+from core.sync.events import Outcome
+from core.sync.run_options import RunOptions
 from tests.console.driving import live
 from tests.support.manifests import job, manifest
 
@@ -69,7 +70,7 @@ async def sync(selection):
             project = workspace.projects[0]
             proposal = await project.propose(Options())
             approval = grant(project.requirements(proposal.plan, Flags(yes=True)))
-            finished = await project.start(proposal, approval, Pace()).wait()
+            finished = await project.start(proposal, approval, RunOptions()).wait()
         assert finished.outcome is Outcome.SUCCEEDED, finished.message
     finally:
         following.cancel()

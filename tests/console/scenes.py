@@ -6,10 +6,10 @@ from types import SimpleNamespace
 from msgspec import Struct, field
 
 from core.model.errors import ClusterError, InputError, Problem
-from core.model.plan import Action, Task
-from core.model.reasons import Cause
-from core.model.values import replace
-from core.model.view import Link
+from core.model.structs import replace
+from core.plan.reasons import Cause
+from core.plan.values import Action, Task
+from core.session.values import Link
 from tests.console import stills
 from tests.console.driving import still
 from tests.console.stills import StillProject, plan, view

@@ -4,28 +4,18 @@ from types import SimpleNamespace
 
 from msgspec import Struct, field
 
-from core.approval import Policy, requirements
-from core.model import events as run
-from core.model.build import Origin
-from core.model.health import HEALTHY, Health, HealthState
-from core.model.jenkins import CheckResult, ControllerReport, JenkinsView, Verdict
+from core.approval.requirements import Policy, requirements
+from core.build.values import Origin
+from core.health.values import HEALTHY, Health, HealthState
+from core.jenkins.values import CheckResult, ControllerReport, JenkinsView, Verdict
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Change, FieldOwner, Options, Phase, Plan, Step, Task
-from core.model.reasons import Cause
-from core.model.source import Commit, Revision
-from core.model.values import replace
-from core.model.view import (
-    ClusterEvent,
-    Container,
-    Dependant,
-    Exit,
-    Link,
-    LogLine,
-    ProjectView,
-    SharedRun,
-    StepTally,
-    SyncRecord,
-)
+from core.model.structs import replace
+from core.plan.reasons import Cause
+from core.plan.values import Action, Change, FieldOwner, Options, Phase, Plan, Step, Task
+from core.records.values import SharedRun, StepTally, SyncRecord
+from core.session.values import ClusterEvent, Container, Dependant, Exit, Link, LogLine, ProjectView
+from core.source.values import Commit, Revision
+from core.sync import events as run
 
 NOW = 1_750_000_000.0  # 2025-06-15 15:06:40 UTC
 REVISION = Revision("3f2a9c1d" * 5, "main")

@@ -6,12 +6,12 @@ import random
 import pytest
 from textual import events
 
+from core.health.values import Health, HealthState
 from core.model.errors import InputError, Problem
-from core.model.health import Health, HealthState
-from core.model.plan import Action, Change, Task
-from core.model.reasons import Cause
-from core.model.values import replace
-from core.model.view import Link
+from core.model.structs import replace
+from core.plan.reasons import Cause
+from core.plan.values import Action, Change, Task
+from core.session.values import Link
 from tests.console import stills
 from tests.console.driving import still
 from tests.console.scenes import SCENES

@@ -1,6 +1,6 @@
 """The diff to another commit or environment, in a console that has no cluster."""
 
-from core.model.config import Selection
+from core.config.values import Selection
 from tests.console.driving import live
 from tests.support.site import config_map, secret
 

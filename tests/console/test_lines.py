@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from core.model.plan import Action, Change, Task
 from core.model.text import one_line
+from core.plan.values import Action, Change, Task
 from tests.console.stills import WEB
 from tui.panes.diff_layout import Mode, Style, page_of
 from tui.presentation.diff import hunks, word_marks

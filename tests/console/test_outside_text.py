@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import pytest
 from rich.cells import cell_len
 
-from core.model import events
+from core.health.values import Health, HealthState
+from core.jenkins.values import CheckResult, JenkinsView, Verdict
 from core.model.errors import InputError, Problem
-from core.model.health import Health, HealthState
-from core.model.jenkins import CheckResult, JenkinsView, Verdict
-from core.model.plan import Action, Change, Phase, Task
-from core.model.values import replace
-from core.model.view import ClusterEvent
+from core.model.structs import replace
+from core.plan.values import Action, Change, Phase, Task
+from core.session.values import ClusterEvent
+from core.sync import events
 from tests.console import stills
 from tests.console.driving import still
 

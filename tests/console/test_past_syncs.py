@@ -2,12 +2,12 @@
 
 import pytest
 
-from core.approval import Flags, Policy, requirements
-from core.model.events import Outcome
-from core.model.past_syncs import last_to_touch, rollback_of
-from core.model.plan import Action, Rollback
-from core.model.values import replace
-from core.model.view import SyncDetails
+from core.approval.requirements import Flags, Policy, requirements
+from core.model.structs import replace
+from core.plan.values import Action, Rollback
+from core.records.past_syncs import last_to_touch, rollback_of
+from core.records.values import SyncDetails
+from core.sync.events import Outcome
 from tests.console import stills
 
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from core.model.plan import Action, Change, Surplus, Taken, Task
-from core.model.reasons import Cause
-from core.model.values import replace
+from core.model.structs import replace
+from core.plan.reasons import Cause
+from core.plan.values import Action, Change, Surplus, Taken, Task
 from tests.console import stills
 from tests.console.driving import still
 from tui.cli import plan_text

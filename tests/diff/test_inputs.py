@@ -8,11 +8,11 @@ from contextlib import suppress
 import pytest
 
 from core.build.files import FileCache
+from core.config.values import Config, HelmOptions, ProjectConfig, Selection
 from core.diff.inputs import Trees
-from core.model.config import Config, HelmOptions, ProjectConfig, Selection
 from core.model.errors import InputError
-from core.model.source import Revision, Snapshot
-from core.projects import ProjectSource
+from core.projects.source import ProjectSource
+from core.source.values import Revision, Snapshot
 from tests.build.kustomize.peer import write
 
 FILES = {

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from core.model.diff import Diff, ProjectDiff
+from core.diff.values import Diff, ProjectDiff
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Change, Task
+from core.plan.values import Action, Change, Task
 from tests.support.site import config_map
 from tui.cli.diff_text import markdown_lines
 

@@ -1,10 +1,10 @@
 """Applications and ApplicationSets, each with what it must yield."""
 
 from core.build.files import FileCache
-from core.model.config import ContextSettings
-from core.model.source import Revision, Snapshot
-from core.projects.argo_sets import generate_applications
-from core.projects.destinations import Destinations
+from core.config.values import ContextSettings
+from core.projects.argo.application_sets import generate_applications
+from core.projects.argo.destinations import Destinations
+from core.source.values import Revision, Snapshot
 from tests.expand.declaring import URL, application_set, settings, source, write_chart
 from tests.support.manifests import workload
 

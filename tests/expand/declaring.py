@@ -1,7 +1,7 @@
 """Argo CD's and Flux's objects, and short ways to what becomes of them."""
 
-from core.model.config import Selection
-from core.projects import ProjectSource
+from core.config.values import Selection
+from core.projects.source import ProjectSource
 from core.session.placing import discover_projects, read_config
 from tests.support.manifests import manifest
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from core.model.config import ContextSettings
-from core.projects.argo import pointer_of
-from core.projects.destinations import Destination, Destinations
+from core.config.values import ContextSettings
+from core.projects.argo.application import pointer_of
+from core.projects.argo.destinations import Destination, Destinations
 from tests.expand.argo_cases import APPLICATIONS, SETS, generated, write_files
 from tests.expand.declaring import (
     HERE,

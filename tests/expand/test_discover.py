@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from core.model.config import Selection
+from core.config.values import Selection
 from core.model.errors import InputError
 from core.session.placing import read_config
 from tests.expand.declaring import application, discovered, settings, source, write_chart

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 import yaml
 
-from core.build.declared.envsubst import substituted
-from core.model.config import Selection
+from core.build.flux.envsubst import substituted
+from core.config.values import Selection
 from core.model.errors import InputError
-from core.model.redactor import Redactor
+from core.secrets.redactor import Redactor
 from core.session.placing import read_config
 from tests.expand.declaring import (
     built,

@@ -2,7 +2,7 @@
 
 import socket
 
-from core.model.config import Selection
+from core.config.values import Selection
 from tests.console.driving import live
 from tests.support.fleet import Fleet
 from tests.support.manifests import manifest

@@ -2,19 +2,18 @@
 
 import pytest
 
-from core.approval import Flags, Policy, requirements
-from core.config import parse_config
+from core.approval.requirements import Flags, Policy, requirements
+from core.config.reading import parse_config
+from core.config.values import Config, ProjectConfig, Stage
 from core.fleet.alike import shares
 from core.fleet.order import Order, State, Turn
 from core.fleet.soak import complaint_about
 from core.fleet.spread import spread
-from core.model.config import Config, ProjectConfig, Stage
+from core.health.values import Health, HealthState
 from core.model.errors import InputError
-from core.model.health import Health, HealthState
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Change, Task
-from core.model.values import replace
-from core.model.view import RestartPlan
+from core.model.structs import replace
+from core.plan.values import Action, Change, RestartPlan, Task
 
 KNOWN = ["prod-us", "prod-eu", "canary", "dev"]
 WEB = ObjectKey("apps", "Deployment", "shop", "web")

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from core.model.source import Revision, Snapshot
+from core.approval.signing import signer_of
+from core.approval.store import read_approvals, read_freeze, read_rules
 from core.projects.identity import identity_of
-from core.records.review import read_approvals, read_freeze, read_rules
-from core.signing import signer_of
+from core.source.values import Revision, Snapshot
 from tests.support.manifests import manifest, pod
 from tests.support.site import Site, annotated, config_map, hook
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from core.build.helm.gateway import Api, Gateway, Reads
-from core.model.discovery import Discovery
+from core.cluster.values import Discovery
 from core.model.errors import ClusterError
 from tests.support.charts import KEPT_PASSWORD, facts, helm_hook, password, write_chart
 from tests.support.manifests import manifest, pod

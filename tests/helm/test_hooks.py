@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.model.helm import Release, ReleaseName, ReleaseState
-from core.model.helm_hooks import read_chart_directives
+from core.build.helm_hooks import read_chart_directives
+from core.build.helm_release import Release, ReleaseName, ReleaseState
 from tests.support.charts import facts, helm_hook, password, write_chart
 from tests.support.manifests import manifest
 from tests.support.site import annotated, config_map, secret

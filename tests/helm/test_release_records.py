@@ -2,9 +2,9 @@
 
 import pytest
 
+from core.build.helm_release import ReleaseName, ReleaseRecord, next_state
 from core.model.errors import ClusterError
-from core.model.helm import ReleaseName, ReleaseRecord, next_state
-from core.model.release_records import read_releases, releases_text
+from core.records.releases import read_releases, releases_text
 
 VERSION_1 = (
     '{"version": 1, "releases": {"shop/db": '

@@ -6,8 +6,8 @@ import time
 
 from core.cluster.connection import connect
 from core.cluster.kubeconfig import load_target
+from core.config.values import Config, Selection
 from core.jenkins.monitor import JenkinsMonitor
-from core.model.config import Config, Selection
 from core.model.times import format_time
 from core.sandbox.demo_jenkins.simulation import Simulation
 

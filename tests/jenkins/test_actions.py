@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.model.config import JenkinsConfig
+from core.config.values import JenkinsConfig
 from core.model.errors import GitopsError, Refused
 from tests.jenkins.rig import Rig, Seen
 

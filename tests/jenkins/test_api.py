@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
+from core.config.values import JenkinsConfig
 from core.jenkins import api_access
-from core.model.config import JenkinsConfig
 from core.sandbox.certificates import Authority
 from core.sandbox.demo_jenkins.stand_in import Reply, StandIn
 from tests.jenkins.rig import Seen, record_requests

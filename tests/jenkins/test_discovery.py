@@ -1,6 +1,6 @@
 """Which controllers are found, and what is said when none is."""
 
-from core.model.config import JenkinsConfig
+from core.config.values import JenkinsConfig
 from tests.jenkins.rig import Rig, record_requests
 
 READ = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from aiohttp import web
 
-from core.model.config import JenkinsConfig
+from core.config.values import JenkinsConfig
 from core.sandbox import Sandbox
 from core.sandbox.certificates import Authority
 from core.sandbox.demo_jenkins import simulated_jenkins

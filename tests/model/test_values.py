@@ -6,10 +6,10 @@ from msgspec import Struct
 from rich.pretty import pretty_repr
 
 import core
-from core.model.build import Manifest, Origin
-from core.model.config import HelmOptions, ProjectConfig
-from core.model.declared import ArgoRecipe, KustomizationRecipe
-from core.model.values import Discreet
+from core.build.values import Manifest, Origin
+from core.config.values import HelmOptions, ProjectConfig
+from core.model.structs import RedactedRepr
+from core.projects.values import ApplicationSource, KustomizationSource
 
 
 def kinds_below(kind):
@@ -21,7 +21,7 @@ def test_every_value_with_a_hidden_field_is_discreet():
         import_module(module.name)
     hiding = [kind for kind in kinds_below(Struct) if "Hidden" in str(kind.__annotations__)]
     assert Manifest in hiding
-    assert [kind for kind in hiding if kind.__repr__ is not Discreet.__repr__] == []
+    assert [kind for kind in hiding if kind.__repr__ is not RedactedRepr.__repr__] == []
 
 
 @pytest.mark.parametrize("show", [repr, pretty_repr])
@@ -29,7 +29,7 @@ def test_every_value_with_a_hidden_field_is_discreet():
     "value",
     [
         Manifest({"data": "canary"}, Origin("shown.yaml", 1), secret_values=frozenset({"canary"})),
-        ArgoRecipe(file="shown.yaml", application={"a": "canary"}, secret_values={"canary"}),
+        ApplicationSource(file="shown.yaml", application={"a": "canary"}, secret_values={"canary"}),
         ProjectConfig(name="shown.yaml", helm=HelmOptions(values={"password": "canary"})),
     ],
 )
@@ -40,9 +40,9 @@ def test_hidden_fields_are_never_printed(show, value):
 
 def test_a_declaration_that_moves_to_another_line_is_the_same_project():
     def project(**fields):
-        return ProjectConfig(recipe=KustomizationRecipe(**fields), substitute={"a": "b"})
+        return ProjectConfig(declared_source=KustomizationSource(**fields), substitute={"a": "b"})
 
     first, moved = project(line=1, spec={"a": 1}), project(line=9, spec={"a": 1})
     assert {first} == {moved}
-    assert (first.recipe != moved.recipe) is False
+    assert (first.declared_source != moved.declared_source) is False
     assert first != project(line=1, spec={"a": 2})

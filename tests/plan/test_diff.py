@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.compare.diff import describe, differences
-from core.compare.field_sets import subtract, union, without
-from core.desired.content_hash import content_hash
-from core.model.directives import BadDirective, read_directives, read_live_directives
+from core.build.directives import BadDirective, read_directives, read_live_directives
 from core.model.errors import GitopsError
 from core.model.fast_json import canonical
+from core.model.key_patterns import matches
 from core.model.keys import ObjectKey
-from core.model.patterns import matches
+from core.plan.compare.diff import describe, differences
+from core.plan.compare.field_sets import subtract, union, without
+from core.plan.desired.content_hash import content_hash
 from tests.support.site import secret
 
 SEEDED = settings(derandomize=True, max_examples=300, deadline=None, database=None)

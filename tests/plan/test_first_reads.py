@@ -3,7 +3,7 @@
 import pytest
 
 from core.observe import first_reads
-from core.projects import ProjectSource
+from core.projects.source import ProjectSource
 from tests.support.site import config_map, secret
 
 

@@ -4,17 +4,16 @@ import random
 
 import pytest
 
-from core.compare.comparer import Comparer
-from core.compare.fingerprint import Fingerprint
-from core.model.discovery import Discovery
-from core.model.inventory import Inventory, Part
+from core.cluster.values import Discovery, LiveObjects
 from core.model.keys import ObjectKey
-from core.model.live import LiveObjects
-from core.model.observed import Observed
-from core.model.plan import Action, Options
-from core.model.values import replace
+from core.model.structs import replace
+from core.observe.values import Observed
+from core.plan.compare.comparer import Comparer
+from core.plan.compare.fingerprint import Fingerprint
 from core.plan.memo import Memo
 from core.plan.planner import make_plan
+from core.plan.values import Action, Options
+from core.records.inventory import Inventory, Part
 from tests.support.planning import HOME, RESOURCES, body, desired_of, live
 
 SAID = [{}, {}, {}, {"refusal": "no"}, {"unanswered": "timeout"}, {"unchecked_because": "why"}]

@@ -3,21 +3,21 @@
 import msgspec
 import pytest
 
-from core.desired.repeated_keys import fold_repeated_keys
-from core.desired.unhonoured import unhonoured_notices
+from core.approval.digest import what_moved
+from core.cluster.values import LiveObjects, Unreadable
 from core.model.errors import GitopsError
-from core.model.events import Outcome
-from core.model.home import Home
-from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
-from core.model.live import LiveObjects, Unreadable
-from core.model.neighbours import Unlistable
-from core.model.plan import Change, Plan, Work
-from core.model.reasons import Cause, Switch
-from core.model.values import replace
-from core.model.view import SharedRun, SyncRecord
-from core.plan.digest import what_moved
-from core.plan.rollback import rollback_target
+from core.model.structs import replace
+from core.plan.desired.repeated_keys import fold_repeated_keys
+from core.plan.desired.unhonoured import unhonoured_notices
+from core.plan.neighbours import Unlistable
+from core.plan.reasons import Cause, Switch
+from core.plan.values import Change, Plan, Work
+from core.records.inventory import Lineage
+from core.records.inventory_ref import InventoryRef
+from core.records.past_syncs import rollback_target
+from core.records.values import SharedRun, SyncRecord
+from core.sync.events import Outcome
 from tests.support.planning import body, desired_of, label_of, live, outcome, plan_of, task_of
 
 C, CLAIM = "ConfigMap/c", "PersistentVolumeClaim/c"
@@ -306,7 +306,7 @@ DANGERS = {
     "none": ({"git": MANY[:5]}, []),
     "empty": ({"git": []}, [Cause.EMPTIED_BUILD]),
     "over half": ({"git": MANY[:4]}, [Cause.MASS_PRUNE]),
-    "origin": ({"git": MANY, "lineage": Lineage(origin="elsewhere")}, [Cause.OTHER_ORIGIN]),
+    "origin": ({"git": MANY, "lineage": Lineage(repository_id="elsewhere")}, [Cause.OTHER_ORIGIN]),
     "path": ({"git": MANY, "lineage": Lineage(path="other")}, [Cause.OTHER_PATH]),
     "stale": (
         {"git": MANY, "lineage": Lineage(commit="a"), "seen": {"descends": False}},
@@ -367,7 +367,10 @@ STAMPED = (Change("data.a", "1", "2"), Change("written", "then", "now", stamped=
 DIGEST = {
     "cluster": ({"seen": {"cluster": "other"}}, CLUSTER),
     "context": ({"seen": {"context": "renamed"}}, None),
-    "inventory": ({"desired": desired_of([NEW], home=Home("shop", "other", "x"))}, PROJECT),
+    "inventory": (
+        {"desired": desired_of([NEW], inventory_ref=InventoryRef("shop", "other", "x"))},
+        PROJECT,
+    ),
     **{name: ({name: True}, FLAGS) for name in (*Switch, "forget_helm_release")},
     **{name: ({name: False}, FLAGS) for name in ("prune", "hooks")},
     "only": ({"only": ("*/*",)}, FLAGS),

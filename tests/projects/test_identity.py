@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from core.model.source import Revision, Snapshot
 from core.projects.identity import identity_of
+from core.source.values import Revision, Snapshot
 from tests.support.projects import config_map, open_project
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from core.model.config import Ref, Selection
+from core.config.values import Ref, Selection
 from core.model.errors import InputError, SourceError
-from core.projects import load_config
+from core.projects.loading import load_config
 from tests.support.projects import build, config_map, config_of, names
 from tests.support.repo import Repo
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from core.model.errors import InputError, SourceError
-from core.model.source import Revision
+from core.source.values import Revision
 from tests.support.projects import config_map, config_of, names, open_project
 from tests.support.repo import Repo
 

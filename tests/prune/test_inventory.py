@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from core.cluster.connection import connect
 from core.cluster.kubeconfig import load_target
-from core.cluster.records import Overtaken
-from core.model.home import Home
-from core.model.inventory import Lineage
 from core.model.keys import ObjectKey
 from core.model.resources import CONFIG_MAPS
-from core.prune.inventory import read_inventory, write_inventory
-from core.prune.inventory_keys import decode_key, encode_key
+from core.records.inventory import Lineage
+from core.records.inventory_keys import decode_key, encode_key
+from core.records.inventory_ref import InventoryRef
+from core.records.inventory_store import read_inventory, write_inventory
+from core.records.writing import Overtaken
 
 SEEDED = settings(derandomize=True, max_examples=500, deadline=None, database=None)
 RBAC = "rbac.authorization.k8s.io"
@@ -54,11 +54,11 @@ def test_any_text_decodes_to_a_whole_key_or_none(text):
 
 async def test_25000_entries_and_a_rival_writer(sandbox, namespace):
     client = connect(load_target(str(sandbox.kubeconfig), None))
-    home = Home("big", namespace, "inventory")
+    inventory_ref = InventoryRef("big", namespace, "inventory")
 
     async def read():
         head = await client.get(CONFIG_MAPS, namespace, "inventory")
-        return await read_inventory(client, home, head)
+        return await read_inventory(client, inventory_ref, head)
 
     names = (f"a-rather-long-application-name-{number}" for number in range(25_000))
     entries = {

@@ -6,9 +6,9 @@ import zlib
 import pytest
 
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Change, Task
-from core.model.redactor import Redactor
 from core.plan.masking import hide_secrets
+from core.plan.values import Action, Change, Task
+from core.secrets.redactor import Redactor
 from tests.support.manifests import manifest, workload
 from tests.support.site import config_map, secret
 

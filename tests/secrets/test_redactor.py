@@ -5,8 +5,8 @@ import itertools
 
 import pytest
 
-from core.model.build import Build, Manifest, Origin
-from core.model.redactor import Redactor
+from core.build.values import Build, Manifest, Origin
+from core.secrets.redactor import Redactor
 from tests.support.manifests import manifest
 from tests.support.site import config_map, secret
 

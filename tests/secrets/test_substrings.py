@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.model import substrings
+from core.secrets import substrings
 
 LETTERS = "ab-é"
 

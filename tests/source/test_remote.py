@@ -11,8 +11,8 @@ import pytest
 
 from core.folders import cache_folder
 from core.model.errors import SourceError
-from core.model.source import Revision
 from core.source import remote, trees
+from core.source.values import Revision
 from tests.support.projects import build, config_map, config_of, names, open_project
 from tests.support.repo import Repo
 

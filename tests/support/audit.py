@@ -6,13 +6,13 @@ from urllib.parse import parse_qs, urlsplit
 
 from msgspec import Struct
 
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 from tests.support.kube import wait_for
 
 WRITE_VERBS = {"create", "update", "patch", "delete", "deletecollection"}
 
 
-class Request(Discreet, Struct, frozen=True):
+class Request(RedactedRepr, Struct, frozen=True):
     user: str
     verb: str
     uri: str

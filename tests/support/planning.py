@@ -2,29 +2,28 @@
 
 from pathlib import Path
 
-from core.compare.comparer import Comparer
-from core.compare.fingerprint import Fingerprint
-from core.desired.inputs import Inputs
-from core.desired.placing import place_objects
-from core.desired.references import needs
-from core.desired.selection import to_compare
-from core.model.build import Build, Manifest, Origin
-from core.model.config import ProjectConfig
-from core.model.discovery import Discovery
-from core.model.home import Home
-from core.model.inventory import Inventory, Lineage, Part
+from core.build.values import Build, Manifest, Origin
+from core.cluster.values import Discovery, LiveObjects
+from core.config.values import ProjectConfig
 from core.model.keys import ObjectKey
 from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL
-from core.model.live import LiveObjects
-from core.model.neighbours import Neighbour
-from core.model.observed import Observed, Questions
-from core.model.plan import Options
 from core.model.resources import Resource
-from core.model.source import ProjectIdentity, Revision, Snapshot
-from core.model.values import replace
+from core.model.structs import replace
+from core.observe.values import Observed, Questions
+from core.plan.compare.comparer import Comparer
+from core.plan.compare.fingerprint import Fingerprint
+from core.plan.desired.inputs import Inputs
+from core.plan.desired.placing import place_objects
+from core.plan.desired.references import needs
+from core.plan.desired.selection import to_compare
+from core.plan.neighbours import Neighbour
 from core.plan.planner import make_plan
+from core.plan.values import Options
+from core.records.inventory import Inventory, Lineage, Part
+from core.records.inventory_ref import InventoryRef
+from core.source.values import ProjectIdentity, Revision, Snapshot
 
-HOME = Home("shop", "ns", "gitops-tui-shop")
+HOME = InventoryRef("shop", "ns", "gitops-tui-shop")
 _CLUSTER_WIDE = ("Namespace", "PersistentVolume", "CustomResourceDefinition")
 _GROUPS = {
     "": "ConfigMap Secret Pod Service Endpoints ServiceAccount ResourceQuota LimitRange "
@@ -67,7 +66,7 @@ def live(made, project="shop", owners=(), **metadata):
     }
 
 
-def desired_of(git, *, cluster="cluster", home=HOME, unreadable=None, **settings):
+def desired_of(git, *, cluster="cluster", inventory_ref=HOME, unreadable=None, **settings):
     origin = Origin("objects.yaml", 1)
     manifests = tuple(Manifest(each, origin, unreadable=unreadable) for each in git)
     inputs = Inputs(
@@ -78,7 +77,7 @@ def desired_of(git, *, cluster="cluster", home=HOME, unreadable=None, **settings
         Build(manifests, lambda manifest, path: origin),
         lambda commit: True,
     )
-    return place_objects(inputs, home, cluster, Discovery(list(RESOURCES.values()), set()))
+    return place_objects(inputs, inventory_ref, cluster, Discovery(list(RESOURCES.values()), set()))
 
 
 def plan_of(

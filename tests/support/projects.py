@@ -1,7 +1,8 @@
 """Short ways from a SOURCE to its objects."""
 
-from core.model.config import Selection
-from core.projects import ProjectSource, load_config
+from core.config.values import Selection
+from core.projects.loading import load_config
+from core.projects.source import ProjectSource
 
 
 def config_map(name, value="1"):

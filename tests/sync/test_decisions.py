@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from core.model.config import Selection
+from core.config.values import Selection
+from core.operations.workspace import Workspace
 from core.sync.logs import follow_logs
-from core.workspace import Workspace
 from tests.support.manifests import job, pod
 from tests.support.site import config_map, secret
 

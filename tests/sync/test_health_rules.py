@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from core.model.config import HealthRule
+from core.config.values import HealthRule
+from core.health.rules import health_of
 from core.model.times import format_time
-from core.sync.health_rules import health_of
 from tests.support.manifests import manifest
 
 

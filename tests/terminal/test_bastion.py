@@ -121,7 +121,7 @@ def test_suspend_and_signals_restore_the_terminal(opened):
 )
 def test_what_comes_between_the_first_frame_and_textual_is_not_lost(then, code):
     program = (
-        "import os, select, signal, sys, tui.launch, core.model.config as config\n"
+        "import os, select, signal, sys, tui.launch, core.config.values as config\n"
         "from tui.opening import Opening\n"
         "def draw(opening, draw=Opening.draw):\n"
         "    draw(opening)\n"
@@ -142,7 +142,7 @@ def test_what_comes_between_the_first_frame_and_textual_is_not_lost(then, code):
 
 def test_a_crash_restores_the_terminal_and_prints_no_values():
     program = (
-        "import sys, tui.commands, tui.launch, core.model.config as config\n"
+        "import sys, tui.commands, tui.launch, core.config.values as config\n"
         "def broken(console):\n"
         "    secret = 'canary'.upper()\n"
         "    raise KeyError(secret)\n"

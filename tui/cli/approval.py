@@ -9,10 +9,11 @@ import sys
 import termios
 from argparse import Namespace
 
-from core.approval import Approval, Flags, Write, grant
+from core.approval.grant import Approval, grant
+from core.approval.requirements import Flags, Write
 from core.model.errors import Refused
 from core.model.text import one_line
-from core.workspace import Project
+from core.operations.workspace import Project
 from tui.cli.session import has_terminal
 
 

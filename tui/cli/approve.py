@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import Namespace
 from functools import partial
 
-from core.approval import require_approved_digests
-from core.model.brought import Brought
+from core.approval.grant import require_approved_digests
 from core.model.errors import GitopsError
-from core.model.plan import Options
-from core.model.values import replace
-from core.workspace import Project, Proposal, Workspace
+from core.model.structs import replace
+from core.operations.workspace import Project, Proposal, Workspace
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.values import Options
 from tui.cli import output, plan_text
 from tui.cli.approval import approve, require_writable
 from tui.cli.plan import print_notices
@@ -27,9 +27,9 @@ def run(args: Namespace) -> int:
 async def _approve(args: Namespace, saved: Saved | None, workspace: Workspace) -> int:
     options = replace(options_of(args), rollback_to=args.to)
 
-    async def propose(project: Project, brought: Brought) -> Proposal:
-        proposal = await project.propose(options, brought=brought)
-        request, digest = proposal.observed.review.request, proposal.plan.digest
+    async def propose(project: Project, from_dependencies: FromDependencies) -> Proposal:
+        proposal = await project.propose(options, from_dependencies=from_dependencies)
+        request, digest = proposal.observed.approval_state.request, proposal.plan.digest
         meant = options != Options() or digest in args.approve
         if request is None or request.digest == digest or meant:
             return proposal

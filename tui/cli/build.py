@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from core.model.build import Build, Origin
+from core.build.values import Build, Origin
 from core.model.errors import Ambiguous, GitopsError, InputError, Problem
+from core.model.key_patterns import matches
 from core.model.keys import ObjectKey
-from core.model.patterns import matches
-from core.model.source import Snapshot
 from core.model.text import one_line
-from core.projects import ProjectSource
+from core.projects.source import ProjectSource
 from core.session.placing import read_config
+from core.source.values import Snapshot
 from core.yamlio import dump_documents
 from tui.cli import output
 from tui.cli.parser import selection_of
@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
 
 def _explained(built: list[_Built], pattern: str) -> list[str]:
     from core.build.explain import explain
-    from core.model.redactor import Redactor
+    from core.secrets.redactor import Redactor
 
     texts = []
     redactor = Redactor.of(*(build for *_, build in built))

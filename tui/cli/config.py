@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from core.config import describe
-from core.projects import load_config
+from core.config.describing import describe
+from core.projects.loading import load_config
 from core.yamlio import dump_documents
 from tui.cli import output
 from tui.cli.parser import selection_of

@@ -5,16 +5,17 @@ from __future__ import annotations
 import asyncio
 from argparse import Namespace
 
-from core.approval import Flags, grant
-from core.model.config import Selection
+from core.approval.grant import grant
+from core.approval.requirements import Flags
+from core.config.values import Selection
 from core.model.errors import GitopsError
-from core.model.events import Outcome
-from core.model.pace import Pace
-from core.model.plan import Options
-from core.model.values import replace
+from core.model.structs import replace
+from core.operations.workspace import Workspace
+from core.plan.values import Options
 from core.sandbox.demo import create_demo_repository
 from core.sandbox.demo_jenkins import simulated_jenkins
-from core.workspace import Workspace
+from core.sync.events import Outcome
+from core.sync.run_options import RunOptions
 from tui.cli import output
 from tui.cli.console import SANDBOX_BANNER, require_terminal
 from tui.cli.sandbox import running_sandbox
@@ -46,7 +47,7 @@ async def _sync(selection: Selection) -> None:
         project = workspace.projects[0]
         proposal = await project.propose(Options())
         approval = grant(project.requirements(proposal.plan, Flags(yes=True)))
-        ending = await project.start(proposal, approval, Pace(timeout=120)).wait()
+        ending = await project.start(proposal, approval, RunOptions(timeout=120)).wait()
     finally:
         await workspace.close()
     if ending.outcome is not Outcome.SUCCEEDED:

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from core.diff.against import diff_against
 from core.diff.base import diff_with_base
-from core.model.diff import ProjectDiff
+from core.diff.values import ProjectDiff
 from core.session.placing import read_config
 from tui.cli import diff_text, output
 from tui.cli.parser import selection_of

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
-from core.model.diff import Diff, ProjectDiff
-from core.model.plan import Action, Task
+from core.diff.values import Diff, ProjectDiff
 from core.model.text import counted
+from core.plan.values import Action, Task
 from tui.cli.markdown import fence_for, markdown_text
 from tui.cli.plan_text import field_lines, manifest_lines, task_head
 from tui.presentation.base_diff import failure, heading, summary

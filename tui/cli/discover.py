@@ -7,13 +7,13 @@ import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 
-from core.config import describe
+from core.config.describing import describe
 from core.config.urls import hide_credentials
-from core.model.config import DEFAULT_GLOB, Selection
+from core.config.values import DEFAULT_GLOB, Selection
 from core.model.errors import GitopsError
 from core.model.keys import Json
+from core.model.structs import replace
 from core.model.text import counted
-from core.model.values import replace
 from core.projects.expansion import Discovered
 from core.session.placing import discover_projects, read_config
 from core.yamlio import dump_documents

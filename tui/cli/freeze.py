@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from core.model.errors import GitopsError
 from core.model.times import format_time
-from core.workspace import Project, Workspace
+from core.operations.workspace import Project, Workspace
 from tui.cli import output
 from tui.cli.approval import require_writable
 from tui.cli.session import each_project, with_workspace

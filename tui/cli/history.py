@@ -6,8 +6,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from core.model.times import format_time
-from core.model.view import SyncRecord
-from core.workspace import Project, Workspace
+from core.operations.workspace import Project, Workspace
+from core.records.values import SyncRecord
 from tui.cli import output
 from tui.cli.session import each_project, name_json, print_projects_json, with_workspace
 from tui.presentation.gate import how_it_passed

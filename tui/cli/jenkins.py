@@ -6,11 +6,11 @@ import contextlib
 from argparse import Namespace
 from collections.abc import Iterator
 
+from core.jenkins.values import ControllerReport, JenkinsAction, JenkinsView, Verdict
 from core.model.errors import ClusterError, GitopsError, Refused
-from core.model.jenkins import ControllerReport, JenkinsAction, JenkinsView, Verdict
+from core.model.structs import replace
 from core.model.text import counted
-from core.model.values import replace
-from core.workspace import Project, Workspace
+from core.operations.workspace import Project, Workspace
 from tui.cli import output
 from tui.cli.approval import approve
 from tui.cli.run_output import see_through

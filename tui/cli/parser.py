@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from core.model.config import INVENTORY_POLICIES, Selection
+from core.config.values import INVENTORY_POLICIES, Selection
 from core.model.text import closest, one_line
 
 _SOURCE_HELP = "a folder, a Git URL or a config file (default: .)"

@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 
-from core.model.gate import Freeze
-from core.model.plan import Action, Plan
+from core.approval.values import Freeze
 from core.model.times import format_time
-from core.workspace import Project, Workspace
+from core.operations.workspace import Project, Workspace
+from core.plan.values import Action, Plan
 from tui.cli import fleet_text, output, plan_text
 from tui.cli.parser import selection_of
 from tui.cli.session import each_plan, options_of, print_projects_json, with_workspace
@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
         if args.output == "json":
             print_projects_json([plan_json(plan) for plan in plans.values()], failed)
         if args.out and not failed:
-            from core.projects.saved_plan import save_plan
+            from core.approval.saved_plan import save_plan
 
             labelled = [(project.reader.source.label, plan) for project, plan in plans.items()]
             save_plan(args.out, selection_of(args), labelled)

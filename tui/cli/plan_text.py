@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from core.model.keys import Json
-from core.model.plan import Change, Plan, Task
 from core.model.text import one_line
 from core.model.times import format_time
+from core.plan.values import Change, Plan, Task
 from tui.cli.markdown import fence_for, markdown_text
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
@@ -19,7 +19,7 @@ from tui.presentation.syntax import yaml_text
 from tui.widgets.lines import Line
 
 if TYPE_CHECKING:
-    from core.model.view import SharedRun
+    from core.records.values import SharedRun
 
 __all__ = ["heading", "markdown_lines", "plan_lines", "progress_notice", "summary"]
 

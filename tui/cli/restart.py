@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import Namespace
 
 from core.model.errors import GitopsError
-from core.model.pace import Pace
+from core.operations.workspace import Project, Workspace
 from core.sync.restart import workload_key
-from core.workspace import Project, Workspace
+from core.sync.run_options import RunOptions
 from tui.cli import output
 from tui.cli.approval import approve, require_writable
 from tui.cli.run_output import see_through
@@ -26,7 +26,9 @@ def run(args: Namespace) -> int:
         plan = await project.propose_restart(workload_key(args.target, project.reader.namespace))
         output.result(f"{plan.key}  > {plan.context}: {'; '.join(plan.impact)}")
         approval = await approve(args, project, plan, f"Restart {plan.key}")
-        started = project.restart(plan, approval, Pace(wait=not args.no_wait, timeout=args.timeout))
+        started = project.restart(
+            plan, approval, RunOptions(wait=not args.no_wait, timeout=args.timeout)
+        )
         return await see_through(started)
 
     return with_workspace(args, command)

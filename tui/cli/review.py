@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from core.approval import refusals, require_approved_digests, require_runnable
+from core.approval.grant import require_approved_digests
+from core.approval.requirements import refusals, require_runnable
 from core.model.errors import Refused
-from core.model.plan import Action, Plan
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
-from core.workspace import Plans, Project, Proposal, Ready, Rollout, Workspace
+from core.operations.workspace import Plans, Project, Proposal, Ready, Rollout, Workspace
+from core.plan.values import Action, Plan
 from tui.cli import fleet_text, output
 from tui.cli.approval import Questions, approve, flags_of
 from tui.cli.plan import by_project, print_notices
@@ -82,7 +83,7 @@ class Review:
             approval = ready[project].approval if project in ready else None
             waited |= approval.asked if approval else has_terminal()
         if waited:  # another project's prompt may have stood for an hour
-            self._rollout.pace = replace(self._rollout.pace, plan_again=True)
+            self._rollout.run_options = replace(self._rollout.run_options, plan_again=True)
         return ready
 
     async def _ready(

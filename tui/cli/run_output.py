@@ -10,7 +10,10 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 
-from core.model.events import (
+from core.model.text import one_line, some_of
+from core.operations.workspace import Project, RolloutListener, Run, Workspace
+from core.plan.values import Plan
+from core.sync.events import (
     HookOutput,
     Notice,
     Outcome,
@@ -21,9 +24,6 @@ from core.model.events import (
     TaskProgress,
     TaskState,
 )
-from core.model.plan import Plan
-from core.model.text import one_line, some_of
-from core.workspace import Onlooker, Project, Run, Workspace
 from tui.cli import output, plan_text
 from tui.cli.approval import ask
 from tui.cli.session import has_terminal
@@ -112,7 +112,7 @@ async def see_through(run: Run) -> int:
         return int((await run.wait()).outcome is not Outcome.SUCCEEDED)
 
 
-def onlooker(workspace: Workspace) -> Onlooker:
+def listener(workspace: Workspace) -> RolloutListener:
     def prefix(project: Project | None) -> str:
         return f"[{workspace.title(project)}] " if project and len(workspace.projects) > 1 else ""
 
@@ -137,4 +137,4 @@ def onlooker(workspace: Workspace) -> Onlooker:
         answer = await ask(f"Go on with stage {stage} ({some_of(contexts, 8)})? [y/N]")
         return answer.lower() in ("y", "yes")
 
-    return Onlooker(say, planned_anew, started, may_go_on)
+    return RolloutListener(say, planned_anew, started, may_go_on)

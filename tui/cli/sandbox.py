@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
 from core.model.kinds import NAMESPACE
-from core.projects import ProjectSource, load_config
+from core.projects.loading import load_config
+from core.projects.source import ProjectSource
 from core.sandbox import Sandbox
 from tui.cli import output
 from tui.cli.parser import selection_of

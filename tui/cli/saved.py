@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from core.approval import require_runnable
-from core.model.brought import Brought
+from core.approval.requirements import require_runnable
+from core.approval.saved_plan import read_plan, selection_for
+from core.approval.staleness import differences
 from core.model.errors import GitopsError, Refused
-from core.model.plan import Options, Plan
-from core.model.values import replace
-from core.plan.staleness import differences
-from core.projects.saved_plan import read_plan, selection_for
-from core.workspace import Project, Proposal, Workspace
+from core.model.structs import replace
+from core.operations.workspace import Project, Proposal, Workspace
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.values import Options, Plan
 from tui.cli.parser import selection_of
 from tui.cli.session import options_of
 
@@ -33,14 +33,16 @@ class Saved:
                 raise Refused(f"{self._args.plan} has project {each.label}, and the config has not")
 
     async def propose(
-        self, project: Project, brought: Brought, *, verify: bool = False
+        self, project: Project, from_dependencies: FromDependencies, *, verify: bool = False
     ) -> Proposal:
         """The saved plan made anew from its commit. Refuses if it has become another."""
         saved = self._plan_of(project)
         commit = None if saved.revision.dirty else saved.revision.commit
         break_glass = getattr(self._args, "break_glass", None)
         options = replace(saved.options, commit=commit, rollback_to=None, break_glass=break_glass)
-        proposal = await project.propose(options, verify=verify, brought=brought)
+        proposal = await project.propose(
+            options, verify=verify, from_dependencies=from_dependencies
+        )
         if found := differences(saved, proposal.plan):
             require_runnable((f"{self._args.plan} is not the plan now: {found[0]}", *found[1:]))
         return proposal

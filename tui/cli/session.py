@@ -9,11 +9,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE
-from core.model.config import Selection
+from core.config.values import Selection
 from core.model.errors import GitopsError, as_failure
-from core.model.plan import Options
 from core.model.text import some_of
-from core.workspace import Project, Proposal, Workspace
+from core.operations.workspace import Project, Proposal, Workspace
+from core.plan.values import Options
 from tui.cli import output
 from tui.cli.parser import selection_of
 
@@ -56,7 +56,11 @@ async def each_project(
 async def each_plan(
     workspace: Workspace, options: Options, job: Callable[[Project, Proposal], Awaitable[Result]]
 ) -> tuple[dict[Project, Result], dict[Project, GitopsError]]:
-    plans = workspace.plan_all(lambda project, brought: project.propose(options, brought=brought))
+    plans = workspace.plan_all(
+        lambda project, from_dependencies: project.propose(
+            options, from_dependencies=from_dependencies
+        )
+    )
 
     async def with_plan(project: Project) -> Result:
         return await job(project, await plans[project])

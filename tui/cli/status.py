@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 
-from core.model.health import Health, HealthState
+from core.health.values import Health, HealthState
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Options, Plan, Task
-from core.model.reasons import Cause
-from core.workspace import Project, Proposal, Workspace
+from core.operations.workspace import Project, Proposal, Workspace
+from core.plan.reasons import Cause
+from core.plan.values import Action, Options, Plan, Task
 from tui.cli import output, plan_text
 from tui.cli.plan import exit_code, print_notices, revision_json
 from tui.cli.session import each_plan, print_projects_json, with_workspace

@@ -7,16 +7,16 @@ from argparse import Namespace
 from functools import partial
 
 from core.cluster.client import stop, together
-from core.model.brought import Brought
 from core.model.errors import GitopsError
-from core.model.pace import Pace
-from core.model.plan import Options
-from core.model.reasons import Cause
-from core.model.values import replace
-from core.workspace import Plans, Project, Proposal, Workspace, answered
+from core.model.structs import replace
+from core.operations.workspace import Plans, Project, Proposal, Workspace, answered
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.reasons import Cause
+from core.plan.values import Options
+from core.sync.run_options import RunOptions
 from tui.cli.approval import require_writable
 from tui.cli.review import Review, is_dry_run
-from tui.cli.run_output import onlooker, stopping_on_signals
+from tui.cli.run_output import listener, stopping_on_signals
 from tui.cli.session import has_terminal, options_of, with_workspace
 
 
@@ -58,9 +58,11 @@ async def _sync(args: Namespace, workspace: Workspace) -> int:
         )
         raise GitopsError(f"a rollback is for one project; choose it with {flags}")
 
-    async def propose(project: Project, brought: Brought) -> Proposal:
+    async def propose(project: Project, from_dependencies: FromDependencies) -> Proposal:
         options, dry_run = await _options(args, project), is_dry_run(args, project)
-        proposal = await project.propose(options, verify=dry_run, brought=brought)
+        proposal = await project.propose(
+            options, verify=dry_run, from_dependencies=from_dependencies
+        )
         nameless = Cause.NEEDS_NAME.of()
         if nameless in proposal.plan.obstacles and not dry_run:
             raise GitopsError(str(nameless))
@@ -71,7 +73,7 @@ async def _sync(args: Namespace, workspace: Workspace) -> int:
 
 async def _run(args: Namespace, workspace: Workspace, plans: Plans) -> int:
     rollout = workspace.rollout(
-        Pace(not args.no_wait, args.pause, args.timeout), onlooker(workspace)
+        RunOptions(not args.no_wait, args.pause, args.timeout), listener(workspace)
     )
     review = Review(args, workspace, rollout)
     may_ask = has_terminal() and any(project.view.protected for project in plans)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from core.model.keys import ObjectKey
-from core.model.plan import Change, Phase, Task
+from core.plan.values import Change, Phase, Task
 
 
 def key_json(key: ObjectKey) -> dict[str, object]:

@@ -8,10 +8,10 @@ from argparse import Namespace
 
 from core.cluster.client import stop
 from core.model.errors import GitopsError, Refused
-from core.model.pace import Pace
-from core.model.plan import Plan
-from core.model.values import replace
-from core.workspace import Project, Run, Watching, Workspace
+from core.model.structs import replace
+from core.operations.workspace import Project, Run, Watching, Workspace
+from core.plan.values import Plan
+from core.sync.run_options import RunOptions
 from tui.cli import output, plan_text
 from tui.cli.approval import flags_of
 from tui.cli.run_output import Printer, stopping_on_signals
@@ -48,10 +48,10 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
         say(project, f"{plan.revision}: {plan_text.summary(plan)}")
         Printer(started, f"[{workspace.title(project)}] ")
 
-    pace = Pace(wait=not args.no_wait, timeout=args.timeout)
+    run_options = RunOptions(wait=not args.no_wait, timeout=args.timeout)
     following = asyncio.create_task(
         workspace.follow(
-            Watching(options, replace(flags_of(args), unattended=True), pace, say, print_run)
+            Watching(options, replace(flags_of(args), watching=True), run_options, say, print_run)
         )
     )
     reported = None

@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from core.model.diff import Diff, ProjectDiff
+from core.diff.values import Diff, ProjectDiff
 from core.model.errors import GitopsError, as_failure
-from core.model.plan import Task
+from core.plan.values import Task
 from tui.background import Background
 from tui.dialogs.diffs import DiffsDialog
 from tui.panes.summary import bullets, error_lines

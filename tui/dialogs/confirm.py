@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from core.approval import Approval, Name, Requirements, Write, grant
+from core.approval.grant import Approval, grant
+from core.approval.requirements import Name, Requirements, Write
 from core.model.errors import GitopsError
 from tui.background import Background
 from tui.dialogs.lookup import Lookup

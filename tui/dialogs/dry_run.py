@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from core.model.plan import Action, Options, Plan, Task
+from core.plan.values import Action, Options, Plan, Task
 from tui.background import Background
 from tui.dialogs.lookup import Lookup
 from tui.dialogs.plan_lines import task_lines

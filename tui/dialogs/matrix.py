@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from core.model.health import HealthState
-from core.model.view import Link
+from core.health.values import HealthState
+from core.session.values import Link
 from tui.dialogs.typed_choice import TypedChoice
 from tui.presentation.signs import HEALTH, Look
 from tui.project_screen import ProjectScreen

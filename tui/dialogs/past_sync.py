@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from core.model.errors import as_failure
-from core.model.view import SyncRecord
+from core.records.values import SyncRecord
 from tui.background import Background
 from tui.dialogs.diffs import DiffsDialog
 from tui.panes.summary import error_lines

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from core.model.plan import DELETING, Action, Plan, Task
-from core.model.source import Commit
 from core.model.text import counted
+from core.plan.values import DELETING, Action, Plan, Task
+from core.source.values import Commit
 from tui.panes.summary import bullets, remark_lines
 from tui.presentation.changes import brief_change, by_weight, short_path
 from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks

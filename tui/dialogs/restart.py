@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import asyncio
 
-from core.approval import Approval
+from core.approval.grant import Approval
+from core.jenkins.values import ControllerReport, JenkinsAction
 from core.model.errors import GitopsError
-from core.model.jenkins import ControllerReport, JenkinsAction
 from core.model.keys import ObjectKey
-from core.model.pace import Pace
-from core.model.view import RestartPlan
+from core.plan.values import RestartPlan
+from core.sync.run_options import RunOptions
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm
 from tui.panes.summary import bullets
@@ -36,7 +36,7 @@ class RestartDialog(Confirm[RestartPlan]):
         return found
 
     def start(self, found: RestartPlan, approval: Approval) -> None:
-        self.screen.began(self.project.restart(found, approval, Pace()))
+        self.screen.began(self.project.restart(found, approval, RunOptions()))
 
 
 class JenkinsDialog(Confirm[JenkinsAction]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from core.model.plan import Action, Step
+from core.plan.values import Action, Step
 from tui.dialogs.dialog import Dialog
 from tui.dialogs.plan_lines import task_lines
 from tui.project_screen import ProjectScreen

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 
-from core.approval import Approval, Requirements
+from core.approval.grant import Approval
+from core.approval.requests import Request
+from core.approval.requirements import Requirements
 from core.model.errors import as_failure
-from core.model.request import Request
-from core.model.values import replace
+from core.model.structs import replace
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox
 from tui.dialogs.plan_lines import plan_lines

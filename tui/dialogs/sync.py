@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from core.approval import Approval, awaits_signatures
+from core.approval.grant import Approval
+from core.approval.requirements import awaits_signatures
 from core.model.errors import GitopsError
-from core.model.pace import Pace
-from core.model.plan import APPLYING, Action, Options, Plan, Task
-from core.model.reasons import Reason, Switch
-from core.model.source import Commit
+from core.model.structs import replace
 from core.model.text import counted
-from core.model.values import replace
+from core.plan.reasons import Reason, Switch
+from core.plan.values import APPLYING, Action, Options, Plan, Task
+from core.source.values import Commit
+from core.sync.run_options import RunOptions
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm
 from tui.dialogs.plan_lines import plan_lines
@@ -27,7 +28,7 @@ from tui.project_screen import ProjectScreen
 from tui.widgets.lines import Line, labelled, prose
 
 if TYPE_CHECKING:
-    from core.workspace import Proposal
+    from core.operations.workspace import Proposal
 
 _WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
 _HOOK_PATIENCE = 1.0
@@ -162,5 +163,5 @@ class SyncDialog(Confirm[Review]):
         return self.project.outdated(found.proposal)
 
     def start(self, found: Review, approval: Approval) -> None:
-        run = self.project.start(found.proposal, approval, Pace(pause=self.pause))
+        run = self.project.start(found.proposal, approval, RunOptions(pause=self.pause))
         self.screen.began(run, found.plan)

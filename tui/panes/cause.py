@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from core.model.health import HealthState
+from core.health.values import HealthState
 from core.model.keys import ObjectKey
-from core.model.past_syncs import last_to_touch
 from core.model.text import counted
-from core.model.view import ClusterEvent, Container, Dependant, LogLine, ProjectView
+from core.records.past_syncs import last_to_touch
+from core.session.values import ClusterEvent, Container, Dependant, LogLine, ProjectView
 from tui.panes.logs import log_text
 from tui.panes.object_rows import family
 from tui.presentation.signs import health_line

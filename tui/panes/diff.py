@@ -6,11 +6,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from core.health.values import Health
 from core.model.errors import GitopsError
-from core.model.health import Health
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Task
-from core.model.view import pods_in
+from core.plan.values import Action, Task
+from core.session.values import pods_in
 from tui.background import CURSOR_REST, Background
 from tui.log_feed import LogFeed
 from tui.panes.cause import ailing_pods, cause_lines, container_lines, culprit

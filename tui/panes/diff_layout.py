@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from core.model.plan import Task
 from core.model.times import parse_time
+from core.plan.values import Task
 from tui.presentation.changes import (
     by_weight,
     field_diff,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from core.model.view import ClusterEvent
+from core.session.values import ClusterEvent
 from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import lru_cache
 
-from core.model.events import TaskState
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Step, Task
-from core.model.view import SharedTask
+from core.plan.values import Action, Step, Task
+from core.records.values import SharedTask
+from core.sync.events import TaskState
 from tui.log_feed import LogFeed
 from tui.presentation.signs import STATES, health_line
 from tui.project_status import ProjectStatus, ShownRun

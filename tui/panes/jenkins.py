@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from core.model.jenkins import CheckResult, ControllerReport, Verdict
+from core.jenkins.values import CheckResult, ControllerReport, Verdict
 from tui.presentation.signs import VERDICTS
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen

@@ -20,7 +20,7 @@ from tui.widgets.lines import BLANK, Line, prose, spread
 from tui.widgets.viewport import TextView
 
 if TYPE_CHECKING:
-    from core.workspace import Project
+    from core.operations.workspace import Project
 
 _READ_EVERY = 2.0
 # For most types True is good; for these it is not.
@@ -102,5 +102,5 @@ class LivePane(TextView):
                     )
             if key == self._key:
                 self._body, self.lines = body, lines
-                self._reading.background.onlooker.changed()
+                self._reading.background.listener.changed()
             await asyncio.sleep(_READ_EVERY)

@@ -10,7 +10,7 @@ from itertools import cycle
 
 from core.model.keys import ObjectKey
 from core.model.text import counted
-from core.model.view import LogLine
+from core.session.values import LogLine
 from tui.log_feed import LogFeed
 from tui.panes.objects import ObjectsPane
 from tui.project_status import ProjectStatus

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from core.model.events import TaskState
-from core.model.health import HealthState
+from core.health.values import HealthState
 from core.model.keys import ObjectKey
-from core.model.plan import APPLYING, Action, Step, Task
 from core.model.text import counted
-from core.model.view import Dependant
+from core.plan.values import APPLYING, Action, Step, Task
+from core.session.values import Dependant
+from core.sync.events import TaskState
 from tui.presentation.signs import ACTIONS, HEALTH, STATES, Look, look_of
 from tui.presentation.times import age
 from tui.project_status import ProjectStatus

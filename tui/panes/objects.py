@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Hashable
 from itertools import chain
 
-from core.model.health import HEALTHY, HealthState
+from core.health.values import HEALTHY, HealthState
 from core.model.keys import ObjectKey
-from core.model.plan import Action, Phase, Plan, Step, Task
+from core.plan.values import Action, Phase, Plan, Step, Task
 from tui.panes.object_rows import Child, Fold, Notices, Row, RowLooks, family, names_of
 from tui.presentation.plan import is_worth_showing
 from tui.presentation.signs import HEALTH, look_of

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
+from core.health.values import HealthState
 from core.model.errors import GitopsError, InputError, Problem
-from core.model.health import HealthState
-from core.model.plan import Action, Plan
 from core.model.text import counted
-from core.model.view import Link
+from core.plan.values import Action, Plan
+from core.session.values import Link
 from tui.presentation.plan import Remark, counts, in_console, rolled_back
 from tui.presentation.signs import HEALTH
 from tui.presentation.times import clock

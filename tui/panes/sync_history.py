@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from core.model.events import Outcome
-from core.model.view import SyncRecord
+from core.records.values import SyncRecord
+from core.sync.events import Outcome
 from tui.presentation.gate import how_it_passed
 from tui.presentation.signs import ACTIONS, ENDINGS
 from tui.presentation.times import clock, span_of

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from core.model.events import Outcome, TaskState
 from core.model.keys import ObjectKey
-from core.model.plan import APPLYING, Action, Phase, Plan, Step
 from core.model.text import some_of
-from core.model.view import SharedTask, StepTally
+from core.plan.values import APPLYING, Action, Phase, Plan, Step
+from core.records.values import SharedTask, StepTally
+from core.sync.events import Outcome, TaskState
 from tui.panes.hooks import HookLogs, log_lines
 from tui.panes.summary import bullets
 from tui.presentation.plan import amount

@@ -9,8 +9,8 @@ from functools import partial
 from itertools import accumulate, chain
 
 from core.model.errors import GitopsError
-from core.model.plan import Action, Task
 from core.model.text import counted
+from core.plan.values import Action, Task
 from tui.background import Background, OnDemand
 from tui.panes.diff_layout import Style, is_heavy, page_of
 from tui.panes.summary import plan_warnings, remark_lines, trouble
@@ -103,7 +103,7 @@ class Diffs(TextView):
                 await asyncio.sleep(0.1)
                 continue
             self._version += 1
-            self._laying_out.background.onlooker.changed()
+            self._laying_out.background.listener.changed()
             await asyncio.sleep(0)
 
 

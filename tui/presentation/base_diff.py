@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from core.model.diff import Diff, Presence, ProjectDiff
-from core.model.plan import Action
+from core.diff.values import Diff, Presence, ProjectDiff
 from core.model.text import counted
+from core.plan.values import Action
 from tui.presentation.plan import amount
 from tui.presentation.signs import ACTIONS
 from tui.widgets.lines import plain

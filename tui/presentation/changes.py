@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from core.model.build import Origin
-from core.model.plan import Action, Change, FieldOwner, Task
+from core.build.values import Origin
+from core.plan.values import Action, Change, FieldOwner, Task
 from tui.presentation.diff import Changed, Stretch, changed, compare, word_marks
 from tui.presentation.syntax import Text, file_text, spread_json, yaml_text
 from tui.widgets.lines import Line, plain

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from core.model.gate import Freeze, Gate
-from core.model.view import SyncDetails
+from core.approval.values import Freeze, Gate
+from core.records.values import SyncDetails
 
 
 def frozen(freeze: Freeze, when: Callable[[float], str]) -> str:

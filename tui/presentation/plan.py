@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from core.model.plan import APPLYING, Action, Plan, Rollback, Task
-from core.model.reasons import Cause, Reason
 from core.model.text import counted
+from core.plan.reasons import Cause, Reason
+from core.plan.values import APPLYING, Action, Plan, Rollback, Task
 from tui.presentation.signs import ACTIONS, Look
 from tui.widgets.lines import Line, joined, plain
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from core.model.events import Outcome, TaskState
-from core.model.health import Health, HealthState
-from core.model.jenkins import Verdict
-from core.model.plan import Action, Task
+from core.health.values import Health, HealthState
+from core.jenkins.values import Verdict
+from core.plan.values import Action, Task
+from core.sync.events import Outcome, TaskState
 from tui.widgets.lines import Line
 
 if TYPE_CHECKING:
-    from core.model.view import SharedTask
+    from core.records.values import SharedTask
 
 
 class Look(NamedTuple):

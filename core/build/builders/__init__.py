@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 from msgspec import Struct, field
 
 from core.build.files import FileCache
-from core.model.build import Build, Manifest
-from core.model.config import ProjectConfig
+from core.build.values import Build, Manifest
+from core.config.values import ProjectConfig
 from core.model.errors import Problem
-from core.model.source import Snapshot
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 from core.source.trust import Trust
+from core.source.values import Snapshot
 
 if TYPE_CHECKING:
-    from core.model.helm import ClusterView
+    from core.build.helm_release import ClusterView
 
 BuilderName = Literal["plain", "kustomize", "helm", "jsonnet"]
 
 
-class ChartExtras(Discreet, Struct, frozen=True):
+class ChartExtras(RedactedRepr, Struct, frozen=True):
     """What Argo CD's and Flux's objects can ask of a chart, beyond the config's `helm`."""
 
     values: Hidden[tuple[bytes, ...]] = ()  # under all other values

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from core.build.builders import BuildRequest
+from core.build.generated import without_generated
 from core.build.helm.chart import Chart, local_chart, pulled_chart
 from core.build.helm.gateway import Reads, hash_of, served_apis
 from core.build.helm.output import Output
@@ -15,11 +16,8 @@ from core.build.helm.pull import Wanted, pull
 from core.build.helm.render_hashes import hash_of_objects, is_known_stable, note_stable, sealed
 from core.build.helm.rendering import Renderer
 from core.build.helm.values import Values, gather_values
-from core.model.build import Build, Manifest
-from core.model.discovery import Discovery
-from core.model.errors import ClusterError, Problem
-from core.model.generated import without_generated
-from core.model.helm import (
+from core.build.helm_hooks import runs_in
+from core.build.helm_release import (
     ClusterView,
     Past,
     Release,
@@ -28,10 +26,12 @@ from core.model.helm import (
     ReleaseState,
     next_state,
 )
-from core.model.helm_hooks import runs_in
+from core.build.values import Build, Manifest
+from core.cluster.values import Discovery
+from core.model.errors import ClusterError, Problem
 from core.model.keys import ObjectKey
+from core.model.structs import replace
 from core.model.text import some_of
-from core.model.values import replace
 
 
 def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:
@@ -43,7 +43,9 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         return Build((), lambda manifest, _: manifest.origin, still_holds=lambda _: False)
     if chart is None:
         wanted = Wanted.by(options)
-        chart = pulled_chart(pull(wanted, request.trust, from_config=not request.project.recipe))
+        chart = pulled_chart(
+            pull(wanted, request.trust, from_config=not request.project.declared_source)
+        )
     name = ReleaseName(request.chart_namespace, options.release_name or chart.name.lower())
     if request.cluster is None:
         return _without_cluster(request, chart, name, home)
@@ -73,7 +75,7 @@ def _for_cluster(
     given = [data.hex() for data in values.files]
     extras = request.chart_extras
     parts: list[object] = [chart.hash(), given, options.set_values, options.hooks]
-    if request.project.recipe or request.project.substitute:
+    if request.project.declared_source or request.project.substitute:
         parts += [extras.flags, extras.crds, extras.post_render_inputs, request.project.substitute]
     inputs = sealed(parts, salt)
     renderer = Renderer(request, chart, name, values, reads, served)

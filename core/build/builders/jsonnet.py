@@ -16,11 +16,11 @@ from core.build.builders.plain import objects_in
 from core.build.jsonnet import evaluate
 from core.build.jsonnet.choice import libraries_of
 from core.build.tools import Piped, ToolFailed, run_command
+from core.build.values import Build, Manifest, Origin
 from core.build.walk import shown
-from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
+from core.model.structs import replace
 from core.model.text import one_line
-from core.model.values import replace
 from core.yamlio import Document
 from core.yamlio.limits import MAX_FILE_BYTES
 

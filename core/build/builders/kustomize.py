@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from core.build.builders import BuildRequest
+from core.build.values import Build
 from core.build.walk import kustomization_in, shown, watch_tree
-from core.model.build import Build
 from core.model.errors import InputError, Problem
 
 

@@ -10,8 +10,8 @@ from typing import Any
 from core.build.builders import BuildRequest
 from core.build.checks import MAX_PROBLEMS
 from core.build.sops import CannotDecrypt, hides_identity, holds_ciphertext, unreadable_manifest
+from core.build.values import Build, Manifest, Origin
 from core.build.walk import shown
-from core.model.build import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, dig
 from core.model.text import counted, some_of

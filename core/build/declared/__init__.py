@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from core.build.builders import BuildRequest
-from core.model.build import Build
-from core.model.declared import ArgoRecipe, KustomizationRecipe, Recipe, ReleaseRecipe
+from core.build.values import Build
 from core.model.errors import Problem
+from core.projects.values import (
+    ApplicationSource,
+    DeclaredSource,
+    HelmReleaseSource,
+    KustomizationSource,
+)
 
 
-def build_declared(request: BuildRequest, recipe: Recipe, problems: list[Problem]) -> list[Build]:
-    request.files.secret_values.update(recipe.secret_values)
-    if isinstance(recipe, ArgoRecipe):
-        from core.build.declared.argo_sources import build_application
+def build_declared(
+    request: BuildRequest, declared_source: DeclaredSource, problems: list[Problem]
+) -> list[Build]:
+    request.files.secret_values.update(declared_source.secret_values)
+    if isinstance(declared_source, ApplicationSource):
+        from core.build.argo.sources import build_application
 
-        return build_application(request, recipe, problems)
-    if isinstance(recipe, KustomizationRecipe):
-        from core.build.declared.flux_kustomization import build_flux_kustomization
+        return build_application(request, declared_source, problems)
+    if isinstance(declared_source, KustomizationSource):
+        from core.build.flux.kustomization import build_flux_kustomization
 
-        return [build_flux_kustomization(request, recipe)]
-    if isinstance(recipe, ReleaseRecipe):
-        from core.build.declared.flux_release import build_release
+        return [build_flux_kustomization(request, declared_source)]
+    if isinstance(declared_source, HelmReleaseSource):
+        from core.build.flux.helm_release import build_release
 
-        return [build_release(request, recipe, problems)]
+        return [build_release(request, declared_source, problems)]
     return []

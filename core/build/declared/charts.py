@@ -7,11 +7,11 @@ from core.build.declared.locations import file_in, folder_in
 from core.build.helm.pull import Wanted, pull
 from core.build.helm.values import Values, add_values_file
 from core.build.masking import without_secrets
-from core.model.build import Build
-from core.model.config import HelmOptions
+from core.build.values import Build
+from core.config.values import HelmOptions
 from core.model.errors import InputError, Problem
-from core.model.source import Snapshot
-from core.model.values import replace
+from core.model.structs import replace
+from core.source.values import Snapshot
 
 
 def add_file(values: Values, request: BuildRequest, snapshot: Snapshot, path: str) -> None:

@@ -9,10 +9,10 @@ from pathlib import Path
 from core.build.builders import BuildRequest
 from core.build.declared.fields import Unusable
 from core.build.walk import inside
-from core.model.declared import Location, Recipe
-from core.model.source import Revision, Snapshot
+from core.model.structs import replace
 from core.model.text import one_line
-from core.model.values import replace
+from core.projects.values import DeclaredSource, Location
+from core.source.values import Revision, Snapshot
 
 
 def path_in_repository(text: str, start: str = "") -> str:
@@ -23,8 +23,10 @@ def path_in_repository(text: str, start: str = "") -> str:
     return "" if path == "." else path
 
 
-def snapshot_at(request: BuildRequest, recipe: Recipe, location: Location, path: str) -> Snapshot:
-    if location == recipe.home or location.url is None:
+def snapshot_at(
+    request: BuildRequest, declared_source: DeclaredSource, location: Location, path: str
+) -> Snapshot:
+    if location == declared_source.home or location.url is None:
         return replace(request.snapshot, path=path)
     root = request.fetch_remote(location.url, location.ref)
     return Snapshot(root, path, Revision(), confined=True)

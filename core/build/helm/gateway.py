@@ -17,10 +17,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.model.discovery import Discovery
+from core.build.helm_release import ClusterView
+from core.cluster.values import Discovery
 from core.model.errors import GitopsError, as_failure
 from core.model.fast_json import canonical
-from core.model.helm import ClusterView
 from core.model.keys import Json, dig
 
 

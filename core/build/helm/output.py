@@ -11,13 +11,13 @@ from typing import Any
 from msgspec import Struct
 
 from core.build.builders.plain import objects_in
+from core.build.generated import Generated, shown_as_generated
 from core.build.helm.chart import Chart, is_crd_file
 from core.build.helm.lenient import read_leniently
-from core.model.build import Manifest, Origin
+from core.build.values import Manifest, Origin
 from core.model.errors import InputError, Problem
-from core.model.generated import Generated, shown_as_generated
 from core.model.keys import FieldPath
-from core.model.values import replace
+from core.model.structs import replace
 
 _SOURCE = re.compile(r"^# Source: (?:[^/\n]+/(?=templates/|charts/|crds/))?(.+)$", re.MULTILINE)
 

@@ -16,7 +16,7 @@ from core.build.helm.lenient import read_map
 from core.build.helm.program import ask_helm
 from core.build.tools import ToolFailed
 from core.config.urls import hide_credentials
-from core.model.config import HelmOptions
+from core.config.values import HelmOptions
 from core.model.errors import InputError, Problem
 from core.source.cache import CHARTS, cached_folder
 from core.source.trust import Trust

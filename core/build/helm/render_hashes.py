@@ -10,7 +10,7 @@ from pathlib import Path
 from core.folders import cache_folder
 from core.model.fast_json import canonical
 from core.model.keys import Json
-from core.model.secrets import is_secret, with_data_alone
+from core.secrets.fields import is_secret, with_data_alone
 
 
 def sealed(value: object, salt: str) -> str:

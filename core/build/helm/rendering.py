@@ -15,8 +15,8 @@ from core.build.helm.lenient import read_leniently
 from core.build.helm.output import Output, read_output, with_generated
 from core.build.helm.program import render_chart
 from core.build.helm.values import Values
+from core.build.helm_release import ReleaseName, ReleaseState
 from core.model.errors import ClusterError, InputError
-from core.model.helm import ReleaseName, ReleaseState
 from core.model.keys import Json
 
 _ROUNDS_FOR_CRDS = 3

@@ -16,14 +16,14 @@ from core.build.helm.gateway import Reads
 from core.build.helm.lenient import read_leniently, read_map
 from core.build.sops import CannotDecrypt
 from core.build.walk import inside, shown
-from core.model.config import ValuesSource
+from core.config.values import ValuesSource
 from core.model.errors import InputError, Problem
 from core.model.keys import dig
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 from core.yamlio import decode_text, dump_documents
 
 
-class Values(Discreet, Struct):
+class Values(RedactedRepr, Struct):
     files: Hidden[list[bytes]] = field(default_factory=list)  # weakest first
     unreadable: str | None = None  # why a file is still encrypted
     notices: list[str] = field(default_factory=list)

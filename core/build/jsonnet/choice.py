@@ -9,7 +9,7 @@ from core.build.builders import BuildRequest
 from core.build.builders.plain import meant_as_manifest
 from core.build.layout import ENVIRONMENT_FOLDERS, Layout, ask_which
 from core.build.walk import Matches, shown
-from core.model.config import DEFAULT_GLOB
+from core.config.values import DEFAULT_GLOB
 from core.model.errors import InputError
 from core.model.text import counted, some_of
 

@@ -21,11 +21,11 @@ from core.build.kustomize.resource_files import why_no_object
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.transformers.name_hashes import add_hash
-from core.model.build import Build, Manifest, Origin
+from core.build.values import Build, Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
-from core.model.source import Snapshot
 from core.source.trust import Trust
+from core.source.values import Snapshot
 
 __all__ = ["build_kustomization"]
 

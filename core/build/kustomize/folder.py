@@ -19,8 +19,8 @@ from core.build.kustomize.setting import Setting
 from core.config.urls import parse_url
 from core.model.errors import InputError, SourceError
 from core.model.keys import Json
+from core.model.structs import replace
 from core.model.text import one_line
-from core.model.values import replace
 from core.source.trust import Trust
 from core.yamlio import Dialect, Document
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import yaml
 
 from core.build.sops import is_ciphertext
-from core.model.build import Origin
+from core.build.values import Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
 from core.yamlio import Document, problem_at

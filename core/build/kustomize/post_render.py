@@ -9,10 +9,10 @@ from core.build.kustomize.place import Place
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import why_no_object
 from core.build.kustomize.setting import Setting
-from core.model.build import Manifest
+from core.build.values import Manifest
 from core.model.errors import InputError
 from core.model.keys import Json
-from core.model.values import replace
+from core.model.structs import replace
 
 
 def post_rendered(

@@ -11,7 +11,7 @@ from core.build.kustomize.place import Fault, Place, Spelling
 from core.build.kustomize.resource_id import CLUSTER_SCOPE, ResourceId, gvk_of
 from core.build.kustomize.schema import Schemas
 from core.model.keys import FieldPath, Json, annotations_of
-from core.model.secrets import PUBLIC_FIELDS, decoded, is_secret, scalars_in
+from core.secrets.fields import PUBLIC_FIELDS, decoded, is_secret, scalars_in
 from core.yamlio.limits import MAX_NESTING
 
 NAME: FieldPath = ("metadata", "name")

@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from core.build.kustomize.go_scalars import text_of
 from core.build.kustomize.place import Fault, Place
-from core.model.values import Discreet, Hidden
+from core.model.structs import Hidden, RedactedRepr
 
 
-class Setting(Discreet, Struct, frozen=True):
+class Setting(RedactedRepr, Struct, frozen=True):
     """An absent field reads as empty. Field names match in any case, as they do in Go."""
 
     value: Hidden[Any]

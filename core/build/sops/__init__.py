@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from core.model.build import Manifest, Origin
+from core.build.values import Manifest, Origin
 from core.model.errors import InputError, Problem
 from core.model.keys import Json, dig
 from core.yamlio import Document

@@ -13,8 +13,8 @@ from core.build.sops.formats import Part, damaged, parts_of
 from core.build.tools import Piped, ToolFailed, output_of
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath
+from core.model.structs import Hidden, RedactedRepr, replace
 from core.model.text import one_line
-from core.model.values import Discreet, Hidden, replace
 from core.yamlio import Dialect, Document, decode_text, load_documents
 
 # The exit codes of sops.
@@ -25,7 +25,7 @@ _REENCRYPT = "restore it from Git, or check it and encrypt it anew (sops edit --
 _PUBLIC = {("apiVersion",), ("kind",), ("type",), ("metadata", "name"), ("metadata", "namespace")}
 
 
-class _Decrypted(Discreet, Struct):
+class _Decrypted(RedactedRepr, Struct):
     data: Hidden[bytes]
     secret_values: Hidden[set[str]]
     documents: Hidden[dict[Dialect, list[Document]]] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from core.jenkins.checks import api, drift, installed, objects, startup
 from core.jenkins.checks.finding import Check
 from core.jenkins.observed import ObservedJenkins, Skip, Unread
 from core.jenkins.pod_differences import COMPARISONS
-from core.model.jenkins import CheckResult, Verdict
+from core.jenkins.values import CheckResult, Verdict
 from core.model.text import one_line
 
 CHECKS: dict[str, Check] = {

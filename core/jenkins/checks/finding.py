@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from core.jenkins.observed import ObservedJenkins
-from core.model.jenkins import Verdict
+from core.jenkins.values import Verdict
 
 OPERATOR_MENDS = "The operator mends this when it runs; if it does not, read its log."
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from core.desired.references import USED_KINDS
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import CRD, NAMESPACE
+from core.plan.desired.references import USED_KINDS
 from core.plan.guards.context import Guard, GuardContext, Hold
 from core.plan.guards.dangerous_kind import dangerous_kind
 from core.plan.guards.in_use import in_use

@@ -7,14 +7,14 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
-from core.desired.objects import Desired
-from core.desired.references import needs
+from core.cluster.values import LiveObjects
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of
-from core.model.live import LiveObjects
-from core.model.neighbours import Neighbours
-from core.model.plan import Entry
-from core.model.reasons import Reason
+from core.plan.desired.objects import Desired
+from core.plan.desired.references import needs
+from core.plan.neighbours import Neighbours
+from core.plan.reasons import Reason
+from core.plan.values import Entry
 
 
 class Hold(Struct, frozen=True):

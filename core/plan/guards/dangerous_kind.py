@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from core.model.directives import read_live_directives
+from core.build.directives import read_live_directives
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import DANGEROUS
-from core.model.reasons import Cause, Reason
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.reasons import Cause, Reason
 
 
 def needs_consent(key: ObjectKey, live: Json) -> Reason | None:

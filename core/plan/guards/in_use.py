@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from core.desired.references import USED_KINDS, mentions
 from core.model.keys import Json, ObjectKey
-from core.model.neighbours import CannotTell, Neighbour
-from core.model.reasons import Cause
 from core.model.text import some_of
+from core.plan.desired.references import USED_KINDS, mentions
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.neighbours import CannotTell, Neighbour
+from core.plan.reasons import Cause
 
 
 def in_use(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:

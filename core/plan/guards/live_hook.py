@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from core.model.directives import read_live_directives
+from core.build.directives import read_live_directives
 from core.model.keys import Json, ObjectKey
-from core.model.plan import Entry
-from core.model.reasons import Cause
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.reasons import Cause
+from core.plan.values import Entry
 
 
 def live_hook(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:

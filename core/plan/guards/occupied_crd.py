@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CRD
-from core.model.neighbours import CannotTell
-from core.model.reasons import Cause
 from core.model.text import some_of
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.neighbours import CannotTell
+from core.plan.reasons import Cause
 
 
 def occupied_crd(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of
-from core.model.plan import Entry
-from core.model.reasons import Cause
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.reasons import Cause
+from core.plan.values import Entry
 
 
 def still_desired(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:

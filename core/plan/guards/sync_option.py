@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from core.model.directives import read_live_directives
+from core.build.directives import read_live_directives
 from core.model.keys import Json, ObjectKey
-from core.model.reasons import Cause
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.reasons import Cause
 
 
 def sync_option(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:

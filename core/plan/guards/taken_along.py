@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from core.model.keys import Json, ObjectKey
-from core.model.neighbours import Neighbour
-from core.model.plan import Entry, Taken
-from core.model.reasons import Cause, Reason
-from core.model.values import replace
+from core.model.structs import replace
 from core.plan.cascade import Cascade
 from core.plan.guards import PROTECTING, first_hold
 from core.plan.guards.context import GuardContext
 from core.plan.guards.dangerous_kind import needs_consent
+from core.plan.neighbours import Neighbour
+from core.plan.reasons import Cause, Reason
+from core.plan.values import Entry, Taken
 
 # These get a copy of their owner's annotations, and keep it when the owner's change.
 _COPIES = ("ReplicaSet", "ControllerRevision")
@@ -40,7 +40,7 @@ def _why_it_stays(taken: Taken, neighbour: Neighbour, context: GuardContext) -> 
         return Cause.IN_GIT.of()
     if taken.key.kind in _COPIES:
         return None
-    if neighbour.project not in (None, context.desired.home.id):
+    if neighbour.project not in (None, context.desired.inventory_ref.id):
         return Cause.ANOTHERS.of(neighbour.project)
     if taken.derived:
         return None

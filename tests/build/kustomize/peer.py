@@ -6,7 +6,7 @@ import subprocess
 from core.build.files import FileCache
 from core.build.kustomize import build_kustomization
 from core.model.errors import InputError, SourceError
-from core.model.source import Revision, Snapshot
+from core.source.values import Revision, Snapshot
 from core.yamlio import dump_documents, load_documents
 
 FAILS = "the build fails"

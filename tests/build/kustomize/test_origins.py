@@ -4,7 +4,7 @@ import pytest
 
 from core.build.explain import explain
 from core.build.files import FileCache
-from core.model.build import Build, Manifest, Origin
+from core.build.values import Build, Manifest, Origin
 from core.yamlio import load_documents
 from tests.build.kustomize.overlays import Overlays
 from tests.build.kustomize.peer import FAILS, build, ours, write

@@ -15,9 +15,9 @@ from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
 from core.folders import cache_folder
 from core.model.errors import InputError, SourceError
-from core.model.source import Revision, Snapshot
 from core.source.cache import note_use
 from core.source.trust import Trust
+from core.source.values import Revision, Snapshot
 from core.yamlio import dump_documents
 
 _SWITCHES = {

@@ -1,0 +1,1 @@
+"""Builds an Application as Argo CD would."""

@@ -1,0 +1,1 @@
+"""Builds a Kustomization or a HelmRelease as Flux would."""

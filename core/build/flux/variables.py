@@ -1,0 +1,105 @@
+"""Flux's variables, put into built objects."""
+
+from __future__ import annotations
+
+import io
+import re
+from typing import Any
+
+from yaml.emitter import Emitter
+
+from core.build.builders import BuildRequest
+from core.build.declared.fields import Unusable
+from core.build.flux.cluster_data import ClusterData
+from core.build.flux.envsubst import substituted
+from core.build.values import Build, Manifest
+from core.model.errors import InputError, Problem
+from core.model.keys import annotations_of, labels_of
+from core.model.structs import replace
+from core.projects.values import Variables
+from core.yamlio import load_documents
+
+_SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
+_NAME = re.compile(r"[_A-Za-z]\w*", re.ASCII)
+_EMITTER = Emitter(io.StringIO(), allow_unicode=True)
+
+
+class Unknown(Exception):
+    """A variable may be in a source that cannot be read here. The text says which."""
+
+
+class Substitution:
+    def __init__(self, variables: Variables, data: ClusterData, secrets: set[str]) -> None:
+        """Each value of a Secret that is used is added to `secrets`."""
+        self._values: dict[str, str] = {}
+        self._secret: set[str] = set()
+        self._doubt = ""
+        self.secrets_used: set[str] = set()
+        for source in variables.sources:
+            if (found := data.read(source)) is None:  # it could override all those before it
+                why = source.unreadable or "only the cluster has it"
+                self._values, self._doubt = {}, f"{source} ({why})"
+                continue
+            self._values |= {name: text.replace("\n", "") for name, text in found.items()}
+            if source.kind == "Secret":
+                self._secret |= found.keys()
+        self._values |= {name: text.replace("\n", "") for name, text in variables.given.items()}
+        self._secret -= variables.given.keys()
+        self._note_secret = secrets.add
+        if not all(map(_NAME.fullmatch, self._values)):
+            raise Unusable("a variable's name has signs other than letters, digits and _")
+
+    @property
+    def is_idle(self) -> bool:
+        """With no variables at all, not even a default is filled in."""
+        return not (self._values or self._doubt)
+
+    def apply(self, value: Any) -> Any:
+        """Raises Unknown."""
+        if isinstance(value, dict):
+            return {self._text(key): self.apply(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.apply(item) for item in value]
+        if not isinstance(value, str) or (text := self._text(value)) == value:
+            return value
+        # Flux substitutes in YAML text, so what stood there without quotes is read anew.
+        form = _EMITTER.analyze_scalar(value)
+        if form.multiline or not form.allow_block_plain:
+            return text
+        try:
+            return load_documents(f"value: {text}", "")[0].value["value"]
+        except InputError:  # its text could quote a Secret
+            raise Unusable("with its variables filled in, it is no valid YAML") from None
+
+    def _text(self, text: str) -> str:
+        return substituted(text, self._lookup) if "$" in text else text
+
+    def _lookup(self, name: str) -> str:
+        if name not in self._values and self._doubt:
+            raise Unknown(f"${{{name}}} may be in {self._doubt}")
+        value = self._values.get(name, "")
+        if value and name in self._secret:
+            self.secrets_used.add(value)
+            self._note_secret(value)
+        return value
+
+
+def with_variables(build: Build, variables: Variables, request: BuildRequest) -> Build:
+    data = ClusterData(request.cluster)
+    substitution = Substitution(variables, data, request.files.secret_values)
+
+    def filled(manifest: Manifest) -> Manifest:
+        body, origin = manifest.body, manifest.origin
+        if "disabled" in (annotations_of(body).get(_SWITCH), labels_of(body).get(_SWITCH)):
+            return manifest
+        substitution.secrets_used = set(manifest.secret_values)
+        try:
+            body = substitution.apply(body)
+        except Unknown as doubt:
+            return replace(manifest, unreadable=manifest.unreadable or str(doubt))
+        except Unusable as error:
+            raise InputError([Problem(str(error), origin.file, origin.line)]) from None
+        return replace(manifest, body=body, secret_values=frozenset(substitution.secrets_used))
+
+    build = build if substitution.is_idle else build.remade(filled)
+    return data.bound(build) if any(each.data is None for each in variables.sources) else build

@@ -1,0 +1,214 @@
+"""The config in force, with every default filled in."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from core.model.keys import Json
+from core.model.structs import Hidden, RedactedRepr, hash_without_maps
+
+if TYPE_CHECKING:
+    from core.projects.values import DeclaredSource, Found
+
+DEFAULT_GLOB = "**/*.{yaml,yml,json}"
+INVENTORY_POLICIES = ("must_match", "adopt_if_no_inventory", "adopt_all")
+
+
+class Selection(RedactedRepr, Struct, frozen=True):
+    """What the command line says about which projects to work on, and where."""
+
+    source: str = "."
+    config: str | None = None
+    project: str | None = None
+    name: str | None = None
+    ref: str | None = None
+    keeps_refs: bool = False  # `ref` does not move a pinned project, or one of another repository
+    namespace: str | None = None
+    context: str | None = None
+    kubeconfig: str | None = None
+    inventory_policy: str | None = None
+    read_only: bool = False
+    sandbox: bool = False  # `context` then stands in for every cluster of a fleet
+    # Hosts that a repository's config may make us contact with the user's credentials.
+    trusted_hosts: tuple[str, ...] = ()
+    # Consent to `builder: kustomize`, which can run programs from the repository.
+    allow_exec: bool = False
+    # For a chart, as in Helm: -f, --set and --release-name.
+    values_files: tuple[str, ...] = ()
+    set_values: Hidden[tuple[str, ...]] = ()
+    release_name: str | None = None
+    expand: bool = False
+    signing_key: str | None = None
+
+
+class Ref(Struct, frozen=True):
+    name: str
+    kind: str = "any"  # branch, tag, commit; "any" is resolved the way Git would
+
+
+class Window(Struct, frozen=True):
+    """A freeze on a schedule."""
+
+    schedule: str
+    duration: float
+    timezone: str = "UTC"
+    reason: str = ""
+    # Argo CD's sync windows alone have these.
+    allows: bool = False  # it is frozen whenever no such window is open
+    manual_passes: bool = False  # it holds --watch alone
+
+
+class IgnoreRule(Struct, frozen=True):
+    """Fields that a sync neither shows nor changes on a live object. None matches anything."""
+
+    kind: str | None = None
+    group: str | None = None
+    namespace: str | None = None
+    name: str | None = None
+    json_pointers: tuple[str, ...] = ()
+    managed_fields_managers: tuple[str, ...] = ()
+
+
+class HealthTest(Struct, frozen=True):
+    """Holds when a status condition, or the field at a JSON pointer, has one of the values."""
+
+    condition: str | None = None
+    pointer: str | None = None
+    values: tuple[str, ...] = ("True",)
+
+
+class HealthRule(Struct, frozen=True):
+    """Replaces the built-in rule of a kind. Without `healthy`, it is so unless `degraded` holds."""
+
+    kind: str
+    group: str | None = None
+    healthy: HealthTest | None = None
+    degraded: HealthTest | None = None
+
+
+class ValuesSource(Struct, frozen=True):
+    """A values file that is kept under a key of a Secret or a ConfigMap."""
+
+    kind: str
+    name: str
+    key: str = "values.yaml"
+
+
+class HelmOptions(RedactedRepr, Struct, frozen=True):
+    release_name: str | None = None
+    # With `repository`, the chart is pulled from there; else it is in the source.
+    chart: str | None = None
+    repository: str | None = None
+    version: str | None = None  # exact, or a range; None is the newest
+    hooks: str = "helm"  # or "argo": install and upgrade hooks on every sync
+    # The values, weakest first. The last two come from the command line.
+    values_files: tuple[str, ...] = ()
+    values_from: tuple[ValuesSource, ...] = ()
+    values: Hidden[Json | None] = None
+    user_values_files: tuple[str, ...] = ()
+    set_values: Hidden[tuple[str, ...]] = ()
+
+    __hash__ = hash_without_maps
+
+
+class JsonnetOptions(RedactedRepr, Struct, frozen=True):
+    libs: tuple[str, ...] = ()  # folders to import from; the last is searched first
+    ext_vars: Hidden[dict[str, Any] | None] = None
+    tlas: Hidden[dict[str, Any] | None] = None
+
+    __hash__ = hash_without_maps
+
+
+class ProjectConfig(RedactedRepr, Struct, frozen=True):
+    id: str | None = None  # None: the repository that holds the config, or SOURCE
+    name: str | None = None
+    context: str | None = None
+    contexts: tuple[str, ...] = ()  # names or patterns, instead of `context`
+    ref: Ref | None = None
+    # None only without a config and without -n: the kubeconfig context then decides.
+    default_namespace: str | None = "default"
+    paths: tuple[str, ...] = (DEFAULT_GLOB,)
+    reconcile_timeout: float = 3600.0  # seconds; 0 means no deadline of its own
+    dry_run_strategy: str = "none"
+    prune: bool = True
+    prune_timeout: float = 3600.0
+    prune_propagation_policy: str = "foreground"
+    inventory_policy: str = "must_match"
+    inventory_namespace: str | None = None
+    inventory_id: str | None = None
+    builder: str = "builtin"
+    helm: HelmOptions = HelmOptions()
+    jsonnet: JsonnetOptions = JsonnetOptions()
+    poll_interval: float = 30.0
+    ignore_differences: tuple[IgnoreRule, ...] = ()
+    health: tuple[HealthRule, ...] = ()
+    sync_windows: tuple[Window, ...] = ()  # of an Application's AppProject
+    hand_edit_managers: tuple[str, ...] = ("kubectl*", "k9s")
+    depends_on: tuple[str, ...] = ()  # the labels of projects that are synced and healthy first
+    expand: bool = False  # Argo CD's and Flux's objects become projects
+    substitute: Hidden[dict[str, str] | None] = None
+    # The rest is set by discovery, never by a config.
+    found: Found | None = None
+    declared_source: DeclaredSource | None = None
+
+    __hash__ = hash_without_maps
+
+
+class JenkinsConfig(Struct, frozen=True):
+    """A controller at a plain URL, or the URL to use for a discovered one of the same name."""
+
+    name: str
+    url: str
+    user: str | None = None
+    token_env: str | None = None
+    secret_name: str | None = None
+    secret_namespace: str | None = None
+    user_key: str = "user"
+    token_key: str = "token"
+    ca_file: str | None = None
+    plugins: tuple[str, ...] = ()  # "name" or "name:version"
+
+
+class ContextSettings(RedactedRepr, Struct, frozen=True):
+    name: str  # or a shell-style pattern
+    protected: bool = False
+    labels: dict[str, str] | None = None
+    argo_destinations: tuple[str, ...] = ()
+    approvals: int = 0
+    approvers_file: str | None = None
+    approvers: Hidden[str] = ""  # that file's entries, once it was read
+    freezes: tuple[Window, ...] = ()
+
+    __hash__ = hash_without_maps
+
+
+class Stage(Struct, frozen=True):
+    contexts: tuple[str, ...]  # names or patterns
+    soak: float = 0.0  # seconds for which it must stay healthy before the next stage
+    parallel: int | None = None  # clusters at a time; None: all
+    pause: bool = False  # a person lets it begin
+
+
+class Config(Struct, frozen=True):
+    projects: tuple[ProjectConfig, ...]
+    file: Path | None = None  # None when the source has no config
+    protected_contexts: tuple[str, ...] = ()  # names, or shell-style patterns
+    jenkins: tuple[JenkinsConfig, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    contexts: tuple[ContextSettings, ...] = ()
+    # The projects were found in several folders, which may be meant for different clusters.
+    has_alternatives: bool = False
+    # True when the user named the file (-c, or as SOURCE); False when a repository supplied it.
+    named_by_user: bool = False
+    # The folder that globs and relative ids start from. None: SOURCE, which is a URL.
+    home: Path | None = None
+    # The ids, such as `apps/shop`, that name a folder there and not a project on a Git host.
+    folder_ids: frozenset[str] = frozenset()
+
+    @property
+    def is_fleet(self) -> bool:
+        """--context then chooses among the contexts, and moves no project."""
+        return bool(self.stages) or any(project.contexts for project in self.projects)

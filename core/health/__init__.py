@@ -1,0 +1,1 @@
+"""Whether a live object is doing its job, and why not."""

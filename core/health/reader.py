@@ -1,0 +1,143 @@
+"""Health, with what only other objects can tell: storage classes, pods, Jenkins."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Awaitable, Callable
+
+from core.cluster.client import Client, for_each
+from core.cluster.errors import ApiError
+from core.cluster.values import Live, Unreadable
+from core.config.values import HealthRule
+from core.health.rules import health_of, pod_trouble
+from core.health.status import status_of
+from core.health.values import Health, HealthState
+from core.model.errors import ClusterError
+from core.model.keys import Json, ObjectKey, annotations_of, dig
+from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating, uid_of
+from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
+from core.model.structs import replace
+from core.plan.proposal import Proposal
+from core.plan.values import Action, Task
+
+_ROLLOUT = ("argoproj.io", "Rollout")
+
+
+class HealthReader:
+    def __init__(
+        self,
+        client: Client,
+        rules: tuple[HealthRule, ...],
+        jenkins: Callable[[Json], Awaitable[Health]],
+    ) -> None:
+        self._client = client
+        self._rules = rules
+        self._jenkins = jenkins
+        self._binds_late: dict[str, bool] = {}
+        self._old_statuses: dict[str | None, Json] = {}
+
+    def note_write(self, before: Json, after: Json) -> None:
+        """Until the status changes, it is about the object as it was."""
+        if before["metadata"].get("generation") != after["metadata"].get("generation"):
+            self._old_statuses[uid_of(after)] = status_of(after)
+
+    async def read(self, live: Live) -> Health:
+        if live is None:
+            return Health(HealthState.MISSING, "it does not exist")
+        if isinstance(live, Unreadable):
+            return Health(HealthState.UNKNOWN, live.reason)
+        kind, now = ObjectKey.of(live).group_kind, self._client.transport.server_time()
+        is_old = self._old_statuses.get(uid_of(live)) == status_of(live)
+        health = health_of(live, self._rules, now, old_status=is_old)
+        if is_terminating(live) or any(rule.kind == kind[1] for rule in self._rules):
+            pass
+        elif kind == JENKINS:
+            health = replace(await self._jenkins(live), may_recover=True)  # its operator may act
+        elif kind == CLAIM and not health.settled and await self._awaits_consumer(live):
+            health = Health(HealthState.SUSPENDED, "waits for its first consumer")
+        if not health.message:
+            return health
+        return replace(health, message=self._client.transport.redact(health.message))
+
+    async def read_all(self, proposal: Proposal) -> dict[ObjectKey, Health]:
+        """Of every planned object that is in Git, hooks aside, each with its cause."""
+
+        async def read(task: Task) -> tuple[ObjectKey, Health]:
+            live = proposal.observed.live.objects.get(task.key)
+            if live is None and task.action is Action.UNKNOWN:
+                live = Unreadable(str(task.reason))
+            health = await self.read(live)
+            if isinstance(live, dict) and not health.settled:
+                health = await self._explained(live, health)
+            return task.key, health
+
+        wanted = proposal.desired.objects
+        tasks = [t for t in proposal.plan.tasks if t.key in wanted and not wanted[t.key].is_hook]
+        return dict(await for_each(tasks, read))
+
+    async def cause(self, live: Json) -> str | None:
+        """What a pod or an event says about an object that is not ready."""
+        return await self._cause(live, await self._pods(live))
+
+    async def _explained(self, live: Json, health: Health) -> Health:
+        pods = await self._pods(live)
+        if ObjectKey.of(live).group_kind != JOB:  # which replaces a pod that fails
+            worse = health.given_pods({name: health_of(pod) for name, pod in pods.items()})
+            if worse is not health:
+                return replace(worse, message=self._client.transport.redact(worse.message))
+        cause = await self._cause(live, pods)
+        return replace(health, message=f"{health.message}; {cause}") if cause else health
+
+    async def _pods(self, live: Json) -> dict[str, Json]:
+        if ObjectKey.of(live).group_kind in (*WORKLOADS, JOB, _ROLLOUT):
+            with contextlib.suppress(ClusterError):
+                pods = await pods_of(self._client, live)
+                return {pod["metadata"]["name"]: pod for pod in pods if not is_terminating(pod)}
+        return {}
+
+    async def _cause(self, live: Json, pods: dict[str, Json]) -> str | None:
+        for name, pod in pods.items():
+            if trouble := pod_trouble(pod):
+                return self._client.transport.redact(f"pod {name}: {trouble}")
+        with contextlib.suppress(ClusterError):
+            if warnings := await self._events(live, "type=Warning"):
+                last = max(warnings, key=lambda event: event.get("lastTimestamp") or "")
+                return self._client.transport.redact(f"{last.get('reason')}: {last.get('message')}")
+        return None
+
+    async def _awaits_consumer(self, claim: Json) -> bool:
+        name = dig(claim, "spec", "storageClassName")
+        if not name or dig(claim, "status", "phase") == "Lost":
+            return False
+        if "volume.kubernetes.io/selected-node" in annotations_of(claim):
+            return False
+        if name not in self._binds_late:
+            try:
+                if (found := await self._client.get(STORAGE_CLASSES, "", name)) is None:
+                    return False
+            except ApiError:
+                return bool(await self._events(claim, "reason=WaitForFirstConsumer"))
+            self._binds_late[name] = found.get("volumeBindingMode") == "WaitForFirstConsumer"
+        return self._binds_late[name]
+
+    async def _events(self, live: Json, fields: str) -> list[Json]:
+        metadata = live["metadata"]
+        fields += f",involvedObject.uid={metadata['uid']}"
+        try:
+            return await self._client.list(
+                EVENTS, metadata.get("namespace", "default"), fields=fields
+            )
+        except ApiError:
+            return []
+
+
+async def pods_of(client: Client, owner: Json) -> list[Json]:
+    """Oldest first, and one page at most."""
+    if owner["kind"] == "Pod":
+        return [owner]
+    labels = dig(owner, "spec", "selector", "matchLabels")
+    if not isinstance(labels, dict) or not labels:
+        return []
+    selector = ",".join(f"{name}={value}" for name, value in labels.items())
+    page = await anext(client.pages(PODS, owner["metadata"]["namespace"], labels=selector))
+    return sorted(page["items"], key=lambda pod: pod["metadata"]["creationTimestamp"])

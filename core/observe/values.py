@@ -1,0 +1,101 @@
+"""All that was learned from the cluster for one plan. It holds Secret values: never show it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from core.approval.requests import ApprovalState
+from core.build.helm_release import HelmRecords, ReleaseName
+from core.cluster.values import Discovery, Live, LiveObjects, Unreadable
+from core.model.keys import FieldPath, Json, ObjectKey
+from core.model.resources import Resource
+from core.model.structs import Hidden, RedactedRepr
+from core.plan.neighbours import Listed, Listing
+from core.plan.values import Change, Surplus
+from core.records.inventory import Inventory, Lineage
+from core.records.values import SharedRun
+
+
+class Admission(Struct, frozen=True):
+    matched: frozenset[tuple[str, str]] = frozenset({("*", "*")})  # groups and plurals
+    versions: frozenset[str] = frozenset()  # so that any change to a mutator shows
+
+    def may_rewrite(self, resource: Resource) -> bool:
+        if not self.matched:
+            return False
+        groups, plurals = ("*", resource.group), ("*", "*/*", resource.plural)
+        return any((group, plural) in self.matched for group in groups for plural in plurals)
+
+
+class Comparison(RedactedRepr, Struct, frozen=True, eq=False):
+    """What applying one object would do, whatever the flags."""
+
+    live: Hidden[Json | None]
+    body: Hidden[Json]  # what to send
+    after: Hidden[Json]  # the object once applied, without bookkeeping
+    changes: tuple[Change, ...] = ()
+    checked: bool = False
+    unchecked_because: str | None = None
+    refusal: str | None = None  # the server will not take it
+    complaint: Hidden[str] = ""  # the refusal unmasked, for deciding alone
+    unanswered: str | None = None  # a read failed, so nothing is known
+    immutable: str | None = None
+    conflicts: tuple[str, ...] = ()  # fields that controllers hold
+    strays: Json | None = None  # the set of fields that must go for the object to be valid
+    emptied: tuple[FieldPath, ...] = ()  # maps to empty first, which an apply would turn to null
+    surplus: tuple[Surplus, ...] = ()
+    accounted_for: bool = False  # the managed fields alone name all of the surplus
+    rewritten: tuple[str, ...] = ()  # the fields of a new object that admission changes
+    warnings: tuple[str, ...] = ()
+    # Equal, but our field set is out of date, so later removals from Git would not take effect.
+    stale_fields: bool = False
+    fingerprint: str = ""  # set when it is proven equal
+
+
+class Right(NamedTuple):
+    verb: str
+    resource: Resource
+    namespace: str
+    name: str = ""
+
+
+class Questions(Struct, frozen=True):
+    """What must be read before a plan can be made."""
+
+    listings: frozenset[Listing] = frozenset()
+    rights: frozenset[Right] = frozenset()
+
+
+class Observed(RedactedRepr, Struct, frozen=True, eq=False):
+    cluster: str  # its identity
+    context: str
+    discovery: Discovery
+    inventory: Hidden[Inventory]
+    live: LiveObjects
+    comparisons: Hidden[Mapping[ObjectKey, Comparison]]  # of the selected objects
+    leaving: frozenset[ObjectKey] = frozenset()  # in the inventory, and no longer in Git
+    lost: frozenset[ObjectKey] = frozenset()  # they name the inventory, and are in neither
+    # Kinds of leaving objects that are not served. None: the kind is really gone.
+    unserved: Mapping[tuple[str, str], Unreadable | None] = field(default_factory=dict)
+    # From a kustomize inventory: the live objects that were recorded as referring to each key.
+    referrers: Hidden[Mapping[ObjectKey, list[Json]]] = field(default_factory=dict)
+    other_projects: Mapping[str, Lineage] = field(default_factory=dict)  # by inventory id
+    helm_records: Mapping[ReleaseName, HelmRecords] = field(default_factory=dict)
+    inventory_namespace_exists: bool = True  # the namespace of the project's records
+    descends: bool | None = True  # from the last commit synced; None: that cannot be told
+    history_record: Hidden[Json | None] = None
+    run_record: Hidden[Json | None] = None
+    unfinished_run: SharedRun | None = None
+    admission: Admission = field(default_factory=Admission)
+    approval_state: ApprovalState = field(default_factory=ApprovalState)
+    may_do_anything: bool = True
+    # The answers to earlier Questions.
+    denied: Mapping[Right, bool] = field(default_factory=dict)
+    listed: Hidden[Listed] = field(default_factory=dict)
+
+    def state_of(self, key: ObjectKey) -> Live:
+        objects = self.live.objects
+        return objects[key] if key in objects else self.unserved[key.group_kind]

@@ -1,0 +1,201 @@
+"""`sync --watch`: follows the ref, syncs new commits, heals drift, and backs off on failure."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+
+from core.approval.grant import grant
+from core.approval.requirements import Flags
+from core.model.errors import GitopsError
+from core.model.kinds import version_of
+from core.model.structs import replace
+from core.operations.project import Project
+from core.operations.watch.deployed import failures_of, is_undeployed, keeps_no_records, obstacle_to
+from core.operations.watch.turns import Turns
+from core.plan.proposal import Proposal
+from core.plan.values import Action, Options, Phase, Plan, Work
+from core.records.values import SyncRecord
+from core.session.values import Link
+from core.sync.events import Outcome, RunEvent, TaskProgress, TaskState
+from core.sync.run import Run
+from core.sync.run_options import RunOptions
+
+_FIRST_BACKOFF_SECONDS = 2.0
+_LONGEST_BACKOFF_SECONDS = 300.0
+_CALM_SECONDS = 30.0
+_TICK_SECONDS = 0.2
+_STEADY_SECONDS = 2.0
+
+
+class Watching(Struct, frozen=True):
+    """How to sync unattended, and whom to tell."""
+
+    options: Options
+    flags: Flags
+    run_options: RunOptions
+    say: Callable[[Project, str], None]
+    started: Callable[[Project, Plan, Run], None]
+
+
+class WatchLoop:
+    def __init__(self, project: Project, watching: Watching, turns: Turns) -> None:
+        self._turns = turns
+        self._project = project
+        self._watching = watching
+        self._options = watching.options
+        self._say = partial(watching.say, project)
+        self._said = ""
+        self._content: str | None = None  # of the latest attempt
+        self._failed = False
+        self._held = False
+        self._backoff = 0.0
+        self._ended = 0.0
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_TICK_SECONDS)
+            self._turns.look()
+            view, live_view = self._project.view, self._project.live_view
+            if view.error is not None:
+                self._report(str(view.error))
+            elif live_view and live_view.proposal and view.link is Link.LIVE:
+                await self._consider(live_view.proposal)
+
+    def _report(self, state: str) -> None:
+        if state != self._said:
+            self._say(state)
+            self._said = state
+
+    async def _consider(self, seen: Proposal) -> None:
+        project, plan, view = self._project, seen.plan, self._project.view
+        other, undeployed = view.other_run, is_undeployed(seen, self._options)
+        if undeployed and (delay := self._turns.delay_on(project)):
+            self._held = True
+            return self._report(f"{plan.revision} is held: {delay.text}")
+        was_held, self._held = self._held, False
+        if obstacle := obstacle_to(seen):
+            # Those that went first may have just mended it.
+            return await self._catch_up() if was_held else self._report(obstacle)
+        if other is not None and other.alive:
+            return self._report(f"waiting for the {other.what} by {other.who}")
+        if self._content != seen.desired.content:
+            self._backoff = 0.0
+        new = plan.revision.commit != plan.last_synced or seen.observed.inventory.head is None
+        new &= not keeps_no_records(seen)
+        new |= undeployed and self._turns.leads(project)  # those behind it go by its records
+        failures = failures_of(view.history, seen.desired.content)
+        unfinished = self._failed or other is not None or (undeployed and bool(failures))
+        if not (plan.work - {Work.HOOKS} or new or unfinished):
+            return self._report(
+                f"{'in sync' if plan.in_sync else 'nothing to do'} at {plan.revision}"
+            )
+        if time.monotonic() < self._ended + self._backoff or self._another_backs_off(failures):
+            return None
+        if undeployed and not await self._turns.may_start(project):
+            return None
+        # Healing drift, or noting a commit that changes nothing, runs no hook.
+        hooks = undeployed and (unfinished or Work.OBJECTS in plan.work)
+        self._turns.syncing.add(project)
+        try:
+            await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
+        finally:
+            self._turns.syncing.discard(project)
+        return None
+
+    def _another_backs_off(self, failures: list[SyncRecord]) -> bool:
+        """More replicas must not mean more attempts."""
+        own = self._project.run
+        if not failures or (own is not None and own.started_as == failures[0].started):
+            return False
+        pause = min(_FIRST_BACKOFF_SECONDS * 2 ** (len(failures) - 1), _LONGEST_BACKOFF_SECONDS)
+        return self._project.reader.client.transport.server_time() < failures[0].finished + pause
+
+    async def _sync(self, seen: Proposal, options: Options) -> None:
+        soon_again = time.monotonic() < self._ended + self._backoff + _CALM_SECONDS
+        same_again, self._content = (
+            self._content == seen.desired.content,
+            seen.desired.content,
+        )
+        try:
+            if seen.plan.counts[Action.PRUNE] and not await self._may_prune(seen):
+                options = replace(options, prune=False)
+            proposal = await self._project.propose(options)
+            if obstacle_to(proposal) or proposal.desired.content != self._content:
+                return None
+            if _another_came_first(seen, proposal):
+                return await self._catch_up()
+            self._said = ""
+            approval = grant(self._project.requirements(proposal.plan, self._watching.flags))
+            run_options = replace(self._watching.run_options, gives_way=True)
+            run = self._project.start(proposal, approval, run_options)
+            self._watching.started(self._project, proposal.plan, run)
+            await self._until_superseded(run, proposal)
+            ending = await run.wait()
+            if run.gave_way:
+                return await self._catch_up()
+            self._failed = ending.outcome is not Outcome.SUCCEEDED
+        except GitopsError as error:
+            self._report(str(error))
+            self._failed = True
+        finally:
+            self._ended = time.monotonic()
+        # Drift that comes straight back is a fight with something else, and slows down too.
+        if self._failed or (same_again and soon_again):
+            self._backoff = min(
+                self._backoff * 2 or _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS
+            )
+        else:
+            self._backoff = 0.0
+        if self._failed:
+            self._say(f"trying again in {self._backoff:g} s")
+        return await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        if live_view := self._project.live_view:
+            live_view.refresh()
+            await live_view.caught_up()
+
+    async def _may_prune(self, seen: Proposal) -> bool:
+        if seen.plan.revision.dirty or seen.plan.revision.commit is None:
+            # A checkout or an editor may be half way through the files.
+            await asyncio.sleep(_STEADY_SECONDS)
+        try:
+            await self._project.reader.config_is_current()
+        except GitopsError:
+            self._say("prunes wait for a config that can be read: its globs may have changed")
+            return False
+        return True
+
+    async def _until_superseded(self, run: Run, proposal: Proposal) -> None:
+        """A fix must not wait behind the broken rollout that it fixes. Hooks finish first."""
+        hooks = {task.key for task in proposal.plan.tasks if task.action is Action.HOOK}
+        busy: dict[object, bool] = {}
+
+        def note(event: RunEvent) -> None:
+            if isinstance(event, TaskProgress):
+                for_health = event.key not in hooks and event.step.phase is not Phase.PRUNE
+                busy[event.key] = event.state is TaskState.WAITING and for_health
+                if event.state not in (TaskState.RUNNING, TaskState.WAITING):
+                    del busy[event.key]
+
+        run.listeners.append(note)
+        while run.finished is None:
+            await asyncio.sleep(_TICK_SECONDS)
+            latest = self._project.live_view.proposal if self._project.live_view else None
+            moved = latest is not None and latest.desired.content != proposal.desired.content
+            if moved and busy and all(busy.values()):
+                self._say("Git moved on, so this sync stops waiting")
+                return run.abort()
+        return None
+
+
+def _another_came_first(seen: Proposal, now: Proposal) -> bool:
+    """What was decided from `seen`, such as to run hooks, then no longer holds."""
+    under_way = now.observed.unfinished_run
+    moved = version_of(seen.observed.history_record) != version_of(now.observed.history_record)
+    return moved or (under_way is not None and under_way.alive)

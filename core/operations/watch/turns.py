@@ -1,0 +1,87 @@
+"""The order and the stages under `--watch`, judged from what each cluster records and shows.
+
+Nothing is remembered but how long a soak has lasted, so every replica comes to the same verdict.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Mapping
+
+from core.fleet.order import Delay, Order, State, Turn
+from core.operations.project import Project
+from core.operations.watch.deployed import failures_of, is_undeployed, obstacle_to
+from core.plan.values import Options, Work
+from core.session.values import Link
+
+_BELIEVED_SECONDS = 0.2
+
+
+class Turns:
+    def __init__(self, options: Options) -> None:
+        self.syncing: set[Project] = set()
+        self._options = options
+        self._order = Order({})
+        self._projects: Mapping[Turn, Project] = {}
+        self._turns: dict[Project, Turn] = {}
+        self._well: dict[Project, tuple[str, float]] = {}  # with this content, since then
+        self._states: dict[Turn, State] = {}
+        self._delays: dict[Turn, Delay] = {}
+        self._judged = 0.0
+
+    def use(self, projects: Mapping[Turn, Project], order: Order) -> None:
+        if order is not self._order:
+            self._projects, self._order, self._judged = projects, order, 0.0
+            self._delays = {}
+            self._turns = {project: turn for turn, project in projects.items()}
+            self._well = {p: since for p, since in self._well.items() if p in self._turns}
+
+    def leads(self, project: Project) -> bool:
+        return project in self._turns and bool(self._order.behind(self._turns[project]))
+
+    def look(self) -> None:
+        """Call it often: a soak starts over for what it sees unwell."""
+        if not self._order.is_free and time.monotonic() > self._judged + _BELIEVED_SECONDS:
+            self._states = {turn: self._state(turn, p) for turn, p in self._projects.items()}
+            self._delays, self._judged = self._order.delays(self._states), time.monotonic()
+
+    def delay_on(self, project: Project) -> Delay | None:
+        """Why it may not be given new content, as last seen."""
+        return self._delays.get(self._turns[project]) if project in self._turns else None
+
+    async def may_start(self, project: Project) -> bool:
+        if self._order.is_free:
+            return True
+        if (turn := self._turns.get(project)) is None:
+            return False
+        # Those ahead may not have heard of the commit yet, and look done.
+        views = (self._projects[other].live_view for other in self._order.ahead_of(turn))
+        await asyncio.gather(*(view.caught_up() for view in views if view))
+        self._judged = 0.0
+        self.look()
+        return turn not in self._delays and self._states.get(turn) in (State.WAITING, State.FAILED)
+
+    def _state(self, turn: Turn, project: Project) -> State:
+        view = project.view
+        seen = project.live_view.proposal if project.live_view else None
+        if view.error is None and (seen is None or view.link is not Link.LIVE):
+            return State.RUNNING if project in self.syncing else State.UNPLANNED
+        well = self._well.pop(project, None)
+        if project in self.syncing or (view.other_run and view.other_run.alive):
+            return State.RUNNING
+        if view.error is not None or seen is None:
+            return State.LEFT_OUT
+        if view.read_only and not seen.plan.in_sync:
+            return State.LEFT_OUT
+        if not view.read_only and is_undeployed(seen, self._options):
+            if failures_of(view.history, seen.desired.content):
+                return State.FAILED
+            return State.LEFT_OUT if obstacle_to(seen) else State.WAITING
+        if Work.OBJECTS in seen.plan.work or not all(h.settled for h in view.health.values()):
+            return State.FAILED
+        if well is None or well[0] != seen.desired.content:
+            well = (seen.desired.content, time.monotonic())
+        self._well[project] = well
+        soak = self._order.stages[self._order.stage_of(turn)].soak
+        return State.DONE if time.monotonic() >= well[1] + soak else State.SYNCED

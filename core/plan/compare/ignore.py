@@ -1,0 +1,69 @@
+"""`ignore_differences`: an ignored field is sent with its live value, so no sync changes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from core.config.values import IgnoreRule
+from core.model.keys import FieldPath, Json, ObjectKey, annotations_of, labels_of, pointer_steps
+from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL
+from core.plan.compare.field_sets import ABSENT, map_owned
+from core.plan.compare.fingerprint import Fingerprint
+from core.plan.compare.managers import entries_of
+
+
+def rules_for(key: ObjectKey, rules: Iterable[IgnoreRule]) -> Iterator[IgnoreRule]:
+    for rule in rules:
+        wanted = (rule.group, rule.kind, rule.namespace, rule.name)
+        if all(w is None or fnmatchcase(v, w) for w, v in zip(wanted, key, strict=True)):
+            yield rule
+
+
+def respect_ignored(body: Json, live: Json, rules: Iterable[IgnoreRule], last: Fingerprint) -> Json:
+    def theirs(path: FieldPath, wanted: Any, held: Any) -> Any:
+        # A manager that adds one default to a list holds all of it, and would hide Git's change.
+        return wanted if last.git_changed(path, wanted) else held
+
+    result = body
+    for rule in rules:
+        for entry in entries_of(live):
+            if entry.get("manager") in rule.managed_fields_managers and entry.get("fieldsV1"):
+                result = map_owned(result, live, entry["fieldsV1"], theirs)
+        for pointer in rule.json_pointers:
+            result = _with_live_value(result, live, pointer_steps(pointer))
+    if result is body:
+        return body
+    # No rule may cost an object its identity or its marks.
+    kept = {
+        name: body["metadata"][name] for name in ("name", "namespace") if name in body["metadata"]
+    }
+    metadata = result.get("metadata", {}) | kept
+    metadata["annotations"] = annotations_of(result) | {
+        OWNER_ANNOTATION: annotations_of(body)[OWNER_ANNOTATION]
+    }
+    metadata["labels"] = labels_of(result) | {PROJECT_LABEL: labels_of(body)[PROJECT_LABEL]}
+    return result | {"metadata": metadata}
+
+
+def _with_live_value(wanted: Any, live: Any, steps: list[str]) -> Any:
+    if not steps:
+        return live
+    step, rest = steps[0], steps[1:]
+    if isinstance(wanted, dict):
+        theirs = live.get(step, ABSENT) if isinstance(live, dict) else ABSENT
+        if step not in wanted and (theirs is ABSENT or rest):
+            return wanted
+        value = _with_live_value(wanted.get(step), theirs, rest)
+        if value is ABSENT:
+            return {name: inner for name, inner in wanted.items() if name != step}
+        return wanted | {step: value}
+    if isinstance(wanted, list) and isinstance(live, list):
+        return [
+            _with_live_value(item, live[index], rest)
+            if index < len(live) and step in (str(index), "*")
+            else item
+            for index, item in enumerate(wanted)
+        ]
+    return wanted

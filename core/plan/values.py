@@ -1,0 +1,271 @@
+"""What a sync would do. Nothing in a plan holds a Secret value."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct, field
+
+from core.approval.values import Gate
+from core.build.values import Origin
+from core.model.keys import FieldPath, Json, ObjectKey
+from core.model.structs import Hidden, RedactedRepr, hash_without_maps
+from core.plan.reasons import Reason, Switch
+from core.source.values import Revision
+
+
+class Action(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    REPLACE = "replace"
+    PRUNE = "prune"
+    HOOK = "hook"
+    UNCHANGED = "unchanged"
+    KEEP = "keep"  # left Git, stays in the cluster
+    BLOCKED = "blocked"  # cannot be applied
+    UNKNOWN = "unknown"  # cannot be read
+
+
+class Phase(StrEnum):
+    """In running order. Plan JSON files prunes under Sync, as Argo CD does."""
+
+    PRE_SYNC = "PreSync"
+    SYNC = "Sync"
+    PRUNE = "Prune"
+    POST_SYNC = "PostSync"
+    SYNC_FAIL = "SyncFail"
+
+
+class Entry(StrEnum):
+    """What becomes of the inventory entry of an object that left Git and is not pruned."""
+
+    STAYS = "stays"  # a later sync may prune it
+    DROPPED = "dropped"  # it is gone or not ours, and is not touched
+    DISOWNED = "released"  # it loses our marks too
+
+
+class Work(StrEnum):
+    """What a run of a plan has to do."""
+
+    OBJECTS = "objects"  # write or delete some
+    HOOKS = "hooks"
+    HELM_RECORDS = "helm_records"  # relabel them
+    INVENTORY = "inventory"  # let go of entries, or take lost ones back
+    RULES = "rules"  # record other approvals or freezes
+    INTERRUPTED_RUN = "interrupted_run"  # bring it to an end
+
+
+APPLYING = frozenset({Action.CREATE, Action.UPDATE, Action.REPLACE})
+DELETING = frozenset({Action.PRUNE, Action.REPLACE})
+DIFFERING = APPLYING | {Action.PRUNE, Action.BLOCKED}
+_PHASE_RANKS = {phase: rank for rank, phase in enumerate(Phase)}
+
+
+class Options(Struct, frozen=True):
+    """Every flag that alters a plan's actions."""
+
+    prune: bool = True
+    prune_only: bool = False
+    hooks: bool = True
+    # Patterns of the form KIND/NAME or KIND/NAMESPACE/NAME, or exact keys.
+    only: tuple[str | ObjectKey, ...] = ()
+    exclude: tuple[str | ObjectKey, ...] = ()
+    allow_dangerous: bool = False
+    allow_replace: bool = False
+    force_conflicts: bool = False
+    forget_helm_release: bool = False
+    reclaim: bool = False
+    rollback_to: str | None = None  # a revision
+    commit: str | None = None  # to read in place of the project's ref or files
+    break_glass: str | None = None  # the reason to pass a freeze or missing approvals
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.only or self.exclude)
+
+
+class FieldOwner(Struct, frozen=True):
+    manager: str
+    time: str | None  # RFC 3339
+    by_hand: bool  # False: another controller
+
+
+class Change(Struct, frozen=True):
+    path: str  # such as spec.template.spec.containers[web].image
+    live: Any  # None: not there
+    desired: Any
+    origin: Origin | None = None
+    owner: FieldOwner | None = None  # who set the live value, when it was not us
+    position: FieldPath = ()  # the same field, as keys and list positions in the manifest
+    stamped: bool = False  # admission writes a new value each time, so none can be approved
+
+
+class Surplus(Struct, frozen=True):
+    """A field in which an object differs from what a first sync would make. A sync leaves it."""
+
+    path: str
+    manager: str | None  # None: the server kept it from an earlier state
+    by_hand: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.manager or 'kept by the server'})"
+
+
+class Taken(Struct, frozen=True):
+    """An object that goes with a deleted one."""
+
+    key: ObjectKey
+    uid: str
+    derived: bool  # controllers make and remove such objects all the time: pods, say
+
+
+class Task(RedactedRepr, Struct, frozen=True):
+    """One object and the one thing that will happen to it. A hook has a task for each phase."""
+
+    key: ObjectKey
+    action: Action
+    phase: Phase = Phase.SYNC
+    wave: int = 0
+    reason: Reason | None = None
+    changes: tuple[Change, ...] = ()
+    # Consequences, such as "rolls 3 pods" or "takes 2 Pods with it".
+    impact: tuple[str, ...] = ()
+    # Worth knowing, but not part of what is approved, such as "not checked by the server".
+    notes: tuple[Reason, ...] = ()
+    warnings: tuple[str, ...] = ()  # the server's
+    surplus: tuple[Surplus, ...] = ()
+    takes: tuple[Taken, ...] = ()
+    orphans: bool = False  # its delete leaves what it owns
+    # Deleting it needs `allow_dangerous`; in a dialog, its name typed.
+    dangerous: bool = False
+    # A `keep` that still counts as a difference: a later sync may prune it.
+    pending: bool = False
+    renamed_from: ObjectKey | None = None  # a generated object whose hash changed
+    renamed_to: ObjectKey | None = None
+    delete_policies: tuple[str, ...] = ()  # hooks alone
+    in_turn: bool = False  # a hook of a chart: it waits for the one before it
+    depends_on: tuple[ObjectKey, ...] = ()
+    server_checked: bool = False  # a server dry-run accepted this very content
+    uid: str | None = None  # of the live object
+    origin: Origin | None = None
+    # For display: without status and bookkeeping, Secret values masked. None: absent.
+    # An unchanged task may have neither; `Project.with_object` gives them.
+    before: Hidden[Json | None] = None
+    after: Hidden[Json | None] = None
+
+    __hash__ = hash_without_maps
+
+    @property
+    def unlocked_by(self) -> Switch | None:
+        """What would turn this `keep` or `blocked` into a write."""
+        return self.reason.unlocked_by if self.reason else None
+
+    @property
+    def differs(self) -> bool:
+        return self.action in DIFFERING or self.pending
+
+    @property
+    def step(self) -> Step:
+        return Step(self.phase, self.wave)
+
+
+def renames_in(tasks: Iterable[Task]) -> dict[tuple[str, str], Task]:
+    """Generated objects whose content changed, by namespace and new name."""
+    return {task.key[2:]: task for task in tasks if task.renamed_from and task.changes}
+
+
+class Step(Struct, frozen=True):
+    """One wave of one phase."""
+
+    phase: Phase
+    wave: int
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Its place in a run. Prunes go from the highest wave down."""
+        return _PHASE_RANKS[self.phase], -self.wave if self.phase is Phase.PRUNE else self.wave
+
+    def __str__(self) -> str:
+        if self.phase is Phase.SYNC:
+            return f"Wave {self.wave}"
+        return f"{self.phase} wave {self.wave}" if self.wave else str(self.phase)
+
+
+class Rollback(Struct, frozen=True):
+    who: str
+    time: float
+    to: str | None  # a commit
+
+
+class Plan(Struct, frozen=True, eq=False, dict=True):
+    project: str
+    context: str
+    revision: Revision
+    options: Options
+    tasks: tuple[Task, ...]  # in running order
+    digest: str
+    # Why this plan smells of an accident. It runs only with `allow_dangerous`.
+    dangers: tuple[Reason, ...] = ()
+    # Why it cannot run at all, beyond its blocked and unknown objects.
+    obstacles: tuple[Reason, ...] = ()
+    notices: tuple[str | Reason, ...] = ()
+    last_synced: str | None = None  # the commit of the last sync that succeeded
+    # Inventory entries that a run drops without deleting anything.
+    let_go: tuple[tuple[ObjectKey, Entry], ...] = ()
+    reclaims: tuple[ObjectKey, ...] = ()  # live objects that it enters in the inventory again
+    ends_interrupted_run: bool = False
+    gate: Gate = field(default_factory=Gate)
+    forgotten_helm_records: tuple[ObjectKey, ...] = ()
+    rolled_back: Rollback | None = None  # it undid what this plan would bring back
+
+    @property
+    def what(self) -> str:
+        """The name of the command that runs it."""
+        if self.options.rollback_to:
+            return "rollback"
+        return "prune" if self.options.prune_only else "sync"
+
+    @cached_property
+    def counts(self) -> Counter[Action]:
+        return Counter(task.action for task in self.tasks)
+
+    @cached_property
+    def renames(self) -> dict[tuple[str, str], Task]:
+        return renames_in(self.tasks)
+
+    @cached_property
+    def differs(self) -> bool:
+        # The wrong folder builds nothing, and that must not pass for "in sync".
+        return any(task.differs for task in self.tasks) or bool(self.dangers and not self.tasks)
+
+    @property
+    def in_sync(self) -> bool:
+        return not self.differs and not self.counts[Action.UNKNOWN]
+
+    @cached_property
+    def work(self) -> frozenset[Work]:
+        """Empty when there is nothing to approve."""
+        due = {
+            Work.OBJECTS: any(self.counts[action] for action in (*APPLYING, Action.PRUNE)),
+            Work.HOOKS: self.counts[Action.HOOK],
+            Work.HELM_RECORDS: self.forgotten_helm_records,
+            Work.INVENTORY: self.let_go or self.reclaims,
+            Work.RULES: self.gate.changes_rules,
+            Work.INTERRUPTED_RUN: self.ends_interrupted_run,
+        }
+        return frozenset(work for work, is_due in due.items() if is_due)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.work)
+
+
+class RestartPlan(Struct, frozen=True):
+    key: ObjectKey
+    context: str
+    uid: str
+    impact: tuple[str, ...]

@@ -1,0 +1,147 @@
+"""Projects that no config lists: found in a layout, or declared by Argo CD's and Flux's objects."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import astuple
+
+from core.model.keys import Json, ObjectKey
+from core.model.structs import Hidden, RedactedRepr, hash_without_maps, replace
+
+FoundAs = Literal[
+    "config",
+    "overlay",
+    "chart",
+    "manifests",
+    "jsonnet",
+    "application",
+    "applicationset",
+    "kustomization",
+    "helmrelease",
+]
+
+APPLICATION = ("argoproj.io", "Application")
+APPLICATION_SET = ("argoproj.io", "ApplicationSet")
+APP_PROJECT = ("argoproj.io", "AppProject")
+KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
+HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
+_FLUX_SOURCES = ("source.toolkit.fluxcd.io", "source.extensions.fluxcd.io")
+
+
+def is_declaration(key: ObjectKey) -> bool:
+    """Whether the object tells a controller what to deploy, or from where."""
+    kinds = (APPLICATION, APPLICATION_SET, APP_PROJECT, KUSTOMIZATION, HELM_RELEASE)
+    return key.group_kind in kinds or key.group in _FLUX_SOURCES
+
+
+class Siblings(NamedTuple):
+    """All that one project declares, at any depth. Any other with its mark has left Git."""
+
+    top: str
+    identities: frozenset[str]
+    incomplete: frozenset[str]  # the marks of those that may declare more than is known
+
+
+class Found(Struct, frozen=True):
+    kind: FoundAs
+    label: str
+    path: str | None = None  # below the top of its repository
+    identity: str | None = None  # stands for `name`, and is the same from any SOURCE
+    declared_in: str | None = None  # the marks of the projects above it, from the top down
+    problem: str | None = None  # why it cannot be built
+    no_cluster: str | None = None  # why no cluster can be asked about it
+    obstacles: tuple[str, ...] = ()  # why it can be planned, but not synced
+    notices: tuple[str, ...] = ()
+    siblings: Siblings | None = None  # on the one project in each cluster that looks for them
+    other_branches: tuple[str, ...] = ()  # it names these, and is built from the files at hand
+
+
+class Location(NamedTuple):
+    """A Git repository at a revision."""
+
+    url: str | None = None  # None: the checkout at hand
+    ref: str | None = None
+    own: bool = True  # it is SOURCE's repository
+
+
+AT_HAND = Location()
+
+
+class DataSource(RedactedRepr, Struct, frozen=True):
+    """A ConfigMap or a Secret that one of Flux's objects reads."""
+
+    kind: str
+    namespace: str
+    name: str
+    optional: bool = False
+    data: Hidden[dict[str, str] | None] = None  # if it is in Git
+    unreadable: str | None = None
+
+    __hash__ = hash_without_maps
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+
+class Variables(RedactedRepr, Struct, frozen=True):
+    """What `${name}` is replaced with."""
+
+    sources: tuple[DataSource, ...] = ()  # the last wins
+    given: Hidden[dict[str, str]] = field(default_factory=dict)  # over those
+
+    __hash__ = hash_without_maps
+
+
+class DeclaredSource(RedactedRepr, Struct, frozen=True):
+    """How a declared project is built. By itself it builds nothing."""
+
+    home: Location = AT_HAND  # what the project's revision is that of
+    path: str = ""
+    sync_options: tuple[str, ...] = ()  # for each object that does not say otherwise
+    # Where it is declared. A line that moves makes no other project of it.
+    file: str = ""
+    line: int = 1
+    secret_values: Hidden[frozenset[str]] = frozenset()  # that may be in it
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, DeclaredSource) or type(other) is not type(self):
+            return False
+        return astuple(self) == astuple(replace(other, line=self.line))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.home, self.path, self.file))
+
+
+class ApplicationSource(DeclaredSource, frozen=True):
+    application: Hidden[Json] = field(default_factory=dict)
+    locations: tuple[Location | None, ...] = ()  # of each source; None for a chart repository
+
+
+class Copy(NamedTuple):
+    """One step of an ArtifactGenerator."""
+
+    location: Location
+    pattern: str
+    to: str
+    exclude: tuple[str, ...] = ()
+    ignore: str = ""
+
+
+class KustomizationSource(DeclaredSource, frozen=True):
+    spec: Hidden[Json] = field(default_factory=dict)
+    ignore: str = ""  # the source's `spec.ignore`
+    copies: tuple[Copy, ...] = ()  # with these, the files are an artifact's
+    variables: Variables = Variables()
+
+
+class HelmReleaseSource(DeclaredSource, frozen=True):
+    spec: Hidden[Json] = field(default_factory=dict)
+    values_from: tuple[DataSource, ...] = ()  # one for each entry of `spec.valuesFrom`
+    # Its Kustomization's, when its values wait for a variable that only the cluster has.
+    variables: Variables | None = None
+    storage_namespace: str = ""  # where Flux keeps Helm's records of it

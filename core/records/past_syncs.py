@@ -1,0 +1,65 @@
+"""What a project's history, newest first, says about a commit or an object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from core.model.errors import GitopsError
+from core.model.keys import ObjectKey
+from core.plan.values import Rollback
+from core.records.values import SyncRecord
+from core.sync.events import Outcome
+
+
+def _applying(history: Sequence[SyncRecord]) -> list[SyncRecord]:
+    return [r for r in history if r.what != "prune" and r.outcome is not Outcome.REFUSED]
+
+
+def rollback_of(
+    history: Sequence[SyncRecord], commit: str | None, content: str, held_at: str | None
+) -> Rollback | None:
+    """The rollback that undid this commit, or the same objects under another, unless they were
+    synced again since. `held_at` is the commit that Git was at during the last rollback."""
+
+    def same(record: SyncRecord) -> bool:
+        same_commit = commit is not None and record.commit == commit
+        return same_commit or (record.details is not None and record.details.content == content)
+
+    runs = _applying(history)
+    for n, record in enumerate(runs):
+        if same(record) and record.outcome is Outcome.SUCCEEDED and not record.partial:
+            return None
+        if record.what == "rollback" and not same(record):
+            earlier = runs[n + 1 :]
+            target = next((m for m, r in enumerate(earlier) if r.commit == record.commit), 1)
+            if any(map(same, earlier[:target])) or (commit is not None and commit == held_at):
+                return Rollback(record.who, record.started, record.commit)
+    return None
+
+
+def last_to_touch(history: Sequence[SyncRecord], key: ObjectKey) -> tuple[SyncRecord, bool] | None:
+    """The last run that wrote the object, and True; or the last that may have, and False."""
+    for record in _applying(history):
+        details = record.details
+        if details and any(key == touched for _, touched in details.touched):
+            return record, True
+        if details is None or details.unlisted != 0:
+            return record, False
+    return None
+
+
+def one_before(history: Sequence[SyncRecord], record: SyncRecord) -> SyncRecord | None:
+    """The run before it that applied a commit."""
+    return next((r for r in _applying(history) if r.number < record.number and r.commit), None)
+
+
+def rollback_target(history: Iterable[SyncRecord]) -> str:
+    """The last commit that was synced whole before the one now applied. Newest comes first."""
+    # A prune records the commit that it read, and applies none of it.
+    applied = [record for record in history if record.commit and record.what != "prune"]
+    current = applied[0].commit if applied and applied[0].restorable else None
+    for record in applied[1:]:
+        whole = record.outcome is Outcome.SUCCEEDED and record.restorable and not record.partial
+        if whole and record.commit and record.commit != current:
+            return record.commit
+    raise GitopsError("the history holds no earlier revision to restore; name one with --to")
