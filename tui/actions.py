@@ -39,7 +39,7 @@ def _requested(console: Console) -> str | None:
     if screen.status.view.request is None or screen.project is None:
         return "Nobody is asking for approval."
     # An approver needs no right to sync, so the other reasons for read-only do not count.
-    return "This console is read-only." if screen.project.reader.selection.read_only else None
+    return "This console is read-only." if screen.project.is_read_only else None
 
 
 def _several(console: Console) -> str | None:

@@ -29,11 +29,11 @@ def commit_picker(console: Console) -> Picker:
 def environment_picker(console: Console) -> Picker:
     workspace, project = console.workspace, console.screen.project
     assert workspace is not None and project is not None
-    own = project.reader.source.label
+    own = project.label
 
     async def offers() -> dict[str, str]:
-        labels = (other.reader.source.label for other in workspace.projects)
-        folders = await workspace.diffs.folders_beside(project.reader)
+        labels = (other.label for other in workspace.projects)
+        folders = await workspace.diffs.folders_beside(project)
         return {name: "project" for name in labels if name != own} | dict.fromkeys(folders, "")
 
     title = f"Compare {own} with a folder or a project"

@@ -15,7 +15,7 @@ from core.session.values import LogLine
 from tui.background import Background, OnDemand
 
 if TYPE_CHECKING:
-    from core.operations.workspace import Project
+    from core.operations.project import Project
 
 KEPT_LOG_LINES = 2000
 

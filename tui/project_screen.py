@@ -26,7 +26,8 @@ from tui.tracked_run import TrackedRun
 from tui.widgets.viewport import Viewport
 
 if TYPE_CHECKING:
-    from core.operations.workspace import Project, Run
+    from core.operations.operation import Run
+    from core.operations.project import Project
 
 
 class ProjectScreen:
@@ -64,10 +65,10 @@ class ProjectScreen:
         return self.tab if self.pane_focused or self.status.view.plan is None else self.objects
 
     def _with_object(self, task: Task) -> Task:
-        return self.project.with_object(task) if self.project else task
+        return self.project.inspector.with_object(task) if self.project else task
 
     async def _explain(self, task: Task) -> Task:
-        return await self.project.explain(task) if self.project else task
+        return await self.project.inspector.explain(task) if self.project else task
 
     def show(self, tab: Viewport) -> None:
         self.tab, self.pane_focused = tab, tab.takes_focus

@@ -12,9 +12,9 @@ from core.model.errors import Refused
 from core.model.text import counted
 from core.model.times import format_time
 from core.plan.reasons import Cause
-from core.plan.values import DELETING, Action, Plan, RestartPlan
+from core.plan.values import DELETING, Action, Plan, RecordChange, RestartPlan
 
-Write = Plan | RestartPlan | JenkinsAction
+Write = Plan | RestartPlan | JenkinsAction | RecordChange
 
 _MOST_REFUSALS = 10
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
 import copy
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from core.cluster.errors import ApiError
 from core.cluster.transport import CONCURRENCY, Fence, Transport
+from core.concurrency import together
 from core.model.keys import Json
 from core.model.kinds import FIELD_MANAGER
 from core.model.resources import Resource
@@ -199,23 +199,6 @@ def _place(item: Json) -> tuple[str, str]:
 def selectors(labels: str, fields: str) -> dict[str, str]:
     named = {"labelSelector": labels, "fieldSelector": fields}
     return {name: value for name, value in named.items() if value}
-
-
-async def together(*jobs: Awaitable[Any]) -> list[Any]:
-    """Like gather, but the first failure cancels the rest and is raised as itself."""
-    tasks = [asyncio.ensure_future(job) for job in jobs]
-    try:
-        return await asyncio.gather(*tasks)
-    except BaseException:
-        await stop(tasks)
-        raise
-
-
-async def stop(tasks: Iterable[asyncio.Future[Any]]) -> None:
-    started = list(tasks)
-    for task in started:
-        task.cancel()
-    await asyncio.gather(*started, return_exceptions=True)
 
 
 async def for_each(items: Iterable[Item], job: Callable[[Item], Awaitable[Result]]) -> list[Result]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from core.cluster.client import for_each, together
+from core.cluster.client import for_each
 from core.cluster.errors import ApiError
 from core.cluster.transport import Transport
 from core.cluster.values import Discovery
+from core.concurrency import together
 from core.model.keys import Json
 from core.model.resources import Resource
 

@@ -6,8 +6,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
 
-from core.cluster.client import Client, stop
+from core.cluster.client import Client
 from core.cluster.errors import ApiError
+from core.concurrency import stop
 from core.model import fast_json
 from core.model.keys import Json, labels_of
 from core.model.resources import Resource

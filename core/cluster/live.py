@@ -13,11 +13,12 @@ from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import Struct, field
 
-from core.cluster.client import Client, for_each, stop, together
+from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.labelled import LabelledLists
 from core.cluster.streams import Expired, watch
 from core.cluster.values import ListPosition, Live, LiveObjects, Unreadable
+from core.concurrency import stop, together
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, version_of

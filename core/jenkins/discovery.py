@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from core.cluster.client import Client, together
+from core.cluster.client import Client
 from core.cluster.errors import ApiError, NoKubeconfig
+from core.concurrency import together
 from core.config.values import JenkinsConfig
 from core.jenkins import chart
 from core.jenkins.controller import JENKINSES, STATEFUL_SETS, Controller

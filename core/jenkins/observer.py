@@ -7,9 +7,10 @@ import re
 import time
 from collections.abc import Awaitable
 
-from core.cluster.client import METADATA_ONLY, Client, together
+from core.cluster.client import METADATA_ONLY, Client
 from core.cluster.errors import ApiError
 from core.cluster.streams import log_lines
+from core.concurrency import together
 from core.jenkins import chart
 from core.jenkins.controller import (
     DEPLOYMENTS,

@@ -14,8 +14,9 @@ from typing import Any
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 
-from core.cluster.client import Client, stop
+from core.cluster.client import Client
 from core.cluster.errors import ApiError
+from core.concurrency import stop
 from core.jenkins.http import Failure, JenkinsError
 from core.model import fast_json
 from core.model.errors import ClusterError

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from core.build.helm_release import FORGOTTEN_OWNER, HelmRecords, ReleaseName
-from core.cluster.client import Client, together
+from core.cluster.client import Client
 from core.cluster.errors import ApiError
+from core.concurrency import together
 from core.config.values import ProjectConfig
 from core.model.keys import Json, ObjectKey, labels_of
 from core.model.resources import CONFIG_MAPS, SECRETS, Resource

@@ -12,9 +12,10 @@ from functools import cache, cached_property, partial
 from core.approval.reading import read_approval_state
 from core.build.helm_release import HelmRecords, ReleaseName, helm_release_of
 from core.cluster.access import Access
-from core.cluster.client import Client, for_each, together
+from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.values import Discovery, Live, Unreadable
+from core.concurrency import together
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, replaced_keys
 from core.model.kinds import owner_of

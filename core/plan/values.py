@@ -269,3 +269,11 @@ class RestartPlan(Struct, frozen=True):
     context: str
     uid: str
     impact: tuple[str, ...]
+
+
+class RecordChange(Struct, frozen=True):
+    """A write to a project's records alone, such as a freeze, described for approval."""
+
+    context: str
+    title: str
+    impact: tuple[str, ...] = ()

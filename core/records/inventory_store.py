@@ -5,7 +5,8 @@ from __future__ import annotations
 import base64
 import zlib
 
-from core.cluster.client import Client, together
+from core.cluster.client import Client
+from core.concurrency import together
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of

@@ -12,7 +12,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from core.cluster.client import Client, stop
+from core.cluster.client import Client
+from core.concurrency import stop
 from core.model.errors import ClusterError, GitopsError, Refused
 from core.model.keys import Json, annotations_of, dig
 from core.model.resources import LEASES

@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 import time
 
-from core.cluster.client import Client, stop
+from core.cluster.client import Client
 from core.cluster.connection import connect, unconnected
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
+from core.concurrency import stop
 from core.config.values import ProjectConfig, Selection
 from core.model.errors import ClusterError
 from core.model.keys import Json

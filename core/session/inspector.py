@@ -12,7 +12,7 @@ from core.model.keys import Json, ObjectKey, dig
 from core.model.structs import replace
 from core.plan.desired.objects import Desired
 from core.plan.desired.placing import place_objects
-from core.plan.masking import hide_secrets_in_plan
+from core.plan.masking import hide_secrets_in_plan, with_object
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Task
 from core.records.past_syncs import last_to_touch, one_before
@@ -94,7 +94,20 @@ class Inspector:
         new = await self._built_at(record.commit)
         return before, await asyncio.to_thread(tasks_between, old, new)
 
-    async def hook_since_last_run(self, task: Task) -> Task:
+    def with_object(self, task: Task) -> Task:
+        """A plan leaves out the content of unchanged objects, until one is looked at."""
+        proposal = self._latest()
+        return with_object(task, proposal.desired, proposal.observed) if proposal else task
+
+    async def explain(self, task: Task) -> Task:
+        """With the origin of each change; for a hook, with what changed since it last ran."""
+        if (proposal := self._latest()) is None:
+            return task
+        if task.action is Action.HOOK:
+            task = await self._hook_since_last_run(task)
+        return await asyncio.to_thread(self._reader.origins(proposal).added_to, task)
+
+    async def _hook_since_last_run(self, task: Task) -> Task:
         """With the changes to its manifest since the commit that last ran it."""
         last, _ = last_to_touch(self._view().history, task.key) or (None, False)
         desired = self._proposal().desired

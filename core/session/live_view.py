@@ -7,8 +7,9 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 
-from core.cluster.client import Client, stop, together
+from core.cluster.client import Client
 from core.cluster.errors import ApiError
+from core.concurrency import stop, together
 from core.model.errors import ClusterError, GitopsError, InputError, as_failure
 from core.observe.observer import Observer
 from core.plan.desired.from_dependencies import FromDependencies

@@ -6,9 +6,10 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Callable, Sequence
 
-from core.cluster.client import Client, stop
+from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.streams import log_lines
+from core.concurrency import stop
 from core.model.errors import ClusterError
 from core.model.times import parse_time
 from core.session.values import Container, Dependant, LogLine

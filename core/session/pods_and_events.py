@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from core.cluster.client import together
 from core.cluster.mirror import Mirror
+from core.concurrency import together
 from core.health.rules import health_of
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import owner_of, uid_of

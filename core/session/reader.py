@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from core.approval.rules import rules_for
 from core.build.values import Build
-from core.cluster.client import Client, together
+from core.cluster.client import Client
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
+from core.concurrency import together
 from core.config.values import Config, ProjectConfig, Selection
+from core.diff.origins import Origins
 from core.health.reader import HealthReader
 from core.health.values import Health
 from core.model.errors import ClusterError, GitopsError, InputError
@@ -26,13 +28,14 @@ from core.observe.first_reads import FirstReads
 from core.observe.observer import Observer
 from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.desired.inputs import Inputs
+from core.plan.proposal import Proposal
 from core.projects.source import ProjectSource
 from core.records.history import read_history
 from core.records.inventory import is_inventory_template
 from core.records.inventory_ref import InventoryRef
 from core.records.values import SyncRecord
+from core.session.configs import placed_projects, read_config
 from core.session.connections import Connections
-from core.session.placing import placed_projects, read_config
 from core.shared_reads import is_crowded, shared_request
 from core.source.values import Snapshot
 
@@ -94,6 +97,10 @@ class Reader:
                 ),
             )
         return self._jenkins[1]
+
+    def origins(self, proposal: Proposal) -> Origins:
+        objects, inputs = proposal.desired.objects, proposal.desired.inputs
+        return Origins(self.source, inputs.snapshot, inputs.build, objects, proposal.plan.renames)
 
     def health_reader(self) -> HealthReader:
         async def jenkins_health(live: Json) -> Health:

@@ -7,8 +7,8 @@ import math
 import time
 from collections.abc import Callable
 
-from core.cluster.client import stop
 from core.cluster.discovery import discover
+from core.concurrency import stop
 from core.health.reader import HealthReader
 from core.health.values import Health, HealthState
 from core.model.errors import GitopsError

@@ -6,8 +6,9 @@ import secrets
 from collections.abc import Mapping
 
 from core.approval.store import rules_text
-from core.cluster.client import Client, together
+from core.cluster.client import Client
 from core.cluster.live import LiveSet
+from core.concurrency import together
 from core.model.keys import ObjectKey
 from core.model.kinds import uid_of
 from core.model.structs import replace

@@ -9,9 +9,10 @@ from core.approval.grant import Approval
 from core.approval.requirements import awaits_signatures
 from core.approval.store import FREEZE, read_freeze
 from core.approval.waiting import await_signatures
-from core.cluster.client import Client, together
+from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
+from core.concurrency import together
 from core.health.reader import HealthReader
 from core.model.deadline import Deadline
 from core.model.errors import Refused

@@ -7,9 +7,10 @@ import contextlib
 from collections import deque
 from collections.abc import Callable
 
-from core.cluster.client import Client, stop
+from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.streams import Expired, watch
+from core.concurrency import stop
 from core.health.reader import HealthReader
 from core.health.rules import pod_trouble
 from core.health.values import HealthState

@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from core.cluster.client import stop
+from core.concurrency import stop
 from core.model.errors import GitopsError, Refused, as_failure
 from core.model.keys import ObjectKey
 from core.plan.values import Phase, Step
@@ -50,11 +50,19 @@ class Run:
         self.gave_way = False  # another run of the project came first
         self.listeners: list[Callable[[RunEvent], None]] = [lambda event: on_change()]
         self._stopped: asyncio.Future[GitopsError] = asyncio.get_running_loop().create_future()
+        self._error: GitopsError | None = None
         self._proceed = asyncio.Event()
         self._task = asyncio.create_task(self._perform(work))
 
     async def wait(self) -> RunFinished:
         return await asyncio.shield(self._task)
+
+    async def result(self) -> str:
+        """The closing message. Raises the error that ended the run, if one did."""
+        ending = await self.wait()
+        if self._error is not None:
+            raise self._error
+        return ending.message
 
     def abort(self, *, resumable: bool = False) -> None:
         """With `resumable`, the next sync goes on from here, as it does after a kill."""
@@ -95,31 +103,29 @@ class Run:
         try:
             ending = RunFinished(Outcome.SUCCEEDED, await work(self))
         except Exception as error:  # a bug must end the run too
-            ending = ending_of(as_failure(error))
+            self._error = as_failure(error)
+            ending = ending_of(self._error)
         self.finished = ending
         self.emit(ending)
         return ending
 
 
-def single_task(
-    key: ObjectKey, job: Callable[[Callable[[str], None]], Awaitable[str]]
-) -> Callable[[Run], Awaitable[str]]:
+async def as_single_task(
+    run: Run, key: ObjectKey, job: Callable[[Callable[[str], None]], Awaitable[str]]
+) -> str:
     """The work of a restart or a repair. `job` is given a way to say what it waits for."""
     step = Step(Phase.SYNC, 0)
 
-    async def work(run: Run) -> str:
-        def say(message: str, state: TaskState = TaskState.WAITING) -> None:
-            run.emit(TaskProgress(step, key, state, message))
+    def say(message: str, state: TaskState = TaskState.WAITING) -> None:
+        run.emit(TaskProgress(step, key, state, message))
 
-        run.emit(RunStarted("restart", ((step, (key,)),)))
-        run.emit(StepStarted(step))
-        try:
-            message = await run.unless_stopped(job(say))
-        except GitopsError as error:
-            say(str(error), TaskState.FAILED)
-            raise
-        say("done", TaskState.DONE)
-        run.emit(StepFinished(step))
-        return message
-
-    return work
+    run.emit(RunStarted("restart", ((step, (key,)),)))
+    run.emit(StepStarted(step))
+    try:
+        message = await run.unless_stopped(job(say))
+    except GitopsError as error:
+        say(str(error), TaskState.FAILED)
+        raise
+    say("done", TaskState.DONE)
+    run.emit(StepFinished(step))
+    return message

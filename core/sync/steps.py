@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import time
 
-from core.cluster.client import Client, for_each, stop
+from core.cluster.client import Client, for_each
 from core.cluster.live import LiveSet
+from core.concurrency import stop
 from core.health.reader import HealthReader
 from core.model.deadline import Deadline
 from core.model.errors import ClusterError, GitopsError, RunFailed

@@ -11,8 +11,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from core.cluster.client import for_each, stop
+from core.cluster.client import for_each
 from core.cluster.live import LiveSet
+from core.concurrency import stop
 from core.model.deadline import Deadline
 from core.model.errors import GitopsError, RunFailed
 from core.model.keys import ObjectKey

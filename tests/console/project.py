@@ -5,10 +5,10 @@ import asyncio
 from core.approval.grant import grant
 from core.approval.requirements import Flags
 from core.config.values import Selection
+from core.operations.sync import Sync
 from core.operations.workspace import Workspace
 from core.plan.values import Options
 from core.sync.events import Outcome
-from core.sync.run_options import RunOptions
 from tests.console.driving import live
 from tests.support.manifests import job, manifest
 
@@ -68,9 +68,9 @@ async def sync(selection):
             while not workspace.projects:
                 await asyncio.sleep(0.02)
             project = workspace.projects[0]
-            proposal = await project.propose(Options())
-            approval = grant(project.requirements(proposal.plan, Flags(yes=True)))
-            finished = await project.start(proposal, approval, RunOptions()).wait()
+            sync = await Sync.prepare(project, Options())
+            approval = grant(sync.requirements(Flags(yes=True)))
+            finished = await sync.run(approval).wait()
         assert finished.outcome is Outcome.SUCCEEDED, finished.message
     finally:
         following.cancel()

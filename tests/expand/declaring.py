@@ -1,8 +1,9 @@
 """Argo CD's and Flux's objects, and short ways to what becomes of them."""
 
 from core.config.values import Selection
+from core.operations.discover import discover_projects
 from core.projects.source import ProjectSource
-from core.session.placing import discover_projects, read_config
+from core.session.configs import read_config
 from tests.support.manifests import manifest
 
 URL = "https://git.example.com/platform/shop.git"

@@ -7,7 +7,7 @@ import pytest
 
 from core.config.values import Selection
 from core.model.errors import InputError
-from core.session.placing import read_config
+from core.session.configs import read_config
 from tests.expand.declaring import application, discovered, settings, source, write_chart
 from tests.support.projects import open_project
 

@@ -10,7 +10,7 @@ from core.build.flux.envsubst import substituted
 from core.config.values import Selection
 from core.model.errors import InputError
 from core.secrets.redactor import Redactor
-from core.session.placing import read_config
+from core.session.configs import read_config
 from tests.expand.declaring import (
     built,
     declared,

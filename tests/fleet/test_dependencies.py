@@ -89,7 +89,7 @@ def test_a_crowd_of_projects_shares_its_lists_and_gets_the_same_plans(fleet, aud
         return found, after - before
 
     alone, lists = plans()
-    monkeypatch.setattr("core.operations.rollout.planning._CROWD", 3)
+    monkeypatch.setattr("core.operations.plan._CROWD", 3)
     assert plans() == (alone, lists - 2)
 
     # One who may not list the whole cluster.

@@ -5,7 +5,6 @@ import pytest
 from core.approval.requirements import Flags, Policy, requirements
 from core.config.reading import parse_config
 from core.config.values import Config, ProjectConfig, Stage
-from core.fleet.alike import shares
 from core.fleet.order import Order, State, Turn
 from core.fleet.soak import complaint_about
 from core.fleet.spread import spread
@@ -14,6 +13,7 @@ from core.model.errors import InputError
 from core.model.keys import ObjectKey
 from core.model.structs import replace
 from core.plan.values import Action, Change, RestartPlan, Task
+from tui.presentation.alike import shares
 
 KNOWN = ["prod-us", "prod-eu", "canary", "dev"]
 WEB = ObjectKey("apps", "Deployment", "shop", "web")

@@ -8,12 +8,11 @@ import os
 import sys
 import termios
 from argparse import Namespace
+from typing import Any
 
-from core.approval.grant import Approval, grant
-from core.approval.requirements import Flags, Write
 from core.model.errors import Refused
 from core.model.text import one_line
-from core.operations.workspace import Project
+from core.operations.operation import Approval, Flags, Operation, grant
 from tui.cli.session import has_terminal
 
 
@@ -57,11 +56,11 @@ def flags_of(args: Namespace) -> Flags:
 
 
 async def approve(
-    args: Namespace, project: Project, write: Write, what: str, questions: Questions | None = None
+    args: Namespace, operation: Operation[Any], what: str, questions: Questions | None = None
 ) -> Approval:
-    """Returns when the write is approved, by a flag or by the user; else raises Refused."""
-    flags = flags_of(args)
-    needed = project.requirements(write, flags, signs=args.command == "approve")
+    """Returns when the operation is approved, by a flag or by the user; else raises Refused."""
+    flags, write = flags_of(args), operation.write
+    needed = operation.requirements(flags)
     if needed.refusals or not needed.asks:
         return grant(needed)
     if not has_terminal():

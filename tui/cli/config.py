@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from core.config.describing import describe
-from core.projects.loading import load_config
+from core.operations.discover import config_in_force
 from core.yamlio import dump_documents
 from tui.cli import output
 from tui.cli.parser import selection_of
 
 
 def run(args: Namespace) -> int:
-    in_force = describe(load_config(selection_of(args), expands=False))
+    in_force = config_in_force(selection_of(args))
     if args.output == "json":
         output.result_json(in_force)
     else:

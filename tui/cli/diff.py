@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import asyncio
 from argparse import Namespace
 
-from core.diff.against import diff_against
-from core.diff.base import diff_with_base
 from core.diff.values import ProjectDiff
-from core.session.placing import read_config
+from core.operations.diff import Diffs
 from tui.cli import diff_text, output
 from tui.cli.parser import selection_of
 from tui.cli.task_json import task_json
 
 
 def run(args: Namespace) -> int:
-    selection = selection_of(args)
-    if args.base is None:
-        diff = diff_against(selection, args.against, read_config)
-    else:
-        diff = diff_with_base(selection, args.base, read_config)
+    diffs = Diffs(selection_of(args))
+    diff = asyncio.run(
+        diffs.against(args.project, args.against)
+        if args.base is None
+        else diffs.with_base(args.base)
+    )
     for notice in dict.fromkeys((*diff.notices, *(n for p in diff.projects for n in p.notices))):
         output.notice(f"notice: {notice}")
     for project in diff.projects:

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import posixpath
 import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 
-from core.config.describing import describe
 from core.config.urls import hide_credentials
-from core.config.values import DEFAULT_GLOB, Selection
 from core.model.errors import GitopsError
 from core.model.keys import Json
-from core.model.structs import replace
 from core.model.text import counted
-from core.projects.expansion import Discovered
-from core.session.placing import discover_projects, read_config
+from core.operations.discover import Discovered, config_for, discover_projects
 from core.yamlio import dump_documents
 from tui.cli import output
 from tui.cli.parser import selection_of
@@ -34,7 +29,7 @@ def run(args: Namespace) -> int:
     if args.output == "json":
         output.result_json({"version": 1, "projects": list(map(_json, listed))})
     elif args.output == "config":
-        output.result_file(dump_documents([_config(selection, listed)]))
+        output.result_file(dump_documents([config_for(selection, listed)]))
     else:
         columns = ("name", "from", "path", "namespace", "context")
         rows = [tuple(str(_json(each)[name] or "-") for name in columns) for each in listed]
@@ -56,26 +51,6 @@ def _json(each: Discovered) -> Json:
         "depends_on": list(project.depends_on),
         "problem": each.problem,
     }
-
-
-def _config(selection: Selection, listed: list[Discovered]) -> Json:
-    """What is declared stays in Argo CD's and Flux's objects, and comes with `expand`."""
-    config, tops = read_config(replace(selection, project=None), expands=False), []
-    for each in listed:
-        if each.is_top:
-            tops.append(replace(each.project, expand=each.project.expand or bool(each.declares)))
-    if not tops:
-        raise GitopsError("a declared project needs no entry: `expand` on its top brings it")
-    if config.file:
-        return describe(replace(config, projects=tuple(tops)))
-    entries = []
-    for top in tops:
-        assert top.found
-        entry: Json = {"name": posixpath.normpath(top.found.label), "id": top.id}
-        entry |= {"context": top.context, "default_namespace": top.default_namespace}
-        entry["paths"] = [{"glob": glob} for glob in top.paths if glob != DEFAULT_GLOB]
-        entries.append({k: v for k, v in (entry | {"expand": top.expand}).items() if v})
-    return {"gitops": {"manifest_projects": entries}}
 
 
 def hints(args: Namespace, words: Sequence[str]) -> list[str]:

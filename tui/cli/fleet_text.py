@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from core.fleet.alike import shares
 from core.model.text import counted, one_line
 from core.plan.values import Plan
 from tui.cli import plan_text
+from tui.presentation.alike import shares
 from tui.presentation.plan import is_worth_showing, summary
 from tui.widgets.lines import Line
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 
 from core.model.errors import GitopsError
-from core.model.times import format_time
-from core.operations.workspace import Project, Workspace
+from core.operations.freeze import LiftFreeze, SetFreeze
+from core.operations.operation import Flags, grant
+from core.operations.project import Project
+from core.operations.workspace import Workspace
 from tui.cli import output
 from tui.cli.approval import require_writable
 from tui.cli.session import each_project, with_workspace
@@ -18,11 +20,13 @@ def run(args: Namespace) -> int:
         raise GitopsError("--for goes with --reason, and must be longer than 0s")
 
     async def change(project: Project) -> str:
-        project.connect()
-        if args.lift:
-            return "the freeze is lifted" if await project.reviewer.lift() else "no freeze was set"
-        freeze = await project.reviewer.freeze(args.reason, args.length)
-        return f"frozen until {format_time(freeze.until) if freeze.until else 'it is lifted'}"
+        operation = await (
+            LiftFreeze.prepare(project)
+            if args.lift
+            else SetFreeze.prepare(project, args.reason, args.length)
+        )
+        typed = Flags(yes=True, context=project.context)  # the command itself is the answer
+        return await operation.run(grant(operation.requirements(typed))).result()
 
     async def command(workspace: Workspace) -> int:
         done, failed = await each_project(workspace, change)

@@ -6,7 +6,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from core.model.times import format_time
-from core.operations.workspace import Project, Workspace
+from core.operations.project import Project
+from core.operations.workspace import Workspace
 from core.records.values import SyncRecord
 from tui.cli import output
 from tui.cli.session import each_project, name_json, print_projects_json, with_workspace
@@ -18,10 +19,10 @@ def run(args: Namespace) -> int:
         found, failed = await each_project(workspace, Project.history)
         if args.output == "json":
             described: list[dict[str, object]] = [
-                {**name_json(project), "history": list(map(_json, records))}
+                {**name_json(workspace, project), "history": list(map(_json, records))}
                 for project, records in found.items()
             ]
-            print_projects_json(described, failed)
+            print_projects_json(workspace, described, failed)
         else:
             for project, records in found.items():
                 output.result(_lines(project, records))

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 from argparse import Namespace
 from collections.abc import Iterator
 
 from core.jenkins.values import ControllerReport, JenkinsAction, JenkinsView, Verdict
-from core.model.errors import ClusterError, GitopsError, Refused
-from core.model.structs import replace
+from core.model.errors import GitopsError, Refused
 from core.model.text import counted
-from core.operations.workspace import Project, Workspace
+from core.operations.jenkins import JenkinsOperation, check_controllers, project_for_jenkins
+from core.operations.project import Project
+from core.operations.workspace import Workspace
+from core.sync.run_options import RunOptions
 from tui.cli import output
 from tui.cli.approval import approve
 from tui.cli.run_output import see_through
@@ -22,10 +23,10 @@ _SIGNS = {Verdict.FAIL: "!", Verdict.WARN: "~", Verdict.WAIT: "*"}
 
 def run(args: Namespace) -> int:
     async def command(workspace: Workspace) -> int:
-        project = _project(workspace)
+        project = project_for_jenkins(workspace)
         if args.repair and (code := await _repair(args, project)):
             return code
-        view = await project.reader.jenkins.inspect(args.controller)
+        view = await check_controllers(project, args.controller)
         if args.output == "json":
             output.result_json(_json(view, project.view.context or None))
         elif view.controllers:
@@ -45,19 +46,17 @@ async def _repair(args: Namespace, project: Project) -> int:
     """One at a time, each from a fresh look: a new token mends two checks."""
     done: list[str] = []
     while True:
-        controller = _only(await project.reader.jenkins.inspect(args.controller), args.controller)
+        controller = _only(await check_controllers(project, args.controller), args.controller)
         offered = [each.id for each in controller.checks if each.repairable and each.id not in done]
         if not offered:
             if not done:
                 output.notice(f"No check of {controller.title} offers a repair.")
             return 0
-        action = await project.propose_jenkins(controller, offered[0])
-        _show(action)
-        approval = await approve(args, project, action, action.title)
-        started = project.run_jenkins(action, approval, wait_for_builds=False)
-        if code := await see_through(started):
+        repair = await JenkinsOperation.prepare(project, controller, offered[0])
+        _show(repair.write)
+        if code := await see_through(repair.run(await approve(args, repair, repair.write.title))):
             return code
-        done.append(action.action)
+        done.append(offered[0])
 
 
 def _show(action: JenkinsAction) -> None:
@@ -66,35 +65,20 @@ def _show(action: JenkinsAction) -> None:
 
 def restart(args: Namespace) -> int:
     async def command(workspace: Workspace) -> int:
-        project = _project(workspace)
+        project = project_for_jenkins(workspace)
         name = args.target.partition("/")[2]
-        controller = _only(await project.reader.jenkins.inspect(name), name, "jenkins/")
-        action = await project.propose_jenkins(controller, "restart")
-        _show(action)
+        controller = _only(await check_controllers(project, name), name, "jenkins/")
+        operation = await JenkinsOperation.prepare(
+            project, controller, "restart", follows=not args.no_wait
+        )
+        operation.wait_for_builds = args.wait_for_builds
+        _show(action := operation.write)
         if action.running_builds and not args.wait_for_builds:
             output.notice("notice: --wait-for-builds lets running builds finish first")
-        action = replace(action, follows=not args.no_wait)
-        approval = await approve(args, project, action, action.title)
-        started = project.run_jenkins(
-            action,
-            approval,
-            wait_for_builds=args.wait_for_builds,
-            timeout=args.timeout,
-        )
-        return await see_through(started)
+        approval = await approve(args, operation, action.title)
+        return await see_through(operation.run(approval, RunOptions(timeout=args.timeout)))
 
     return with_workspace(args, command)
-
-
-def _project(workspace: Workspace) -> Project:
-    """Any project will do, provided that they all mean the same cluster. Nothing is built."""
-    projects = workspace.projects
-    if len({each.reader.jenkins_client for each in projects}) > 1:
-        raise GitopsError("the config's projects differ in context; use --project or --context")
-    with contextlib.suppress(ClusterError):  # the search for controllers reports it
-        projects[0].connect()
-    projects[0].reader.namespaces = [each.reader.jenkins_namespace for each in projects]
-    return projects[0]
 
 
 def _only(view: JenkinsView, name: str, prefix: str = "") -> ControllerReport:

@@ -7,18 +7,20 @@ from collections.abc import Iterable, Mapping
 
 from core.approval.values import Freeze
 from core.model.times import format_time
-from core.operations.workspace import Project, Workspace
+from core.operations.project import Project
+from core.operations.saved_plans import save
+from core.operations.sync import Sync
+from core.operations.workspace import Workspace
 from core.plan.values import Action, Plan
 from tui.cli import fleet_text, output, plan_text
-from tui.cli.parser import selection_of
 from tui.cli.session import each_plan, options_of, print_projects_json, with_workspace
 from tui.cli.task_json import task_json
 
 
 def run(args: Namespace) -> int:
     async def command(workspace: Workspace) -> int:
-        plans, failed = await each_plan(workspace, options_of(args), Project.explained)
-        for together in by_project(workspace, plans):
+        plans, failed = await each_plan(workspace, options_of(args), Sync.explained)
+        for together in workspace.by_project(plans):
             print_notices(together)
             if args.output != "json":
                 lines = (
@@ -26,23 +28,12 @@ def run(args: Namespace) -> int:
                 )
                 output.result(lines(list(together.values())))
         if args.output == "json":
-            print_projects_json([plan_json(plan) for plan in plans.values()], failed)
+            print_projects_json(workspace, [plan_json(plan) for plan in plans.values()], failed)
         if args.out and not failed:
-            from core.approval.saved_plan import save_plan
-
-            labelled = [(project.reader.source.label, plan) for project, plan in plans.items()]
-            save_plan(args.out, selection_of(args), labelled)
+            save(args.out, workspace, plans)
         return 2 if failed else exit_code(plans.values())
 
     return with_workspace(args, command)
-
-
-def by_project(workspace: Workspace, plans: Mapping[Project, Plan]) -> list[dict[Project, Plan]]:
-    """Each project's plans for its clusters, in the order in which they would run."""
-    found: dict[str, dict[Project, Plan]] = {}
-    for project in filter(plans.__contains__, workspace.in_running_order()):
-        found.setdefault(project.reader.source.label, {})[project] = plans[project]
-    return list(found.values())
 
 
 def exit_code(plans: Iterable[Plan]) -> int:

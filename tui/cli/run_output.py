@@ -11,7 +11,10 @@ import sys
 from collections.abc import Callable, Iterator
 
 from core.model.text import one_line, some_of
-from core.operations.workspace import Project, RolloutListener, Run, Workspace
+from core.operations.operation import Run
+from core.operations.project import Project
+from core.operations.rollout.turns import RolloutListener
+from core.operations.workspace import Workspace
 from core.plan.values import Plan
 from core.sync.events import (
     HookOutput,

@@ -9,11 +9,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from core.model.errors import GitopsError
-from core.model.keys import ObjectKey
-from core.model.kinds import NAMESPACE
-from core.projects.loading import load_config
-from core.projects.source import ProjectSource
-from core.sandbox import Sandbox
+from core.operations.sandbox import Sandbox, assumed_namespaces, create_namespace
 from tui.cli import output
 from tui.cli.parser import selection_of
 
@@ -53,31 +49,10 @@ def rehearsal(args: Namespace) -> Iterator[None]:
         from tui.cli.console import require_terminal
 
         require_terminal()
-    assumed = _assumed_namespaces(args)
+    assumed = assumed_namespaces(selection_of(args))
     with running_sandbox(args.kubernetes_version) as sandbox:
         args.kubeconfig, args.context = str(sandbox.kubeconfig), sandbox.context
         for name in sorted(assumed):
-            with contextlib.suppress(GitopsError):  # it exists, or the plan will say what is wrong
-                sandbox.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+            if create_namespace(sandbox, name):
                 output.notice(f'notice: created namespace "{name}", which the repository assumes')
         yield
-
-
-def _assumed_namespaces(args: Namespace) -> set[str]:
-    selection = selection_of(args)
-    config = load_config(selection)
-    used: set[str] = set()
-    made: set[str] = set()
-    for project in config.projects:
-        source = ProjectSource(selection, config, project)
-        try:
-            build = source.build(source.snapshot(with_revision=False))
-        except GitopsError:
-            if project.found and len(config.projects) > 1:  # its plan will say so
-                continue
-            raise
-        keys = [ObjectKey.of(manifest.body) for manifest in build.manifests]
-        used.update(filter(None, (project.default_namespace, project.inventory_namespace)))
-        used.update(key.namespace for key in keys if key.namespace)
-        made.update(key.name for key in keys if key.group_kind == NAMESPACE)
-    return used - made

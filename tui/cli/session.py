@@ -8,11 +8,13 @@ from argparse import Namespace
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
-from core.cluster.exec_plugin import TERMINAL_IS_FREE
 from core.config.values import Selection
-from core.model.errors import GitopsError, as_failure
+from core.model.errors import GitopsError
 from core.model.text import some_of
-from core.operations.workspace import Project, Proposal, Workspace
+from core.operations.plan import plan_all
+from core.operations.project import Project
+from core.operations.sync import Sync
+from core.operations.workspace import TERMINAL_IS_FREE, Workspace, outcomes_of
 from core.plan.values import Options
 from tui.cli import output
 from tui.cli.parser import selection_of
@@ -49,38 +51,29 @@ def has_terminal() -> bool:
 async def each_project(
     workspace: Workspace, job: Callable[[Project], Awaitable[Result]]
 ) -> tuple[dict[Project, Result], dict[Project, GitopsError]]:
-    """Side by side. One project's failure is reported, and does not stop the others."""
-    return await outcomes_of(workspace, {project: job(project) for project in workspace.projects})
+    return await reported(workspace, {project: job(project) for project in workspace.projects})
 
 
 async def each_plan(
-    workspace: Workspace, options: Options, job: Callable[[Project, Proposal], Awaitable[Result]]
+    workspace: Workspace, options: Options, job: Callable[[Sync], Awaitable[Result]]
 ) -> tuple[dict[Project, Result], dict[Project, GitopsError]]:
-    plans = workspace.plan_all(
-        lambda project, from_dependencies: project.propose(
-            options, from_dependencies=from_dependencies
-        )
-    )
+    plans = plan_all(workspace, options)
 
     async def with_plan(project: Project) -> Result:
-        return await job(project, await plans[project])
+        return await job(await plans[project])
 
     return await each_project(workspace, with_plan)
 
 
-async def outcomes_of(
+async def reported(
     workspace: Workspace, jobs: Mapping[Project, Awaitable[Result]]
 ) -> tuple[dict[Project, Result], dict[Project, GitopsError]]:
-    done: dict[Project, Result] = {}
-    failed: dict[Project, GitopsError] = {}
-    outcomes = await asyncio.gather(*jobs.values(), return_exceptions=True)
-    for project, outcome in zip(jobs, outcomes, strict=True):
-        if isinstance(outcome, Exception):
-            failed[project] = as_failure(outcome)
-        elif isinstance(outcome, BaseException):
-            raise outcome
-        else:
-            done[project] = outcome
+    done, failed = await outcomes_of(jobs)
+    print_failures(workspace, failed)
+    return done, failed
+
+
+def print_failures(workspace: Workspace, failed: Mapping[Project, GitopsError]) -> None:
     alike: dict[str, list[Project]] = {}
     for project, error in failed.items():
         alike.setdefault(str(error), []).append(project)
@@ -88,20 +81,21 @@ async def outcomes_of(
         names = some_of([workspace.title(project) for project in projects])
         everyone = len(projects) == len(workspace.projects)
         output.failure(failed[projects[0]], None if everyone else names)
-    return done, failed
 
 
 def print_projects_json(
-    described: list[dict[str, object]], failed: dict[Project, GitopsError]
+    workspace: Workspace, described: list[dict[str, object]], failed: dict[Project, GitopsError]
 ) -> None:
     """A project that failed has `error` and no content, so that it cannot pass for empty."""
     if described:
-        errors = [{**name_json(project), "error": str(e)} for project, e in failed.items()]
+        errors = [
+            {**name_json(workspace, project), "error": str(e)} for project, e in failed.items()
+        ]
         output.result_json({"version": 1, "projects": [*described, *errors]})
 
 
-def name_json(project: Project) -> dict[str, object]:
-    where = {"context": project.context} if project.reader.config.is_fleet else {}
+def name_json(workspace: Workspace, project: Project) -> dict[str, object]:
+    where = {"context": project.context} if workspace.is_fleet else {}
     return {"name": project.view.name, **where}
 
 
@@ -117,5 +111,6 @@ def options_of(args: Namespace) -> Options:
         force_conflicts=args.force_conflicts,
         forget_helm_release=args.forget_helm_release,
         reclaim=args.reclaim,
+        rollback_to=getattr(args, "to", None),
         break_glass=getattr(args, "break_glass", None),
     )

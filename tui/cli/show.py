@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from core.approval.saved_plan import read_plan
+from core.operations.saved_plans import read_plan
 from tui.cli import output, plan_text
 from tui.cli.plan import exit_code, plan_json
 

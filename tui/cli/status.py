@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from core.health.values import Health, HealthState
 from core.model.keys import ObjectKey
-from core.operations.workspace import Project, Proposal, Workspace
+from core.operations.sync import Sync
+from core.operations.workspace import Workspace
 from core.plan.reasons import Cause
 from core.plan.values import Action, Options, Plan, Task
 from tui.cli import output, plan_text
@@ -19,8 +20,8 @@ _Status = tuple[Plan, dict[ObjectKey, Health]]
 
 
 def run(args: Namespace) -> int:
-    async def status_of(project: Project, proposal: Proposal) -> _Status:
-        return proposal.plan, await project.health(proposal)
+    async def status_of(sync: Sync) -> _Status:
+        return sync.plan, await sync.health()
 
     async def command(workspace: Workspace) -> int:
         found, failed = await each_plan(workspace, Options(hooks=False), status_of)
@@ -29,7 +30,7 @@ def run(args: Namespace) -> int:
             if args.output == "text":
                 output.result(_lines(plan, health))
         if args.output == "json":
-            print_projects_json([_json(*each) for each in found.values()], failed)
+            print_projects_json(workspace, [_json(*each) for each in found.values()], failed)
         worst = _worst([state for _, health in found.values() for state in health.values()])
         by_health = 2 if worst is HealthState.UNKNOWN else int(not Health(worst).settled)
         return 2 if failed else max(by_health, exit_code(plan for plan, _ in found.values()))

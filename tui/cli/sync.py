@@ -1,23 +1,27 @@
-"""`gitops-tui sync`, `prune` and `rollback`: one plan, one approval, one run."""
+"""`gitops-tui sync`, `prune` and `rollback`."""
 
 from __future__ import annotations
 
-import asyncio
 from argparse import Namespace
-from functools import partial
+from collections.abc import Mapping, Sequence
 
-from core.cluster.client import stop, together
-from core.model.errors import GitopsError
-from core.model.structs import replace
-from core.operations.workspace import Plans, Project, Proposal, Workspace, answered
-from core.plan.desired.from_dependencies import FromDependencies
-from core.plan.reasons import Cause
-from core.plan.values import Options
+from core.model.errors import GitopsError, Refused
+from core.model.text import some_of
+from core.operations.operation import Approval
+from core.operations.plan import Plans, plan_to_run
+from core.operations.project import Project
+from core.operations.rollout.batch import Batch
+from core.operations.saved_plans import SavedPlans
+from core.operations.sync import Sync
+from core.operations.workspace import Workspace
+from core.plan.values import Action
 from core.sync.run_options import RunOptions
-from tui.cli.approval import require_writable
-from tui.cli.review import Review, is_dry_run
+from tui.cli import fleet_text, output, watch
+from tui.cli.approval import Questions, approve, flags_of, require_writable
+from tui.cli.parser import selection_of
+from tui.cli.plan import print_notices
 from tui.cli.run_output import listener, stopping_on_signals
-from tui.cli.session import has_terminal, options_of, with_workspace
+from tui.cli.session import has_terminal, options_of, print_failures, with_workspace
 
 
 def run(args: Namespace) -> int:
@@ -25,87 +29,76 @@ def run(args: Namespace) -> int:
         require_writable(args)
     if args.pause and not has_terminal():
         raise GitopsError("--pause needs a terminal to ask on")
+    options, saved = options_of(args), None
     if getattr(args, "plan", None):
-        return _sync_saved(args)
-    if getattr(args, "watch", False):
-        from tui.cli.watch import run as watch
-
-        return watch(args)
-    return with_workspace(args, lambda workspace: _sync(args, workspace))
-
-
-def _sync_saved(args: Namespace) -> int:
-    from tui.cli.saved import Saved
-
-    saved = Saved(args)
-    args.yes, args.approve = False, args.approve or saved.digests
+        if args.watch:
+            raise GitopsError("a saved plan has its own flags and revision; --plan takes no others")
+        saved = SavedPlans(args.plan, selection_of(args), options)
+        args.yes, args.approve = False, args.approve or saved.digests
+    elif getattr(args, "watch", False):
+        return watch.run(args)
 
     async def command(workspace: Workspace) -> int:
-        saved.require_projects(workspace)
-        plans = workspace.plan_all(partial(saved.propose, verify=args.dry_run))
-        await together(*plans.values())  # one that is stale refuses them all
-        return await _run(args, workspace, plans)
+        if saved:
+            plans = await saved.plan_to_run(workspace, verify=args.dry_run)
+        else:
+            roll_back = args.command == "rollback"
+            plans = plan_to_run(workspace, options, dry_run=args.dry_run, roll_back=roll_back)
+        return await review_and_run(args, workspace, plans)
 
-    return with_workspace(args, command, saved.selection)
-
-
-async def _sync(args: Namespace, workspace: Workspace) -> int:
-    if args.command == "rollback" and len(workspace.projects) > 1:
-        flags = (
-            "--project and --context"
-            if workspace.projects[0].reader.config.is_fleet
-            else "--project"
-        )
-        raise GitopsError(f"a rollback is for one project; choose it with {flags}")
-
-    async def propose(project: Project, from_dependencies: FromDependencies) -> Proposal:
-        options, dry_run = await _options(args, project), is_dry_run(args, project)
-        proposal = await project.propose(
-            options, verify=dry_run, from_dependencies=from_dependencies
-        )
-        nameless = Cause.NEEDS_NAME.of()
-        if nameless in proposal.plan.obstacles and not dry_run:
-            raise GitopsError(str(nameless))
-        return proposal
-
-    return await _run(args, workspace, workspace.plan_all(propose))
+    return with_workspace(args, command, saved.selection if saved else None)
 
 
-async def _run(args: Namespace, workspace: Workspace, plans: Plans) -> int:
-    rollout = workspace.rollout(
-        RunOptions(not args.no_wait, args.pause, args.timeout), listener(workspace)
-    )
-    review = Review(args, workspace, rollout)
-    may_ask = has_terminal() and any(project.view.protected for project in plans)
-    # A question, or a list of digests, is about the whole fleet. --yes need wait for no cluster.
-    unattended = args.yes and not args.dry_run and not may_ask
-    first = await answered(plans) if unattended else plans
-    await review.admit(first)
+async def review_and_run(args: Namespace, workspace: Workspace, plans: Plans) -> int:
+    reviewer = _Terminal(args, workspace)
+    run_options = RunOptions(not args.no_wait, args.pause, args.timeout)
+    batch = Batch(workspace, plans, flags_of(args), reviewer, run_options, listener(workspace))
+    await batch.review(dry_run=args.dry_run)
     if args.dry_run:
-        return review.code
-
-    async def admit_the_late() -> None:
-        late = {project: task for project, task in plans.items() if project not in first}
-        try:
-            while late:
-                await review.admit(batch := await answered(late))
-                late = {project: task for project, task in late.items() if project not in batch}
-        except Exception:
-            rollout.abort(False)
-            raise
-
-    with stopping_on_signals(rollout.abort):
-        admitting = asyncio.create_task(admit_the_late())
-        try:
-            went_well = await rollout.run()
-            if admitting.done():
-                admitting.result()
-        finally:
-            await stop([admitting, *plans.values()])
-    return max(review.code, int(not went_well))
+        return reviewer.code
+    with stopping_on_signals(batch.abort):
+        went_well = await batch.run()
+    return max(reviewer.code, int(not went_well))
 
 
-async def _options(args: Namespace, project: Project) -> Options:
-    if args.command != "rollback":
-        return options_of(args)
-    return replace(options_of(args), rollback_to=args.to or await project.rollback_target())
+class _Terminal:
+    """Prints the plans, and asks."""
+
+    def __init__(self, args: Namespace, workspace: Workspace) -> None:
+        self.code = 0
+        self.can_be_asked = has_terminal()
+        self._args, self._workspace = args, workspace
+        self._questions: dict[tuple[Sync, ...], Questions] = {}
+
+    async def show(
+        self, syncs: Mapping[Project, Sync], failed: Mapping[Project, GitopsError]
+    ) -> None:
+        print_failures(self._workspace, failed)
+        self.code = max(self.code, 2 if failed else 0)
+        for together in self._workspace.by_project(syncs):
+            print_notices({project: sync.plan for project, sync in together.items()})
+            shown = [await sync.explained() for sync in together.values()]
+            strategy = next(iter(together)).dry_run_strategy
+            dry_run = self._args.dry_run or strategy != "none"
+            output.result(fleet_text.plan_lines(shown, verdicts=dry_run))
+            if dry_run:
+                cause = "" if strategy == "none" else f" (dry_run_strategy is {strategy})"
+                output.result(f"Dry run{cause}: nothing was changed")
+                stuck = any(p.counts[Action.BLOCKED] or p.counts[Action.UNKNOWN] for p in shown)
+                self.code = max(self.code, int(stuck))
+
+    async def approve(self, sync: Sync, together: Sequence[Sync]) -> Approval:
+        questions = None
+        if together:
+            contexts = list(dict.fromkeys(each.plan.context for each in together))
+            new = Questions(
+                f"{self._args.command.capitalize()} all the above", some_of(contexts, 8)
+            )
+            questions = self._questions.setdefault(tuple(together), new)
+        what = f"{sync.plan.what.capitalize()} {sync.plan.project}"
+        return await approve(self._args, sync, what, questions)
+
+    def refused(self, project: Project, refusal: Refused) -> None:
+        several = len(self._workspace.projects) > 1
+        output.failure(refusal, self._workspace.title(project) if several else None)
+        self.code = max(self.code, 1)

@@ -6,10 +6,12 @@ import asyncio
 import time
 from argparse import Namespace
 
-from core.cluster.client import stop
+from core.concurrency import stop
 from core.model.errors import GitopsError, Refused
-from core.model.structs import replace
-from core.operations.workspace import Project, Run, Watching, Workspace
+from core.operations.operation import Run
+from core.operations.project import Project
+from core.operations.watch.loop import Watching, watch
+from core.operations.workspace import Workspace
 from core.plan.values import Plan
 from core.sync.run_options import RunOptions
 from tui.cli import output, plan_text
@@ -29,10 +31,6 @@ def run(args: Namespace) -> int:
 
 
 async def _watch(args: Namespace, workspace: Workspace) -> int:
-    options = replace(options_of(args), allow_dangerous=False)
-    for project in workspace.projects:
-        if not project.reader.config.is_fleet:  # where one bad context stops no other
-            project.connect()
     stopped = asyncio.Event()
 
     def finish(resumable: bool) -> None:
@@ -49,11 +47,8 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
         Printer(started, f"[{workspace.title(project)}] ")
 
     run_options = RunOptions(wait=not args.no_wait, timeout=args.timeout)
-    following = asyncio.create_task(
-        workspace.follow(
-            Watching(options, replace(flags_of(args), watching=True), run_options, say, print_run)
-        )
-    )
+    watching = Watching(options_of(args), flags_of(args), run_options, say, print_run)
+    following = asyncio.create_task(watch(workspace, watching))
     reported = None
     with stopping_on_signals(finish, on_hang_up=stopped.set):
         try:

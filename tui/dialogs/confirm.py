@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from core.approval.grant import Approval, grant
-from core.approval.requirements import Name, Requirements, Write
 from core.model.errors import GitopsError
+from core.operations.operation import Approval, Name, Operation, Requirements, grant
 from tui.background import Background
 from tui.dialogs.lookup import Lookup
 from tui.project_screen import ProjectScreen
@@ -40,7 +39,7 @@ class Confirm(Lookup[T]):
         self._switch: str | None = None  # the label of the one with the focus
 
     @abstractmethod
-    def write(self, found: T) -> Write: ...
+    def operation(self, found: T) -> Operation[Any]: ...
 
     @abstractmethod
     def start(self, found: T, approval: Approval) -> None: ...
@@ -65,9 +64,9 @@ class Confirm(Lookup[T]):
             self.border = "bad" if self.needs(self.found).names else "accent"
 
     def needs(self, found: T) -> Requirements:
-        write = self.write(found)
-        if self._needs is None or self._needs.write is not write:
-            self._needs = self.project.requirements(write)
+        operation = self.operation(found)
+        if self._needs is None or self._needs.write is not operation.write:
+            self._needs = operation.requirements()
         return self._needs
 
     def paste(self, text: str) -> None:

@@ -11,7 +11,7 @@ from tui.dialogs.picker import Choice, Picker
 from tui.widgets.lines import Line, spread
 
 if TYPE_CHECKING:
-    from core.projects.expansion import Discovered
+    from core.operations.discover import Discovered
 
 
 def _lines(each: Discovered, width: int) -> list[Line]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from core.operations.sync import Sync
 from core.plan.values import Action, Options, Plan, Task
 from tui.background import Background
 from tui.dialogs.lookup import Lookup
@@ -33,7 +34,7 @@ class DryRunDialog(Lookup[Plan]):
 
     async def look(self) -> Plan:
         options = Options(only=self.screen.objects.chosen())
-        plan = (await self.project.propose(options, verify=True)).plan
+        plan = (await Sync.prepare(self.project, options, verify=True)).plan
         sent = [task for task in plan.tasks if task.action not in (Action.PRUNE, Action.KEEP)]
         sent.sort(key=lambda task: task.action is Action.UNCHANGED)
         self._by_verdict = {v: [task for task in sent if _verdict(task) == v] for v in _VERDICTS}

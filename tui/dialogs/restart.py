@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import asyncio
 
-from core.approval.grant import Approval
-from core.jenkins.values import ControllerReport, JenkinsAction
+from core.jenkins.values import ControllerReport
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
-from core.plan.values import RestartPlan
-from core.sync.run_options import RunOptions
+from core.operations.jenkins import JenkinsOperation
+from core.operations.operation import Approval
+from core.operations.restart import Restart
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm
 from tui.panes.summary import bullets
@@ -17,7 +17,7 @@ from tui.project_screen import ProjectScreen
 from tui.widgets.lines import Line, prose
 
 
-class RestartDialog(Confirm[RestartPlan]):
+class RestartDialog(Confirm[Restart]):
     verb = "restart"
 
     def __init__(self, screen: ProjectScreen, background: Background, key: ObjectKey) -> None:
@@ -25,21 +25,21 @@ class RestartDialog(Confirm[RestartPlan]):
         self.title, self._key = f"Restart {key}", key
         self.look_again()
 
-    async def look(self) -> RestartPlan:
-        return await self.project.propose_restart(self._key)
+    async def look(self) -> Restart:
+        return await Restart.prepare(self.project, self._key)
 
-    def describe(self, found: RestartPlan, width: int) -> list[Line]:
-        lines = prose(f"A rolling restart of {found.key}. It causes no drift.", width)
-        return lines + bullets(found.impact, width, "warning", "→")
+    def describe(self, found: Restart, width: int) -> list[Line]:
+        lines = prose(f"A rolling restart of {found.write.key}. It causes no drift.", width)
+        return lines + bullets(found.write.impact, width, "warning", "→")
 
-    def write(self, found: RestartPlan) -> RestartPlan:
+    def operation(self, found: Restart) -> Restart:
         return found
 
-    def start(self, found: RestartPlan, approval: Approval) -> None:
-        self.screen.began(self.project.restart(found, approval, RunOptions()))
+    def start(self, found: Restart, approval: Approval) -> None:
+        self.screen.began(found.run(approval))
 
 
-class JenkinsDialog(Confirm[JenkinsAction]):
+class JenkinsDialog(Confirm[JenkinsOperation]):
     waiting = "Asking Jenkins"
 
     def __init__(
@@ -56,8 +56,8 @@ class JenkinsDialog(Confirm[JenkinsAction]):
         self.wait_for_builds = True
         self.look_again()
 
-    async def look(self) -> JenkinsAction:
-        return await self.project.propose_jenkins(await self._controller(), self._action)
+    async def look(self) -> JenkinsOperation:
+        return await JenkinsOperation.prepare(self.project, await self._controller(), self._action)
 
     async def _controller(self) -> ControllerReport:
         if isinstance(self._target, ControllerReport):
@@ -70,22 +70,24 @@ class JenkinsDialog(Confirm[JenkinsAction]):
                 return controller
         raise GitopsError("\n".join((f"{self._target} is not in the cluster", *view.messages)))
 
-    def describe(self, found: JenkinsAction, width: int) -> list[Line]:
-        return prose(found.title, width, "title") + bullets(found.impact, width, "warning", "→")
+    def describe(self, found: JenkinsOperation, width: int) -> list[Line]:
+        return prose(found.write.title, width, "title") + bullets(
+            found.write.impact, width, "warning", "→"
+        )
 
-    def write(self, found: JenkinsAction) -> JenkinsAction:
+    def operation(self, found: JenkinsOperation) -> JenkinsOperation:
         return found
 
-    def _can_wait(self, found: JenkinsAction) -> bool:
-        return self._action == "restart" and found.running_builds is not None
+    def _can_wait(self, found: JenkinsOperation) -> bool:
+        return self._action == "restart" and found.write.running_builds is not None
 
-    def switches(self, found: JenkinsAction) -> list[Checkbox]:
+    def switches(self, found: JenkinsOperation) -> list[Checkbox]:
         wait = Checkbox("wait for running builds", self.wait_for_builds, self._flip)
         return [wait] if self._can_wait(found) else []
 
     def _flip(self) -> None:
         self.wait_for_builds = not self.wait_for_builds
 
-    def start(self, found: JenkinsAction, approval: Approval) -> None:
-        wait = self.wait_for_builds and self._can_wait(found)
-        self.screen.began(self.project.run_jenkins(found, approval, wait_for_builds=wait))
+    def start(self, found: JenkinsOperation, approval: Approval) -> None:
+        found.wait_for_builds = self.wait_for_builds and self._can_wait(found)
+        self.screen.began(found.run(approval))

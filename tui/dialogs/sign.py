@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
-from core.approval.grant import Approval
 from core.approval.requests import Request
-from core.approval.requirements import Requirements
 from core.model.errors import as_failure
 from core.model.structs import replace
+from core.operations.approve import Decline, Sign, plan_requested
+from core.operations.operation import Approval, Operation
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox
 from tui.dialogs.plan_lines import plan_lines
@@ -34,7 +35,7 @@ class SignDialog(SyncDialog):
     async def look(self) -> Review:
         self._request = self.screen.status.view.request or self._request
         self.options = self._request.options
-        return await self.review(await self.project.propose_requested(self._request))
+        return await self.review(await plan_requested(self.project, self._request))
 
     def head(self, width: int) -> list[Line]:
         return labelled("Asked by", [(self._request.who, "title")], width) + super().head(width)
@@ -50,9 +51,10 @@ class SignDialog(SyncDialog):
         self._declines = not self._declines
         self.verb = "decline" if self._declines else "sign"
 
-    def needs(self, found: Review) -> Requirements:
-        needed = self.project.requirements(found.plan, signs=True)
-        return replace(needed, names=()) if self._declines else needed
+    def operation(self, found: Review) -> Operation[Any]:
+        if self._declines:
+            return Decline(self.project, self._request)
+        return Sign(found.sync, may_ask=False)
 
     def obstacle(self, found: Review) -> str | None:
         return None
@@ -66,11 +68,8 @@ class SignDialog(SyncDialog):
         self._background.start(self._report(self._reply(found, approval)))
 
     async def _reply(self, found: Review, approval: Approval) -> str:
-        if self._declines:
-            await self.project.reviewer.decline(self._request)
-            return "Declined."
-        name = await self.project.reviewer.sign(found.proposal, approval, may_ask=False)
-        return f"Signed as {name}."
+        name = await self.operation(found).run(approval).result()
+        return "Declined." if self._declines else f"Signed as {name}."
 
     async def _report(self, reply: Awaitable[str]) -> None:
         try:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import asyncio
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
-from core.approval.grant import Approval
-from core.approval.requirements import awaits_signatures
 from core.model.errors import GitopsError
 from core.model.structs import replace
 from core.model.text import counted
+from core.operations.operation import Approval, Operation
+from core.operations.sync import Sync
 from core.plan.reasons import Reason, Switch
 from core.plan.values import APPLYING, Action, Options, Plan, Task
 from core.source.values import Commit
@@ -27,15 +27,12 @@ from tui.presentation.times import clock
 from tui.project_screen import ProjectScreen
 from tui.widgets.lines import Line, labelled, prose
 
-if TYPE_CHECKING:
-    from core.operations.workspace import Proposal
-
 _WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
 _HOOK_PATIENCE = 1.0
 
 
 class Review(Struct, frozen=True, eq=False):
-    proposal: Proposal
+    sync: Sync
     commits: tuple[Commit, ...]
     targets: list[Task]
     hidden: int  # targets that the list's filter hides
@@ -44,7 +41,7 @@ class Review(Struct, frozen=True, eq=False):
 
     @property
     def plan(self) -> Plan:
-        return self.proposal.plan
+        return self.sync.plan
 
 
 class SyncDialog(Confirm[Review]):
@@ -63,19 +60,19 @@ class SyncDialog(Confirm[Review]):
         self.look_again()
 
     async def look(self) -> Review:
-        proposal = await self.project.propose(self.options)
-        self.verb = "ask for approval" if awaits_signatures(proposal.plan) else self._command
-        return await self.review(proposal)
+        sync = await Sync.prepare(self.project, self.options)
+        self.verb = "ask for approval" if sync.awaits_signatures else self._command
+        return await self.review(sync)
 
-    async def review(self, proposal: Proposal) -> Review:
-        plan, commits = proposal.plan, tuple[Commit, ...]()
+    async def review(self, sync: Sync) -> Review:
+        plan, commits = sync.plan, tuple[Commit, ...]()
         if not self.options.prune_only:
             with suppress(GitopsError):  # a shallow clone may not reach back that far
-                commits = await self.project.commits_since(proposal)
+                commits = await sync.commits()
         targets = [task for task in plan.tasks if task.action in _WRITES]
         objects = self.screen.objects
         return Review(
-            proposal,
+            sync,
             commits,
             targets,
             hidden=sum(not objects.matches(task) for task in targets) if objects.filter else 0,
@@ -90,7 +87,9 @@ class SyncDialog(Confirm[Review]):
         hooks = [task for task in plan.tasks if task.action is Action.HOOK]
         if not hooks or self.options.rollback_to:
             return plan
-        explaining = asyncio.gather(*map(self.project.explain, hooks), return_exceptions=True)
+        explaining = asyncio.gather(
+            *map(self.project.inspector.explain, hooks), return_exceptions=True
+        )
         await asyncio.wait([explaining], timeout=_HOOK_PATIENCE)
         explained = explaining.result() if explaining.done() else ()
         changes = {task.key: task.changes for task in explained if isinstance(task, Task)}
@@ -114,7 +113,7 @@ class SyncDialog(Confirm[Review]):
         if plan.rolled_back:
             when = partial(clock, now=self.screen.status.now)
             lines += labelled("Warning", [(rolled_back(plan.rolled_back, when), "bad")], width)
-        if not self.options.rollback_to and (passed := self.project.overtakes()):
+        if not self.options.rollback_to and (passed := review.sync.overtakes()):
             lines += labelled("Warning", [(f"Out of turn: it comes after {passed}", "bad")], width)
         if review.hidden:
             hidden = f"hides {review.hidden} of the {counted(len(review.targets), 'target')} below"
@@ -125,8 +124,8 @@ class SyncDialog(Confirm[Review]):
         nothing = "Nothing has left Git." if self.options.prune_only else "Nothing differs."
         return plan_lines(found.shown, found.commits, width) or prose(nothing, width)
 
-    def write(self, found: Review) -> Plan:
-        return found.plan
+    def operation(self, found: Review) -> Operation[Any]:
+        return found.sync
 
     def obstacle(self, found: Review) -> str | None:
         plan = found.plan
@@ -160,8 +159,8 @@ class SyncDialog(Confirm[Review]):
         self.pause = not self.pause
 
     def outdated(self, found: Review) -> str | None:
-        return self.project.outdated(found.proposal)
+        return found.sync.outdated()
 
     def start(self, found: Review, approval: Approval) -> None:
-        run = self.project.start(found.proposal, approval, RunOptions(pause=self.pause))
+        run = found.sync.run(approval, RunOptions(pause=self.pause))
         self.screen.began(run, found.plan)

@@ -20,7 +20,7 @@ from tui.widgets.lines import BLANK, Line, prose, spread
 from tui.widgets.viewport import TextView
 
 if TYPE_CHECKING:
-    from core.operations.workspace import Project
+    from core.operations.project import Project
 
 _READ_EVERY = 2.0
 # For most types True is good; for these it is not.

@@ -11,12 +11,15 @@ from msgspec import Struct
 
 from core.approval.grant import grant
 from core.approval.requirements import Flags
+from core.concurrency import together
 from core.model.errors import GitopsError
 from core.model.kinds import version_of
 from core.model.structs import replace
 from core.operations.project import Project
+from core.operations.sync import Sync
 from core.operations.watch.deployed import failures_of, is_undeployed, keeps_no_records, obstacle_to
 from core.operations.watch.turns import Turns
+from core.operations.workspace import Workspace
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Phase, Plan, Work
 from core.records.values import SyncRecord
@@ -40,6 +43,21 @@ class Watching(Struct, frozen=True):
     run_options: RunOptions
     say: Callable[[Project, str], None]
     started: Callable[[Project, Plan, Run], None]
+
+
+async def watch(workspace: Workspace, watching: Watching) -> None:
+    """Until it is cancelled. An accident always halts it."""
+    options = replace(watching.options, allow_dangerous=False)
+    watching, turns = replace(watching, options=options), Turns(workspace, options)
+    if not workspace.is_fleet:  # where one bad context stops no other
+        for project in workspace.projects:
+            project.connect()
+
+    async def work(project: Project) -> None:
+        viewing = project.follow(options, for_a_person=False)
+        await together(viewing, WatchLoop(project, watching, turns).run())
+
+    await workspace.follow(work)
 
 
 class WatchLoop:
@@ -124,15 +142,16 @@ class WatchLoop:
         try:
             if seen.plan.counts[Action.PRUNE] and not await self._may_prune(seen):
                 options = replace(options, prune=False)
-            proposal = await self._project.propose(options)
+            sync = await Sync.prepare(self._project, options)
+            proposal = sync.proposal
             if obstacle_to(proposal) or proposal.desired.content != self._content:
                 return None
             if _another_came_first(seen, proposal):
                 return await self._catch_up()
             self._said = ""
-            approval = grant(self._project.requirements(proposal.plan, self._watching.flags))
+            approval = grant(sync.requirements(replace(self._watching.flags, watching=True)))
             run_options = replace(self._watching.run_options, gives_way=True)
-            run = self._project.start(proposal, approval, run_options)
+            run = sync.run(approval, run_options)
             self._watching.started(self._project, proposal.plan, run)
             await self._until_superseded(run, proposal)
             ending = await run.wait()

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from core.fleet.order import Delay, Order, State, Turn
 from core.operations.project import Project
 from core.operations.watch.deployed import failures_of, is_undeployed, obstacle_to
+from core.operations.workspace import Workspace
 from core.plan.values import Options, Work
 from core.session.values import Link
 
@@ -19,7 +20,8 @@ _BELIEVED_SECONDS = 0.2
 
 
 class Turns:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        self._workspace = workspace
         self.syncing: set[Project] = set()
         self._options = options
         self._order = Order({})
@@ -30,7 +32,8 @@ class Turns:
         self._delays: dict[Turn, Delay] = {}
         self._judged = 0.0
 
-    def use(self, projects: Mapping[Turn, Project], order: Order) -> None:
+    def _follow_config(self) -> None:
+        projects, order = self._workspace.turns, self._workspace.order
         if order is not self._order:
             self._projects, self._order, self._judged = projects, order, 0.0
             self._delays = {}
@@ -42,6 +45,7 @@ class Turns:
 
     def look(self) -> None:
         """Call it often: a soak starts over for what it sees unwell."""
+        self._follow_config()
         if not self._order.is_free and time.monotonic() > self._judged + _BELIEVED_SECONDS:
             self._states = {turn: self._state(turn, p) for turn, p in self._projects.items()}
             self._delays, self._judged = self._order.delays(self._states), time.monotonic()
@@ -51,6 +55,7 @@ class Turns:
         return self._delays.get(self._turns[project]) if project in self._turns else None
 
     async def may_start(self, project: Project) -> bool:
+        self._follow_config()
         if self._order.is_free:
             return True
         if (turn := self._turns.get(project)) is None:

@@ -1,20 +1,25 @@
-"""`diff` for the console, and what there is to compare with."""
+"""`diff`, and what there is to compare with."""
 
 from __future__ import annotations
 
 import asyncio
 import os
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from core.build.walk import kustomization_in
 from core.config.values import Selection
+from core.diff.against import diff_against
+from core.diff.base import diff_with_base
 from core.diff.values import Diff
 from core.model.structs import replace
 from core.projects.places import Locator, source_place
-from core.session.placing import read_config
-from core.session.reader import Reader
+from core.session.configs import read_config
 from core.source.commits import branches
+
+if TYPE_CHECKING:
+    from core.operations.project import Project
 
 _MOST_BRANCHES = 200
 _TRUNKS = ("origin/main", "origin/master", "main", "master")
@@ -24,13 +29,9 @@ class Diffs(Struct, frozen=True):
     selection: Selection
 
     async def with_base(self, base: str) -> Diff:
-        from core.diff.base import diff_with_base
-
         return await asyncio.to_thread(diff_with_base, self.selection, base, read_config)
 
-    async def against(self, project: str, folder: str) -> Diff:
-        from core.diff.against import diff_against
-
+    async def against(self, project: str | None, folder: str) -> Diff:
         chosen = replace(self.selection, project=project)
         return await asyncio.to_thread(diff_against, chosen, folder, read_config)
 
@@ -43,11 +44,11 @@ class Diffs(Struct, frozen=True):
 
         return sorted(await asyncio.to_thread(listed), key=lambda name: name not in _TRUNKS)
 
-    async def folders_beside(self, reader: Reader) -> list[str]:
+    async def folders_beside(self, project: Project) -> list[str]:
         """Those that are built the way the project's own is."""
 
         def listed() -> list[str]:
-            place = Locator(self.selection, reader.config).place_of(reader.project)
+            place = Locator(self.selection, project.reader.config).place_of(project.reader.project)
             if (own := place.folder) is None or (place.repository and not place.path):
                 return []
             return sorted(

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 from msgspec import Struct
 
 from core.approval.grant import Approval, grant
 from core.approval.requirements import Flags
-from core.cluster.client import stop, together
+from core.concurrency import stop, together
 from core.config.durations import format_duration
-from core.fleet.order import Order, State, Turn, Wait
+from core.fleet.order import State, Turn, Wait
 from core.fleet.soak import complaint_about
 from core.model.errors import GitopsError, Refused, RunFailed, as_failure
 from core.model.structs import replace
 from core.model.text import some_of
 from core.operations.project import Project
-from core.plan.proposal import Proposal
+from core.operations.sync import Sync
+from core.operations.workspace import Workspace
 from core.plan.values import Plan
 from core.sync.events import Outcome, Paused, RunEvent, RunFinished, TaskProgress, TaskState
 from core.sync.run import Run
@@ -44,7 +45,7 @@ class RolloutListener(Struct, frozen=True):
 class Ready(Struct, frozen=True):
     """With neither an approval nor flags, it has nothing to do, and need only be healthy."""
 
-    proposal: Proposal
+    sync: Sync
     approval: Approval | None = None
     # Flags that approve whatever the plan is, so it may be made anew when its turn comes.
     flags: Flags | None = None
@@ -55,7 +56,7 @@ class Ready(Struct, frozen=True):
 
     @property
     def writes(self) -> bool:
-        plan = self.proposal.plan
+        plan = self.sync.plan
         return self.runs and (plan.has_work or plan.differs)
 
 
@@ -63,12 +64,9 @@ class Rollout:
     """Every project must be admitted or left out, before `run` or while it goes on."""
 
     def __init__(
-        self,
-        projects: Mapping[Turn, Project],
-        order: Order,
-        run_options: RunOptions,
-        listener: RolloutListener,
+        self, workspace: Workspace, run_options: RunOptions, listener: RolloutListener
     ) -> None:
+        projects, order = workspace.turns, workspace.order
         self.run_options = run_options
         self._projects, self._order, self._listener = projects, order, listener
         self._turns = {project: turn for turn, project in projects.items()}
@@ -174,7 +172,7 @@ class Rollout:
         approval = ready.approval
         if approval is None or (is_old and ready.flags):
             ready, is_old = await self._renewed(project, ready), False
-            approval = grant(project.requirements(ready.proposal.plan, ready.flags))
+            approval = grant(ready.sync.requirements(ready.flags))
             self._ready[turn] = ready
         run_options = replace(
             self.run_options,
@@ -188,22 +186,23 @@ class Rollout:
                 return False
             if time.monotonic() > queued + _FRESH_SECONDS:  # a freeze may have begun
                 run_options = replace(run_options, plan_again=True)
-            self._runs.append(run := project.start(ready.proposal, approval, run_options))
+            self._runs.append(run := ready.sync.run(approval, run_options))
             self._listener.started(project, run)
             await _until_it_waits(run)
         return (await run.wait()).outcome is Outcome.SUCCEEDED
 
     async def _renewed(self, project: Project, ready: Ready) -> Ready:
         """The cluster may have moved. Git may not: a new commit has passed no earlier stage."""
-        then = ready.proposal
-        now = await project.propose(then.plan.options, earlier=then)
+        then = ready.sync.proposal
+        sync = await Sync.prepare(project, then.plan.options, earlier=then)
+        now = sync.proposal
         revision = now.plan.revision
         same_commit = revision == then.plan.revision and revision.commit and not revision.dirty
         if not same_commit and now.desired.content != then.desired.content:
             raise Refused("the content in Git changed while it waited for its turn")
         if now.plan.digest != then.plan.digest:
             self._listener.planned_anew(project, now.plan)
-        return replace(ready, proposal=now)
+        return replace(ready, sync=sync)
 
     async def _soak(self, number: int, turns: list[Turn]) -> None:
         later = [turn for turn in self._order.turns if self._order.stage_of(turn) > number]
@@ -230,13 +229,13 @@ class Rollout:
 
     async def _stay_healthy(self, turn: Turn, until: float | None) -> None:
         """Returns once it is healthy, but not before `until`."""
-        project, proposal, said = self._projects[turn], self._ready[turn].proposal, ""
+        project, sync, said = self._projects[turn], self._ready[turn].sync, ""
         self._time_passed = True
         deadline = project.deadline(self.run_options.timeout)
         deadline = replace(deadline, at=deadline.at + max(0, (until or 0) - time.monotonic()))
         while True:
             left = (until or 0) - time.monotonic()
-            health = await project.health_now(proposal)
+            health = await sync.health_now()
             if complaint := complaint_about(health, soaking=until is not None):
                 if complaint.fatal:
                     raise RunFailed(complaint.text)

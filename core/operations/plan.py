@@ -1,0 +1,93 @@
+"""Plans many projects side by side, each with what those before it bring."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterable
+
+from core.fleet.order import Turn
+from core.model.errors import GitopsError
+from core.model.structs import replace
+from core.operations.project import Project
+from core.operations.sync import Sync
+from core.operations.workspace import Workspace
+from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.reasons import Cause
+from core.plan.values import Options
+from core.records.past_syncs import rollback_target
+from core.shared_reads import sharing_reads
+
+Plans = dict[Project, asyncio.Task[Sync]]
+
+_SILENCE_SECONDS = 2.0
+_CROWD = 20  # projects in one cluster
+
+
+def plan_all(workspace: Workspace, options: Options, *, verify: bool = False) -> Plans:
+    """Starts to plan every project."""
+    return prepare_all(
+        workspace,
+        lambda project, coming: Sync.prepare(
+            project, options, verify=verify, from_dependencies=coming
+        ),
+    )
+
+
+def plan_to_run(workspace: Workspace, options: Options, *, dry_run: bool, roll_back: bool) -> Plans:
+    """With `roll_back` and no revision in the options, the history chooses one."""
+    if roll_back and len(workspace.projects) > 1:
+        flags = "--project and --context" if workspace.is_fleet else "--project"
+        raise GitopsError(f"a rollback is for one project; choose it with {flags}")
+
+    async def prepare(project: Project, coming: FromDependencies) -> Sync:
+        own, verify = options, dry_run or project.dry_run_strategy != "none"
+        if roll_back and not options.rollback_to:
+            own = replace(options, rollback_to=rollback_target(await project.history()))
+        sync = await Sync.prepare(project, own, verify=verify, from_dependencies=coming)
+        if (nameless := Cause.NEEDS_NAME.of()) in sync.plan.obstacles and not verify:
+            raise GitopsError(str(nameless))
+        return sync
+
+    return prepare_all(workspace, prepare)
+
+
+def prepare_all(
+    workspace: Workspace, prepare: Callable[[Project, FromDependencies], Awaitable[Sync]]
+) -> Plans:
+    projects, order = workspace.turns, workspace.order
+    tasks: dict[Turn, asyncio.Task[Sync]] = {}
+
+    async def plan(turn: Turn) -> Sync:
+        first = [tasks[other] for other in order.dependencies(turn)]
+        if first:
+            await asyncio.wait(first)
+        from_dependencies = FromDependencies.by_all(
+            task.result().proposal.for_dependants for task in first if not task.exception()
+        )
+        return await prepare(projects[turn], from_dependencies)
+
+    sizes = Counter(project.context for project in projects.values())
+    with sharing_reads({context for context, size in sizes.items() if size >= _CROWD}):
+        tasks.update((turn, asyncio.create_task(plan(turn))) for turn in projects)
+    return {projects[turn]: task for turn, task in tasks.items()}
+
+
+async def answered(plans: Plans) -> Plans:
+    """The plans of whole clusters. Once it has some, it waits for no cluster that is silent."""
+    clusters: dict[str, list[Project]] = defaultdict(list)
+    for project in plans:
+        clusters[project.context].append(project)
+    began = time.time()
+
+    def is_silent(projects: Iterable[Project]) -> bool:
+        heard = max(began, *(project.last_contact or 0 for project in projects))
+        return time.time() > heard + _SILENCE_SECONDS
+
+    while True:
+        late = [each for each in clusters.values() if not all(plans[p].done() for p in each)]
+        if not late or (len(late) < len(clusters) and all(map(is_silent, late))):
+            absent = {project for each in late for project in each}
+            return {project: task for project, task in plans.items() if project not in absent}
+        await asyncio.wait([plans[project] for each in late for project in each], timeout=0.2)

@@ -1,0 +1,167 @@
+"""`sync`, `prune` and `rollback` of one project: one plan, one approval, one run."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from functools import partial
+
+from core.approval.digest import what_moved
+from core.approval.grant import Approval
+from core.approval.requirements import awaits_signatures
+from core.cluster.discovery import discover
+from core.cluster.live import LiveSet
+from core.diff.origins import MOST_BLAMED
+from core.health.values import Health
+from core.model.errors import GitopsError
+from core.model.keys import ObjectKey
+from core.model.structs import replace
+from core.operations.operation import Operation
+from core.operations.project import Project
+from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
+from core.plan.desired.selection import unmatched
+from core.plan.memo import Memo
+from core.plan.proposal import Proposal
+from core.plan.values import Options, Plan
+from core.session.proposing import propose
+from core.session.values import Link, ProjectView
+from core.source.values import Commit
+from core.sync.execute import execute
+from core.sync.run import Run
+from core.sync.run_options import RunOptions
+
+
+class Sync(Operation[Plan]):
+    def __init__(self, project: Project, proposal: Proposal, baseline: ProjectView) -> None:
+        super().__init__(project, proposal.plan)
+        self.plan = proposal.plan
+        self.proposal = proposal
+        self._baseline = baseline
+
+    @classmethod
+    async def prepare(
+        cls,
+        project: Project,
+        options: Options,
+        *,
+        verify: bool = False,
+        from_dependencies: FromDependencies = NO_DEPENDENCIES,
+        earlier: Proposal | None = None,
+    ) -> Sync:
+        """A plan from fresh reads of both sides. A run checks it without its dependencies."""
+        project.connect()
+        if (live_view := project.live_view) is not None:
+            await live_view.caught_up()
+            earlier = live_view.proposal
+        baseline = project.view
+        proposal = await _plan(project, options, earlier, verify, from_dependencies)
+        if live_view is not None:
+            current = True
+            with contextlib.suppress(GitopsError):  # the last good config stays in force
+                current = await project.reader.config_is_current()
+            if not current:
+                raise GitopsError("the config has just changed; try again in a moment")
+        else:
+            project.publish(name=proposal.plan.project, other_run=proposal.observed.unfinished_run)
+        keys = [*proposal.desired.objects, *proposal.observed.leaving]
+        if patterns := unmatched(keys, options, proposal.observed.discovery):
+            raise GitopsError(f"no object matches {', '.join(sorted(patterns))}")
+        return cls(project, proposal, baseline)
+
+    @property
+    def awaits_signatures(self) -> bool:
+        return awaits_signatures(self.plan)
+
+    def outdated(self) -> str | None:
+        """What moved since the plan was made, as far as the watches have seen."""
+        then, now = self._baseline, self.project.view
+        if now.error is not None and str(now.error) != str(then.error):
+            return str(now.error).partition("\n")[0]
+        if now.revision != then.revision:
+            return f"Git moved to {now.revision}"
+        if now.plan is None or then.plan is None:
+            return None
+        return what_moved(then.plan.digest, now.plan.digest)
+
+    def overtakes(self) -> str | None:
+        """A project that should go first, and is not seen to be in sync and healthy."""
+        for view in (other.view for other in self.project.ahead):
+            known = view.link is Link.LIVE and view.error is None
+            if not (known and view.plan and view.plan.in_sync):
+                return f"{view.name} on {view.context}, which is not in sync"
+            if not all(health.settled for health in view.health.values()):
+                return f"{view.name} on {view.context}, which is not healthy"
+        return None
+
+    async def explained(self) -> Plan:
+        """The plan with the origin of every change."""
+        blame = sum(bool(task.changes) for task in self.plan.tasks) <= MOST_BLAMED
+        origins = self.project.reader.origins(self.proposal)
+        tasks = (origins.added_to(task, blame=blame) for task in self.plan.tasks)
+        return replace(self.plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
+
+    async def commits(self) -> tuple[Commit, ...]:
+        """Those since the last sync."""
+        last, snapshot = self.plan.last_synced, self.proposal.desired.inputs.snapshot
+        if last is None or last == snapshot.revision.commit:
+            return ()
+        return await asyncio.to_thread(self.project.reader.source.commits_between, snapshot, last)
+
+    async def health(self) -> dict[ObjectKey, Health]:
+        """Of the objects as the plan saw them."""
+        return await self.project.reader.health_reader().read_all(self.proposal)
+
+    async def health_now(self) -> dict[ObjectKey, Health]:
+        """Of the plan's objects, read again, since it may have run."""
+        reader, desired = self.project.reader, self.proposal.desired
+        discovery = self.proposal.observed.discovery
+        keys = [task.key for task in self.plan.tasks if task.key in desired.objects]
+        if not all(discovery.find(*key.group_kind) for key in keys):
+            discovery = await discover(reader.client.transport)
+        live = LiveSet(reader.client, desired.inventory_ref.object_label)
+        await live.read({k: kind for k in keys if (kind := discovery.find(*k.group_kind))})
+        observed = replace(self.proposal.observed, live=live.snapshot())
+        return await reader.health_reader().read_all(replace(self.proposal, observed=observed))
+
+    async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
+        reader, proposal, held_at = self.project.reader, self.proposal, None
+        reader.require_own_inventory()
+        if proposal.desired.from_dependencies != NO_DEPENDENCIES:
+            options = replace(options, plan_again=True)
+        if self.plan.options.rollback_to:
+            held_at = (await asyncio.to_thread(reader.source.snapshot)).revision.commit
+        return await execute(
+            run,
+            proposal,
+            approval,
+            reader.client,
+            options,
+            reader.health_reader(),
+            replan=lambda: _plan(self.project, self.plan.options, proposal),
+            held_at=held_at,
+        )
+
+
+async def _plan(
+    project: Project,
+    options: Options,
+    earlier: Proposal | None,
+    verify: bool = False,
+    from_dependencies: FromDependencies = NO_DEPENDENCIES,
+) -> Proposal:
+    """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
+
+    def show(activity: str) -> None:
+        project.publish(activity=activity)
+
+    reader, built = project.reader, earlier.desired.inputs if earlier else None
+    try:
+        show("reading Git and the cluster")
+        inputs = partial(reader.inputs, options.rollback_to or options.commit, built)
+        observer = await reader.observe(inputs, from_dependencies)
+        same_build = observer.desired.inputs is built
+        if earlier and same_build and observer.cluster == earlier.observed.cluster:
+            observer.comparisons.inherit_creations(earlier.observed.comparisons)
+        return await propose(observer, options, Memo(), show, verify=verify)
+    finally:
+        show("")

@@ -1,0 +1,27 @@
+"""The projects of a config, one for each cluster that they go to."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from core.config.values import Config, ProjectConfig, Selection
+from core.fleet.spread import spread
+from core.projects.loading import load_config
+
+
+def kube_contexts_of(selection: Selection) -> dict[str, tuple[str, str]]:
+    from core.cluster.kubeconfig import list_contexts  # `build` mostly does without
+
+    return list_contexts(selection.kubeconfig)
+
+
+def read_config(selection: Selection, *, fresh: bool = False, expands: bool = True) -> Config:
+    """With Argo CD's destinations looked up in the kubeconfig."""
+    kube = partial(kube_contexts_of, selection)
+    return load_config(selection, fresh=fresh, expands=expands, kube_contexts=kube)
+
+
+def placed_projects(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:
+    if not config.is_fleet:
+        return config.projects
+    return spread(config, list(kube_contexts_of(selection)), selection.context)
