@@ -8,7 +8,7 @@ from tui.console import Console
 from tui.dialogs.dialog import TextDialog
 from tui.dialogs.past_sync import PastSyncDialog
 from tui.panes.object_rows import Fold
-from tui.widgets.lines import prose
+from tui.presentation.lines import prose
 from tui.widgets.viewport import ListView
 
 # Terminals drop an OSC 52 sequence beyond about 100 kB, which is this much before base64.

@@ -20,11 +20,11 @@ from tui.dialogs.dialog import Dialog, TextDialog
 from tui.dialogs.discovered import project_picker
 from tui.keymap import Keymap, spelled
 from tui.panes.summary import error_lines
+from tui.presentation.lines import Span
 from tui.presentation.signs import ENDINGS
 from tui.project_screen import ProjectScreen
 from tui.project_status import ProjectStatus
 from tui.widgets.field import Field, Press
-from tui.widgets.lines import Span
 from tui.widgets.viewport import Viewport
 
 if TYPE_CHECKING:

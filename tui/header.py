@@ -10,12 +10,12 @@ from core.records.values import SharedRun, SyncRecord
 from core.session.values import Link
 from core.sync.events import Outcome, TaskState
 from tui.presentation.gate import frozen
+from tui.presentation.lines import BLANK, Line, joined, plain, shorten, spread, under, width_of
 from tui.presentation.plan import signs
 from tui.presentation.signs import ENDINGS, HEALTH
 from tui.presentation.times import clock, span_of, stopwatch
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import badge, progress_bar
-from tui.widgets.lines import BLANK, Line, joined, plain, shorten, spread, under, width_of
 
 _WORST_FIRST = (
     HealthState.DEGRADED,

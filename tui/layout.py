@@ -10,9 +10,20 @@ from core.health.values import HealthState
 from tui import header
 from tui.actions import footer_hints
 from tui.console import Console
+from tui.presentation.lines import (
+    BLANK,
+    Line,
+    crop,
+    fit,
+    over,
+    plain,
+    shorten,
+    spread,
+    under,
+    width_of,
+)
 from tui.presentation.signs import HEALTH
 from tui.widgets import bars
-from tui.widgets.lines import BLANK, Line, crop, fit, over, plain, shorten, spread, under, width_of
 from tui.widgets.viewport import ListView, Viewport
 
 SMALLEST = (40, 12)

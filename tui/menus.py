@@ -13,9 +13,9 @@ from tui.dialogs.dialog import Dialog, TextDialog
 from tui.dialogs.matrix import Matrix
 from tui.dialogs.picker import Choice, Picker
 from tui.keymap import spelled
+from tui.presentation.lines import Line, joined, packed, sections, spread, wrap
 from tui.presentation.signs import ACTIONS
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, joined, packed, sections, spread, wrap
 
 
 def help_dialog(console: Console, actions: Sequence[Action]) -> Dialog:

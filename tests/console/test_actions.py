@@ -19,8 +19,8 @@ from tests.console.stills import StillProject, key, plan, view
 from themes.choice import remembered
 from tui.actions import ACTIONS, BY_ID
 from tui.layout import compose
+from tui.presentation.lines import plain, width_of
 from tui.widgets.field import Press
-from tui.widgets.lines import plain, width_of
 
 LONG = Task(
     key("ConfigMap", "long"),

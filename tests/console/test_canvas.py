@@ -4,8 +4,8 @@ import pyte
 import pytest
 
 from themes.loader import built_in
+from tui.presentation.lines import fit
 from tui.widgets.canvas import Canvas
-from tui.widgets.lines import fit
 
 DARK, LIGHT = built_in("dark"), built_in("light")
 

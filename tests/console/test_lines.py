@@ -8,7 +8,7 @@ from core.plan.values import Action, Change, Task
 from tests.console.stills import WEB
 from tui.panes.diff_layout import Mode, Style, page_of
 from tui.presentation.diff import hunks, word_marks
-from tui.widgets.lines import crop, fit, plain, wrap
+from tui.presentation.lines import crop, fit, plain, wrap
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 texts = st.text("ab ./[]\x1b\n\t設é", max_size=60)

@@ -13,9 +13,9 @@ from tests.console.driving import still
 from tui.cli import plan_text
 from tui.dialogs.plan_lines import plan_lines
 from tui.panes.diff_layout import Mode, Style, page_of
+from tui.presentation.lines import plain
 from tui.presentation.plan import counts, in_console, signs
 from tui.presentation.signs import ACTIONS
-from tui.widgets.lines import plain
 
 
 def text_of(lines):

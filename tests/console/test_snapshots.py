@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from tests.console.scenes import SCENES, staged
 from themes.loader import BUILT_IN, built_in
 from tui.layout import compose
-from tui.widgets.lines import plain
+from tui.presentation.lines import plain
 
 FOLDER = Path(__file__).with_name("snapshots")
 

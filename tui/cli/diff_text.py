@@ -14,7 +14,7 @@ from core.plan.values import Action, Task
 from tui.cli.markdown import fence_for, markdown_text
 from tui.cli.plan_text import field_lines, manifest_lines, task_head
 from tui.presentation.base_diff import failure, heading, summary
-from tui.widgets.lines import Line
+from tui.presentation.lines import Line
 
 # GitHub takes 65,536 characters. The rest is room for what a CI job adds.
 COMMENT_BYTES = 65_000

@@ -8,8 +8,8 @@ from core.model.text import counted, one_line
 from core.plan.values import Plan
 from tui.cli import plan_text
 from tui.presentation.alike import shares
+from tui.presentation.lines import Line
 from tui.presentation.plan import is_worth_showing, summary
-from tui.widgets.lines import Line
 
 
 def plan_lines(plans: Sequence[Plan], *, verdicts: bool = False) -> Iterator[str | Line]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from core.model.text import one_line
-from tui.widgets.lines import Line
+from tui.presentation.lines import Line
 
 
 def markdown_text(line: Line) -> str:

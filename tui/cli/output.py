@@ -15,7 +15,7 @@ from core.model.errors import Ambiguous, GitopsError, InputError, Refused
 from core.model.text import one_line, printable
 
 if TYPE_CHECKING:
-    from tui.widgets.lines import Line
+    from tui.presentation.lines import Line
 
 _QUIET_SECONDS = 1.5
 

@@ -14,9 +14,9 @@ from tui.cli.markdown import fence_for, markdown_text
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
 from tui.presentation.gate import frozen, signed
+from tui.presentation.lines import Line
 from tui.presentation.plan import action_label, is_worth_showing, remarks, rolled_back, summary
 from tui.presentation.syntax import yaml_text
-from tui.widgets.lines import Line
 
 if TYPE_CHECKING:
     from core.records.values import SharedRun

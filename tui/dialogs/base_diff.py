@@ -13,8 +13,8 @@ from tui.dialogs.diffs import DiffsDialog
 from tui.panes.summary import bullets, error_lines
 from tui.panes.whole_plan import Diffs
 from tui.presentation.base_diff import failure, heading, summary
+from tui.presentation.lines import BLANK, Line, prose
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import BLANK, Line, prose
 
 
 class _Changes(Diffs):

@@ -12,10 +12,10 @@ from core.model.errors import GitopsError
 from core.operations.operation import Approval, Name, Operation, Requirements, grant
 from tui.background import Background
 from tui.dialogs.lookup import Lookup
+from tui.presentation.lines import Line, prose, width_of, wrap
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.field import Field, Press
-from tui.widgets.lines import Line, prose, width_of, wrap
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from core.model.text import counted
+from tui.presentation.lines import Line, crop, fit, shorten, width_of
 from tui.widgets.bars import hints
 from tui.widgets.field import Press
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import Line, crop, fit, shorten, width_of
 from tui.widgets.viewport import FAR, TextView
 
 _WIDEST = 104

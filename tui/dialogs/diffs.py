@@ -6,10 +6,10 @@ import asyncio
 
 from tui.dialogs.dialog import Dialog
 from tui.panes.whole_plan import Diffs
+from tui.presentation.lines import Line
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.field import Press
-from tui.widgets.lines import Line
 
 
 class DiffsDialog(Dialog):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from core.model.text import counted, one_line
 from tui.dialogs.picker import Choice, Picker
-from tui.widgets.lines import Line, spread
+from tui.presentation.lines import Line, spread
 
 if TYPE_CHECKING:
     from core.operations.discover import Discovered

@@ -8,10 +8,10 @@ from tui.background import Background
 from tui.dialogs.lookup import Lookup
 from tui.dialogs.plan_lines import task_lines
 from tui.panes.summary import bullets
+from tui.presentation.lines import Line, joined, labelled, sections
 from tui.presentation.plan import in_console
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
-from tui.widgets.lines import Line, joined, labelled, sections
 
 _VERDICTS = {"rejected": "bad", "not checked": "warning", "accepted": "good"}
 

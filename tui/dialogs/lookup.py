@@ -10,8 +10,8 @@ from core.model.errors import GitopsError, as_failure
 from tui.background import Background
 from tui.dialogs.dialog import Dialog
 from tui.panes.summary import error_lines
+from tui.presentation.lines import Line, labelled, prose
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, labelled, prose
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ from functools import partial
 from core.health.values import HealthState
 from core.session.values import Link
 from tui.dialogs.typed_choice import TypedChoice
+from tui.presentation.lines import BLANK, Line, fit, over, prose, shorten, spread
 from tui.presentation.signs import HEALTH, Look
 from tui.project_screen import ProjectScreen
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import hints
-from tui.widgets.lines import BLANK, Line, fit, over, prose, shorten, spread
 
 _CELL = 16  # "[= out of sync]" and a gap
 _WIDEST_NAME = 24

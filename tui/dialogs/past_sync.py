@@ -11,9 +11,9 @@ from tui.dialogs.diffs import DiffsDialog
 from tui.panes.summary import error_lines
 from tui.panes.sync_history import record_lines
 from tui.panes.whole_plan import Diffs
+from tui.presentation.lines import BLANK, Line, prose
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import rule
-from tui.widgets.lines import BLANK, Line, prose
 
 
 class _Changes(Diffs):

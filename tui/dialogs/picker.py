@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from tui.dialogs.typed_choice import TypedChoice
+from tui.presentation.lines import Line, plain, prose
 from tui.widgets.bars import hints
-from tui.widgets.lines import Line, plain, prose
 from tui.widgets.viewport import ListView
 
 _IN_NAME = 2  # the last rank at which the typed words stand in a name

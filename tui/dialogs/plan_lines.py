@@ -9,8 +9,8 @@ from core.plan.values import DELETING, Action, Plan, Task
 from core.source.values import Commit
 from tui.panes.summary import bullets, remark_lines
 from tui.presentation.changes import brief_change, by_weight, short_path
+from tui.presentation.lines import Line, prose, sections, wrap
 from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks
-from tui.widgets.lines import Line, prose, sections, wrap
 
 _MOST_FIELDS = 3
 _MOST_COMMITS = 10

@@ -13,8 +13,8 @@ from core.operations.restart import Restart
 from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm
 from tui.panes.summary import bullets
+from tui.presentation.lines import Line, prose
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, prose
 
 
 class RestartDialog(Confirm[Restart]):

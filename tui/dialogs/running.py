@@ -8,10 +8,10 @@ from typing import NamedTuple
 from core.plan.values import Action, Step
 from tui.dialogs.dialog import Dialog
 from tui.dialogs.plan_lines import task_lines
+from tui.presentation.lines import Line, labelled, prose
 from tui.project_screen import ProjectScreen
 from tui.widgets.bars import hints
 from tui.widgets.field import Press
-from tui.widgets.lines import Line, labelled, prose
 
 _AFTER_ABORT = "What was applied stays applied. A later sync goes on from there."
 

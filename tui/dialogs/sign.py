@@ -14,8 +14,8 @@ from tui.background import Background
 from tui.dialogs.confirm import Checkbox
 from tui.dialogs.plan_lines import plan_lines
 from tui.dialogs.sync import Review, SyncDialog
+from tui.presentation.lines import Line, labelled
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, labelled
 
 
 class SignDialog(SyncDialog):

@@ -22,10 +22,10 @@ from tui.background import Background
 from tui.dialogs.confirm import Checkbox, Confirm
 from tui.dialogs.plan_lines import plan_lines
 from tui.presentation.gate import frozen, signed
+from tui.presentation.lines import Line, labelled, prose
 from tui.presentation.plan import counts, rolled_back
 from tui.presentation.times import clock
 from tui.project_screen import ProjectScreen
-from tui.widgets.lines import Line, labelled, prose
 
 _WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
 _HOOK_PATIENCE = 1.0

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from tui.dialogs.dialog import Dialog
+from tui.presentation.lines import Line
 from tui.widgets.field import Field, Press
-from tui.widgets.lines import Line
 
 
 class TypedChoice(Dialog, ABC):

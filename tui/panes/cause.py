@@ -11,11 +11,11 @@ from core.records.past_syncs import last_to_touch
 from core.session.values import ClusterEvent, Container, Dependant, LogLine, ProjectView
 from tui.panes.logs import log_text
 from tui.panes.object_rows import family
+from tui.presentation.lines import Line, joined, prose, wrap
 from tui.presentation.signs import health_line
 from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import rule
-from tui.widgets.lines import Line, joined, prose, wrap
 
 LOG_LINES = 8
 _MOST_EVENTS = 3

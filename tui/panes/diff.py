@@ -19,12 +19,12 @@ from tui.panes.object_rows import Child, Row
 from tui.panes.objects import ObjectsPane
 from tui.panes.summary import remark_lines, summary, trouble
 from tui.presentation.changes import origin_text
+from tui.presentation.lines import BLANK, Line, joined, prose, width_of, wrap
 from tui.presentation.plan import in_console, remarks
 from tui.presentation.signs import health_line, look_of
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import rule
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import BLANK, Line, joined, prose, width_of, wrap
 from tui.widgets.viewport import TextView
 
 

@@ -20,8 +20,8 @@ from tui.presentation.changes import (
     short_path,
 )
 from tui.presentation.diff import Changed, Equal, Folded, Stretch
+from tui.presentation.lines import BLANK, Line, fit, plain, prose, width_of, wrap
 from tui.presentation.times import clock
-from tui.widgets.lines import BLANK, Line, fit, plain, prose, width_of, wrap
 
 # Narrower columns break most lines of a manifest.
 SIDE_BY_SIDE_FROM = 96

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from core.session.values import ClusterEvent
+from tui.presentation.lines import Line, prose, spread, width_of
 from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import Line, prose, spread, width_of
 from tui.widgets.viewport import ListView
 
 

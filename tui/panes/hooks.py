@@ -10,10 +10,10 @@ from core.plan.values import Action, Step, Task
 from core.records.values import SharedTask
 from core.sync.events import TaskState
 from tui.log_feed import LogFeed
+from tui.presentation.lines import BLANK, Line, prose, spread, wrap
 from tui.presentation.signs import STATES, health_line
 from tui.project_status import ProjectStatus, ShownRun
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import BLANK, Line, prose, spread, wrap
 from tui.widgets.viewport import TextView
 
 

@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from core.jenkins.values import CheckResult, ControllerReport, Verdict
+from tui.presentation.lines import Line, prose, spread, wrap
 from tui.presentation.signs import VERDICTS
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import Line, prose, spread, wrap
 from tui.widgets.viewport import ListView
 
 

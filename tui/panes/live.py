@@ -12,11 +12,11 @@ from core.model.times import parse_time
 from tui.background import Background, OnDemand
 from tui.panes.diff_layout import signed
 from tui.panes.objects import ObjectsPane
+from tui.presentation.lines import BLANK, Line, prose, spread
 from tui.presentation.syntax import yaml_text
 from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
 from tui.widgets.bars import rule
-from tui.widgets.lines import BLANK, Line, prose, spread
 from tui.widgets.viewport import TextView
 
 if TYPE_CHECKING:

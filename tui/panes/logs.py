@@ -13,9 +13,9 @@ from core.model.text import counted
 from core.session.values import LogLine
 from tui.log_feed import LogFeed
 from tui.panes.objects import ObjectsPane
+from tui.presentation.lines import Line, Span, joined, prose, spread, wrap
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import Line, Span, joined, prose, spread, wrap
 from tui.widgets.viewport import TextView
 
 _POD_ROLES = ("accent", "syntax_number", "busy", "syntax_string", "good")

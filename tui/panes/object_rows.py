@@ -13,10 +13,10 @@ from core.model.text import counted
 from core.plan.values import APPLYING, Action, Step, Task
 from core.session.values import Dependant
 from core.sync.events import TaskState
+from tui.presentation.lines import Line, crop, shorten, spread, width_of
 from tui.presentation.signs import ACTIONS, HEALTH, STATES, Look, look_of
 from tui.presentation.times import age
 from tui.project_status import ProjectStatus
-from tui.widgets.lines import Line, crop, shorten, spread, width_of
 
 _ROOMY = 54  # from this width on, a row has both its sync state and its health
 # kubectl's short names, for when the kind would crowd out the name.

@@ -10,11 +10,11 @@ from core.health.values import HEALTHY, HealthState
 from core.model.keys import ObjectKey
 from core.plan.values import Action, Phase, Plan, Step, Task
 from tui.panes.object_rows import Child, Fold, Notices, Row, RowLooks, family, names_of
+from tui.presentation.lines import Line, prose, shorten
 from tui.presentation.plan import is_worth_showing
 from tui.presentation.signs import HEALTH, look_of
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import Line, prose, shorten
 from tui.widgets.viewport import ListView
 
 _MOST_JUST_SYNCED = 50

@@ -10,11 +10,11 @@ from core.model.errors import GitopsError, InputError, Problem
 from core.model.text import counted
 from core.plan.values import Action, Plan
 from core.session.values import Link
+from tui.presentation.lines import BLANK, Line, prose, wrap
 from tui.presentation.plan import Remark, counts, in_console, rolled_back
 from tui.presentation.signs import HEALTH
 from tui.presentation.times import clock
 from tui.project_status import ProjectStatus
-from tui.widgets.lines import BLANK, Line, prose, wrap
 
 _MOST_PROBLEMS = 100
 

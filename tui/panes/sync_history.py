@@ -7,10 +7,10 @@ from collections.abc import Hashable
 from core.records.values import SyncRecord
 from core.sync.events import Outcome
 from tui.presentation.gate import how_it_passed
+from tui.presentation.lines import BLANK, Line, packed, prose, spread, wrap
 from tui.presentation.signs import ACTIONS, ENDINGS
 from tui.presentation.times import clock, span_of
 from tui.project_status import ProjectStatus
-from tui.widgets.lines import BLANK, Line, packed, prose, spread, wrap
 from tui.widgets.viewport import ListView
 
 _MOST_OBJECTS = 6

@@ -12,13 +12,13 @@ from core.records.values import SharedTask, StepTally
 from core.sync.events import Outcome, TaskState
 from tui.panes.hooks import HookLogs, log_lines
 from tui.panes.summary import bullets
+from tui.presentation.lines import BLANK, Line, fit, joined, over, prose, spread, wrap
 from tui.presentation.plan import amount
 from tui.presentation.signs import ENDINGS, STATES, Look, progress_look
 from tui.presentation.times import clock, stopwatch
 from tui.project_status import ProjectStatus, ShownRun
 from tui.widgets.bars import hints, progress_bar
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import BLANK, Line, fit, joined, over, prose, spread, wrap
 from tui.widgets.viewport import TextView
 
 _Logs = dict[tuple[Step, ObjectKey], list[str]]

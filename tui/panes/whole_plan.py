@@ -14,11 +14,11 @@ from core.plan.values import Action, Task
 from tui.background import Background, OnDemand
 from tui.panes.diff_layout import Style, is_heavy, page_of
 from tui.panes.summary import plan_warnings, remark_lines, trouble
+from tui.presentation.lines import BLANK, Line, prose, spread, under, wrap
 from tui.presentation.plan import counts, in_console, is_worth_showing, remarks
 from tui.presentation.signs import look_of
 from tui.project_status import ProjectStatus
 from tui.widgets.last_seen import LastSeen
-from tui.widgets.lines import BLANK, Line, prose, spread, under, wrap
 from tui.widgets.viewport import FAR, TextView
 
 Explain = Callable[[Task], Awaitable[Task]]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from core.diff.values import Diff, Presence, ProjectDiff
 from core.model.text import counted
 from core.plan.values import Action
+from tui.presentation.lines import plain
 from tui.presentation.plan import amount
 from tui.presentation.signs import ACTIONS
-from tui.widgets.lines import plain
 
 
 def heading(project: ProjectDiff) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 from core.build.values import Origin
 from core.plan.values import Action, Change, FieldOwner, Task
 from tui.presentation.diff import Changed, Stretch, changed, compare, word_marks
+from tui.presentation.lines import Line, plain
 from tui.presentation.syntax import Text, file_text, spread_json, yaml_text
-from tui.widgets.lines import Line, plain
 
 _FIELD_CONTEXT = 2
 _YAML_CONTEXT = 3

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from tui.presentation.lines import Line, Span, part_of, plain, under
 from tui.presentation.syntax import Text
-from tui.widgets.lines import Line, Span, part_of, plain, under
 
 _WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 _LONG_LINE = 600  # beyond it, words are not matched one by one

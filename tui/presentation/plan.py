@@ -8,8 +8,8 @@ from typing import NamedTuple
 from core.model.text import counted
 from core.plan.reasons import Cause, Reason
 from core.plan.values import APPLYING, Action, Plan, Rollback, Task
+from tui.presentation.lines import Line, joined, plain
 from tui.presentation.signs import ACTIONS, Look
-from tui.widgets.lines import Line, joined, plain
 
 _TAKEN_A_LINE = 5
 _WEIGHTY = (Cause.SET_BY_HAND, Cause.SURPLUS, Cause.TAKES_UNSEEN)

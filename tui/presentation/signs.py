@@ -8,7 +8,7 @@ from core.health.values import Health, HealthState
 from core.jenkins.values import Verdict
 from core.plan.values import Action, Task
 from core.sync.events import Outcome, TaskState
-from tui.widgets.lines import Line
+from tui.presentation.lines import Line
 
 if TYPE_CHECKING:
     from core.records.values import SharedTask

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from tui.widgets.lines import Line, Span
+from tui.presentation.lines import Line, Span
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tui.widgets.lines import Line, Span, crop, fit, joined, width_of
+from tui.presentation.lines import Line, Span, crop, fit, joined, width_of
 
 
 def rule(label: Line, width: int, role: str = "border") -> Line:

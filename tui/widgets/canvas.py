@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from themes.choice import colour_system
 from themes.loader import Theme
-from tui.widgets.lines import Line, fit, plain
+from tui.presentation.lines import Line, fit, plain
 
 _PLAIN = "\x1b[0m"
 _ASCII = str.maketrans("│─╭╮╰╯└├┤┬┼┃█━╌…→·↑↓", "|-+++++++++###.~>-^v")

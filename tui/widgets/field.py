@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from tui.widgets.lines import Line, shorten
+from tui.presentation.lines import Line, shorten
 
 _LONGEST = 1000
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Generic, TypeVar
 
-from tui.widgets.lines import BLANK, Line, fit, highlight, over, plain
+from tui.presentation.lines import BLANK, Line, fit, highlight, over, plain
 
 T = TypeVar("T")
 FAR = 10**9
