@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from core.approval.requests import ApprovalState
+from core.approval.schedules import next_edge, scheduled_freezes
 from core.approval.values import Freeze, Gate, Rules
 
 
@@ -23,8 +24,6 @@ def weigh_gate(digest: str, rules: Rules, approval_state: ApprovalState) -> Gate
         else []
     )
     for windows in filter(None, dict.fromkeys((rules.freezes, approval_state.recorded.freezes))):
-        from core.approval.schedules import next_edge, scheduled_freezes
-
         freezes += scheduled_freezes(windows, now)
         moments.append(next_edge(windows, now))
     moments += (freeze.until for freeze in freezes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 
 from core.approval.requests import ApprovalState
+from core.approval.signing import signer_of
 from core.approval.store import APPROVALS, FREEZE, read_approvals, read_freeze, read_rules
 from core.approval.values import Rules, Signature, Signer, Statement
 from core.cluster.values import LiveObjects, Unreadable
@@ -48,7 +49,5 @@ async def read_approval_state(
 def _verified(
     signatures: list[Signature], approvers: tuple[str, ...]
 ) -> tuple[tuple[Statement, Signer], ...]:
-    from core.approval.signing import signer_of
-
     signers = ((each.statement, signer_of(each, approvers)) for each in signatures)
     return tuple((statement, signer) for statement, signer in signers if signer)

@@ -7,15 +7,12 @@ import os
 import stat
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from core.build.sops import is_encrypted, may_be_encrypted
+from core.build.sops.decrypter import Decrypter
 from core.model.errors import InputError, Problem
 from core.yamlio import Dialect, Document, decode_text, load_documents
 from core.yamlio.limits import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from core.build.sops.decrypter import Decrypter
 
 MAX_BUILD_VALUES = 20_000_000
 MAX_BUILD_BYTES = 1024**3
@@ -98,8 +95,6 @@ class FileCache:
         return documents
 
     def _sops(self) -> Decrypter:
-        from core.build.sops.decrypter import Decrypter
-
         if self._decrypter is None:
             self._decrypter = Decrypter(
                 self._trusted_hosts, lambda values: self.secret_values.update(values)

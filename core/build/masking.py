@@ -12,25 +12,10 @@ from core.build.files import FileCache
 from core.build.sops import without_metadata
 from core.config.values import HelmOptions
 from core.model.errors import InputError, Problem
-from core.secrets.fields import CREDENTIAL_NAME, MASK, scalars_in, secret_values
+from core.secrets.fields import CREDENTIAL_NAME, scalars_in, secret_values
 from core.secrets.redactor import Redactor
 
-# Where Go, Helm's templates and its schema check quote a value that they could not use.
-_QUOTED_BY_A_PROGRAM = re.compile(
-    r"""map\[.*\]|`[^`]*`|\{".*\}|(?<=literal\ sources\ )\[.*\]
-    |(?<=':\ )'(?:[^'\\]|\\.)*'(?=\ does\ not\ match\ pattern|\ is\ not\ valid\ )
-    |(?:(?<=imum:\ got\ )|(?<=multipleOf:\ got\ ))[^\s]+(?=,\ want)
-    |(?<=can't\ iterate\ over\ ).*|(?<=non-table\ value\ \().*(?=\))|(?<=unknown\ anchor\ )'.*'
-    """,
-    re.VERBOSE,
-)
 _VALUES_FILE = re.compile(r"values.*\.ya?ml")
-
-
-def without_quoted_values(complaint: str) -> str:
-    return _QUOTED_BY_A_PROGRAM.sub(
-        lambda found: found[0] if found[0].startswith("`helm ") else MASK, complaint
-    )
 
 
 def without_secrets(problems: Iterable[Problem], files: FileCache, helm: HelmOptions) -> InputError:

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from core.build.builders import BuildRequest, Target, builder_named
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, placed_key, problems_of
+from core.build.declared.building import build_declared
+from core.build.declared.fields import Unusable
+from core.build.flux.variables import with_variables
+from core.build.helm.gateway import defined_apis, served_apis
+from core.build.jsonnet.choice import choose_jsonnet
 from core.build.layout import Layout, ask_which, lay_out
+from core.build.masking import without_secrets
 from core.build.values import Build, Manifest, Origin
 from core.build.walk import (
     SUBMODULE_MESSAGE,
@@ -24,11 +29,9 @@ from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.structs import replace
 from core.model.text import counted, some_of
+from core.projects.values import DeclaredSource, Variables, is_declaration
 from core.secrets.fields import secret_values
 from core.source.values import Snapshot
-
-if TYPE_CHECKING:
-    from core.projects.values import DeclaredSource
 
 
 def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
@@ -43,9 +46,6 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
         plain_files = {manifest.origin.file for manifest in parts[0].manifests}
     build = _joined(parts, [*(project.found.notices if project.found else ()), *notices])
     if project.substitute and not project.declared_source:
-        from core.build.flux.variables import with_variables
-        from core.projects.values import Variables
-
         build = with_variables(build, Variables(given=project.substitute), request)
     build = _without_local_config(build)
     if project.expand:
@@ -62,8 +62,6 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     if len(problems) > MAX_PROBLEMS:
         problems[MAX_PROBLEMS:] = [Problem("and more faults, which are not listed")]
     if problems:
-        from core.build.masking import without_secrets
-
         raise without_secrets(problems, request.files, request.project.helm)
     return build
 
@@ -87,9 +85,6 @@ def _build_layout(
 def _build_recipe(
     request: BuildRequest, declared_source: DeclaredSource, problems: list[Problem]
 ) -> list[Build]:
-    from core.build.declared import build_declared
-    from core.build.declared.fields import Unusable
-
     try:
         return build_declared(request, declared_source, problems)
     except InputError as error:
@@ -101,7 +96,6 @@ def _build_recipe(
 
 def _declarations_apart(build: Build) -> Build:
     """One that has no valid name stays, for the checks to report."""
-    from core.projects.values import is_declaration
 
     def declares(body: Json) -> bool:
         identity = (body.get("apiVersion"), body.get("kind"), dig(body, "metadata", "name"))
@@ -128,8 +122,6 @@ def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) 
     matches = find_matches(snapshot, [Glob(glob) for glob in globs], files)
     layout = lay_out(snapshot, matches, files)
     if matches.jsonnet:
-        from core.build.jsonnet.choice import choose_jsonnet
-
         choose_jsonnet(request, matches, layout, notices)
     problems += matches.problems
     used = set().union(*matches.files.values())
@@ -162,8 +154,6 @@ def _build_in_turn(
 
 
 def _brings_a_kind(request: BuildRequest, part: Build) -> bool:
-    from core.build.helm.gateway import defined_apis, served_apis
-
     defined = set(defined_apis(manifest.body for manifest in part.manifests))
     return bool(request.cluster and defined - served_apis(request.cluster.discovery()))
 

@@ -12,11 +12,12 @@ from typing import IO
 
 from msgspec import Struct
 
-from core.build.masking import without_quoted_values
 from core.config.urls import hide_credentials
 from core.model.errors import GitopsError, InputError, Problem
 from core.model.structs import Hidden, RedactedRepr
 from core.model.text import one_line
+from core.secrets.quoted_values import without_quoted_values
+from core.tools.programs import ensure_tool
 from core.yamlio import decode_text
 
 DEADLINE = 300.0
@@ -49,8 +50,6 @@ def output_of(
     name: str, arguments: Sequence[str | Piped], subject: str, environment: Mapping[str, str]
 ) -> bytes:
     """The program comes from PATH, else is fetched on first use."""
-    from core.tools.programs import ensure_tool
-
     try:
         program = ensure_tool(name)
     except GitopsError as error:

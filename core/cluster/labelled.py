@@ -12,7 +12,7 @@ from core.concurrency import stop
 from core.model import fast_json
 from core.model.keys import Json, labels_of
 from core.model.resources import Resource
-from core.shared_reads import is_crowded, shared_request
+from core.shared_reads import SharedReads
 
 # Its age does no harm: a watch goes on from its version, and each write names what it replaces.
 _BELIEVED_SECONDS = 30.0
@@ -22,7 +22,8 @@ _ByValue = tuple[Json, dict[str, list[Json]]]
 
 
 class LabelledLists:
-    def __init__(self, client: Client, label: tuple[str, str]) -> None:
+    def __init__(self, client: Client, label: tuple[str, str], shared: SharedReads) -> None:
+        self._shared = shared
         self._client = client
         self._label = label
         self._begun: dict[tuple[Resource, str], asyncio.Task[list[Json]]] = {}
@@ -58,8 +59,8 @@ class LabelledLists:
 
     async def _fresh_pages(self, resource: Resource, namespace: str) -> AsyncIterator[Json]:
         client, (name, value) = self._client, self._label
-        if is_crowded(client.transport.target.context) and (
-            listed := await shared_request(
+        if client.transport.target.context in self._shared.crowded and (
+            listed := await self._shared.request(
                 ("list", client, resource, name),
                 lambda: _everybodys(client, resource, name),
                 _BELIEVED_SECONDS,

@@ -23,6 +23,7 @@ from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, version_of
 from core.model.resources import Resource
+from core.shared_reads import UNSHARED, SharedReads
 
 # Up to this many lookups by name are cheaper than a page of everybody's metadata.
 _LOOKUPS_PER_PAGE = 12
@@ -51,12 +52,13 @@ class LiveSet:
         client: Client,
         label: tuple[str, str],
         on_change: Callable[[ObjectKey | None], None] = lambda key: None,
+        shared: SharedReads = UNSHARED,
     ) -> None:
         self.objects: dict[ObjectKey, Live] = {}
         self.unasked: dict[ObjectKey, Json] = {}  # what else the lists showed with the label
         self.on_change = on_change  # called with None when `stale` may have changed
         self.found = LiveObjects(self.objects).found
-        self.lists = LabelledLists(client, label)
+        self.lists = LabelledLists(client, label, shared)
         self._client = client
         self._label = label
         self._feeds: dict[ObjectKey, _Feed] = {}

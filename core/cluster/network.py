@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from core.cluster.http_library import aiohttp
+import aiohttp
 
 
 def why_no_answer(error: Exception) -> str:

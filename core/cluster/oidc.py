@@ -10,10 +10,10 @@ import time
 from typing import Any
 from urllib.parse import quote_plus
 
+import aiohttp
 from yarl import URL
 
 from core.cluster.errors import LoginError
-from core.cluster.http_library import aiohttp
 from core.cluster.kubeconfig import Target
 from core.cluster.network import why_no_answer
 from core.cluster.proxy import route_to

@@ -6,10 +6,11 @@ import contextlib
 import ipaddress
 import os
 
+import aiohttp
+import aiohttp_socks as socks
 from msgspec import Struct
 from yarl import URL
 
-from core.cluster.http_library import aiohttp
 from core.cluster.kubeconfig import Target
 from core.model.errors import ClusterError
 
@@ -28,8 +29,6 @@ def route_to(target: Target) -> Route:
         proxy = f"http://{proxy}"
     if not proxy.startswith("socks5"):
         return Route(aiohttp.TCPConnector(limit=0), proxy or None)
-    import aiohttp_socks as socks
-
     try:
         connector = socks.ProxyConnector.from_url(
             proxy.replace("socks5h:", "socks5:"), rdns=True, limit=0

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import aiohttp
 from yarl import URL
 
 from core.cluster.errors import ApiError
-from core.cluster.http_library import aiohttp
 from core.cluster.kubeconfig import Target
 
 REDIRECTS = (301, 302, 303, 307, 308)

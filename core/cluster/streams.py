@@ -6,9 +6,10 @@ import asyncio
 import random
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 
+import aiohttp
+
 from core.cluster.client import METADATA_ONLY, Client, selectors
 from core.cluster.errors import ApiError, LoginError, Unreachable
-from core.cluster.http_library import aiohttp
 from core.model import fast_json
 from core.model.keys import Json, dig
 from core.model.resources import PODS, Resource

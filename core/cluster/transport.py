@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
+import aiohttp
 from yarl import URL
 
 from core.cluster.credentials import Credentials, Login
@@ -26,7 +27,6 @@ from core.cluster.errors import (
     parse_warnings,
 )
 from core.cluster.exec_plugin import LendTerminal
-from core.cluster.http_library import aiohttp
 from core.cluster.kubeconfig import Target
 from core.cluster.network import why_no_answer
 from core.cluster.proxy import route_to

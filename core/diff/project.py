@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -75,8 +76,6 @@ def compare_all(work: Sequence[Pair | ProjectDiff]) -> tuple[ProjectDiff, ...]:
 
     if sum(isinstance(each, Pair) for each in work) < 2:
         return tuple(map(finished, work))
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         return tuple(pool.map(finished, work))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -65,8 +66,6 @@ def as_failure(error: Exception) -> GitopsError:
     """A bug's own text is never shown, since it might quote a Secret."""
     if isinstance(error, GitopsError):
         return error
-    import logging
-
     logging.getLogger(__name__).debug("internal error", exc_info=error)
     return GitopsError(f"internal error ({type(error).__name__}); --debug logs where it happened")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 # Controls, line separators, lone surrogates, and the marks that reorder what a reader sees.
 _UNSAFE = re.compile(
@@ -32,8 +33,6 @@ def some_of(names: list[str], limit: int = 3) -> str:
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is probably a slip for, in whatever case."""
-    from difflib import get_close_matches
-
     spellings = {name[:100].lower(): name for name in known}
     close = get_close_matches(word[:100].lower(), spellings, n=1, cutoff=0.7)
     return spellings[close[0]] if close else None

@@ -12,6 +12,7 @@ from core.model.errors import ClusterError
 from core.model.resources import CONFIG_MAPS
 from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import parse_entries
+from core.shared_reads import SharedReads
 
 _BELIEVED_SECONDS = 10.0
 
@@ -22,10 +23,10 @@ class FirstReads:
     A run looks for that once it holds the lock, and plans again.
     """
 
-    def __init__(self, client: Client, inventory_ref: InventoryRef) -> None:
+    def __init__(self, client: Client, inventory_ref: InventoryRef, shared: SharedReads) -> None:
         self.inventory_ref = inventory_ref
-        self.records = LiveSet(client, inventory_ref.state_label)
-        self.live = LiveSet(client, inventory_ref.object_label)
+        self.records = LiveSet(client, inventory_ref.state_label, shared=shared)
+        self.live = LiveSet(client, inventory_ref.object_label, shared=shared)
         self._began = time.monotonic()
 
     def serve(self, inventory_ref: InventoryRef) -> bool:

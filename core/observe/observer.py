@@ -31,7 +31,7 @@ from core.observe.lost import LostObjects, is_behind
 from core.observe.neighbours import list_neighbours
 from core.observe.values import Admission, Observed, Questions, Right
 from core.plan.compare.comparer import Comparer
-from core.plan.desired.charts import left_to_its_owner
+from core.plan.desired.charts import leave_shared_crds
 from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.desired.inputs import Inputs
 from core.plan.desired.objects import Desired
@@ -39,12 +39,12 @@ from core.plan.desired.placing import place_objects
 from core.plan.desired.selection import to_compare
 from core.plan.neighbours import Listed, Listing
 from core.plan.values import Options
-from core.records.inventory import Inventory, Lineage, may_take
+from core.records.inventory import Inventory, Lineage
 from core.records.inventory_store import read_inventory
 from core.records.kustomize_inventory import read_referrers
 from core.records.run_record import unfinished_run, watched_run
 from core.records.values import SharedRun
-from core.shared_reads import shared, shared_request
+from core.shared_reads import SharedReads
 
 OnChange = Callable[[ObjectKey | None], None]
 
@@ -66,6 +66,8 @@ class Observer:
         cluster: str,
         discovery: Discovery,
         reads: FirstReads,
+        access: Access,
+        admission: Admission,
     ) -> None:
         self.client = client
         self.desired = desired
@@ -73,9 +75,9 @@ class Observer:
         self.discovery = discovery
         self.inventory_ref = desired.inventory_ref
         self.live, self.records = reads.live, reads.records
-        dry_runs = DryRuns(client, Comparer(desired.inputs.config), Admission())
+        dry_runs = DryRuns(client, Comparer(desired.inputs.config), admission)
         self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
-        self._access = shared(("access", client), lambda: Access(client.transport))
+        self._access = access
         self._other_projects: dict[str, Lineage] = {}
         self._named: dict[ObjectKey, Live] = {}  # the objects whose owners were looked up
         self._to_compare = cache(partial(to_compare, desired, discovery=discovery))
@@ -99,16 +101,20 @@ class Observer:
         discovery: Discovery,
         from_dependencies: FromDependencies,
         early: FirstReads | None,
+        shared: SharedReads,
     ) -> Observer:
         inventory_ref = await find_inventory(client, inputs)
-        reads = early if early and early.serve(inventory_ref) else FirstReads(client, inventory_ref)
+        reads = (
+            early
+            if early and early.serve(inventory_ref)
+            else FirstReads(client, inventory_ref, shared)
+        )
         desired, _ = await together(
             asyncio.to_thread(
                 place_objects, inputs, inventory_ref, cluster, discovery, from_dependencies
             ),
             reads.read_records(),
         )
-        self = cls(client, desired, cluster, discovery, reads)
         client.transport.redact.learn_build(inputs.build)
         client.transport.redact.learn_names(
             (inputs.namespace, inventory_ref.id, inventory_ref.slug)
@@ -116,13 +122,13 @@ class Observer:
         wanted = {
             k: d.readable for k, d in desired.objects.items() if d.readable and not d.is_generated
         }
-        await together(
-            self.live.read(wanted),
-            self._hash_content(),
-            self._access.may_do_anything(),
-            self._read_admission(),
+        access = shared.read(("access", client), lambda: Access(client.transport))
+        admission, _ = await together(
+            shared.request(("admission", client), partial(read_admission, client, discovery)),
+            together(reads.live.read(wanted), _hash_content(desired), access.may_do_anything()),
         )
-        self._leave_shared_crds()
+        desired = leave_shared_crds(desired, reads.live.found)
+        self = cls(client, desired, cluster, discovery, reads, access, admission)
         await together(self._read_inventory(), self._read_helm_records())
         return self
 
@@ -213,7 +219,7 @@ class Observer:
     async def look_again(self) -> None:
         """Forgets the user's rights and the webhooks, and retries the reads that failed."""
         self._access = Access(self.client.transport)
-        await self._read_admission()
+        self.comparisons.use(await read_admission(self.client, self.discovery))
         failed = [key for key, live in self.live.objects.items() if isinstance(live, Unreadable)]
         await for_each(failed, self.live.look_up)
         if any(found.keys for found in self._helm_records.values()):
@@ -239,17 +245,8 @@ class Observer:
         self._named = objects
         await asyncio.sleep(0)
 
-    async def _hash_content(self) -> None:
-        """Where the lists take longer than the slow hash, another core makes it meanwhile."""
-        if len(self.desired.objects) >= _MANY_OBJECTS:
-            await asyncio.to_thread(lambda: self.desired.content)
-
     async def _denies(self, right: Right) -> bool:
         return await self._access.denies(*right)
-
-    async def _read_admission(self) -> None:
-        read = partial(read_admission, self.client, self.discovery)
-        self.comparisons.use(await shared_request(("admission", self.client), read))
 
     def _record(self, key: ObjectKey) -> Json | None:
         found = self.records.objects[key]
@@ -259,13 +256,6 @@ class Observer:
 
     def _identity_of(self, key: ObjectKey) -> ObjectKey:
         return self.desired.identity_of(key, self.discovery)
-
-    def _leave_shared_crds(self) -> None:
-        objects, policy = self.desired.objects, self.desired.inputs.config.inventory_policy
-        for key, each in objects.items():
-            live = self.live.found(key) if each.manifest.in_crds_folder else None
-            if live is not None and not may_take(live, self.inventory_ref.id, policy):
-                objects[key] = left_to_its_owner(each)
 
     async def _read_helm_records(self) -> None:
         names = {helm_release_of(self.live.found(key)) for key in self.desired.objects}
@@ -345,3 +335,9 @@ class Observer:
                 if found := await inventories_with_id(self.client, namespace, owner):
                     self._other_projects[owner] = Lineage.of(found[0])
                     return
+
+
+async def _hash_content(desired: Desired) -> None:
+    """The hash is slow, so another core makes it while the objects are being listed."""
+    if len(desired.objects) >= _MANY_OBJECTS:
+        await asyncio.to_thread(lambda: desired.content)

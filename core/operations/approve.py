@@ -23,6 +23,7 @@ from core.operations.workspace import Workspace
 from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.values import Options, Plan, RecordChange
 from core.records.lock import this_user
+from core.shared_reads import SharedReads
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
@@ -44,8 +45,12 @@ def plan_to_sign(
 ) -> Plans:
     """What a colleague has asked for, unless the options or the digests mean another plan."""
 
-    async def prepare(project: Project, from_dependencies: FromDependencies) -> Sync:
-        sync = await Sync.prepare(project, options, from_dependencies=from_dependencies)
+    async def prepare(
+        project: Project, from_dependencies: FromDependencies, shared: SharedReads
+    ) -> Sync:
+        sync = await Sync.prepare(
+            project, options, from_dependencies=from_dependencies, shared=shared
+        )
         request, digest = sync.proposal.observed.approval_state.request, sync.plan.digest
         if request is None or request.digest == digest or options != Options() or digest in digests:
             return sync

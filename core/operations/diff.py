@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -14,12 +13,10 @@ from core.diff.against import diff_against
 from core.diff.base import diff_with_base
 from core.diff.values import Diff
 from core.model.structs import replace
+from core.operations.project import Project
 from core.projects.places import Locator, source_place
 from core.session.configs import read_config
 from core.source.commits import branches
-
-if TYPE_CHECKING:
-    from core.operations.project import Project
 
 _MOST_BRANCHES = 200
 _TRUNKS = ("origin/main", "origin/master", "main", "master")

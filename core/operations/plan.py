@@ -17,7 +17,7 @@ from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.reasons import Cause
 from core.plan.values import Options
 from core.records.past_syncs import rollback_target
-from core.shared_reads import sharing_reads
+from core.shared_reads import SharedReads
 
 Plans = dict[Project, asyncio.Task[Sync]]
 
@@ -29,8 +29,8 @@ def plan_all(workspace: Workspace, options: Options, *, verify: bool = False) ->
     """Starts to plan every project."""
     return prepare_all(
         workspace,
-        lambda project, coming: Sync.prepare(
-            project, options, verify=verify, from_dependencies=coming
+        lambda project, coming, shared: Sync.prepare(
+            project, options, verify=verify, from_dependencies=coming, shared=shared
         ),
     )
 
@@ -41,11 +41,13 @@ def plan_to_run(workspace: Workspace, options: Options, *, dry_run: bool, roll_b
         flags = "--project and --context" if workspace.is_fleet else "--project"
         raise GitopsError(f"a rollback is for one project; choose it with {flags}")
 
-    async def prepare(project: Project, coming: FromDependencies) -> Sync:
+    async def prepare(project: Project, coming: FromDependencies, shared: SharedReads) -> Sync:
         own, verify = options, dry_run or project.dry_run_strategy != "none"
         if roll_back and not options.rollback_to:
             own = replace(options, rollback_to=rollback_target(await project.history()))
-        sync = await Sync.prepare(project, own, verify=verify, from_dependencies=coming)
+        sync = await Sync.prepare(
+            project, own, verify=verify, from_dependencies=coming, shared=shared
+        )
         if (nameless := Cause.NEEDS_NAME.of()) in sync.plan.obstacles and not verify:
             raise GitopsError(str(nameless))
         return sync
@@ -54,7 +56,8 @@ def plan_to_run(workspace: Workspace, options: Options, *, dry_run: bool, roll_b
 
 
 def prepare_all(
-    workspace: Workspace, prepare: Callable[[Project, FromDependencies], Awaitable[Sync]]
+    workspace: Workspace,
+    prepare: Callable[[Project, FromDependencies, SharedReads], Awaitable[Sync]],
 ) -> Plans:
     projects, order = workspace.turns, workspace.order
     tasks: dict[Turn, asyncio.Task[Sync]] = {}
@@ -66,11 +69,11 @@ def prepare_all(
         from_dependencies = FromDependencies.by_all(
             task.result().proposal.for_dependants for task in first if not task.exception()
         )
-        return await prepare(projects[turn], from_dependencies)
+        return await prepare(projects[turn], from_dependencies, shared)
 
     sizes = Counter(project.context for project in projects.values())
-    with sharing_reads({context for context, size in sizes.items() if size >= _CROWD}):
-        tasks.update((turn, asyncio.create_task(plan(turn))) for turn in projects)
+    shared = SharedReads({context for context, size in sizes.items() if size >= _CROWD})
+    tasks.update((turn, asyncio.create_task(plan(turn))) for turn in projects)
     return {projects[turn]: task for turn, task in tasks.items()}
 
 

@@ -18,6 +18,7 @@ from core.operations.sync import Sync
 from core.operations.workspace import Workspace
 from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.values import Options, Plan
+from core.shared_reads import SharedReads
 
 __all__ = ["SavedPlans", "read_plan", "save"]
 
@@ -50,7 +51,12 @@ class SavedPlans:
         return plans
 
     async def _prepare(
-        self, project: Project, from_dependencies: FromDependencies, *, verify: bool
+        self,
+        project: Project,
+        from_dependencies: FromDependencies,
+        shared: SharedReads,
+        *,
+        verify: bool,
     ) -> Sync:
         saved = self._plan_of(project)
         commit = None if saved.revision.dirty else saved.revision.commit
@@ -58,7 +64,7 @@ class SavedPlans:
             saved.options, commit=commit, rollback_to=None, break_glass=self._break_glass
         )
         sync = await Sync.prepare(
-            project, options, verify=verify, from_dependencies=from_dependencies
+            project, options, verify=verify, from_dependencies=from_dependencies, shared=shared
         )
         if found := differences(saved, sync.plan):
             require_runnable((f"{self._path} is not the plan now: {found[0]}", *found[1:]))

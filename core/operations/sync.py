@@ -25,6 +25,7 @@ from core.plan.proposal import Proposal
 from core.plan.values import Options, Plan
 from core.session.proposing import propose
 from core.session.values import Link, ProjectView
+from core.shared_reads import UNSHARED, SharedReads
 from core.source.values import Commit
 from core.sync.execute import execute
 from core.sync.run import Run
@@ -47,6 +48,7 @@ class Sync(Operation[Plan]):
         verify: bool = False,
         from_dependencies: FromDependencies = NO_DEPENDENCIES,
         earlier: Proposal | None = None,
+        shared: SharedReads = UNSHARED,
     ) -> Sync:
         """A plan from fresh reads of both sides. A run checks it without its dependencies."""
         project.connect()
@@ -54,7 +56,7 @@ class Sync(Operation[Plan]):
             await live_view.caught_up()
             earlier = live_view.proposal
         baseline = project.view
-        proposal = await _plan(project, options, earlier, verify, from_dependencies)
+        proposal = await _plan(project, options, earlier, verify, from_dependencies, shared)
         if live_view is not None:
             current = True
             with contextlib.suppress(GitopsError):  # the last good config stays in force
@@ -148,6 +150,7 @@ async def _plan(
     earlier: Proposal | None,
     verify: bool = False,
     from_dependencies: FromDependencies = NO_DEPENDENCIES,
+    shared: SharedReads = UNSHARED,
 ) -> Proposal:
     """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
 
@@ -157,8 +160,8 @@ async def _plan(
     reader, built = project.reader, earlier.desired.inputs if earlier else None
     try:
         show("reading Git and the cluster")
-        inputs = partial(reader.inputs, options.rollback_to or options.commit, built)
-        observer = await reader.observe(inputs, from_dependencies)
+        inputs = partial(reader.inputs, options.rollback_to or options.commit, built, shared=shared)
+        observer = await reader.observe(inputs, from_dependencies, shared)
         same_build = observer.desired.inputs is built
         if earlier and same_build and observer.cluster == earlier.observed.cluster:
             observer.comparisons.inherit_creations(earlier.observed.comparisons)

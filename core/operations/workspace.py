@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE, LendTerminal
 from core.concurrency import stop
@@ -17,13 +17,11 @@ from core.operations.diff import Diffs
 from core.operations.discover import choices_if_ambiguous
 from core.operations.project import Project
 from core.plan.values import Options
+from core.projects.expansion import Discovered
 from core.session.configs import placed_projects, read_config
 from core.session.connections import Connections
 from core.session.reader import Reader
 from core.source.git import stop_all as stop_fetches
-
-if TYPE_CHECKING:
-    from core.projects.expansion import Discovered
 
 __all__ = ["TERMINAL_IS_FREE", "Workspace", "outcomes_of"]
 

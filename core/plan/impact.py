@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from core.jenkins.recreation import credentials_warnings, recreation_warnings
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CLAIM, CRD, JENKINS, JOB, NAMESPACE, SECRET, SERVICE, VOLUME, WORKLOADS
 from core.model.text import counted
@@ -19,8 +20,6 @@ def pod_count(live: Json) -> int:
 def update_impact(task: Task, live: Json, after: Json) -> tuple[str, ...]:
     kind = task.key.group_kind
     if kind in (JENKINS, SECRET):
-        from core.jenkins.recreation import credentials_warnings, recreation_warnings
-
         if kind == JENKINS:
             return recreation_warnings(live, after)
         return credentials_warnings(task.key.name, [change.path for change in task.changes])

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from core.model.keys import Json
 from core.model.kinds import SECRET
 from core.model.structs import replace
+from core.observe.values import Observed
+from core.plan.desired.objects import Desired
 from core.plan.reasons import Reason
 from core.plan.values import Action, Task
 from core.secrets.fields import MASK, is_secret, masked, secret_values
 from core.secrets.redactor import Redactor
 from core.secrets.spellings import is_ordinary, value_in_line
 from core.secrets.tagged_fields import Field, fields_of, tag, tags_in
-
-if TYPE_CHECKING:
-    from core.observe.values import Observed
-    from core.plan.desired.objects import Desired
 
 
 def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Observed) -> list[Task]:

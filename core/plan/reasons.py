@@ -23,13 +23,17 @@ class Switch(StrEnum):
 
 
 class Cause(StrEnum):
-    """A stable name, and its words: `{0}` is a detail, and `{use} {allow_replace}` a remedy."""
+    """A stable name, and its words, and the switch that lifts it, if one does.
+
+    In the words, `{0}` is a detail, and `{use} {switch}` is the remedy.
+    """
 
     words: str
+    switch: Switch | None
 
-    def __new__(cls, name: str, words: str = "") -> Cause:
+    def __new__(cls, name: str, words: str = "", switch: Switch | None = None) -> Cause:
         member = str.__new__(cls, name)
-        member._value_, member.words = name, words
+        member._value_, member.words, member.switch = name, words, switch
         return member
 
     def of(self, *details: object) -> Reason:
@@ -54,14 +58,20 @@ class Cause(StrEnum):
     BEING_DELETED = "being_deleted", "it is being deleted{0}; sync once it is gone"
     CONFLICT = (
         "conflict",
-        "{0}; {force_conflicts} takes it; ignore_differences in the config leaves it",
+        "{0}; {switch} takes it; ignore_differences in the config leaves it",
+        Switch.FORCE_CONFLICTS,
     )
     NEEDS_UNSELECTED = "needs_unselected", "it needs {0}, which does not exist and is not selected"
     NEVER_REPLACED = "never_replaced", "{0}, and a {1} is never replaced"
-    NEEDS_REPLACE = "needs_replace", "{0}; {allow_replace} deletes the object and creates it again"
+    NEEDS_REPLACE = (
+        "needs_replace",
+        "{0}; {switch} deletes the object and creates it again",
+        Switch.ALLOW_REPLACE,
+    )
     REPLACE_LOSES_DATA = (
         "replace_loses_data",
-        "{0}; replacing a {1} can lose data, and needs {allow_dangerous}",
+        "{0}; replacing a {1} can lose data, and needs {switch}",
+        Switch.ALLOW_DANGEROUS,
     )
 
     # An object is updated or replaced.
@@ -89,21 +99,28 @@ class Cause(StrEnum):
     IN_USE = "in_use", "{0} still uses it; a later sync prunes it"
     USE_UNKNOWN = (
         "use_unknown",
-        "cannot tell whether it is in use ({0}); {use} {allow_dangerous} to prune it",
+        "cannot tell whether it is in use ({0}); {use} {switch} to prune it",
+        Switch.ALLOW_DANGEROUS,
     )
     HOLDS_DESIRED = "holds_desired", "it holds objects that are still in Git: {0}"
     HOLDS_OTHERS = "holds_others", "it holds objects that are not being pruned: {0}"
     CONTENTS_UNKNOWN = "contents_unknown", "cannot tell what it holds ({0})"
     LOSES_DATA = (
         "loses_data",
-        "deleting a {0} can lose data; {use} {allow_dangerous} to prune it",
+        "deleting a {0} can lose data; {use} {switch} to prune it",
+        Switch.ALLOW_DANGEROUS,
     )
     PRUNE_CONFIRM = (
         "prune_confirm",
-        "it has the sync option Prune=confirm; {use} {allow_dangerous} to prune it",
+        "it has the sync option Prune=confirm; {use} {switch} to prune it",
+        Switch.ALLOW_DANGEROUS,
     )
 
-    LOST = "lost", "it names this project, whose inventory lost it; {use} {reclaim} to take it back"
+    LOST = (
+        "lost",
+        "it names this project, whose inventory lost it; {use} {switch} to take it back",
+        Switch.RECLAIM,
+    )
 
     # What would go with a delete must stay.
     IN_GIT = "in_git", "it is in Git"
@@ -112,7 +129,8 @@ class Cause(StrEnum):
     UNAPPROVED = "unapproved", "it was not in the plan"
     TAKES_UNKNOWN = (
         "takes_unknown",
-        "cannot tell what goes with it ({0}); {use} {allow_dangerous} to delete it",
+        "cannot tell what goes with it ({0}); {use} {switch} to delete it",
+        Switch.ALLOW_DANGEROUS,
     )
 
     # Notes on a task.
@@ -150,11 +168,16 @@ class Cause(StrEnum):
         "the live value (values_from, or a SOPS values file), let {2} keep it with `lookup`, or "
         "list the key in ignore_differences",
     )
-    UNLISTED = "unlisted", "the inventory has lost {0}; a sync with {reclaim} rebuilds it"
+    UNLISTED = (
+        "unlisted",
+        "the inventory has lost {0}; a sync with {switch} rebuilds it",
+        Switch.RECLAIM,
+    )
     HELM_RELEASE_REMAINS = (
         "helm_release_remains",
         "Helm still holds the release {0}, so `helm uninstall` would delete objects of this "
-        "project; a sync with {forget_helm_release} ends that",
+        "project; a sync with {switch} ends that",
+        Switch.FORGET_HELM_RELEASE,
     )
     HELM_RELEASE_FORGOTTEN = (
         "helm_release_forgotten",
@@ -189,7 +212,7 @@ class Cause(StrEnum):
         'namespace "{0}", which holds the project\'s inventory, '
         "does not exist and this plan does not create it",
     )
-    ACCIDENT = "accident", "{0}; {use} {allow_dangerous} if so meant"
+    ACCIDENT = ("accident", "{0}; {use} {switch} if so meant", Switch.ALLOW_DANGEROUS)
 
 
 class Reason(Struct, frozen=True):
@@ -200,12 +223,12 @@ class Reason(Struct, frozen=True):
     @property
     def unlocked_by(self) -> Switch | None:
         """The switch that lifts it."""
-        return next((switch for switch in Switch if f"{{{switch}}}" in self.cause.words), None)
+        return self.cause.switch
 
     def worded(self, name: Callable[[Switch], str], use: str) -> str:
         """In a front end's terms: its name for a switch, and its verb for setting one."""
-        switches = {switch.value: name(switch) for switch in Switch}
-        words = self.cause.words.format(*self.details, use=use, **switches)
+        switch = self.cause.switch and name(self.cause.switch)
+        words = self.cause.words.format(*self.details, use=use, switch=switch)
         return f"deleting it would take {self.taken}: {words}" if self.taken else words
 
     def __str__(self) -> str:

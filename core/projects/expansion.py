@@ -23,7 +23,6 @@ from core.projects.repositories import Repositories
 from core.projects.survey import Survey
 from core.projects.tree import Node, Tree
 from core.projects.values import DeclaredSource, Found, Siblings
-from core.shared_reads import sharing_reads
 
 _IDENTITY = re.compile(r"(application|kustomization|helmrelease)/[^/]+/[^/]+")
 
@@ -169,7 +168,6 @@ class Expansion:
             found=Found("config", name, identity=name, notices=(f"{name} is not in Git{doubt}",)),
         )
 
-    @sharing_reads()
     def _trees(self, is_wanted: Callable[[Node], bool], *, expand_all: bool) -> list[Tree]:
         if self._config.file is None:
             return self._linked(self._from_layout(is_wanted))
@@ -208,7 +206,7 @@ class Expansion:
             return Place(None)
 
     def _tree(self, top: Node, is_wanted: Callable[[Node], bool]) -> Tree:
-        place = self._place_of(top.project)
+        place = self._place_of(top.project).sharing(self.survey.shared)
         key = (place.repository_key, top.project.ref)
         known = self._repositories.setdefault(key, Repositories(place, top.project.ref))
         return Tree(top, self.survey, known, self._destinations, is_wanted)

@@ -9,12 +9,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from core.build.files import FileCache
-from core.config.reading import parse_config
+from core.config import fields, value_types
+from core.config.reading import parse_config, same_identity
 from core.config.urls import hide_credentials, is_url
 from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.keys import dig
 from core.model.structs import replace
+from core.projects.approvers_file import with_approvers
+from core.projects.expansion import expanded
 from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place
@@ -49,8 +52,6 @@ def load_config(
         config = at_compared_revision(selection, config)
     if not (expands and _needs_expansion(selection, config)):
         return _overridden(selection, replace(config, projects=_chosen(selection, config)))
-    from core.projects.expansion import expanded
-
     if selection.project is None:
         return expanded(selection, _overridden(selection, config), kube_contexts, fresh=fresh)
     shared = replace(selection, name=None, values_files=(), set_values=(), release_name=None)
@@ -80,8 +81,6 @@ def _check_flags(selection: Selection) -> None:
     named = (selection.name, selection.ref, selection.namespace, selection.release_name)
     if {*named, selection.inventory_policy} == {None}:
         return
-    from core.config import fields, value_types
-
     faults: value_types.Faults = []
     for flag, value, kind in (
         ("--name", selection.name, fields.NAME),
@@ -185,8 +184,6 @@ def _found_in(folder: Path, shown_as: str | None) -> Config | None:
 
 
 def _read(file: Path, shown_as: str, home: Path | None) -> Config:
-    from core.projects.approvers_file import with_approvers  # most builds have no config
-
     config = _parse(FileCache().read_text(file, shown_as), shown_as)
     ids = {p.id for p in config.projects if p.id and not is_url(p.id) and not names_a_path(p.id)}
     folder_ids = frozenset(id_ for id_ in ids if home and os.path.isdir(home / id_))
@@ -238,9 +235,6 @@ def _overridden(selection: Selection, config: Config) -> Config:
         )
         for project in config.projects
     )
-    if len(projects) > 1:
-        from core.config.reading import same_identity
-
-        if clashes := [text for _, text in same_identity(projects)]:
-            raise InputError(Problem(f"with --namespace, {text}") for text in clashes)
+    if clashes := [text for _, text in same_identity(projects)]:
+        raise InputError(Problem(f"with --namespace, {text}") for text in clashes)
     return replace(config, projects=projects, stages=config.stages if narrows else ())

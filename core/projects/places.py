@@ -13,7 +13,7 @@ from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import NoSuchFolder, SourceError
 from core.model.structs import replace
-from core.shared_reads import shared
+from core.shared_reads import SharedReads
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository, is_bare, work_tree_of
 from core.source.remote import RemoteRepository
@@ -30,6 +30,9 @@ class Place(Struct, frozen=True):
     def repository_key(self) -> object:
         """The same for every place in one repository."""
         return getattr(self.repository, "url", self.repository)
+
+    def sharing(self, shared: SharedReads) -> Place:
+        return replace(self, repository=self.repository and self.repository.sharing(shared))
 
     def at(self, ref: Ref | None, with_origin: bool = True) -> Snapshot:
         """The commit's files."""
@@ -50,10 +53,6 @@ class Place(Struct, frozen=True):
 
 
 def folder_place(folder: Path) -> Place:
-    return shared(("place", folder), lambda: _folder_place(folder))
-
-
-def _folder_place(folder: Path) -> Place:
     folder = Path(os.path.realpath(folder))
     if is_bare(folder):
         return Place(RemoteRepository(local_url(folder), trusted=True))

@@ -9,6 +9,7 @@ from time import monotonic
 
 from core.config.values import Ref
 from core.model.errors import SourceError
+from core.shared_reads import SharedReads
 from core.source.checkout import Checkout
 from core.source.remote import RemoteRepository
 
@@ -28,13 +29,14 @@ class RemoteBases:
     def __len__(self) -> int:
         return len(self._commits)
 
-    def fetch(self, url: str, ref: str | None) -> Path:
+    def fetch(self, url: str, ref: str | None, shared: SharedReads) -> Path:
         """Within one build, a base is fetched once and stays at one commit."""
         base, commit = (url, ref), None
         self._asked.add(base)
         if base not in self._checkouts:
             try:
-                self._checkouts[base] = Checkout(self._open_url(url), Ref(ref) if ref else None)
+                repository = self._open_url(url).sharing(shared)
+                self._checkouts[base] = Checkout(repository, Ref(ref) if ref else None)
                 commit = self._checkouts[base].revision.commit
             finally:
                 self._note(base, commit)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import threading
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from core.build.builders import BuildRequest
 from core.build.files import FileCache, signature
+from core.build.helm_release import ClusterView
 from core.build.project import build_project
 from core.build.values import Build
 from core.config.globs import Glob
@@ -22,14 +22,11 @@ from core.projects.edits_on_disk import ChangeCounter, paths_below
 from core.projects.identity import identity_of, label_of
 from core.projects.places import Locator, Place
 from core.projects.remote_bases import RemoteBases
-from core.shared_reads import shared
+from core.shared_reads import UNSHARED, SharedReads
 from core.source import commits, trees
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository, Status
 from core.source.values import Commit, ProjectIdentity, Revision, Snapshot
-
-if TYPE_CHECKING:
-    from core.build.helm_release import ClusterView
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
 
@@ -88,11 +85,17 @@ class ProjectSource:
         read = tuple(self._files.touched)
         return bool(self._project.helm.chart) or any(path.name == "Chart.yaml" for path in read)
 
-    def snapshot(self, revision: str | None = None, *, with_revision: bool = True) -> Snapshot:
+    def snapshot(
+        self,
+        revision: str | None = None,
+        *,
+        with_revision: bool = True,
+        shared: SharedReads = UNSHARED,
+    ) -> Snapshot:
         """Without `with_revision`, a folder on disk costs no call to git, and has no identity."""
-        place, folder = self._place, self._folder
+        place, folder = self._place.sharing(shared), self._folder
         if revision or folder is None:
-            checkout = self._checkout(Ref(revision) if revision else self._project.ref)
+            checkout = self._checkout(Ref(revision) if revision else self._project.ref, shared)
             return place.snapshot_of(checkout, with_revision)
         if not os.path.isdir(folder):
             raise SourceError(f"project {self.label}: the folder {folder} does not exist")
@@ -124,6 +127,7 @@ class ProjectSource:
         *,
         to_print: bool = False,
         cluster: ClusterView | None = None,
+        shared: SharedReads = UNSHARED,
     ) -> Build:
         """A chart sees `cluster`, and `default_namespace` when the project has none.
 
@@ -133,7 +137,7 @@ class ProjectSource:
             ready, self._built = self._built, None
             if ready and ready[0] is snapshot:
                 return ready[1]
-            return self._build(snapshot, default_namespace, to_print, cluster)
+            return self._build(snapshot, default_namespace, to_print, cluster, shared=shared)
 
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
         if (found := self._project.found) and found.identity:
@@ -143,7 +147,9 @@ class ProjectSource:
             snapshot = replace(snapshot, path=f"{snapshot.path}#files")
         return identity_of(self._project.name, self.label, snapshot, default_namespace)
 
-    def descends_from(self, snapshot: Snapshot, ancestor_sha: str) -> bool | None:
+    def descends_from(
+        self, snapshot: Snapshot, ancestor_sha: str, shared: SharedReads = UNSHARED
+    ) -> bool | None:
         """None outside Git, and when a shallow clone cannot tell."""
         repository, commit = self._place.repository, snapshot.revision.commit
         if repository is None:
@@ -151,7 +157,7 @@ class ProjectSource:
         if commit is None:
             return False
         asked = (repository.folder, commit, ancestor_sha)
-        return shared(("descends", *asked), lambda: commits.descends_from(*asked))
+        return shared.read(("descends", *asked), lambda: commits.descends_from(*asked))
 
     def commits_between(
         self, snapshot: Snapshot, old_sha: str, limit: int = 50
@@ -183,6 +189,7 @@ class ProjectSource:
         to_print: bool = False,
         cluster: ClusterView | None = None,
         only_reads: bool = False,
+        shared: SharedReads = UNSHARED,
     ) -> Build:
         on_disk = not snapshot.confined
         if on_disk:
@@ -193,7 +200,7 @@ class ProjectSource:
                 snapshot,
                 self._project,
                 files,
-                self._bases.fetch,
+                partial(self._bases.fetch, shared=shared),
                 chart_namespace=self._project.default_namespace or namespace or "default",
                 may_run_plugins=self._may_run_plugins,
                 cluster=cluster,
@@ -215,8 +222,8 @@ class ProjectSource:
             self._refuse_sparse_checkout(("**/*.jsonnet",))
         return build
 
-    def _checkout(self, ref: Ref | None) -> Checkout:
-        checkout, path = self._place.checkout(ref), self._place.path
+    def _checkout(self, ref: Ref | None, shared: SharedReads = UNSHARED) -> Checkout:
+        checkout, path = self._place.sharing(shared).checkout(ref), self._place.path
         while path and checkout.add_submodules([checkout.root / path], self._locator.referred_to):
             pass  # the project's folder lies in a submodule, and maybe in one of that
         return checkout

@@ -19,6 +19,7 @@ from core.projects.candidates import mentions_declarations
 from core.projects.places import Locator, Place
 from core.projects.source import ProjectSource
 from core.projects.values import AT_HAND, ApplicationSource
+from core.shared_reads import SharedReads
 from core.source.values import Snapshot
 
 _AT_ONCE = 4  # helm and git run beside each other
@@ -36,6 +37,7 @@ class Survey:
     def __init__(self, selection: Selection, config: Config) -> None:
         self._selection, self._config = selection, config
         self.locator = Locator(selection, config)
+        self.shared = SharedReads()
         self.files = FileCache(selection.trusted_hosts)
         self._signatures: dict[Path, tuple[int, ...]] = {}
         self._commits: dict[tuple[object, ...], tuple[Place, Ref | None, Snapshot]] = {}
@@ -105,7 +107,7 @@ class Survey:
         config = replace(self._config, projects=())
         source = ProjectSource(self._selection, config, replace(project, expand=True))
         try:
-            build = source.build(self.snapshot(project))
+            build = source.build(self.snapshot(project), shared=self.shared)
         except Exception as failure:  # not even a bug may hide the other projects
             error = as_failure(failure)
             self._is_provisional |= isinstance(error, SourceError) or self._is_slow(project)

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from core.sandbox.certificates import Authority, key_pem, new_key
+
 CONTEXT = "sandbox"
 ADMIN = "sandbox-admin"  # the user of the published kubeconfig
 OWNER = "sandbox-owner"  # the program that started the sandbox
@@ -56,8 +58,6 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def write_server_files(folder: Path, tokens: Mapping[str, str]) -> None:
-    from core.sandbox.certificates import Authority, key_pem, new_key
-
     authority = Authority.create(folder)
     (folder / "apiserver.pem").write_bytes(authority.server_pem("127.0.0.1", "localhost"))
     (folder / "service-accounts.key").write_bytes(key_pem(new_key()))

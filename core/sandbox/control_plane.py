@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import http.client
 import json
 import os
 import secrets
 import socket
+import ssl
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -152,9 +154,6 @@ class Sandbox:
         patch: str = "merge-patch+json",
     ) -> bytes:
         """One request as the owner."""
-        import http.client
-        import ssl
-
         tls = ssl.create_default_context(cafile=self.ca_file)
         connection = http.client.HTTPSConnection("127.0.0.1", self._port, context=tls, timeout=30)
         media = f"application/{patch}" if method == "PATCH" else "application/json"

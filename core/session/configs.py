@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
+from core.cluster.kubeconfig import list_contexts
 from core.config.values import Config, ProjectConfig, Selection
 from core.fleet.spread import spread
 from core.projects.loading import load_config
 
 
 def kube_contexts_of(selection: Selection) -> dict[str, tuple[str, str]]:
-    from core.cluster.kubeconfig import list_contexts  # `build` mostly does without
-
     return list_contexts(selection.kubeconfig)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from core.approval.rules import rules_for
 from core.build.values import Build
@@ -17,6 +16,7 @@ from core.config.values import Config, ProjectConfig, Selection
 from core.diff.origins import Origins
 from core.health.reader import HealthReader
 from core.health.values import Health
+from core.jenkins.monitor import JenkinsMonitor
 from core.model.errors import ClusterError, GitopsError, InputError
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
@@ -36,11 +36,8 @@ from core.records.inventory_ref import InventoryRef
 from core.records.values import SyncRecord
 from core.session.configs import placed_projects, read_config
 from core.session.connections import Connections
-from core.shared_reads import is_crowded, shared_request
+from core.shared_reads import UNSHARED, SharedReads
 from core.source.values import Snapshot
-
-if TYPE_CHECKING:
-    from core.jenkins.monitor import JenkinsMonitor
 
 BeforeBuild = Callable[[Inputs], None]  # hears all but the objects
 
@@ -83,8 +80,6 @@ class Reader:
 
     @property
     def jenkins(self) -> JenkinsMonitor:
-        from core.jenkins.monitor import JenkinsMonitor
-
         client = self.jenkins_client
         if self._jenkins is None or self._jenkins[0] is not client:
             self._jenkins = (
@@ -113,10 +108,11 @@ class Reader:
         revision: str | None = None,
         earlier: Inputs | None = None,
         before_build: BeforeBuild = lambda _: None,
+        shared: SharedReads = UNSHARED,
     ) -> Inputs:
         """`earlier` is kept while it is true: a chart may render differently each time."""
         namespace, rollback = self.namespace, revision is not None
-        snapshot = await asyncio.to_thread(self.source.snapshot, revision)
+        snapshot = await asyncio.to_thread(self.source.snapshot, revision, shared=shared)
         committed = snapshot.revision.commit and not snapshot.revision.dirty
         same_files = earlier is not None and committed and snapshot == earlier.snapshot
         if earlier and same_files and await self.still_holds(earlier, rollback=rollback):
@@ -125,7 +121,7 @@ class Reader:
         async def built(unbuilt_inputs: Inputs) -> Inputs:
             cluster = self._chart_view(unbuilt_inputs, rollback)
             build = await cluster.run(
-                lambda: self.source.build(snapshot, namespace, cluster=cluster)
+                lambda: self.source.build(snapshot, namespace, cluster=cluster, shared=shared)
             )
             if (found := self.project.found) and found.siblings:
                 inventory_ref = self.project.inventory_namespace or self.project.default_namespace
@@ -135,7 +131,7 @@ class Reader:
                 build = replace(build, notices=(*build.notices, *gone))
             return replace(unbuilt_inputs, build=build)
 
-        before_build(unbuilt := self._inputs(snapshot, namespace, _NOTHING_BUILT))
+        before_build(unbuilt := self._inputs(snapshot, namespace, _NOTHING_BUILT, shared))
         inputs = await built(unbuilt)
         # An inventory template moves the inventory, which says whether a chart is installed.
         if inputs.build.releases and any(
@@ -163,6 +159,7 @@ class Reader:
         self,
         inputs: Callable[[BeforeBuild], Awaitable[Inputs]],
         from_dependencies: FromDependencies,
+        shared: SharedReads = UNSHARED,
     ) -> Observer:
         """The build and the first requests overlap. A fault in the files is reported first."""
         client = self.client
@@ -171,19 +168,21 @@ class Reader:
         early = None
         try:
             try:
-                cluster, discovery = await shared_request(
+                cluster, discovery = await shared.request(
                     ("kinds", client),
                     lambda: together(cluster_identity(client), discover(client.transport)),
                 )
                 await asyncio.wait([unbuilt, building], return_when=asyncio.FIRST_COMPLETED)
-                if not building.done() and not is_crowded(client.transport.target.context):
-                    early = FirstReads(client, await find_inventory(client, unbuilt.result()))
+                if not building.done() and client.transport.target.context not in shared.crowded:
+                    early = FirstReads(
+                        client, await find_inventory(client, unbuilt.result()), shared
+                    )
                     await early.begin(discovery)
             except ClusterError:
                 await building
                 raise
             observer = await Observer.open(
-                client, await building, cluster, discovery, from_dependencies, early
+                client, await building, cluster, discovery, from_dependencies, early, shared
             )
         finally:
             building.cancel()
@@ -236,8 +235,10 @@ class Reader:
             inputs = self._inputs(snapshot, self.namespace, _NOTHING_BUILT)
         return await find_inventory(self.client, inputs)
 
-    def _inputs(self, snapshot: Snapshot, namespace: str, build: Build) -> Inputs:
+    def _inputs(
+        self, snapshot: Snapshot, namespace: str, build: Build, shared: SharedReads = UNSHARED
+    ) -> Inputs:
         identity = self.source.identity(snapshot, namespace)
-        descends = partial(self.source.descends_from, snapshot)
+        descends = partial(self.source.descends_from, snapshot, shared=shared)
         rules = rules_for(self.config, self.project, self.client.transport.target.context)
         return Inputs(self.project, identity, namespace, snapshot, build, descends, rules)

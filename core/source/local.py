@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -12,13 +13,13 @@ from msgspec import Struct
 from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.config.values import Ref
 from core.model.errors import SourceError
-from core.shared_reads import shared
+from core.shared_reads import UNSHARED, SharedReads
 from core.source import commits, git
 from core.source.values import Revision
 
 
 def work_tree_of(folder: Path) -> Path | None:
-    """Found without running git, which `build` cannot afford."""
+    """Found without running git, so that `build` of a folder works where Git is not installed."""
     for candidate in (folder, *folder.parents):
         if os.path.isfile(candidate / ".git") or os.path.isfile(candidate / ".git" / "HEAD"):
             return candidate
@@ -35,11 +36,16 @@ class Status(Struct, frozen=True):
     ignored: tuple[str, ...]
 
 
-class LocalRepository(Struct, frozen=True):
+@dataclass(frozen=True)
+class LocalRepository:
     folder: Path  # the top of the work tree
+    shared: SharedReads = field(default=UNSHARED, compare=False, repr=False)
+
+    def sharing(self, shared: SharedReads) -> LocalRepository:
+        return LocalRepository(self.folder, shared)
 
     def status(self) -> Status:
-        return shared(("status", self), self._status)
+        return self.shared.read(("status", self), self._status)
 
     def _status(self) -> Status:
         options = ("-z", "--branch", "--no-renames", "--untracked-files=all", "--ignored=matching")
@@ -60,9 +66,9 @@ class LocalRepository(Struct, frozen=True):
         """Files of which one changes whenever HEAD comes to mean another commit."""
         with suppress(OSError):
             own = self._git_folder()
-            shared = own / _line_of(own / "commondir") if (own / "commondir").exists() else own
-            branch = shared / _line_of(own / "HEAD").removeprefix("ref: ")
-            return [own / "HEAD", branch, shared / "packed-refs", shared / "reftable"]
+            common = own / _line_of(own / "commondir") if (own / "commondir").exists() else own
+            branch = common / _line_of(own / "HEAD").removeprefix("ref: ")
+            return [own / "HEAD", branch, common / "packed-refs", common / "reftable"]
         return []
 
     def left_out(self, path: str) -> list[str]:
@@ -81,7 +87,7 @@ class LocalRepository(Struct, frozen=True):
         return self.folder / _line_of(own).removeprefix("gitdir: ") if own.is_file() else own
 
     def resolve(self, ref: Ref | None) -> Revision:
-        return shared(("ref", self, ref), partial(self._resolve, ref))
+        return self.shared.read(("ref", self, ref), partial(self._resolve, ref))
 
     def _resolve(self, ref: Ref | None) -> Revision:
         name = ref.name if ref else "HEAD"
@@ -100,7 +106,7 @@ class LocalRepository(Struct, frozen=True):
 
     def lacks_files_of(self, commit: str) -> bool:
         """True in a partial clone that has not fetched them."""
-        return shared(("lacks", self, commit), partial(self._lacks_files_of, commit))
+        return self.shared.read(("lacks", self, commit), partial(self._lacks_files_of, commit))
 
     def _lacks_files_of(self, commit: str) -> bool:
         if not git.ask(self.folder, "config", "--get-regexp", r"\.(promisor|partialclone)$"):
@@ -117,7 +123,7 @@ class LocalRepository(Struct, frozen=True):
         return None
 
     def origin_url(self) -> GitUrl | None:
-        text = shared(
+        text = self.shared.read(
             ("url", self), partial(git.ask, self.folder, "config", "--get", "remote.origin.url")
         )
         if not text:
@@ -129,7 +135,7 @@ class LocalRepository(Struct, frozen=True):
         return None
 
     def origin(self, commit: str | None) -> str | None:
-        return shared(
+        return self.shared.read(
             ("origin", self, commit), lambda: origin_of(self.origin_url(), self.folder, commit)
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import shutil
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from core.config.urls import GitUrl
 from core.config.values import Ref
 from core.folders import cache_folder
 from core.model.errors import SourceError
-from core.shared_reads import shared
+from core.shared_reads import UNSHARED, SharedReads
 from core.source import commits, git
 from core.source.access import access_to, explained, refuse_if_unsafe
 from core.source.cache import REMOTES, CacheUnusable, locked, note_use
@@ -38,6 +39,12 @@ class RemoteRepository:
         # Kept apart, so that an anonymous fetch is never served what credentials fetched.
         self._name = hashlib.sha256(f"{trusted} {url.address!a}".encode()).hexdigest()[:32]
         self._hash = "sha1"  # the copy's, which must be the remote's
+        self._shared = UNSHARED
+
+    def sharing(self, shared: SharedReads) -> RemoteRepository:
+        twin = copy.copy(self)
+        twin._shared = shared
+        return twin
 
     @property
     def folder(self) -> Path:
@@ -52,7 +59,9 @@ class RemoteRepository:
             return self._resolve(ref)
 
     def checkout(self, ref: Ref | None) -> tuple[Path, Revision]:
-        return shared(("checkout", self._name, self.url, ref), lambda: self._locked_checkout(ref))
+        return self._shared.read(
+            ("checkout", self._name, self.url, ref), lambda: self._locked_checkout(ref)
+        )
 
     def _locked_checkout(self, ref: Ref | None) -> tuple[Path, Revision]:
         with self._copy():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ipaddress
+import socket
 from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
@@ -46,9 +48,6 @@ def is_named(host: str, named_hosts: Sequence[str]) -> bool:
 
 
 def is_local(host: str) -> bool:
-    import ipaddress
-    import socket
-
     try:
         found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):  # a proxy may know the name, and it is not on this machine

@@ -12,14 +12,13 @@ from msgspec import Struct
 from core.model.errors import Problem
 from core.model.keys import FieldPath
 from core.model.structs import Hidden, RedactedRepr
+from core.yamlio.excerpt import excerpt
 from core.yamlio.scalars import BadScalar, Dialect, key_text, resolve
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def problem_at(message: str, file: str, line: int, text: str) -> Problem:
-    from core.yamlio.excerpt import excerpt  # slow to import, and a sound file needs none
-
     return Problem(message, file, line, excerpt(text, line))
 
 

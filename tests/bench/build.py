@@ -92,7 +92,7 @@ def start_up(runs=21):
             "Importing a plan's libraries": [
                 sys.executable,
                 "-c",
-                f"{libraries}, git, core.cluster.http_library",
+                f"{libraries}, git, aiohttp",
             ],
         }
         turns = [[timed(command)[0] for command in commands.values()] for _ in range(runs)]

@@ -5,7 +5,7 @@ import sys
 
 from tests.support.site import config_map
 
-SLOW = {"asyncio", "aiohttp", "git", "kubernetes", "textual", "deepdiff", "core.plan.values"}
+SLOW = {"aiohttp", "git", "kubernetes", "textual", "deepdiff", "core.plan.planner"}
 
 
 def test_a_build_imports_nothing_that_a_cluster_or_a_screen_needs(repo):

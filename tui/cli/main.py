@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import gc
 import importlib
@@ -21,14 +20,11 @@ _MODULES = {"prune": "sync", "rollback": "sync"}
 
 def main(arguments: Sequence[str] | None = None) -> int:
     # Builds make millions of small objects and few cycles; the default would scan them often.
-    gc.set_threshold(2_000_000, 5, 5)
-    atexit.register(gc.freeze)  # spares a last collection of what the system frees anyway
+    gc.set_threshold(50_000, 20, 20)
     words = sys.argv[1:] if arguments is None else arguments
     output.prepare(lambda: importlib.import_module("tui.cli.discover").hints(args, words))
     report_downloads_to(output.status)
     args = parse(words)
-    if getattr(args, "watch", False):
-        gc.set_threshold(50_000, 20, 20)  # over days, the garbage counts for more than the time
     try:
         with contextlib.ExitStack() as stack:
             if args.debug:

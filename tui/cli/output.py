@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from core.model.errors import Ambiguous, GitopsError, InputError, Refused
 from core.model.text import one_line, printable
+from themes.loader import built_in
 
 if TYPE_CHECKING:
     from tui.presentation.lines import Line
@@ -55,8 +56,6 @@ def _painter() -> Callable[[str, str], str]:
     """Colours by role, in the theme that suits both a light and a dark terminal."""
     if not _is_capable(sys.stdout) or os.environ.get("NO_COLOR"):
         return lambda text, roles: text
-    from themes.loader import built_in
-
     theme = built_in("ansi")
     return lambda text, roles: theme.style(roles).render(text)
 

@@ -7,8 +7,10 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from typing import Any, NoReturn
 
+from core.config.durations import parse_duration
 from core.config.values import INVENTORY_POLICIES, Selection
 from core.model.text import closest, one_line
 
@@ -30,15 +32,11 @@ class _Parser(ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: ArgumentParser, *_: object) -> None:
-        from importlib.metadata import version
-
         print(f"gitops-tui {version('gitops-tui')}")
         parser.exit()
 
 
 def _duration(text: str) -> float:
-    from core.config.durations import parse_duration
-
     try:
         return parse_duration(text)
     except ValueError:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from core.model.keys import Json
 from core.model.text import one_line
 from core.model.times import format_time
 from core.plan.values import Change, Plan, Task
+from core.records.values import SharedRun
 from tui.cli.markdown import fence_for, markdown_text
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
@@ -17,9 +17,6 @@ from tui.presentation.gate import frozen, signed
 from tui.presentation.lines import Line
 from tui.presentation.plan import action_label, is_worth_showing, remarks, rolled_back, summary
 from tui.presentation.syntax import yaml_text
-
-if TYPE_CHECKING:
-    from core.records.values import SharedRun
 
 __all__ = ["heading", "markdown_lines", "plan_lines", "progress_notice", "summary"]
 

@@ -28,6 +28,7 @@ from core.model.keys import Json, ObjectKey, dig
 from core.model.structs import replace
 from core.model.text import some_of
 from core.projects.values import ApplicationSource, Location
+from core.source.commits import commit_of
 from core.source.values import Snapshot
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
@@ -160,8 +161,6 @@ class _Source(Struct):
         return _VARIABLE.sub(value, text)
 
     def _revision(self) -> str:
-        from core.source.commits import commit_of
-
         snapshot = self.request.snapshot
         commit = snapshot.revision.commit
         if commit is None and not snapshot.confined and os.path.exists(snapshot.root / ".git"):

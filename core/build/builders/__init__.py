@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct, field
 
 from core.build.files import FileCache
+from core.build.helm_release import ClusterView
 from core.build.values import Build, Manifest
 from core.config.values import ProjectConfig
 from core.model.errors import Problem
 from core.model.structs import Hidden, RedactedRepr
 from core.source.trust import Trust
 from core.source.values import Snapshot
-
-if TYPE_CHECKING:
-    from core.build.helm_release import ClusterView
 
 BuilderName = Literal["plain", "kustomize", "helm", "jsonnet"]
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from core.build.builders import BuildRequest
+from core.build.kustomize import build_kustomization
+from core.build.rendered import manifests_in
+from core.build.tools import run_tool
 from core.build.values import Build
 from core.build.walk import kustomization_in, shown, watch_tree
 from core.model.errors import InputError, Problem
@@ -14,17 +17,12 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
     (folder,) = paths
     if request.project.builder != "builtin":
         return _with_program(request, folder)
-    from core.build.kustomize import build_kustomization
-
     return build_kustomization(
         request.snapshot, folder, request.files, request.fetch_remote, request.trust
     )
 
 
 def _with_program(request: BuildRequest, folder: Path) -> Build:
-    from core.build.rendered import manifests_in
-    from core.build.tools import run_tool
-
     if not request.may_run_plugins:
         message = (
             "the repository's config asks for `builder: kustomize`, which can run programs "

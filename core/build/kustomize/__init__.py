@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from core.build import sops
@@ -49,7 +47,7 @@ def build_kustomization(
     resources: list[Resource] = []
     inventory = None
     try:
-        with _without_collector(), report.catching(start):
+        with report.catching(start):
             resources, inventory = _build(top, edits.load(top))
     except TooManyProblems:
         report.problems.append(Problem("the build stopped here; there may be more problems"))
@@ -89,18 +87,6 @@ def _spread_unreadable(resources: list[Resource], context: Context) -> None:
     if context.unreadable and (renamed or context.report.sought_in_vain):
         for resource in resources:
             resource.unreadable = resource.unreadable or next(iter(context.unreadable.values()))
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """A build keeps nearly all that it allocates, so looking for garbage only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _build(top: Folder, kustomization: Setting | None) -> tuple[list[Resource], Resource | None]:

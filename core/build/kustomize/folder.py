@@ -22,6 +22,7 @@ from core.model.keys import Json
 from core.model.structs import replace
 from core.model.text import one_line
 from core.source.trust import Trust
+from core.source.web import download
 from core.yamlio import Dialect, Document
 
 MAX_DEPTH = 64
@@ -194,8 +195,6 @@ class Folder(Struct, frozen=True):
 
     def _download(self, url: str) -> bytes:
         if url not in self.context.downloaded:
-            from core.source.web import download
-
             try:
                 self.context.downloaded[url] = download(url, self.trust)
             except SourceError as error:

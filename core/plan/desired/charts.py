@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-from core.model.keys import ObjectKey
+from core.model.keys import Json, ObjectKey
 from core.model.structs import replace
+from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.values import Phase, Step
-
-if TYPE_CHECKING:
-    from core.plan.desired.objects import DesiredObject
+from core.records.inventory import may_take
 
 
 def merge_namesakes(first: DesiredObject, last: DesiredObject) -> tuple[DesiredObject, str | None]:
@@ -36,6 +35,14 @@ def move_crds_before_hooks(objects: dict[ObjectKey, DesiredObject]) -> None:
             objects[key] = replace(each, steps=(min(first, *each.steps, key=lambda s: s.rank),))
 
 
-def left_to_its_owner(crd: DesiredObject) -> DesiredObject:
+def leave_shared_crds(desired: Desired, live: Callable[[ObjectKey], Json | None]) -> Desired:
     """Helm passes over an object of crds/ that exists, so many releases can share it."""
-    return replace(crd, implied=True, directives=replace(crd.directives, create_only=True))
+    owner, policy = desired.inventory_ref.id, desired.inputs.config.inventory_policy
+    left = {
+        key: replace(each, implied=True, directives=replace(each.directives, create_only=True))
+        for key, each in desired.objects.items()
+        if each.manifest.in_crds_folder
+        and (found := live(key)) is not None
+        and not may_take(found, owner, policy)
+    }
+    return replace(desired, objects=desired.objects | left) if left else desired

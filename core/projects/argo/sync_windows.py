@@ -7,6 +7,7 @@ from typing import Any
 
 from core.build.declared.fields import Unusable
 from core.config.durations import parse_duration
+from core.config.freezes import check_schedule, check_timezone
 from core.config.values import Window
 from core.model.keys import Json
 from core.model.text import one_line
@@ -35,8 +36,6 @@ def _applies(window: Json, subjects: dict[str, list[Any]]) -> bool:
 
 
 def _window(window: Json) -> Window:
-    from core.config.freezes import check_schedule, check_timezone
-
     check_schedule(window["schedule"])
     check_timezone(timezone := window.get("timeZone") or "UTC")
     if window["kind"] not in ("allow", "deny"):

@@ -8,11 +8,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+from core.build.helm import render_chart
+from core.build.helm.pull import Wanted, pull
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.setting import Setting
 from core.build.kustomize.step import Step
+from core.build.walk import watch_tree
 from core.folders import cache_folder
 from core.model.errors import InputError, SourceError
 from core.source.cache import note_use
@@ -33,8 +36,6 @@ _FIRST_CACHE = "charts/v1"  # still read, for a bastion that cannot pull again
 
 
 def generate(step: Step) -> list[Resource]:
-    from core.build.helm import render_chart
-
     config = step.config
     if not config["name"]:
         raise config.fault("a chart needs a name")
@@ -58,8 +59,6 @@ def generate(step: Step) -> list[Resource]:
 
 
 def _local_chart(step: Step) -> Path | None:
-    from core.build.walk import watch_tree
-
     config, folder = step.config, step.folder
     home, name = config["chartHome"].text or "charts", config["name"].text
     if config["version"] and config["repo"]:
@@ -76,8 +75,6 @@ def _local_chart(step: Step) -> Path | None:
 
 def _pulled_chart(config: Setting, trust: Trust) -> Path:
     """Never into the repository."""
-    from core.build.helm.pull import Wanted, pull
-
     repo, name, version = (config[field].text for field in ("repo", "name", "version"))
     if not repo.startswith(("https://", "http://", "oci://")):
         raise config["repo"].fault("a chart's repo begins with https://, http:// or oci://")
