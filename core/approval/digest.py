@@ -47,6 +47,7 @@ def plan_digest(
         config.inventory_policy,
         config.prune_propagation_policy,
         *["reclaim"] * options.reclaim,
+        *["remove_surplus"] * options.remove_surplus,
     ]
     actions = [
         [

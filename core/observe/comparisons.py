@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
 
@@ -25,6 +26,9 @@ ShowActivity = Callable[[str], None]
 # A refusal may depend on other objects, so it is not believed for long.
 _REFUSAL_SECONDS = 10.0
 _UNANSWERED_SECONDS = 2.0
+# A webhook may change its answer though nothing that a watch covers has changed.
+_REWRITE_SECONDS = 40.0
+_REWRITES_ASKED_A_SECOND = 25
 
 
 class Comparisons:
@@ -49,12 +53,18 @@ class Comparisons:
 
     @property
     def has_expired(self) -> bool:
-        return any(expiry < time.monotonic() for expiry in self._expiries.values())
+        return min(self._expiries.values(), default=math.inf) < time.monotonic()
 
     def use(self, admission: Admission) -> None:
         if admission != self.dry_runs.admission:
             self.dry_runs = replace(self.dry_runs, admission=admission)
             self._known.clear()
+
+    def remove_surplus(self, wanted: bool) -> None:
+        if wanted != self._comparer.remove_surplus:
+            self._comparer = replace(self._comparer, remove_surplus=wanted)
+            self.dry_runs = replace(self.dry_runs, comparer=self._comparer)
+            self._known = {key: each for key, each in self._known.items() if each.live is None}
 
     def inherit_creations(self, earlier: Mapping[ObjectKey, Comparison]) -> None:
         """From a look at the same build. A dry-run only vets a creation; it adds nothing to it."""
@@ -64,11 +74,12 @@ class Comparisons:
         self, keys: list[ObjectKey], proofs: Entries, *, verify: bool, progress: ShowActivity
     ) -> dict[ObjectKey, Comparison]:
         self._proofs, open_questions = proofs, []
-        known, live, expiries = self._known, self._live.objects, self._expiries
+        known, live, now = self._known, self._live.objects, time.monotonic()
+        expired = {key for key, expiry in self._expiries.items() if expiry < now}
         due = [
             key
             for key in keys
-            if verify or key not in known or known[key].live is not live.get(key) or key in expiries
+            if verify or key not in known or known[key].live is not live.get(key) or key in expired
         ]
         for count, key in enumerate(due):
             comparison = None if verify else self._without_asking(self._desired[key])
@@ -101,10 +112,13 @@ class Comparisons:
             return None
         if earlier is not None and earlier.live is not None and same_content(earlier.live, live):
             return replace(earlier, live=live)
-        if desired.served is None or self.dry_runs.admission.may_rewrite(desired.served):
+        if self._may_be_rewritten(desired):
             return None
         equal = self._comparer.by_fingerprint(desired, live, self._last_proof(key))
         return equal if equal and equal.accounted_for else None
+
+    def _may_be_rewritten(self, desired: DesiredObject) -> bool:
+        return desired.served is None or self.dry_runs.admission.may_rewrite(desired.served)
 
     def _last_proof(self, key: ObjectKey) -> Fingerprint:
         earlier = self._known.get(key)
@@ -114,6 +128,9 @@ class Comparisons:
         comparison = await self._compare(desired, verify)
         if comparison.unanswered or comparison.refusal:
             seconds = _UNANSWERED_SECONDS if comparison.unanswered else _REFUSAL_SECONDS
+            self._expiries[desired.key] = time.monotonic() + seconds
+        elif comparison.live and comparison.checked and self._may_be_rewritten(desired):
+            seconds = max(_REWRITE_SECONDS, len(self._desired) / _REWRITES_ASKED_A_SECOND)
             self._expiries[desired.key] = time.monotonic() + seconds
         return comparison
 

@@ -141,6 +141,7 @@ class Observer:
             await self._read_objects(await self._lost.search(self._inventory, everywhere=True))
         lost = self._lost.beside(self._inventory)
         keys = self._to_compare(options)
+        self.comparisons.remove_surplus(options.remove_surplus)
         comparisons = await self.comparisons.refresh(
             keys, self._inventory.entries, verify=verify, progress=progress
         )

@@ -15,6 +15,7 @@ class Switch(StrEnum):
     ALLOW_REPLACE = "allow_replace"
     FORCE_CONFLICTS = "force_conflicts"
     RECLAIM = "reclaim"
+    REMOVE_SURPLUS = "remove_surplus"
     FORGET_HELM_RELEASE = "forget_helm_release"
 
     @property
@@ -138,7 +139,11 @@ class Cause(StrEnum):
     TAKES_UNSEEN = "takes_unseen", "more may go with it than is listed: {0}"
     NOT_CHECKED = "not_checked", "not checked by the server: {0}"
     LOCAL_DIFF = "local_diff", "a local diff: {0}"
-    SET_BY_HAND = "set_by_hand", "set by hand, not in Git, and left as it is: {0}"
+    SET_BY_HAND = (
+        "set_by_hand",
+        "set by hand, not in Git, and left as it is: {0}; {switch} removes it",
+        Switch.REMOVE_SURPLUS,
+    )
     EARLIER_HOOK = "earlier_hook", "the one from an earlier run is deleted first"
     TERMINATING = "terminating", "already terminating{0}"
 

@@ -79,6 +79,7 @@ class Options(Struct, frozen=True):
     force_conflicts: bool = False
     forget_helm_release: bool = False
     reclaim: bool = False
+    remove_surplus: bool = False
     rollback_to: str | None = None  # a revision
     commit: str | None = None  # to read in place of the project's ref or files
     break_glass: str | None = None  # the reason to pass a freeze or missing approvals
@@ -105,11 +106,16 @@ class Change(Struct, frozen=True):
 
 
 class Surplus(Struct, frozen=True):
-    """A field in which an object differs from what a first sync would make. A sync leaves it."""
+    """A field in which an object differs from what a first sync would make."""
 
     path: str
     manager: str | None  # None: the server kept it from an earlier state
-    by_hand: bool = False
+    by_hand: bool = False  # a person added it, so `remove_surplus` removes it
+
+    @property
+    def differs(self) -> bool:
+        """Whether it makes its project out of sync."""
+        return self.by_hand and self.path.startswith(("spec.", "spec["))
 
     def __str__(self) -> str:
         return f"{self.path} ({self.manager or 'kept by the server'})"
@@ -161,12 +167,16 @@ class Task(RedactedRepr, Struct, frozen=True):
 
     @property
     def unlocked_by(self) -> Switch | None:
-        """What would turn this `keep` or `blocked` into a write."""
-        return self.reason.unlocked_by if self.reason else None
+        """What would turn this `keep`, this `blocked` or its surplus into a write."""
+        if self.reason and self.reason.unlocked_by:
+            return self.reason.unlocked_by
+        return Switch.REMOVE_SURPLUS if any(each.by_hand for each in self.surplus) else None
 
     @property
     def differs(self) -> bool:
-        return self.action in DIFFERING or self.pending
+        if self.action in DIFFERING or self.pending:
+            return True
+        return bool(self.surplus) and any(each.differs for each in self.surplus)
 
     @property
     def step(self) -> Step:

@@ -52,7 +52,9 @@ class Applier:
         self._client = client
         self._desired = proposal.desired
         self._live = live
-        self._comparer = Comparer(proposal.desired.inputs.config)
+        self._comparer = Comparer(
+            proposal.desired.inputs.config, proposal.plan.options.remove_surplus
+        )
         self._dry_runs = DryRuns(client, self._comparer, proposal.observed.admission)
         self._proofs = proposal.observed.inventory.entries
         self._waits = waits

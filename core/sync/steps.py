@@ -14,6 +14,7 @@ from core.model.errors import ClusterError, GitopsError, RunFailed
 from core.model.resources import NAMESPACES
 from core.model.structs import replace
 from core.plan.desired.objects import namespace_key
+from core.plan.differences import what_differs
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Entry, Phase, Step
 from core.prune.pruner import Pruner
@@ -62,7 +63,9 @@ class Steps:
     async def only_wait(self) -> str:
         self._announce_steps()
         await self._run.unless_stopped(self._run_steps())
-        return "already in sync" if self._plan.in_sync else "nothing to do"
+        return (
+            "already in sync" if self._plan.in_sync else f"nothing to do{what_differs(self._plan)}"
+        )
 
     async def create_state_namespace(self) -> bool:
         """It alone comes before the lock and the inventory, which live in it."""

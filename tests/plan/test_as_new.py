@@ -89,7 +89,7 @@ def test_what_others_added_is_named_with_its_manager(site, kube):
     site.edit("Deployment", "web", added, "injector", type="json")
     kube.kubectl("rollout", "pause", "-n", site.namespace, "deployment/web")
     named = {f"{POD}.containers[side]": "injector", "spec.paused": "kubectl-rollout"}
-    assert surplus(site) == named
+    assert surplus(site, code=1) == named
     for words in (["plan"], ["status"], ["sync", "--dry-run"]):
         said = site.run(*words).out
         assert "containers[side] (injector)" in said
@@ -104,9 +104,11 @@ def test_a_field_that_came_with_a_forced_replace_is_named_and_its_defaults_are_n
     body = web({"hostname": "odd"})
     body["metadata"] |= {name: marks[name] for name in ("labels", "annotations")}
     kube.kubectl("replace", "--force", "-n", site.namespace, "-f-", input=yaml.safe_dump(body))
-    assert surplus(site) == {f"{POD}.hostname": "kubectl-replace"}
+    assert surplus(site, code=1) == {f"{POD}.hostname": "kubectl-replace"}
     site.sync()
-    assert surplus(site) == {f"{POD}.hostname": "kubectl-replace"}
+    assert surplus(site, code=1) == {f"{POD}.hostname": "kubectl-replace"}
+    site.sync("--remove-surplus")
+    assert surplus(site) == {}
 
 
 def test_a_hand_added_field_that_the_task_removes_is_not_said_to_be_left(site):

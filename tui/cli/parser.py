@@ -106,6 +106,7 @@ def _actions(parser: ArgumentParser) -> None:
         action="store_true",
         help="hide an adopted release from Helm, so that `helm uninstall` cannot delete it",
     )
+    add("--remove-surplus", action="store_true", help="remove fields that people added by hand")
     add("--reclaim", action="store_true", help="take back live objects that the inventory lost")
 
 

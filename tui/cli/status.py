@@ -54,7 +54,8 @@ def _lines(plan: Plan, health: dict[ObjectKey, Health]) -> Iterator[str]:
     rows: list[tuple[str, ...]] = [("OBJECT", "SYNC", "HEALTH", "")]
     for task in plan.tasks:
         own = health.get(task.key)
-        action = "in sync" if task.action is Action.UNCHANGED else task.action
+        unchanged = "surplus" if task.differs else "in sync"
+        action = unchanged if task.action is Action.UNCHANGED else task.action
         detail = str(task.reason or (own.message if own else ""))
         rows.append((str(task.key), action, own.state if own else "", detail))
     yield from output.table(rows)

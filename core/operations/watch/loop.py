@@ -20,6 +20,7 @@ from core.operations.sync import Sync
 from core.operations.watch.deployed import failures_of, is_undeployed, keeps_no_records, obstacle_to
 from core.operations.watch.turns import Turns
 from core.operations.workspace import Workspace
+from core.plan.differences import what_differs
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Phase, Plan, Work
 from core.records.values import SyncRecord
@@ -109,9 +110,8 @@ class WatchLoop:
         failures = failures_of(view.history, seen.desired.content)
         unfinished = self._failed or other is not None or (undeployed and bool(failures))
         if not (plan.work - {Work.HOOKS} or new or unfinished):
-            return self._report(
-                f"{'in sync' if plan.in_sync else 'nothing to do'} at {plan.revision}"
-            )
+            state = "in sync" if plan.in_sync else "nothing to do"
+            return self._report(f"{state} at {plan.revision}{what_differs(plan)}")
         if time.monotonic() < self._ended + self._backoff or self._another_backs_off(failures):
             return None
         if undeployed and not await self._turns.may_start(project):

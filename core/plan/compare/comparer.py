@@ -14,9 +14,10 @@ from core.model.structs import replace
 from core.observe.values import Comparison
 from core.plan.compare.changes import list_changes
 from core.plan.compare.diff import same
+from core.plan.compare.field_sets import union
 from core.plan.compare.filled import leave_filled
 from core.plan.compare.fingerprint import Fingerprint, atomic_hashes, own_hash, whole_hash
-from core.plan.compare.ignore import respect_ignored, rules_for
+from core.plan.compare.ignore import respect_ignored, rules_for, without_ignored
 from core.plan.compare.local_merge import local_merge
 from core.plan.compare.managers import Handover, Managers, entries_of, our_fields
 from core.plan.compare.surplus import Holders
@@ -34,6 +35,7 @@ class Payload(NamedTuple):
 
 class Comparer(Struct, frozen=True):
     config: ProjectConfig
+    remove_surplus: bool = False
 
     def managers(self, live: Json) -> Managers:
         return Managers(live, self.config.hand_edit_managers)
@@ -42,7 +44,15 @@ class Comparer(Struct, frozen=True):
         self, desired: DesiredObject, live: Json, strays: Json | None = None
     ) -> Handover | None:
         absorb = "Replace=true" in desired.directives.options
-        return self.managers(live).handover(absorb_hand_edits=absorb, strays=strays or {})
+        strays = union((strays or {}, self._to_remove(desired, live)))
+        return self.managers(live).handover(absorb_hand_edits=absorb, strays=strays)
+
+    def _to_remove(self, desired: DesiredObject, live: Json) -> Json:
+        if not self.remove_surplus:
+            return {}
+        added = self.managers(live).added_by_hand()
+        rules = tuple(rules_for(desired.key, self.config.ignore_differences))
+        return without_ignored(added, live, rules)
 
     def payload(self, desired: DesiredObject, live: Json | None, last: Fingerprint) -> Payload:
         meant = desired.body
@@ -66,9 +76,8 @@ class Comparer(Struct, frozen=True):
     def holders(
         self, desired: DesiredObject, after: Json, others: list[Json], ours: Json
     ) -> Holders:
-        rules = rules_for(desired.key, self.config.ignore_differences)
-        ignored = [manager for rule in rules for manager in rule.managed_fields_managers]
-        return Holders(after, ours, others, self.managers(after), ignored)
+        rules = tuple(rules_for(desired.key, self.config.ignore_differences))
+        return Holders(after, ours, others, self.managers(after), rules)
 
     def holders_now(self, desired: DesiredObject, live: Json) -> Holders:
         others = self.managers(live).holders()
@@ -84,7 +93,8 @@ class Comparer(Struct, frozen=True):
         """The comparison "equal", when an earlier proof still holds for the fields that we own."""
         if not last.own:
             return None
-        if "Replace=true" in desired.directives.options and self.handover(desired, live):
+        removes = self.remove_surplus or "Replace=true" in desired.directives.options
+        if removes and self.handover(desired, live):
             return None
         payload = self.payload(desired, live, last)
         if own_hash(payload.body, live) != last.own:
@@ -110,7 +120,8 @@ class Comparer(Struct, frozen=True):
         payload = self.payload(desired, live, last)
         if live is None:
             return Comparison(None, payload.body, payload.body, unchecked_because=because)
-        merged = local_merge(live, payload.body, our_fields(live))
+        ours = union((our_fields(live), self._to_remove(desired, live)))
+        merged = local_merge(live, payload.body, ours)
         comparison = self.compare(desired, live, payload.body, merged)
         surplus = payload.surplus + self.untouched_surplus(desired, live, comparison)
         return replace(comparison, surplus=surplus, unchecked_because=because)

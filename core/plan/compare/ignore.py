@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
 from core.config.values import IgnoreRule
 from core.model.keys import FieldPath, Json, ObjectKey, annotations_of, labels_of, pointer_steps
 from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL
-from core.plan.compare.field_sets import ABSENT, map_owned
+from core.plan.compare.field_sets import ABSENT, item_entry, map_owned, subtract
 from core.plan.compare.fingerprint import Fingerprint
 from core.plan.compare.managers import entries_of
 
@@ -45,6 +45,44 @@ def respect_ignored(body: Json, live: Json, rules: Iterable[IgnoreRule], last: F
     }
     metadata["labels"] = labels_of(result) | {PROJECT_LABEL: labels_of(body)[PROJECT_LABEL]}
     return result | {"metadata": metadata}
+
+
+def is_ignored(path: FieldPath, rules: Iterable[IgnoreRule]) -> bool:
+    """Whether a rule's pointer leads to this field, or to one that holds it."""
+    pointers = (pointer_steps(pointer) for rule in rules for pointer in rule.json_pointers)
+    return any(
+        len(steps) <= len(path)
+        and all(
+            step == str(place) or (step == "*" and isinstance(place, int))
+            for step, place in zip(steps, path, strict=False)
+        )
+        for steps in pointers
+    )
+
+
+def without_ignored(fields: Json, live: Json, rules: Collection[IgnoreRule]) -> Json:
+    """A set of the live object's fields, less those that the rules leave to others."""
+    for entry in entries_of(live):
+        if any(entry.get("manager") in rule.managed_fields_managers for rule in rules):
+            fields = subtract(fields, entry.get("fieldsV1") or {})
+
+    def rest(node: Json, value: Any, path: FieldPath) -> Json:
+        places: dict[str | None, str | int] = {}
+        if isinstance(value, dict):
+            places = {f"f:{name}": name for name in value}
+        elif isinstance(value, list):
+            places = {item_entry(node, item): index for index, item in enumerate(value)}
+        left: Json = {}
+        for name, inner in node.items():
+            if (place := places.get(name)) is None:
+                left[name] = inner
+            elif not is_ignored((*path, place), rules):
+                below = rest(inner, value[place], (*path, place))
+                if below or not inner:
+                    left[name] = below
+        return left
+
+    return rest(fields, live, ())
 
 
 def _with_live_value(wanted: Any, live: Any, steps: list[str]) -> Any:

@@ -30,6 +30,11 @@ _DEPLOYERS = frozenset(
         "Helm",
     }
 )
+# A restart's stamp and a replica count are how people operate a workload, and are no edit of it.
+_RESTART_STAMP: Json = {".": {}, "f:kubectl.kubernetes.io/restartedAt": {}}
+_OPERATING: Json = {
+    "f:spec": {"f:replicas": {}, "f:template": {"f:metadata": {"f:annotations": _RESTART_STAMP}}}
+}
 
 
 def entries_of(live: Json) -> list[Json]:
@@ -65,6 +70,11 @@ def _is_ours(entry: Json) -> bool:
 
 def _fields(entry: Json) -> Json:
     return entry.get("fieldsV1") or {}
+
+
+def edited_fields(entry: Json) -> Json:
+    """What an entry of managedFields holds, but for a replica count and a restart's stamp."""
+    return {} if entry.get("subresource") else field_sets.subtract(_fields(entry), _OPERATING)
 
 
 class Handover(Struct, frozen=True):
@@ -116,6 +126,14 @@ class Managers(Struct, frozen=True):
         """The entries that outlast a sync, but for ours."""
         gone = self.previous_deployers()
         return [e for e in entries_of(self.live) if not _is_ours(e) and e not in gone]
+
+    def added_by_hand(self) -> Json:
+        """The fields that people alone hold."""
+        people = [entry for entry in self.others() if self.by_hand(entry["manager"])]
+        rest = (_fields(entry) for entry in entries_of(self.live) if entry not in people)
+        added = field_sets.union(map(edited_fields, people))
+        added.pop("f:status", None)
+        return field_sets.subtract(added, field_sets.union(rest))
 
     def handover(self, *, absorb_hand_edits: bool, strays: Json) -> Handover | None:
         """Takes strays and the previous deployer's fields, and ends people's shares in ours."""

@@ -7,10 +7,12 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from core.config.values import IgnoreRule
 from core.model.keys import Json
 from core.plan.compare.diff import Difference, Trail, describe, differences, follow
 from core.plan.compare.field_sets import touches, union, without
-from core.plan.compare.managers import Managers
+from core.plan.compare.ignore import is_ignored
+from core.plan.compare.managers import Managers, edited_fields
 from core.plan.values import Surplus
 
 # What these write, they would write to a new object too.
@@ -29,7 +31,7 @@ class Holders(Struct, frozen=True, dict=True):
     ours: Json
     others: list[Json]  # entries of managedFields
     managers: Managers
-    ignored: Collection[str] = ()  # managers that the config wants no word of
+    ignored: Collection[IgnoreRule] = ()
 
     @cached_property
     def unheld(self) -> Json:
@@ -60,8 +62,14 @@ class Holders(Struct, frozen=True, dict=True):
             holder = self.holder_of(difference.trail) or {}
             manager = holder.get("manager")
             derived = manager in _KUBERNETES and holder.get("subresource") != "scale"
-            if not derived and manager not in self.ignored:
-                by_hand = manager is not None and self.managers.by_hand(manager)
+            if not (derived or any(manager in r.managed_fields_managers for r in self.ignored)):
+                path = follow(self.content, difference.trail)[0]
+                by_hand = (
+                    manager is not None
+                    and self.managers.by_hand(manager)
+                    and touches(edited_fields(holder), self.content, path)
+                    and not is_ignored(path, self.ignored)
+                )
                 named.append(Surplus(describe(difference.trail), manager, by_hand))
         return tuple(named)
 
