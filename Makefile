@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-kubernetes lint sweep bench helm-charts argo-cd recording bundle pins clean
+.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts argo-cd recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -14,6 +14,13 @@ test: lint
 
 test-kubernetes: $(READY)
 	TEST_KUBERNETES=$(or $(VERSION),1.25) $(BIN)/pytest -q $(or $(ARGS),tests/sync tests/plan tests/prune tests/approval)
+
+# As root on Debian. The node and its control plane get a network that has loopback alone.
+test-node: $(READY)
+	command -v qemu-system-x86_64 && command -v ip || { apt-get update -q && apt-get install -qy --no-install-recommends qemu-system-x86 iproute2; }
+	$(BIN)/python scripts/fetch_tools.py
+	$(BIN)/python -m tests.node.image
+	TEST_NODE=1 unshare --net sh -c 'ip link set lo up && exec "$$@"' - $(BIN)/pytest -v --timeout 600 $(or $(ARGS),tests/node)
 
 lint: $(READY)
 	$(BIN)/ruff check
