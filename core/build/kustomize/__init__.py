@@ -97,7 +97,7 @@ def _build(top: Folder, kustomization: Setting | None) -> tuple[list[Resource], 
     context.keeps_notes = bool(options)
     built = Layer(kustomization, top).build(Accumulated())
 
-    # These steps need final names, so they run once, on the top kustomization.
+    # These transformers need final names, so they run once, on the top kustomization.
     resources = built.resources
     for resource in resources:
         if resource.needs_hash:

@@ -72,7 +72,7 @@ def look_up(
     for depth, part in enumerate(parts):
         if resource.get(path) is None:
             return None
-        step: str | int | None = part
+        segment: str | int | None = part
         if part == "*":
             raise Fault("a path that is read from cannot have a wildcard")
         if part == "-" or _INDEX.fullmatch(part):
@@ -80,24 +80,24 @@ def look_up(
             if part != "-" and int(part) < 0:
                 raise Fault("an index in a field path cannot be negative")
             index = size - 1 if part == "-" else int(part)
-            step = index if 0 <= index < size else None
+            segment = index if 0 <= index < size else None
         elif _is_filter(part):
             key, wanted = _filter_of(part)
             size = len(_container(resource, path, list))
-            step = next(
+            segment = next(
                 (i for i in range(size) if _key_text(resource, path, i, key) == wanted), None
             )
-            if step is None and creator:
-                step = size
+            if segment is None and creator:
+                segment = size
                 resource.set((*path, size), {key: unquoted(wanted)} if key else wanted, creator)
         elif part not in _container(resource, path, dict):
             if creator is None:
                 return None
             if (empty := _empty_for(parts[depth + 1 :])) is not MISSING:
                 resource.set((*path, part), empty, creator)
-        if step is None:
+        if segment is None:
             return None
-        path = (*path, step)
+        path = (*path, segment)
     return path
 
 
@@ -118,24 +118,24 @@ def matches(
     part, rest = parts[0], parts[1:]
     if creator and resource.get(path) is None:
         return [NOWHERE] if resource.text_at(path) else []
-    steps: Sequence[str | int]
+    segments: Sequence[str | int]
     if part == "*":
-        steps = range(len(_container(resource, path, list)))
+        segments = range(len(_container(resource, path, list)))
     elif _is_filter(part):
         return _filtered(resource, parts, creator, path)
     elif _INDEX.fullmatch(part) and int(part) >= 0:
-        steps, size = [int(part)], len(_container(resource, path, list))
+        segments, size = [int(part)], len(_container(resource, path, list))
         if int(part) > size or (int(part) == size and not creator):
             raise Fault(f"the path asks for item {part} of a list of {size} in {resource}")
     elif not part:
         raise Fault("a field path has an empty part")
     else:
-        steps = [part] if part in _container(resource, path, dict) or creator else []
+        segments = [part] if part in _container(resource, path, dict) or creator else []
     found = []
-    for step in steps:
-        if creator and rest and resource.get((*path, step), MISSING) is MISSING:
-            resource.set((*path, step), _empty_for(rest), creator)
-        found += matches(resource, rest, creator, (*path, step))
+    for segment in segments:
+        if creator and rest and resource.get((*path, segment), MISSING) is MISSING:
+            resource.set((*path, segment), _empty_for(rest), creator)
+        found += matches(resource, rest, creator, (*path, segment))
     return found
 
 

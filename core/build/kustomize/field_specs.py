@@ -124,5 +124,5 @@ def require_scalar(resource: Resource, path: FieldPath, value: Any) -> None:
 
 
 def dotted(path: FieldPath) -> str:
-    parts = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    parts = (f"[{segment}]" if isinstance(segment, int) else f".{segment}" for segment in path)
     return "".join(parts).removeprefix(".")

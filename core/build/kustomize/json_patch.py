@@ -83,19 +83,19 @@ def _locate(resource: Resource, pointer: str, *, adding: bool = False) -> FieldP
     holder: Any = resource.body
     for depth, part in enumerate(parts):
         last = depth == len(parts) - 1
-        step: Any = part.replace("~1", "/").replace("~0", "~")
+        segment: Any = part.replace("~1", "/").replace("~0", "~")
         if isinstance(holder, list):
             size = len(holder) + (adding and last)
             if part == "-" and adding and last:
-                step = size - 1
+                segment = size - 1
             elif _INDEX.fullmatch(part) and -size <= int(part) < size:
-                step = int(part) % size
+                segment = int(part) % size
             else:
                 raise Fault(f"/{'/'.join(parts[:depth])} is a list without an item {part}")
         elif not isinstance(holder, dict):
             why = "does not exist" if holder is None else "is not a map or a list"
             raise Fault(f"/{'/'.join(parts[:depth])} {why}")
-        path = (*path, step)
+        path = (*path, segment)
         if not last:
-            holder = holder[step] if isinstance(holder, list) else holder.get(step)
+            holder = holder[segment] if isinstance(holder, list) else holder.get(segment)
     return path

@@ -182,11 +182,11 @@ def type_of(shape: Any) -> Any:
 
 def _label(path: FieldPath, name: str, shape: Any) -> str:
     """Never a key of the user's own, since a stray line of a Secret can read as one."""
-    for step in path:
+    for segment in path:
         if isinstance(shape, list):
             name, shape = f"an entry of {name}", shape[0]
         elif isinstance(shape, dict):
-            name = next(field for field in shape if field.lower() == str(step).lower())
+            name = next(field for field in shape if field.lower() == str(segment).lower())
             shape = shape[name]
         else:
             name = f"a value of {name}"

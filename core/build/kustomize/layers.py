@@ -7,11 +7,13 @@ import posixpath
 from msgspec import Struct, field
 
 from core.build.kustomize import field_configurations, variables
+from core.build.kustomize.call_list import OwnCalls, plugin_call
 from core.build.kustomize.field_configurations import EMPTY, Configuration
 from core.build.kustomize.folder import Folder
 from core.build.kustomize.generators.behavior import absorb
 from core.build.kustomize.known_fields import CONFIGURATION, fits
 from core.build.kustomize.place import Fault
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.plugins import generate, transform
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import load_kustomization, resources_from
@@ -19,8 +21,6 @@ from core.build.kustomize.resource_id import ResourceId
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.schema import builtin
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
-from core.build.kustomize.step_list import OwnSteps, plugin_step
 from core.model.keys import Json, labels_of
 
 
@@ -44,23 +44,23 @@ class Layer:
 
     def build(self, result: Accumulated) -> Accumulated:
         """A component is given what its parent has so far; anything else starts empty."""
-        own, steps = self._own, OwnSteps(self._own, self._folder)
+        own, calls = self._own, OwnCalls(self._own, self._folder)
         with self._report.catching(own["openapi"].place):
             self._choose_schema(own["openapi"], result.resources)
         self._load(result, [*own["resources"], *own["bases"]])
         self._configure(result)
-        generators = [*steps.generators(self._namespace)]
-        for step in generators + self._plugins(own["generators"], "Generator"):
-            self._generate(result.resources, step)
+        generators = [*calls.generators(self._namespace)]
+        for call in generators + self._plugins(own["generators"], "Generator"):
+            self._generate(result.resources, call)
         for entry in own["components"]:
             with self._report.catching(entry.place, loads_objects=True):
                 self._descend(entry, result, component=True)
-        for step in steps.transformers(result.fields):
-            self._transform(result.resources, step)
-        for step in self._plugins(own["transformers"], "Transformer"):
-            self._transform(result.resources, step)
-        for step in self._plugins(own["validators"], "Transformer"):
-            self._validate(result.resources, step)
+        for call in calls.transformers(result.fields):
+            self._transform(result.resources, call)
+        for call in self._plugins(own["transformers"], "Transformer"):
+            self._transform(result.resources, call)
+        for call in self._plugins(own["validators"], "Transformer"):
+            self._validate(result.resources, call)
         for entry in own["vars"]:
             with self._report.catching(entry.place):
                 variables.declare(result.variables, entry)
@@ -151,9 +151,9 @@ class Layer:
             own = field_configurations.defaults().merged(added)
             result.fields = result.fields.merged(own).merged(from_crds)
 
-    def _plugins(self, entries: Setting, role: str) -> list[Step]:
+    def _plugins(self, entries: Setting, role: str) -> list[PluginCall]:
         """As in kustomize, the inline configs run before those in files."""
-        configs, paths, steps = Accumulated(), [], []
+        configs, paths, calls = Accumulated(), [], []
         for entry in entries:
             if "\n" not in entry.text and not entry.text.lstrip().startswith("{"):
                 paths.append(entry)
@@ -167,33 +167,33 @@ class Layer:
             with self._report.catching(config.place, loads_objects=role == "Generator"):
                 if config.unreadable:
                     raise Fault("this config cannot be decrypted")
-                if step := plugin_step(config, self._folder, role):
-                    steps.append(step)
-        return steps
+                if call := plugin_call(config, self._folder, role):
+                    calls.append(call)
+        return calls
 
-    def _generate(self, resources: ResourceSet, step: Step) -> None:
-        with self._report.catching(step.config.place, loads_objects=True):
-            for resource in generate(step):
-                resource.origin_note = step.notes[0] if step.notes else None
+    def _generate(self, resources: ResourceSet, call: PluginCall) -> None:
+        with self._report.catching(call.config.place, loads_objects=True):
+            for resource in generate(call):
+                resource.origin_note = call.notes[0] if call.notes else None
                 absorb(resources, resource)
 
-    def _transform(self, resources: ResourceSet, step: Step) -> None:
-        with self._report.catching(step.config.place):
-            transform(resources, step)
-        if step.notes:
+    def _transform(self, resources: ResourceSet, call: PluginCall) -> None:
+        with self._report.catching(call.config.place):
+            transform(resources, call)
+        if call.notes:
             for resource in resources:
-                # One that lost its origin counts as made by this step.
+                # One that lost its origin counts as made by this call.
                 lost = resource.origin_note is None
-                resource.origin_note = resource.origin_note or step.notes[0]
-                resource.transformer_notes += step.notes[lost:]
+                resource.origin_note = resource.origin_note or call.notes[0]
+                resource.transformer_notes += call.notes[lost:]
                 resource.annotations_to_text()
 
-    def _validate(self, resources: ResourceSet, step: Step) -> None:
+    def _validate(self, resources: ResourceSet, call: PluginCall) -> None:
         before = [resource.body for resource in resources]
-        with self._report.catching(step.config.place):
-            transform(resources, step)
+        with self._report.catching(call.config.place):
+            transform(resources, call)
             if before != [_without_stamp(resource.body) for resource in resources]:
-                raise step.config.fault("a validator may not change the objects")
+                raise call.config.fault("a validator may not change the objects")
 
 
 def _without_stamp(body: Json) -> Json:

@@ -33,8 +33,8 @@ class Place(NamedTuple):
     line: int = 1  # used when there is no document
     host: Place | None = None  # the string field that holds an inline document
 
-    def below(self, *steps: str | int) -> Place:
-        return Place(self.file, self.document, self.path + steps, self.line, self.host)
+    def below(self, *segments: str | int) -> Place:
+        return Place(self.file, self.document, self.path + segments, self.line, self.host)
 
     def origin(self) -> Origin:
         line = self.document.line_of(self.path) if self.document else self.line
@@ -60,8 +60,8 @@ class Place(NamedTuple):
         return problem_at(message, origin.file, origin.line, outermost.document.text)
 
     def _scalar(self) -> yaml.ScalarNode | None:
-        steps = self.document._walk(self.path) if self.document else []
-        node = steps[-1][1] if steps and len(steps) == len(self.path) else None
+        segments = self.document._walk(self.path) if self.document else []
+        node = segments[-1][1] if segments and len(segments) == len(self.path) else None
         return node if isinstance(node, yaml.ScalarNode) else None
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.step import Step
 
 _GENERATORS = {
     "ConfigMapGenerator": "config_maps_and_secrets",
@@ -32,12 +32,12 @@ _TRANSFORMERS = {
 }
 
 
-def generate(step: Step) -> list[Resource]:
-    module = import_module(f"{__package__}.generators.{_GENERATORS[step.kind]}")
-    generated: list[Resource] = module.generate(step)
+def generate(call: PluginCall) -> list[Resource]:
+    module = import_module(f"{__package__}.generators.{_GENERATORS[call.kind]}")
+    generated: list[Resource] = module.generate(call)
     return generated
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
-    module = import_module(f"{__package__}.transformers.{_TRANSFORMERS[step.kind]}")
-    module.transform(resources, step)
+def transform(resources: ResourceSet, call: PluginCall) -> None:
+    module = import_module(f"{__package__}.transformers.{_TRANSFORMERS[call.kind]}")
+    module.transform(resources, call)

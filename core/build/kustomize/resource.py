@@ -86,11 +86,11 @@ class Resource:
 
     def get(self, path: FieldPath, default: Any = None) -> Any:
         value: Any = self.body
-        for step in path:
-            if isinstance(value, dict) and step in value:  # noqa: SIM114
-                value = value[step]
-            elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
-                value = value[step]
+        for segment in path:
+            if isinstance(value, dict) and segment in value:  # noqa: SIM114
+                value = value[segment]
+            elif isinstance(value, list) and isinstance(segment, int) and 0 <= segment < len(value):
+                value = value[segment]
             else:
                 return default
         return value
@@ -136,8 +136,8 @@ class Resource:
         if path:
             holder: Any
             self.body = holder = self.body.copy()
-            for step in path[:-1]:
-                child = holder[step] = holder[step].copy()
+            for segment in path[:-1]:
+                child = holder[segment] = holder[segment].copy()
                 holder = child
             if value is MISSING:
                 del holder[path[-1]]

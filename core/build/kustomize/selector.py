@@ -35,6 +35,7 @@ class Selector:
         self._patterns = {
             part: _read(setting[part], compiled) for part in _ID_PARTS if setting[part]
         }
+        self._literals = {p: setting[p].text for p in self._patterns if is_literal(setting[p].text)}
         self._marks = {path: setting[part] for part, path in _MARKS.items() if setting[part]}
 
     @property
@@ -83,5 +84,7 @@ class Selector:
         )
 
     def _matches(self, part: str, *texts: str) -> bool:
+        if part in self._literals:
+            return self._literals[part] in texts
         pattern = self._patterns.get(part)
         return pattern is None or any(map(pattern.fullmatch, texts))

@@ -164,20 +164,20 @@ class Merge:
         new_path: FieldPath = ()
         keys: list[str] = []
         names_item = False
-        for step in path:
-            old_step: Any = step
-            new_step: Any = step
-            names_item = step in keys
+        for segment in path:
+            old_segment: Any = segment
+            new_segment: Any = segment
+            names_item = segment in keys
             keys = []
-            if isinstance(step, int):
+            if isinstance(segment, int):
                 if pairing := self._pairings.get(id(now)):
                     keys = pairing.keys
-                    if step < len(pairing.positions):
-                        old_step, new_step = pairing.positions[step]
+                    if segment < len(pairing.positions):
+                        old_segment, new_segment = pairing.positions[segment]
                 elif new is not MISSING:
-                    old_step = None
-            now, old, new = _child(now, step), _child(old, old_step), _child(new, new_step)
-            old_path, new_path = (*old_path, old_step), (*new_path, new_step)
+                    old_segment = None
+            now, old, new = _child(now, segment), _child(old, old_segment), _child(new, new_segment)
+            old_path, new_path = (*old_path, old_segment), (*new_path, new_segment)
         merged = isinstance(now, dict) or id(now) in self._pairings or names_item
         if new is MISSING or (merged and old is not MISSING and old is not None):
             return path if None in old_path else old_path
@@ -188,7 +188,7 @@ def _shape(value: Any) -> type:
     return type(value) if isinstance(value, dict | list) else str
 
 
-def _child(value: Any, step: str | int | None) -> Any:
+def _child(value: Any, segment: str | int | None) -> Any:
     if isinstance(value, list):
-        return value[step] if isinstance(step, int) and step < len(value) else MISSING
-    return value.get(step, MISSING) if isinstance(value, dict) else MISSING
+        return value[segment] if isinstance(segment, int) and segment < len(value) else MISSING
+    return value.get(segment, MISSING) if isinstance(value, dict) else MISSING

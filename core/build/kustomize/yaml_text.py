@@ -76,7 +76,7 @@ class _Writer:
                 self.lines.append("")
 
     def block(self, value: Any, node: Any, path: FieldPath, lead: str, indent: str) -> None:
-        for step, item, marker, inner in _children(value, node):
+        for segment, item, marker, inner in _children(value, node):
             comment = ""
             if marker is not None:
                 mark = marker.start_mark
@@ -86,11 +86,11 @@ class _Writer:
                 comment = self._trailing.get(mark.line, "")
             elif not path:
                 self.comments_before(len(self.source), -1, indent)
-            here, is_block = (*path, step), _is_block(item, inner)
-            if isinstance(step, int) and is_block:
+            here, is_block = (*path, segment), _is_block(item, inner)
+            if isinstance(segment, int) and is_block:
                 self.block(item, inner, here, f"{lead}- ", f"{indent}  ")
             else:
-                key = "-" if isinstance(step, int) else f"{_key(step, marker)}:"
+                key = "-" if isinstance(segment, int) else f"{_key(segment, marker)}:"
                 first, *rest = [""] if is_block else self._value(item, inner, here, False)
                 self.lines.append(f"{lead}{key} {first}".rstrip() + comment)
                 self.lines += [f"{indent}  {line}" if line else "" for line in rest]
@@ -102,9 +102,9 @@ class _Writer:
     def _value(self, value: Any, node: Any, path: FieldPath, flow: bool) -> list[str]:
         if isinstance(value, dict | list):
             entries = [
-                ("" if isinstance(step, int) else f"{_key(step, marker)}: ")
-                + self._value(item, inner, (*path, step), True)[0]
-                for step, item, marker, inner in _children(value, node)
+                ("" if isinstance(segment, int) else f"{_key(segment, marker)}: ")
+                + self._value(item, inner, (*path, segment), True)[0]
+                for segment, item, marker, inner in _children(value, node)
             ]
             return [("{%s}" if isinstance(value, dict) else "[%s]") % ", ".join(entries)]
         node = node if isinstance(node, yaml.ScalarNode) else None

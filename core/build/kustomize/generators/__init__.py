@@ -1,1 +1,1 @@
-"""One generator a file. Each is `generate(step)`, and returns new resources."""
+"""One generator a file. Each is `generate(call)`, and returns new resources."""

@@ -10,9 +10,9 @@ from core.build import sops
 from core.build.kustomize.field_origins import Wrote
 from core.build.kustomize.generators.env_file import pairs_in, surprise_in
 from core.build.kustomize.place import Fault, Place
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import NAME, NAMESPACE, Resource
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 from core.model.keys import Json
 
 _Pair = tuple[str, bytes, Place]
@@ -20,36 +20,36 @@ _BEHAVIORS = ("create", "merge", "replace")
 _BASE64_WIDTH = 70
 
 
-def generate(step: Step) -> list[Resource]:
-    config, kind = step.config, step.kind.removesuffix("Generator")
+def generate(call: PluginCall) -> list[Resource]:
+    config, kind = call.config, call.kind.removesuffix("Generator")
     name = config["name"] or config["metadata"]["name"]
     if not name:
         raise config.fault(f"a generated {kind} needs a name")
     body = {"apiVersion": "v1", "kind": kind, "metadata": {}}
-    resource = Resource(body, config.place, step.folder.context.schemas, verbatim=False)
+    resource = Resource(body, config.place, call.folder.context.schemas, verbatim=False)
     resource.set(NAME, name.text, name.place)
     if namespace := config["namespace"] or config["metadata"]["namespace"]:
         resource.set(NAMESPACE, namespace.text, namespace.place)
-    _add_data(resource, step)
+    _add_data(resource, call)
     if kind == "Secret":
         resource.set(("type",), config["type"].text or "Opaque", config["type"].place)
     _apply_options(resource, config["sharedOptions"], config["options"])
     behavior = config["behavior"]
     if behavior and behavior.text not in _BEHAVIORS:
-        step.report.notice('an unknown behavior counts as "create"', behavior.place)
+        call.report.notice('an unknown behavior counts as "create"', behavior.place)
     resource.behavior = behavior.text if behavior.text in _BEHAVIORS else "create"
     return [resource]
 
 
-def _add_data(resource: Resource, step: Step) -> None:
+def _add_data(resource: Resource, call: PluginCall) -> None:
     is_secret = resource.id.gvk.kind == "Secret"
     fields: dict[str, Json] = {"data": {}} if is_secret else {}
     places: dict[str, Place] = {}
-    for key, content, place in _pairs(resource, step):
+    for key, content, place in _pairs(resource, call):
         if key in places:
             # A line of a Secret that lacks its "=" is read as a key.
             what = "this key" if is_secret else f'the key "{key}"'
-            step.report.add(f"{what} is already given at {places[key].origin()}", place)
+            call.report.add(f"{what} is already given at {places[key].origin()}", place)
         places[key] = place
         try:
             field, text = "data", _base64(content) if is_secret else content.decode()
@@ -61,50 +61,50 @@ def _add_data(resource: Resource, step: Step) -> None:
         resource.history += [Wrote((field, key), places[key]) for key in values]
 
 
-def _pairs(resource: Resource, step: Step) -> Iterator[_Pair]:
-    config = step.config
+def _pairs(resource: Resource, call: PluginCall) -> Iterator[_Pair]:
+    config = call.config
     for entry in (*config["envs"], *filter(None, [config["env"]])):
-        with step.report.catching(entry.place):
-            content, shown = step.folder.read(entry)
-            if step.kind != "SecretGenerator" and sops.is_encrypted_env(content):
+        with call.report.catching(entry.place):
+            content, shown = call.folder.read(entry)
+            if call.kind != "SecretGenerator" and sops.is_encrypted_env(content):
                 raise entry.fault("this file is encrypted with SOPS; list it under secretGenerator")
-            for key, value, place in pairs_in(_decrypted(content, shown, resource, step), shown):
+            for key, value, place in pairs_in(_decrypted(content, shown, resource, call), shown):
                 if kept := surprise_in(value):
-                    step.report.notice(f"as in kustomize, this value keeps {kept}", place)
+                    call.report.notice(f"as in kustomize, this value keeps {kept}", place)
                 yield key, value.encode(), place
     for entry in config["literals"]:
         key, equals, value = entry.text.partition("=")
         if not key or not equals:
-            step.report.add("a literal has the form key=value", entry.place)
+            call.report.add("a literal has the form key=value", entry.place)
             continue
         quoted = len(value) >= 2 and value[0] == value[-1] and value[0] in "\"'"
         yield key, (value[1:-1] if quoted else value).encode(), entry.place
     for entry in config["files"]:
-        with step.report.catching(entry.place):
-            name, content, place = _file_pair(entry, step)
-            yield name, _decrypted(content, place.file, resource, step), place
+        with call.report.catching(entry.place):
+            name, content, place = _file_pair(entry, call)
+            yield name, _decrypted(content, place.file, resource, call), place
 
 
-def _decrypted(content: bytes, shown: str, resource: Resource, step: Step) -> bytes:
+def _decrypted(content: bytes, shown: str, resource: Resource, call: PluginCall) -> bytes:
     """As in Flux, a ConfigMap keeps the ciphertext, for the application to decrypt."""
-    if step.kind != "SecretGenerator":
+    if call.kind != "SecretGenerator":
         return content
     try:
-        return step.folder.context.files.decrypt(content, shown)
+        return call.folder.context.files.decrypt(content, shown)
     except sops.CannotDecrypt as error:
         resource.unreadable = error.reason
         lines = content.splitlines(keepends=True)
         return b"".join(line for line in lines if not line.startswith(b"sops_"))
 
 
-def _file_pair(entry: Setting, step: Step) -> _Pair:
+def _file_pair(entry: Setting, call: PluginCall) -> _Pair:
     key, equals, name = entry.text.rpartition("=")
     if not name or (equals and (not key or "=" in key)):
         raise entry.fault("an entry of files is a path, or key=path")
     try:
-        content, shown = step.folder.read(entry, name)
+        content, shown = call.folder.read(entry, name)
     except Fault as fault:
-        if key and step.kind == "SecretGenerator":
+        if key and call.kind == "SecretGenerator":
             # It may be a literal under the wrong heading, so the "path" is not quoted.
             fault.message = fault.message.replace(f'"{name}"', "the file named here")
         raise

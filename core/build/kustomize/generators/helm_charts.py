@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -11,14 +10,12 @@ from typing import Any
 from core.build.helm import render_chart
 from core.build.helm.pull import Wanted, pull
 from core.build.kustomize.place import Fault, Place
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 from core.build.walk import watch_tree
-from core.folders import cache_folder
 from core.model.errors import InputError, SourceError
-from core.source.cache import note_use
 from core.source.trust import Trust
 from core.source.values import Revision, Snapshot
 from core.yamlio import dump_documents
@@ -32,11 +29,10 @@ _SWITCHES = {
 _OPTIONS = {"nameTemplate": "--name-template", "kubeVersion": "--kube-version"}
 _TEMPLATE_NAME = re.compile(r"^# Source: [^/\n]+/(.+)$", re.MULTILINE)
 _WITH_DEVEL = ">0.0.0-0"  # the range that --devel stands for
-_FIRST_CACHE = "charts/v1"  # still read, for a bastion that cannot pull again
 
 
-def generate(step: Step) -> list[Resource]:
-    config = step.config
+def generate(call: PluginCall) -> list[Resource]:
+    config = call.config
     if not config["name"]:
         raise config.fault("a chart needs a name")
     if config["configHome"]:
@@ -44,10 +40,10 @@ def generate(step: Step) -> list[Resource]:
     arguments = [switch for field, switch in _SWITCHES.items() if config[field]]
     arguments += [f"{flag}={config[f].text}" for f, flag in _OPTIONS.items() if config[f]]
     arguments += [f"--api-versions={entry.text}" for entry in config["apiVersions"]]
-    local = _local_chart(step)
-    chart = local or _pulled_chart(config, step.folder.trust)
-    values = [_values(step, chart, local is not None)]
-    values += [_read_values(step, entry)[0] for entry in config["additionalValuesFiles"]]
+    local = _local_chart(call)
+    chart = local or _pulled_chart(config, call.folder.trust)
+    values = [_values(call, chart, local is not None)]
+    values += [_read_values(call, entry)[0] for entry in config["additionalValuesFiles"]]
     output = render_chart(
         chart,
         release_name=config["releaseName"].text or None,
@@ -55,11 +51,11 @@ def generate(step: Step) -> list[Resource]:
         values_files=values,
         extra_args=arguments,
     )
-    return _resources(output, step, local)
+    return _resources(output, call, local)
 
 
-def _local_chart(step: Step) -> Path | None:
-    config, folder = step.config, step.folder
+def _local_chart(call: PluginCall) -> Path | None:
+    config, folder = call.config, call.folder
     home, name = config["chartHome"].text or "charts", config["name"].text
     if config["version"] and config["repo"]:
         home = f"{home}/{name}-{config['version'].text}"
@@ -80,10 +76,6 @@ def _pulled_chart(config: Setting, trust: Trust) -> Path:
         raise config["repo"].fault("a chart's repo begins with https://, http:// or oci://")
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise config["name"].fault("this is not the name of a chart")
-    key = hashlib.sha256(f"{repo}\n{name}\n{version}".encode()).hexdigest()
-    if (kept := cache_folder() / _FIRST_CACHE / key).is_dir():
-        note_use(kept)
-        return kept
     try:
         return pull(
             Wanted(repo, name, version or _WITH_DEVEL * bool(config["devel"])), trust
@@ -92,24 +84,24 @@ def _pulled_chart(config: Setting, trust: Trust) -> Path:
         raise config["repo"].fault(str(error)) from None
 
 
-def _read_values(step: Step, entry: Setting, name: str | None = None) -> tuple[bytes, str]:
-    content, shown = step.folder.read(entry, name)
-    return step.folder.context.files.decrypt(content, shown), shown
+def _read_values(call: PluginCall, entry: Setting, name: str | None = None) -> tuple[bytes, str]:
+    content, shown = call.folder.read(entry, name)
+    return call.folder.context.files.decrypt(content, shown), shown
 
 
-def _values(step: Step, chart: Path, is_local: bool) -> bytes:
-    config, files = step.config, step.folder.context.files
+def _values(call: PluginCall, chart: Path, is_local: bool) -> bytes:
+    config, files = call.config, call.folder.context.files
     inline, mode = config["valuesInline"], config["valuesMerge"].text or "override"
     if mode not in ("override", "merge", "replace"):
         raise config["valuesMerge"].fault("valuesMerge must be override, merge or replace")
     if inline and mode == "replace":
         return dump_documents([inline.value]).encode()
-    shown = step.folder.shown(chart / "values.yaml") if is_local else f"{chart.name}/values.yaml"
+    shown = call.folder.shown(chart / "values.yaml") if is_local else f"{chart.name}/values.yaml"
     if config["valuesFile"]:
-        content, shown = _read_values(step, config["valuesFile"])
+        content, shown = _read_values(call, config["valuesFile"])
     elif is_local:
         content, shown = _read_values(
-            step, config["name"], os.path.relpath(chart / "values.yaml", step.folder.path)
+            call, config["name"], os.path.relpath(chart / "values.yaml", call.folder.path)
         )
     else:
         own = chart / "values.yaml"
@@ -131,9 +123,9 @@ def _overlaid(under: Any, over: Any) -> Any:
     return {k: v for k, v in (under | changed).items() if v is not None or k not in over}
 
 
-def _resources(output: str, step: Step, chart: Path | None) -> list[Resource]:
+def _resources(output: str, call: PluginCall, chart: Path | None) -> list[Resource]:
     """A field's origin is its template, or the chart's entry when the chart was pulled."""
-    context, entry = step.folder.context, step.config.place
+    context, entry = call.folder.context, call.config.place
     try:
         documents = context.files.parse(output.encode(), entry.file, "kustomize")
     except InputError as error:
@@ -142,7 +134,7 @@ def _resources(output: str, step: Step, chart: Path | None) -> list[Resource]:
     settings = []
     for document in documents:
         template = _TEMPLATE_NAME.search(output, *document.span)
-        host = Place(step.folder.shown(chart / template[1])) if chart and template else entry
+        host = Place(call.folder.shown(chart / template[1])) if chart and template else entry
         settings.append(Setting(document.value, Place(host.file, document, host=host)))
     resources = resources_from(settings, context)
     for resource in resources:

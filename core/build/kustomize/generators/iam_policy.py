@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
-from core.build.kustomize.step import Step
 from core.model.keys import Json
 
 
-def generate(step: Step) -> list[Resource]:
-    config = step.config
+def generate(call: PluginCall) -> list[Resource]:
+    config = call.config
     if config["cloud"].text != "gke":
         raise config["cloud"].fault('the only cloud is "gke"')
     service, account = config["kubernetesService"], config["serviceAccount"]
@@ -18,4 +18,4 @@ def generate(step: Step) -> list[Resource]:
         metadata["namespace"] = service["namespace"].text
     metadata["annotations"] = {"iam.gke.io/gcp-service-account": address}
     body = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
-    return [Resource(body, config.place, step.folder.context.schemas, verbatim=False)]
+    return [Resource(body, config.place, call.folder.context.schemas, verbatim=False)]

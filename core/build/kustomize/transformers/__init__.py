@@ -1,1 +1,1 @@
-"""One transformer a file. Each is `transform(resources, step)`."""
+"""One transformer a file. Each is `transform(resources, call)`."""

@@ -9,19 +9,19 @@ from core.build.kustomize.field_specs import fields_at, misshapen, require_scala
 from core.build.kustomize.go_regexp import compiled
 from core.build.kustomize.go_scalars import text_of
 from core.build.kustomize.place import Fault, Place
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 from core.model.keys import FieldPath
 
 _TAG_AND_DIGEST = r"(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?\z"
 _Rule = tuple[re.Pattern[str], Setting]
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
+def transform(resources: ResourceSet, call: PluginCall) -> None:
     rules: list[_Rule] = []
-    for entry in step.config["imageTags"] or [step.config["imageTag"]]:
+    for entry in call.config["imageTags"] or [call.config["imageTag"]]:
         try:
             rules.append((compiled(f"^{entry['name'].text}{_TAG_AND_DIGEST}"), entry))
         except Fault:
@@ -32,7 +32,7 @@ def transform(resources: ResourceSet, step: Step) -> None:
             continue
         paths: list[FieldPath] = []
         _find_containers(resource, resource.body, (), paths)
-        for spec in step.fields.for_kind(resource.id.gvk):
+        for spec in call.fields.for_kind(resource.id.gvk):
             paths += [path for path, _ in fields_at(resource, spec)]
         # A field that both searches find is rewritten twice, so it gets a tagSuffix twice.
         visits: dict[FieldPath, int] = {}

@@ -4,30 +4,30 @@ from __future__ import annotations
 
 from core.build.kustomize.field_origins import Wrote
 from core.build.kustomize.field_specs import fields_at, misshapen
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import MISSING, Resource
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 from core.model.keys import FieldPath
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
-    setting = step.config["labels" if step.kind == "LabelTransformer" else "annotations"]
+def transform(resources: ResourceSet, call: PluginCall) -> None:
+    setting = call.config["labels" if call.kind == "LabelTransformer" else "annotations"]
     if pairs := setting.pairs():
         texts = {key: value.text for key, value in pairs.items()}
         for resource in resources:
-            _mark(resource, step, setting, pairs, texts)
+            _mark(resource, call, setting, pairs, texts)
 
 
 def _mark(
     resource: Resource,
-    step: Step,
+    call: PluginCall,
     setting: Setting,
     pairs: dict[str, Setting],
     texts: dict[str, str],
 ) -> None:
     added: dict[str, list[FieldPath]] = {key: [] for key in pairs}
-    for spec in step.fields.for_kind(resource.id.gvk):
+    for spec in call.fields.for_kind(resource.id.gvk):
         for path, marks in fields_at(resource, spec, setting.place):
             if marks is None:
                 continue

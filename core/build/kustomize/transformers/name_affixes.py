@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from core.build.kustomize.field_specs import fields_at, require_scalar
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_id import Gvk
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 
 # The server dictates the names of the first two; `namespace` renames the third.
 _FIXED_NAMES = (
@@ -17,18 +17,18 @@ _FIXED_NAMES = (
 )
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
-    if not step.fields.specs and not step.config["fieldSpecs"].given:
-        raise step.config.fault(f"a {step.kind} needs fieldSpecs")
+def transform(resources: ResourceSet, call: PluginCall) -> None:
+    if not call.fields.specs and not call.config["fieldSpecs"].given:
+        raise call.config.fault(f"a {call.kind} needs fieldSpecs")
     for side in ("prefix", "suffix"):
-        if side in step.kind.lower() and (affix := step.config[side]):
+        if side in call.kind.lower() and (affix := call.config[side]):
             for resource in resources:
                 if not any(fixed.selects(resource.original_id.gvk) for fixed in _FIXED_NAMES):
-                    _extend(resource, affix, side == "prefix", step)
+                    _extend(resource, affix, side == "prefix", call)
 
 
-def _extend(resource: Resource, affix: Setting, in_front: bool, step: Step) -> None:
-    for spec in step.fields.for_kind(resource.original_id.gvk):
+def _extend(resource: Resource, affix: Setting, in_front: bool, call: PluginCall) -> None:
+    for spec in call.fields.for_kind(resource.original_id.gvk):
         if spec.path == "metadata/name":
             resource.remember_id()
             if in_front:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from core.build.kustomize.go_scalars import short_hash
 from core.build.kustomize.place import Fault
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import MISSING, NAME, Resource
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.step import Step
 from core.model.keys import Json
 
 # For each kind: the fields that always count, and the map that counts when it is there.
 _HASHED = {"ConfigMap": (("data",), "binaryData"), "Secret": (("type", "data"), "stringData")}
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
+def transform(resources: ResourceSet, call: PluginCall) -> None:
     for resource in resources:
         if resource.needs_hash:
             add_hash(resource)

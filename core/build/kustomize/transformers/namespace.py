@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from core.build.kustomize.field_specs import FieldSpec, fields_at, misshapen, require_scalar
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import MISSING, Resource
 from core.build.kustomize.resource_id import CLUSTER_SCOPE, Gvk
 from core.build.kustomize.resource_set import ResourceSet
-from core.build.kustomize.step import Step
 from core.model.keys import FieldPath
 
 _OWN_NAMESPACE = FieldSpec(Gvk(), "metadata/namespace", True)
@@ -19,13 +19,13 @@ _SUBJECTS = {
 }
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
-    namespace, mode = step.config["metadata"]["namespace"], step.config["setRoleBindingSubjects"]
+def transform(resources: ResourceSet, call: PluginCall) -> None:
+    namespace, mode = call.config["metadata"]["namespace"], call.config["setRoleBindingSubjects"]
     if mode and mode.text not in _SUBJECTS:
         raise mode.fault(f"setRoleBindingSubjects must be one of {', '.join(_SUBJECTS)}")
     if not namespace:
         return
-    text, only_unset = namespace.text, bool(step.config["unsetOnly"])
+    text, only_unset = namespace.text, bool(call.config["unsetOnly"])
     wanted_subject = _SUBJECTS[mode.text or "defaultOnly"]
     for resource in resources:
         if resource.from_helm:
@@ -33,7 +33,7 @@ def transform(resources: ResourceSet, step: Step) -> None:
         resource.remember_id()
         paths = [
             path
-            for spec in _specs_for(resource, step)
+            for spec in _specs_for(resource, call)
             for path, _ in fields_at(resource, spec, namespace.place)
         ]
         if wanted_subject:
@@ -44,19 +44,19 @@ def transform(resources: ResourceSet, step: Step) -> None:
                 resource.set(path, text, namespace.place)
     for resource, first in resources.collisions():
         resources.remove(resource)
-        step.report.add(
+        call.report.add(
             f"this namespace makes two objects into {resource}: "
             f"{first.place.origin()} and {resource.place.origin()}",
             namespace.place,
         )
 
 
-def _specs_for(resource: Resource, step: Step) -> list[FieldSpec]:
+def _specs_for(resource: Resource, call: PluginCall) -> list[FieldSpec]:
     gvk = resource.id.gvk
     specs = [] if resource.id.scope == CLUSTER_SCOPE else [_OWN_NAMESPACE]
     return specs + [
         spec
-        for spec in step.fields.for_kind(gvk)
+        for spec in call.fields.for_kind(gvk)
         if spec.path != _OWN_NAMESPACE.path
         and (spec.path != "metadata/name" or gvk.api_version == "v1")
         and not (spec.gvk.kind in _BINDINGS and spec.path in ("subjects", "subjects/namespace"))

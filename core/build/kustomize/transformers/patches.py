@@ -7,12 +7,12 @@ from typing import Any
 
 from core.build.kustomize import json_patch
 from core.build.kustomize.place import Fault
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import ANNOTATIONS, LABELS, MISSING, NAME, NAMESPACE, Resource
 from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.selector import Selector
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 from core.build.kustomize.strategic_merge import Merge
 from core.model.keys import FieldPath, Json
 from core.yamlio import Dialect
@@ -20,12 +20,12 @@ from core.yamlio import Dialect
 _KIND: FieldPath = ("kind",)
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
-    if step.kind == "PatchStrategicMergeTransformer":
-        _merge_listed(resources, step)
+def transform(resources: ResourceSet, call: PluginCall) -> None:
+    if call.kind == "PatchStrategicMergeTransformer":
+        _merge_listed(resources, call)
         return
-    config, target = step.config, step.config["target"]
-    json_only = step.kind == "PatchJson6902Transformer"
+    config, target = call.config, call.config["target"]
+    json_only = call.kind == "PatchJson6902Transformer"
     inline, path = config["jsonOp" if json_only else "patch"], config["path"]
     if bool(inline.text.strip()) == bool(path):
         raise config.fault('a patch needs either "path" or "patch", and not both')
@@ -33,7 +33,7 @@ def transform(resources: ResourceSet, step: Step) -> None:
         raise config.fault("this patch needs a target with a name")
 
     def read(dialect: Dialect) -> list[Setting]:
-        return step.folder.objects(path, dialect) if path else step.folder.inline(inline, dialect)
+        return call.folder.objects(path, dialect) if path else call.folder.inline(inline, dialect)
 
     documents = read("kustomize")
     if json_only or (documents and isinstance(documents[0].value, list)):
@@ -43,20 +43,20 @@ def transform(resources: ResourceSet, step: Step) -> None:
         _require_json_if_bracketed(operations)
         if not target.given:
             raise config.fault("a JSON patch needs a target")
-        for resource in _select(resources, target, step):
+        for resource in _select(resources, target, call):
             _apply_operations(resources, resource, operations, remember=not json_only)
         return
-    patches = _patches_in(documents, step)
+    patches = _patches_in(documents, call)
     if not target.given:
         for patch in patches:
-            with step.report.catching(patch.place):
+            with call.report.catching(patch.place):
                 resource = resources.the_one_known_as(patch.id, patch.place)
                 _merge(resources, resource, patch, patch.body, config["options"])
     elif len(patches) > 1:
         raise config.fault("a patch with a target must be a single document")
     elif patches:
         content = _with_text_marks(patches[0])
-        for resource in _select(resources, target, step):
+        for resource in _select(resources, target, call):
             aimed = content | {"apiVersion": resource.id.gvk.api_version}
             _merge(resources, resource, patches[0], aimed, config["options"])
 
@@ -71,36 +71,36 @@ def _require_json_if_bracketed(operations: Setting) -> None:
             raise operations.fault('a patch that begins with "[" must be strict JSON') from None
 
 
-def _patches_in(documents: list[Setting], step: Step) -> list[Resource]:
-    patches = resources_from(documents, step.folder.context)
+def _patches_in(documents: list[Setting], call: PluginCall) -> list[Resource]:
+    patches = resources_from(documents, call.folder.context)
     for patch in patches:
         if patch.body.get("$patch") == "replace":
-            step.report.notice('"$patch: replace" has no effect on a whole object', patch.place)
+            call.report.notice('"$patch: replace" has no effect on a whole object', patch.place)
     return patches
 
 
-def _select(resources: ResourceSet, target: Setting, step: Step) -> list[Resource]:
+def _select(resources: ResourceSet, target: Setting, call: PluginCall) -> list[Resource]:
     found = Selector(target).select(resources)
     if not found:
-        step.report.notice("the target of this patch matches nothing", target.place)
+        call.report.notice("the target of this patch matches nothing", target.place)
     return found
 
 
-def _merge_listed(resources: ResourceSet, step: Step) -> None:
-    entries = [*step.config["paths"], *filter(None, [step.config["patches"]])]
-    problems, count = len(step.report.problems), 0
+def _merge_listed(resources: ResourceSet, call: PluginCall) -> None:
+    entries = [*call.config["paths"], *filter(None, [call.config["patches"]])]
+    problems, count = len(call.report.problems), 0
     for entry in entries:
-        with step.report.catching(entry.place):
+        with call.report.catching(entry.place):
             is_inline = "\n" in entry.text or entry.text.lstrip().startswith("{") or not entry
-            documents = step.folder.inline(entry) if is_inline else step.folder.objects(entry)
-            for patch in _patches_in(documents, step):
+            documents = call.folder.inline(entry) if is_inline else call.folder.objects(entry)
+            for patch in _patches_in(documents, call):
                 count += 1
-                with step.report.catching(patch.place):
+                with call.report.catching(patch.place):
                     resource = resources.the_one_known_as(patch.id, patch.place)
                     no_options = Setting(None, entry.place)
                     _merge(resources, resource, patch, _with_text_marks(patch), no_options)
-    if not count and problems == len(step.report.problems):
-        raise step.config.fault("these strategic merge patches are all empty")
+    if not count and problems == len(call.report.problems):
+        raise call.config.fault("these strategic merge patches are all empty")
 
 
 def _with_text_marks(patch: Resource) -> Json:

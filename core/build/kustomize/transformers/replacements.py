@@ -11,12 +11,12 @@ from core.build.kustomize.go_scalars import noun_for, unquoted
 from core.build.kustomize.growth_limit import require_modest
 from core.build.kustomize.known_fields import REPLACEMENT, fits
 from core.build.kustomize.place import Absent, Fault, Place, Report, Spelling
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import ANNOTATIONS, MISSING, Resource
 from core.build.kustomize.resource_id import Gvk, ResourceId
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.selector import Selector
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 from core.model.keys import FieldPath
 from core.model.text import some_of
 
@@ -28,22 +28,22 @@ class _Value(NamedTuple):
     text: str  # empty for a map or a list
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
-    for entry in step.config["replacements"]:
-        with step.report.catching(entry.place):
-            for replacement in _from_file(entry, step) if entry["path"] else [entry]:
-                with step.report.catching(replacement.place):
-                    _replace(resources, replacement, step.report)
+def transform(resources: ResourceSet, call: PluginCall) -> None:
+    for entry in call.config["replacements"]:
+        with call.report.catching(entry.place):
+            for replacement in _from_file(entry, call) if entry["path"] else [entry]:
+                with call.report.catching(replacement.place):
+                    _replace(resources, replacement, call.report)
 
 
-def _from_file(entry: Setting, step: Step) -> list[Setting]:
+def _from_file(entry: Setting, call: PluginCall) -> list[Setting]:
     if entry["source"].given or entry["targets"]:
         raise entry.fault('a replacement has a "path" or a source and targets, not both')
-    documents = step.folder.documents(entry["path"], "kubectl")
+    documents = call.folder.documents(entry["path"], "kubectl")
     if not documents:
         raise entry["path"].fault("the file of replacements is empty")
     found = list(documents[0]) if isinstance(documents[0].value, list) else documents[:1]
-    return [r for r in found if fits(r, REPLACEMENT, step.report, "a replacement", strict=False)]
+    return [r for r in found if fits(r, REPLACEMENT, call.report, "a replacement", strict=False)]
 
 
 def _replace(resources: ResourceSet, replacement: Setting, report: Report) -> None:

@@ -7,20 +7,20 @@ import posixpath
 from core.build.kustomize.field_paths import look_up
 from core.build.kustomize.field_specs import require_scalar, split_path
 from core.build.kustomize.go_scalars import unquoted
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import NAMESPACE
 from core.build.kustomize.resource_id import CLUSTER_SCOPE
 from core.build.kustomize.resource_set import ResourceSet
 from core.build.kustomize.selector import Selector
-from core.build.kustomize.step import Step
 from core.build.kustomize.transformers.namespace import subject_paths
 
 
-def transform(resources: ResourceSet, step: Step) -> None:
-    value = step.config["value"]
-    text = value.text or step.folder.path.name
-    if not step.config["targets"]:
-        raise step.config.fault("a ValueAddTransformer needs targets")
-    for target in step.config["targets"]:
+def transform(resources: ResourceSet, call: PluginCall) -> None:
+    value = call.config["value"]
+    text = value.text or call.folder.path.name
+    if not call.config["targets"]:
+        raise call.config.fault("a ValueAddTransformer needs targets")
+    for target in call.config["targets"]:
         parts, position = split_path(target["fieldPath"].text), target["filePathPosition"].number
         if not target["fieldPath"] or position < 0:
             raise target.fault("a target needs a fieldPath, and no negative filePathPosition")

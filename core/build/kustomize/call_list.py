@@ -1,4 +1,4 @@
-"""The steps that a kustomization's fields, and the plugin configs that it lists, ask for."""
+"""The calls that a kustomization's fields, and the plugin configs that it lists, ask for."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from core.build.kustomize.field_specs import FieldSpec, FieldSpecs
 from core.build.kustomize.folder import Folder
 from core.build.kustomize.known_fields import PLUGINS, fits
 from core.build.kustomize.place import Fault
+from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_id import Gvk
 from core.build.kustomize.setting import Setting
-from core.build.kustomize.step import Step
 from core.model.keys import Json
 
 _NO_FIELDS = FieldSpecs()
@@ -31,59 +31,59 @@ _OLD_HELM_NAMES = {
 }
 
 
-class OwnSteps:
+class OwnCalls:
     def __init__(self, kustomization: Setting, folder: Folder) -> None:
         self._kustomization = kustomization
         self._folder = folder
 
-    def generators(self, namespace: Setting) -> Iterator[Step]:
+    def generators(self, namespace: Setting) -> Iterator[PluginCall]:
         """`namespace` is for the charts that name none."""
         own = self._kustomization
         for kind in ("ConfigMapGenerator", "SecretGenerator"):
             for entry in own[kind]:
                 fields = entry.pairs() | {"sharedOptions": own["generatorOptions"]}
-                yield self._step(kind, Setting(fields, entry.place))
+                yield self._call(kind, Setting(fields, entry.place))
         for entry in own["helmCharts"]:
             fields = entry.pairs() | own["helmGlobals"].pairs()
             fields["namespace"] = entry["namespace"] or namespace
-            yield self._step("HelmChartInflationGenerator", Setting(fields, entry.place))
+            yield self._call("HelmChartInflationGenerator", Setting(fields, entry.place))
         for entry in own["helmChartInflationGenerator"]:
             fields = {new: entry[old] for new, old in _OLD_HELM_NAMES.items()}
             fields["namespace"] = namespace
-            yield self._step("HelmChartInflationGenerator", Setting(fields, entry.place))
+            yield self._call("HelmChartInflationGenerator", Setting(fields, entry.place))
 
-    def transformers(self, fields: Configuration) -> Iterator[Step]:
+    def transformers(self, fields: Configuration) -> Iterator[PluginCall]:
         """In kustomize's order, whatever the order of the file."""
         own, gathered = self._kustomization, Setting.gathered
         if paths := own["patchesStrategicMerge"]:
-            yield self._step("PatchStrategicMergeTransformer", gathered(paths.place, paths=paths))
+            yield self._call("PatchStrategicMergeTransformer", gathered(paths.place, paths=paths))
         for entry in own["patches"]:
-            yield self._step("PatchTransformer", entry)
+            yield self._call("PatchTransformer", entry)
         if value := own["namespace"]:
             config = gathered(value.place, metadata=gathered(value.place, namespace=value))
-            yield self._step("NamespaceTransformer", config, fields["namespace"])
+            yield self._call("NamespaceTransformer", config, fields["namespace"])
         for name, key in (("namePrefix", "prefix"), ("nameSuffix", "suffix")):
             if value := own[name]:
                 config = gathered(value.place, **{key: value})
-                yield self._step(f"{key.title()}Transformer", config, fields[name])
-        yield from self._label_steps(fields)
+                yield self._call(f"{key.title()}Transformer", config, fields[name])
+        yield from self._label_calls(fields)
         if value := own["commonAnnotations"]:
             config = gathered(value.place, annotations=value)
-            yield self._step("AnnotationsTransformer", config, fields["commonAnnotations"])
+            yield self._call("AnnotationsTransformer", config, fields["commonAnnotations"])
         for entry in own["patchesJson6902"]:
             config = Setting(entry.pairs() | {"jsonOp": entry["patch"]}, entry.place)
-            yield self._step("PatchJson6902Transformer", config)
+            yield self._call("PatchJson6902Transformer", config)
         for entry in own["replicas"]:
             config = gathered(entry.place, replica=entry)
-            yield self._step("ReplicaCountTransformer", config, fields["replicas"])
+            yield self._call("ReplicaCountTransformer", config, fields["replicas"])
         if images := [*own["images"], *own["imageTags"]]:
-            # One step for all, so that the objects are searched once.
+            # One call for all, so that the objects are searched once.
             config = gathered(images[0].place, imageTags=Setting(images, images[0].place))
-            yield self._step("ImageTagTransformer", config, fields["images"], times=len(images))
+            yield self._call("ImageTagTransformer", config, fields["images"], times=len(images))
         if value := own["replacements"]:
-            yield self._step("ReplacementTransformer", gathered(value.place, replacements=value))
+            yield self._call("ReplacementTransformer", gathered(value.place, replacements=value))
 
-    def _label_steps(self, fields: Configuration) -> Iterator[Step]:
+    def _label_calls(self, fields: Configuration) -> Iterator[PluginCall]:
         common, entries = self._kustomization["commonLabels"], self._kustomization["labels"]
         for entry in entries:
             try:
@@ -98,22 +98,22 @@ class OwnSteps:
                 self._folder.context.report.add(fault.message, entry.place)
                 continue
             config = Setting.gathered(entry.place, labels=entry["pairs"])
-            yield self._step("LabelTransformer", config, specs)
+            yield self._call("LabelTransformer", config, specs)
         if common or entries:
             config = Setting.gathered(common.place, labels=common)
-            yield self._step("LabelTransformer", config, fields["commonLabels"])
+            yield self._call("LabelTransformer", config, fields["commonLabels"])
 
-    def _step(
+    def _call(
         self, kind: str, config: Setting, fields: FieldSpecs = _NO_FIELDS, times: int = 1
-    ) -> Step:
+    ) -> PluginCall:
         notes: tuple[Json, ...] = ()
         if self._folder.context.keeps_notes:
             file = self._folder.note(posixpath.basename(self._kustomization.place.file))
             notes = (configured_by(file, kind),) * times
-        return Step(kind, config, self._folder, fields, notes)
+        return PluginCall(kind, config, self._folder, fields, notes)
 
 
-def plugin_step(plugin: Resource, folder: Folder, role: str) -> Step | None:
+def plugin_call(plugin: Resource, folder: Folder, role: str) -> PluginCall | None:
     """None when the config has faults, which are reported."""
     gvk = plugin.id.gvk
     if gvk.api_version != "builtin":
@@ -129,4 +129,6 @@ def plugin_step(plugin: Resource, folder: Folder, role: str) -> Step | None:
     notes: tuple[Json, ...] = ()
     if plugin.origin_note is not None:
         notes = (configured_by(plugin.origin_note, gvk.kind, plugin.id.name, plugin.namespace),)
-    return Step(gvk.kind, config, folder, FieldSpecs.from_setting(config["fieldSpecs"]), notes)
+    return PluginCall(
+        gvk.kind, config, folder, FieldSpecs.from_setting(config["fieldSpecs"]), notes
+    )

@@ -11,8 +11,8 @@ from core.build.kustomize.setting import Setting
 from core.model.keys import Json
 
 
-class Step(Struct, frozen=True):
-    """A kustomization's own fields become the same steps as a plugin's config does."""
+class PluginCall(Struct, frozen=True):
+    """A kustomization's own fields become the same calls as a plugin's config does."""
 
     kind: str
     config: Setting  # shaped as known_fields.PLUGINS says
