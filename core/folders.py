@@ -1,8 +1,9 @@
-"""The user's private folders, under the XDG base directories."""
+"""The user's private folders, under the XDG base directories, and writing a file."""
 
 from __future__ import annotations
 
 import os
+import shutil
 from pathlib import Path
 
 
@@ -29,3 +30,19 @@ def state_folder() -> Path:
 def config_folder() -> Path:
     """Written by the user alone, so it is not created here."""
     return _base("XDG_CONFIG_HOME", ".config")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """If it fails, the file stays as it was."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from core.config.urls import hide_credentials, is_url
 from core.config.values import Ref, Selection
+from core.folders import write_whole
 from core.model.errors import InputError, Problem, Refused, SourceError
 from core.model.structs import replace
 from core.plan.values import Plan
@@ -66,7 +67,7 @@ def save_plan(path: str, selection: Selection, plans: list[tuple[str, Plan]]) ->
     content = msgspec.json.encode(SavedPlan(_source_of(selection), projects))
     text = msgspec.json.encode(_File(VERSION, _checksum(content), msgspec.Raw(content)))
     try:
-        Path(path).write_bytes(msgspec.json.format(text) + b"\n")
+        write_whole(Path(path), msgspec.json.format(text) + b"\n")
     except OSError as error:
         raise InputError([Problem(f"cannot be written: {error.strerror}", path)]) from None
 

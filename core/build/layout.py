@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +13,6 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from core.build.builders import Target
 from core.build.files import FileCache
 from core.build.walk import Matches, inside, is_kustomization, kustomization_in, shown
 from core.model.errors import Ambiguous, InputError, Problem
@@ -21,28 +21,22 @@ from core.model.text import some_of
 from core.source.values import Snapshot
 
 ENVIRONMENT_FOLDERS = {"overlays", "envs", "environments", "clusters"}
+_ENVIRONMENT_NAME = re.compile(
+    r"(?:.+[-_.])?(dev(?:elop(?:ment)?)?|test(?:ing)?|qa|uat|sandbox|stag(?:e|ing)|stg|canary"
+    r"|pre-?prod(?:uction)?|prod(?:uction)?|prd)(?:[-_.].+|\d+)?",
+    re.IGNORECASE,
+)
 
 
 class Layout(Struct):
     kustomizations: list[Path] = field(default_factory=list)
     charts: list[Path] = field(default_factory=list)
     loose: list[Path] = field(default_factory=list)
-    jsonnet: list[Path] = field(default_factory=list)
+    programs: dict[str, list[Path]] = field(default_factory=dict)  # by their builder's name
     swept_up: list[Path] = field(default_factory=list)  # kustomizations with no glob of their own
     owned: list[Path] = field(default_factory=list)  # matched, but left to a kustomization
     # False when a chart is among the matches only because a wide glob swept it up.
     charts_named: bool = True
-    pulls_chart: bool = False  # the one that the config names
-
-    def targets(self) -> list[Target]:
-        """The loose manifests come first, even when there are none."""
-        return [
-            Target("plain", tuple(self.loose)),
-            *(Target("kustomize", (folder,)) for folder in self.kustomizations),
-            *(Target("helm", (folder,)) for folder in self.charts),
-            *[Target("helm", ())] * self.pulls_chart,
-            *([Target("jsonnet", tuple(self.jsonnet))] if self.jsonnet else []),
-        ]
 
 
 def lay_out(snapshot: Snapshot, matches: Matches, files: FileCache) -> Layout:
@@ -101,6 +95,21 @@ def _sort_files(
                 matches.problems.append(Problem(message, shown(snapshot, path)))
             else:
                 layout.loose.append(path)
+
+
+def environments_among(folders: Iterable[Path], top: Path) -> list[Path]:
+    """The folders below `top` that stand for different environments, such as staging and prod."""
+    groups: dict[Path, list[Path]] = defaultdict(list)
+    for folder in {above for each in folders for above in (each, *each.parents)}:
+        if not folder.parent.is_relative_to(top):
+            continue
+        if folder.parent.name in ENVIRONMENT_FOLDERS:
+            groups[folder.parent].append(folder)
+        elif named := _ENVIRONMENT_NAME.fullmatch(folder.name):
+            # dev-tools and prod-db are not alternatives, but shop-dev and shop-prod are.
+            rest = folder.name[: named.start(1)] + folder.name[named.end(1) :]
+            groups[folder.parent / f"*{rest}"].append(folder)
+    return [folder for alike in groups.values() if len(alike) > 1 for folder in alike]
 
 
 def ask_which(snapshot: Snapshot, what: str, folders: list[Path], why: str = "") -> InputError:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from core.build.builders import BuildRequest, Target, builder_named
+from core.build.builders import Builder, BuildRequest, helm, kustomize, plain
+from core.build.builders.registry import BUILDERS, LANGUAGES
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, placed_key, problems_of
 from core.build.declared.building import build_declared
 from core.build.declared.fields import Unusable
 from core.build.flux.variables import with_variables
 from core.build.helm.gateway import defined_apis, served_apis
-from core.build.jsonnet.choice import choose_jsonnet
-from core.build.layout import Layout, ask_which, lay_out
+from core.build.layout import Layout, ask_which, environments_among, lay_out
 from core.build.masking import without_secrets
 from core.build.values import Build, Manifest, Origin
 from core.build.walk import (
@@ -24,7 +25,7 @@ from core.build.walk import (
     shown,
 )
 from core.config.globs import Glob
-from core.config.values import DEFAULT_GLOB, HelmOptions, JsonnetOptions
+from core.config.values import DEFAULT_GLOB
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.structs import replace
@@ -34,13 +35,20 @@ from core.secrets.fields import secret_values
 from core.source.values import Snapshot
 
 
+class Target(NamedTuple):
+    """What one call of a builder works on: a folder, or files."""
+
+    builder: Builder
+    paths: tuple[Path, ...]
+
+
 def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     """Raises InputError with every fault, and never returns a part of the objects."""
     problems: list[Problem] = []
     notices: list[str] = []
     project, plain_files = request.project, set()
     if project.declared_source:
-        parts = _build_recipe(request, project.declared_source, problems)
+        parts = _build_declared(request, project.declared_source, problems)
     else:
         parts = _build_layout(request, problems, notices)
         plain_files = {manifest.origin.file for manifest in parts[0].manifests}
@@ -71,18 +79,26 @@ def _build_layout(
 ) -> list[Build]:
     """The loose manifests come first."""
     layout = _layout(request, problems, notices)
-    layout.pulls_chart = request.project.helm.chart is not None
-    loose, *others = layout.targets()
-    plain = _build_target(request, loose, problems)
-    _refuse_swept_up_charts(request.snapshot, layout, plain)
-    parts = _build_in_turn(request, plain, others, problems)
+    loose = _build_target(request, Target(plain.BUILDER, tuple(layout.loose)), problems)
+    _refuse_swept_up_charts(request.snapshot, layout, loose)
+    if not request.has_config:
+        folders = {(request.snapshot.root / m.origin.file).parent for m in loose.manifests}
+        if rivals := environments_among(folders, request.snapshot.folder):
+            raise ask_which(request.snapshot, "environment", rivals)
+    targets = [
+        *(Target(kustomize.BUILDER, (folder,)) for folder in layout.kustomizations),
+        *(Target(helm.BUILDER, (folder,)) for folder in layout.charts),
+        *([Target(helm.BUILDER, ())] if request.project.helm.chart else []),
+        *(Target(b, tuple(layout.programs[b.name])) for b in BUILDERS if b.name in layout.programs),
+    ]
+    parts = _build_in_turn(request, loose, targets, problems)
     if not problems:
         _refuse_rival_overlays(request, layout, parts[1:])
-    notices += _remarks(request, layout)
+    notices += _remarks(request, layout, targets)
     return parts
 
 
-def _build_recipe(
+def _build_declared(
     request: BuildRequest, declared_source: DeclaredSource, problems: list[Problem]
 ) -> list[Build]:
     try:
@@ -121,12 +137,14 @@ def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) 
             return Layout(charts=[folder])
     matches = find_matches(snapshot, [Glob(glob) for glob in globs], files)
     layout = lay_out(snapshot, matches, files)
-    if matches.jsonnet:
-        choose_jsonnet(request, matches, layout, notices)
+    for builder, language in LANGUAGES.items():
+        if language.programs_in(matches):
+            programs, layout.loose = language.choose(request, matches, layout)
+            layout.programs |= {builder.name: programs} if programs else {}
     problems += matches.problems
     used = set().union(*matches.files.values())
     for index, glob in enumerate(globs):
-        if index not in used and not (layout.jsonnet and glob == DEFAULT_GLOB):
+        if index not in used and not (layout.programs and glob == DEFAULT_GLOB):
             notices.append(f'no file matches the glob "{glob}"{_why_no_match(folder, glob)}')
     if layout.kustomizations:
         names = some_of([shown(snapshot, top) for top in layout.kustomizations], 10)
@@ -135,10 +153,10 @@ def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) 
 
 
 def _build_in_turn(
-    request: BuildRequest, plain: Build, targets: list[Target], problems: list[Problem]
+    request: BuildRequest, loose: Build, targets: list[Target], problems: list[Problem]
 ) -> list[Build]:
     """A chart sees the CRDs of the other targets, so it is built again if a later one has any."""
-    parts = [plain]
+    parts = [loose]
 
     def built(target: Target, others: list[Build]) -> Build:
         beside = tuple(manifest for part in others for manifest in part.manifests)
@@ -148,7 +166,7 @@ def _build_in_turn(
         parts.append(built(target, parts))
     for index, target in enumerate(targets, 1):
         later = parts[index + 1 :]
-        if target.builder == "helm" and any(_brings_a_kind(request, part) for part in later):
+        if target.builder is helm.BUILDER and any(_brings_a_kind(request, part) for part in later):
             parts[index] = built(target, parts[:index] + later)
     return parts
 
@@ -161,16 +179,16 @@ def _brings_a_kind(request: BuildRequest, part: Build) -> bool:
 def _build_target(request: BuildRequest, target: Target, problems: list[Problem]) -> Build:
     """A target that fails gives no objects, so that the faults of the others are found too."""
     try:
-        return builder_named(target.builder)(request, target.paths, problems)
+        return target.builder.build(request, target.paths, problems)
     except InputError as error:
         problems += [*error.problems, *_submodule_hints(request.snapshot, error)]
         return Build((), lambda manifest, _: manifest.origin)
 
 
-def _refuse_swept_up_charts(snapshot: Snapshot, layout: Layout, plain: Build) -> None:
-    alone = len(layout.charts) == 1 and not layout.kustomizations and not plain.manifests
+def _refuse_swept_up_charts(snapshot: Snapshot, layout: Layout, loose: Build) -> None:
+    alone = len(layout.charts) == 1 and not layout.kustomizations and not loose.manifests
     if not layout.charts_named and not alone:
-        others = {path.parent for path in layout.loose} if plain.manifests else set()
+        others = {path.parent for path in layout.loose} if loose.manifests else set()
         folders = [*layout.charts, *layout.kustomizations, *others]
         raise ask_which(snapshot, "chart or folder", folders)
 
@@ -193,7 +211,7 @@ def _submodule_hints(snapshot: Snapshot, error: InputError) -> list[Problem]:
     return [Problem(SUBMODULE_MESSAGE, shown(snapshot, folder)) for folder in named]
 
 
-def _remarks(request: BuildRequest, layout: Layout) -> list[str]:
+def _remarks(request: BuildRequest, layout: Layout, targets: list[Target]) -> list[str]:
     remarks = []
     unused = [
         shown(request.snapshot, path)
@@ -203,10 +221,9 @@ def _remarks(request: BuildRequest, layout: Layout) -> list[str]:
     if unused:
         amount = counted(len(unused), "file")
         remarks.append(f"skipped {amount} that no kustomization lists: {some_of(unused, 10)}")
-    if request.project.helm != HelmOptions() and not (layout.charts or layout.pulls_chart):
-        remarks.append("the `helm` settings have no effect: no chart was found")
-    if request.project.jsonnet != JsonnetOptions() and not layout.jsonnet:
-        remarks.append("the config's `jsonnet` settings have no effect: no jsonnet was built")
+    for builder in BUILDERS:
+        if builder.is_configured(request.project) and all(t.builder != builder for t in targets):
+            remarks.append(f"the `{builder.name}` settings have no effect: it builds nothing here")
     return remarks
 
 

@@ -17,6 +17,7 @@ from core.model.errors import GitopsError, InputError, Problem
 from core.model.structs import Hidden, RedactedRepr
 from core.model.text import one_line
 from core.secrets.quoted_values import without_quoted_values
+from core.tools.children import kill, supervised
 from core.tools.programs import ensure_tool
 from core.yamlio import decode_text
 
@@ -79,27 +80,14 @@ def run_command(
 def _run(
     command: Sequence[str | Piped], environment: Mapping[str, str]
 ) -> tuple[int, bytes, bytes]:
-    def kill() -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-
     errors = bytearray()
     process = _start(command, environment)
     assert process.stdout
     listener = _in_background(_collect, process.stderr, errors)
-    watchdog = threading.Timer(DEADLINE, kill)
-    watchdog.daemon = True
-    watchdog.start()
-    try:
-        with process.stdout:
-            output = process.stdout.read(MAX_OUTPUT_BYTES + 1)
-        if len(output) <= MAX_OUTPUT_BYTES:
-            process.wait()
-    finally:
-        watchdog.cancel()
-        if process.returncode is None:
-            kill()
-        process.wait()
+    with supervised(process, DEADLINE), process.stdout:
+        output = process.stdout.read(MAX_OUTPUT_BYTES + 1)
+        if len(output) > MAX_OUTPUT_BYTES:
+            kill(process)
     if process.returncode:
         listener.join(5)  # an agent that the program left behind may keep the pipe open
     return process.returncode, output, bytes(errors)

@@ -26,7 +26,7 @@ class Matches(Struct):
     files: dict[Path, frozenset[int]] = field(default_factory=dict)  # and which globs match each
     kustomizations: set[Path] = field(default_factory=set)  # folders on the way to them
     charts: set[Path] = field(default_factory=set)
-    jsonnet: list[Path] = field(default_factory=list)  # every such file on the way, matched or not
+    passed: list[Path] = field(default_factory=list)  # other files on the way, matched or not
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -102,8 +102,8 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
                 found.kustomizations.add(folder)
             elif name == "Chart.yaml":
                 found.charts.add(folder)
-            elif name.endswith(".jsonnet") and not name.startswith("."):
-                found.jsonnet.append(path)
+            elif not name.startswith("."):
+                found.passed.append(path)
             # The name without an extension counts wherever the usual one would.
             asked = (name, "kustomization.yaml") if is_kustomization(name) else (name,)
             by = {i for i, g in enumerate(globs) for n in asked if g.accepts(positions[i], n)}

@@ -153,7 +153,7 @@ class Transport:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """One attempt, whose reply may be a stream that is quiet for up to `silence` seconds."""
         url = self._checked_url(method, path, query or {})
-        data = None if body is None else fast_json.dumps(body)
+        data = None if body is None else fast_json.dumps_as_yaml(body)
         wanted = {"Accept": "application/json", "Content-Type": "application/json"}
         wanted.update(headers or {})
         limits = aiohttp.ClientTimeout(connect=self._deadline(), sock_read=silence)

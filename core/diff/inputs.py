@@ -10,6 +10,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from core.build.builders.registry import is_program
 from core.build.files import FileCache
 from core.build.walk import find_matches, is_kustomization, kustomization_in, shown
 from core.config.globs import Glob
@@ -70,7 +71,7 @@ class Trees:
             found = find_matches(snapshot, [Glob(glob) for glob in project.paths], self._files)
             if found.problems:
                 raise InputError(found.problems)
-            if found.jsonnet:  # it can import any file
+            if any(is_program(path.name) for path in found.passed):  # it can import any file
                 return {_EVERYTHING}
             paths = [*found.files, *found.kustomizations, *found.charts]
             homes = [folder, *found.charts]
@@ -95,7 +96,7 @@ class Trees:
         if not filecmp.cmp(old, new, shallow=False):
             return None
         folder, name = os.path.split(path)
-        if name.endswith(".jsonnet") or name.startswith(".argocd-source"):  # may name any file
+        if is_program(name) or name.startswith(".argocd-source"):  # may name any file
             return [_EVERYTHING]
         if not (is_kustomization(name) or name in _CHART_FILES):
             return []

@@ -9,6 +9,7 @@ from core.jenkins.api_access import ApiAccess
 from core.jenkins.custom_resource import maps_in
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login, LoginKind
 from core.jenkins.observed import ObservedApi, ObservedJenkins, Skip, Unread
+from core.model.keys import dig
 from core.model.kinds import uid_of
 
 _PLUGIN_FIELDS = "plugins[shortName,longName,version,active,enabled,deleted]"
@@ -41,10 +42,15 @@ class Probe:
         self._access.describe(observed)
         login = await self._access.login(observed)
         async with self._access.open(observed) as http:
-            reply = await http.get("/computer/api/json", login, tree="busyExecutors,totalExecutors")
+            tree = "busyExecutors,computer[executors[idle]]"
+            reply = await http.get("/computer/api/json", login, tree=tree)
         if type(busy := reply.get("busyExecutors")) is not int:
             raise JenkinsError(Failure.ODD_REPLY, "the answer has no busyExecutors")
-        return busy
+        # That count leaves out an agent that is marked offline, though its builds go on.
+        executors = (
+            each for agent in _listed(reply, "computer") for each in _listed(agent, "executors")
+        )
+        return max(busy, sum(dig(each, "idle") is False for each in executors))
 
     async def _ask_once(
         self, observed: ObservedJenkins, api: ObservedApi, login: Login | None
@@ -97,3 +103,7 @@ async def _ask_api(http: JenkinsHttp, api: ObservedApi, login: Login | None) -> 
         api.plugins = maps_in(reply["plugins"])
     except JenkinsError as error:
         api.plugins = error
+
+
+def _listed(value: object, name: str) -> list[object]:
+    return found if isinstance(found := dig(value, name), list) else []

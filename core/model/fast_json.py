@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import msgspec
@@ -18,3 +19,15 @@ def loads(text: bytes | str) -> Any:
         return _decode(text)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from None
+
+
+# YAML takes these for line breaks, and trims the spaces around them; or it refuses them.
+_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def dumps_as_yaml(value: Any) -> bytes:
+    """JSON that means the same to a YAML parser, which is what reads a server-side apply."""
+    data = dumps(value)
+    if data.isascii() and b"\x7f" not in data:
+        return data
+    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", data.decode()).encode()

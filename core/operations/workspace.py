@@ -21,7 +21,7 @@ from core.projects.expansion import Discovered
 from core.session.configs import placed_projects, read_config
 from core.session.connections import Connections
 from core.session.reader import Reader
-from core.source.git import stop_all as stop_fetches
+from core.tools import children
 
 __all__ = ["TERMINAL_IS_FREE", "Workspace", "outcomes_of"]
 
@@ -157,7 +157,7 @@ class Workspace:
         for run in runs:
             run.abort()
         await asyncio.gather(*(run.wait() for run in runs))
-        stop_fetches()
+        children.stop_all()
         await self._connections.close()
 
     async def _reload(self) -> None:

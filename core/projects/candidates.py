@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from core.build.builders.plain import meant_as_manifest
+from core.build.builders.registry import LANGUAGES
 from core.build.files import FileCache
 from core.build.layout import ENVIRONMENT_FOLDERS, KustomizationReader
 from core.build.walk import find_matches, shown
@@ -70,18 +71,19 @@ def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list
         loose = paths if folder not in whole and is_free(folder, whole) else []
         if objects := [path for path in loose if _is_manifest(snapshot, files, path)]:
             found.append(Candidate("manifests", folder, objects, (_OWN_FILES,)))
-    for folder in sorted({path.parent for path in matches.jsonnet}):
-        taken = any(each.folder == folder for each in found)
-        if not taken and is_free(folder, whole) and "lib" not in folder.relative_to(top).parts:
-            entries = [path for path in matches.jsonnet if path.parent == folder]
-            found.append(Candidate("jsonnet", folder, entries, ("*.jsonnet",)))
+    program_folders: set[Path] = set()
+    for builder, language in LANGUAGES.items():
+        programs = language.programs_in(matches)
+        program_folders |= (folders := {path.parent for path in programs})
+        for folder in sorted(folders - {each.folder for each in found}):
+            if is_free(folder, whole) and "lib" not in folder.relative_to(top).parts:
+                entries = [path for path in programs if path.parent == folder]
+                found.append(Candidate(builder.name, folder, entries, (language.glob,)))
     _label(found, top, top_name)
-    nested = {
-        above
-        for path in (*by_folder, *(p.parent for p in matches.jsonnet))
-        for above in path.parents
-    }
+    nested = {above for path in (*by_folder, *program_folders) for above in path.parents}
     for each in found:
+        if each.kind == "manifests" and each.folder in program_folders:
+            each.paths += tuple(language.glob for language in LANGUAGES.values())
         if each.folder not in nested:  # it is then the very project that it is as SOURCE
             each.paths = (DEFAULT_GLOB,)
         each.is_flux_cluster = each.folder in clusters

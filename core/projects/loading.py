@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -101,6 +102,8 @@ def _home_and_file(selection: Selection) -> tuple[Path | None, Path | None]:
     if not os.path.exists(source):
         if is_url(source):
             return None, file
+        if selection.ref and work_tree_of(folder := Path(os.path.realpath(source))):
+            return folder, file  # that commit may have it
         raise SourceError(
             f'"{hide_credentials(source)}" does not exist; give a folder, a Git URL or a config'
         )
@@ -150,7 +153,11 @@ def _supplied(selection: Selection, home: Path | None) -> Config:
         if on_disk and any(project.id for project in on_disk.projects):
             return on_disk  # the ref is one of another repository
         raise
-    return committed or _found_in(place.folder, selection.source) or _NO_CONFIG
+    if (
+        committed or selection.keeps_refs
+    ):  # `diff` compares each commit's own config, or lack of one
+        return committed or _NO_CONFIG
+    return _found_in(place.folder, selection.source) or _NO_CONFIG
 
 
 @lru_cache(maxsize=8)
@@ -169,8 +176,11 @@ def _found_in(folder: Path, shown_as: str | None) -> Config | None:
 
     try:
         found = sorted(folder / n for n in os.listdir(folder) if n.lower() in CONFIG_NAMES)
+    except FileNotFoundError:
+        return None
     except OSError as error:
         raise SourceError(f"{folder} cannot be read: {error.strerror}") from None
+    found = [file for file in found if not _is_standard_output(file)]
     if not found:
         # Many agents serve CI access alone, and say nothing about manifests.
         for file in sorted(folder.glob(".gitlab/agents/*/config.yaml")):
@@ -181,6 +191,13 @@ def _found_in(folder: Path, shown_as: str | None) -> Config | None:
         names = ", ".join(map(name_of, found))
         raise InputError([Problem(f"several configs were found ({names}); choose one with -c")])
     return _read(found[0], name_of(found[0]), folder) if found else None
+
+
+def _is_standard_output(file: Path) -> bool:
+    """In `discover -o config > gitops-tui.yaml`, the shell makes the file before we start."""
+    with suppress(OSError):
+        return os.path.samestat(os.stat(file), os.fstat(1)) and not os.path.getsize(file)
+    return False
 
 
 def _read(file: Path, shown_as: str, home: Path | None) -> Config:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import threading
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
 
 from core.build.builders import BuildRequest
+from core.build.builders.registry import LANGUAGES, is_program
 from core.build.files import FileCache, signature
 from core.build.helm_release import ClusterView
 from core.build.project import build_project
 from core.build.values import Build
+from core.build.walk import is_kustomization
 from core.config.globs import Glob
 from core.config.values import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, InputError, Problem, SourceError
@@ -43,6 +47,7 @@ class ProjectSource:
         self._project = project
         self._locator = Locator(selection, config)
         self._may_run_plugins = selection.allow_exec or config.named_by_user
+        self._has_config = config.file is not None
         self._files = files or FileCache(selection.trusted_hosts)
         self._building = threading.RLock()
         self._changes = ChangeCounter()
@@ -205,6 +210,7 @@ class ProjectSource:
                 may_run_plugins=self._may_run_plugins,
                 cluster=cluster,
                 only_reads=only_reads,
+                has_config=self._has_config,
                 trust=self._locator.trust_of(self._place),
             )
             build, root = self._build_with_submodules(request, to_print)
@@ -217,9 +223,10 @@ class ProjectSource:
         if not on_disk and not trees.is_intact(root):
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()
-        unnamed = on_disk and self._project.paths == (DEFAULT_GLOB,)
-        if unnamed and any(each.origin.file.endswith(".jsonnet") for each in build.manifests):
-            self._refuse_sparse_checkout(("**/*.jsonnet",))
+        if on_disk and self._project.paths == (DEFAULT_GLOB,):
+            for glob in (language.glob for language in LANGUAGES.values()):
+                if any(fnmatchcase(each.origin.file, glob) for each in build.manifests):
+                    self._refuse_sparse_checkout((f"**/{glob}",))
         return build
 
     def _checkout(self, ref: Ref | None, shared: SharedReads = UNSHARED) -> Checkout:
@@ -259,7 +266,20 @@ class ProjectSource:
         names = [name.removeprefix(f"{top}/") for name in repository.left_out(top)]
         globs = [Glob(pattern) for pattern in patterns] if names else []
         visible = (name for name in names if "/." not in f"/{os.path.dirname(name)}")
-        if absent := [name for name in visible if any(glob.matches(name) for glob in globs)]:
+        absent = [name for name in visible if any(glob.matches(name) for glob in globs)]
+        unrelated = repository.files_without("apiVersion", top) if absent else set()
+        charts = {Path(name).parent for name in names if Path(name).name == "Chart.yaml"}
+
+        def matters(name: str) -> bool:
+            path, folder = Path(name), repository.folder / top
+            return (
+                posixpath.join(top, name) not in unrelated
+                or is_program(name)
+                or is_kustomization(path.name)
+                or any(up in charts or (folder / up / "Chart.yaml").exists() for up in path.parents)
+            )
+
+        if absent := list(filter(matters, absent)):
             raise SourceError(
                 f"a sparse checkout leaves out {some_of(absent)}, whose objects would be pruned; "
                 "check them out, or read the commit with --ref HEAD"

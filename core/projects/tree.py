@@ -42,6 +42,7 @@ from core.source.values import Snapshot
 
 MAX_PROJECTS = 20_000
 MAX_DEPTH = 50
+MAX_RECURSION = 3  # generations of projects that are built from the same files
 _KINDS: dict[tuple[str, str], FoundAs] = {
     APPLICATION: "application",
     APPLICATION_SET: "applicationset",
@@ -267,6 +268,13 @@ class Tree:
             first.found = replace(first.found, obstacles=(*first.found.obstacles, problem))
         if len(self.declared) >= MAX_PROJECTS or len(parent.lineage()) > MAX_DEPTH:
             problem = f"more than {MAX_PROJECTS:,} projects, or nested more than {MAX_DEPTH} deep"
+        files = _path_of(item), item.declared_source.home
+        kin = (node.declaration for node in parent.lineage() if node.declaration)
+        if (
+            sum((_path_of(each), each.declared_source.home) == files for each in kin)
+            >= MAX_RECURSION
+        ):
+            problem = f"{files[0]} declares itself again and again, under new names"
         origin, build = item.manifest.origin, parent.built.build
         assert build
         if problem:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import astuple
@@ -10,17 +10,9 @@ from msgspec.structs import astuple
 from core.model.keys import Json, ObjectKey
 from core.model.structs import Hidden, RedactedRepr, hash_without_maps, replace
 
-FoundAs = Literal[
-    "config",
-    "overlay",
-    "chart",
-    "manifests",
-    "jsonnet",
-    "application",
-    "applicationset",
-    "kustomization",
-    "helmrelease",
-]
+# "config", "overlay", "chart", "manifests", the name of a language's builder, or a declaration's
+# kind in lower case.
+FoundAs = str
 
 APPLICATION = ("argoproj.io", "Application")
 APPLICATION_SET = ("argoproj.io", "ApplicationSet")

@@ -6,15 +6,15 @@ import os
 import shutil
 import signal
 import subprocess
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from core.config.urls import hide_credentials
 from core.model.errors import SourceError
 from core.model.text import one_line
+from core.tools.children import supervised
 
 LOCAL_DEADLINE = 120.0
 _ENVIRONMENT = {
@@ -42,7 +42,6 @@ _INHERITED = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_QUARANTINE_PATH",
 )
-_running: set[subprocess.Popen[bytes]] = set()
 
 
 class GitFailed(SourceError):
@@ -121,30 +120,7 @@ def started(
     except (GitCommandNotFound, OSError, ValueError) as error:
         raise SourceError(f"git cannot be started: {one_line(str(error), 200)}") from None
     process: subprocess.Popen[bytes] = handle.proc
-    watchdog = threading.Timer(deadline, _kill, [process])
-    watchdog.daemon = True
-    _running.add(process)
-    watchdog.start()
-    try:
+    with supervised(process, deadline):
         yield process
-    except BaseException:
-        _kill(process)
-        raise
-    finally:
-        process.wait()
-        watchdog.cancel()
-        _running.discard(process)
     if process.returncode == -signal.SIGKILL:
         raise GitTimedOut(f"git {arguments[0]} did not finish within {deadline:g} s")
-
-
-def stop_all() -> None:
-    """Ends every git that is still running, so that no thread holds up the program's exit."""
-    for process in list(_running):
-        _kill(process)
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    if process.returncode is None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)

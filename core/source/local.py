@@ -80,6 +80,15 @@ class LocalRepository:
                 return [name for name in skipped if not os.path.lexists(self.folder / name)]
         return []
 
+    def files_without(self, word: str, path: str) -> set[str]:
+        """HEAD's files below `path` that lack the word; none, if Git cannot read them all."""
+        try:
+            listed = git.ask(self.folder, "grep", "-LziF", word, "HEAD", "--", path or ".")
+            unread = self.lacks_files_of("HEAD")
+        except git.GitFailed:
+            return set()
+        return set() if unread else {name[len("HEAD:") :] for name in (listed or "").split("\0")}
+
     def _git_folder(self) -> Path:
         own = self.folder / ".git"  # a file in a linked work tree or a submodule
         if not own.exists():

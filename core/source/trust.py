@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from core.config.urls import GitUrl, hide_credentials
 from core.model.errors import SourceError
+from core.model.structs import replace
 
 
 class Trust(Struct, frozen=True):
@@ -31,6 +32,10 @@ class Trust(Struct, frozen=True):
         own = [home for home in self.homes() if is_named(host, [home.host])]
         # Plain HTTP would give away credentials that the source itself sends encrypted.
         return any(scheme in ("https", "oci", "ssh", home.scheme) for home in own)
+
+    def of_content_from(self, url: str) -> Trust:
+        """For what was fetched from that address, such as a chart. It is remote, if we are not."""
+        return replace(self, remote_host=self.remote_host or _scheme_and_host(url)[1])
 
     def refuse_if_local(self, host: str) -> None:
         """What listens on loopback or the local link often answers anyone who can reach it."""

@@ -17,10 +17,12 @@ from core.folders import cache_folder
 from core.model.errors import GitopsError
 from core.model.structs import replace
 from core.tools import report_download
+from core.tools.children import supervised
 from core.tools.kubernetes_versions import RELEASES
 
 # `python -m` imports from its working folder, so a child never starts in the user's repository.
 IMPORT_ROOT = Path(__file__).resolve().parents[2]
+_LONGEST_DOWNLOAD = 7200.0  # seconds
 
 # Where the offline bundle installs its programs. Unlike the cache, it is never emptied.
 BUNDLED = Path(sys.prefix, "libexec", "gitops-tui")
@@ -116,24 +118,24 @@ def _download(name: str, staging: Path, lock: int, version: str | None) -> None:
     report_download(label)
     cause = "the download was interrupted"
     arguments = [f"{package.name}=={package.version}", str(staging), *programs]
-    with subprocess.Popen(
-        [sys.executable, "-m", "core.tools.download", *arguments],
-        cwd=IMPORT_ROOT,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        pass_fds=[lock],  # held for as long as anything writes to the staging folder
-    ) as child:
-        try:
-            for line in child.stdout or ():
-                message = json.loads(line)
-                if "error" in message:
-                    cause = message["error"]
-                else:
-                    report_download(label, message["done"], message["total"])
-        except BaseException:
-            child.kill()
-            raise
+    with (
+        subprocess.Popen(
+            [sys.executable, "-m", "core.tools.download", *arguments],
+            cwd=IMPORT_ROOT,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[lock],  # held for as long as anything writes to the staging folder
+            start_new_session=True,
+        ) as child,
+        supervised(child, _LONGEST_DOWNLOAD),
+    ):
+        for line in child.stdout or ():
+            message = json.loads(line)
+            if "error" in message:
+                cause = message["error"]
+            else:
+                report_download(label, message["done"], message["total"])
     if child.returncode:
         other_way = f"put {name} on PATH" + (" and name no version" if version else "")
         raise GitopsError(

@@ -47,9 +47,10 @@ def test_a_folder_of_jsonnet_is_built(repo):
 def test_beside_manifests_it_takes_a_glob(repo):
     repo.write("a.jsonnet", makes("a"))
     repo.write("b.yaml", config_map("b"))
-    built = build(repo.path)
-    assert names(built) == ["b"]
-    assert built.notices == ("skipped 1 jsonnet file that no glob names: a.jsonnet",)
+    with pytest.raises(InputError, match=r"is the jsonnet meant \(a.jsonnet\), or b.yaml, or both"):
+        build(repo.path)
+    configure(repo, "**/*.yaml")
+    assert names(build(repo.path)) == ["b"]
     configure(repo, "*.{yaml,jsonnet,libsonnet}")
     assert names(build(repo.path)) == ["b", "a"]
 

@@ -104,7 +104,7 @@ def test_a_kustomization_equals_flux_build(files, tool, name):
 @pytest.mark.parametrize("text", ["${", "${a", "${a b}", "${}", "${a:-" * 30])
 def test_a_malformed_variable_is_an_error(text):
     with pytest.raises(Exception, match="malformed"):
-        substituted(text, lambda name: "")
+        substituted(text, lambda name, has_default: "")
 
 
 def test_ignored_files_are_left_out(files):

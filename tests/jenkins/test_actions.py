@@ -52,6 +52,11 @@ async def test_the_proposal_warns_that_the_operator_is_down(kube, jenkins, names
     assert any("Jenkins stays down" in line for line in (await propose(rig.start())).impact)
 
 
+async def test_a_build_on_an_agent_that_is_marked_offline_counts(rig):
+    rig.jenkins.builds_on_offline_agent = lambda: 1
+    assert (await propose(rig.start())).running_builds == 1
+
+
 async def test_a_restart_waits_for_builds_and_follows_it_back(rig, audit):
     busy = iter([1, 2, 1])
     rig.jenkins.busy_executors = lambda: next(busy, 0)

@@ -92,7 +92,7 @@ class Site:
 
     def words(self, command, *args, kubeconfig=None):
         source = [] if command == "restart" else [self.repo.path]
-        chosen = ["--kubeconfig", kubeconfig or self.kubeconfig]
+        chosen = [] if command == "diff" else ["--kubeconfig", kubeconfig or self.kubeconfig]
         return list(map(str, [command, *source, *self.flags, *chosen, *args]))
 
     def run(self, command, *args, kubeconfig=None):

@@ -13,6 +13,7 @@ from core.model.errors import Refused, as_failure
 from core.tools import report_downloads_to
 from tui.cli import output
 from tui.cli.parser import parse
+from tui.cli.signals import Interrupted, ending_on_signals
 
 # The module of each command that has none of its own name.
 _MODULES = {"prune": "sync", "rollback": "sync"}
@@ -26,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     report_downloads_to(output.status)
     args = parse(words)
     try:
-        with contextlib.ExitStack() as stack:
+        with ending_on_signals(), contextlib.ExitStack() as stack:
             if args.debug:
                 from tui.cli.debug_log import start_logging
 
@@ -38,8 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command = importlib.import_module(f"tui.cli.{_MODULES.get(args.command, args.command)}")
             code: int = command.run(args)
             return code
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as interrupt:
+        return interrupt.exit_code if isinstance(interrupt, Interrupted) else 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TextIO
 
 from core.model.errors import Ambiguous, GitopsError, InputError, Refused
@@ -48,8 +48,8 @@ def result(lines: str | Iterable[str | Line]) -> None:
         for line in ([lines] if isinstance(lines, str) else lines)
     )
     text = "\n".join(rows)
-    _clear_status()
-    print(text, flush=True)
+    with _writing():
+        print(text, flush=True)
 
 
 def _painter() -> Callable[[str, str], str]:
@@ -61,14 +61,33 @@ def _painter() -> Callable[[str, str], str]:
 
 
 def result_json(value: Any) -> None:
-    _clear_status()
-    print(json.dumps(value, indent=2).replace("\x7f", "\\u007f"), flush=True)
+    with _writing():
+        print(json.dumps(value, indent=2).replace("\x7f", "\\u007f"), flush=True)
 
 
 def result_file(text: str) -> None:
     """A file's content, which is UTF-8 whatever the locale."""
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+    with _writing():
+        rest = memoryview(text.encode())
+        while rest:  # with PYTHONUNBUFFERED, a write may take only a part
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+
+
+class OutputFailed(GitopsError, OSError):
+    """Standard output cannot be written, as on a full disk."""
+
+
+@contextlib.contextmanager
+def _writing() -> Iterator[None]:
+    _clear_status()
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        silence(sys.stdout)  # or Python would try again as it exits, and exit with 120
+        raise OutputFailed(f"the output cannot be written: {error.strerror}") from None
 
 
 def notice(text: str) -> None:

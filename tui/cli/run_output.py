@@ -27,6 +27,7 @@ from core.sync.events import (
     TaskProgress,
     TaskState,
 )
+from core.tools import children
 from tui.cli import output, plan_text
 from tui.cli.approval import ask
 from tui.cli.session import has_terminal
@@ -92,6 +93,7 @@ def stopping_on_signals(
     def handle(number: int) -> None:
         nonlocal stopping
         if stopping:
+            children.stop_all(exiting=True)
             os._exit(128 + number)
         stopping = True
         output.notice("stopping; a second signal exits at once")
@@ -99,13 +101,17 @@ def stopping_on_signals(
 
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, lambda *_: on_hang_up())
-    for number in (signal.SIGINT, signal.SIGTERM):
+    earlier = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    for number in earlier:
         loop.add_signal_handler(number, handle, number)
     try:
         yield
     finally:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in earlier:
             loop.remove_signal_handler(number)
+            signal.signal(number, earlier[number])
+        if stopping:
+            children.stop_all(exiting=True)
 
 
 async def see_through(run: Run) -> int:

@@ -12,7 +12,9 @@ from typing import Any
 from msgspec import Struct
 
 from core.build.argo.kustomize import argo_edits
-from core.build.builders import BuildRequest, ChartExtras, builder_named
+from core.build.builders import BuildRequest, ChartExtras
+from core.build.builders.jsonnet import build as build_jsonnet
+from core.build.builders.plain import build as build_plain
 from core.build.declared.charts import add_file, build_chart, pulled_files
 from core.build.declared.fields import ARGO_SOURCE, Unusable, checked
 from core.build.declared.locations import file_in, folder_in, path_in_repository, snapshot_at
@@ -190,11 +192,11 @@ class _Source(Struct):
             if path not in jsonnet
             and _SKIP_MARK not in files.read_bytes(path, shown(snapshot, path))
         )
-        parts = [builder_named("plain")(request, plain, self.problems)]
+        parts = [build_plain(request, plain, self.problems)]
         if jsonnet:
             project = replace(request.project, jsonnet=self._jsonnet(options.get("jsonnet", {})))
             request = replace(request, project=project)
-            parts.append(builder_named("jsonnet")(request, jsonnet, self.problems))
+            parts.append(build_jsonnet(request, jsonnet, self.problems))
         return parts
 
     def _jsonnet(self, options: Json) -> JsonnetOptions:

@@ -1,24 +1,24 @@
-"""One builder a module. Each has a `build` function of the type `Builder`."""
+"""One builder a module. Each has a `BUILDER`, which registry.py lists."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Protocol
 
 from msgspec import Struct, field
 
 from core.build.files import FileCache
 from core.build.helm_release import ClusterView
+from core.build.layout import Layout
 from core.build.values import Build, Manifest
+from core.build.walk import Matches
 from core.config.values import ProjectConfig
 from core.model.errors import Problem
 from core.model.structs import Hidden, RedactedRepr
 from core.source.trust import Trust
 from core.source.values import Snapshot
-
-BuilderName = Literal["plain", "kustomize", "helm", "jsonnet"]
 
 
 class ChartExtras(RedactedRepr, Struct, frozen=True):
@@ -44,25 +44,32 @@ class BuildRequest(Struct, frozen=True):
     cluster: ClusterView | None = None  # for charts to read
     built_beside: tuple[Manifest, ...] = ()  # by the project's other targets
     only_reads: bool = False  # the caller wants to know which files are read, so no chart renders
+    has_config: bool = False
     trust: Trust = field(default_factory=Trust)
     chart_extras: ChartExtras = ChartExtras()
 
 
-class Target(NamedTuple):
-    """What one call of a builder works on: a folder, or files."""
-
-    builder: BuilderName
-    paths: tuple[Path, ...]
-
-
-class Builder(Protocol):
+class BuildFunction(Protocol):
     def __call__(
         self, request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]
     ) -> Build:
         """Raises InputError, or adds to `problems` and goes on. Either fails the project."""
 
 
-def builder_named(name: BuilderName) -> Builder:
-    """Imported on first use, since most projects need one builder."""
-    builder: Builder = import_module(f"{__name__}.{name}").build
-    return builder
+class Language(Struct, frozen=True):
+    """How a builder recognises its programs, which may import any file of the repository."""
+
+    glob: str  # of a program's name
+    # The programs to build, and the loose files that remain for others.
+    choose: Callable[[BuildRequest, Matches, Layout], tuple[list[Path], list[Path]]]
+
+    def programs_in(self, matches: Matches) -> list[Path]:
+        """Every program on the way to the matches, whether a glob names it or not."""
+        return [path for path in matches.passed if fnmatchcase(path.name, self.glob)]
+
+
+class Builder(Struct, frozen=True):
+    name: str
+    build: BuildFunction
+    language: Language | None = None
+    is_configured: Callable[[ProjectConfig], bool] = lambda project: False

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from core.build.builders import BuildRequest
+from core.build.builders import Builder, BuildRequest
 from core.build.generated import without_generated
 from core.build.helm.chart import Chart, local_chart, pulled_chart
 from core.build.helm.gateway import Reads, hash_of, served_apis
@@ -28,6 +28,7 @@ from core.build.helm_release import (
 )
 from core.build.values import Build, Manifest
 from core.cluster.values import Discovery
+from core.config.values import HelmOptions
 from core.model.errors import ClusterError, Problem
 from core.model.keys import ObjectKey
 from core.model.structs import replace
@@ -184,3 +185,6 @@ def _version_watch(chart: Chart, request: BuildRequest) -> Callable[[], bool]:
         return moved
 
     return has_moved
+
+
+BUILDER = Builder("helm", build, is_configured=lambda project: project.helm != HelmOptions())

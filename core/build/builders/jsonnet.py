@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from core.build import sops
-from core.build.builders import BuildRequest
+from core.build.builders import Builder, BuildRequest, Language
 from core.build.builders.plain import objects_in
 from core.build.jsonnet import evaluate
-from core.build.jsonnet.choice import libraries_of
+from core.build.jsonnet.choice import choose_programs, libraries_of
 from core.build.tools import Piped, ToolFailed, run_command
 from core.build.values import Build, Manifest, Origin
 from core.build.walk import shown
+from core.config.values import JsonnetOptions
 from core.model.errors import InputError, Problem
 from core.model.structs import replace
 from core.model.text import one_line
@@ -43,7 +44,14 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
                 manifests += [Manifest(body, Origin(file, 1)) for body in _objects(document)]
         except InputError as error:  # its line would be one of the output
             problems += [Problem(problem.message, file, 1) for problem in error.problems]
-    return Build(tuple(manifests), lambda manifest, _: manifest.origin)
+    specs = (path.with_name("spec.json") for path in paths if path.name == "main.jsonnet")
+    notices = tuple(
+        f"Tanka's {shown(request.snapshot, spec)} is not read; give its namespace and context "
+        "with -n and --context, or in the config"
+        for spec in specs
+        if spec.exists()
+    )
+    return Build(tuple(manifests), lambda manifest, _: manifest.origin, notices)
 
 
 def _evaluated(request: BuildRequest, paths: tuple[Path, ...]) -> dict[str, dict[str, str]]:
@@ -121,3 +129,11 @@ def _objects(document: Document) -> Iterator[Any]:
 def _is_object(value: dict[str, Any]) -> bool:
     """One that lacks a field counts too, so that the error names the field."""
     return any(isinstance(value.get(name), str) for name in ("apiVersion", "kind"))
+
+
+BUILDER = Builder(
+    "jsonnet",
+    build,
+    Language("*.jsonnet", choose_programs),
+    is_configured=lambda project: project.jsonnet != JsonnetOptions(),
+)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from core.build.builders import BuildRequest
+from core.build.builders import Builder, BuildRequest
 from core.build.kustomize import build_kustomization
 from core.build.rendered import manifests_in
 from core.build.tools import run_tool
@@ -35,3 +35,6 @@ def _with_program(request: BuildRequest, folder: Path) -> Build:
     arguments = ["build", "--enable-alpha-plugins", "--enable-exec", "--enable-helm", str(folder)]
     output = run_tool("kustomize", arguments, file, {"GIT_TERMINAL_PROMPT": "0"})
     return Build(manifests_in(output, files, file, None), lambda manifest, _: manifest.origin)
+
+
+BUILDER = Builder("kustomize", build)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from core.build.builders import BuildRequest
+from core.build.builders import Builder, BuildRequest
 from core.build.checks import MAX_PROBLEMS
 from core.build.sops import CannotDecrypt, hides_identity, holds_ciphertext, unreadable_manifest
 from core.build.values import Build, Manifest, Origin
@@ -18,7 +18,15 @@ from core.model.text import counted, some_of
 from core.yamlio import Document, problem_at
 
 # Files of other tools that are shaped like manifests, but that no cluster serves.
-_TOOL_GROUPS = ("skaffold", "kind.x-k8s.io", "k3d.io", "backstage.io", "kpt.dev", "ctlptl.dev")
+_TOOL_GROUPS = (
+    "skaffold",
+    "kind.x-k8s.io",
+    "k3d.io",
+    "backstage.io",
+    "kpt.dev",
+    "ctlptl.dev",
+    "tanka.dev",
+)
 _KUSTOMIZE_GROUP = "kustomize.config.k8s.io/"
 _API_VERSION = re.compile(r"(?:.+/)?v[0-9]\w*")
 
@@ -133,3 +141,6 @@ def meant_as_manifest(value: Any, file_name: str) -> bool:
     if isinstance(version, str):
         return bool(_API_VERSION.fullmatch(version)) and not {"name", "version"} <= fields.keys()
     return len(fields) == 1
+
+
+BUILDER = Builder("plain", build)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from core.build.builders import BuildRequest, builder_named
+from core.build.builders import BuildRequest, helm
 from core.build.declared.locations import file_in, folder_in
 from core.build.helm.pull import Wanted, pull
 from core.build.helm.values import Values, add_values_file
@@ -31,7 +31,7 @@ def build_chart(request: BuildRequest, values: Values, problems: list[Problem]) 
         request, chart_extras=replace(request.chart_extras, values=tuple(values.files))
     )
     try:
-        build = builder_named("helm")(request, paths, problems)
+        build = helm.build(request, paths, problems)
     except InputError as error:
         raise without_secrets(error.problems, request.files, options) from None
     manifests = build.manifests

@@ -13,18 +13,22 @@ _HEAD = re.compile(r"(#?)(\w+)(:[-=?+]|[=:]|\^\^?|,,?|##?|%%?|/[/#%]?|(?=\}))")
 _IN_ARGUMENT = re.compile(r"\$\{|\}")
 _MALFORMED = "a ${...} in it is malformed; write $${ for a ${ that is no variable"
 _MAX_DEPTH = 20
+_MAX_GROWTH = 2 << 20  # characters; no cluster stores an object of that size
+_LONGEST_TRIMMED = 1 << 14  # trimming tries every length
+_DEFAULTS = ("=", ":=", ":-")
 
-Lookup = Callable[[str], str]
+Lookup = Callable[[str, bool], str]  # a name, and whether the text gives it a default
 
 
 def substituted(text: str, lookup: Lookup) -> str:
-    pieces, position = [], 0
+    pieces, position, growth = [], 0, 0
     while found := _OPENING.search(text, position):
         pieces.append(text[position : found.start()])
         if found[0] == "$$":
             value, position = "$", found.end()
         else:
             value, position = _expression(text, found.end(), lookup, 0)
+        _require_room(growth := growth + len(value))
         pieces.append(value)
     return "".join(pieces) + text[position:]
 
@@ -38,10 +42,11 @@ def _expression(text: str, start: int, lookup: Lookup, depth: int) -> tuple[str,
     while found := _IN_ARGUMENT.search(text, position):
         argument += text[position : found.start()]
         if found[0] == "}":
-            value = lookup(head[2])
+            value = lookup(head[2], head[3] in _DEFAULTS)
             return str(len(value)) if head[1] else _applied(head[3], value, argument), found.end()
         inner, position = _expression(text, found.end(), lookup, depth + 1)
         argument += inner
+        _require_room(len(argument))
     raise Unusable(_MALFORMED)
 
 
@@ -65,7 +70,13 @@ def _applied(sign: str, value: str, argument: str) -> str:
         return new + value.removeprefix(old) if value.startswith(old) else value
     if sign == "/%":
         return value.removesuffix(old) + new if value.endswith(old) else value
+    _require_room(len(new) * (1 if sign == "/" else value.count(old)))
     return value.replace(old, new, 1 if sign == "/" else -1)
+
+
+def _require_room(size: int) -> None:
+    if size > _MAX_GROWTH:
+        raise Unusable(f"its variables add more than {_MAX_GROWTH >> 20} MiB to one value")
 
 
 def _slice(value: str, argument: str) -> str:
@@ -75,6 +86,8 @@ def _slice(value: str, argument: str) -> str:
 
 
 def _trimmed(sign: str, value: str, pattern: str) -> str:
+    if len(value) > _LONGEST_TRIMMED:
+        raise Unusable(f"{sign} trims no variable of more than {_LONGEST_TRIMMED:,} characters")
     sizes = range(1, len(value) + 1)
     for size in sizes if len(sign) == 1 else reversed(sizes):
         cut, rest = (value[:size], value[size:]) if "#" in sign else (value[-size:], value[:-size])

@@ -16,11 +16,13 @@ from core.build.values import Build, Manifest
 from core.model.errors import InputError, Problem
 from core.model.keys import annotations_of, labels_of
 from core.model.structs import replace
+from core.model.text import some_of
 from core.projects.values import Variables
 from core.yamlio import load_documents
 
 _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
 _NAME = re.compile(r"[_A-Za-z]\w*", re.ASCII)
+_MAX_GROWTH = 128 << 20
 _EMITTER = Emitter(io.StringIO(), allow_unicode=True)
 
 
@@ -35,6 +37,8 @@ class Substitution:
         self._secret: set[str] = set()
         self._doubt = ""
         self.secrets_used: set[str] = set()
+        self.unset: set[str] = set()  # those that were filled in as empty, with no default
+        self._growth = 0
         for source in variables.sources:
             if (found := data.read(source)) is None:  # it could override all those before it
                 why = source.unreadable or "only the cluster has it"
@@ -72,11 +76,19 @@ class Substitution:
             raise Unusable("with its variables filled in, it is no valid YAML") from None
 
     def _text(self, text: str) -> str:
-        return substituted(text, self._lookup) if "$" in text else text
+        if "$" not in text:
+            return text
+        filled = substituted(text, self._lookup)
+        self._growth += len(filled) - len(text)
+        if self._growth > _MAX_GROWTH:
+            raise Unusable(f"variables add more than {_MAX_GROWTH >> 20} MiB to the project")
+        return filled
 
-    def _lookup(self, name: str) -> str:
+    def _lookup(self, name: str, has_default: bool) -> str:
         if name not in self._values and self._doubt:
             raise Unknown(f"${{{name}}} may be in {self._doubt}")
+        if name not in self._values and not has_default:
+            self.unset.add(name)
         value = self._values.get(name, "")
         if value and name in self._secret:
             self.secrets_used.add(value)
@@ -85,6 +97,8 @@ class Substitution:
 
 
 def with_variables(build: Build, variables: Variables, request: BuildRequest) -> Build:
+    """A variable that is not set is an error, unless Flux declares it: Flux leaves it empty."""
+    unset: list[Problem] = []
     data = ClusterData(request.cluster)
     substitution = Substitution(variables, data, request.files.secret_values)
 
@@ -92,14 +106,24 @@ def with_variables(build: Build, variables: Variables, request: BuildRequest) ->
         body, origin = manifest.body, manifest.origin
         if "disabled" in (annotations_of(body).get(_SWITCH), labels_of(body).get(_SWITCH)):
             return manifest
-        substitution.secrets_used = set(manifest.secret_values)
+        substitution.secrets_used, substitution.unset = set(manifest.secret_values), set()
         try:
             body = substitution.apply(body)
         except Unknown as doubt:
             return replace(manifest, unreadable=manifest.unreadable or str(doubt))
         except Unusable as error:
             raise InputError([Problem(str(error), origin.file, origin.line)]) from None
+        if substitution.unset:
+            names = some_of([f"${{{name}}}" for name in sorted(substitution.unset)], 10)
+            unset.append(Problem(names, origin.file, origin.line))
         return replace(manifest, body=body, secret_values=frozenset(substitution.secrets_used))
 
     build = build if substitution.is_idle else build.remade(filled)
+    if unset and not request.project.declared_source:
+        advice = "is not set under `substitute`; set it, or write $${ to keep the text as it is"
+        raise InputError(replace(each, message=f"{each.message} {advice}") for each in unset)
+    if unset:
+        places = some_of([f"{each.message} in {each.file}:{each.line}" for each in unset], 10)
+        notice = f"variables that are not set become empty, as in Flux: {places}"
+        build = replace(build, notices=(*build.notices, notice))
     return data.bound(build) if any(each.data is None for each in variables.sources) else build

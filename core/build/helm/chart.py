@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 import re
-import tarfile
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from core.build.builders import BuildRequest
+from core.build.helm.chart_files import files_below
 from core.build.helm.lenient import read_map, read_optional_map
 from core.build.helm.program import ask_helm
 from core.build.helm.pull import Pulled, Wanted, pull
+from core.build.helm.schemas import vet_schemas
 from core.build.walk import inside, shown, watch_tree
 from core.model.errors import InputError, Problem
 from core.model.keys import Json
-from core.yamlio.limits import MAX_FILE_BYTES
 
 _PARTS = ("Chart.yaml", "requirements.yaml", "values.yaml", "templates", "crds", "charts")
 # `helm template` has no flag for the revision. It renders the deepest template first, and
@@ -52,11 +49,11 @@ class Chart(Struct, eq=False, dict=True):
     @cached_property
     def contents(self) -> dict[str, bytes]:
         """The files that decide the render. Others may share the folder, and differ by clone."""
-        found = {name: data for part in _PARTS for name, data in _files(self.folder, part)}
+        found = {name: data for part in _PARTS for name, data in files_below(self.folder, part)}
         text = b"\n".join(found.values())
         for name in sorted(os.listdir(self.folder)) if b".Files" in text else ():
             if name not in _PARTS and re.search(b'"%s["/]' % re.escape(os.fsencode(name)), text):
-                found.update(_files(self.folder, name))
+                found.update(files_below(self.folder, name))
         for top, chart in self.added.items():
             found |= {f"charts/{top}/{name}": data for name, data in chart.contents.items()}
         return found
@@ -103,6 +100,7 @@ def local_chart(request: BuildRequest, folder: Path, users: tuple[Path, ...] = (
         return InputError([Problem(message, shown(snapshot, folder / "Chart.yaml"))])
 
     watch_tree(snapshot, folder, files)
+    vet_schemas(folder, shown(snapshot, folder), request.trust)
     header = read("Chart.yaml")
     chart = Chart(folder, shown(snapshot, folder), str(header.get("name") or "release"))
     declared = _dependencies(header) or _dependencies(read("requirements.yaml"))
@@ -165,35 +163,10 @@ def _locked(asked: Wanted, index: int, locked: list[Json]) -> Wanted | None:
 def _vendored_names(chart: Chart) -> set[str]:
     headers = (
         read_map(data, chart.file(name))
-        for name, data in _files(chart.folder, "charts")
+        for name, data in files_below(chart.folder, "charts")
         if re.fullmatch(r"charts/[^/_.][^/]*/Chart\.yaml", name)
     )
     return {str(header.get("name")) for header in headers}
-
-
-def _files(folder: Path, part: str) -> Iterator[tuple[str, bytes]]:
-    """Each file at or below `part`, with archives opened. What cannot be read, helm reports."""
-    names, seen = [part], set()
-    while names:
-        path = folder / (name := names.pop())
-        with suppress(OSError, tarfile.TarError, EOFError):
-            if path.is_dir() and (real := os.path.realpath(path)) not in seen:
-                seen.add(real)
-                below = sorted(each for each in os.listdir(path) if not each.startswith("."))
-                names += [f"{name}/{each}" for each in below]
-            elif path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
-                data = path.read_bytes()
-                yield from _unpacked(name, data) if name.endswith(".tgz") else [(name, data)]
-
-
-def _unpacked(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
-    room = MAX_FILE_BYTES
-    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
-        for member in archive:
-            if (room := room - member.size) < 0:
-                return
-            if member.isfile() and (file := archive.extractfile(member)):
-                yield f"{name}/{member.name.partition('/')[2]}", file.read()
 
 
 def _link_entries(source: Path, target: Path, keep_open: tuple[str, ...] = ()) -> None:

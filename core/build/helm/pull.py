@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from core.build.helm.lenient import read_map
 from core.build.helm.program import ask_helm
+from core.build.helm.schemas import vet_schemas
 from core.build.tools import ToolFailed
 from core.config.urls import hide_credentials
 from core.config.values import HelmOptions
@@ -72,6 +73,7 @@ def pull(wanted: Wanted, trust: Trust, *, from_config: bool = False) -> Pulled:
 
         key = f"{wanted.repository.rstrip('/')}\n{wanted.name}\n{version}\n{logins}\nrelease"
         folder = cached_folder(CHARTS, key, fill)
+        vet_schemas(folder / wanted.name, wanted.name, trust.of_content_from(wanted.repository))
         return Pulled(wanted, version, folder / wanted.name, from_config)
 
     if wanted.is_exact:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import chain
 from pathlib import Path
 
 from core.build.builders import BuildRequest
@@ -10,8 +11,8 @@ from core.build.builders.plain import meant_as_manifest
 from core.build.layout import ENVIRONMENT_FOLDERS, Layout, ask_which
 from core.build.walk import Matches, shown
 from core.config.values import DEFAULT_GLOB
-from core.model.errors import InputError
-from core.model.text import counted, some_of
+from core.model.errors import Ambiguous, InputError, Problem
+from core.model.text import some_of
 
 _SUFFIXES = (".jsonnet", ".libsonnet")
 
@@ -28,12 +29,13 @@ def libraries_of(request: BuildRequest, entry: Path) -> list[Path]:
     return [Path(os.path.normpath(folder)) for folder in folders]
 
 
-def choose_jsonnet(
-    request: BuildRequest, matches: Matches, layout: Layout, notices: list[str]
-) -> None:
-    """Puts in the layout the files that a glob names, or all of them if there is nothing else."""
+def choose_programs(
+    request: BuildRequest, matches: Matches, layout: Layout
+) -> tuple[list[Path], list[Path]]:
+    """Those that a glob names, or all of them if the project has nothing else."""
     snapshot, globs = request.snapshot, request.project.paths
-    libraries = {lib for path in matches.jsonnet for lib in libraries_of(request, path)}
+    programs = [path for path in matches.passed if path.suffix == ".jsonnet"]
+    libraries = {lib for path in programs for lib in libraries_of(request, path)}
     libraries -= {snapshot.folder, *snapshot.folder.parents}
     loose = [path for path in layout.loose if path.suffix not in _SUFFIXES]
 
@@ -44,23 +46,27 @@ def choose_jsonnet(
         naming = [globs[i] for i in matches.files.get(path, ()) if "jsonnet" in _last(globs[i])]
         return any(is_own(path) or "*" not in glob for glob in naming)
 
-    found = sorted(p for p in matches.jsonnet if globs == (DEFAULT_GLOB,) or p in matches.files)
+    found = sorted(p for p in programs if globs == (DEFAULT_GLOB,) or p in matches.files)
     if named := [path for path in found if is_named(path) and path in layout.loose]:
-        layout.jsonnet, layout.loose = named, loose
-        return
+        return named, loose
     own = [path for path in found if is_own(path)]
     if not own:
-        return
-    others = (path for path in loose if is_own(path))
-    if layout.kustomizations or layout.charts or any(_is_manifest(request, p) for p in others):
-        if left := [shown(snapshot, path) for path in own if path not in matches.files]:
-            amount = counted(len(left), "jsonnet file")
-            notices.append(f"skipped {amount} that no glob names: {some_of(left)}")
-        return
+        return [], layout.loose
+    manifests = (path for path in loose if is_own(path) and _is_manifest(request, path))
+    if other := next(chain(layout.kustomizations, layout.charts, manifests), None):
+        if globs != (DEFAULT_GLOB,):
+            return [], layout.loose
+        # To pass over either would prune all that it has made.
+        message = (
+            f"is the jsonnet meant ({some_of([shown(snapshot, path) for path in own])}), or "
+            f"{shown(snapshot, other)}, or both? Say which with a glob in the config's `paths`, "
+            'such as "**/*.jsonnet", "**/*.yaml" or "**/*.{jsonnet,yaml}"'
+        )
+        raise Ambiguous([Problem(message)])
     rivals = {path.parent for path in own if path.parent.parent.name in ENVIRONMENT_FOLDERS}
     if len(rivals) > 1:
         raise ask_which(snapshot, "environment", list(rivals))
-    layout.jsonnet, layout.loose = own, []
+    return own, []
 
 
 def _last(glob: str) -> str:

@@ -49,6 +49,7 @@ class StandIn:
         self.uses_crumbs = True
         self.plugins: dict[str, dict[str, Any]] = {}
         self.busy_executors: Callable[[], int] = lambda: 0
+        self.builds_on_offline_agent: Callable[[], int] = lambda: 0
         # Sees each request first, and may answer in Jenkins' place.
         self.intercept: Callable[[Request], Reply | None] = lambda request: None
         self._session = secrets.token_hex(8)
@@ -119,7 +120,9 @@ class StandIn:
             case "/pluginManager/api/json":
                 return Reply(200, {"plugins": list(self.plugins.values())})
             case "/computer/api/json":
-                return Reply(200, {"busyExecutors": self.busy_executors(), "totalExecutors": 4})
+                busy = self.busy_executors(), self.builds_on_offline_agent()
+                agents = [{"executors": [{"idle": False}] * n + [{"idle": True}]} for n in busy]
+                return Reply(200, {"busyExecutors": busy[0], "computer": agents})
             case "/crumbIssuer/api/json" if self.uses_crumbs:
                 crumb = {"crumb": self._crumb, "crumbRequestField": "Jenkins-Crumb"}
                 return Reply(200, crumb, {"Set-Cookie": f"JSESSIONID={self._session}; Path=/"})

@@ -9,6 +9,7 @@ from typing import Any
 
 from core.build.helm import render_chart
 from core.build.helm.pull import Wanted, pull
+from core.build.helm.schemas import vet_schemas
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
@@ -63,6 +64,7 @@ def _local_chart(call: PluginCall) -> Path | None:
     if os.path.isdir(chart):
         tree = Snapshot(folder.root, "", Revision(), confined=folder.confined)
         watch_tree(tree, chart, folder.context.files)
+        vet_schemas(chart, folder.shown(chart), folder.trust)
         return chart
     if not config["repo"]:
         raise config["name"].fault(f'there is no chart at {folder.shown(chart)}, and no "repo"')
