@@ -30,6 +30,7 @@ def plan_digest(
     tasks: Iterable[Task],
     live_versions: Mapping[ObjectKey, str | None],
     new_rules: Rules | None,
+    takeovers: Iterable[Takeover] = (),
 ) -> str:
     """`live_versions` stand in for the live values that are masked.
 
@@ -48,6 +49,8 @@ def plan_digest(
         config.prune_propagation_policy,
         *["reclaim"] * options.reclaim,
         *["remove_surplus"] * options.remove_surplus,
+        *["retire"] * options.retire,
+        *["keep objects"] * options.keep_objects,
     ]
     actions = [
         [
@@ -66,13 +69,21 @@ def plan_digest(
         ]
         for task in tasks
         if task.action is not Action.UNCHANGED
+        # The other project may take such an object at any moment, and this run leaves it alone.
+        if not (task.reason and task.reason.cause in (Cause.HANDED_OVER, Cause.MOVED))
     ]
-    in_git = content if new_rules is None else [content, new_rules]
+    actions += [[*each.key, each.owner.id, each.owner.namespace] for each in takeovers]
+    in_git = content if new_rules is None else [content, _as_in_a_digest(new_rules)]
     parts = (cluster, [inventory_ref.id, inventory_ref.namespace], flags, in_git, actions)
     return "".join(
         "0" * size if part is None else hashlib.sha256(canonical(part)).hexdigest()[:size]
         for part, size in zip(parts, _PARTS.values(), strict=True)
     )
+
+
+def _as_in_a_digest(rules: Rules) -> dict[str, object]:
+    """A plan that was saved before protection was recorded must keep its digest."""
+    return {name: value for name, value in asdict(rules).items() if value is not False}
 
 
 def what_moved(approved: str, current: str) -> str | None:

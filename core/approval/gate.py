@@ -1,4 +1,4 @@
-"""Weighs signatures and freezes. The rules are the stricter of the config's and the recorded."""
+"""Weighs signatures and freezes. Of all the rules in force, the strictest counts."""
 
 from __future__ import annotations
 
@@ -7,45 +7,45 @@ from core.approval.schedules import next_edge, scheduled_freezes
 from core.approval.values import Freeze, Gate, Rules
 
 
-def weigh_gate(digest: str, rules: Rules, approval_state: ApprovalState) -> Gate:
-    now, names, keys = approval_state.now, [], set()
+def weigh_gate(digest: str, state: ApprovalState) -> Gate:
+    now, rules, names, keys = state.now, state.rules.all, [], set()
     moments: list[float | None] = [
-        approval_state.request.expires if approval_state.request else None
+        state.request.expires if state.request else None
     ]
-    for statement, signer in approval_state.signed:
-        fits = (statement.digest, statement.after_run) == (digest, approval_state.after_run)
+    for statement, signer in state.signed:
+        fits = (statement.digest, statement.after_run) == (digest, state.after_run)
         if fits and now < statement.expires and signer.name not in names and signer.key not in keys:
             names.append(signer.name)
             keys.add(signer.key)
             moments.append(statement.expires)
-    freezes = (
-        [approval_state.freeze]
-        if approval_state.freeze and now < _end_of(approval_state.freeze)
-        else []
-    )
-    for windows in filter(None, dict.fromkeys((rules.freezes, approval_state.recorded.freezes))):
+    by_hand = filter(None, (state.freeze, *state.other_freezes))
+    freezes = [each for each in by_hand if now < _end_of(each)]
+    for windows in filter(None, dict.fromkeys(each.freezes for each in rules)):
         freezes += scheduled_freezes(windows, now)
         moments.append(next_edge(windows, now))
     moments += (freeze.until for freeze in freezes)
     return Gate(
-        needed=max(rules.approvals, approval_state.recorded.approvals),
+        needed=max(each.approvals for each in rules),
         signers=tuple(names),
         freeze=max(freezes, key=lambda each: (not each.manual_passes, _end_of(each)), default=None),
-        changes_rules=rules != approval_state.recorded,
+        changes_rules=state.rules.change is not None,
+        protected=any(each.protected for each in rules),
         holds_until=min((moment for moment in moments if moment and moment > now), default=None),
     )
 
 
-def rule_notices(rules: Rules, approval_state: ApprovalState) -> list[str]:
-    old, changes = approval_state.recorded, []
+def rule_notices(state: ApprovalState) -> list[str]:
+    old, rules, changes = state.rules.recorded, state.rules.to_record.rules, []
     if rules.approvals != old.approvals:
         changes.append(f"approvals from {old.approvals} to {rules.approvals}")
     if rules.approvers != old.approvers:
         changes.append("the approvers")
     if rules.freezes != old.freezes:
         changes.append("the freezes")
+    if old.protected and not rules.protected:
+        changes.append("the protection")
     notice = f"this plan changes {', '.join(changes)}; until it has run, the stricter rules hold"
-    return [*([notice] if changes else []), *approval_state.unread]
+    return [*([notice] if changes else []), *state.unread]
 
 
 def identity_notices(cluster: str, gate: Gate) -> list[str]:

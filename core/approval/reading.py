@@ -6,7 +6,8 @@ import asyncio
 
 from core.approval.requests import ApprovalState
 from core.approval.signing import signer_of
-from core.approval.store import APPROVALS, FREEZE, read_approvals, read_freeze, read_rules
+from core.approval.rules import read_rules
+from core.approval.store import APPROVALS, FREEZE, read_approvals, read_freeze
 from core.approval.values import Rules, Signature, Signer, Statement
 from core.cluster.values import LiveObjects, Unreadable
 from core.model.keys import Json
@@ -14,14 +15,14 @@ from core.records.inventory import Inventory
 from core.records.run_record import latest_run
 
 
-def approvers_in_force(rules: Rules, recorded: Rules) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((*recorded.approvers, *rules.approvers)))
-
-
 async def read_approval_state(
-    records: LiveObjects, inventory: Inventory, rules: Rules, now: float
+    records: LiveObjects,
+    inventory_ref: InventoryRef,
+    rules: RulesInForce,
+    other_freezes: Iterable[Freeze | None],
+    now: float,
 ) -> ApprovalState:
-    inventory_ref, unread = inventory.inventory_ref, []
+    unread = []
 
     def record(part: str) -> Json | None:
         # A role that names each record that it may read was written without these two.
@@ -29,20 +30,20 @@ async def read_approval_state(
             unread.append(f"the project's {part} cannot be read: {live.reason}")
         return records.found(inventory_ref.key(part))
 
-    recorded = read_rules(inventory.lineage.rules, inventory_ref.inventory_key)
-    approvers = approvers_in_force(rules, recorded)
+    approvers = rules.approvers
     approvals = read_approvals(record(APPROVALS) if approvers else None)
     after_run = latest_run(records.found(inventory_ref.key("run"))) if approvers else ""
     unused = [each for each in approvals.signatures if each.statement.after_run == after_run]
-    request = approvals.request
+    request, frozen = approvals.request, record(FREEZE)
     return ApprovalState(
         now,
-        recorded,
+        rules,
         after_run,
         await asyncio.to_thread(_verified, unused, approvers) if unused else (),
         request if request and now < request.expires else None,
-        read_freeze(record(FREEZE)),
+        read_freeze(frozen),
         tuple(unread),
+        tuple(filter(None, (*other_freezes, read_cluster_freeze(frozen)))),
     )
 
 

@@ -21,9 +21,11 @@ class Request(Struct, frozen=True):
 
 class ApprovalState(Struct, frozen=True):
     now: float = 0.0  # by the server's clock
-    recorded: Rules = field(default_factory=Rules)
+    rules: RulesInForce = field(default_factory=RulesInForce)
     after_run: str = ""
     signed: tuple[tuple[Statement, Signer], ...] = ()  # verified, by approvers in force
     request: Request | None = None
     freeze: Freeze | None = None  # set by hand
     unread: tuple[str, ...] = ()  # why a record could not be read
+    # Of the whole cluster, and of the projects whose objects the plan takes.
+    other_freezes: tuple[Freeze, ...] = ()

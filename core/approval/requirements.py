@@ -31,6 +31,7 @@ class Flags(Struct, frozen=True):
 class Policy(Struct, frozen=True):
     protected_contexts: tuple[str, ...] = ()
     flags: Flags | None = None  # None in the console
+    protected: bool = False  # by the cluster's records, whatever the context is called
 
 
 class Name(Struct, frozen=True):
@@ -62,8 +63,9 @@ def _is_named(context: str, flag: str | None, protected: Iterable[str]) -> bool:
 
 def requirements(write: Write, policy: Policy, *, signs: bool = False) -> Requirements:
     """With `signs`, for signing the plan and not for running it."""
-    flags, protected = policy.flags, is_protected(write.context, policy.protected_contexts)
-    plan = write if isinstance(write, Plan) else None
+    flags, plan = policy.flags, write if isinstance(write, Plan) else None
+    recorded = policy.protected or (plan is not None and plan.gate.protected)
+    protected = recorded or is_protected(write.context, policy.protected_contexts)
     deletions = [task for task in plan.tasks if task.action in DELETING] if plan else []
     deletes = bool(deletions) or (isinstance(write, JenkinsAction) and write.deletes)
     # A box is ticked too easily: in the console, typing does what --allow-dangerous does.

@@ -35,6 +35,9 @@ class SavedSource(Struct, frozen=True):
     context: str | None = None
     inventory_policy: str | None = None
     release_name: str | None = None
+    other_projects: tuple[str, ...] = ()
+    expand: bool = False
+    from_cluster: bool = False
 
 
 class SavedProject(Struct, frozen=True):
@@ -53,7 +56,7 @@ class _File(msgspec.Struct):
     content: msgspec.Raw = msgspec.Raw(b"null")
 
 
-_AS_GIVEN = ("project", "name", "namespace", "context", "inventory_policy", "release_name")
+_AS_GIVEN = ("project", "name", "namespace", "context", "inventory_policy", "release_name", "other_projects", "expand", "from_cluster")
 
 
 def save_plan(path: str, selection: Selection, plans: list[tuple[str, Plan]]) -> None:

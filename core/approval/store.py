@@ -42,15 +42,14 @@ def read_freeze(live: Json | None) -> Freeze | None:
     return _read(live, FREEZE, _Frozen).freeze
 
 
-def read_rules(recorded: str | None, inventory: ObjectKey) -> Rules:
+def read_cluster_freeze(live: Json | None) -> Freeze | None:
+    """It is an annotation, so that a list of metadata brings it."""
     try:
-        return msgspec.json.decode(recorded, type=Rules) if recorded else Rules()
+        text = annotations_of(live).get(CLUSTER_FREEZE) or "null"
+        freeze: Freeze | None = msgspec.json.decode(text, type=Freeze | None)
     except msgspec.DecodeError:
-        raise ClusterError(f"{inventory}: the annotation gitops-tui/rules is damaged") from None
-
-
-def rules_text(rules: Rules) -> str | None:
-    return None if rules == Rules() else msgspec.json.encode(rules).decode()
+        raise ClusterError(f"{CLUSTER_FREEZE} is damaged; `freeze --all --lift` ends it") from None
+    return freeze
 
 
 async def change_approvals(
@@ -68,6 +67,14 @@ async def set_freeze(client: Client, inventory_ref: InventoryRef, freeze: Freeze
     await _write(client, inventory_ref, FREEZE, lambda live: _Frozen(freeze))
 
 
+async def set_cluster_freeze(
+    client: Client, inventory_ref: InventoryRef, freeze: Freeze | None
+) -> None:
+    """The project's own freeze stays as it is."""
+    mark = {CLUSTER_FREEZE: msgspec.json.encode(freeze).decode()}
+    await _write(client, inventory_ref, FREEZE, lambda live: _Frozen(read_freeze(live)), mark)
+
+
 def _read(live: Json | None, part: str, kind: type[Value]) -> Value:
     if live is None:
         return kind()
@@ -79,17 +86,17 @@ def _read(live: Json | None, part: str, kind: type[Value]) -> Value:
 
 
 async def _write(
-    client: Client, inventory_ref: InventoryRef, part: str, content: Callable[[Json | None], object]
+    client: Client, inventory_ref: InventoryRef, part: str, content: Callable[[Json | None], object], annotations: Mapping[str, str] = {}
 ) -> None:
     key = inventory_ref.key(part)
     for tries_left in reversed(range(_TRIES)):
         if live := await client.get(CONFIG_MAPS, key.namespace, key.name):
             require_readable_format(live)
         data = {part: msgspec.json.encode(content(live)).decode()}
+        body = inventory_ref.record(key, CONFIG_MAPS, live, data=data)
+        body["metadata"]["annotations"] |= annotations
         try:
-            await write_record(
-                client, CONFIG_MAPS, inventory_ref.record(key, CONFIG_MAPS, live, data=data), live
-            )
+            await write_record(client, CONFIG_MAPS, body, live)
             return
         except Overtaken:  # two people signed at once
             if not tries_left:

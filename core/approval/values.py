@@ -15,6 +15,11 @@ class Rules(Struct, frozen=True):
     approvals: int = 0
     approvers: tuple[str, ...] = ()  # allowed_signers files; a signer must be in each
     freezes: tuple[Window, ...] = ()
+    protected: bool = False
+
+    def needs_review_as(self, new: Rules) -> bool:
+        """To add protection takes nobody's approval."""
+        return new not in (self, replace(self, protected=True))
 
 
 class Freeze(Struct, frozen=True):
@@ -51,6 +56,7 @@ class Gate(Struct, frozen=True):
     signers: tuple[str, ...] = ()  # those who have signed this very plan
     freeze: Freeze | None = None
     changes_rules: bool = False
+    protected: bool = False
     holds_until: float | None = None  # then time alone may change it
 
     @property

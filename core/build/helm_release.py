@@ -62,6 +62,7 @@ class Release(Struct, frozen=True):
     inputs: str = ""  # as in ReleaseRecord
     output: str = ""
     reviewed: str = ""  # a hash of what this sync applies, without the generated values
+    chart_version: str | None = None  # of a chart that the config has pulled
 
 
 class HelmRecords(NamedTuple):

@@ -226,6 +226,7 @@ PROJECT = section(
     {
         "id": key(text(check=_check_id), "A Git URL, a local path, or group/project."),
         "name": key(NAME, "The project's identity, which decides what it may prune."),
+        "formerly": key(list_of(NAME), "Its earlier names. It continues their records."),
         "context": key(TEXT, "The kubeconfig context to sync to."),
         "contexts": key(list_of(TEXT), "Several contexts, or patterns; instead of `context`."),
         "depends_on": key(list_of(TEXT), "Projects that are synced and healthy first."),

@@ -71,6 +71,13 @@ def _read(top: Any, faults: Faults) -> Config:
     for index, message in same_identity(projects):
         faults.append((message, ("gitops", "manifest_projects", index)))
     faults += dependency_faults(projects)
+    taken = [project.name for project in projects]
+    for index, project in enumerate(projects):
+        for former in project.formerly:
+            if former in taken:
+                place = ("gitops", "manifest_projects", index, "formerly")
+                faults.append((f'"{former}" is in use, so it cannot be continued here', place))
+            taken.append(former)
     names = [controller.name for controller in section.get("jenkins", ())]
     for index, name in enumerate(names):
         if name in names[:index]:

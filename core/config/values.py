@@ -23,6 +23,7 @@ class Selection(RedactedRepr, Struct, frozen=True):
     source: str = "."
     config: str | None = None
     project: str | None = None
+    other_projects: tuple[str, ...] = ()  # when --project is repeated
     name: str | None = None
     ref: str | None = None
     keeps_refs: bool = False  # `ref` does not move a pinned project, or one of another repository
@@ -42,6 +43,13 @@ class Selection(RedactedRepr, Struct, frozen=True):
     release_name: str | None = None
     expand: bool = False
     signing_key: str | None = None
+    from_cluster: bool = False  # in place of `source`
+    or_from_cluster: bool = False  # if `source` has nothing to deploy
+    # The rest is set from a recipe, never by a flag.
+    folder: str = ""  # below `source`, which is then the top of a repository
+    config_in_source: str | None = None  # below the same top; "" for no config
+    source_ref: str | None = None  # for the config, and for the projects that follow it
+    is_recorded: bool = False  # the cluster named `source`, and the user did not
 
 
 class Ref(Struct, frozen=True):
@@ -110,8 +118,16 @@ class HelmOptions(RedactedRepr, Struct, frozen=True):
     values: Hidden[Json | None] = None
     user_values_files: tuple[str, ...] = ()
     set_values: Hidden[tuple[str, ...]] = ()
+    # In place of those two: the files of an earlier sync, below the top of the repository.
+    recorded_values_files: tuple[str, ...] = ()
 
     __hash__ = hash_without_maps
+
+    @property
+    def given_values_files(self) -> list[str]:
+        """`-f /dev/null` gives no values, and so drops the recorded ones."""
+        names = (name for given in self.user_values_files for name in given.split(","))
+        return [name for name in names if name != os.devnull]
 
 
 class JsonnetOptions(RedactedRepr, Struct, frozen=True):
@@ -125,6 +141,7 @@ class JsonnetOptions(RedactedRepr, Struct, frozen=True):
 class ProjectConfig(RedactedRepr, Struct, frozen=True):
     id: str | None = None  # None: the repository that holds the config, or SOURCE
     name: str | None = None
+    formerly: tuple[str, ...] = ()
     context: str | None = None
     contexts: tuple[str, ...] = ()  # names or patterns, instead of `context`
     ref: Ref | None = None
@@ -181,8 +198,13 @@ class ContextSettings(RedactedRepr, Struct, frozen=True):
     approvers_file: str | None = None
     approvers: Hidden[str] = ""  # that file's entries, once it was read
     freezes: tuple[Window, ...] = ()
+    file: str = ""  # the config that holds this entry, as in `Config.rule_files`
 
     __hash__ = hash_without_maps
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.protected or self.approvals or self.freezes)
 
 
 class Stage(Struct, frozen=True):
@@ -207,6 +229,9 @@ class Config(Struct, frozen=True):
     home: Path | None = None
     # The ids, such as `apps/shop`, that name a folder there and not a project on a Git host.
     folder_ids: frozenset[str] = frozenset()
+    # `file` below the top of SOURCE's repository; or its absolute path, if it is not in there.
+    path: str | None = None
+    rule_files: tuple[str, ...] = ()  # that one, and those of the folders above SOURCE
 
     @property
     def is_fleet(self) -> bool:

@@ -59,6 +59,12 @@ class HealthReader:
             return health
         return replace(health, message=self._client.transport.redact(health.message))
 
+    async def read_with_cause(self, live: Live) -> Health:
+        health = await self.read(live)
+        if isinstance(live, dict) and not health.settled:
+            return await self._explained(live, health)
+        return health
+
     async def read_all(self, proposal: Proposal) -> dict[ObjectKey, Health]:
         """Of every planned object that is in Git, hooks aside, each with its cause."""
 
@@ -66,10 +72,7 @@ class HealthReader:
             live = proposal.observed.live.objects.get(task.key)
             if live is None and task.action is Action.UNKNOWN:
                 live = Unreadable(str(task.reason))
-            health = await self.read(live)
-            if isinstance(live, dict) and not health.settled:
-                health = await self._explained(live, health)
-            return task.key, health
+            return task.key, await self.read_with_cause(live)
 
         wanted = proposal.desired.objects
         tasks = [t for t in proposal.plan.tasks if t.key in wanted and not wanted[t.key].is_hook]

@@ -37,6 +37,7 @@ class ChartView:
         client: Callable[[], Client],
         inventory_ref: Callable[[], Awaitable[InventoryRef]],
         project: ProjectConfig,
+        from_dependencies: FromDependencies,
         *,
         rollback: bool,
     ) -> None:
@@ -46,6 +47,7 @@ class ChartView:
             inventory_ref,
             asyncio.get_running_loop(),
         )
+        self._coming = from_dependencies.data
         self.identity = cache(lambda: self._wait(lambda: cluster_identity(client())))
         self.discovery = cache(lambda: self._wait(lambda: discover(client().transport)))
 
@@ -54,7 +56,7 @@ class ChartView:
         return await self._loop.run_in_executor(_THREADS, work)
 
     def get(self, path: str) -> Json | None:
-        return self._wait(lambda: self._get(path))
+        return self._coming.get(path) or self._wait(lambda: self._get(path))
 
     def past(self, release: ReleaseName) -> Past:
         return self._wait(lambda: self._past(release))

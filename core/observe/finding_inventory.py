@@ -12,25 +12,80 @@ from core.records.inventory import ID_LABEL, is_inventory_template
 from core.records.inventory_ref import InventoryRef, slug_of
 
 
-async def find_inventory(client: Client, inputs: Inputs) -> InventoryRef:
-    namespace = inputs.config.inventory_namespace or inputs.namespace
+async def find_inventory(client: Client, inputs: Inputs, registry: Registry) -> InventoryRef:
+    if inputs.inventory_ref:
+        return inputs.inventory_ref
+    namespace = records_namespace(inputs)
     if from_template := _from_template(inputs, namespace):
         return from_template
-    inventory_id = inputs.config.inventory_id or inputs.identity.id
-    if inputs.config.inventory_id:
+    if inventory_id := inputs.config.inventory_id:
         found = await inventories_with_id(client, namespace, inventory_id)
         if len(found) > 1:
             raise ClusterError(f'several inventories in {namespace} have the id "{inventory_id}"')
         if found:
             return InventoryRef(inventory_id, namespace, found[0]["metadata"]["name"])
         return _own_inventory(inventory_id, namespace)
+    identity = inputs.identity
+    here = {each.identity: each for each in registry.projects if each.namespace == namespace}
+    ids = {each.inventory_ref.id for each in here.values()}
     # The project may have been synced from another address of its repository.
-    ids = dict.fromkeys([inventory_id, *dict(inputs.identity.other_origins).values()])
-    inventory_refs = [_own_inventory(each, namespace) for each in ids]
-    for inventory_ref in inventory_refs if len(inventory_refs) > 1 else ():
-        if await client.get(CONFIG_MAPS, namespace, inventory_ref.inventory_key.name):
-            return inventory_ref
-    return inventory_refs[0]
+    for id_ in (identity.id, *dict(identity.other_origins).values()):
+        if id_ in here:
+            return here[id_].inventory_ref
+        is_named_by_id = inputs.config.name and is_derived(id_)
+        if id_ in ids and is_named_by_id:
+            return _own_inventory(id_, namespace)
+        # A role may allow each record by its name, and no list.
+        is_unseen = not registry.is_whole and id_ != identity.id and id_ not in ids
+        if is_unseen and await _head_of(client, own := _own_inventory(id_, namespace)):
+            return own
+    for earlier in here.values():
+        if await _continues(client, inputs, earlier):
+            return earlier.inventory_ref
+    # A project that was renamed keeps its id, so a newcomer under its old name needs another.
+    free = (identity.id, *(f"{identity.id[:44]}-{n}" for n in range(2, len(ids) + 3)))
+    return _own_inventory(next(id_ for id_ in free if id_ not in ids), namespace)
+
+
+def records_namespace(inputs: Inputs) -> str:
+    if inputs.inventory_ref:
+        return inputs.inventory_ref.namespace
+    return inputs.config.inventory_namespace or inputs.namespace
+
+
+async def _continues(client: Client, inputs: Inputs, earlier: RecordedProject) -> bool:
+    """Whether a project without records of its own is this one, under a new name."""
+    identity, lineage = inputs.identity, earlier.lineage
+    same_repository = identity.has_origin(lineage.repository_id or "")
+    if earlier.identity in identity.formerly:
+        return True
+    if same_repository and lineage.project in inputs.config.formerly:  # it had no name of its own
+        return True
+    if identity.release and earlier.identity == identity.release[1]:
+        return await _has_release(client, earlier, identity.release[0])
+    if inputs.config.name or not (same_repository and is_derived(earlier.identity)):
+        return False
+    recipe = earlier.recipe
+    if recipe and (recipe.declared or recipe.release_name != (identity.release or [None])[0]):
+        return False
+    if recipe and recipe.settings.get("default_namespace", inputs.namespace) != inputs.namespace:
+        return False
+    if lineage.path == identity.path:  # after a move, it was continued with --name and its id
+        return lineage.project == earlier.inventory_ref.id
+    commit = lineage.commit or ""
+    return await asyncio.to_thread(inputs.was_moved_from, commit, earlier.folder)
+
+
+async def _has_release(client: Client, project: RecordedProject, name: str) -> bool:
+    if releases := read_releases(project.lineage.releases):
+        return any(release.name == name for release in releases)
+    # The first release recorded none, but a chart names its objects for its release.
+    entries = parse_entries(await _head_of(client, project.inventory_ref))
+    return any(name in key.name for key in entries)
+
+
+async def _head_of(client: Client, inventory_ref: InventoryRef) -> Json | None:
+    return await client.get(CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_name)
 
 
 def _own_inventory(inventory_id: str, namespace: str) -> InventoryRef:

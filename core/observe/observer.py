@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 
+from core.approval.store import FREEZE
 from core.approval.reading import read_approval_state
 from core.build.helm_release import HelmRecords, ReleaseName, helm_release_of
 from core.cluster.access import Access
@@ -68,6 +69,7 @@ class Observer:
         reads: FirstReads,
         access: Access,
         admission: Admission,
+        owners: OwnershipReader,
     ) -> None:
         self.client = client
         self.desired = desired
@@ -78,8 +80,7 @@ class Observer:
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), admission)
         self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
         self._access = access
-        self._other_projects: dict[str, Lineage] = {}
-        self._named: dict[ObjectKey, Live] = {}  # the objects whose owners were looked up
+        self._owners = owners
         self._to_compare = cache(partial(to_compare, desired, discovery=discovery))
         self._referrers: dict[ObjectKey, list[Json]] = {}
         self._leaving: frozenset[ObjectKey] = frozenset()
@@ -97,13 +98,14 @@ class Observer:
         cls,
         client: Client,
         inputs: Inputs,
+        inventory_ref: InventoryRef,
         cluster: str,
         discovery: Discovery,
         from_dependencies: FromDependencies,
         early: FirstReads | None,
         shared: SharedReads,
+        owners: Callable[[Client, Desired], OwnershipReader],
     ) -> Observer:
-        inventory_ref = await find_inventory(client, inputs)
         reads = (
             early
             if early and early.serve(inventory_ref)
@@ -128,7 +130,7 @@ class Observer:
             together(reads.live.read(wanted), _hash_content(desired), access.may_do_anything()),
         )
         desired = leave_shared_crds(desired, reads.live.found)
-        self = cls(client, desired, cluster, discovery, reads, access, admission)
+        self = cls(client, desired, cluster, discovery, reads, access, admission, owners(client, desired))
         await together(self._read_inventory(), self._read_helm_records())
         return self
 
@@ -137,7 +139,7 @@ class Observer:
     ) -> Observed:
         """With `verify`, no earlier finding is trusted."""
         await self._catch_up()
-        if options.reclaim:
+        if takes_lost := options.reclaim or options.retire:
             await self._read_objects(await self._lost.search(self._inventory, everywhere=True))
         lost = self._lost.beside(self._inventory)
         keys = self._to_compare(options)
@@ -148,9 +150,20 @@ class Observer:
         now = time.monotonic()
         self._listed_until = {each: at for each, at in self._listed_until.items() if at > now}
         self._listed = {each: self._listed[each] for each in self._listed_until}
-        rules, server_time = self.desired.inputs.rules, self.client.transport.server_time()
+        live, leaving = self.live.snapshot(), self._leaving | lost if takes_lost else self._leaving
+        standing = await self._owners.standing(
+            live,
+            self._inventory,
+            leaving,
+            self.records.found(self.inventory_ref.key(FREEZE)),
+            is_latest_commit=self._descends is not False,
+        )
         approval_state = await read_approval_state(
-            self.records.snapshot(), self._inventory, rules, server_time
+            self.records.snapshot(),
+            self.inventory_ref,
+            standing.rules,
+            standing.freezes,
+            self.client.transport.server_time(),
         )
         return Observed(
             approval_state=approval_state,
@@ -158,13 +171,14 @@ class Observer:
             context=self.client.transport.target.context,
             discovery=self.discovery,
             inventory=self._inventory,
-            live=self.live.snapshot(),
+            live=live,
             comparisons=comparisons,
-            leaving=self._leaving | lost if options.reclaim else self._leaving,
+            leaving=leaving,
             lost=lost,
             unserved=dict(self._unserved),
             referrers=self._referrers,
-            other_projects=dict(self._other_projects),
+            other_projects=standing.lineages,
+            ownership=standing.ownership,
             helm_records=self._helm_records,
             inventory_namespace_exists=self._inventory_namespace_exists,
             descends=self._descends,
@@ -220,6 +234,7 @@ class Observer:
     async def look_again(self) -> None:
         """Forgets the user's rights and the webhooks, and retries the reads that failed."""
         self._access = Access(self.client.transport)
+        self._owners.forget()
         self.comparisons.use(await read_admission(self.client, self.discovery))
         failed = [key for key, live in self.live.objects.items() if isinstance(live, Unreadable)]
         await for_each(failed, self.live.look_up)
@@ -236,15 +251,6 @@ class Observer:
             if self._watching:
                 self.live.follow()
         await asyncio.sleep(0)  # a console shares this loop, and each of these passes is long
-        objects = dict(self.live.objects)
-        owners = {owner_of(self.live.found(key)) for key in replaced_keys(self._named, objects)}
-        unnamed = {owner for owner in owners if owner} - {
-            self.inventory_ref.id,
-            *self._other_projects,
-        }
-        await for_each(unnamed, self._read_lineage)
-        self._named = objects
-        await asyncio.sleep(0)
 
     async def _denies(self, right: Right) -> bool:
         return await self._access.denies(*right)
@@ -328,14 +334,6 @@ class Observer:
             self._descends = True
         else:
             self._descends = await asyncio.to_thread(self.desired.inputs.descends_from, commit)
-
-    async def _read_lineage(self, owner: str) -> None:
-        self._other_projects[owner] = Lineage()
-        for namespace in (self.inventory_ref.namespace, ""):
-            with contextlib.suppress(ApiError):
-                if found := await inventories_with_id(self.client, namespace, owner):
-                    self._other_projects[owner] = Lineage.of(found[0])
-                    return
 
 
 async def _hash_content(desired: Desired) -> None:

@@ -69,6 +69,23 @@ class Questions(Struct, frozen=True):
     rights: frozenset[Right] = frozenset()
 
 
+class Ownership(Struct, frozen=True):
+    """How a project stands to the others, in the cluster and in Git."""
+
+    # Of the objects in Git.
+    owners: Mapping[ObjectKey, RecordedProject] = field(default_factory=dict)
+    free: frozenset[ObjectKey] = frozenset()  # their owner has given them up; or we let them go
+    unseen: frozenset[ObjectKey] = frozenset()  # an inventory that cannot be read may list them
+    # Of those that left Git.
+    wanted_by: Mapping[ObjectKey, str] = field(default_factory=dict)
+    also_listed_by: Mapping[ObjectKey, str] = field(default_factory=dict)
+    unbuilt: tuple[str, ...] = ()  # projects that may want any of them
+    in_last_recipe: frozenset[ObjectKey] = frozenset()  # it still builds them, from these files
+    # Of whole projects.
+    departed: tuple[RecordedProject, ...] = ()
+    is_moved: bool = False  # Git or the config says that the recorded path is now this one
+
+
 class Observed(RedactedRepr, Struct, frozen=True, eq=False):
     cluster: str  # its identity
     context: str
@@ -84,6 +101,7 @@ class Observed(RedactedRepr, Struct, frozen=True, eq=False):
     referrers: Hidden[Mapping[ObjectKey, list[Json]]] = field(default_factory=dict)
     other_projects: Mapping[str, Lineage] = field(default_factory=dict)  # by inventory id
     helm_records: Mapping[ReleaseName, HelmRecords] = field(default_factory=dict)
+    ownership: Ownership = field(default_factory=Ownership)
     inventory_namespace_exists: bool = True  # the namespace of the project's records
     descends: bool | None = True  # from the last commit synced; None: that cannot be told
     history_record: Hidden[Json | None] = None
@@ -99,3 +117,4 @@ class Observed(RedactedRepr, Struct, frozen=True, eq=False):
     def state_of(self, key: ObjectKey) -> Live:
         objects = self.live.objects
         return objects[key] if key in objects else self.unserved[key.group_kind]
+

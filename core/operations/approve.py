@@ -22,7 +22,7 @@ from core.operations.sync import Sync
 from core.operations.workspace import Workspace
 from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.values import Options, Plan, RecordChange
-from core.records.lock import this_user
+from core.records.actor import this_user
 from core.shared_reads import SharedReads
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
@@ -45,12 +45,8 @@ def plan_to_sign(
 ) -> Plans:
     """What a colleague has asked for, unless the options or the digests mean another plan."""
 
-    async def prepare(
-        project: Project, from_dependencies: FromDependencies, shared: SharedReads
-    ) -> Sync:
-        sync = await Sync.prepare(
-            project, options, from_dependencies=from_dependencies, shared=shared
-        )
+    async def prepare(project: Project, planning: Planning) -> Sync:
+        sync = await planning.prepare(project, options)
         request, digest = sync.proposal.observed.approval_state.request, sync.plan.digest
         if request is None or request.digest == digest or options != Options() or digest in digests:
             return sync
@@ -86,7 +82,7 @@ class Sign(Operation[Plan]):
         if not plan.gate.needed:
             raise GitopsError(f'context "{plan.context}" needs no approvals')
         state, key = self._proposal.observed.approval_state, reader.selection.signing_key
-        approvers = approvers_in_force(desired.inputs.rules, state.recorded)
+        approvers = state.rules.approvers
         expires = int(reader.client.transport.server_time() + SIGNATURE_SECONDS)
         statement = Statement(plan.digest, state.after_run, expires)
         signature = await asyncio.to_thread(sign, statement, key, approvers, may_ask=self._may_ask)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from core.approval.grant import Approval
-from core.approval.store import FREEZE, read_freeze, set_freeze
+from core.approval.store import FREEZE, read_cluster_freeze, set_cluster_freeze, read_freeze, set_freeze
 from core.approval.values import Freeze
 from core.model.resources import CONFIG_MAPS
 from core.model.times import format_time
@@ -12,7 +12,7 @@ from core.operations.project import Project
 from core.plan.values import RecordChange
 from core.records.history import post_event
 from core.records.inventory_ref import InventoryRef
-from core.records.lock import this_user
+from core.records.actor import this_user
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
@@ -29,13 +29,8 @@ class SetFreeze(Operation[RecordChange]):
     @classmethod
     async def prepare(cls, project: Project, reason: str, seconds: float | None) -> SetFreeze:
         project.connect()
-        transport, inventory_ref = (
-            project.reader.client.transport,
-            await project.reader.inventory_ref(),
-        )
-        await transport.request("GET", "/version")  # so that the server's time is known
-        until = transport.server_time() + seconds if seconds else None
-        return cls(project, inventory_ref, Freeze(reason, until, this_user()))
+        inventory_ref = await project.reader.inventory_ref()
+        return cls(project, inventory_ref, await _freeze_from_now(project, reason, seconds))
 
     async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
         client, freeze = self.project.reader.client, self._freeze
@@ -61,9 +56,58 @@ class LiftFreeze(Operation[RecordChange]):
             await self.project.reader.inventory_ref(),
         )
         key = inventory_ref.key(FREEZE)
-        if not read_freeze(await client.get(CONFIG_MAPS, key.namespace, key.name)):
-            return "no freeze was set"
+        record = await client.get(CONFIG_MAPS, key.namespace, key.name)
+        whole = read_cluster_freeze(record)
+        holds = whole and client.transport.server_time() < (whole.until or math.inf)
+        rest = "; the whole cluster is still frozen, until `freeze --all --lift`" if holds else ""
+        if not read_freeze(record):
+            return f"no freeze was set on it{rest}" if rest else "no freeze was set"
         await set_freeze(client, inventory_ref, None)
         said = f"by {this_user()}"
         await post_event(client, inventory_ref, None, "FreezeLifted", said, warning=False)
-        return "the freeze is lifted"
+        return f"the freeze is lifted{rest}"
+
+class FreezeCluster(Operation[RecordChange]):
+    """`freeze --all`, or with no freeze its lifting. `project` is any one of the cluster."""
+
+    deploys = False
+
+    def __init__(self, project: Project, freeze: Freeze | None) -> None:
+        until = format_time(freeze.until) if freeze and freeze.until else "it is lifted"
+        said = f"every project is frozen until {until}" if freeze else "the freeze of all is lifted"
+        title = f"{'Freeze' if freeze else 'Lift the freeze of'} all of {project.context}"
+        super().__init__(project, RecordChange(project.context, title, (said,)))
+        self._freeze = freeze
+
+    @classmethod
+    async def prepare(cls, project: Project, reason: str | None, seconds: float | None) -> FreezeCluster:
+        project.connect()
+        return cls(project, await _freeze_from_now(project, reason, seconds) if reason else None)
+
+    async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
+        """Each project gets a copy: its watchers hear of that, and so do users who see no more."""
+        reader, freeze = self.project.reader, self._freeze
+        try:
+            await set_cluster_freeze(reader.client, WHOLE_CLUSTER, freeze)
+        except ApiError as error:
+            raise GitopsError(f"--all takes the right to write ConfigMaps in kube-system: {error}") from None
+        if not (registry := await reader.registry()).is_whole:
+            raise GitopsError("--all takes the right to list the ConfigMaps of all namespaces")
+
+        async def copy_to(project: RecordedProject) -> None:
+            record = registry.by_key.get(project.inventory_ref.key(FREEZE))
+            if read_cluster_freeze(record) != freeze:
+                try:
+                    await set_cluster_freeze(reader.client, project.inventory_ref, freeze)
+                except ApiError as error:
+                    if "being terminated" not in error.unmasked and error.status != 404:
+                        raise
+
+        await for_each(registry.projects, copy_to)
+        return self.write.impact[0]
+
+
+async def _freeze_from_now(project: Project, reason: str, seconds: float | None) -> Freeze:
+    transport = project.reader.client.transport
+    await transport.request("GET", "/version")  # so that the server's time is known
+    return Freeze(reason, transport.server_time() + seconds if seconds else None, this_user())

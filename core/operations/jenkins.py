@@ -43,6 +43,8 @@ class JenkinsOperation(Operation[JenkinsAction]):
     ) -> JenkinsOperation:
         """`action` is "restart", or the id of a check that offers a repair."""
         proposed = await project.reader.jenkins.propose(controller, action)
+        if controller.key:
+            await project.read_protection(controller.namespace)
         return cls(project, proposed if follows else replace(proposed, follows=False))
 
     async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:

@@ -42,4 +42,4 @@ class Operation(ABC, Generic[Shown]):
         """Returns the closing message, or raises a GitopsError."""
 
     def _policy(self, flags: Flags | None) -> Policy:
-        return Policy(self.project.reader.config.protected_contexts, flags)
+        return Policy(self.project.reader.config.protected_contexts, flags, self.project.view.protected)

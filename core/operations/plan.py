@@ -25,14 +25,27 @@ _SILENCE_SECONDS = 2.0
 _CROWD = 20  # projects in one cluster
 
 
+class Planning(NamedTuple):
+    """What each project is planned with when many are planned together."""
+
+    from_dependencies: FromDependencies
+    shared: SharedReads
+    pinned: Revision | None
+
+    async def prepare(self, project: Project, options: Options, *, verify: bool = False) -> Sync:
+        return await Sync.prepare(
+            project,
+            options,
+            verify=verify,
+            from_dependencies=self.from_dependencies,
+            shared=self.shared,
+            pinned=None if options.commit or options.rollback_to or options.retire else self.pinned,
+        )
+
+
 def plan_all(workspace: Workspace, options: Options, *, verify: bool = False) -> Plans:
     """Starts to plan every project."""
-    return prepare_all(
-        workspace,
-        lambda project, coming, shared: Sync.prepare(
-            project, options, verify=verify, from_dependencies=coming, shared=shared
-        ),
-    )
+    return prepare_all(workspace, lambda p, planning: planning.prepare(p, options, verify=verify))
 
 
 def plan_to_run(workspace: Workspace, options: Options, *, dry_run: bool, roll_back: bool) -> Plans:
@@ -41,13 +54,11 @@ def plan_to_run(workspace: Workspace, options: Options, *, dry_run: bool, roll_b
         flags = "--project and --context" if workspace.is_fleet else "--project"
         raise GitopsError(f"a rollback is for one project; choose it with {flags}")
 
-    async def prepare(project: Project, coming: FromDependencies, shared: SharedReads) -> Sync:
+    async def prepare(project: Project, planning: Planning) -> Sync:
         own, verify = options, dry_run or project.dry_run_strategy != "none"
         if roll_back and not options.rollback_to:
-            own = replace(options, rollback_to=rollback_target(await project.history()))
-        sync = await Sync.prepare(
-            project, own, verify=verify, from_dependencies=coming, shared=shared
-        )
+            own = back_to(rollback_target(await history_of(project)), options)
+        sync = await planning.prepare(project, own, verify=verify)
         if (nameless := Cause.NEEDS_NAME.of()) in sync.plan.obstacles and not verify:
             raise GitopsError(str(nameless))
         return sync
@@ -55,10 +66,12 @@ def plan_to_run(workspace: Workspace, options: Options, *, dry_run: bool, roll_b
     return prepare_all(workspace, prepare)
 
 
-def prepare_all(
-    workspace: Workspace,
-    prepare: Callable[[Project, FromDependencies, SharedReads], Awaitable[Sync]],
-) -> Plans:
+def back_to(run: SyncRecord, options: Options) -> Options:
+    """For a rollback to that very run. One commit may have been synced with several recipes."""
+    return replace(options, rollback_to=run.commit, rollback_run=run.number)
+
+
+def prepare_all(workspace: Workspace, prepare: Callable[[Project, Planning], Awaitable[Sync]]) -> Plans:
     projects, order = workspace.turns, workspace.order
     tasks: dict[Turn, asyncio.Task[Sync]] = {}
 
@@ -69,12 +82,36 @@ def prepare_all(
         from_dependencies = FromDependencies.by_all(
             task.result().proposal.for_dependants for task in first if not task.exception()
         )
-        return await prepare(projects[turn], from_dependencies, shared)
+        pinned = await asyncio.shield(pins[turn]) if turn in pins else None
+        return await prepare(projects[turn], Planning(from_dependencies, shared, pinned))
 
     sizes = Counter(project.context for project in projects.values())
     shared = SharedReads({context for context, size in sizes.items() if size >= _CROWD})
+    pins = _pin(projects, shared) if workspace.is_rollout else {}
     tasks.update((turn, asyncio.create_task(plan(turn))) for turn in projects)
     return {projects[turn]: task for turn, task in tasks.items()}
+
+
+def _pin(
+    projects: Mapping[Turn, Project], shared: SharedReads
+) -> dict[Turn, asyncio.Task[Revision | None]]:
+    """Resolves each ref once and at once, however late a cluster or a dependency answers."""
+    first: dict[object, Revision] = {}
+
+    def revision_of(project: Project) -> Revision | None:
+        source = project.reader.source
+        with suppress(GitopsError):  # its plan reports that
+            revision = source.snapshot(shared=shared).revision
+            chosen = first.setdefault((source.place.repository_key, source.project.ref), revision)
+            return revision if revision.commit == chosen.commit else replace(chosen, dirty=False)
+        return None
+
+    by_label = {project.label: project for project in projects.values()}
+    tasks = {
+        label: asyncio.create_task(asyncio.to_thread(revision_of, project))
+        for label, project in by_label.items()
+    }
+    return {turn: tasks[project.label] for turn, project in projects.items()}
 
 
 async def answered(plans: Plans) -> Plans:

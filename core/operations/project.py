@@ -31,9 +31,9 @@ _JENKINS_SECONDS = 4.0
 
 
 class Project:
-    def __init__(self, reader: Reader, on_change: Callable[[], None]) -> None:
+    def __init__(self, reader: Reader, on_change: Callable[[], None], label: str = "") -> None:
         self.reader = reader  # for operations; no front end uses it
-        self.label = reader.source.label
+        self.label = label or reader.source.label
         self.is_read_only = reader.selection.read_only
         self.dry_run_strategy = reader.project.dry_run_strategy
         self.run: Run | None = None
@@ -41,8 +41,10 @@ class Project:
         self.live_view: LiveView | None = None
         self.dependencies: tuple[Project, ...] = ()
         self.ahead: tuple[Project, ...] = ()  # those, and the projects of earlier stages
-        self.view = ProjectView(reader.source.label, reader.project.context or "")
+        self.view = ProjectView(self.label, reader.project.context or "")
         self._on_change = on_change
+        self._is_protected_on_record = False
+        self.is_outdated = False  # the config has changed, and it only finishes its run
         self._jenkins_task: asyncio.Task[None] | None = None
         self.publish()
 
@@ -84,6 +86,17 @@ class Project:
     def _from_dependencies(self) -> FromDependencies:
         watched = filter(None, (other._watched for other in self.dependencies))
         return FromDependencies.by_all(proposal.for_dependants for proposal in watched)
+
+    def note_protection(self, on_record: bool) -> None:
+        self._is_protected_on_record = on_record
+        self.publish()
+
+    async def read_protection(self, namespace: str, owner: str | None = None) -> None:
+        """For a write that has no plan: by the projects of that namespace, and by its owner."""
+        for each in (await self.reader.registry(namespace)).projects:
+            if namespace == each.namespace or owner == each.inventory_ref.id:
+                if read_rules(each.lineage.rules, each.inventory_ref.inventory_key).protected:
+                    self.note_protection(True)
 
     def refresh(self) -> None:
         if self.live_view is not None:
@@ -140,7 +153,10 @@ class Project:
 
     def publish(self, **fields: Any) -> None:
         context, strategy = fields.get("context", self.view.context), self.dry_run_strategy
-        fields["protected"] = is_protected(context, self.reader.config.protected_contexts)
+        if plan := fields.get("plan"):
+            self._is_protected_on_record = plan.gate.protected
+        in_config = is_protected(context, self.reader.config.protected_contexts)
+        fields["protected"] = in_config or self._is_protected_on_record
         if self.reader.selection.read_only:
             fields["read_only"] = "--read-only"
         elif strategy != "none":

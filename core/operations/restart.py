@@ -20,7 +20,9 @@ class Restart(Operation[RestartPlan]):
     @classmethod
     async def prepare(cls, project: Project, key: ObjectKey) -> Restart:
         project.connect()
-        return cls(project, await plan_restart(project.reader.client, key))
+        plan = await plan_restart(project.reader.client, key)
+        await project.read_protection(key.namespace, plan.owner)
+        return cls(project, plan)
 
     @classmethod
     async def prepare_named(cls, workspace: Workspace, name: str) -> Restart:

@@ -50,22 +50,13 @@ class SavedPlans:
         await together(*plans.values())
         return plans
 
-    async def _prepare(
-        self,
-        project: Project,
-        from_dependencies: FromDependencies,
-        shared: SharedReads,
-        *,
-        verify: bool,
-    ) -> Sync:
+    async def _prepare(self, project: Project, planning: Planning, *, verify: bool) -> Sync:
         saved = self._plan_of(project)
         commit = None if saved.revision.dirty else saved.revision.commit
         options = replace(
             saved.options, commit=commit, rollback_to=None, break_glass=self._break_glass
         )
-        sync = await Sync.prepare(
-            project, options, verify=verify, from_dependencies=from_dependencies, shared=shared
-        )
+        sync = await planning.prepare(project, options, verify=verify)
         if found := differences(saved, sync.plan):
             require_runnable((f"{self._path} is not the plan now: {found[0]}", *found[1:]))
         return sync

@@ -33,11 +33,12 @@ from core.sync.run_options import RunOptions
 
 
 class Sync(Operation[Plan]):
-    def __init__(self, project: Project, proposal: Proposal, baseline: ProjectView) -> None:
+    def __init__(self, project: Project, planner: _Planner, proposal: Proposal, baseline: ProjectView) -> None:
         super().__init__(project, proposal.plan)
         self.plan = proposal.plan
         self.proposal = proposal
-        self._baseline = baseline
+        self.pinned = planner.pinned
+        self._planner, self._baseline = planner, baseline
 
     @classmethod
     async def prepare(
@@ -49,6 +50,7 @@ class Sync(Operation[Plan]):
         from_dependencies: FromDependencies = NO_DEPENDENCIES,
         earlier: Proposal | None = None,
         shared: SharedReads = UNSHARED,
+        pinned: Revision | None = None,
     ) -> Sync:
         """A plan from fresh reads of both sides. A run checks it without its dependencies."""
         project.connect()
@@ -56,7 +58,12 @@ class Sync(Operation[Plan]):
             await live_view.caught_up()
             earlier = live_view.proposal
         baseline = project.view
-        proposal = await _plan(project, options, earlier, verify, from_dependencies, shared)
+        reader, commit = project.reader, options.commit
+        if options.rollback_to:
+            (reader, commit), earlier = await reader_for_rollback(reader, options), None
+        planner = _Planner(project, reader, options, commit, pinned)
+        proposal = await planner.plan(earlier, verify, from_dependencies, shared)
+        project.note_protection(proposal.plan.gate.protected)
         if live_view is not None:
             current = True
             with contextlib.suppress(GitopsError):  # the last good config stays in force
@@ -68,7 +75,7 @@ class Sync(Operation[Plan]):
         keys = [*proposal.desired.objects, *proposal.observed.leaving]
         if patterns := unmatched(keys, options, proposal.observed.discovery):
             raise GitopsError(f"no object matches {', '.join(sorted(patterns))}")
-        return cls(project, proposal, baseline)
+        return cls(project, planner, proposal, baseline)
 
     @property
     def awaits_signatures(self) -> bool:
@@ -98,7 +105,7 @@ class Sync(Operation[Plan]):
     async def explained(self) -> Plan:
         """The plan with the origin of every change."""
         blame = sum(bool(task.changes) for task in self.plan.tasks) <= MOST_BLAMED
-        origins = self.project.reader.origins(self.proposal)
+        origins = self._planner.reader.origins(self.proposal)
         tasks = (origins.added_to(task, blame=blame) for task in self.plan.tasks)
         return replace(self.plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
 
@@ -107,7 +114,7 @@ class Sync(Operation[Plan]):
         last, snapshot = self.plan.last_synced, self.proposal.desired.inputs.snapshot
         if last is None or last == snapshot.revision.commit:
             return ()
-        return await asyncio.to_thread(self.project.reader.source.commits_between, snapshot, last)
+        return await asyncio.to_thread(self._planner.reader.source.commits_between, snapshot, last)
 
     async def health(self) -> dict[ObjectKey, Health]:
         """Of the objects as the plan saw them."""
@@ -125,13 +132,23 @@ class Sync(Operation[Plan]):
         observed = replace(self.proposal.observed, live=live.snapshot())
         return await reader.health_reader().read_all(replace(self.proposal, observed=observed))
 
+    async def is_undone(self) -> bool:
+        """Whether somebody has since begun to deploy something else here, or retired the project."""
+        desired, then = self.proposal.desired, self.proposal.observed.run_record
+        key = desired.inventory_ref.key("run")
+        now = await self.project.reader.client.get(CONFIG_MAPS, key.namespace, key.name)
+        if latest_run(now) == latest_run(then):
+            return False
+        return content_of_run(now) != desired.content
+
     async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
         reader, proposal, held_at = self.project.reader, self.proposal, None
         reader.require_own_inventory()
         if proposal.desired.from_dependencies != NO_DEPENDENCIES:
             options = replace(options, plan_again=True)
         if self.plan.options.rollback_to:
-            held_at = (await asyncio.to_thread(reader.source.snapshot)).revision.commit
+            now = await asyncio.to_thread(reader.unbuilt_now)
+            held_at = now.position if now else proposal.observed.inventory.lineage.commit
         return await execute(
             run,
             proposal,
@@ -139,32 +156,48 @@ class Sync(Operation[Plan]):
             reader.client,
             options,
             reader.health_reader(),
-            replan=lambda: _plan(self.project, self.plan.options, proposal),
+            replan=lambda: self._planner.plan(proposal),
             held_at=held_at,
+            local_locks=reader.connections.local_locks,
         )
 
 
-async def _plan(
-    project: Project,
-    options: Options,
-    earlier: Proposal | None,
-    verify: bool = False,
-    from_dependencies: FromDependencies = NO_DEPENDENCIES,
-    shared: SharedReads = UNSHARED,
-) -> Proposal:
-    """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
+class _Planner(Struct, frozen=True):
+    """Makes one plan, and makes it again when it is about to run."""
 
-    def show(activity: str) -> None:
-        project.publish(activity=activity)
+    project: Project
+    reader: Reader  # for a rollback, of the project as it was
+    options: Options
+    commit: str | None
+    pinned: Revision | None
 
-    reader, built = project.reader, earlier.desired.inputs if earlier else None
-    try:
-        show("reading Git and the cluster")
-        inputs = partial(reader.inputs, options.rollback_to or options.commit, built, shared=shared)
-        observer = await reader.observe(inputs, from_dependencies, shared)
-        same_build = observer.desired.inputs is built
-        if earlier and same_build and observer.cluster == earlier.observed.cluster:
-            observer.comparisons.inherit_creations(earlier.observed.comparisons)
-        return await propose(observer, options, Memo(), show, verify=verify)
-    finally:
-        show("")
+    async def plan(
+        self,
+        earlier: Proposal | None,
+        verify: bool = False,
+        from_dependencies: FromDependencies = NO_DEPENDENCIES,
+        shared: SharedReads = UNSHARED,
+    ) -> Proposal:
+        """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
+
+        def show(activity: str) -> None:
+            self.project.publish(activity=activity)
+
+        reader, built = self.reader, earlier.desired.inputs if earlier else None
+
+        def inputs(before_build: BeforeBuild) -> Awaitable[Inputs]:
+            if self.options.retire:
+                return reader.inputs_to_retire()
+            return reader.inputs(
+                self.commit, built, before_build, shared, pinned=self.pinned, from_dependencies=from_dependencies
+            )
+
+        try:
+            show("reading Git and the cluster")
+            observer = await reader.observe(inputs, from_dependencies, shared)
+            same_build = observer.desired.inputs is built
+            if earlier and same_build and observer.cluster == earlier.observed.cluster:
+                observer.comparisons.inherit_creations(earlier.observed.comparisons)
+            return await propose(observer, self.options, Memo(), show, verify=verify)
+        finally:
+            show("")

@@ -28,6 +28,7 @@ __all__ = ["TERMINAL_IS_FREE", "Workspace", "outcomes_of"]
 Value = TypeVar("Value")
 
 _RELOAD_SECONDS = 1.0
+_GIT_PATIENCE_SECONDS = 1.0
 
 
 class Workspace:
@@ -47,64 +48,130 @@ class Workspace:
         self.selection = selection
         self._on_change = on_change or (lambda: None)
         self._connections = Connections(selection, lend_terminal)
-        self._config: Config | None = None
+        self._from_cluster = ClusterProjects(selection, self._connections)
+        self._is_first_look = True
+        self._last_read: tuple[object, list[Reader]] = None, []
 
     @property
     def diffs(self) -> Diffs:
         return Diffs(self.selection)
 
-    async def open(self) -> None:
-        """Reads the config once, for a command that does one thing."""
-        self.use(await asyncio.to_thread(read_config, self.selection))
+    @property
+    def unreachable(self) -> Mapping[str, GitopsError]:
+        """With --from-cluster: the contexts whose projects are not known."""
+        return self._from_cluster.unreachable
+
+    async def open(self, *, needs_git: bool = True) -> None:
+        """Finds the projects once, for a command that does one thing."""
+        self._use(await self._readers(None if needs_git else 0))
+
+    def clusters(self, contexts: Sequence[str] = ()) -> list[Project]:
+        """A handle on each cluster that --context names, for a command that is about all of it."""
+        config, selection = Config(()), self.selection
+        readers = (
+            Reader(selection, config, ProjectConfig(name="all", context=context), self._connections)
+            for context in dict.fromkeys(contexts) or contexts_named(selection)
+        )
+        return [Project(reader, self._on_change) for reader in readers]
+
+    async def clusters_of_source(self) -> list[Project]:
+        """A handle on each cluster that SOURCE's config leads to, whichever project is chosen."""
+        whole = replace(self.selection, project=None, other_projects=(), name=None, namespace=None, expand=False)
+        config = await asyncio.to_thread(read_governed_config, whole)
+        placed = await asyncio.to_thread(placed_projects, whole, config)
+        readers = {each.context: Reader(self.selection, config, each, self._connections) for each in placed}
+        return [Project(reader, self._on_change) for reader in readers.values()]
+
+    def work_on(self, projects: Sequence[Project]) -> None:
+        """In place of those that the command line leads to, and in no order."""
+        self.projects = tuple(projects)
+        for project, label in zip(projects, _labels_of([each.reader for each in projects]), strict=True):
+            project.label = label
+        self.turns = {Turn(project.label, project.context): project for project in projects}
+        self.order = Order(dict.fromkeys(self.turns, ()))
+
+    def project_on_record(self, recorded: RecordedProject, beside: Project) -> Project:
+        """One that the command line does not lead to, in the cluster of one that it does."""
+        reader = beside.reader
+        own = reader_without_git(recorded, reader.selection, reader.config, beside.context, self._connections)
+        return Project(own, self._on_change)
 
     def choose(self, found: Discovered) -> None:
         """One of `choices` and all that it declares, from the next look at the config on."""
         expand = self.selection.expand or bool(found.declares)
         self.selection = replace(self.selection, project=found.label, expand=expand)
-        self._config, self.choices = None, []
+        self.choices = []
 
     async def _offer_choices(self) -> None:
         """Once, at the first error: a missing cluster keeps an ambiguous SOURCE from showing."""
         failed = self.config_error or any(project.view.error for project in self.projects)
-        if failed and not self._has_looked:
+        if failed and not (self._has_looked or self.selection.from_cluster):
             self._has_looked = True
             self.choices = await asyncio.to_thread(choices_if_ambiguous, self.selection)
             self._on_change()
 
-    def use(self, config: Config) -> None:
-        """A project whose settings are as before goes on undisturbed."""
+    async def _readers(self, patience: float | None) -> list[Reader]:
+        selection = self.selection
+        if selection.or_from_cluster and self._is_first_look:
+            self._is_first_look = False
+            if await asyncio.to_thread(has_nothing_to_deploy, selection):
+                self.selection = selection = replace(selection, from_cluster=True)
+        if selection.from_cluster:
+            return await self._from_cluster.readers(patience)
+        config = await asyncio.to_thread(read_governed_config, selection)
         if config.has_alternatives:
             message = "several projects were found, and they may be meant for different clusters"
             raise Ambiguous([Problem(message)])
-        placed = placed_projects(self.selection, config)
-        old, self._config = self._config, config
-        alike = old is not None and replace(old, projects=()) == replace(config, projects=())
-        kept = {each.reader.project: each for each in self.projects} if alike else {}
-        for gone in self._connections.inventory_refs.keys() - set(placed):
-            del self._connections.inventory_refs[gone]
-        self.projects = tuple(
-            kept.get(project)
-            or Project(Reader(self.selection, config, project, self._connections), self._on_change)
-            for project in placed
-        )
-        self._put_in_order(config)
+        placed = await asyncio.to_thread(placed_projects, selection, config)
+        if (selection, config, placed) != self._last_read[0]:
+            readers = [Reader(selection, config, project, self._connections) for project in placed]
+            self._last_read = (selection, config, placed), readers
+        return self._last_read[1]
 
-    def _put_in_order(self, config: Config) -> None:
+    def _use(self, readers: list[Reader]) -> bool:
+        """Whether anything changed. A project whose settings are as before goes on undisturbed.
+
+        A run ends under the settings that it was approved with. The others do not wait for it.
+        """
+        labels = _labels_of(readers)
+        old = {(each.label, each.reader.project.context): each for each in self.projects}
+        projects = []
+        for reader, label in zip(readers, labels, strict=True):
+            project = old.pop((label, reader.project.context), None)
+            if project and project.running:
+                project.is_outdated = not project.reader.reads_as(reader)
+            elif project is None or project.is_outdated or not project.reader.reads_as(reader):
+                project = Project(reader, self._on_change, label)
+            projects.append(project)
+        for leaving in (each for each in old.values() if each.running):
+            leaving.is_outdated = True
+            projects.append(leaving)
+        if tuple(projects) == self.projects:
+            return False
+        self.projects = tuple(projects)
+        for gone in self._connections.inventory_refs.keys() - {p.reader.project for p in projects}:
+            del self._connections.inventory_refs[gone]
+        self._put_in_order(next((r.config.stages for r in readers if r.config.stages), ()))
+        return True
+
+    def _put_in_order(self, stages: Sequence[Stage]) -> None:
         # Without an order, the current context is not looked up this early.
-        ordered = config.stages or any(project.depends_on for project in config.projects)
+        ordered = stages or any(project.reader.project.depends_on for project in self.projects)
         self.turns = {
             Turn(p.label, p.context if ordered else p.reader.project.context or ""): p
             for p in self.projects
         }
         needs = {turn: project.reader.project.depends_on for turn, project in self.turns.items()}
-        self.order = Order(needs, config.stages)
+        self.order = Order(needs, stages)
         for turn, project in self.turns.items():
             project.dependencies = tuple(self.turns[t] for t in self.order.dependencies(turn))
             project.ahead = tuple(self.turns[t] for t in self.order.ahead_of(turn))
 
     @property
     def is_fleet(self) -> bool:
-        return self._config is not None and self._config.is_fleet
+        several = len({project.reader.project.context for project in self.projects}) > 1
+        by_config = any(project.reader.config.is_fleet for project in self.projects)
+        return by_config or (self.selection.from_cluster and several)
 
     @property
     def is_rollout(self) -> bool:
@@ -158,25 +225,31 @@ class Workspace:
             run.abort()
         await asyncio.gather(*(run.wait() for run in runs))
         children.stop_all()
+        await self._from_cluster.close()
         await self._connections.close()
 
     async def _reload(self) -> None:
-        error = None
+        error: GitopsError | None = None
         try:
-            config = await asyncio.to_thread(read_config, self.selection)
-            placed = await asyncio.to_thread(placed_projects, self.selection, config)
-            moved = config != self._config or placed != tuple(
-                p.reader.project for p in self.projects
-            )
-            # A run ends under the settings that it was approved with.
-            if moved and not any(project.running for project in self.projects):
-                self.use(config)
+            if self._use(await self._readers(_GIT_PATIENCE_SECONDS)):
                 self._on_change()
+            for context, cause in self.unreachable.items():
+                error = ClusterError(f"the projects of {context} are not known: {cause}")
         except Exception as failure:
             error = as_failure(failure)
         if str(error) != str(self.config_error):
             self.config_error = error
             self._on_change()
+
+
+def _labels_of(readers: list[Reader]) -> list[str]:
+    """Records of two namespaces may have one name."""
+    names = [each.recorded.name if each.recorded else each.source.label for each in readers]
+    counts = Counter(zip(names, (each.project.context for each in readers), strict=True))
+    return [
+        f"{name}/{each.recorded.namespace}" if each.recorded and counts[name, each.project.context] > 1 else name
+        for name, each in zip(names, readers, strict=True)
+    ]
 
 
 async def outcomes_of(

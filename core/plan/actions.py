@@ -91,9 +91,8 @@ class Actions(Struct, frozen=True):
 
     def _hindrance(self, wanted: DesiredObject, comparison: Comparison) -> Reason | None:
         live = None if wanted.implied else comparison.live
-        policy = self.desired.inputs.config.inventory_policy
-        if live is not None and not may_take(live, self.desired.inventory_ref.id, policy):
-            return why_not_taken(wanted.key, live, self.observed.other_projects)
+        if live and (why := hindrance_to_taking(wanted.key, live, self.desired, self.observed, self.options)):
+            return why
         if live is not None and is_terminating(live) and not wanted.is_hook:
             return Cause.BEING_DELETED.of(finalizers_of(live))
         if comparison.refusal:
@@ -120,13 +119,14 @@ class Actions(Struct, frozen=True):
             return replace(task, action=Action.CREATE, impact=impact)
         if comparison.immutable:
             return self._replacement(task, wanted, live, Cause.IMMUTABLE.of(comparison.immutable))
+        handed = how_taken(task.key, self.observed)
         if not task.changes:
-            return task
+            return replace(task, notes=(*task.notes, handed)) if handed else task
         if wanted.is_always_replaced:
             return self._replacement(task, wanted, live, Cause.ALWAYS_REPLACED.of())
         taken = (f"takes a field from a controller: {held}" for held in comparison.conflicts)
         task = replace(task, impact=(*update_impact(task, live, comparison.after), *taken))
-        return replace(task, action=Action.UPDATE, reason=self._adoption(task, live))
+        return replace(task, action=Action.UPDATE, reason=handed or self._adoption(task, live))
 
     def _replacement(self, task: Task, wanted: DesiredObject, live: Json, why: Reason) -> Task:
         kind = task.key.group_kind

@@ -18,11 +18,13 @@ def find_dangers(
     empty: bool,
     prunes: int,
     descends: bool | None,
+    handed_over: int = 0,
+    is_moved: bool = False,
 ) -> tuple[list[Reason], list[str]]:
     """The dangers, and the mere warnings."""
     dangers, warnings = [], []
     owned, lineage, identity = (
-        len(inventory.entries) + reclaimed,
+        len(inventory.entries) + reclaimed - handed_over,
         inventory.lineage,
         inputs.identity,
     )
@@ -37,7 +39,7 @@ def find_dangers(
             for origin in (lineage.repository_id, identity.repository_id)
         )
         dangers.append(Cause.OTHER_ORIGIN.of(*origins))
-    elif lineage.path is not None and lineage.path != identity.path:
+    elif lineage.path is not None and lineage.path != identity.path and not is_moved:
         dangers.append(Cause.OTHER_PATH.of(lineage.path or ".", identity.path or "."))
     if found := inputs.config.found:
         dangers += map(Cause.OTHER_BRANCH.of, found.other_branches)
@@ -46,8 +48,22 @@ def find_dangers(
         if descends is None:
             warnings.append(
                 f"cannot tell whether {revision} descends from {last}, the last one synced: "
-                "this is not a full clone"
+                "this is not a full clone, and its origin does not tell"
             )
         else:
             dangers.append(Cause.STALE_CLONE.of(revision, last))
     return dangers, warnings
+
+def recipe_dangers(desired: Desired, observed: Observed, tasks: list[Task]) -> Iterator[Reason]:
+    """The files are not all that a build is made of."""
+    inputs, pruned = desired.inputs, [task.key for task in tasks if task.action is Action.PRUNE]
+    if run := inputs.restores:
+        if run.details and run.details.content != desired.content:
+            yield Cause.NOT_AS_SYNCED.of(inputs.snapshot.revision)
+        return
+    if kept := [str(key) for key in pruned if key in observed.ownership.in_last_recipe]:
+        yield Cause.OTHER_RECIPE.of(some_of(kept))
+    elif pruned and not observed.inventory.lineage.recipe and inputs.build.releases:
+        held = read_releases(observed.inventory.lineage.releases).keys()
+        if held and held.isdisjoint(release.name for release in inputs.build.releases):
+            yield Cause.OTHER_RELEASE.of(some_of(list(map(str, held))))

@@ -23,10 +23,16 @@ class Memo:
 
     def __init__(self) -> None:
         self._comparisons: Mapping[ObjectKey, Comparison] = {}
+        self._ownership = Ownership()
         self._quiet: dict[ObjectKey, Task] = {}
         self._ranked: list[Task] = []  # the quiet ones
         self._others: dict[ObjectKey, tuple[Task, ...]] = {}
         self._unlisted: tuple[Inventory, set[ObjectKey]] | None = None
+
+    def use(self, ownership: Ownership) -> None:
+        """Who owns an object is not in its comparison."""
+        if ownership != self._ownership:
+            self._ownership, self._comparisons = ownership, {}
 
     def update(
         self,

@@ -29,7 +29,36 @@ def name_owner(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> s
     return None
 
 
-def why_not_taken(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> Reason:
+def hindrance_to_taking(key: ObjectKey, live: Json, desired: Desired, observed: Observed, options: Options) -> Reason | None:
+    ownership, own_id = observed.ownership, desired.inventory_ref.id
+    policy = desired.inputs.config.inventory_policy
+    if key in ownership.free:
+        return None
+    if not may_take(live, own_id, policy):
+        return _why_not_taken(key, live, observed.other_projects)
+    if key in ownership.unseen and not (options.reclaim or options.allow_dangerous):
+        return Cause.OWNER_UNSEEN.of()
+    if key in ownership.owners and policy != "adopt_all":
+        return Cause.NAMESAKE.of(ownership.owners[key])
+    return None
+
+
+def how_taken(key: ObjectKey, observed: Observed) -> Reason | None:
+    """For an object that no policy adopts, since its owner has given it up."""
+    ownership = observed.ownership
+    if key not in ownership.free:
+        return None
+    owner = ownership.owners.get(key)
+    return Cause.HANDED_FROM.of(owner) if owner else Cause.TAKEN_BACK.of()
+
+
+def takeovers_in(tasks: Iterable[Task], observed: Observed) -> tuple[Takeover, ...]:
+    owners, taking = observed.ownership.owners, (*APPLYING, Action.UNCHANGED, Action.HOOK)
+    keys = dict.fromkeys(t.key for t in tasks if t.key in owners and t.action in taking) if owners else ()
+    return tuple(Takeover(key, owners[key].inventory_ref) for key in keys)
+
+
+def _why_not_taken(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> Reason:
     whose = name_owner(key, live, lineages)
     if (owner := owner_of(live)) is None:
         return Cause.UNOWNED.of(

@@ -10,7 +10,8 @@ from core.model.text import some_of
 from core.observe.values import Observed, Questions
 from core.plan.actions import Actions, blocked
 from core.plan.compare.managers import was_applied
-from core.plan.dangers import find_dangers
+import shlex
+from core.plan.dangers import find_dangers, recipe_dangers
 from core.plan.desired.objects import Desired, namespace_key, prerequisites
 from core.plan.generated import (
     as_in_every_render,
@@ -35,7 +36,8 @@ def make_plan(
     desired: Desired, observed: Observed, options: Options, memo: Memo | None = None
 ) -> Plan | Questions:
     """Questions, while the plan depends on something that has not been read."""
-    memo = memo or Memo()
+    memo, ownership = memo or Memo(), observed.ownership
+    memo.use(ownership)
     tasks = _tasks_in_git(Actions(desired, observed, options), memo)
     context = GuardContext(
         desired,
@@ -64,7 +66,10 @@ def make_plan(
         and not (inputs.build.declarations and not any(t.action is Action.PRUNE for t in tasks)),
         prunes=sum(task.action is Action.PRUNE for task in tasks),
         descends=True if options.rollback_to else observed.descends,
+        handed_over=sum(t.action is Action.KEEP and t.key in ownership.wanted_by for t in tasks),
+        is_moved=ownership.is_moved,
     )
+    dangers = [] if options.retire else [*dangers, *recipe_dangers(desired, observed, tasks)]
     dangers += overwritten_secrets(tasks, desired, observed)
     tasks, bound = _shown_and_bound(tasks, desired, observed)
     every_task = memo.among_quiet(tasks)
@@ -72,7 +77,8 @@ def make_plan(
     warnings += never_in_sync(tasks)
     versions = {t.key: _version(observed.live.found(t.key)) for t in bound if hides_a_change(t)}
     idle = all(task.action is Action.UNCHANGED for task in tasks)
-    new_rules = None if inputs.rules == observed.approval_state.recorded else inputs.rules
+    takeovers = takeovers_in(every_task, observed)
+    former = _former_name(desired, observed)
     digest = plan_digest(
         observed.cluster,
         desired.inventory_ref,
@@ -81,9 +87,10 @@ def make_plan(
         None if idle and desired.hashed.is_slow else desired.reviewed,
         bound,
         versions,
-        new_rules,
+        observed.approval_state.rules.change,
+        takeovers,
     )
-    gate = weigh_gate(digest, inputs.rules, observed.approval_state)
+    gate = weigh_gate(digest, observed.approval_state)
     return Plan(
         project=inputs.identity.name,
         context=observed.context,
@@ -101,19 +108,30 @@ def make_plan(
             *take_over.notices,
             *_loss_notices(unlisted),
             *identity_notices(observed.cluster, gate),
-            *rule_notices(inputs.rules, observed.approval_state),
+            *rule_notices(observed.approval_state),
+            *([Cause.CONTINUES.of(former)] if former else ()),
+            *(Cause.LEFT_GIT.of(p.name, shlex.quote(p.name), p.namespace) for p in ownership.departed),
         ),
         last_synced=observed.inventory.lineage.commit,
         let_go=tuple(let_go.items()),
         reclaims=tuple(sorted({*unlisted, *observed.lost})) if options.reclaim else (),
         ends_interrupted_run=run is not None and not run.alive,
         forgotten_helm_records=tuple(take_over.forgotten),
+        takeovers=takeovers,
+        renames_project=former is not None,
     )
+
+
+def _former_name(desired: Desired, observed: Observed) -> str | None:
+    """If this is the project's first plan since it was renamed or moved."""
+    lineage = observed.inventory.lineage
+    is_renamed = desired.inputs.identity_mark(observed.inventory) != lineage.identity
+    return lineage.project if is_renamed or observed.ownership.is_moved else None
 
 
 def _unlisted(desired: Desired, observed: Observed, memo: Memo) -> list[ObjectKey]:
     """Objects in Git that this project applied, and that its inventory has lost."""
-    keys = memo.not_in(observed.inventory)
+    keys = memo.not_in(observed.inventory) - observed.ownership.owners.keys()
     return sorted(
         key for key in keys if was_applied(observed.live.found(key), desired.inventory_ref)
     )

@@ -41,4 +41,10 @@ class Proposal(RedactedRepr, Struct, frozen=True, eq=False, dict=True, weakref=T
             frozenset(
                 t.key for t in tasks if t.action is Action.CREATE and t.key.kind in _NEEDED_FIRST
             ),
+            {
+                resource.path(t.key.namespace, t.key.name): self.desired.objects[t.key].body
+                for t in tasks
+                for resource in (CONFIG_MAPS, SECRETS)
+                if t.key.group_kind == ("", resource.kind)
+            },
         )

@@ -13,6 +13,7 @@ from core.plan.deletes import guard_deletes
 from core.plan.desired.normalise import without_bookkeeping
 from core.plan.desired.objects import Desired
 from core.plan.desired.selection import select
+from core.plan.guards.not_ours import not_ours
 from core.plan.guards.context import GuardContext, Hold
 from core.plan.guards.dangerous_kind import needs_consent
 from core.plan.impact import delete_impact
@@ -43,11 +44,15 @@ def plan_deletes(
             tasks.append(_kept(_prune(key, body, 0, "orphan"), body, Hold(Cause.LOST.of())))
     waves, policy = prune_waves(present), context.desired.inputs.config.prune_propagation_policy
     prunes = [_prune(key, body, waves[key], policy) for key, body in present.items()]
-    general = _hold_on_all(context.desired, options) if prunes else None
+    claimed = {t.key: hold for t in prunes if (hold := claimed_by_another(t.key, observed.ownership))}
+    general = _hold_on_all(context.desired, observed, options) if prunes else None
+    # Whatever holds the rest, an object that another project has taken is no longer listed.
+    claimed |= {t.key: hold for t in prunes if general and (hold := not_ours(t.key, present[t.key], context))}
+    guarded = [] if general else [task for task in prunes if task.key not in claimed]
     replacements = [task for task in in_git if task.action is Action.REPLACE]
-    passed, holds = guard_deletes(replacements + ([] if general else prunes), present, context)
+    passed, holds = guard_deletes(replacements + guarded, present, context)
     for task in prunes:
-        if hold := general or holds.get(task.key):
+        if hold := claimed.get(task.key) or general or holds.get(task.key):
             tasks.append(_kept(task, present[task.key], hold))
             if hold.entry is not Entry.STAYS:
                 let_go[task.key] = hold.entry
@@ -60,14 +65,22 @@ def plan_deletes(
     return tasks, let_go
 
 
-def _hold_on_all(desired: Desired, options: Options) -> Hold | None:
+def _hold_on_all(desired: Desired, observed: Observed, options: Options) -> Hold | None:
+    if options.keep_objects:
+        return Hold(Cause.LET_GO.of(), Entry.DISOWNED)
     if not options.prune:
         return Hold(Cause.PRUNING_OFF.of("--no-prune"))
-    if not desired.inputs.config.prune:
+    if not (desired.inputs.config.prune or options.retire):
         return Hold(Cause.PRUNING_OFF.of("prune: false in the config"))
     for key, each in desired.objects.items():
         if each.manifest.unreadable:
             return Hold(Cause.BUILD_INCOMPLETE.of(key))
+    if options.allow_dangerous:
+        return None
+    if unbuilt := observed.ownership.unbuilt:
+        return Hold(Cause.OTHERS_UNBUILT.of(some_of(list(unbuilt))))
+    if observed.descends is None and not (options.rollback_to or options.retire):
+        return Hold(Cause.ANCESTRY_UNKNOWN.of())
     return None
 
 
@@ -89,7 +102,8 @@ def _prune(key: ObjectKey, live: Json, wave: int, propagation: str) -> Task:
 
 def _kept(task: Task, live: Json, hold: Hold) -> Task:
     extraneous = "IgnoreExtraneous" in listed(annotations_of(live), COMPARE_OPTIONS)
-    for_now = hold.entry is Entry.STAYS and hold.reason.cause is not Cause.PRUNING_OFF
+    settled = hold.reason.cause in (Cause.PRUNING_OFF, Cause.HANDED_OVER)
+    for_now = hold.entry is Entry.STAYS and not settled
     return replace(
         task,
         action=Action.KEEP,

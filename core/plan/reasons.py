@@ -56,6 +56,17 @@ class Cause(StrEnum):
         'it belongs to {0}; inventory_id: "{1}" in the config takes that inventory over; '
         "--inventory-policy adopt_all adopts this object",
     )
+    NAMESAKE = (
+        "namesake",
+        "it belongs to another project of the same name, {0}; "
+        "--inventory-policy adopt_all adopts this object",
+    )
+    OWNER_UNSEEN = (
+        "owner_unseen",
+        "it belongs to a project whose records you cannot read, so its rules cannot be told; "
+        "{use} {switch} to take it",
+        Switch.ALLOW_DANGEROUS,
+    )
     BEING_DELETED = "being_deleted", "it is being deleted{0}; sync once it is gone"
     CONFLICT = (
         "conflict",
@@ -81,12 +92,27 @@ class Cause(StrEnum):
     TAKEN_OVER = "taken_over", "takes over from {0}"
     ADOPTED_FROM = "adopted_from", "adopted from {0}"
     ADOPTED = "adopted", "adopted"
+    HANDED_FROM = "handed_from", "handed over from {0}"
+    TAKEN_BACK = "taken_back", "this project let it go, and takes it back"
 
     # An object that left Git is kept.
     PRUNING_OFF = "pruning_off", "pruning is off ({0})"
     BUILD_INCOMPLETE = "build_incomplete", "nothing is pruned while {0} cannot be read from Git"
     NOT_MARKED = "not_marked", "it does not carry this project's ownership mark"
     MOVED = "moved", 'it moved to another project (inventory "{0}")'
+    HANDED_OVER = "handed_over", "it is still in Git, and is handed over to {0}"
+    ALSO_LISTED = "also_listed", "another project of the same name, {0}, lists it too"
+    OTHERS_UNBUILT = (
+        "others_unbuilt",
+        "it may have moved to {0}, which cannot be built; {use} {switch} to prune it",
+        Switch.ALLOW_DANGEROUS,
+    )
+    ANCESTRY_UNKNOWN = (
+        "ancestry_unknown",
+        "this may be an older commit than the last one synced; {use} {switch} to prune it",
+        Switch.ALLOW_DANGEROUS,
+    )
+    LET_GO = "let_go", "the project is retired, and lets it go"
     STILL_DESIRED = "still_desired", "it is still in Git, under another API group"
     KEEP_ANNOTATION = "keep_annotation", "it is annotated {0}: {1}, so the project lets go"
     IS_HOOK = "is_hook", "it is a hook, and hooks are never pruned"
@@ -153,6 +179,16 @@ class Cause(StrEnum):
     MASS_PRUNE = "mass_prune", "it prunes {0} of the project's {1} objects"
     OTHER_ORIGIN = "other_origin", "the project was last synced from {0}, not from {1}"
     OTHER_PATH = "other_path", 'the project was last synced from the path "{0}", not from "{1}"'
+    OTHER_RECIPE = (
+        "other_recipe",
+        "it prunes {0}, which the settings and flags of the last sync would keep",
+    )
+    OTHER_RELEASE = "other_release", "the project holds the release {0}, and this is another"
+    NOT_AS_SYNCED = (
+        "not_as_synced",
+        "{0} no longer builds what it built then: something outside Git has changed, such as "
+        "values in the cluster or a remote base",
+    )
     OTHER_BRANCH = "other_branch", "it is declared at the branch {0}, and these are other files"
     STALE_CLONE = (
         "stale_clone",
@@ -200,6 +236,14 @@ class Cause(StrEnum):
         "controlled",
         "{0} deploys objects of this project; --inventory-policy adopt_if_no_inventory adopts them",
     )
+
+    # Whole projects.
+    LEFT_GIT = (
+        "left_git",
+        "project {0} has left Git, and its objects remain; `gitops-tui retire --project {1} -n {2}` "
+        "removes them",
+    )
+    CONTINUES = "continues", "this continues the project {0}, with its objects, history and rules"
 
     # A plan cannot run.
     AS_DECLARED = "as_declared", "it cannot be synced as it is declared: {0}"

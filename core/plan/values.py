@@ -55,6 +55,7 @@ class Work(StrEnum):
     HOOKS = "hooks"
     HELM_RECORDS = "helm_records"  # relabel them
     INVENTORY = "inventory"  # let go of entries, or take lost ones back
+    RECORDS = "records"  # give them the project's new name, or delete them
     RULES = "rules"  # record other approvals or freezes
     INTERRUPTED_RUN = "interrupted_run"  # bring it to an end
 
@@ -81,6 +82,9 @@ class Options(Struct, frozen=True):
     reclaim: bool = False
     remove_surplus: bool = False
     rollback_to: str | None = None  # a revision
+    rollback_run: int | None = None  # which run of it, by its number; None: the last good one
+    retire: bool = False
+    keep_objects: bool = False  # of a project that is retired
     commit: str | None = None  # to read in place of the project's ref or files
     break_glass: str | None = None  # the reason to pass a freeze or missing approvals
 
@@ -211,6 +215,13 @@ class Rollback(Struct, frozen=True):
     to: str | None  # a commit
 
 
+class Takeover(Struct, frozen=True):
+    """An object that leaves another project's inventory for this one's."""
+
+    key: ObjectKey
+    owner: InventoryRef
+
+
 class Plan(Struct, frozen=True, eq=False, dict=True):
     project: str
     context: str
@@ -231,12 +242,16 @@ class Plan(Struct, frozen=True, eq=False, dict=True):
     gate: Gate = field(default_factory=Gate)
     forgotten_helm_records: tuple[ObjectKey, ...] = ()
     rolled_back: Rollback | None = None  # it undid what this plan would bring back
+    takeovers: tuple[Takeover, ...] = ()
+    renames_project: bool = False
 
     @property
     def what(self) -> str:
         """The name of the command that runs it."""
         if self.options.rollback_to:
             return "rollback"
+        if self.options.retire:
+            return "retire"
         return "prune" if self.options.prune_only else "sync"
 
     @cached_property
@@ -250,7 +265,8 @@ class Plan(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def differs(self) -> bool:
         # The wrong folder builds nothing, and that must not pass for "in sync".
-        return any(task.differs for task in self.tasks) or bool(self.dangers and not self.tasks)
+        is_empty = bool(self.dangers and not self.tasks)
+        return any(task.differs for task in self.tasks) or is_empty or bool(self.takeovers)
 
     @property
     def in_sync(self) -> bool:
@@ -263,7 +279,8 @@ class Plan(Struct, frozen=True, eq=False, dict=True):
             Work.OBJECTS: any(self.counts[action] for action in (*APPLYING, Action.PRUNE)),
             Work.HOOKS: self.counts[Action.HOOK],
             Work.HELM_RECORDS: self.forgotten_helm_records,
-            Work.INVENTORY: self.let_go or self.reclaims,
+            Work.INVENTORY: self.let_go or self.reclaims or self.takeovers,
+            Work.RECORDS: self.renames_project or self.options.retire,
             Work.RULES: self.gate.changes_rules,
             Work.INTERRUPTED_RUN: self.ends_interrupted_run,
         }
@@ -279,6 +296,7 @@ class RestartPlan(Struct, frozen=True):
     context: str
     uid: str
     impact: tuple[str, ...]
+    owner: str | None = None  # the id of its inventory
 
 
 class RecordChange(Struct, frozen=True):

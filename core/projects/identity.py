@@ -16,21 +16,39 @@ _USABLE_AS_ID = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,48}[a-z0-9])?")
 
 
 def identity_of(
-    name: str | None, label: str, snapshot: Snapshot, default_namespace: str
+    name: str | None, label: str, snapshot: Snapshot, default_namespace: str, release: str | None = None
 ) -> ProjectIdentity:
     """Clusters store these ids, so the way they are derived can never change."""
     origin, path = snapshot.repository_id, snapshot.path
 
-    def id_for(origin: str | None) -> str:
+    def id_for(origin: str | None, *more: str) -> str:
         if name:
-            return name if _USABLE_AS_ID.fullmatch(name) else _derived(name, [name])
+            return id_of_name(name)
         # Nothing that differs between two clones, such as the name of their folder, may enter.
         title = _last_part(path or ("" if (origin or "").startswith("commit:") else origin or ""))
-        return _derived(title, [origin or str(snapshot.root), path, default_namespace])
+        return _derived(title, [origin or str(snapshot.root), path, default_namespace, *more])
 
-    id_, anonymous = id_for(origin), origin is None and not name
-    others = tuple((other, id_for(other)) for other in other_names(origin or ""))
-    return ProjectIdentity(id_, name or label, name or id_, origin, path, anonymous, others)
+    more = [release] if release and not name else []
+    id_, anonymous = id_for(origin, *more), origin is None and not name
+    others = tuple((other, id_for(other, *more)) for other in other_names(origin or ""))
+    return ProjectIdentity(
+        id_,
+        name or release or label,
+        name or id_,
+        origin,
+        path,
+        anonymous,
+        others,
+        release=(more[0], id_for(origin)) if more else None,
+    )
+
+
+def id_of_name(name: str) -> str:
+    return name if _USABLE_AS_ID.fullmatch(name) else _derived(name, [name])
+
+
+def is_derived(id_: str) -> bool:
+    return re.search(r"-[0-9a-f]{12}$", id_) is not None
 
 
 def _derived(title: str, parts: list[str]) -> str:

@@ -29,7 +29,7 @@ _NO_CONFIG = Config((ProjectConfig(default_namespace=None),))
 
 _parse = lru_cache(maxsize=8)(parse_config)
 # The config of a remote, and when it is to be asked again.
-_fetched: dict[tuple[str, str | None], tuple[Config, float]] = {}
+_fetched: dict[tuple[str | None, ...], tuple[Config, float]] = {}
 
 
 def load_config(
@@ -40,15 +40,20 @@ def load_config(
     kube_contexts: Callable[[], Mapping[str, tuple[str, str]]] = dict,
 ) -> Config:
     """With `fresh`, a remote is asked even if its poll interval has not passed."""
+    if selection.other_projects:
+        load = partial(load_config, fresh=fresh, expands=expands, kube_contexts=kube_contexts)
+        return _of_several(selection, load)
     if fresh:
-        _fetched.pop((selection.source, selection.ref), None)
+        _fetched.pop(_remote_key(selection), None)
     _check_flags(selection)
     home, file = _home_and_file(selection)
     if file is None:
         config = _supplied(selection, home)
     else:
-        config = replace(_read(file, str(file), home), named_by_user=True)
+        config = replace(read_config_file(file, str(file), home), named_by_user=True, path=_path_of(file, home))
     config = replace(config, home=home)
+    if selection.source_ref:
+        config = _at_ref(config, Ref(selection.source_ref))
     if selection.keeps_refs:
         config = at_compared_revision(selection, config)
     if not (expands and _needs_expansion(selection, config)):
@@ -58,6 +63,37 @@ def load_config(
     shared = replace(selection, name=None, values_files=(), set_values=(), release_name=None)
     config = expanded(shared, _overridden(shared, config), kube_contexts, fresh=fresh)
     return config if shared == selection else _with_own_flags(selection, config)
+
+
+def _of_several(selection: Selection, load: Callable[[Selection], Config]) -> Config:
+    if selection.name or selection.values_files or selection.set_values or selection.release_name:
+        fault = "--name, --values, --set and --release-name are for one project"
+        raise InputError([Problem(fault)])
+    names = dict.fromkeys((selection.project, *selection.other_projects))
+    configs = [load(replace(selection, project=name, other_projects=())) for name in names]
+    projects = dict.fromkeys(project for config in configs for project in config.projects)
+    return replace(configs[0], projects=tuple(projects))
+
+
+def _remote_key(selection: Selection) -> tuple[str | None, ...]:
+    ref = selection.ref or selection.source_ref
+    return selection.source, ref, selection.folder, selection.config_in_source
+
+
+def _path_of(file: Path, home: Path | None) -> str:
+    real, top = Path(os.path.realpath(file)), home and work_tree_of(home)
+    return (real.relative_to(top) if top and real.is_relative_to(top) else real).as_posix()
+
+
+def _at_ref(config: Config, ref: Ref) -> Config:
+    """A project that is pinned, or lies in another repository, stays where it is."""
+
+    def follows(project: ProjectConfig) -> bool:
+        id_ = project.id or "."
+        return project.ref is None and (id_ in config.folder_ids or id_.startswith("."))
+
+    moved = (replace(each, ref=ref) if follows(each) else each for each in config.projects)
+    return replace(config, projects=tuple(moved))
 
 
 def _needs_expansion(selection: Selection, config: Config) -> bool:
@@ -112,6 +148,8 @@ def _home_and_file(selection: Selection) -> tuple[Path | None, Path | None]:
             raise SourceError(f"SOURCE is the file {source}, and -c names a config too; give one")
         return _home_of(Path(source)), Path(source)
     folder = Path(os.path.realpath(source))
+    if selection.folder and not is_bare(folder):
+        return folder / selection.folder, file
     if file and source == ".":
         # Without SOURCE, a config that a repository would supply speaks of that repository.
         home = _home_of(file)
@@ -133,40 +171,57 @@ def _home_of(file: Path) -> Path:
 
 
 def _supplied(selection: Selection, home: Path | None) -> Config:
-    place = source_place(selection, home)
-    ref = Ref(selection.ref) if selection.ref else None
+    place, named = source_place(selection, home), selection.config_in_source
+    ref = Ref(name) if (name := selection.ref or selection.source_ref) else None
+    if named == "":
+        return _NO_CONFIG
     if place.folder is None:
-        key = (selection.source, selection.ref)
+        key = _remote_key(selection)
         if (known := _fetched.get(key)) is None or time.monotonic() > known[1]:
-            config = _found_in(place.at(ref, with_origin=False).folder, None) or _NO_CONFIG
+            config = _in_commit(place, ref, named) or _NO_CONFIG
             lifetime = min(project.poll_interval for project in config.projects)
             known = _fetched[key] = config, time.monotonic() + lifetime
         return known[0]
+
+    def on_disk() -> Config | None:
+        assert place.folder
+        if named and place.repository:
+            return _named_in(place.repository.folder, named, place.folder)
+        return _found_in(place.folder, selection.source, place.path)
+
     if ref is None:
-        return _found_in(place.folder, selection.source) or _NO_CONFIG
+        return on_disk() or _NO_CONFIG
     try:
         if place.repository:  # resolving a ref is much cheaper than checking an unpacked commit
             ref = Ref(place.repository.resolve(ref).commit or ref.name)
-        committed = _committed(place, ref)
+        committed = _committed(place, ref, named)
     except SourceError:
-        on_disk = _found_in(place.folder, selection.source)
-        if on_disk and any(project.id for project in on_disk.projects):
-            return on_disk  # the ref is one of another repository
+        if not named and (found := on_disk()) and any(project.id for project in found.projects):
+            return found  # the ref is one of another repository
         raise
-    if (
-        committed or selection.keeps_refs
-    ):  # `diff` compares each commit's own config, or lack of one
-        return committed or _NO_CONFIG
-    return _found_in(place.folder, selection.source) or _NO_CONFIG
+    # `diff` compares each commit's own config, or lack of one.
+    return committed or (None if selection.keeps_refs else on_disk()) or _NO_CONFIG
 
 
-@lru_cache(maxsize=8)
-def _committed(place: Place, commit: Ref) -> Config | None:
-    return _found_in(place.at(commit, with_origin=False).folder, None)
+def _in_commit(place: Place, ref: Ref | None, named: str | None) -> Config | None:
+    snapshot = place.at(ref, with_origin=False)
+    if named:
+        return _named_in(snapshot.root, named, snapshot.folder)
+    return _found_in(snapshot.folder, None, place.path)
 
 
-def _found_in(folder: Path, shown_as: str | None) -> Config | None:
-    """`shown_as` is None for an unpacked commit."""
+_committed = lru_cache(maxsize=8)(_in_commit)
+
+
+def _named_in(top: Path, name: str, home: Path) -> Config:
+    file = Path(os.path.realpath(top / name))
+    if not (file.is_relative_to(top) and file.is_file()):
+        raise NoSuchFolder(f"the repository has no config {name}")
+    return replace(read_config_file(file, name, home), path=name)
+
+
+def _found_in(folder: Path, shown_as: str | None, path: str) -> Config | None:
+    """`shown_as` is None for an unpacked commit. `path` is the folder's, in its repository."""
 
     def name_of(file: Path) -> str:
         name = str(Path(shown_as or "", file.relative_to(folder)))
@@ -190,7 +245,10 @@ def _found_in(folder: Path, shown_as: str | None) -> Config | None:
     if len(found) > 1:
         names = ", ".join(map(name_of, found))
         raise InputError([Problem(f"several configs were found ({names}); choose one with -c")])
-    return _read(found[0], name_of(found[0]), folder) if found else None
+    if not found:
+        return None
+    config = read_config_file(found[0], name_of(found[0]), folder)
+    return replace(config, path=Path(path, found[0].relative_to(folder)).as_posix())
 
 
 def _is_standard_output(file: Path) -> bool:
@@ -200,7 +258,7 @@ def _is_standard_output(file: Path) -> bool:
     return False
 
 
-def _read(file: Path, shown_as: str, home: Path | None) -> Config:
+def read_config_file(file: Path, shown_as: str, home: Path | None) -> Config:
     config = _parse(FileCache().read_text(file, shown_as), shown_as)
     ids = {p.id for p in config.projects if p.id and not is_url(p.id) and not names_a_path(p.id)}
     folder_ids = frozenset(id_ for id_ in ids if home and os.path.isdir(home / id_))

@@ -63,9 +63,14 @@ def folder_place(folder: Path) -> Place:
 
 
 def source_place(selection: Selection, home: Path | None) -> Place:
-    if home is None:
-        return Place(RemoteRepository(parse_url(selection.source), trusted=True))
-    return folder_place(home)
+    if home is not None:
+        place = folder_place(home)
+        return place if place.folder else replace(place, path=selection.folder)
+    url, trusted = parse_url(selection.source), True
+    if selection.is_recorded and url.host:  # whoever may write a record chose this host
+        Trust(selection.trusted_hosts, remote_host="the cluster").refuse_if_local(url.host)
+        trusted = is_named(url.host, selection.trusted_hosts)
+    return Place(RemoteRepository(url, trusted), selection.folder)
 
 
 def names_a_path(id_: str) -> bool:
@@ -89,6 +94,12 @@ class Locator:
     @cached_property
     def _source_url(self) -> GitUrl | None:
         return url_of(self._source)
+
+    @cached_property
+    def _trusted_source_url(self) -> GitUrl | None:
+        repository = self._source.repository
+        is_anonymous = isinstance(repository, RemoteRepository) and not repository.trusted
+        return None if is_anonymous else self._source_url
 
     def place_of(self, project: ProjectConfig) -> Place:
         place, declared_source = self._place_of_id(project.id), project.declared_source
@@ -139,7 +150,7 @@ class Locator:
 
         def homes() -> list[GitUrl]:
             is_anonymous = isinstance(repository, RemoteRepository) and not repository.trusted
-            found = (self._source_url, None if is_anonymous else url_of(project))
+            found = (self._trusted_source_url, None if is_anonymous else url_of(project))
             return [url for url in found if url]
 
         return Trust(
@@ -154,7 +165,7 @@ class Locator:
             return self._source_is_local()
         if url.host in (host.lower() for host in self._selection.trusted_hosts):
             return True
-        own = self._source_url
+        own = self._trusted_source_url
         # Plain HTTP would give away credentials that the source itself sends encrypted.
         return (
             own is not None and own.host == url.host and url.scheme in ("https", "ssh", own.scheme)
@@ -167,7 +178,7 @@ class Locator:
     def _path_place(self, id_: str) -> Place:
         source = self._source
         if source.folder is None and not id_.startswith(("/", "~")):
-            path = posixpath.normpath(id_)
+            path = posixpath.normpath(posixpath.join(source.path, id_))
             if path.split("/")[0] == "..":
                 raise SourceError(f"project {id_}: its folder is outside the repository")
             return replace(source, path="" if path == "." else path)

@@ -44,7 +44,8 @@ class ProjectSource:
         files: FileCache | None = None,
     ) -> None:
         self.label = label_of(selection, config, project)
-        self._project = project
+        self.project = project
+        self._release_name = selection.release_name
         self._locator = Locator(selection, config)
         self._may_run_plugins = selection.allow_exec or config.named_by_user
         self._has_config = config.file is not None
@@ -53,15 +54,15 @@ class ProjectSource:
         self._changes = ChangeCounter()
         self._built: tuple[Snapshot, Build] | None = None
         self._bases = RemoteBases(
-            lambda url: self._locator.base_repository(url, self._place), project.poll_interval
+            lambda url: self._locator.base_repository(url, self.place), project.poll_interval
         )
         self._blames: dict[tuple[object, ...], dict[int, str]] = {}
 
     @cached_property
-    def _place(self) -> Place:
-        if (found := self._project.found) and found.problem:
+    def place(self) -> Place:
+        if (found := self.project.found) and found.problem:
             raise InputError([Problem(found.problem)])
-        return self._locator.place_of(self._project)
+        return self._locator.place_of(self.project)
 
     @property
     def files_read(self) -> dict[Path, tuple[int, ...]]:
@@ -75,20 +76,20 @@ class ProjectSource:
     @property
     def _folder(self) -> Path | None:
         """The folder, when the project is read as it is on disk."""
-        return None if self._project.ref else self._place.folder
+        return None if self.project.ref else self.place.folder
 
     @property
     def poll_interval(self) -> float:
         with suppress(GitopsError):
-            if self._place.folder:
+            if self.place.folder:
                 return max(1.0, len(self._changes) / _PATHS_CHECKED_A_SECOND)
-        return self._project.poll_interval
+        return self.project.poll_interval
 
     @property
     def has_chart(self) -> bool:
         """As far as the last build came."""
         read = tuple(self._files.touched)
-        return bool(self._project.helm.chart) or any(path.name == "Chart.yaml" for path in read)
+        return bool(self.project.helm.chart) or any(path.name == "Chart.yaml" for path in read)
 
     def snapshot(
         self,
@@ -98,15 +99,15 @@ class ProjectSource:
         shared: SharedReads = UNSHARED,
     ) -> Snapshot:
         """Without `with_revision`, a folder on disk costs no call to git, and has no identity."""
-        place, folder = self._place.sharing(shared), self._folder
+        place, folder = self.place.sharing(shared), self._folder
         if revision or folder is None:
-            checkout = self._checkout(Ref(revision) if revision else self._project.ref, shared)
+            checkout = self._checkout(Ref(revision) if revision else self.project.ref, shared)
             return place.snapshot_of(checkout, with_revision)
         if not os.path.isdir(folder):
-            raise SourceError(f"project {self.label}: the folder {folder} does not exist")
+            raise NoSuchFolder(f"project {self.label}: the folder {folder} does not exist")
         if not isinstance(place.repository, LocalRepository):
             return Snapshot(folder, "", Revision())
-        self._refuse_sparse_checkout(self._project.paths)
+        self._refuse_sparse_checkout(self.project.paths)
         if not with_revision:
             return Snapshot(place.repository.folder, place.path, Revision())
         status = place.repository.status()
@@ -116,9 +117,9 @@ class ProjectSource:
 
     def fingerprint(self) -> str:
         """Changes when a new snapshot could build differently. Compare it within one instance."""
-        repository, folder = self._place.repository, self._folder
+        repository, folder = self.place.repository, self._folder
         if folder is None:
-            commit = repository.resolve(self._project.ref).commit if repository else None
+            commit = repository.resolve(self.project.ref).commit if repository else None
             return f"{commit} {self._bases.moves()}"
         if not len(self._changes):
             self._changes.watch_too(paths_below(folder, with_files=True))
@@ -145,40 +146,70 @@ class ProjectSource:
             return self._build(snapshot, default_namespace, to_print, cluster, shared=shared)
 
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
-        if (found := self._project.found) and found.identity:
+        if (found := self.project.found) and found.identity:
             return replace(identity_of(found.identity, "", snapshot, ""), name=self.label)
-        if found and found.kind != "config" and self._project.paths != (DEFAULT_GLOB,):
+        if found and found.kind != "config" and self.project.paths != (DEFAULT_GLOB,):
             # Without its subfolders, it would prune what the whole folder, as SOURCE, has synced.
             snapshot = replace(snapshot, path=f"{snapshot.path}#files")
-        return identity_of(self._project.name, self.label, snapshot, default_namespace)
+        name, formerly = self.project.name, tuple(map(id_of_name, self.project.formerly))
+        identity = identity_of(name, self.label, snapshot, default_namespace, self._release_name)
+        return replace(identity, formerly=formerly)
+
+    def was_moved_from(self, snapshot: Snapshot, commit: str, path: str) -> bool:
+        """Whether the folder is the one that was at `path` in that commit."""
+        repository, now = self.place.repository, snapshot.revision.commit
+        if repository is None or now is None:
+            return False
+        return was_moved(repository.folder, commit, now, path, snapshot.path)
+
+    def may_have_chart(self, snapshot: Snapshot) -> bool:
+        """Before it is built. A declared project takes no values from the command line."""
+        project, folder = self.project, snapshot.folder
+        if project.declared_source or (project.paths == (DEFAULT_GLOB,) and kustomization_in(folder)):
+            return False
+        return bool(project.helm.chart) or any(folder.rglob("Chart.yaml"))
+
+    def use_recorded_values(self, files: tuple[str, ...]) -> bool:
+        """Whether that changes the build."""
+        helm = self.project.helm
+        with self._building:
+            self.project = replace(self.project, helm=replace(helm, recorded_values_files=files))
+        return files != helm.recorded_values_files
 
     def descends_from(
         self, snapshot: Snapshot, ancestor_sha: str, shared: SharedReads = UNSHARED
     ) -> bool | None:
-        """None outside Git, and when a shallow clone cannot tell."""
-        repository, commit = self._place.repository, snapshot.revision.commit
+        """None outside Git, and when neither a shallow clone nor its origin can tell."""
+        repository, commit = self.place.repository, snapshot.revision.commit
         if repository is None:
             return None
         if commit is None:
             return False
         asked = (repository.folder, commit, ancestor_sha)
-        return shared.read(("descends", *asked), lambda: commits.descends_from(*asked))
+
+        def descends() -> bool | None:
+            answer = commits.descends_from(*asked)
+            if answer is None and isinstance(repository, LocalRepository):
+                return descends_by_origin(repository, commit, ancestor_sha)
+            return answer
+
+        return shared.read(("descends", *asked), descends)
 
     def commits_between(
         self, snapshot: Snapshot, old_sha: str, limit: int = 50
     ) -> tuple[Commit, ...]:
-        repository, commit = self._place.repository, snapshot.revision.commit
+        repository, commit = self.place.repository, snapshot.revision.commit
         if repository is None or commit is None:
             return ()
         return commits.commits_between(repository.folder, old_sha, commit, limit)
 
     def commits(self, hashes: set[str]) -> dict[str, Commit]:
-        repository = self._place.repository
+        repository = self.place.repository
         found = commits.described(repository.folder, hashes) if repository else ()
         return {commit.sha: commit for commit in found}
 
     def blame(self, snapshot: Snapshot, file: str, line: int) -> str | None:
-        repository, commit = self._place.repository, snapshot.revision.commit
+        repository, commit = self.place.repository, snapshot.revision.commit
         if repository is None or commit is None:
             return None
         key = (commit, file, snapshot.confined or signature(snapshot.root / file))
@@ -203,15 +234,15 @@ class ProjectSource:
         try:
             request = BuildRequest(
                 snapshot,
-                self._project,
+                self.project,
                 files,
                 partial(self._bases.fetch, shared=shared),
-                chart_namespace=self._project.default_namespace or namespace or "default",
+                chart_namespace=self.project.default_namespace or namespace or "default",
                 may_run_plugins=self._may_run_plugins,
                 cluster=cluster,
                 only_reads=only_reads,
                 has_config=self._has_config,
-                trust=self._locator.trust_of(self._place),
+                trust=self._locator.trust_of(self.place),
             )
             build, root = self._build_with_submodules(request, to_print)
         finally:
@@ -223,14 +254,14 @@ class ProjectSource:
         if not on_disk and not trees.is_intact(root):
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()
-        if on_disk and self._project.paths == (DEFAULT_GLOB,):
+        if on_disk and self.project.paths == (DEFAULT_GLOB,):
             for glob in (language.glob for language in LANGUAGES.values()):
                 if any(fnmatchcase(each.origin.file, glob) for each in build.manifests):
                     self._refuse_sparse_checkout((f"**/{glob}",))
         return build
 
     def _checkout(self, ref: Ref | None, shared: SharedReads = UNSHARED) -> Checkout:
-        checkout, path = self._place.sharing(shared).checkout(ref), self._place.path
+        checkout, path = self.place.sharing(shared).checkout(ref), self.place.path
         while path and checkout.add_submodules([checkout.root / path], self._locator.referred_to):
             pass  # the project's folder lies in a submodule, and maybe in one of that
         return checkout
@@ -260,7 +291,7 @@ class ProjectSource:
                 return build, request.snapshot.root
 
     def _refuse_sparse_checkout(self, patterns: tuple[str, ...]) -> None:
-        repository, top = self._place.repository, self._place.path
+        repository, top = self.place.repository, self.place.path
         if not isinstance(repository, LocalRepository):
             return
         names = [name.removeprefix(f"{top}/") for name in repository.left_out(top)]

@@ -31,7 +31,7 @@ def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
         return ()
     require_readable_format(live)
     try:
-        return _decoded(dig(live, "data", "history") or "", dig(live, "data", "details") or "")
+        return _decoded(*(dig(live, "data", key) or "" for key in ("history", "details", "recipes")))
     except msgspec.DecodeError:
         raise ClusterError(
             f"{ObjectKey.of(live)} is damaged; delete it to start a new history"
@@ -39,10 +39,42 @@ def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
 
 
 @lru_cache(maxsize=16)  # a console reads it for each plan
-def _decoded(history: str, details: str) -> tuple[SyncRecord, ...]:
+def _decoded(history: str, details: str, recipes: str) -> tuple[SyncRecord, ...]:
     stored = _stored_details(details)
     records = msgspec.json.decode(history, type=list[SyncRecord])
-    return tuple(replace(each, details=_details(stored.get(each.number))) for each in records)
+    made_by = _stored_recipes(recipes)
+    return tuple(
+        replace(each, details=_details(stored.get(each.number)), recipe=made_by.get(each.number))
+        for each in records
+    )
+
+
+class _Runs(Struct):
+    """Most runs differ in their commit alone, so they share the rest of a recipe."""
+
+    recipe: msgspec.Raw
+    source_commits: dict[int, str | None]  # by the run's number
+
+
+def _stored_recipes(text: str) -> dict[int, Recipe]:
+    return {
+        number: replace(recipe, source_commit=commit)
+        for runs in msgspec.json.decode(text or "[]", type=list[_Runs])
+        if (recipe := read_recipe(bytes(runs.recipe)))
+        for number, commit in runs.source_commits.items()
+    }
+
+
+def _recipes_of(records: Iterable[SyncRecord]) -> str:
+    shared: dict[str, dict[int, str | None]] = {}
+    room = _DETAILS_BYTES
+    for record in records:
+        if recipe := record.recipe:
+            text = recipe_text(replace(recipe, source_commit=None)) or ""
+            room -= 0 if text in shared else len(text)
+            if room > 0:
+                shared.setdefault(text, {})[record.number] = recipe.source_commit
+    return fast_json.dumps([_Runs(msgspec.Raw(text), by) for text, by in shared.items()]).decode()
 
 
 def _stored_details(text: str) -> dict[int, msgspec.Raw]:
@@ -79,10 +111,11 @@ async def add_to_history(
     record = replace(record, number=earlier[0].number + 1 if earlier else 1)
     # Earlier entries go back as they came, with any field that a later release gave them.
     stored = fast_json.loads(live["data"]["history"]) if live else []
-    entry = {name: value for name, value in asdict(record).items() if name != "details"}
+    entry = {name: value for name, value in asdict(record).items() if name not in ("details", "recipe")}
     data = {
         "history": fast_json.dumps([entry, *stored][:KEPT_RECORDS]).decode(),
         "details": _details_with(record, live),
+        "recipes": _recipes_of([record, *earlier][:KEPT_RECORDS]),
     }
     body = inventory_ref.record(inventory_ref.key("history"), CONFIG_MAPS, live, data=data)
     return await write_record(client, CONFIG_MAPS, body, live)

@@ -34,6 +34,10 @@ class Lineage(Struct, frozen=True):
     held_at: str | None = None  # after a rollback: the commit that --watch must not sync again
     releases: str | None = None  # of its charts; see release_records
     declared_in: str | None = None  # as in Found
+    identity: str | None = None  # the project's, where a rename has made it differ from the id
+    recipe: str | None = None
+    rules_from: str | None = None  # the files that set `rules`, and their names for the cluster
+    disowned: str | None = None  # the UIDs of the objects that it let go, the latest first
 
     @classmethod
     def of(cls, head: Json | None) -> Lineage:

@@ -30,16 +30,19 @@ async def read_inventory(
     if head is not None and (found := labels_of(head).get(ID_LABEL)) != inventory_ref.id:
         key, wanted = inventory_ref.inventory_key, inventory_ref.id
         raise ClusterError(f'{key} should be inventory "{wanted}", but its id is "{found or ""}"')
-    count = annotations_of(head).get(_PARTS, "1")
-    names = [
-        _part_key(inventory_ref, n).name for n in range(1, int(count) if count.isdecimal() else 1)
-    ]
+    names = [key.name for key in part_keys(inventory_ref, head)[1:]]
     rest = await together(
         *(client.get(CONFIG_MAPS, inventory_ref.namespace, name) for name in names)
     )
     return Inventory(
         inventory_ref, tuple(Part(live, parse_entries(live)) for live in (head, *rest))
     )
+
+
+def part_keys(inventory_ref: InventoryRef, head: Json | None) -> list[ObjectKey]:
+    """The head's comes first."""
+    count = annotations_of(head).get(_PARTS, "1")
+    return [_part_key(inventory_ref, n) for n in range(int(count) if count.isdecimal() else 1)]
 
 
 def parse_entries(live: Json | None) -> dict[ObjectKey, str]:
@@ -80,6 +83,7 @@ async def write_inventory(
         body = inventory_ref.record(key, CONFIG_MAPS, part.live, **_content(spread[number]))
         if not number:
             _describe(body, inventory_ref, lineage, len(spread))
+            body["metadata"]["annotations"][OBJECT_COUNT] = str(len(entries))
         return Part(await write_record(client, CONFIG_MAPS, body, part.live), spread[number])
 
     rest = await together(*map(write, range(1, len(spread))))

@@ -25,20 +25,19 @@ from core.records.writing import Overtaken, write_record
 HEARTBEAT_SECONDS = 2.0
 # Writes stop well before anybody else may think the lock is free.
 _TRUSTED_SECONDS = 10.0
+_ABORT_SECONDS = 12.0  # a holder hears of it with its next heartbeat, and then writes its history
 _TOKEN = "gitops-tui/holder-token"
 _PROCESS = "gitops-tui/holder-process"
 
 
+_ABORT = "gitops-tui/abort"  # the holder's token, then who asks and why
+
+# Runs of one process wait for each other, where those of two would refuse. By server and inventory.
+LocalLocks = Mapping[tuple[str, InventoryRef], asyncio.Lock]
+
+
 class LockLost(ClusterError):
     pass
-
-
-def this_user() -> str:
-    try:
-        user = getpass.getuser()
-    except (KeyError, OSError):
-        user = f"uid {os.getuid()}"
-    return f"{user}@{socket.gethostname()}"
 
 
 def _process_space() -> str:
@@ -65,13 +64,13 @@ def _holder_is_dead_here(lease: Json) -> bool:
 
 class Lock:
     def __init__(
-        self, client: Client, inventory_ref: InventoryRef, on_lost: Callable[[GitopsError], None]
+        self, client: Client, inventory_ref: InventoryRef, on_stop: Callable[[GitopsError], None]
     ) -> None:
         self.waited = False
         self._client = client
         self._inventory_ref = inventory_ref
         self._key = inventory_ref.key("lock", LEASES)
-        self._on_lost = on_lost
+        self._on_stop = on_stop
         self._token = secrets.token_hex(8)
         self._lease: Json | None = None
         self._renewed = (0.0, 0.0)
@@ -94,7 +93,31 @@ class Lock:
                 notify(f"the lock is held by {holder}; waiting to see whether it is alive")
             elif lease["spec"] != first["spec"]:
                 since = str(lease["spec"].get("acquireTime", ""))[:19].replace("T", " ")
-                raise Refused(f"another sync holds the lock: {holder}, since {since} UTC")
+                raise Refused(
+                    f"another sync holds the lock: {holder}, since {since} UTC; "
+                    "`gitops-tui abort` ends it"
+                )
+            await asyncio.sleep(0.3)
+
+    async def take_from_holder(self, who: str) -> None:
+        """Asks a live holder to abort. One that does not react loses the lock, and stops for that."""
+        began = time.monotonic()
+        while True:
+            lease = await self._read(self._client)
+            holder = dig(lease, "spec", "holderIdentity")
+            is_free = lease is None or not holder or self._expired(lease, began)
+            if is_free or time.monotonic() > began + _ABORT_SECONDS:
+                if await self._write(self._client, lease, holding=True):
+                    self._heartbeat = asyncio.create_task(self._keep_renewing())
+                    await asyncio.sleep(0 if is_free else _TRUSTED_SECONDS)
+                    return
+            elif lease:
+                request = f"{annotations_of(lease).get(_TOKEN)} {who}"
+                if annotations_of(lease).get(_ABORT) != request:
+                    asking = self._inventory_ref.record(self._key, LEASES, lease, spec=lease["spec"])
+                    asking["metadata"]["annotations"][_ABORT] = request
+                    with contextlib.suppress(Overtaken):
+                        await write_record(self._client, LEASES, asking, lease)
             await asyncio.sleep(0.3)
 
     async def fence(self) -> None:
@@ -108,6 +131,7 @@ class Lock:
         if self._heartbeat is None:
             return
         await stop([self._heartbeat])
+        self._heartbeat = None
         with contextlib.suppress(ClusterError):  # it expires by itself
             if self._lost is None:
                 await self._write_as_holder(holding=False)
@@ -149,6 +173,8 @@ class Lock:
         body = self._inventory_ref.record(self._key, LEASES, lease, spec=spec)
         marks = {_TOKEN: self._token, _PROCESS: f"{_process_space()}:{os.getpid()}"}
         body["metadata"]["annotations"] |= marks
+        if not self._is_ours(lease):
+            body["metadata"]["annotations"].pop(_ABORT, None)
         try:
             self._lease = await write_record(client, LEASES, body, lease)
         except Overtaken:
@@ -172,10 +198,13 @@ class Lock:
             try:
                 await self._write_as_holder(holding=True)
                 pause = HEARTBEAT_SECONDS
+                token, _, who = annotations_of(self._lease).get(_ABORT, "").partition(" ")
+                if token == self._token:
+                    self._on_stop(Aborted(resumable=False, by=one_line(who, 300)))
             except LockLost as lost:
                 self._lost = lost
             except ClusterError as error:
                 pause = 0.5
                 if self._age() > self._client.transport.patience:
                     self._lost = LockLost(f"the lock could not be renewed: {error}")
-        self._on_lost(self._lost)
+        self._on_stop(self._lost)

@@ -12,7 +12,7 @@ from core.sync.events import Outcome
 
 
 def _applying(history: Sequence[SyncRecord]) -> list[SyncRecord]:
-    return [r for r in history if r.what != "prune" and r.outcome is not Outcome.REFUSED]
+    return [r for r in history if r.what not in ("prune", "retire") and r.outcome is not Outcome.REFUSED]
 
 
 def rollback_of(
@@ -32,7 +32,7 @@ def rollback_of(
         if record.what == "rollback" and not same(record):
             earlier = runs[n + 1 :]
             target = next((m for m, r in enumerate(earlier) if r.commit == record.commit), 1)
-            if any(map(same, earlier[:target])) or (commit is not None and commit == held_at):
+            if any(map(same, earlier[:target])) or commit in (held_at or "").split():
                 return Rollback(record.who, record.started, record.commit)
     return None
 
@@ -53,13 +53,30 @@ def one_before(history: Sequence[SyncRecord], record: SyncRecord) -> SyncRecord 
     return next((r for r in _applying(history) if r.number < record.number and r.commit), None)
 
 
-def rollback_target(history: Iterable[SyncRecord]) -> str:
-    """The last commit that was synced whole before the one now applied. Newest comes first."""
-    # A prune records the commit that it read, and applies none of it.
-    applied = [record for record in history if record.commit and record.what != "prune"]
-    current = applied[0].commit if applied and applied[0].restorable else None
+def rollback_target(history: Sequence[SyncRecord]) -> SyncRecord:
+    """The last run that synced, whole and with success, a state other than the one now applied."""
+    applied = [record for record in _applying(history) if record.commit]
     for record in applied[1:]:
-        whole = record.outcome is Outcome.SUCCEEDED and record.restorable and not record.partial
-        if whole and record.commit and record.commit != current:
-            return record.commit
+        if _is_whole(record) and not (applied[0].restorable and _same_state(record, applied[0])):
+            return record
     raise GitopsError("the history holds no earlier revision to restore; name one with --to")
+
+
+def run_of_commit(history: Sequence[SyncRecord], commit: str) -> SyncRecord | None:
+    """The latest run of that commit, be it the project's or its config's. A success comes first."""
+    runs = [record for record in _applying(history) if record.restorable]
+    found = [record for record in runs if record.commit == commit] or [
+        record for record in runs if record.recipe and record.recipe.source_commit == commit
+    ]
+    return max(found, key=_is_whole, default=None)
+
+
+def _is_whole(record: SyncRecord) -> bool:
+    return record.outcome is Outcome.SUCCEEDED and record.restorable and not record.partial
+
+
+def _same_state(one: SyncRecord, other: SyncRecord) -> bool:
+    """One commit gives other objects with other values, or with a config that lies elsewhere."""
+    told = one.recipe and other.recipe and one.details and other.details
+    contents = {each.details.content for each in (one, other) if each.details}
+    return one.commit == other.commit and not (told and len(contents) > 1)

@@ -104,3 +104,8 @@ def latest_run(live: Json | None) -> str:
     """A name that every run changes, a resumed one too."""
     record = _read(live)
     return f"{record.id} {record.started!r}" if record else "none"
+
+def content_of_run(live: Json | None) -> str | None:
+    """The hash of what the latest run deploys."""
+    record = _read(live)
+    return record.content if record else None

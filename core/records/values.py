@@ -35,6 +35,7 @@ class SyncRecord(Struct, frozen=True):
     partial: bool
     counts: Mapping[str, int]
     details: SyncDetails | None = None  # None: its writer kept none
+    recipe: Recipe | None = None
 
 
 class SharedTask(Struct, frozen=True):

@@ -29,8 +29,11 @@ async def write_record(client: Client, resource: Resource, body: Json, before: J
             return now  # our own write, whose reply was lost
         if before is None or not _holds(now, before):
             break
-        version = now["metadata"]["resourceVersion"]
-        body = body | {"metadata": body["metadata"] | {"resourceVersion": version}}
+        # Somebody has only added an annotation, such as the request to abort, and that stays.
+        added = dict(annotations_of(now).items() - annotations_of(before).items())
+        version, marks = now["metadata"]["resourceVersion"], annotations_of(body) | added
+        metadata = body["metadata"] | {"resourceVersion": version, "annotations": marks}
+        body = body | {"metadata": metadata}
     raise Overtaken(f"{key} was changed by someone else during this run")
 
 

@@ -20,6 +20,11 @@ def read_config(selection: Selection, *, fresh: bool = False, expands: bool = Tr
     return load_config(selection, fresh=fresh, expands=expands, kube_contexts=kube)
 
 
+def read_governed_config(selection: Selection, *, fresh: bool = False) -> Config:
+    """With all the rules of its repository, for a command that reaches a cluster."""
+    return with_rules_above(selection, read_config(selection, fresh=fresh))
+
+
 def placed_projects(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:
     if not config.is_fleet:
         return config.projects

@@ -28,6 +28,8 @@ class Connections:
         self._probes: dict[Client, tuple[float, asyncio.Task[Json]]] = {}
         # Each project's cluster and inventory, once they are known.
         self.inventory_refs: dict[ProjectConfig, tuple[str, str, str]] = {}
+        self.registry = cache(RegistryReader)  # of a client
+        self.local_locks: LocalLocks = defaultdict(asyncio.Lock)
 
     def get(self, context: str | None) -> Client:
         """None is the context that was current at the first call, whatever it is now."""

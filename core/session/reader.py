@@ -6,7 +6,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from core.approval.rules import rules_for
 from core.build.values import Build
 from core.cluster.client import Client
 from core.cluster.connection import cluster_identity
@@ -37,6 +36,9 @@ from core.records.values import SyncRecord
 from core.session.configs import placed_projects, read_config
 from core.session.connections import Connections
 from core.shared_reads import UNSHARED, SharedReads
+from core.source.commits import descends_from
+from core.session.recipes import Resolved, SourceState, recipe_of, resolve
+from core.projects.places import Place
 from core.source.values import Snapshot
 
 BeforeBuild = Callable[[Inputs], None]  # hears all but the objects
@@ -46,8 +48,21 @@ _NOTHING_BUILT = Build((), lambda manifest, path: manifest.origin)
 
 class Reader:
     def __init__(
-        self, selection: Selection, config: Config, project: ProjectConfig, connections: Connections
+        self,
+        selection: Selection,
+        config: Config,
+        project: ProjectConfig,
+        connections: Connections,
+        *,
+        recorded: RecordedProject | None = None,
+        problem: GitopsError | None = None,
     ) -> None:
+        """`recorded` is a project that was chosen by its records; `problem`, why Git fails it."""
+        self.recorded, self.problem = recorded, problem
+        # For a rollback: the same project as it is today, and the run that is repeated.
+        self.today: Reader | None = None
+        self.restores: SyncRecord | None = None
+        self._is_beside = False
         self.selection = selection
         self.config = config
         self.project = project
@@ -103,23 +118,45 @@ class Reader:
 
         return HealthReader(self.client, self.project.health, jenkins_health)
 
+    def reads_as(self, other: Reader) -> bool:
+        def settings(reader: Reader) -> object:
+            records = reader.recorded and reader.recorded.inventory_ref
+            config = replace(reader.config, projects=())
+            return reader.project, reader.selection, config, records, str(reader.problem)
+
+        return self is other or settings(self) == settings(other)
+
+    def beside(self, other: Resolved) -> Reader:
+        """For a look at the objects that another project builds."""
+        reader = Reader(*other, self.connections)
+        reader._is_beside = True
+        return reader
+
     async def inputs(
         self,
         revision: str | None = None,
         earlier: Inputs | None = None,
         before_build: BeforeBuild = lambda _: None,
         shared: SharedReads = UNSHARED,
+        *,
+        pinned: Revision | None = None,
+        from_dependencies: FromDependencies = NO_DEPENDENCIES,
     ) -> Inputs:
-        """`earlier` is kept while it is true: a chart may render differently each time."""
-        namespace, rollback = self.namespace, revision is not None
-        snapshot = await asyncio.to_thread(self.source.snapshot, revision, shared=shared)
+        """`earlier` is kept while it is true: a chart may render differently each time.
+
+        `pinned` is the revision that a rollout has chosen, should the ref have moved since.
+        """
+        if self.problem:
+            raise self.problem
+        namespace = self.namespace
+        snapshot = await asyncio.to_thread(self._snapshot, revision, pinned, shared)
         committed = snapshot.revision.commit and not snapshot.revision.dirty
         same_files = earlier is not None and committed and snapshot == earlier.snapshot
-        if earlier and same_files and await self.still_holds(earlier, rollback=rollback):
+        if earlier and same_files and await self.still_holds(earlier):
             return earlier
 
         async def built(unbuilt_inputs: Inputs) -> Inputs:
-            cluster = self._chart_view(unbuilt_inputs, rollback)
+            cluster = self._chart_view(unbuilt_inputs, from_dependencies)
             build = await cluster.run(
                 lambda: self.source.build(snapshot, namespace, cluster=cluster, shared=shared)
             )
@@ -129,30 +166,111 @@ class Reader:
                     self.client, inventory_ref or "default", found.siblings
                 )
                 build = replace(build, notices=(*build.notices, *gone))
-            return replace(unbuilt_inputs, build=build)
+            recipe = unbuilt_inputs.recipe
+            if recipe and self.project.helm.chart and not recipe.declared:
+                versions = (each.chart_version for each in build.releases)
+                recipe = replace(recipe, chart_version=next(filter(None, versions), None))
+            return replace(unbuilt_inputs, build=build, recipe=recipe)
 
-        before_build(unbuilt := self._inputs(snapshot, namespace, _NOTHING_BUILT, shared))
+        unbuilt = await asyncio.to_thread(self._unbuilt, snapshot, shared)
+        notices: tuple[str, ...] = ()
+        if await asyncio.to_thread(self._may_keep_values, snapshot):
+            notices, changed = await self._keep_last_values(unbuilt)
+            if changed:  # those files may be uncommitted
+                snapshot = await asyncio.to_thread(self._snapshot, revision, pinned, shared)
+                unbuilt = await asyncio.to_thread(self._unbuilt, snapshot, shared)
+        before_build(unbuilt)
         inputs = await built(unbuilt)
         # An inventory template moves the inventory, which says whether a chart is installed.
         if inputs.build.releases and any(
             is_inventory_template(manifest.body) for manifest in inputs.build.manifests
         ):
-            return await built(inputs)
+            inputs = await built(inputs)
+        if pinned and not (snapshot.confined or pinned.dirty):
+            # The files on disk may have moved on while they were being read.
+            again = await asyncio.to_thread(self._snapshot, revision, pinned, UNSHARED)
+            if again.confined:
+                return await self.inputs(pinned=pinned, from_dependencies=from_dependencies)
+        if notices and inputs.build.releases:
+            build = replace(inputs.build, notices=(*inputs.build.notices, *notices))
+            return replace(inputs, build=build)
         return inputs
 
-    async def still_holds(self, inputs: Inputs, *, rollback: bool = False) -> bool:
+    def _snapshot(self, revision: str | None, pinned: Revision | None, shared: SharedReads) -> Snapshot:
+        snapshot = self.source.snapshot(revision, shared=shared)
+        if pinned is None or snapshot.revision == pinned:
+            return snapshot
+        if pinned.dirty or pinned.commit is None:
+            raise Refused("the content in Git changed while it waited for its turn")
+        return replace(self.source.snapshot(pinned.commit), revision=pinned)
+
+    def _may_keep_values(self, snapshot: Snapshot) -> bool:
+        helm = self.project.helm
+        is_told = helm.user_values_files or helm.set_values or self.today
+        return not is_told and self.source.may_have_chart(snapshot)
+
+    async def _last_recipe(self, inputs: Inputs) -> Recipe | None:
+        registry = await self.registry(records_namespace(inputs))
+        recorded = registry.find(await find_inventory(self.client, inputs, registry))
+        return recorded.recipe if recorded else None
+
+    async def _keep_last_values(self, unbuilt: Inputs) -> tuple[tuple[str, ...], bool]:
+        """As Helm does when it is given none. Returns a notice, and whether the build changes."""
+        recipe = await self._last_recipe(unbuilt)
+        if recipe and recipe.flags_to_repeat and not self._is_beside:
+            flags = " and ".join(recipe.flags_to_repeat)
+            fault = (
+                f"the last sync had values by {flags}, which Git does not hold; give them again, "
+                f"or pass -f {os.devnull} to do without"
+            )
+            raise InputError([Problem(fault)])
+        files = recipe.values_files if recipe else ()
+        notices = (f"with the values of the last sync: {', '.join(files)}",) if files else ()
+        return notices, self.source.use_recorded_values(files)
+
+    async def inputs_to_retire(self) -> Inputs:
+        """Nothing is built, so Git need not have the project, or answer at all."""
+        recorded = await self.recorded_project()
+        lineage = recorded.lineage
+        snapshot = Snapshot(Path(), recorded.folder, Revision(lineage.commit), lineage.repository_id)
+        return Inputs(
+            self.project,
+            _identity_in(recorded),
+            recorded.namespace,
+            snapshot,
+            _NOTHING_BUILT,
+            await asyncio.to_thread(self._descends_now),
+            await asyncio.to_thread(self._rule_book_now),
+            recorded.recipe,
+            inventory_ref=recorded.inventory_ref,
+        )
+
+    async def registry(self, *namespaces: str) -> Registry:
+        return await self.connections.registry(self.client).read(namespaces)
+
+    async def find_inventory(self, inputs: Inputs) -> InventoryRef:
+        if inputs.inventory_ref:
+            return inputs.inventory_ref
+        return await find_inventory(self.client, inputs, await self.registry(records_namespace(inputs)))
+
+    async def still_holds(self, inputs: Inputs) -> bool:
         """False once something that a chart has read from the cluster has changed."""
         if (holds := inputs.build.still_holds) is None:
             return True
-        cluster = self._chart_view(inputs, rollback)
+        if await asyncio.to_thread(self._may_keep_values, inputs.snapshot):
+            recipe = await self._last_recipe(inputs)
+            if (recipe.values_files if recipe else ()) != inputs.config.helm.recorded_values_files:
+                return False
+        cluster = self._chart_view(inputs, NO_DEPENDENCIES)
         return await cluster.run(lambda: holds(cluster))
 
-    def _chart_view(self, inputs: Inputs, rollback: bool) -> ChartView:
+    def _chart_view(self, inputs: Inputs, from_dependencies: FromDependencies) -> ChartView:
         return ChartView(
             lambda: self.client,
-            lambda: find_inventory(self.client, inputs),
+            lambda: self.find_inventory(inputs),
             self.project,
-            rollback=rollback,
+            from_dependencies,
+            rollback=self.today is not None,
         )
 
     async def observe(
@@ -168,21 +286,27 @@ class Reader:
         early = None
         try:
             try:
-                cluster, discovery = await shared.request(
-                    ("kinds", client),
-                    lambda: together(cluster_identity(client), discover(client.transport)),
+                (cluster, discovery), registry = await together(
+                    shared.request(
+                        ("kinds", client),
+                        lambda: together(cluster_identity(client), discover(client.transport)),
+                    ),
+                    self.registry(self.project.inventory_namespace or self.namespace),
                 )
                 await asyncio.wait([unbuilt, building], return_when=asyncio.FIRST_COMPLETED)
                 if not building.done() and client.transport.target.context not in shared.crowded:
-                    early = FirstReads(
-                        client, await find_inventory(client, unbuilt.result()), shared
-                    )
+                    inventory_ref = await find_inventory(client, unbuilt.result(), registry)
+                    early = FirstReads(client, inventory_ref, shared)
                     await early.begin(discovery)
             except ClusterError:
                 await building
                 raise
+            built = await building
+            others = GitsOtherProjects(self, built, discovery, shared)
+            owners = partial(OwnershipReader, self.connections.registry(client), registry, others)
+            inventory_ref = await find_inventory(client, built, registry)
             observer = await Observer.open(
-                client, await building, cluster, discovery, from_dependencies, early, shared
+                client, built, inventory_ref, cluster, discovery, from_dependencies, early, shared, owners
             )
         finally:
             building.cancel()
@@ -190,6 +314,8 @@ class Reader:
                 await early.drop_unused()
         used = {key.namespace for key in observer.desired.objects if key.namespace}
         self.namespaces = sorted(used | {observer.desired.inputs.namespace})
+        if self.today or self.recorded:
+            return observer
         self.connections.inventory_refs[self.project] = (
             cluster,
             observer.inventory_ref.namespace,
@@ -219,8 +345,15 @@ class Reader:
 
         Raises if the config cannot be read now.
         """
-        now = await asyncio.to_thread(read_config, self.selection, fresh=True)
-        return self.project in await asyncio.to_thread(placed_projects, self.selection, now)
+        if self.problem:
+            return True
+        if self.recorded and self.recorded.recipe:
+            await asyncio.to_thread(read_config, self.selection, fresh=True, expands=False)
+            then = partial(resolve, self.recorded.recipe, self.selection, self.project.context)
+            return await asyncio.to_thread(then) == (self.selection, self.config, self.project)
+        now = await asyncio.to_thread(read_governed_config, self.selection, fresh=True)
+        placed = await asyncio.to_thread(placed_projects, self.selection, now)
+        return self.project in placed and replace(now, projects=()) == replace(self.config, projects=())
 
     async def history(self) -> tuple[SyncRecord, ...]:
         key = (await self.inventory_ref()).key("history")
@@ -228,17 +361,71 @@ class Reader:
 
     async def inventory_ref(self) -> InventoryRef:
         """Works while the build is broken, which is when the records are wanted most."""
+        if self.recorded:
+            return self.recorded.inventory_ref
         try:
             inputs = await self.inputs()
         except (InputError, ClusterError):  # a chart may look up what this user cannot read
-            snapshot = await asyncio.to_thread(self.source.snapshot)
-            inputs = self._inputs(snapshot, self.namespace, _NOTHING_BUILT)
-        return await find_inventory(self.client, inputs)
+            inputs = await asyncio.to_thread(lambda: self._unbuilt(self.source.snapshot(), UNSHARED))
+        return await self.find_inventory(inputs)
 
-    def _inputs(
-        self, snapshot: Snapshot, namespace: str, build: Build, shared: SharedReads = UNSHARED
-    ) -> Inputs:
-        identity = self.source.identity(snapshot, namespace)
-        descends = partial(self.source.descends_from, snapshot, shared=shared)
-        rules = rules_for(self.config, self.project, self.client.transport.target.context)
-        return Inputs(self.project, identity, namespace, snapshot, build, descends, rules)
+    async def recorded_project(self) -> RecordedProject:
+        """As its inventory has it now. Its lineage is empty if there is none."""
+        inventory_ref = await self.inventory_ref()
+        head = await self.client.get(CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_name)
+        return RecordedProject(inventory_ref, Lineage.of(head), is_empty=head is None)
+
+    def unbuilt_now(self) -> Inputs | None:
+        """None when Git does not answer, or no longer has the project. It blocks."""
+        with suppress(GitopsError):
+            return None if self.problem else self._unbuilt(self.source.snapshot(), UNSHARED)
+        return None
+
+    def source_state(self) -> SourceState:
+        """Where Git stands now, or as much as is known if it does not answer. It blocks."""
+        own = Resolved(self.selection, self.config, self.project)
+        with suppress(GitopsError):
+            return SourceState.of(own, None, UNSHARED)
+        return SourceState(Place(None))
+
+    def _rule_book_now(self) -> RuleBook:
+        """For a run that changes no rule."""
+        own = Resolved(self.selection, self.config, self.project)
+        return replace(self.source_state().rule_book(own, dirty=False), committed=False)
+
+    def _descends_now(self) -> Callable[[str], bool | None]:
+        state = self.source_state()
+        repository, commit = state.place.repository, state.revision.commit
+        if repository is None or commit is None:
+            return lambda ancestor: None
+        return partial(descends_from, repository.folder, commit)
+
+    def _unbuilt(self, snapshot: Snapshot, shared: SharedReads) -> Inputs:
+        """It blocks."""
+        own, source, namespace = Resolved(self.selection, self.config, self.project), self.source, self.namespace
+        state = SourceState.of(own, (source.place, snapshot), shared)
+        identity, rule_book = source.identity(snapshot, namespace), state.rule_book(own, dirty=snapshot.revision.dirty)
+        if self.today and self.recorded:
+            rule_book = self.today._rule_book_now()
+            identity = identity if self.recorded.is_empty else _identity_in(self.recorded)
+        return Inputs(
+            source.project,
+            identity,
+            namespace,
+            snapshot,
+            _NOTHING_BUILT,
+            partial(source.descends_from, snapshot, shared=shared),
+            rule_book,
+            recipe_of(own, source, state, snapshot, namespace),
+            partial(source.was_moved_from, snapshot),
+            self.recorded.inventory_ref if self.recorded else None,
+            self.restores,
+        )
+
+
+def _identity_in(recorded: RecordedProject) -> ProjectIdentity:
+    lineage = recorded.lineage
+    continue_as = lineage.continue_as or recorded.identity
+    return ProjectIdentity(
+        recorded.identity, recorded.name, continue_as, lineage.repository_id, lineage.path or ""
+    )

@@ -53,10 +53,18 @@ class ProjectIdentity(Struct, frozen=True):
     anonymous: bool = False  # outside Git and without a name: it can be planned, not synced
     # An inventory may be stored under another address of the repository: the id that each gives.
     other_origins: tuple[tuple[str, str], ...] = ()
+    formerly: tuple[str, ...] = ()  # the ids of its earlier names
+    # With --release-name: that name, and the id that the project has without it.
+    release: tuple[str, str] | None = None
 
     def name_to_continue(self, inventory_id: str) -> str:
-        is_other = inventory_id != self.id and inventory_id in dict(self.other_origins).values()
+        is_other = inventory_id != self.id and inventory_id in self.own_ids
         return inventory_id if is_other else self.continue_as
+
+    @property
+    def own_ids(self) -> tuple[str, ...]:
+        """Those that it may have had without being renamed."""
+        return (self.id, *dict(self.other_origins).values(), *(self.release or ())[1:])
 
     def has_origin(self, origin: str) -> bool:
         return origin == (self.repository_id or "") or origin in dict(self.other_origins)

@@ -201,7 +201,7 @@ class Applier:
         assert planned.live is not None
         if same_content(planned.live, live):
             return live, planned.body
-        if not may_take(
+        if owner_of(live) != owner_of(planned.live) and not may_take(
             live, self._desired.inventory_ref.id, self._desired.inputs.config.inventory_policy
         ):
             raise RunFailed("another project took it after the plan was made; plan again")

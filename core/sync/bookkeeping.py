@@ -5,7 +5,6 @@ from __future__ import annotations
 import secrets
 from collections.abc import Mapping
 
-from core.approval.store import rules_text
 from core.cluster.client import Client
 from core.cluster.live import LiveSet
 from core.concurrency import together
@@ -18,7 +17,7 @@ from core.plan.values import APPLYING, Action
 from core.records.history import add_to_history, announce, post_event, read_history
 from core.records.inventory import Lineage
 from core.records.inventory_store import write_inventory
-from core.records.lock import this_user
+from core.records.actor import this_user
 from core.records.run_record import RunRecord, unfinished_run
 from core.records.values import SharedTask, SyncDetails, SyncRecord
 from core.secrets.tagged_fields import mark_for, tags_in
@@ -28,6 +27,7 @@ from core.sync.releases import recorded_releases
 
 _LONGEST_MESSAGE = 400
 _MOST_TOUCHED = 100
+_MOST_DISOWNED = 500
 
 
 class Bookkeeper:
@@ -102,14 +102,26 @@ class Bookkeeper:
             self._desired.inventory_ref,
             self._record(self.progress.record, ending, counts),
         )
-        record = replace(record, details=self._details(proofs))
+        record = replace(record, details=self._details(proofs), recipe=self._desired.inputs.recipe)
         await together(
             self._save_inventory(proofs, succeeded=ending.outcome is Outcome.SUCCEEDED),
             add_to_history(self._client, inventory_ref, self._history, record),
             announce(self._client, inventory_ref, uid_of(self._inventory.head), record),
         )
+        await self._leave_former_owners()
         self.progress.record.finished = not resumable
         await self.progress.save()
+
+    async def _leave_former_owners(self) -> None:
+        """They list an object no more once it is seen to be this project's."""
+        client, own = self._client, self._desired.inventory_ref
+        taken = [t for t in self._plan.takeovers if owner_of(self._live.found(t.key)) == own.id]
+        for owner in {each.owner for each in taken}:
+            keys = {each.key for each in taken if each.owner == owner}
+            if head := await client.get(CONFIG_MAPS, owner.namespace, owner.inventory_name):
+                old = await read_inventory(client, owner, head)
+                entries = {key: proof for key, proof in old.entries.items() if key not in keys}
+                await write_inventory(client, old, entries, old.lineage)
 
     async def _save_inventory(self, proofs: Mapping[ObjectKey, str], *, succeeded: bool) -> None:
         entries = self._entries(proofs, succeeded=succeeded)
@@ -143,7 +155,10 @@ class Bookkeeper:
     def _lineage(self, *, succeeded: bool) -> Lineage:
         identity, old = self._desired.inputs.identity, self._inventory.lineage
         options, hooks = self._plan.options, self.progress.record.hooks
-        lost, new_rules = self._observed.lost, rules_text(self._desired.inputs.rules)
+        lost = self._observed.lost
+        rules, rules_from = self._observed.approval_state.rules.to_record.annotations()
+        if old.rules and not succeeded:
+            rules, rules_from = old.rules, old.rules_from
         applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
@@ -154,11 +169,33 @@ class Bookkeeper:
             content=self._desired.content if applied and not options.partial else old.content,
             selection=selection_hash(self._desired.content, options) if applied else old.selection,
             lost=str(len(lost)) if lost and not options.reclaim else None,
-            rules=new_rules if succeeded else old.rules or new_rules,
+            rules=rules,
+            rules_from=rules_from,
+            identity=self._desired.inputs.identity_mark(self._inventory),
+            recipe=self._recipe(applied=applied),
+            disowned=self._disowned(),
             held_at=self._held_at or (None if applied else old.held_at),
             releases=recorded_releases(self._proposal, hooks, succeeded=succeeded),
             declared_in=found.declared_in if (found := self._desired.inputs.config.found) else None,
         )
+
+    def _recipe(self, *, applied: bool) -> str | None:
+        """How the next sync is to build the project, and how the last one did."""
+        text, new = self._inventory.lineage.recipe, self._desired.inputs.recipe
+        if (old := read_recipe(text)) is None or new is None:
+            return recipe_text(new)
+        if not applied or new.is_same_as(old):
+            return text
+        if self._plan.options.rollback_to:  # the project is still where it is today
+            new = replace(old, values_files=new.values_files, hashes=new.hashes, salt=new.salt)
+        return recipe_text(new)
+
+    def _disowned(self) -> str | None:
+        found = self._observed.live.found
+        keys = (key for key, entry in self._plan.let_go if entry is Entry.DISOWNED)
+        uids = (*(uid_of(found(key)) for key in keys), *(self._inventory.lineage.disowned or "").split())
+        kept = [uid for uid in dict.fromkeys(uids) if uid]
+        return " ".join(kept[:_MOST_DISOWNED]) or None
 
     def _details(self, proofs: Mapping[ObjectKey, str]) -> SyncDetails:
         def took_effect(task: SharedTask) -> bool:

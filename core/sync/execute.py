@@ -9,6 +9,7 @@ from core.approval.grant import Approval
 from core.approval.requirements import awaits_signatures
 from core.approval.store import FREEZE, read_freeze
 from core.approval.waiting import await_signatures
+from msgspec.structs import astuple
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
@@ -37,10 +38,10 @@ async def execute(
     *,
     replan: Callable[[], Awaitable[Proposal]],
     held_at: str | None,
+    local_locks: LocalLocks,
 ) -> str:
     """Nothing is written unless the plan, when it is about to run, is the approved one."""
     inventory_ref = proposal.desired.inventory_ref
-    lock = Lock(client, inventory_ref, run.stop_with)
 
     def steps(current: Proposal, writer: Client) -> Steps:
         approval.require_covers(current.plan)
@@ -59,7 +60,6 @@ async def execute(
         return proposal.plan
 
     async with contextlib.AsyncExitStack() as ending:
-        ending.push_async_callback(lock.release)
         if approval.asked or run_options.plan_again:
             proposal = await run.unless_stopped(replan())
         if awaits_signatures(proposal.plan):
@@ -72,8 +72,23 @@ async def execute(
         if unlocked.writes_nothing:
             return await unlocked.only_wait()
         created = await unlocked.create_state_namespace()
+        # An object is taken from another project under that one's lock too. All runs take their
+        # locks in one order, so that two which swap objects do not wait for each other.
+        owners = {inventory_ref, *(each.owner for each in proposal.plan.takeovers)}
+        locks = {ref: Lock(client, ref, run.stop_with) for ref in sorted(owners, key=astuple)}
+
+        async def acquire() -> None:
+            for ref, lock in locks.items():
+                await ending.enter_async_context(local_locks[client.transport.target.server, ref])
+                ending.push_async_callback(lock.release)
+                await lock.acquire(notify)
+
+        async def fence() -> None:
+            for lock in locks.values():
+                await lock.fence()
+
         try:
-            await run.unless_stopped(lock.acquire(notify))
+            await run.unless_stopped(acquire())
         except Refused:
             run.gave_way = run_options.gives_way
             raise
@@ -83,10 +98,13 @@ async def execute(
         if moved and run_options.gives_way:
             run.gave_way = True
             raise Refused("another sync came first")
-        if moved or frozen or lock.waited:
+        if moved or frozen or len(locks) > 1 or locks[inventory_ref].waited:
             proposal = await run.unless_stopped(replan())
-        locked = steps(proposal, client.fenced(lock.fence))
-        return await locked.perform(created_state_namespace=created)
+        locked = steps(proposal, client.fenced(fence))
+        message = await locked.perform(created_state_namespace=created)
+        if proposal.plan.options.retire:
+            await delete_records(client, inventory_ref, locks[inventory_ref])
+        return message
 
 
 async def _records_moved(client: Client, proposal: Proposal) -> bool:
@@ -101,9 +119,11 @@ async def _records_moved(client: Client, proposal: Proposal) -> bool:
 async def _newly_frozen(client: Client, proposal: Proposal) -> bool:
     key = proposal.desired.inventory_ref.key(FREEZE)
     try:
-        freeze = read_freeze(await client.get(CONFIG_MAPS, key.namespace, key.name))
+        live = await client.get(CONFIG_MAPS, key.namespace, key.name)
     except ApiError as error:
         if not error.lacks_rights:
             raise
         return False  # the plan has said that it cannot be read
-    return freeze not in (None, proposal.observed.approval_state.freeze)
+    state = proposal.observed.approval_state
+    known = (None, state.freeze, *state.other_freezes)
+    return any(each not in known for each in (read_freeze(live), read_cluster_freeze(live)))

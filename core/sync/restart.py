@@ -61,7 +61,7 @@ async def plan_restart(client: Client, key: ObjectKey) -> RestartPlan:
     impact = [f"rolls {counted(pod_count(live), 'pod')}"]
     if dig(live, "spec", "strategy", "type") == "Recreate":
         impact.append("all are stopped first")
-    return RestartPlan(key, client.transport.target.context, live["metadata"]["uid"], tuple(impact))
+    return RestartPlan(key, client.transport.target.context, live["metadata"]["uid"], tuple(impact), owner_of(live))
 
 
 async def restart(

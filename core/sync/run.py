@@ -21,14 +21,11 @@ from core.sync.events import (
     TaskProgress,
     TaskState,
 )
+from core.model.errors import Aborted
 
 Result = TypeVar("Result")
 
 
-class Aborted(GitopsError):
-    def __init__(self, resumable: bool) -> None:
-        super().__init__("interrupted" if resumable else "aborted")
-        self.resumable = resumable
 
 
 def ending_of(error: GitopsError) -> RunFinished:
@@ -129,3 +126,5 @@ async def as_single_task(
     say("done", TaskState.DONE)
     run.emit(StepFinished(step))
     return message
+
+

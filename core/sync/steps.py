@@ -24,7 +24,8 @@ from core.sync.events import Notice, Outcome, RunFinished, RunStarted
 from core.sync.hooks import Hooks
 from core.sync.patience import patience_for
 from core.sync.releases import forget_helm_records
-from core.sync.run import Aborted, Run, ending_of
+from core.sync.run import Run, ending_of
+from core.model.errors import Aborted
 from core.sync.run_options import RunOptions
 from core.sync.waits import Waits
 from core.sync.waves import Tools, Wave, steps_of

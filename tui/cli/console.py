@@ -20,5 +20,9 @@ def require_terminal() -> None:
 def run(args: Namespace) -> int:
     if not os.path.exists(args.source) and (meant := command_like(args.source)):
         raise GitopsError(f'"{args.source}" is no folder or command; did you mean `{meant}`?')
+    selection = selection_of(args)
+    # With nothing to narrow it, a folder that has nothing to deploy means the cluster.
+    is_bare = args.source == "." and not (args.config or args.sandbox or args.ref or args.name)
+    selection = replace(selection, or_from_cluster=is_bare)
     banner = SANDBOX_BANNER if args.sandbox else None
-    return run_console(selection_of(args), theme=args.theme, banner=banner)
+    return run_console(selection, theme=args.theme, banner=banner)

@@ -16,7 +16,7 @@ from tui.presentation.gate import how_it_passed
 
 def run(args: Namespace) -> int:
     async def command(workspace: Workspace) -> int:
-        found, failed = await each_project(workspace, Project.history)
+        found, failed = await each_project(workspace, history_of)
         if args.output == "json":
             described: list[dict[str, object]] = [
                 {**name_json(workspace, project), "history": list(map(_json, records))}
@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
                 output.result(_lines(project, records))
         return 2 if failed else 0
 
-    return with_workspace(args, command)
+    return with_workspace(args, command, opening=open_records)
 
 
 def _lines(project: Project, records: tuple[SyncRecord, ...]) -> Iterator[str]:

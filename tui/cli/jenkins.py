@@ -76,7 +76,7 @@ def restart(args: Namespace) -> int:
         if action.running_builds and not args.wait_for_builds:
             output.notice("notice: --wait-for-builds lets running builds finish first")
         approval = await approve(args, operation, action.title)
-        return await see_through(operation.run(approval, RunOptions(timeout=args.timeout)))
+        return await see_through_restart(args, project, operation.run(approval, RunOptions(timeout=args.timeout)))
 
     return with_workspace(args, command)
 

@@ -45,7 +45,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        output.failure(as_failure(error))
+        output.failure(failure := as_failure(error))
+        if getattr(args, "output", None) == "json":
+            with contextlib.suppress(OSError):
+                output.failure_json(failure)
         return 1 if isinstance(error, Refused) else 2
 
 

@@ -22,12 +22,17 @@ _QUIET_SECONDS = 1.5
 
 _status_shown = False
 _last_status = 0.0
+_json_alone = False
+_json_printed = False
+_said_once: set[str] = set()
 _hints: Callable[[], list[str]] = list
 
 
 def prepare(hints: Callable[[], list[str]] = list) -> None:
     """`hints` follow the error that SOURCE is ambiguous."""
-    global _last_status, _hints
+    global _last_status, _hints, _json_alone, _json_printed
+    _json_alone = _json_printed = False
+    _said_once.clear()
     _last_status, _hints = time.monotonic(), hints
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -48,19 +53,41 @@ def result(lines: str | Iterable[str | Line]) -> None:
         for line in ([lines] if isinstance(lines, str) else lines)
     )
     text = "\n".join(rows)
+    if _json_alone:
+        notice(text)
+        return
     with _writing():
         print(text, flush=True)
 
 
 def _painter() -> Callable[[str, str], str]:
     """Colours by role, in the theme that suits both a light and a dark terminal."""
-    if not _is_capable(sys.stdout) or os.environ.get("NO_COLOR"):
+    if _json_alone or not _is_capable(sys.stdout) or os.environ.get("NO_COLOR"):
         return lambda text, roles: text
     theme = built_in("ansi")
     return lambda text, roles: theme.style(roles).render(text)
 
 
+def keep_for_json() -> None:
+    """From now on, standard output is for one JSON document. Text goes to standard error."""
+    global _json_alone
+    _json_alone = True
+
+
+def failure_json(error: GitopsError) -> None:
+    if not _json_printed:
+        result_json({"version": 1, "projects": [], "error": str(error)})
+
+
+def notice_once(text: str) -> None:
+    if text not in _said_once:
+        _said_once.add(text)
+        notice(text)
+
+
 def result_json(value: Any) -> None:
+    global _json_printed
+    _json_printed = True
     with _writing():
         print(json.dumps(value, indent=2).replace("\x7f", "\\u007f"), flush=True)
 

@@ -36,6 +36,14 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Projects(argparse.Action):
+    def __call__(self, parser: ArgumentParser, args: Namespace, name: Any, *_: object) -> None:
+        if args.project in (None, name):
+            args.project = name
+        else:
+            args.other_projects = (*args.other_projects, name)
+
+
 def _duration(text: str) -> float:
     try:
         return parse_duration(text)
@@ -50,7 +58,8 @@ def _source(parser: ArgumentParser) -> None:
 def _selection(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("project and cluster").add_argument
     add("-c", "--config", metavar="FILE", help="the config to use")
-    add("--project", metavar="NAME", help="only this project of the config, or of `discover`")
+    add("--project", action=_Projects, metavar="NAME", help="only this project of the config, or of `discover`; repeatable")
+    parser.set_defaults(other_projects=())
     add("--expand", action="store_true", help="make projects of Argo CD's and Flux's objects")
     add("--name", help="the project's name, which decides what it may prune")
     add("--ref", help="a branch, tag or commit, in place of the files on disk")
@@ -71,6 +80,30 @@ def _selection(parser: ArgumentParser) -> None:
     add("-f", "--values", action="append", default=[], metavar="FILE", help="a values file")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a value, over all files")
     add("--release-name", metavar="NAME", help="default: the chart's name")
+
+
+def _from_cluster(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--from-cluster", action="store_true", help="in place of SOURCE: the projects that `list` finds"
+    )
+
+
+def _list(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--context", help="the kubeconfig context, or several: canary,prod-*")
+    add("-n", "--namespace", help="only the projects of this namespace, or of several: a,b")
+    add("--kubeconfig", metavar="FILE", help="in place of $KUBECONFIG")
+
+
+def _retire(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--keep-objects", action="store_true", help="delete the records alone, and let the objects go")
+    add("--allow-dangerous", action="store_true", help="delete Namespaces, volumes and CRDs too")
+
+
+def _abort(parser: ArgumentParser) -> None:
+    parser.add_argument("--reason", type=_reason, default=None, metavar="TEXT", help="for the history")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
 
 def _rehearsal(parser: ArgumentParser) -> None:
@@ -200,6 +233,7 @@ def _freeze(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--reason", type=_reason, metavar="TEXT", help="why nobody may sync")
     add("--lift", action="store_true", help="end the freeze")
+    parser.add_argument("--all", action="store_true", help="every project of the cluster, later ones too")
     parser.add_argument(
         "--for", type=_duration, dest="length", metavar="2h", help="default: until it is lifted"
     )
@@ -227,9 +261,11 @@ def _completion(parser: ArgumentParser) -> None:
 
 
 _PROJECT = (_source, _selection)
-_PLANNING = (*_PROJECT, _rehearsal, _actions)
+_DEPLOYED = (*_PROJECT, _from_cluster)
+_RESULTS = _formats("text", "json")
+_PLANNING = (*_DEPLOYED, _rehearsal, _actions)
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] = {
-    "console": ("the console; the default", (*_PROJECT, _rehearsal, _theme, _key)),
+    "console": ("the console; the default", (*_DEPLOYED, _rehearsal, _theme, _key)),
     "demo": ("the console on a sandbox and a sample repository", (_theme, _demo)),
     "discover": (
         "what can be deployed from here; needs no cluster",
@@ -242,24 +278,27 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     ),
     "plan": ("what a sync would do", (*_PLANNING, _plan, _formats("text", "json", "markdown"))),
     "show": ("print a saved plan; needs no cluster", (_show, _formats("text", "json", "markdown"))),
-    "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync, _saved)),
-    "prune": ("only delete what left Git", (*_PLANNING, _approval)),
+    "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync, _saved, _RESULTS)),
+    "prune": ("only delete what left Git", (*_PLANNING, _approval, _RESULTS)),
+    "retire": ("delete a project's objects and records", (*_DEPLOYED, _retire, _approval, _RESULTS)),
+    "abort": ("end the run under way, whoever's it is", (*_DEPLOYED, _abort)),
+    "list": ("what is deployed, from the cluster alone", (_list, _RESULTS)),
     "approve": (
         "sign a plan with your SSH key",
-        (*_PROJECT, _actions, _approve, _agreement, _key, _saved),
+        (*_DEPLOYED, _actions, _approve, _agreement, _key, _saved),
     ),
-    "freeze": ("stop everybody's syncs for a while", (*_PROJECT, _freeze)),
-    "restart": ("rolling restart of a workload or a Jenkins", (_restart, _selection)),
-    "status": ("sync state and health", (*_PROJECT, _formats("text", "json"))),
-    "history": ("who synced what, and when", (*_PROJECT, _formats("text", "json"))),
-    "rollback": ("sync an earlier revision", (*_PROJECT, _actions, _approval, _rollback)),
+    "freeze": ("stop everybody's syncs for a while", (*_DEPLOYED, _freeze)),
+    "restart": ("rolling restart of a workload or a Jenkins", (_restart, _selection, _RESULTS)),
+    "status": ("sync state and health", (*_DEPLOYED, _formats("text", "json"))),
+    "history": ("who synced what, and when", (*_DEPLOYED, _formats("text", "json"))),
+    "rollback": ("sync an earlier revision", (*_DEPLOYED, _actions, _approval, _rollback, _RESULTS)),
     "config": ("the config in force, defaults filled in", (*_PROJECT, _formats("yaml", "json"))),
     "jenkins": ("Jenkins health checks", (_jenkins, _selection, _formats("text", "json"))),
     "sandbox": ("run a throwaway cluster and print its kubeconfig's path", (_kubernetes_version,)),
     "completion": ("print a shell's completion script", (_completion,)),
 }
 # Scripts may still use these words as a SOURCE.
-_ONCE_FOLDERS = ("discover", "diff", "show", "approve", "freeze")
+_ONCE_FOLDERS = ("discover", "diff", "show", "approve", "freeze", "list", "retire", "abort")
 
 
 def make_parser(only: str | None = None) -> ArgumentParser:
@@ -309,6 +348,10 @@ def parse(arguments: Sequence[str]) -> Namespace:
     # Whoever names a version means to rehearse, and must not reach a real cluster.
     if not getattr(args, "sandbox", True) and args.kubernetes_version is not None:
         parser.error("--kubernetes-version needs --sandbox")
+    if getattr(args, "from_cluster", False):
+        others = (args.config, args.expand, args.release_name, getattr(args, "sandbox", False))
+        if args.source != "." or any(others):
+            parser.error("--from-cluster takes no SOURCE, -c, --expand, --release-name or --sandbox")
     return args
 
 
@@ -328,6 +371,8 @@ def selection_of(args: Namespace) -> Selection:
         source=getattr(args, "source", "."),
         config=args.config,
         project=args.project,
+        other_projects=args.other_projects,
+        from_cluster=getattr(args, "from_cluster", False),
         name=args.name,
         ref=args.ref,
         namespace=args.namespace,

@@ -46,7 +46,10 @@ def print_notices(plans: Mapping[Project, Plan]) -> None:
     for project, plan in plans.items():
         other = project.view.other_run
         for notice in (*plan.notices, *([plan_text.progress_notice(other)] if other else ())):
-            contexts.setdefault(str(notice), []).append(plan.context)
+            if isinstance(notice, Reason) and notice.cause is Cause.LEFT_GIT:  # each plan has it
+                output.notice_once(f"notice: on {plan.context}, {notice}")
+            else:
+                contexts.setdefault(str(notice), []).append(plan.context)
     for text, names in contexts.items():
         where = f"on {', '.join(names)}: " if len(names) < len(plans) else ""
         output.notice(f"notice: {where}{text}")

@@ -14,6 +14,8 @@ from tui.cli.session import with_workspace
 
 
 def run(args: Namespace) -> int:
+    if args.output == "json":
+        output.keep_for_json()
     require_writable(args)
     if args.target.lower().startswith("jenkins/"):
         from tui.cli import jenkins
@@ -26,6 +28,6 @@ def run(args: Namespace) -> int:
         output.result(f"{plan.key}  > {plan.context}: {'; '.join(plan.impact)}")
         approval = await approve(args, restart, f"Restart {plan.key}")
         options = RunOptions(wait=not args.no_wait, timeout=args.timeout)
-        return await see_through(restart.run(approval, options))
+        return await see_through_restart(args, restart.project, restart.run(approval, options))
 
     return with_workspace(args, command)

@@ -26,14 +26,18 @@ def with_workspace(
     args: Namespace,
     command: Callable[[Workspace], Awaitable[int]],
     selection: Selection | None = None,
+    *,
+    opening: Callable[[Workspace], Awaitable[None]] = Workspace.open,
 ) -> int:
     def show_activity() -> None:
         output.status(next((p.view.activity for p in workspace.projects if p.view.activity), ""))
 
     async def main() -> int:
         try:
-            await workspace.open()
-            return await command(workspace)
+            await opening(workspace)
+            for context, error in workspace.unreachable.items():
+                output.failure(error, context)
+            return max(await command(workspace), 2 if workspace.unreachable else 0)
         finally:
             await workspace.close()
 
@@ -42,6 +46,11 @@ def with_workspace(
         selection or selection_of(args), on_change=show_activity, lend_terminal=lend
     )
     return asyncio.run(main())
+
+
+async def open_records(workspace: Workspace) -> None:
+    """For a command that reads and writes records alone."""
+    await workspace.open(needs_git=False)
 
 
 def has_terminal() -> bool:
@@ -87,11 +96,9 @@ def print_projects_json(
     workspace: Workspace, described: list[dict[str, object]], failed: dict[Project, GitopsError]
 ) -> None:
     """A project that failed has `error` and no content, so that it cannot pass for empty."""
-    if described:
-        errors = [
-            {**name_json(workspace, project), "error": str(e)} for project, e in failed.items()
-        ]
-        output.result_json({"version": 1, "projects": [*described, *errors]})
+    errors = [{**name_json(workspace, p), "error": str(e)} for p, e in failed.items()]
+    whole = {"error": errors[0]["error"]} if errors and not described else {}
+    output.result_json({"version": 1, "projects": [*described, *errors], **whole})
 
 
 def name_json(workspace: Workspace, project: Project) -> dict[str, object]:

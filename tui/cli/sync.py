@@ -24,11 +24,17 @@ from tui.cli.run_output import listener, stopping_on_signals
 from tui.cli.session import has_terminal, options_of, print_failures, with_workspace
 
 
-def run(args: Namespace) -> int:
+def check_flags(args: Namespace) -> None:
+    if args.output == "json":
+        output.keep_for_json()
     if not args.dry_run:
         require_writable(args)
     if args.pause and not has_terminal():
         raise GitopsError("--pause needs a terminal to ask on")
+
+
+def run(args: Namespace) -> int:
+    check_flags(args)
     options, saved = options_of(args), None
     if getattr(args, "plan", None):
         if args.watch:
@@ -42,22 +48,34 @@ def run(args: Namespace) -> int:
         if saved:
             plans = await saved.plan_to_run(workspace, verify=args.dry_run)
         else:
-            roll_back = args.command == "rollback"
+            if roll_back := args.command == "rollback":
+                await _offer_to_abort(args, workspace)
             plans = plan_to_run(workspace, options, dry_run=args.dry_run, roll_back=roll_back)
         return await review_and_run(args, workspace, plans)
 
     return with_workspace(args, command, saved.selection if saved else None)
 
 
+async def _offer_to_abort(args: Namespace, workspace: Workspace) -> None:
+    """--yes approves the rollback's plan, and does not end somebody else's run."""
+    if args.dry_run or len(workspace.projects) > 1 or not has_terminal():
+        return
+    if (abort := await Abort.prepare(workspace.projects[0], "to roll back")) and abort.is_alive:
+        await carry_out(Namespace(**vars(args) | {"yes": False, "approve": []}), abort)
+
+
 async def review_and_run(args: Namespace, workspace: Workspace, plans: Plans) -> int:
     reviewer = _Terminal(args, workspace)
     run_options = RunOptions(not args.no_wait, args.pause, args.timeout)
-    batch = Batch(workspace, plans, flags_of(args), reviewer, run_options, listener(workspace))
+    results = reviewer.results
+    batch = Batch(workspace, plans, flags_of(args), reviewer, run_options, results.listening(listener(workspace)))
     await batch.review(dry_run=args.dry_run)
-    if args.dry_run:
-        return reviewer.code
-    with stopping_on_signals(batch.abort):
-        went_well = await batch.run()
+    went_well = True
+    if not args.dry_run:
+        with stopping_on_signals(batch.abort):
+            went_well = await batch.run()
+    if args.output == "json":
+        results.print(workspace.projects, dry_run=args.dry_run)
     return max(reviewer.code, int(not went_well))
 
 
@@ -66,6 +84,7 @@ class _Terminal:
 
     def __init__(self, args: Namespace, workspace: Workspace) -> None:
         self.code = 0
+        self.results = Results()
         self.can_be_asked = has_terminal()
         self._args, self._workspace = args, workspace
         self._questions: dict[tuple[Sync, ...], Questions] = {}
@@ -74,10 +93,15 @@ class _Terminal:
         self, syncs: Mapping[Project, Sync], failed: Mapping[Project, GitopsError]
     ) -> None:
         print_failures(self._workspace, failed)
-        self.code = max(self.code, 2 if failed else 0)
+        for project, error in failed.items():
+            self.results.stopped(project, error)
+        codes = (1 if isinstance(error, Refused) else 2 for error in failed.values())
+        self.code = max(self.code, *codes, 0)
         for together in self._workspace.by_project(syncs):
             print_notices({project: sync.plan for project, sync in together.items()})
             shown = [await sync.explained() for sync in together.values()]
+            for project, plan in zip(together, shown, strict=True):
+                self.results.planned(project, plan)
             strategy = next(iter(together)).dry_run_strategy
             dry_run = self._args.dry_run or strategy != "none"
             output.result(fleet_text.plan_lines(shown, verdicts=dry_run))
@@ -99,6 +123,7 @@ class _Terminal:
         return await approve(self._args, sync, what, questions)
 
     def refused(self, project: Project, refusal: Refused) -> None:
+        self.results.stopped(project, refusal)
         several = len(self._workspace.projects) > 1
         output.failure(refusal, self._workspace.title(project) if several else None)
         self.code = max(self.code, 1)

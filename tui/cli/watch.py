@@ -25,6 +25,8 @@ def run(args: Namespace) -> int:
         raise Refused("--watch syncs without asking, so it needs --yes")
     if args.dry_run or args.pause or args.break_glass:
         raise GitopsError("--watch takes none of --dry-run, --pause and --break-glass")
+    if args.output == "json":
+        raise GitopsError("--watch does not end, so it has no result for -o json")
     if args.allow_dangerous:
         output.notice("notice: --allow-dangerous has no effect with --watch")
     return with_workspace(args, lambda workspace: _watch(args, workspace))

@@ -89,7 +89,8 @@ def _for_cluster(
 
     if (state := state_in(cluster, past)) != presumed:
         output = renderer.render(state)
-    release = Release(name, state, options.hooks == "helm", inputs)
+    version = next((each.version for each in chart.pulled if each.from_config), None)
+    release = Release(name, state, options.hooks == "helm", inputs, chart_version=version)
     output, release = _hashed(renderer, output, release, past.record, salt)
     if past.doubt and state.event == "install":
         values.notices.append(f"{name} counts as not installed, though {past.doubt}")

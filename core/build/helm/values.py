@@ -46,7 +46,11 @@ def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Val
             values.files.append(_from_cluster(request, source, reads))
     if options.values:
         values.files.append(dump_documents([options.values]).encode())
-    for name in (name for given in options.user_values_files for name in given.split(",")):
+    for name in options.recorded_values_files:
+        if not inside(snapshot, snapshot.root / name):
+            raise InputError([Problem("a recorded values file is outside the repository", name)])
+        add_values_file(values, request, snapshot.root / name, name)
+    for name in options.given_values_files:
         add_values_file(values, request, Path(os.path.abspath(name)), name)
     return values
 

@@ -125,6 +125,8 @@ class Batch:
         first = (syncs[other].plan for other in sync.project.dependencies if other in syncs)
         if approves_any_plan and needed.refusals and any(each.has_work for each in first):
             return Ready(sync, None, flags)  # they may mend it: an operator makes its CRDs
+        if needed.refusals and await record_open_freeze(sync.project.reader.client, sync.proposal):
+            require_runnable((*needed.refusals, "the new freeze is recorded, and holds for all commits"))
         require_runnable(needed.refusals)
         if not (plan.has_work or flags.yes or plan.digest in flags.digests):
             return Ready(sync)

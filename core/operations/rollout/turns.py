@@ -154,6 +154,8 @@ class Rollout:
 
     async def _take_turn(self, turn: Turn) -> None:
         try:
+            if self._ready[turn].writes:
+                await self._require_earlier_stages(turn)
             if self._ready[turn].runs:
                 well = await self._sync(turn)
             else:
@@ -191,10 +193,18 @@ class Rollout:
             await _until_it_waits(run)
         return (await run.wait()).outcome is Outcome.SUCCEEDED
 
+    async def _require_earlier_stages(self, turn: Turn) -> None:
+        """No stage gets what the stages before it no longer have."""
+        own = self._order.stage_of(turn)
+        earlier = [other for other in self._ready if self._order.stage_of(other) < own]
+        undone = await for_each(earlier, lambda other: self._ready[other].sync.is_undone())
+        if gone := [str(other) for other, is_undone in zip(earlier, undone, strict=True) if is_undone]:
+            raise Refused(f"it comes after {some_of(gone)}, which no longer has this revision")
+
     async def _renewed(self, project: Project, ready: Ready) -> Ready:
         """The cluster may have moved. Git may not: a new commit has passed no earlier stage."""
         then = ready.sync.proposal
-        sync = await Sync.prepare(project, then.plan.options, earlier=then)
+        sync = await Sync.prepare(project, then.plan.options, earlier=then, pinned=ready.sync.pinned)
         now = sync.proposal
         revision = now.plan.revision
         same_commit = revision == then.plan.revision and revision.commit and not revision.dirty
@@ -235,6 +245,8 @@ class Rollout:
         deadline = replace(deadline, at=deadline.at + max(0, (until or 0) - time.monotonic()))
         while True:
             left = (until or 0) - time.monotonic()
+            if await sync.is_undone():
+                raise RunFailed("it no longer has this revision")
             health = await sync.health_now()
             if complaint := complaint_about(health, soaking=until is not None):
                 if complaint.fatal:

@@ -39,8 +39,40 @@ def failures_of(history: Sequence[SyncRecord], content: str) -> list[SyncRecord]
 
 def obstacle_to(seen: Proposal) -> str | None:
     plan, held_at = seen.plan, seen.observed.inventory.lineage.held_at
-    if held_at is not None and held_at == plan.revision.commit:
+    if held_at is not None and _is_at(seen, held_at):
         return f"held by a rollback until the ref moves from {held_at[:7]}"
+    if aborted := _aborted(seen):
+        return f"{aborted.message}; it waits for a new commit, or for a sync by hand"
     if plan.dangers:
         return f"halted: {plan.dangers[0]}. If so meant, run `sync --allow-dangerous` once"
     return next((f"refused: {why}" for why in refusals(plan, waits=True, watching=True)), None)
+
+def waits_its_turn(seen: Proposal, options: Options) -> bool:
+    """All but drift does: new content, new settings, and any prune."""
+    then, now = read_recipe(seen.observed.inventory.lineage.recipe), seen.desired.inputs.recipe
+    has_new_settings = then is not None and now is not None and then.settings != now.settings
+    return is_undeployed(seen, options) or has_new_settings or bool(seen.plan.counts[Action.PRUNE])
+
+
+def work_to_do(seen: Proposal, options: Options) -> frozenset[Work]:
+    """A value that a chart makes up anew in each render is no drift."""
+    plan = seen.plan
+    writing = [task for task in plan.tasks if task.action in (*APPLYING, Action.PRUNE)]
+    is_noise = not is_undeployed(seen, options) and all(map(only_regenerates, writing))
+    return plan.work - {Work.OBJECTS} if is_noise else plan.work
+
+
+def _is_at(seen: Proposal, held_at: str) -> bool:
+    """An earlier release recorded the project's commit alone."""
+    return (seen.desired.inputs.position or "").startswith(held_at)
+
+
+def _aborted(seen: Proposal) -> SyncRecord | None:
+    """The latest run, if somebody ended it for good and Git is still where it was."""
+    observed = seen.observed
+    with suppress(ClusterError):
+        for last in read_history(observed.history_record)[:1]:
+            same = last.commit == seen.plan.revision.commit and last.details is not None and last.details.content == seen.desired.content
+            if same and last.outcome is Outcome.ABORTED and observed.unfinished_run is None:
+                return last
+    return None

@@ -80,6 +80,8 @@ class WatchLoop:
             await asyncio.sleep(_TICK_SECONDS)
             self._turns.look()
             view, live_view = self._project.view, self._project.live_view
+            if self._project.is_outdated:
+                continue
             if view.error is not None:
                 self._report(str(view.error))
             elif live_view and live_view.proposal and view.link is Link.LIVE:
@@ -93,11 +95,14 @@ class WatchLoop:
     async def _consider(self, seen: Proposal) -> None:
         project, plan, view = self._project, seen.plan, self._project.view
         other, undeployed = view.other_run, is_undeployed(seen, self._options)
-        if undeployed and (delay := self._turns.delay_on(project)):
+        in_turn, work = waits_its_turn(seen, self._options), work_to_do(seen, self._options)
+        if in_turn and (delay := self._turns.delay_on(project)):
             self._held = True
             return self._report(f"{plan.revision} is held: {delay.text}")
         was_held, self._held = self._held, False
         if obstacle := obstacle_to(seen):
+            if plan.gate.freeze and obstacle != self._said and not view.read_only:
+                await record_open_freeze(project.reader.client, seen)
             # Those that went first may have just mended it.
             return await self._catch_up() if was_held else self._report(obstacle)
         if other is not None and other.alive:
@@ -109,12 +114,12 @@ class WatchLoop:
         new |= undeployed and self._turns.leads(project)  # those behind it go by its records
         failures = failures_of(view.history, seen.desired.content)
         unfinished = self._failed or other is not None or (undeployed and bool(failures))
-        if not (plan.work - {Work.HOOKS} or new or unfinished):
+        if not (work - {Work.HOOKS} or new or unfinished):
             state = "in sync" if plan.in_sync else "nothing to do"
             return self._report(f"{state} at {plan.revision}{what_differs(plan)}")
         if time.monotonic() < self._ended + self._backoff or self._another_backs_off(failures):
             return None
-        if undeployed and not await self._turns.may_start(project):
+        if in_turn and not await self._turns.may_start(project):
             return None
         # Healing drift, or noting a commit that changes nothing, runs no hook.
         hooks = undeployed and (unfinished or Work.OBJECTS in plan.work)
@@ -144,7 +149,9 @@ class WatchLoop:
                 options = replace(options, prune=False)
             sync = await Sync.prepare(self._project, options)
             proposal = sync.proposal
-            if obstacle_to(proposal) or proposal.desired.content != self._content:
+            if obstacle_to(proposal):  # from records that no watch covers
+                return await self._catch_up()
+            if proposal.desired.content != self._content:
                 return None
             if _another_came_first(seen, proposal):
                 return await self._catch_up()
@@ -207,9 +214,9 @@ class WatchLoop:
             await asyncio.sleep(_TICK_SECONDS)
             latest = self._project.live_view.proposal if self._project.live_view else None
             moved = latest is not None and latest.desired.content != proposal.desired.content
-            if moved and busy and all(busy.values()):
+            if (moved or self._project.is_outdated) and busy and all(busy.values()):
                 self._say("Git moved on, so this sync stops waiting")
-                return run.abort()
+                return run.abort(resumable=not moved)
         return None
 
 

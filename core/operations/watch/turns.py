@@ -83,7 +83,7 @@ class Turns:
             if failures_of(view.history, seen.desired.content):
                 return State.FAILED
             return State.LEFT_OUT if obstacle_to(seen) else State.WAITING
-        if Work.OBJECTS in seen.plan.work or not all(h.settled for h in view.health.values()):
+        if Work.OBJECTS in work_to_do(seen, self._options) or not all(h.settled for h in view.health.values()):
             return State.FAILED
         if well is None or well[0] != seen.desired.content:
             well = (seen.desired.content, time.monotonic())

@@ -1,0 +1,12 @@
+"""An object that another project has in Git, or may have, is never deleted."""
+
+from __future__ import annotations
+from core.plan.guards.context import Hold
+
+
+def claimed_by_another(key: ObjectKey, ownership: Ownership) -> Hold | None:
+    if namesake := ownership.also_listed_by.get(key):
+        return Hold(Cause.ALSO_LISTED.of(namesake), Entry.DROPPED)
+    if heir := ownership.wanted_by.get(key):
+        return Hold(Cause.HANDED_OVER.of(heir))
+    return None

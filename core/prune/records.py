@@ -1,0 +1,26 @@
+"""Deletes the records of a project that is retired."""
+
+from __future__ import annotations
+from core.records.lock import Lock
+
+
+async def delete_records(client: Client, inventory_ref: InventoryRef, lock: Lock) -> None:
+    """Only once the inventory is empty, and that goes last: a kill leaves no object unlisted."""
+    head_key = inventory_ref.inventory_key
+    head = await client.get(CONFIG_MAPS, head_key.namespace, head_key.name)
+    inventory = await read_inventory(client, inventory_ref, head)
+    if kept := sorted(map(str, inventory.entries)):
+        raise RunFailed(
+            f"the project stays on record, since it still has {some_of(kept)}; "
+            "`retire --keep-objects` lets what remains go"
+        )
+    names = (inventory_ref.key(part).name for part in ("approvals", "freeze", "run", "history"))
+    others = await for_each(names, lambda name: client.get(CONFIG_MAPS, head_key.namespace, name))
+    for record in filter(None, (*others, *(part.live for part in reversed(inventory.parts)))):
+        await client.fenced(lock.fence).delete(CONFIG_MAPS, record, "background")
+    await lock.release()
+    key = inventory_ref.key("lock", LEASES)
+    with suppress(ApiError):  # a free lock does no harm, and a deployer may lack the right
+        lease = await client.get(LEASES, key.namespace, key.name)
+        if lease and not dig(lease, "spec", "holderIdentity"):
+            await client.delete(LEASES, lease, "background")

@@ -1,0 +1,28 @@
+"""`gitops-tui abort`."""
+
+from __future__ import annotations
+from core.operations.workspace import Workspace
+from tui.cli import output
+from tui.cli.approval import approve
+
+
+def run(args: Namespace) -> int:
+    require_writable(args)
+
+    async def command(workspace: Workspace) -> int:
+        found, failed = await each_project(workspace, lambda p: Abort.prepare(p, args.reason or ""))
+        aborts = list(filter(None, found.values()))
+        if not (aborts or failed):
+            output.result(f"No run of {some_of([p.view.name for p in found])} is under way")
+        for abort in aborts:
+            await carry_out(args, abort)
+        return 2 if failed else 0
+
+    return with_workspace(args, command, opening=open_meant)
+
+
+async def carry_out(args: Namespace, abort: Abort) -> None:
+    change = abort.write
+    output.result([f"{change.title}  > {change.context}", *(f"  {each}" for each in change.impact)])
+    approval = await approve(args, abort, change.title)
+    output.result(f"Done: {await abort.run(approval).result()}")
