@@ -14,7 +14,18 @@ from tests.support.repo import Repo
 from tests.support.tools import PRODUCT_TOOLS, find_tool, tools_path
 
 ROOT = Path(__file__).resolve().parents[1]
-_USER_SETTINGS = ("KUBE", "XDG_", "GIT_", "HELM_", "GITOPS_TUI_", "TEXTUAL", "SSH_AUTH_SOCK")
+_USER_SETTINGS = (
+    "KUBE",
+    "XDG_",
+    "GIT_",
+    "HELM_",
+    "GITOPS_TUI_",
+    "TEXTUAL",
+    "SSH_AUTH_SOCK",
+    "GITHUB_",
+    "GITLAB_",
+    "JENKINS_URL",
+)
 _TERMINAL_SETTINGS = ("NO_COLOR", "FORCE_COLOR", "COLORTERM", "COLUMNS", "LINES")
 
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Mapping
 
+from msgspec.structs import asdict
+
 from core.approval.values import Rules
 from core.config.values import ProjectConfig
 from core.model.fast_json import canonical
 from core.model.keys import ObjectKey
-from core.plan.values import Action, Options, Task
+from core.plan.reasons import Cause
+from core.plan.values import Action, Options, Takeover, Task
 from core.records.inventory_ref import InventoryRef
 
 _PARTS = {

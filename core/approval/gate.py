@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from core.approval.requests import ApprovalState
 from core.approval.schedules import next_edge, scheduled_freezes
-from core.approval.values import Freeze, Gate, Rules
+from core.approval.values import Freeze, Gate
 
 
 def weigh_gate(digest: str, state: ApprovalState) -> Gate:
     now, rules, names, keys = state.now, state.rules.all, [], set()
-    moments: list[float | None] = [
-        state.request.expires if state.request else None
-    ]
+    moments: list[float | None] = [state.request.expires if state.request else None]
     for statement, signer in state.signed:
         fits = (statement.digest, statement.after_run) == (digest, state.after_run)
         if fits and now < statement.expires and signer.name not in names and signer.key not in keys:

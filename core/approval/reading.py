@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Iterable
 
 from core.approval.requests import ApprovalState
+from core.approval.rules import RulesInForce
 from core.approval.signing import signer_of
-from core.approval.rules import read_rules
-from core.approval.store import APPROVALS, FREEZE, read_approvals, read_freeze
-from core.approval.values import Rules, Signature, Signer, Statement
+from core.approval.store import APPROVALS, FREEZE, read_approvals, read_cluster_freeze, read_freeze
+from core.approval.values import Freeze, Signature, Signer, Statement
 from core.cluster.values import LiveObjects, Unreadable
 from core.model.keys import Json
-from core.records.inventory import Inventory
+from core.records.inventory_ref import InventoryRef
 from core.records.run_record import latest_run
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from msgspec import Struct, field
 
-from core.approval.values import Freeze, Rules, Signer, Statement
+from core.approval.rules import RulesInForce
+from core.approval.values import Freeze, Signer, Statement
 from core.plan.values import Options
 
 

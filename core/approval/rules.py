@@ -5,9 +5,19 @@ so the records keep each name under which rules were found, and the files that s
 """
 
 from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterable, Sequence
+
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
+
 from core.approval.values import Rules
+from core.config.contexts import is_among
+from core.config.values import ContextSettings, Window
+from core.model.errors import ClusterError
+from core.model.keys import ObjectKey
+from core.records.inventory import Lineage
 
 
 class RuleBook(Struct, frozen=True, eq=False):

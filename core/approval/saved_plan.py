@@ -56,7 +56,17 @@ class _File(msgspec.Struct):
     content: msgspec.Raw = msgspec.Raw(b"null")
 
 
-_AS_GIVEN = ("project", "name", "namespace", "context", "inventory_policy", "release_name", "other_projects", "expand", "from_cluster")
+_AS_GIVEN = (
+    "project",
+    "name",
+    "namespace",
+    "context",
+    "inventory_policy",
+    "release_name",
+    "other_projects",
+    "expand",
+    "from_cluster",
+)
 
 
 def save_plan(path: str, selection: Selection, plans: list[tuple[str, Plan]]) -> None:

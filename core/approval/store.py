@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from core.approval.requests import Request
-from core.approval.values import Freeze, Rules, Signature
+from core.approval.values import Freeze, Signature
 from core.cluster.client import Client
 from core.model.errors import ClusterError
-from core.model.keys import Json, ObjectKey, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.records.inventory_ref import InventoryRef, require_readable_format
+from core.records.registry import CLUSTER_FREEZE
 from core.records.writing import Overtaken, write_record
 
 Value = TypeVar("Value")
@@ -86,7 +87,11 @@ def _read(live: Json | None, part: str, kind: type[Value]) -> Value:
 
 
 async def _write(
-    client: Client, inventory_ref: InventoryRef, part: str, content: Callable[[Json | None], object], annotations: Mapping[str, str] = {}
+    client: Client,
+    inventory_ref: InventoryRef,
+    part: str,
+    content: Callable[[Json | None], object],
+    annotations: Mapping[str, str] = {},
 ) -> None:
     key = inventory_ref.key(part)
     for tries_left in reversed(range(_TRIES)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from core.config.values import Window
+from core.model.structs import replace
 
 SIGNATURE_SECONDS = 3600.0
 

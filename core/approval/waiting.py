@@ -15,8 +15,8 @@ from core.model.errors import ClusterError, Refused
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.plan.values import Plan
-from core.records.inventory_ref import InventoryRef
 from core.records.actor import this_user
+from core.records.inventory_ref import InventoryRef
 
 _POLL_SECONDS = 0.5
 _RENEW_SECONDS = 20.0

@@ -14,7 +14,8 @@ def describe(config: Config) -> Json:
     """In the file's own shape, with defaults filled in and without credentials."""
     section = {
         "manifest_projects": config.projects,
-        "contexts": [c for c in config.contexts if c != ContextSettings(c.name, file=c.file)] or None,
+        "contexts": [c for c in config.contexts if c != ContextSettings(c.name, file=c.file)]
+        or None,
         "rollout": config.stages or None,
         "jenkins": config.jenkins or None,
     }

@@ -6,23 +6,6 @@ import logging
 from collections.abc import Iterable
 
 from msgspec import Struct
-import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
-from core.concurrency import stop
-from core.model.keys import ObjectKey
-from core.plan.values import Phase, Step
-from core.sync.events import (
-    Outcome,
-    Paused,
-    RunEvent,
-    RunFinished,
-    RunStarted,
-    StepFinished,
-    StepStarted,
-    TaskProgress,
-    TaskState,
-)
 
 
 class GitopsError(Exception):
@@ -89,7 +72,6 @@ def as_failure(error: Exception) -> GitopsError:
 
 class RunFailed(GitopsError):
     """The first line is the cause; further lines are details, which the history leaves out."""
-
 
 
 class Aborted(GitopsError):

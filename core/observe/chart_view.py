@@ -18,6 +18,7 @@ from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
 from core.observe.helm_records import read_helm_revision
+from core.plan.desired.from_dependencies import FromDependencies
 from core.records.inventory import Lineage
 from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import read_inventory

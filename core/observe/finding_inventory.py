@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from core.cluster.client import Client
 from core.model.errors import ClusterError, InputError, Problem
 from core.model.keys import Json, ObjectKey, labels_of
 from core.model.kinds import CONFIG_MAP
 from core.model.resources import CONFIG_MAPS
 from core.plan.desired.inputs import Inputs
+from core.projects.identity import is_derived
 from core.records.inventory import ID_LABEL, is_inventory_template
 from core.records.inventory_ref import InventoryRef, slug_of
+from core.records.inventory_store import parse_entries
+from core.records.registry import RecordedProject, Registry
+from core.records.releases import read_releases
 
 
 async def find_inventory(client: Client, inputs: Inputs, registry: Registry) -> InventoryRef:

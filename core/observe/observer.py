@@ -9,27 +9,26 @@ import time
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 
-from core.approval.store import FREEZE
 from core.approval.reading import read_approval_state
+from core.approval.store import FREEZE
 from core.build.helm_release import HelmRecords, ReleaseName, helm_release_of
 from core.cluster.access import Access
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.cluster.values import Discovery, Live, Unreadable
+from core.cluster.values import Discovery, Unreadable
 from core.concurrency import together
 from core.model.errors import ClusterError
-from core.model.keys import Json, ObjectKey, replaced_keys
-from core.model.kinds import owner_of
+from core.model.keys import Json, ObjectKey
 from core.model.resources import CRDS, NAMESPACES
 from core.model.structs import replace
 from core.observe.admission import read_admission
 from core.observe.comparisons import Comparisons, ShowActivity
 from core.observe.dry_run import DryRuns
-from core.observe.finding_inventory import find_inventory, inventories_with_id
 from core.observe.first_reads import FirstReads
 from core.observe.helm_records import read_helm_records
 from core.observe.lost import LostObjects, is_behind
 from core.observe.neighbours import list_neighbours
+from core.observe.ownership import OwnershipReader
 from core.observe.values import Admission, Observed, Questions, Right
 from core.plan.compare.comparer import Comparer
 from core.plan.desired.charts import leave_shared_crds
@@ -40,7 +39,8 @@ from core.plan.desired.placing import place_objects
 from core.plan.desired.selection import to_compare
 from core.plan.neighbours import Listed, Listing
 from core.plan.values import Options
-from core.records.inventory import Inventory, Lineage
+from core.records.inventory import Inventory
+from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import read_inventory
 from core.records.kustomize_inventory import read_referrers
 from core.records.run_record import unfinished_run, watched_run
@@ -130,7 +130,9 @@ class Observer:
             together(reads.live.read(wanted), _hash_content(desired), access.may_do_anything()),
         )
         desired = leave_shared_crds(desired, reads.live.found)
-        self = cls(client, desired, cluster, discovery, reads, access, admission, owners(client, desired))
+        self = cls(
+            client, desired, cluster, discovery, reads, access, admission, owners(client, desired)
+        )
         await together(self._read_inventory(), self._read_helm_records())
         return self
 

@@ -1,13 +1,29 @@
 """Reads who owns what a plan would take or delete, and whose rules it must pass."""
 
 from __future__ import annotations
-from typing import Protocol
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import NamedTuple, Protocol
+
 from core.approval.rules import RecordedRules, RulesInForce, rules_in_force
 from core.approval.store import FREEZE, read_cluster_freeze, read_freeze
 from core.approval.values import Freeze
-from core.records.registry import RecordedProject, Registry
+from core.cluster.client import Client, for_each
+from core.cluster.values import Live, LiveObjects
+from core.model.keys import Json, ObjectKey, labels_of, replaced_keys
+from core.model.kinds import PROJECT_LABEL, owner_of, uid_of, version_of
+from core.model.resources import CONFIG_MAPS
+from core.model.structs import replace
+from core.observe.values import Ownership
+from core.plan.desired.objects import Desired
+from core.records.inventory import Entries, Inventory, Lineage
+from core.records.inventory_ref import InventoryRef
+from core.records.inventory_store import read_inventory
 from core.records.recipe import Recipe, read_recipe
-from core.cluster.client import for_each
+from core.records.registry import RecordedProject, Registry
+from core.records.registry_reader import RegistryReader
 
 
 class OtherProjects(Protocol):
@@ -113,16 +129,18 @@ class OwnershipReader:
             if each.inventory_ref.id in ids and each.inventory_ref != own
         ]
         listed = list(zip(candidates, await for_each(candidates, self._entries), strict=True))
-        owners, unseen, disowned = {}, set(), (lineage.disowned or "").split()
+        owners, unseen, disowned = {}, set[ObjectKey](), (lineage.disowned or "").split()
         for key, live in doubtful.items():
             named = [pair for pair in listed if pair[0].inventory_ref.id == owner_of(live)]
             listing = [project for project, entries in named if key in entries]
             if listing or (named and owner_of(live) != own.id):
                 owners[key] = listing[0] if listing else named[0][0]
             elif not registry.is_whole and PROJECT_LABEL in labels_of(live):
-                if owner_of(live) != own.id or key.namespace != own.namespace:
-                    unseen.add(key)
-        free = {k for k, live in doubtful.items() if not owner_of(live) and uid_of(live) in disowned}
+                is_surely_ours = owner_of(live) == own.id and key.namespace == own.namespace
+                unseen.update(() if is_surely_ours else [key])
+        free = {
+            k for k, live in doubtful.items() if not owner_of(live) and uid_of(live) in disowned
+        }
         for owner in dict.fromkeys(owners.values()):
             keys = {key for key in owners if owners[key] == owner}
             free |= await self._others.gives_up(owner, keys, registry)

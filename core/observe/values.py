@@ -16,6 +16,7 @@ from core.model.structs import Hidden, RedactedRepr
 from core.plan.neighbours import Listed, Listing
 from core.plan.values import Change, Surplus
 from core.records.inventory import Inventory, Lineage
+from core.records.registry import RecordedProject
 from core.records.values import SharedRun
 
 
@@ -117,4 +118,3 @@ class Observed(RedactedRepr, Struct, frozen=True, eq=False):
     def state_of(self, key: ObjectKey) -> Live:
         objects = self.live.objects
         return objects[key] if key in objects else self.unserved[key.group_kind]
-

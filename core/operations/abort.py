@@ -1,17 +1,36 @@
 """`abort`: ends a project's run, whoever's it is."""
 
 from __future__ import annotations
+
+import msgspec
+
+from core.approval.grant import Approval
+from core.cluster.client import Client
+from core.model.errors import Refused
+from core.model.keys import Json
+from core.model.resources import CONFIG_MAPS
+from core.model.times import format_time
 from core.operations.operation import Operation
+from core.operations.project import Project
+from core.plan.values import RecordChange
+from core.records.actor import this_user
+from core.records.history import add_to_history
+from core.records.inventory_ref import InventoryRef
 from core.records.lock import Lock
 from core.records.run_record import RunRecord, unfinished_run
+from core.records.values import SyncDetails, SyncRecord
+from core.records.writing import write_record
 from core.sync.events import Outcome
-import msgspec
+from core.sync.run import Run
+from core.sync.run_options import RunOptions
 
 
 class Abort(Operation[RecordChange]):
     deploys = False
 
-    def __init__(self, project: Project, inventory_ref: InventoryRef, run: RunRecord, reason: str) -> None:
+    def __init__(
+        self, project: Project, inventory_ref: InventoryRef, run: RunRecord, reason: str
+    ) -> None:
         title = f"Abort the {run.what} of {project.view.name} by {run.who}"
         impact = (
             f"it began at {format_time(run.started)}, with {(run.commit or 'files')[:7]}",

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 from core.approval.digest import what_moved
 from core.approval.grant import Approval, require_approved_digests
-from core.approval.reading import approvers_in_force
 from core.approval.requests import Request
 from core.approval.requirements import Flags, Requirements, requirements
 from core.approval.signing import sign, signer_of
@@ -16,14 +15,12 @@ from core.approval.values import SIGNATURE_SECONDS, Statement
 from core.model.errors import GitopsError, Refused
 from core.model.structs import replace
 from core.operations.operation import Operation
-from core.operations.plan import Plans, prepare_all
+from core.operations.plan import Planning, Plans, prepare_all
 from core.operations.project import Project
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
-from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.values import Options, Plan, RecordChange
 from core.records.actor import this_user
-from core.shared_reads import SharedReads
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 

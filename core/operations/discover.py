@@ -78,7 +78,10 @@ def config_for(selection: Selection, listed: list[Discovered]) -> Json:
 def config_in_force(selection: Selection) -> Json:
     return describe(load_config(selection, expands=False))
 
+
 def has_nothing_to_deploy(selection: Selection) -> bool:
     with suppress(GitopsError):
-        return load_config(selection, expands=False).file is None and not discover_projects(selection, thorough=False)
+        return load_config(selection, expands=False).file is None and not discover_projects(
+            selection, thorough=False
+        )
     return False

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import math
+
 from core.approval.grant import Approval
-from core.approval.store import FREEZE, read_cluster_freeze, set_cluster_freeze, read_freeze, set_freeze
+from core.approval.store import (
+    FREEZE,
+    read_cluster_freeze,
+    read_freeze,
+    set_cluster_freeze,
+    set_freeze,
+)
 from core.approval.values import Freeze
+from core.cluster.client import for_each
+from core.cluster.errors import ApiError
+from core.model.errors import GitopsError
 from core.model.resources import CONFIG_MAPS
 from core.model.times import format_time
 from core.operations.operation import Operation
 from core.operations.project import Project
 from core.plan.values import RecordChange
+from core.records.actor import this_user
 from core.records.history import post_event
 from core.records.inventory_ref import InventoryRef
-from core.records.actor import this_user
+from core.records.registry import WHOLE_CLUSTER, RecordedProject
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
@@ -67,6 +79,7 @@ class LiftFreeze(Operation[RecordChange]):
         await post_event(client, inventory_ref, None, "FreezeLifted", said, warning=False)
         return f"the freeze is lifted{rest}"
 
+
 class FreezeCluster(Operation[RecordChange]):
     """`freeze --all`, or with no freeze its lifting. `project` is any one of the cluster."""
 
@@ -80,7 +93,9 @@ class FreezeCluster(Operation[RecordChange]):
         self._freeze = freeze
 
     @classmethod
-    async def prepare(cls, project: Project, reason: str | None, seconds: float | None) -> FreezeCluster:
+    async def prepare(
+        cls, project: Project, reason: str | None, seconds: float | None
+    ) -> FreezeCluster:
         project.connect()
         return cls(project, await _freeze_from_now(project, reason, seconds) if reason else None)
 
@@ -90,7 +105,9 @@ class FreezeCluster(Operation[RecordChange]):
         try:
             await set_cluster_freeze(reader.client, WHOLE_CLUSTER, freeze)
         except ApiError as error:
-            raise GitopsError(f"--all takes the right to write ConfigMaps in kube-system: {error}") from None
+            raise GitopsError(
+                f"--all takes the right to write ConfigMaps in kube-system: {error}"
+            ) from None
         if not (registry := await reader.registry()).is_whole:
             raise GitopsError("--all takes the right to list the ConfigMaps of all namespaces")
 

@@ -1,14 +1,38 @@
 """`list`: what runs in a cluster, from the cluster alone. No request is made for one project."""
 
 from __future__ import annotations
-from core.session.from_cluster import is_chosen, likely_namespaces
-from core.records.registry_reader import list_records
-from core.records.registry import RecordedProject, Registry
-from core.records.run_record import unfinished_run
-from core.session.recipes import settings_of
-from core.cluster.discovery import discover
-from core.health.reader import HealthReader
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Literal
+
+from msgspec import Struct
+
+from core.cluster.client import Client, for_each
+from core.cluster.discovery import discover
+from core.cluster.errors import ApiError
+from core.cluster.values import Discovery, Live, Unreadable
+from core.concurrency import together
+from core.config.values import HealthRule, Selection
+from core.health.reader import HealthReader
+from core.health.values import Health, HealthState
+from core.model.errors import ClusterError
+from core.model.keys import Json, ObjectKey, dig
+from core.model.kinds import PROJECT_LABEL
+from core.model.resources import Resource
+from core.model.structs import replace
+from core.model.text import some_of
+from core.operations.project import Project
+from core.records.history import read_history
+from core.records.inventory_store import parse_entries, part_keys
+from core.records.registry import RecordedProject, Registry
+from core.records.registry_reader import list_records
+from core.records.run_record import unfinished_run
+from core.session.from_cluster import is_chosen, likely_namespaces
+from core.session.recipes import settings_of
+from core.sync.events import Outcome
 
 _POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
 
@@ -39,11 +63,15 @@ class Listing(Struct, frozen=True):
 async def list_deployed(cluster: Project) -> Listing:
     """`cluster` is one of `Workspace.clusters`."""
     client, selection = cluster.reader.client, cluster.reader.selection
-    (records, only_in), discovery = await together(_records(client, selection), discover(client.transport))
+    (records, only_in), discovery = await together(
+        _records(client, selection), discover(client.transport)
+    )
     registry = Registry(tuple(records))
     chosen = [each for each in registry.projects if is_chosen(each, selection)]
     entries = {each: _entries(each, registry) for each in chosen}
-    objects = await _objects(client, discovery, {k for keys in entries.values() for k in keys or ()})
+    objects = await _objects(
+        client, discovery, {k for keys in entries.values() for k in keys or ()}
+    )
 
     async def described(project: RecordedProject) -> Deployed:
         deployed = _from_records(project, registry, client)
@@ -52,7 +80,9 @@ async def list_deployed(cluster: Project) -> Listing:
         own = {key: objects[key] for key in keys if key in objects}
         health = await _health(client, project, own.values())
         is_known = not any(isinstance(live, Unreadable) for live in own.values())
-        return replace(deployed, health=health, images=images_of(own.values()) if is_known else None)
+        return replace(
+            deployed, health=health, images=images_of(own.values()) if is_known else None
+        )
 
     found = await for_each(chosen, described)
     return Listing(tuple(sorted(found, key=lambda each: (each.name, each.namespace))), only_in)
@@ -70,7 +100,9 @@ def images_of(objects: Iterable[Live]) -> tuple[str, ...]:
     return tuple(sorted({image for image in images if isinstance(image, str)}))
 
 
-async def _records(client: Client, selection: Selection) -> tuple[list[Json], tuple[str, ...] | None]:
+async def _records(
+    client: Client, selection: Selection
+) -> tuple[list[Json], tuple[str, ...] | None]:
     read = partial(list_records, client, metadata_only=False)
     if not selection.namespace and (records := await read("")) is not None:
         return records, None
@@ -95,7 +127,9 @@ def _entries(project: RecordedProject, registry: Registry) -> list[ObjectKey] | 
         return None
 
 
-async def _objects(client: Client, discovery: Discovery, keys: set[ObjectKey]) -> dict[ObjectKey, Live]:
+async def _objects(
+    client: Client, discovery: Discovery, keys: set[ObjectKey]
+) -> dict[ObjectKey, Live]:
     """One list for each kind. Of a kind that has no status, only existence is asked."""
     by_kind: dict[tuple[str, str], set[ObjectKey]] = defaultdict(set)
     for key in keys:
@@ -106,7 +140,9 @@ async def _objects(client: Client, discovery: Discovery, keys: set[ObjectKey]) -
         is_custom = "." in resource.group and not resource.group.endswith(".k8s.io")
         inert = not (resource.has_status or is_custom)
         try:
-            items = await client.list(resource, namespace, labels=PROJECT_LABEL, metadata_only=inert)
+            items = await client.list(
+                resource, namespace, labels=PROJECT_LABEL, metadata_only=inert
+            )
         except ApiError as error:
             if error.lacks_rights and resource.namespaced and not namespace:
                 await for_each(
@@ -155,9 +191,13 @@ def _from_records(project: RecordedProject, registry: Registry, client: Client) 
     with suppress(ClusterError):
         if run := unfinished_run(registry.by_key.get(record("run"))):
             result = "running" if run.shared(transport.server_time()).alive else Outcome.INTERRUPTED
-            return replace(deployed, revision=run.commit, result=result, who=run.who, when=run.started)
+            return replace(
+                deployed, revision=run.commit, result=result, who=run.who, when=run.started
+            )
         if history := read_history(registry.by_key.get(record("history"))):
             last = history[0]
             commit = next((each.commit for each in history if each.what != "prune"), None)
-            return replace(deployed, revision=commit, result=last.outcome, who=last.who, when=last.finished)
+            return replace(
+                deployed, revision=commit, result=last.outcome, who=last.who, when=last.finished
+            )
     return deployed

@@ -5,7 +5,18 @@ of a repository whose folders are synced one by one. No command acts on or repor
 """
 
 from __future__ import annotations
+
+import asyncio
+import shlex
+from pathlib import PurePosixPath
+
+from core.model.errors import Ambiguous, ClusterError, GitopsError, NoSuchProject
+from core.model.text import some_of
+from core.operations.project import Project
 from core.operations.workspace import Workspace, outcomes_of
+from core.projects.values import Found
+from core.records.registry import RecordedProject
+from core.records.values import SyncRecord
 from core.session.from_cluster import is_chosen, recorded_in
 
 

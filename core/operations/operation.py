@@ -42,4 +42,6 @@ class Operation(ABC, Generic[Shown]):
         """Returns the closing message, or raises a GitopsError."""
 
     def _policy(self, flags: Flags | None) -> Policy:
-        return Policy(self.project.reader.config.protected_contexts, flags, self.project.view.protected)
+        return Policy(
+            self.project.reader.config.protected_contexts, flags, self.project.view.protected
+        )

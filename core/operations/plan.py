@@ -5,11 +5,14 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
 
 from core.fleet.order import Turn
 from core.model.errors import GitopsError
 from core.model.structs import replace
+from core.operations.meant import history_of
 from core.operations.project import Project
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
@@ -17,7 +20,9 @@ from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.reasons import Cause
 from core.plan.values import Options
 from core.records.past_syncs import rollback_target
+from core.records.values import SyncRecord
 from core.shared_reads import SharedReads
+from core.source.values import Revision
 
 Plans = dict[Project, asyncio.Task[Sync]]
 
@@ -71,7 +76,9 @@ def back_to(run: SyncRecord, options: Options) -> Options:
     return replace(options, rollback_to=run.commit, rollback_run=run.number)
 
 
-def prepare_all(workspace: Workspace, prepare: Callable[[Project, Planning], Awaitable[Sync]]) -> Plans:
+def prepare_all(
+    workspace: Workspace, prepare: Callable[[Project, Planning], Awaitable[Sync]]
+) -> Plans:
     projects, order = workspace.turns, workspace.order
     tasks: dict[Turn, asyncio.Task[Sync]] = {}
 

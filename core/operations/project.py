@@ -11,6 +11,7 @@ from typing import Any
 from core.approval.requirements import (
     is_protected,
 )
+from core.approval.rules import read_rules
 from core.concurrency import stop
 from core.jenkins.values import JenkinsView
 from core.model.deadline import Deadline
@@ -94,9 +95,12 @@ class Project:
     async def read_protection(self, namespace: str, owner: str | None = None) -> None:
         """For a write that has no plan: by the projects of that namespace, and by its owner."""
         for each in (await self.reader.registry(namespace)).projects:
-            if namespace == each.namespace or owner == each.inventory_ref.id:
-                if read_rules(each.lineage.rules, each.inventory_ref.inventory_key).protected:
-                    self.note_protection(True)
+            concerned = namespace == each.namespace or owner == each.inventory_ref.id
+            if (
+                concerned
+                and read_rules(each.lineage.rules, each.inventory_ref.inventory_key).protected
+            ):
+                self.note_protection(True)
 
     def refresh(self) -> None:
         if self.live_view is not None:

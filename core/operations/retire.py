@@ -1,9 +1,18 @@
 """`retire`: a project's objects and records are deleted, by a plan like any other."""
 
 from __future__ import annotations
-from core.operations.workspace import Workspace
-from core.operations.plan import Plans, plan_all
+
+from collections import Counter
+
+from core.cluster.client import for_each
+from core.model.errors import Ambiguous, GitopsError, NoSuchProject
+from core.model.structs import replace
+from core.model.text import some_of
 from core.operations.meant import synced_from_source
+from core.operations.plan import Plans, plan_all
+from core.operations.project import Project
+from core.operations.workspace import Workspace
+from core.plan.values import Options
 
 
 async def open_to_retire(workspace: Workspace) -> None:
@@ -20,7 +29,9 @@ async def open_to_retire(workspace: Workspace) -> None:
     names = Counter((project.view.name, project.context) for project in found)
     if not found:
         raise GitopsError("no such project is on record; `gitops-tui list` shows those that are")
-    if max(names.values()) > 1 or (selection.project is None and len({name for name, _ in names}) > 1):
+    if max(names.values()) > 1 or (
+        selection.project is None and len({name for name, _ in names}) > 1
+    ):
         listed = some_of([str(await project.reader.recorded_project()) for project in found], 8)
         raise GitopsError(f"choose with --project and -n which to retire: {listed}")
     workspace.work_on(found)

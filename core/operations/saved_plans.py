@@ -12,13 +12,11 @@ from core.concurrency import together
 from core.config.values import Selection
 from core.model.errors import GitopsError, Refused
 from core.model.structs import replace
-from core.operations.plan import Plans, prepare_all
+from core.operations.plan import Planning, Plans, prepare_all
 from core.operations.project import Project
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
-from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.values import Options, Plan
-from core.shared_reads import SharedReads
 
 __all__ = ["SavedPlans", "read_plan", "save"]
 

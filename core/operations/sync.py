@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from functools import partial
+from collections.abc import Awaitable
+
+from msgspec import Struct
 
 from core.approval.digest import what_moved
 from core.approval.grant import Approval
@@ -15,25 +17,32 @@ from core.diff.origins import MOST_BLAMED
 from core.health.values import Health
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
+from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.operations.operation import Operation
 from core.operations.project import Project
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
+from core.plan.desired.inputs import Inputs
 from core.plan.desired.selection import unmatched
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
 from core.plan.values import Options, Plan
+from core.records.run_record import content_of_run, latest_run
 from core.session.proposing import propose
+from core.session.reader import BeforeBuild, Reader
+from core.session.rollback import reader_for_rollback
 from core.session.values import Link, ProjectView
 from core.shared_reads import UNSHARED, SharedReads
-from core.source.values import Commit
+from core.source.values import Commit, Revision
 from core.sync.execute import execute
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
 
 class Sync(Operation[Plan]):
-    def __init__(self, project: Project, planner: _Planner, proposal: Proposal, baseline: ProjectView) -> None:
+    def __init__(
+        self, project: Project, planner: _Planner, proposal: Proposal, baseline: ProjectView
+    ) -> None:
         super().__init__(project, proposal.plan)
         self.plan = proposal.plan
         self.proposal = proposal
@@ -133,7 +142,7 @@ class Sync(Operation[Plan]):
         return await reader.health_reader().read_all(replace(self.proposal, observed=observed))
 
     async def is_undone(self) -> bool:
-        """Whether somebody has since begun to deploy something else here, or retired the project."""
+        """Whether somebody has since begun to deploy something else, or retired the project."""
         desired, then = self.proposal.desired, self.proposal.observed.run_record
         key = desired.inventory_ref.key("run")
         now = await self.project.reader.client.get(CONFIG_MAPS, key.namespace, key.name)
@@ -189,7 +198,12 @@ class _Planner(Struct, frozen=True):
             if self.options.retire:
                 return reader.inputs_to_retire()
             return reader.inputs(
-                self.commit, built, before_build, shared, pinned=self.pinned, from_dependencies=from_dependencies
+                self.commit,
+                built,
+                before_build,
+                shared,
+                pinned=self.pinned,
+                from_dependencies=from_dependencies,
             )
 
         try:

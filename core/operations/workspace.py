@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE, LendTerminal
 from core.concurrency import stop
-from core.config.values import Config, Selection
+from core.config.values import Config, ProjectConfig, Selection, Stage
 from core.fleet.order import Order, Turn
-from core.model.errors import Ambiguous, GitopsError, Problem, as_failure
+from core.model.errors import Ambiguous, ClusterError, GitopsError, Problem, as_failure
 from core.model.structs import replace
 from core.operations.diff import Diffs
-from core.operations.discover import choices_if_ambiguous
+from core.operations.discover import choices_if_ambiguous, has_nothing_to_deploy
 from core.operations.project import Project
 from core.plan.values import Options
 from core.projects.expansion import Discovered
-from core.session.configs import placed_projects, read_config
+from core.records.registry import RecordedProject
+from core.session.configs import placed_projects, read_governed_config
 from core.session.connections import Connections
+from core.session.from_cluster import ClusterProjects, contexts_named, reader_without_git
 from core.session.reader import Reader
 from core.tools import children
 
@@ -76,16 +79,22 @@ class Workspace:
 
     async def clusters_of_source(self) -> list[Project]:
         """A handle on each cluster that SOURCE's config leads to, whichever project is chosen."""
-        whole = replace(self.selection, project=None, other_projects=(), name=None, namespace=None, expand=False)
+        whole = replace(
+            self.selection, project=None, other_projects=(), name=None, namespace=None, expand=False
+        )
         config = await asyncio.to_thread(read_governed_config, whole)
         placed = await asyncio.to_thread(placed_projects, whole, config)
-        readers = {each.context: Reader(self.selection, config, each, self._connections) for each in placed}
+        readers = {
+            each.context: Reader(self.selection, config, each, self._connections) for each in placed
+        }
         return [Project(reader, self._on_change) for reader in readers.values()]
 
     def work_on(self, projects: Sequence[Project]) -> None:
         """In place of those that the command line leads to, and in no order."""
         self.projects = tuple(projects)
-        for project, label in zip(projects, _labels_of([each.reader for each in projects]), strict=True):
+        for project, label in zip(
+            projects, _labels_of([each.reader for each in projects]), strict=True
+        ):
             project.label = label
         self.turns = {Turn(project.label, project.context): project for project in projects}
         self.order = Order(dict.fromkeys(self.turns, ()))
@@ -93,7 +102,9 @@ class Workspace:
     def project_on_record(self, recorded: RecordedProject, beside: Project) -> Project:
         """One that the command line does not lead to, in the cluster of one that it does."""
         reader = beside.reader
-        own = reader_without_git(recorded, reader.selection, reader.config, beside.context, self._connections)
+        own = reader_without_git(
+            recorded, reader.selection, reader.config, beside.context, self._connections
+        )
         return Project(own, self._on_change)
 
     def choose(self, found: Discovered) -> None:
@@ -247,7 +258,9 @@ def _labels_of(readers: list[Reader]) -> list[str]:
     names = [each.recorded.name if each.recorded else each.source.label for each in readers]
     counts = Counter(zip(names, (each.project.context for each in readers), strict=True))
     return [
-        f"{name}/{each.recorded.namespace}" if each.recorded and counts[name, each.project.context] > 1 else name
+        f"{name}/{each.recorded.namespace}"
+        if each.recorded and counts[name, each.project.context] > 1
+        else name
         for name, each in zip(names, readers, strict=True)
     ]
 

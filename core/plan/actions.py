@@ -23,11 +23,10 @@ from core.plan.compare.managers import Managers
 from core.plan.controllers import controller_of, without_marks
 from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.impact import delete_impact, update_impact
-from core.plan.ownership import name_owner, why_not_taken
+from core.plan.ownership import hindrance_to_taking, how_taken, name_owner
 from core.plan.reasons import Cause, Reason
 from core.plan.transient_refusals import leaving_obstacles, without_transient_refusal
 from core.plan.values import Action, Options, Task
-from core.records.inventory import may_take
 from core.secrets.fields import masked
 
 
@@ -91,7 +90,9 @@ class Actions(Struct, frozen=True):
 
     def _hindrance(self, wanted: DesiredObject, comparison: Comparison) -> Reason | None:
         live = None if wanted.implied else comparison.live
-        if live and (why := hindrance_to_taking(wanted.key, live, self.desired, self.observed, self.options)):
+        if live and (
+            why := hindrance_to_taking(wanted.key, live, self.desired, self.observed, self.options)
+        ):
             return why
         if live is not None and is_terminating(live) and not wanted.is_hook:
             return Cause.BEING_DELETED.of(finalizers_of(live))

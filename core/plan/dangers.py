@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from core.model.text import counted
+from collections.abc import Iterator
+
+from core.model.text import counted, some_of
+from core.observe.values import Observed
 from core.plan.desired.inputs import Inputs
+from core.plan.desired.objects import Desired
 from core.plan.reasons import Cause, Reason
+from core.plan.values import Action, Task
 from core.records.inventory import Inventory
+from core.records.releases import read_releases
 
 _SMALLEST_GUARDED_INVENTORY = 10
 
@@ -53,6 +59,7 @@ def find_dangers(
         else:
             dangers.append(Cause.STALE_CLONE.of(revision, last))
     return dangers, warnings
+
 
 def recipe_dangers(desired: Desired, observed: Observed, tasks: list[Task]) -> Iterator[Reason]:
     """The files are not all that a build is made of."""

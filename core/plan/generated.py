@@ -105,6 +105,7 @@ def _replaced(task: Task, generated: Sequence[Generated]) -> Task:
     changes = (replace(c, desired=shown(c.desired, _last_step(c))) for c in task.changes)
     return replace(task, changes=tuple(changes), after=shown(task.after, ""))
 
+
 def only_regenerates(task: Task) -> bool:
     """Whether an update, as it is shown, alters nothing but values that each render makes up."""
 
@@ -113,7 +114,11 @@ def only_regenerates(task: Task) -> bool:
             return False
         stable = str(change.desired).split(GENERATED)
         rest = str(change.live)
-        return rest.startswith(stable[0]) and rest.endswith(stable[-1]) and all(part in rest for part in stable)
+        return (
+            rest.startswith(stable[0])
+            and rest.endswith(stable[-1])
+            and all(part in rest for part in stable)
+        )
 
     is_of_chart = any(note.cause is Cause.GENERATED for note in task.notes)
     return task.action is Action.UPDATE and is_of_chart and all(map(is_generated, task.changes))

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping
 
 from core.model.keys import ObjectKey, replaced_keys
-from core.observe.values import Comparison
+from core.observe.values import Comparison, Ownership
 from core.plan.order import task_rank
 from core.plan.values import Action, Task
 from core.records.inventory import Inventory

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import owner_of
+from core.observe.values import Observed
 from core.plan.controllers import controller_of
+from core.plan.desired.objects import Desired
 from core.plan.reasons import Cause, Reason
-from core.records.inventory import Lineage
+from core.plan.values import APPLYING, Action, Options, Takeover, Task
+from core.records.inventory import Lineage, may_take
 
 _AGENT_ID = re.compile(r"\d+-\d+")
 
@@ -29,7 +32,9 @@ def name_owner(key: ObjectKey, live: Json, lineages: Mapping[str, Lineage]) -> s
     return None
 
 
-def hindrance_to_taking(key: ObjectKey, live: Json, desired: Desired, observed: Observed, options: Options) -> Reason | None:
+def hindrance_to_taking(
+    key: ObjectKey, live: Json, desired: Desired, observed: Observed, options: Options
+) -> Reason | None:
     ownership, own_id = observed.ownership, desired.inventory_ref.id
     policy = desired.inputs.config.inventory_policy
     if key in ownership.free:
@@ -54,7 +59,11 @@ def how_taken(key: ObjectKey, observed: Observed) -> Reason | None:
 
 def takeovers_in(tasks: Iterable[Task], observed: Observed) -> tuple[Takeover, ...]:
     owners, taking = observed.ownership.owners, (*APPLYING, Action.UNCHANGED, Action.HOOK)
-    keys = dict.fromkeys(t.key for t in tasks if t.key in owners and t.action in taking) if owners else ()
+    keys = (
+        dict.fromkeys(t.key for t in tasks if t.key in owners and t.action in taking)
+        if owners
+        else ()
+    )
     return tuple(Takeover(key, owners[key].inventory_ref) for key in keys)
 
 

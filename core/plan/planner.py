@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from core.approval.digest import plan_digest
 from core.approval.gate import identity_notices, rule_notices, weigh_gate
 from core.model.keys import Json, ObjectKey, dig
@@ -10,7 +12,6 @@ from core.model.text import some_of
 from core.observe.values import Observed, Questions
 from core.plan.actions import Actions, blocked
 from core.plan.compare.managers import was_applied
-import shlex
 from core.plan.dangers import find_dangers, recipe_dangers
 from core.plan.desired.objects import Desired, namespace_key, prerequisites
 from core.plan.generated import (
@@ -25,6 +26,7 @@ from core.plan.masking import hide_secrets_in_plan, hides_a_change, shown_unchan
 from core.plan.memo import Memo
 from core.plan.neighbours import Neighbours, NotListed
 from core.plan.order import task_rank
+from core.plan.ownership import takeovers_in
 from core.plan.prunes import plan_deletes
 from core.plan.reasons import Cause, Reason
 from core.plan.renames import pair_renames
@@ -110,7 +112,10 @@ def make_plan(
             *identity_notices(observed.cluster, gate),
             *rule_notices(observed.approval_state),
             *([Cause.CONTINUES.of(former)] if former else ()),
-            *(Cause.LEFT_GIT.of(p.name, shlex.quote(p.name), p.namespace) for p in ownership.departed),
+            *(
+                Cause.LEFT_GIT.of(p.name, shlex.quote(p.name), p.namespace)
+                for p in ownership.departed
+            ),
         ),
         last_synced=observed.inventory.lineage.commit,
         let_go=tuple(let_go.items()),

@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from core.model.kinds import CRD
+from core.model.resources import CONFIG_MAPS, SECRETS
 from core.model.structs import Hidden, RedactedRepr
 from core.observe.values import Observed
 from core.plan.desired.from_dependencies import FromDependencies

@@ -7,15 +7,17 @@ from core.cluster.values import Unreadable
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.model.kinds import finalizers_of, is_terminating, uid_of
 from core.model.structs import replace
+from core.model.text import some_of
 from core.observe.values import Observed
 from core.plan.actions import blocked
 from core.plan.deletes import guard_deletes
 from core.plan.desired.normalise import without_bookkeeping
 from core.plan.desired.objects import Desired
 from core.plan.desired.selection import select
-from core.plan.guards.not_ours import not_ours
 from core.plan.guards.context import GuardContext, Hold
 from core.plan.guards.dangerous_kind import needs_consent
+from core.plan.guards.not_ours import not_ours
+from core.plan.guards.other_projects import claimed_by_another
 from core.plan.impact import delete_impact
 from core.plan.order import prune_waves
 from core.plan.reasons import Cause
@@ -44,10 +46,16 @@ def plan_deletes(
             tasks.append(_kept(_prune(key, body, 0, "orphan"), body, Hold(Cause.LOST.of())))
     waves, policy = prune_waves(present), context.desired.inputs.config.prune_propagation_policy
     prunes = [_prune(key, body, waves[key], policy) for key, body in present.items()]
-    claimed = {t.key: hold for t in prunes if (hold := claimed_by_another(t.key, observed.ownership))}
+    claimed = {
+        t.key: hold for t in prunes if (hold := claimed_by_another(t.key, observed.ownership))
+    }
     general = _hold_on_all(context.desired, observed, options) if prunes else None
     # Whatever holds the rest, an object that another project has taken is no longer listed.
-    claimed |= {t.key: hold for t in prunes if general and (hold := not_ours(t.key, present[t.key], context))}
+    claimed |= {
+        t.key: hold
+        for t in prunes
+        if general and (hold := not_ours(t.key, present[t.key], context))
+    }
     guarded = [] if general else [task for task in prunes if task.key not in claimed]
     replacements = [task for task in in_git if task.action is Action.REPLACE]
     passed, holds = guard_deletes(replacements + guarded, present, context)

@@ -240,8 +240,8 @@ class Cause(StrEnum):
     # Whole projects.
     LEFT_GIT = (
         "left_git",
-        "project {0} has left Git, and its objects remain; `gitops-tui retire --project {1} -n {2}` "
-        "removes them",
+        "project {0} has left Git, and its objects remain; "
+        "`gitops-tui retire --project {1} -n {2}` removes them",
     )
     CONTINUES = "continues", "this continues the project {0}, with its objects, history and rules"
 

@@ -15,6 +15,7 @@ from core.build.values import Origin
 from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.structs import Hidden, RedactedRepr, hash_without_maps
 from core.plan.reasons import Reason, Switch
+from core.records.inventory_ref import InventoryRef
 from core.source.values import Revision
 
 

@@ -16,7 +16,11 @@ _USABLE_AS_ID = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,48}[a-z0-9])?")
 
 
 def identity_of(
-    name: str | None, label: str, snapshot: Snapshot, default_namespace: str, release: str | None = None
+    name: str | None,
+    label: str,
+    snapshot: Snapshot,
+    default_namespace: str,
+    release: str | None = None,
 ) -> ProjectIdentity:
     """Clusters store these ids, so the way they are derived can never change."""
     origin, path = snapshot.repository_id, snapshot.path

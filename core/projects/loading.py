@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from core.build.files import FileCache
@@ -14,7 +14,7 @@ from core.config import fields, value_types
 from core.config.reading import parse_config, same_identity
 from core.config.urls import hide_credentials, is_url
 from core.config.values import Config, ProjectConfig, Ref, Selection
-from core.model.errors import InputError, NoSuchProject, Problem, SourceError
+from core.model.errors import InputError, NoSuchFolder, NoSuchProject, Problem, SourceError
 from core.model.keys import dig
 from core.model.structs import replace
 from core.projects.approvers_file import with_approvers
@@ -22,7 +22,7 @@ from core.projects.expansion import expanded
 from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place, names_a_path, source_place
-from core.source.local import work_tree_of
+from core.source.local import is_bare, work_tree_of
 
 CONFIG_NAMES = ("gitops-tui.yaml", "gitops-tui.yml")
 _NO_CONFIG = Config((ProjectConfig(default_namespace=None),))
@@ -50,7 +50,9 @@ def load_config(
     if file is None:
         config = _supplied(selection, home)
     else:
-        config = replace(read_config_file(file, str(file), home), named_by_user=True, path=_path_of(file, home))
+        config = replace(
+            read_config_file(file, str(file), home), named_by_user=True, path=_path_of(file, home)
+        )
     config = replace(config, home=home)
     if selection.source_ref:
         config = _at_ref(config, Ref(selection.source_ref))

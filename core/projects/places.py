@@ -17,7 +17,7 @@ from core.shared_reads import SharedReads
 from core.source.checkout import Checkout, Repository
 from core.source.local import LocalRepository, is_bare, work_tree_of
 from core.source.remote import RemoteRepository
-from core.source.trust import Trust
+from core.source.trust import Trust, is_named
 from core.source.values import Snapshot
 
 

@@ -1,7 +1,16 @@
 """A repository's `contexts` hold in all of its folders, whichever config or SOURCE is given."""
 
 from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+
+from core.config.values import Config, ContextSettings, Ref, Selection
+from core.model.errors import InputError, Problem
+from core.model.structs import replace
 from core.projects.loading import CONFIG_NAMES, read_config_file
+from core.projects.places import Place, source_place
 
 # The unpacked commit of a remote, and when the remote is to be asked again.
 _tops: dict[object, tuple[Path, float]] = {}
@@ -19,7 +28,9 @@ def with_rules_above(selection: Selection, config: Config) -> Config:
         top = _top(place, selection.ref or selection.source_ref)
         for name in (name for name in names if name not in files and (top / name).is_file()):
             if not Path(os.path.realpath(top / name)).is_relative_to(top):
-                raise InputError([Problem("a symbolic link that leads out of the repository", name)])
+                raise InputError(
+                    [Problem("a symbolic link that leads out of the repository", name)]
+                )
             files.append(name)
             contexts += (
                 ContextSettings(

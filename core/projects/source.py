@@ -16,20 +16,22 @@ from core.build.files import FileCache, signature
 from core.build.helm_release import ClusterView
 from core.build.project import build_project
 from core.build.values import Build
-from core.build.walk import is_kustomization
+from core.build.walk import is_kustomization, kustomization_in
 from core.config.globs import Glob
 from core.config.values import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
-from core.model.errors import GitopsError, InputError, Problem, SourceError
+from core.model.errors import GitopsError, InputError, NoSuchFolder, Problem, SourceError
 from core.model.structs import replace
 from core.model.text import some_of
 from core.projects.edits_on_disk import ChangeCounter, paths_below
-from core.projects.identity import identity_of, label_of
+from core.projects.identity import id_of_name, identity_of, label_of
 from core.projects.places import Locator, Place
 from core.projects.remote_bases import RemoteBases
 from core.shared_reads import UNSHARED, SharedReads
 from core.source import commits, trees
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository, Status
+from core.source.origin import descends_by_origin
+from core.source.paths import was_moved
 from core.source.values import Commit, ProjectIdentity, Revision, Snapshot
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
@@ -165,7 +167,9 @@ class ProjectSource:
     def may_have_chart(self, snapshot: Snapshot) -> bool:
         """Before it is built. A declared project takes no values from the command line."""
         project, folder = self.project, snapshot.folder
-        if project.declared_source or (project.paths == (DEFAULT_GLOB,) and kustomization_in(folder)):
+        if project.declared_source or (
+            project.paths == (DEFAULT_GLOB,) and kustomization_in(folder)
+        ):
             return False
         return bool(project.helm.chart) or any(folder.rglob("Chart.yaml"))
 

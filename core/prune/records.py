@@ -1,6 +1,17 @@
 """Deletes the records of a project that is retired."""
 
 from __future__ import annotations
+
+from contextlib import suppress
+
+from core.cluster.client import Client, for_each
+from core.cluster.errors import ApiError
+from core.model.errors import RunFailed
+from core.model.keys import dig
+from core.model.resources import CONFIG_MAPS, LEASES
+from core.model.text import some_of
+from core.records.inventory_ref import InventoryRef
+from core.records.inventory_store import read_inventory
 from core.records.lock import Lock
 
 

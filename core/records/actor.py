@@ -1,7 +1,12 @@
 """Who is at work, for the history, the lock and a freeze."""
 
 from __future__ import annotations
-import getpass, os, socket
+
+import getpass
+import os
+import socket
+
+from core.model.text import one_line
 
 # A variable that each CI system sets, and those that name who started the job.
 _CI_SYSTEMS = {

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import secrets
+from collections.abc import Iterable
 from functools import lru_cache
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from core.cluster.client import Client
@@ -17,6 +19,7 @@ from core.model.resources import CONFIG_MAPS, EVENTS
 from core.model.structs import replace
 from core.model.times import format_time
 from core.records.inventory_ref import InventoryRef, require_readable_format
+from core.records.recipe import Recipe, read_recipe, recipe_text
 from core.records.values import SyncDetails, SyncRecord
 from core.records.writing import write_record
 from core.sync.events import Outcome
@@ -31,7 +34,9 @@ def read_history(live: Json | None) -> tuple[SyncRecord, ...]:
         return ()
     require_readable_format(live)
     try:
-        return _decoded(*(dig(live, "data", key) or "" for key in ("history", "details", "recipes")))
+        return _decoded(
+            *(dig(live, "data", key) or "" for key in ("history", "details", "recipes"))
+        )
     except msgspec.DecodeError:
         raise ClusterError(
             f"{ObjectKey.of(live)} is damaged; delete it to start a new history"
@@ -111,7 +116,9 @@ async def add_to_history(
     record = replace(record, number=earlier[0].number + 1 if earlier else 1)
     # Earlier entries go back as they came, with any field that a later release gave them.
     stored = fast_json.loads(live["data"]["history"]) if live else []
-    entry = {name: value for name, value in asdict(record).items() if name not in ("details", "recipe")}
+    entry = {
+        name: value for name, value in asdict(record).items() if name not in ("details", "recipe")
+    }
     data = {
         "history": fast_json.dumps([entry, *stored][:KEPT_RECORDS]).decode(),
         "details": _details_with(record, live),

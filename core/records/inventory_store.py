@@ -14,6 +14,7 @@ from core.model.resources import CONFIG_MAPS
 from core.records.inventory import ID_LABEL, Entries, Inventory, Lineage, Part
 from core.records.inventory_keys import decode_key, encode_key
 from core.records.inventory_ref import InventoryRef, require_readable_format
+from core.records.registry import OBJECT_COUNT
 from core.records.writing import write_record
 
 _PARTS = "gitops-tui/parts"

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import getpass
 import os
 import secrets
-import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from core.cluster.client import Client
 from core.concurrency import stop
-from core.model.errors import ClusterError, GitopsError, Refused
+from core.model.errors import Aborted, ClusterError, GitopsError, Refused
 from core.model.keys import Json, annotations_of, dig
 from core.model.resources import LEASES
+from core.model.text import one_line
 from core.model.times import format_time, parse_time
+from core.records.actor import this_user
 from core.records.inventory_ref import InventoryRef, require_readable_format
 from core.records.run_record import LEASE_SECONDS
 from core.records.writing import Overtaken, write_record
@@ -100,7 +100,7 @@ class Lock:
             await asyncio.sleep(0.3)
 
     async def take_from_holder(self, who: str) -> None:
-        """Asks a live holder to abort. One that does not react loses the lock, and stops for that."""
+        """Asks a live holder to abort. One that does not react loses the lock, and so stops."""
         began = time.monotonic()
         while True:
             lease = await self._read(self._client)
@@ -114,7 +114,9 @@ class Lock:
             elif lease:
                 request = f"{annotations_of(lease).get(_TOKEN)} {who}"
                 if annotations_of(lease).get(_ABORT) != request:
-                    asking = self._inventory_ref.record(self._key, LEASES, lease, spec=lease["spec"])
+                    asking = self._inventory_ref.record(
+                        self._key, LEASES, lease, spec=lease["spec"]
+                    )
                     asking["metadata"]["annotations"][_ABORT] = request
                     with contextlib.suppress(Overtaken):
                         await write_record(self._client, LEASES, asking, lease)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
@@ -12,7 +12,9 @@ from core.sync.events import Outcome
 
 
 def _applying(history: Sequence[SyncRecord]) -> list[SyncRecord]:
-    return [r for r in history if r.what not in ("prune", "retire") and r.outcome is not Outcome.REFUSED]
+    return [
+        r for r in history if r.what not in ("prune", "retire") and r.outcome is not Outcome.REFUSED
+    ]
 
 
 def rollback_of(

@@ -1,8 +1,13 @@
 """How a project was built. With it and the commit, anybody builds the same objects again."""
 
 from __future__ import annotations
+
 import msgspec
 from msgspec import Struct, field
+
+from core.model.errors import ClusterError
+from core.model.keys import Json
+from core.model.structs import replace
 
 VERSION = 1
 

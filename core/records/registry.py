@@ -1,8 +1,17 @@
 """The projects that a cluster has records of."""
 
 from __future__ import annotations
-from core.records.recipe import Recipe, read_recipe
+
+from contextlib import suppress
 from functools import cached_property
+
+from msgspec import Struct
+
+from core.model.errors import ClusterError
+from core.model.keys import Json, ObjectKey, annotations_of, labels_of
+from core.records.inventory import ID_LABEL, Lineage
+from core.records.inventory_ref import InventoryRef
+from core.records.recipe import Recipe, read_recipe
 
 OBJECT_COUNT = "gitops-tui/objects"
 # On a freeze record: the freeze of the whole cluster.

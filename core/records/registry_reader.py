@@ -1,8 +1,17 @@
 """Lists a cluster's records, with one request however many projects there are or ask."""
 
 from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable
+
+from core.cluster.client import Client, for_each
+from core.cluster.errors import ApiError
+from core.model.keys import Json
+from core.model.resources import CONFIG_MAPS
+from core.records.inventory_ref import STATE_LABEL
 from core.records.registry import Registry
-from core.cluster.client import for_each
 
 
 class RegistryReader:

@@ -105,6 +105,7 @@ def latest_run(live: Json | None) -> str:
     record = _read(live)
     return f"{record.id} {record.started!r}" if record else "none"
 
+
 def content_of_run(live: Json | None) -> str | None:
     """The hash of what the latest run deploys."""
     record = _read(live)

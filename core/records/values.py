@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from core.model.keys import ObjectKey
 from core.plan.values import Action, Step
+from core.records.recipe import Recipe
 from core.sync.events import Outcome, TaskState
 
 

@@ -8,6 +8,7 @@ from core.cluster.kubeconfig import list_contexts
 from core.config.values import Config, ProjectConfig, Selection
 from core.fleet.spread import spread
 from core.projects.loading import load_config
+from core.projects.rules_above import with_rules_above
 
 
 def kube_contexts_of(selection: Selection) -> dict[str, tuple[str, str]]:

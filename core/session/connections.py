@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections import defaultdict
+from functools import cache
 
 from core.cluster.client import Client
 from core.cluster.connection import connect, unconnected
@@ -13,6 +15,8 @@ from core.concurrency import stop
 from core.config.values import ProjectConfig, Selection
 from core.model.errors import ClusterError
 from core.model.keys import Json
+from core.records.lock import LocalLocks
+from core.records.registry_reader import RegistryReader
 
 _PROBE_SHARED_SECONDS = 1.0
 

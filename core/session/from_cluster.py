@@ -1,9 +1,38 @@
 """`--from-cluster`: the projects that a cluster has records of, each read by its recipe."""
 
 from __future__ import annotations
+
+import asyncio
+import math
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from core.cluster.client import Client, for_each
+from core.cluster.errors import ApiError
+from core.cluster.kubeconfig import load_target
+from core.concurrency import stop
+from core.config.contexts import is_among, is_pattern, listed_in
+from core.config.values import Config, ProjectConfig, Selection
+from core.model.errors import (
+    ClusterError,
+    GitopsError,
+    InputError,
+    NoSuchProject,
+    Problem,
+    SourceError,
+    as_failure,
+)
+from core.model.resources import NAMESPACES
+from core.model.structs import replace
+from core.records.inventory_ref import InventoryRef
+from core.records.recipe import read_recipe
+from core.records.registry import RecordedProject
+from core.session.configs import kube_contexts_of
+from core.session.connections import Connections
 from core.session.reader import Reader
 from core.session.recipes import resolve, selection_for, settings_of
-from core.records.recipe import Recipe, read_recipe
 
 _LOOK_AGAIN_SECONDS = 10.0
 
@@ -16,7 +45,9 @@ def contexts_named(selection: Selection) -> list[str | None]:
         return [selection.context]
     found: list[str | None] = []
     for name in names:
-        matching = [each for each in known if is_among(each, [name])] if is_pattern(name) else [name]
+        matching = (
+            [each for each in known if is_among(each, [name])] if is_pattern(name) else [name]
+        )
         if not matching:
             raise InputError([Problem(f'--context: "{name}" matches no context of the kubeconfig')])
         found += matching
@@ -136,9 +167,13 @@ class ClusterProjects:
         given = self._selection
         try:
             if (recipe := read_recipe(recorded.lineage.recipe)) is None:
-                raise SourceError("an earlier release synced it, and recorded no recipe; sync it once from its clone")
+                raise SourceError(
+                    "an earlier release synced it and recorded no recipe; sync it from a clone"
+                )
             if inline := set(recipe.hashes) - set(recipe.flags_to_repeat):
-                raise SourceError(f"its {min(inline)} are in {recipe.config}, which Git does not hold")
+                raise SourceError(
+                    f"its {min(inline)} are in {recipe.config}, which Git does not hold"
+                )
             selection = replace(
                 selection_for(recipe, given, is_same_source=False),
                 ref=given.ref or recipe.ref,
@@ -146,7 +181,9 @@ class ClusterProjects:
                 values_files=given.values_files,
                 set_values=given.set_values,
             )
-            return Reader(*resolve(recipe, selection, context), self._connections, recorded=recorded)
+            return Reader(
+                *resolve(recipe, selection, context), self._connections, recorded=recorded
+            )
         except Exception as error:
             return self._without_git(recorded, context, as_failure(error))
 

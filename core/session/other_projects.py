@@ -4,11 +4,38 @@ They are built only when a plan would delete an object, or take one from another
 """
 
 from __future__ import annotations
-from typing import TYPE_CHECKING
-from core.session.recipes import Resolved, entry_for, resolve, selection_for, shaped_by, shapes_alike
-from core.records.recipe import Recipe
+
+import asyncio
+import posixpath
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
 from core.cluster.client import for_each
+from core.cluster.values import Discovery
+from core.config.values import Config, ProjectConfig, Selection
+from core.model.errors import GitopsError, InputError, NoSuchFolder, NoSuchProject
 from core.model.keys import ObjectKey
+from core.model.structs import replace
+from core.plan.desired.inputs import Inputs
+from core.projects.identity import is_derived
+from core.projects.places import source_place
+from core.records.inventory import Inventory, Lineage
+from core.records.inventory_ref import InventoryRef
+from core.records.recipe import Recipe
+from core.records.registry import RecordedProject, Registry
+from core.session.configs import placed_projects, read_config
+from core.session.recipes import (
+    Resolved,
+    entry_for,
+    resolve,
+    selection_for,
+    shaped_by,
+    shapes_alike,
+)
+from core.shared_reads import SharedReads
+from core.source.paths import has_changed
 
 if TYPE_CHECKING:
     from core.session.reader import Reader
@@ -24,7 +51,12 @@ class _Built(NamedTuple):
 
 class GitsOtherProjects:
     def __init__(
-        self, reader: Reader, inputs: Inputs, discovery: Discovery, shared: SharedReads, base: Reader | None = None
+        self,
+        reader: Reader,
+        inputs: Inputs,
+        discovery: Discovery,
+        shared: SharedReads,
+        base: Reader | None = None,
     ) -> None:
         """The others are those beside `base`. For a rollback that is today's project."""
         self._reader, self._inputs, self._discovery = reader, inputs, discovery
@@ -79,7 +111,9 @@ class GitsOtherProjects:
                 built = await self._build(await self._resolved(owner), registry)
             else:
                 listed = await for_each(await self._listed(), lambda p: self._build(p, registry))
-                built = next((b for b in listed if b and b.inventory_ref == owner.inventory_ref), None)
+                built = next(
+                    (b for b in listed if b and b.inventory_ref == owner.inventory_ref), None
+                )
                 if built is None and not await asyncio.to_thread(self._lacks_folder_of, owner):
                     return set()
         except _GONE as error:
@@ -140,16 +174,21 @@ class GitsOtherProjects:
             else:
                 gone = recipe.config_committed and self._inputs.rule_book.is_deleted(recipe.config)
             return gone and not self._is_behind(recorded)
-        # An earlier release recorded no config. A named project of its folder was most likely in it.
+        # An earlier release recorded no config. A named project of its folder was likely in it.
         is_named = recipe is None and not is_derived(recorded.inventory_ref.id)
         names = {name for each in config.projects for name in (each.name, *each.formerly)}
-        return bool(is_named and config.file and recorded.folder == now.folder) and recorded.name not in names
+        return (
+            bool(is_named and config.file and recorded.folder == now.folder)
+            and recorded.name not in names
+        )
 
     def _is_behind(self, recorded: RecordedProject) -> bool:
         """Whether this clone may just not have heard of that project yet."""
         inputs, lineage = self._inputs, recorded.lineage
         is_of_repository = lineage.repository_id == inputs.identity.repository_id
-        return bool(is_of_repository and lineage.commit and not inputs.descends_from(lineage.commit))
+        return bool(
+            is_of_repository and lineage.commit and not inputs.descends_from(lineage.commit)
+        )
 
     def _is_continued(self, recorded: RecordedProject, config: Config) -> bool:
         return any(recorded.name in (each.name, *each.formerly) for each in config.projects)
@@ -157,7 +196,11 @@ class GitsOtherProjects:
     def _lacks_folder_of(self, recorded: RecordedProject) -> bool:
         inputs, lineage = self._inputs, recorded.lineage
         is_here = lineage.repository_id == self._source_id and bool(recorded.folder)
-        return is_here and inputs.rule_book.is_deleted(recorded.folder) and not self._is_behind(recorded)
+        return (
+            is_here
+            and inputs.rule_book.is_deleted(recorded.folder)
+            and not self._is_behind(recorded)
+        )
 
     def _whole_selection(self) -> Selection:
         return replace(
@@ -198,7 +241,9 @@ class GitsOtherProjects:
     def _from_the_top(self) -> Selection:
         selection = self._whole_selection()
         place = source_place(selection, self._base.config.home)
-        top = str(place.repository.folder) if place.folder and place.repository else selection.source
+        top = (
+            str(place.repository.folder) if place.folder and place.repository else selection.source
+        )
         return replace(selection, source=top, config=None, config_in_source=None)
 
     def _has_same_source(self, recorded: RecordedProject) -> bool:
@@ -240,7 +285,7 @@ class GitsOtherProjects:
         return self._built[project]
 
     def _commit_for(self, other: Reader) -> str | None:
-        """A project that follows the same ref is read at this plan's commit, whatever came since."""
+        """A project that follows the same ref is read at this plan's commit."""
         own, snapshot = self._reader, self._inputs.snapshot
         if own.today or not snapshot.confined or other.project.ref != own.project.ref:
             return None
@@ -251,7 +296,9 @@ class GitsOtherProjects:
         def placed(key: ObjectKey) -> ObjectKey:
             resource = self._discovery.find(*key.group_kind)
             is_namespaced = resource is None or resource.namespaced
-            return key._replace(namespace=key.namespace or inputs.namespace if is_namespaced else "")
+            return key._replace(
+                namespace=key.namespace or inputs.namespace if is_namespaced else ""
+            )
 
         return frozenset(placed(ObjectKey.of(each.body)) for each in inputs.build.manifests)
 
@@ -260,10 +307,10 @@ class GitsOtherProjects:
         with suppress(GitopsError):
             place, own = self._reader.beside(project).source.place, self._reader.source.place
             revision = self._inputs.snapshot.revision
-            if place.repository and place.repository_key == own.repository_key:
-                if lineage.commit and revision.commit and not revision.dirty:
-                    folder = place.repository.folder
-                    return has_changed(folder, lineage.commit, revision.commit, place.path)
+            is_comparable = place.repository_key == own.repository_key and not revision.dirty
+            if is_comparable and place.repository and lineage.commit and revision.commit:
+                folder = place.repository.folder
+                return has_changed(folder, lineage.commit, revision.commit, place.path)
         return True
 
 

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
+from core.approval.rules import RuleBook
 from core.build.values import Build
 from core.cluster.client import Client
 from core.cluster.connection import cluster_identity
@@ -16,30 +20,34 @@ from core.diff.origins import Origins
 from core.health.reader import HealthReader
 from core.health.values import Health
 from core.jenkins.monitor import JenkinsMonitor
-from core.model.errors import ClusterError, GitopsError, InputError
+from core.model.errors import ClusterError, GitopsError, InputError, Problem, Refused
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.observe.chart_view import ChartView
 from core.observe.departures import departure_notices
-from core.observe.finding_inventory import find_inventory
+from core.observe.finding_inventory import find_inventory, records_namespace
 from core.observe.first_reads import FirstReads
 from core.observe.observer import Observer
-from core.plan.desired.from_dependencies import FromDependencies
+from core.observe.ownership import OwnershipReader
+from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
 from core.plan.desired.inputs import Inputs
 from core.plan.proposal import Proposal
+from core.projects.places import Place
 from core.projects.source import ProjectSource
 from core.records.history import read_history
-from core.records.inventory import is_inventory_template
+from core.records.inventory import Lineage, is_inventory_template
 from core.records.inventory_ref import InventoryRef
+from core.records.recipe import Recipe
+from core.records.registry import RecordedProject, Registry
 from core.records.values import SyncRecord
-from core.session.configs import placed_projects, read_config
+from core.session.configs import placed_projects, read_config, read_governed_config
 from core.session.connections import Connections
+from core.session.other_projects import GitsOtherProjects
+from core.session.recipes import Resolved, SourceState, recipe_of, resolve
 from core.shared_reads import UNSHARED, SharedReads
 from core.source.commits import descends_from
-from core.session.recipes import Resolved, SourceState, recipe_of, resolve
-from core.projects.places import Place
-from core.source.values import Snapshot
+from core.source.values import ProjectIdentity, Revision, Snapshot
 
 BeforeBuild = Callable[[Inputs], None]  # hears all but the objects
 
@@ -196,7 +204,9 @@ class Reader:
             return replace(inputs, build=build)
         return inputs
 
-    def _snapshot(self, revision: str | None, pinned: Revision | None, shared: SharedReads) -> Snapshot:
+    def _snapshot(
+        self, revision: str | None, pinned: Revision | None, shared: SharedReads
+    ) -> Snapshot:
         snapshot = self.source.snapshot(revision, shared=shared)
         if pinned is None or snapshot.revision == pinned:
             return snapshot
@@ -232,7 +242,9 @@ class Reader:
         """Nothing is built, so Git need not have the project, or answer at all."""
         recorded = await self.recorded_project()
         lineage = recorded.lineage
-        snapshot = Snapshot(Path(), recorded.folder, Revision(lineage.commit), lineage.repository_id)
+        snapshot = Snapshot(
+            Path(), recorded.folder, Revision(lineage.commit), lineage.repository_id
+        )
         return Inputs(
             self.project,
             _identity_in(recorded),
@@ -251,7 +263,9 @@ class Reader:
     async def find_inventory(self, inputs: Inputs) -> InventoryRef:
         if inputs.inventory_ref:
             return inputs.inventory_ref
-        return await find_inventory(self.client, inputs, await self.registry(records_namespace(inputs)))
+        return await find_inventory(
+            self.client, inputs, await self.registry(records_namespace(inputs))
+        )
 
     async def still_holds(self, inputs: Inputs) -> bool:
         """False once something that a chart has read from the cluster has changed."""
@@ -306,7 +320,15 @@ class Reader:
             owners = partial(OwnershipReader, self.connections.registry(client), registry, others)
             inventory_ref = await find_inventory(client, built, registry)
             observer = await Observer.open(
-                client, built, inventory_ref, cluster, discovery, from_dependencies, early, shared, owners
+                client,
+                built,
+                inventory_ref,
+                cluster,
+                discovery,
+                from_dependencies,
+                early,
+                shared,
+                owners,
             )
         finally:
             building.cancel()
@@ -353,7 +375,9 @@ class Reader:
             return await asyncio.to_thread(then) == (self.selection, self.config, self.project)
         now = await asyncio.to_thread(read_governed_config, self.selection, fresh=True)
         placed = await asyncio.to_thread(placed_projects, self.selection, now)
-        return self.project in placed and replace(now, projects=()) == replace(self.config, projects=())
+        return self.project in placed and replace(now, projects=()) == replace(
+            self.config, projects=()
+        )
 
     async def history(self) -> tuple[SyncRecord, ...]:
         key = (await self.inventory_ref()).key("history")
@@ -366,13 +390,17 @@ class Reader:
         try:
             inputs = await self.inputs()
         except (InputError, ClusterError):  # a chart may look up what this user cannot read
-            inputs = await asyncio.to_thread(lambda: self._unbuilt(self.source.snapshot(), UNSHARED))
+            inputs = await asyncio.to_thread(
+                lambda: self._unbuilt(self.source.snapshot(), UNSHARED)
+            )
         return await self.find_inventory(inputs)
 
     async def recorded_project(self) -> RecordedProject:
         """As its inventory has it now. Its lineage is empty if there is none."""
         inventory_ref = await self.inventory_ref()
-        head = await self.client.get(CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_name)
+        head = await self.client.get(
+            CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_name
+        )
         return RecordedProject(inventory_ref, Lineage.of(head), is_empty=head is None)
 
     def unbuilt_now(self) -> Inputs | None:
@@ -402,9 +430,18 @@ class Reader:
 
     def _unbuilt(self, snapshot: Snapshot, shared: SharedReads) -> Inputs:
         """It blocks."""
-        own, source, namespace = Resolved(self.selection, self.config, self.project), self.source, self.namespace
+        own, source, namespace = (
+            Resolved(self.selection, self.config, self.project),
+            self.source,
+            self.namespace,
+        )
         state = SourceState.of(own, (source.place, snapshot), shared)
-        identity, rule_book = source.identity(snapshot, namespace), state.rule_book(own, dirty=snapshot.revision.dirty)
+        identity, rule_book = (
+            source.identity(snapshot, namespace),
+            state.rule_book(own, dirty=snapshot.revision.dirty),
+        )
+        if self.recorded and not self.project.name:  # its label was that of a clone's folder
+            identity = replace(identity, name=self.recorded.name)
         if self.today and self.recorded:
             rule_book = self.today._rule_book_now()
             identity = identity if self.recorded.is_empty else _identity_in(self.recorded)

@@ -1,13 +1,38 @@
 """From a project as it is read today to its recipe, and from a recipe back to a project."""
 
 from __future__ import annotations
+
+import os
+import posixpath
+from contextlib import suppress
+from functools import lru_cache, reduce
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from core.approval.rules import RuleBook
+from core.build.files import FileCache
+from core.build.helm.render_hashes import sealed
 from core.config import value_types
 from core.config.fields import PROJECT
+from core.config.urls import hide_credentials, is_url
+from core.config.values import Config, HelmOptions, ProjectConfig, Ref, Selection
+from core.model.errors import ClusterError, NoSuchProject, Problem, Refused, SourceError
+from core.model.fast_json import canonical
+from core.model.keys import Json, dig
+from core.model.structs import replace
+from core.projects.identity import label_of
+from core.projects.places import Place, source_place, url_of
+from core.projects.source import ProjectSource
+from core.projects.values import DeclaredSource
 from core.records.recipe import VERSION, Recipe
-from core.approval.rules import RuleBook
+from core.session.configs import read_config, read_governed_config
+from core.shared_reads import SharedReads
+from core.source.local import LocalRepository
+from core.source.paths import has_path
+from core.source.values import Revision, Snapshot
 from core.validation import written
-from core.build.helm.render_hashes import sealed
-import msgspec
 
 _DEFAULTS = written(ProjectConfig(), PROJECT)
 # Any of these may be secret, so a recipe holds none of them.
@@ -113,7 +138,8 @@ def recipe_of(
         expand=selection.expand,
         name=selection.name,
         ref=selection.ref,
-        namespace=selection.namespace or (None if config.file or project.declared_source else namespace),
+        namespace=selection.namespace
+        or (None if config.file or project.declared_source else namespace),
         release_name=selection.release_name,
         values_files=in_git,
         settings={} if project.declared_source else _settings(own),
@@ -199,7 +225,9 @@ def shapes_alike(one: Recipe, other: Recipe) -> bool:
     """Whether the same files give the same objects by both. A chart's version counts as files."""
 
     def shape(recipe: Recipe) -> object:
-        settings = {k: v for k, v in recipe.settings.items() if k not in (*_OPERATIONAL, "id", "ref")}
+        settings = {
+            k: v for k, v in recipe.settings.items() if k not in (*_OPERATIONAL, "id", "ref")
+        }
         settings["helm"] = {k: v for k, v in settings.get("helm", {}).items() if k != "version"}
         flags = {name: recipe.hashes[name] for name in recipe.flags_to_repeat}
         return settings, recipe.values_files, flags
@@ -207,7 +235,9 @@ def shapes_alike(one: Recipe, other: Recipe) -> bool:
     return shape(one) == shape(other)
 
 
-def with_values_given_again(recipe: Recipe, project: ProjectConfig, given: Selection) -> ProjectConfig:
+def with_values_given_again(
+    recipe: Recipe, project: ProjectConfig, given: Selection
+) -> ProjectConfig:
     """Raises unless all that the recipe holds as a hash is at hand. It blocks."""
     helm = replace(
         project.helm,
@@ -268,7 +298,9 @@ def resolve(recipe: Recipe, selection: Selection, context: str | None) -> Resolv
     else:
         label = recipe.project
         if recipe.config and not recipe.declared:
-            listed = read_config(replace(selection, name=None, namespace=None, release_name=None), expands=False)
+            listed = read_config(
+                replace(selection, name=None, namespace=None, release_name=None), expands=False
+            )
             if (entry := entry_for(recipe, listed)) is None:
                 raise NoSuchProject([Problem(f"{recipe.config} no longer lists it")])
             label = label_of(selection, listed, entry)

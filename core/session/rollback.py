@@ -1,11 +1,29 @@
 """The project as it was in an earlier run: its files, config entry, declaration and values."""
 
 from __future__ import annotations
-from core.session.reader import Reader
-from core.session.recipes import Resolved, SourceState, operated_as, resolve, selection_for, settings_of, shaped_by, with_values_given_again
-from core.records.recipe import Recipe
-from core.records.past_syncs import run_of_commit
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from core.config.values import Ref
+from core.model.errors import ClusterError, GitopsError, NoSuchFolder, NoSuchProject, Refused
+from core.model.structs import replace
 from core.plan.values import Options
+from core.projects.places import source_place
+from core.records.past_syncs import run_of_commit
+from core.records.recipe import Recipe
+from core.records.registry import RecordedProject
+from core.records.values import SyncRecord
+from core.session.reader import Reader
+from core.session.recipes import (
+    Resolved,
+    operated_as,
+    resolve,
+    selection_for,
+    shaped_by,
+    with_values_given_again,
+)
 
 
 async def reader_for_rollback(today: Reader, options: Options) -> tuple[Reader, str]:
@@ -37,7 +55,9 @@ async def reader_for_rollback(today: Reader, options: Options) -> tuple[Reader, 
 
 def _commit_named(today: Reader, name: str, history: Sequence[SyncRecord]) -> str:
     """A commit of the history is known without Git, and so is one of the config's repository."""
-    commits = {c for each in history for c in (each.commit, each.recipe and each.recipe.source_commit)}
+    commits = {
+        c for each in history for c in (each.commit, each.recipe and each.recipe.source_commit)
+    }
     known = [c for c in commits if c and len(name) >= 7 and c.startswith(name.lower())]
     if len(known) == 1:
         return known[0]
@@ -66,13 +86,17 @@ def _as_in_commit(today: Reader, recorded: RecordedProject, commit: str) -> Reso
     if recipe is None:
         return as_today
     given = {"user_values_files": helm.user_values_files, "set_values": helm.set_values}
-    files = recipe.values_files or (recorded.recipe.values_files if recorded.recipe and not any(given.values()) else ())
+    files = recipe.values_files or (
+        recorded.recipe.values_files if recorded.recipe and not any(given.values()) else ()
+    )
     then = as_today
-    has_own_commits = today.project.ref and today.project.ref.name != (today.selection.ref or today.selection.source_ref)
-    if recipe.config_committed or recipe.declared:
-        if recipe.source_id == recorded.lineage.repository_id and not has_own_commits:
-            with suppress(NoSuchProject, NoSuchFolder):  # the config came later than that commit
-                then = _resolved_at(today, recipe, commit)
+    has_own_commits = today.project.ref and today.project.ref.name != (
+        today.selection.ref or today.selection.source_ref
+    )
+    is_in_commit = recipe.source_id == recorded.lineage.repository_id and not has_own_commits
+    if is_in_commit and (recipe.config_committed or recipe.declared):
+        with suppress(NoSuchProject, NoSuchFolder):  # the config came later than that commit
+            then = _resolved_at(today, recipe, commit)
     helm = replace(
         then.project.helm,
         recorded_values_files=files,

@@ -1,7 +1,13 @@
 """Asks a shallow clone's origin what the clone cannot tell."""
 
 from __future__ import annotations
+
+from contextlib import suppress
+
+from core.config.values import Ref
+from core.model.errors import SourceError
 from core.source import commits, git
+from core.source.local import LocalRepository
 from core.source.remote import ANSWER_DEADLINE, RemoteRepository
 
 

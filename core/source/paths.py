@@ -1,6 +1,10 @@
 """Questions about the files of a commit."""
 
 from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
 from core.source import git
 from core.source.commits import SHA
 

@@ -9,15 +9,18 @@ from core.cluster.client import Client
 from core.cluster.live import LiveSet
 from core.concurrency import together
 from core.model.keys import ObjectKey
-from core.model.kinds import uid_of
+from core.model.kinds import owner_of, uid_of
+from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.plan.desired.selection import selection_hash
 from core.plan.proposal import Proposal
-from core.plan.values import APPLYING, Action
+from core.plan.reasons import Cause
+from core.plan.values import APPLYING, Action, Entry
+from core.records.actor import this_user
 from core.records.history import add_to_history, announce, post_event, read_history
 from core.records.inventory import Lineage
-from core.records.inventory_store import write_inventory
-from core.records.actor import this_user
+from core.records.inventory_store import read_inventory, write_inventory
+from core.records.recipe import read_recipe, recipe_text
 from core.records.run_record import RunRecord, unfinished_run
 from core.records.values import SharedTask, SyncDetails, SyncRecord
 from core.secrets.tagged_fields import mark_for, tags_in
@@ -159,13 +162,16 @@ class Bookkeeper:
         rules, rules_from = self._observed.approval_state.rules.to_record.annotations()
         if old.rules and not succeeded:
             rules, rules_from = old.rules, old.rules_from
+        # Were it recorded as the latest, the same commit would prune at its second try.
+        reasons = (task.reason for task in self._plan.tasks if task.reason)
+        may_be_older = any(each.cause is Cause.ANCESTRY_UNKNOWN for each in reasons)
         applied = succeeded and not options.prune_only
         return Lineage(
             project=identity.name,
             continue_as=identity.name_to_continue(self._desired.inventory_ref.id),
             repository_id=identity.repository_id or "",
             path=identity.path,
-            commit=self._plan.revision.commit if succeeded else old.commit,
+            commit=self._plan.revision.commit if succeeded and not may_be_older else old.commit,
             content=self._desired.content if applied and not options.partial else old.content,
             selection=selection_hash(self._desired.content, options) if applied else old.selection,
             lost=str(len(lost)) if lost and not options.reclaim else None,
@@ -193,7 +199,10 @@ class Bookkeeper:
     def _disowned(self) -> str | None:
         found = self._observed.live.found
         keys = (key for key, entry in self._plan.let_go if entry is Entry.DISOWNED)
-        uids = (*(uid_of(found(key)) for key in keys), *(self._inventory.lineage.disowned or "").split())
+        uids = (
+            *(uid_of(found(key)) for key in keys),
+            *(self._inventory.lineage.disowned or "").split(),
+        )
         kept = [uid for uid in dict.fromkeys(uids) if uid]
         return " ".join(kept[:_MOST_DISOWNED]) or None
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Awaitable, Callable
 
+from msgspec.structs import astuple
+
 from core.approval.grant import Approval
 from core.approval.requirements import awaits_signatures
-from core.approval.store import FREEZE, read_freeze
+from core.approval.store import FREEZE, read_cluster_freeze, read_freeze
 from core.approval.waiting import await_signatures
-from msgspec.structs import astuple
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
@@ -21,7 +22,8 @@ from core.model.kinds import version_of
 from core.model.resources import CONFIG_MAPS
 from core.plan.proposal import Proposal
 from core.plan.values import Plan
-from core.records.lock import Lock
+from core.prune.records import delete_records
+from core.records.lock import LocalLocks, Lock
 from core.sync.events import Notice
 from core.sync.run import Run
 from core.sync.run_options import RunOptions

@@ -12,7 +12,7 @@ from core.health.reader import HealthReader
 from core.model.deadline import Deadline
 from core.model.errors import GitopsError, Refused
 from core.model.keys import ObjectKey, dig
-from core.model.kinds import PROJECT_LABEL, WORKLOADS, uid_of
+from core.model.kinds import PROJECT_LABEL, WORKLOADS, owner_of, uid_of
 from core.model.resources import Resource
 from core.model.text import counted
 from core.model.times import format_time
@@ -61,7 +61,9 @@ async def plan_restart(client: Client, key: ObjectKey) -> RestartPlan:
     impact = [f"rolls {counted(pod_count(live), 'pod')}"]
     if dig(live, "spec", "strategy", "type") == "Recreate":
         impact.append("all are stopped first")
-    return RestartPlan(key, client.transport.target.context, live["metadata"]["uid"], tuple(impact), owner_of(live))
+    return RestartPlan(
+        key, client.transport.target.context, live["metadata"]["uid"], tuple(impact), owner_of(live)
+    )
 
 
 async def restart(

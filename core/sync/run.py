@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from core.concurrency import stop
-from core.model.errors import GitopsError, Refused, as_failure
+from core.model.errors import Aborted, GitopsError, Refused, as_failure
 from core.model.keys import ObjectKey
 from core.plan.values import Phase, Step
 from core.sync.events import (
@@ -21,11 +21,8 @@ from core.sync.events import (
     TaskProgress,
     TaskState,
 )
-from core.model.errors import Aborted
 
 Result = TypeVar("Result")
-
-
 
 
 def ending_of(error: GitopsError) -> RunFinished:
@@ -126,5 +123,3 @@ async def as_single_task(
     say("done", TaskState.DONE)
     run.emit(StepFinished(step))
     return message
-
-

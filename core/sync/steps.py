@@ -10,7 +10,7 @@ from core.cluster.live import LiveSet
 from core.concurrency import stop
 from core.health.reader import HealthReader
 from core.model.deadline import Deadline
-from core.model.errors import ClusterError, GitopsError, RunFailed
+from core.model.errors import Aborted, ClusterError, GitopsError, RunFailed
 from core.model.resources import NAMESPACES
 from core.model.structs import replace
 from core.plan.desired.objects import namespace_key
@@ -25,7 +25,6 @@ from core.sync.hooks import Hooks
 from core.sync.patience import patience_for
 from core.sync.releases import forget_helm_records
 from core.sync.run import Run, ending_of
-from core.model.errors import Aborted
 from core.sync.run_options import RunOptions
 from core.sync.waits import Waits
 from core.sync.waves import Tools, Wave, steps_of

@@ -7,6 +7,7 @@ import pytest
 from core.approval.gate import weigh_gate
 from core.approval.requests import ApprovalState
 from core.approval.requirements import Flags, Policy, requirements
+from core.approval.rules import RulesInForce
 from core.approval.signing import sign, signer_of
 from core.approval.values import Freeze, Gate, Rules, Signer, Statement
 from core.config.reading import parse_config
@@ -32,8 +33,10 @@ SIGNED = {
 
 @pytest.mark.parametrize(("signed", "signers"), SIGNED.values(), ids=SIGNED)
 def test_signers(signed, signers):
-    approval_state = ApprovalState(100, after_run="run", signed=tuple(signed))
-    assert weigh_gate("digest", Rules(2), approval_state).signers == signers
+    approval_state = ApprovalState(
+        100, RulesInForce(Rules(2)), after_run="run", signed=tuple(signed)
+    )
+    assert weigh_gate("digest", approval_state).signers == signers
 
 
 def test_a_signature_holds_for_its_own_statement_and_for_keys_in_every_list(tmp_path):
@@ -89,14 +92,16 @@ FREEZES = {
 
 @pytest.mark.parametrize(("windows", "now", "until"), FREEZES.values(), ids=FREEZES)
 def test_freezes(windows, now, until):
-    gate = weigh_gate("", Rules(freezes=tuple(windows)), ApprovalState(at(now)))
+    gate = weigh_gate("", ApprovalState(at(now), RulesInForce(Rules(freezes=tuple(windows)))))
     assert (gate.freeze and gate.freeze.until) == (until and at(until))
     assert gate.holds_until > at(now)
 
 
 def test_a_commit_lifts_no_rule():
-    approval_state = ApprovalState(at("03-28T00:00"), recorded=Rules(2, freezes=(WEEKEND,)))
-    gate = weigh_gate("", Rules(), approval_state)
+    approval_state = ApprovalState(
+        at("03-28T00:00"), RulesInForce(recorded=Rules(2, freezes=(WEEKEND,)))
+    )
+    gate = weigh_gate("", approval_state)
     assert (gate.needed, gate.freeze.reason, gate.changes_rules) == (2, "weekend", True)
 
 

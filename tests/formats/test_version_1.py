@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from core.approval.signing import signer_of
 from core.approval.rules import read_rules
+from core.approval.signing import signer_of
 from core.approval.store import read_approvals, read_freeze
 from core.projects.identity import identity_of
 from core.source.values import Revision, Snapshot

@@ -1,9 +1,16 @@
 """`gitops-tui abort`."""
 
 from __future__ import annotations
+
+from argparse import Namespace
+
+from core.model.text import some_of
+from core.operations.abort import Abort
+from core.operations.meant import open_meant
 from core.operations.workspace import Workspace
 from tui.cli import output
-from tui.cli.approval import approve
+from tui.cli.approval import approve, require_writable
+from tui.cli.session import each_project, with_workspace
 
 
 def run(args: Namespace) -> int:

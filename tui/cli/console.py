@@ -6,6 +6,7 @@ import os
 from argparse import Namespace
 
 from core.model.errors import GitopsError
+from core.model.structs import replace
 from tui.cli.parser import command_like, selection_of
 from tui.launch import run_console, terminal_problem
 

@@ -1,9 +1,19 @@
 """`gitops-tui freeze`."""
 
 from __future__ import annotations
+
+from argparse import Namespace
+
+from core.model.errors import GitopsError
+from core.operations.freeze import FreezeCluster, LiftFreeze, SetFreeze
+from core.operations.meant import clusters_meant, open_meant
 from core.operations.operation import Flags, Operation, grant
+from core.operations.project import Project
 from core.operations.workspace import Workspace
+from core.plan.values import RecordChange
 from tui.cli import output
+from tui.cli.approval import require_writable
+from tui.cli.session import each_project, with_workspace
 
 
 def run(args: Namespace) -> int:

@@ -6,11 +6,18 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from core.model.times import format_time
+from core.operations.meant import history_of
 from core.operations.project import Project
 from core.operations.workspace import Workspace
 from core.records.values import SyncRecord
 from tui.cli import output
-from tui.cli.session import each_project, name_json, print_projects_json, with_workspace
+from tui.cli.session import (
+    each_project,
+    name_json,
+    open_records,
+    print_projects_json,
+    with_workspace,
+)
 from tui.presentation.gate import how_it_passed
 
 

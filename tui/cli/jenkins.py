@@ -14,6 +14,7 @@ from core.operations.workspace import Workspace
 from core.sync.run_options import RunOptions
 from tui.cli import output
 from tui.cli.approval import approve
+from tui.cli.results import see_through_restart
 from tui.cli.run_output import see_through
 from tui.cli.session import with_workspace
 
@@ -76,7 +77,9 @@ def restart(args: Namespace) -> int:
         if action.running_builds and not args.wait_for_builds:
             output.notice("notice: --wait-for-builds lets running builds finish first")
         approval = await approve(args, operation, action.title)
-        return await see_through_restart(args, project, operation.run(approval, RunOptions(timeout=args.timeout)))
+        return await see_through_restart(
+            args, project, operation.run(approval, RunOptions(timeout=args.timeout))
+        )
 
     return with_workspace(args, command)
 

@@ -1,12 +1,31 @@
 """`gitops-tui list`."""
 
 from __future__ import annotations
-from core.operations.workspace import Workspace, outcomes_of
-from core.operations.list import Deployed, list_deployed
-from msgspec.structs import asdict
-from tui.cli import output
 
-_HEADINGS = ("NAME", "CONTEXT", "NAMESPACE", "BY", "REVISION", "RESULT", "HEALTH", "WHO", "WHEN", "IMAGES")
+from argparse import Namespace
+
+from msgspec.structs import asdict
+
+from core.config.values import Selection
+from core.model.text import some_of
+from core.model.times import format_time
+from core.operations.list import Deployed, list_deployed
+from core.operations.workspace import Workspace, outcomes_of
+from tui.cli import output
+from tui.cli.session import with_workspace
+
+_HEADINGS = (
+    "NAME",
+    "CONTEXT",
+    "NAMESPACE",
+    "BY",
+    "REVISION",
+    "RESULT",
+    "HEALTH",
+    "WHO",
+    "WHEN",
+    "IMAGES",
+)
 
 
 def run(args: Namespace) -> int:
@@ -14,7 +33,9 @@ def run(args: Namespace) -> int:
         workspace.work_on(workspace.clusters())
 
     async def command(workspace: Workspace) -> int:
-        found, failed = await outcomes_of({each: list_deployed(each) for each in workspace.projects})
+        found, failed = await outcomes_of(
+            {each: list_deployed(each) for each in workspace.projects}
+        )
         if not found:
             raise next(iter(failed.values()))
         for cluster, error in failed.items():
@@ -31,10 +52,16 @@ def run(args: Namespace) -> int:
             document = {"version": 1, "projects": list(map(_json, projects))}
             output.result_json(document | ({"errors": errors} if errors else {}))
         else:
-            output.result(output.table([_HEADINGS, *map(_row, projects)]) if projects else "No project is on record")
+            output.result(
+                output.table([_HEADINGS, *map(_row, projects)])
+                if projects
+                else "No project is on record"
+            )
         return 2 if failed else 0
 
-    selection = Selection(namespace=args.namespace, context=args.context, kubeconfig=args.kubeconfig, read_only=True)
+    selection = Selection(
+        namespace=args.namespace, context=args.context, kubeconfig=args.kubeconfig, read_only=True
+    )
     return with_workspace(args, command, selection, opening=opening)
 
 
@@ -51,4 +78,11 @@ def _row(each: Deployed) -> tuple[str, ...]:
         each.who,
         format_time(each.when) if each.when else None,
     )
-    return (each.name, each.context, each.namespace, each.deployed_by, *(cell or "?" for cell in known), images)
+    return (
+        each.name,
+        each.context,
+        each.namespace,
+        each.deployed_by,
+        *(cell or "?" for cell in known),
+        images,
+    )

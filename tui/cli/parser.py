@@ -58,7 +58,12 @@ def _source(parser: ArgumentParser) -> None:
 def _selection(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("project and cluster").add_argument
     add("-c", "--config", metavar="FILE", help="the config to use")
-    add("--project", action=_Projects, metavar="NAME", help="only this project of the config, or of `discover`; repeatable")
+    add(
+        "--project",
+        action=_Projects,
+        metavar="NAME",
+        help="only this project of the config, or of `discover`; repeatable",
+    )
     parser.set_defaults(other_projects=())
     add("--expand", action="store_true", help="make projects of Argo CD's and Flux's objects")
     add("--name", help="the project's name, which decides what it may prune")
@@ -84,7 +89,9 @@ def _selection(parser: ArgumentParser) -> None:
 
 def _from_cluster(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--from-cluster", action="store_true", help="in place of SOURCE: the projects that `list` finds"
+        "--from-cluster",
+        action="store_true",
+        help="in place of SOURCE: the projects that `list` finds",
     )
 
 
@@ -97,12 +104,18 @@ def _list(parser: ArgumentParser) -> None:
 
 def _retire(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--keep-objects", action="store_true", help="delete the records alone, and let the objects go")
+    add(
+        "--keep-objects",
+        action="store_true",
+        help="delete the records alone, and let the objects go",
+    )
     add("--allow-dangerous", action="store_true", help="delete Namespaces, volumes and CRDs too")
 
 
 def _abort(parser: ArgumentParser) -> None:
-    parser.add_argument("--reason", type=_reason, default=None, metavar="TEXT", help="for the history")
+    parser.add_argument(
+        "--reason", type=_reason, default=None, metavar="TEXT", help="for the history"
+    )
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
 
@@ -233,7 +246,9 @@ def _freeze(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--reason", type=_reason, metavar="TEXT", help="why nobody may sync")
     add("--lift", action="store_true", help="end the freeze")
-    parser.add_argument("--all", action="store_true", help="every project of the cluster, later ones too")
+    parser.add_argument(
+        "--all", action="store_true", help="every project of the cluster, later ones too"
+    )
     parser.add_argument(
         "--for", type=_duration, dest="length", metavar="2h", help="default: until it is lifted"
     )
@@ -280,7 +295,10 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "show": ("print a saved plan; needs no cluster", (_show, _formats("text", "json", "markdown"))),
     "sync": ("make the cluster match Git", (*_PLANNING, _approval, _sync, _saved, _RESULTS)),
     "prune": ("only delete what left Git", (*_PLANNING, _approval, _RESULTS)),
-    "retire": ("delete a project's objects and records", (*_DEPLOYED, _retire, _approval, _RESULTS)),
+    "retire": (
+        "delete a project's objects and records",
+        (*_DEPLOYED, _retire, _approval, _RESULTS),
+    ),
     "abort": ("end the run under way, whoever's it is", (*_DEPLOYED, _abort)),
     "list": ("what is deployed, from the cluster alone", (_list, _RESULTS)),
     "approve": (
@@ -291,7 +309,10 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "restart": ("rolling restart of a workload or a Jenkins", (_restart, _selection, _RESULTS)),
     "status": ("sync state and health", (*_DEPLOYED, _formats("text", "json"))),
     "history": ("who synced what, and when", (*_DEPLOYED, _formats("text", "json"))),
-    "rollback": ("sync an earlier revision", (*_DEPLOYED, _actions, _approval, _rollback, _RESULTS)),
+    "rollback": (
+        "sync an earlier revision",
+        (*_DEPLOYED, _actions, _approval, _rollback, _RESULTS),
+    ),
     "config": ("the config in force, defaults filled in", (*_PROJECT, _formats("yaml", "json"))),
     "jenkins": ("Jenkins health checks", (_jenkins, _selection, _formats("text", "json"))),
     "sandbox": ("run a throwaway cluster and print its kubeconfig's path", (_kubernetes_version,)),
@@ -351,7 +372,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
     if getattr(args, "from_cluster", False):
         others = (args.config, args.expand, args.release_name, getattr(args, "sandbox", False))
         if args.source != "." or any(others):
-            parser.error("--from-cluster takes no SOURCE, -c, --expand, --release-name or --sandbox")
+            parser.error(
+                "--from-cluster takes no SOURCE, -c, --expand, --release-name or --sandbox"
+            )
     return args
 
 

@@ -11,6 +11,7 @@ from core.operations.project import Project
 from core.operations.saved_plans import save
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
+from core.plan.reasons import Cause, Reason
 from core.plan.values import Action, Plan
 from tui.cli import fleet_text, output, plan_text
 from tui.cli.session import each_plan, options_of, print_projects_json, with_workspace

@@ -9,7 +9,7 @@ from core.operations.workspace import Workspace
 from core.sync.run_options import RunOptions
 from tui.cli import output
 from tui.cli.approval import approve, require_writable
-from tui.cli.run_output import see_through
+from tui.cli.results import see_through_restart
 from tui.cli.session import with_workspace
 
 

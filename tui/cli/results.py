@@ -1,9 +1,20 @@
 """`-o json` of the commands that write: one document, once every run has ended."""
 
 from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+from core.model.errors import GitopsError, Refused
+from core.model.structs import replace
 from core.operations.operation import Run
+from core.operations.project import Project
+from core.operations.rollout.turns import RolloutListener
+from core.plan.values import Plan
 from core.sync.events import Outcome, TaskProgress
 from tui.cli import output
+from tui.cli.run_output import see_through
+from tui.cli.task_json import key_json, task_json
 
 
 class Results:
@@ -41,7 +52,9 @@ class Results:
     def print(self, projects: Iterable[Project], *, dry_run: bool = False) -> None:
         described = [self._json(project, dry_run) for project in projects]
         errors = [each["error"] for each in described if "error" in each]
-        output.result_json({"version": 1, "projects": described} | ({"error": errors[0]} if errors else {}))
+        output.result_json(
+            {"version": 1, "projects": described} | ({"error": errors[0]} if errors else {})
+        )
 
     def _json(self, project: Project, dry_run: bool) -> dict[str, object]:
         plan, run = self._plans.get(project), self._runs.get(project)
@@ -57,7 +70,11 @@ class Results:
             "result": result,
             "revision": plan.revision.commit if plan else None,
             "tasks": [
-                task | {"state": last[key].state if key in last else None, "message": last[key].message if key in last else None}
+                task
+                | {
+                    "state": last[key].state if key in last else None,
+                    "message": last[key].message if key in last else None,
+                }
                 for key, task in tasks
             ],
         } | ({"error": error} if error else {})
@@ -74,6 +91,7 @@ class Results:
         if plan and not plan.has_work:
             return Outcome.SUCCEEDED, None
         return Outcome.REFUSED, self._said.get(project, "its turn did not come")
+
 
 async def see_through_restart(args: Namespace, project: Project, run: Run) -> int:
     code = await see_through(run)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from core.model.errors import GitopsError, Refused
 from core.model.text import some_of
+from core.operations.abort import Abort
 from core.operations.operation import Approval
 from core.operations.plan import Plans, plan_to_run
 from core.operations.project import Project
@@ -17,9 +18,11 @@ from core.operations.workspace import Workspace
 from core.plan.values import Action
 from core.sync.run_options import RunOptions
 from tui.cli import fleet_text, output, watch
+from tui.cli.abort import carry_out
 from tui.cli.approval import Questions, approve, flags_of, require_writable
 from tui.cli.parser import selection_of
 from tui.cli.plan import print_notices
+from tui.cli.results import Results
 from tui.cli.run_output import listener, stopping_on_signals
 from tui.cli.session import has_terminal, options_of, print_failures, with_workspace
 
@@ -68,7 +71,14 @@ async def review_and_run(args: Namespace, workspace: Workspace, plans: Plans) ->
     reviewer = _Terminal(args, workspace)
     run_options = RunOptions(not args.no_wait, args.pause, args.timeout)
     results = reviewer.results
-    batch = Batch(workspace, plans, flags_of(args), reviewer, run_options, results.listening(listener(workspace)))
+    batch = Batch(
+        workspace,
+        plans,
+        flags_of(args),
+        reviewer,
+        run_options,
+        results.listening(listener(workspace)),
+    )
     await batch.review(dry_run=args.dry_run)
     went_well = True
     if not args.dry_run:

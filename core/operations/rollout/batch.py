@@ -16,6 +16,7 @@ from core.operations.project import Project
 from core.operations.rollout.turns import Ready, Rollout, RolloutListener
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace, outcomes_of
+from core.sync.open_freeze import record_open_freeze
 from core.sync.run_options import RunOptions
 
 
@@ -126,7 +127,9 @@ class Batch:
         if approves_any_plan and needed.refusals and any(each.has_work for each in first):
             return Ready(sync, None, flags)  # they may mend it: an operator makes its CRDs
         if needed.refusals and await record_open_freeze(sync.project.reader.client, sync.proposal):
-            require_runnable((*needed.refusals, "the new freeze is recorded, and holds for all commits"))
+            require_runnable(
+                (*needed.refusals, "the new freeze is recorded, and holds for all commits")
+            )
         require_runnable(needed.refusals)
         if not (plan.has_work or flags.yes or plan.digest in flags.digests):
             return Ready(sync)

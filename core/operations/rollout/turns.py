@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from core.approval.grant import Approval, grant
 from core.approval.requirements import Flags
+from core.cluster.client import for_each
 from core.concurrency import stop, together
 from core.config.durations import format_duration
 from core.fleet.order import State, Turn, Wait
@@ -198,13 +199,17 @@ class Rollout:
         own = self._order.stage_of(turn)
         earlier = [other for other in self._ready if self._order.stage_of(other) < own]
         undone = await for_each(earlier, lambda other: self._ready[other].sync.is_undone())
-        if gone := [str(other) for other, is_undone in zip(earlier, undone, strict=True) if is_undone]:
+        if gone := [
+            str(other) for other, is_undone in zip(earlier, undone, strict=True) if is_undone
+        ]:
             raise Refused(f"it comes after {some_of(gone)}, which no longer has this revision")
 
     async def _renewed(self, project: Project, ready: Ready) -> Ready:
         """The cluster may have moved. Git may not: a new commit has passed no earlier stage."""
         then = ready.sync.proposal
-        sync = await Sync.prepare(project, then.plan.options, earlier=then, pinned=ready.sync.pinned)
+        sync = await Sync.prepare(
+            project, then.plan.options, earlier=then, pinned=ready.sync.pinned
+        )
         now = sync.proposal
         revision = now.plan.revision
         same_commit = revision == then.plan.revision and revision.commit and not revision.dirty

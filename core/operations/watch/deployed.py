@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import takewhile
 
 from core.approval.requirements import refusals
+from core.model.errors import ClusterError
 from core.plan.desired.selection import selection_hash
+from core.plan.generated import only_regenerates
 from core.plan.proposal import Proposal
-from core.plan.values import Options
+from core.plan.values import APPLYING, Action, Options, Work
+from core.records.history import read_history
+from core.records.recipe import read_recipe
 from core.records.values import SyncRecord
 from core.sync.events import Outcome
 
@@ -47,6 +52,7 @@ def obstacle_to(seen: Proposal) -> str | None:
         return f"halted: {plan.dangers[0]}. If so meant, run `sync --allow-dangerous` once"
     return next((f"refused: {why}" for why in refusals(plan, waits=True, watching=True)), None)
 
+
 def waits_its_turn(seen: Proposal, options: Options) -> bool:
     """All but drift does: new content, new settings, and any prune."""
     then, now = read_recipe(seen.observed.inventory.lineage.recipe), seen.desired.inputs.recipe
@@ -72,7 +78,11 @@ def _aborted(seen: Proposal) -> SyncRecord | None:
     observed = seen.observed
     with suppress(ClusterError):
         for last in read_history(observed.history_record)[:1]:
-            same = last.commit == seen.plan.revision.commit and last.details is not None and last.details.content == seen.desired.content
+            same = (
+                last.commit == seen.plan.revision.commit
+                and last.details is not None
+                and last.details.content == seen.desired.content
+            )
             if same and last.outcome is Outcome.ABORTED and observed.unfinished_run is None:
                 return last
     return None

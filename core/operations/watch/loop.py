@@ -17,7 +17,14 @@ from core.model.kinds import version_of
 from core.model.structs import replace
 from core.operations.project import Project
 from core.operations.sync import Sync
-from core.operations.watch.deployed import failures_of, is_undeployed, keeps_no_records, obstacle_to
+from core.operations.watch.deployed import (
+    failures_of,
+    is_undeployed,
+    keeps_no_records,
+    obstacle_to,
+    waits_its_turn,
+    work_to_do,
+)
 from core.operations.watch.turns import Turns
 from core.operations.workspace import Workspace
 from core.plan.differences import what_differs
@@ -26,6 +33,7 @@ from core.plan.values import Action, Options, Phase, Plan, Work
 from core.records.values import SyncRecord
 from core.session.values import Link
 from core.sync.events import Outcome, RunEvent, TaskProgress, TaskState
+from core.sync.open_freeze import record_open_freeze
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 from core.fleet.order import Delay, Order, State, Turn
 from core.operations.project import Project
-from core.operations.watch.deployed import failures_of, is_undeployed, obstacle_to
+from core.operations.watch.deployed import failures_of, is_undeployed, obstacle_to, work_to_do
 from core.operations.workspace import Workspace
 from core.plan.values import Options, Work
 from core.session.values import Link
@@ -83,7 +83,9 @@ class Turns:
             if failures_of(view.history, seen.desired.content):
                 return State.FAILED
             return State.LEFT_OUT if obstacle_to(seen) else State.WAITING
-        if Work.OBJECTS in work_to_do(seen, self._options) or not all(h.settled for h in view.health.values()):
+        if Work.OBJECTS in work_to_do(seen, self._options) or not all(
+            h.settled for h in view.health.values()
+        ):
             return State.FAILED
         if well is None or well[0] != seen.desired.content:
             well = (seen.desired.content, time.monotonic())

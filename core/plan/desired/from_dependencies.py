@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct, field
 
 from core.model.keys import Json, ObjectKey
+from core.model.structs import Hidden, RedactedRepr
 
 
 class FromDependencies(RedactedRepr, Struct, frozen=True):

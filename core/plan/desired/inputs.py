@@ -6,9 +6,13 @@ from collections.abc import Callable
 
 from msgspec import Struct, field
 
-from core.approval.values import Rules
+from core.approval.rules import RuleBook
 from core.build.values import Build
 from core.config.values import ProjectConfig
+from core.records.inventory import Inventory, is_inventory_template
+from core.records.inventory_ref import InventoryRef
+from core.records.recipe import Recipe
+from core.records.values import SyncRecord
 from core.source.values import ProjectIdentity, Snapshot
 
 
@@ -30,7 +34,10 @@ class Inputs(Struct, frozen=True, eq=False):
     @property
     def position(self) -> str | None:
         """Where Git stands: the commit, and the config's if that is another."""
-        commits = (self.snapshot.revision.commit, self.recipe and self.recipe.source_commit)
+        commits = (
+            self.snapshot.revision.commit,
+            self.recipe.source_commit if self.recipe else None,
+        )
         return " ".join(dict.fromkeys(filter(None, commits))) or None
 
     def identity_mark(self, inventory: Inventory) -> str | None:
