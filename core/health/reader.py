@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
@@ -9,18 +10,19 @@ from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.values import Live, Unreadable
 from core.config.values import HealthRule
-from core.health.rules import health_of, pod_trouble
-from core.health.status import status_of
+from core.health.rules import health_of, is_custom, pod_trouble
+from core.health.status import has_report, status_of
+from core.health.uptime import may_be_new, settles_at
 from core.health.values import Health, HealthState
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of, dig
-from core.model.kinds import CLAIM, JENKINS, JOB, WORKLOADS, is_terminating, uid_of
+from core.model.kinds import CLAIM, JENKINS, JOB, POD, WORKLOADS, is_terminating, uid_of
 from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
 from core.model.structs import replace
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Task
 
-_ROLLOUT = ("argoproj.io", "Rollout")
+_REPLICA_SET, _ROLLOUT = ("apps", "ReplicaSet"), ("argoproj.io", "Rollout")
 
 
 class HealthReader:
@@ -35,6 +37,9 @@ class HealthReader:
         self._jenkins = jenkins
         self._binds_late: dict[str, bool] = {}
         self._old_statuses: dict[str | None, Json] = {}
+        self._kinds_with_status: dict[str, set[str]] = {}  # by apiVersion
+        self._asking_kinds = asyncio.Lock()
+        self._settling: dict[str | None, float] = {}  # by UID: before then, its pods are not asked
 
     def note_write(self, before: Json, after: Json) -> None:
         """Until the status changes, it is about the object as it was."""
@@ -48,7 +53,8 @@ class HealthReader:
             return Health(HealthState.UNKNOWN, live.reason)
         kind, now = ObjectKey.of(live).group_kind, self._client.transport.server_time()
         is_old = self._old_statuses.get(uid_of(live)) == status_of(live)
-        health = health_of(live, self._rules, now, old_status=is_old)
+        expected = await self._expects_status(live)
+        health = health_of(live, self._rules, now, old_status=is_old, expects_status=expected)
         if is_terminating(live) or any(rule.kind == kind[1] for rule in self._rules):
             pass
         elif kind == JENKINS:
@@ -60,10 +66,22 @@ class HealthReader:
         return replace(health, message=self._client.transport.redact(health.message))
 
     async def read_with_cause(self, live: Live) -> Health:
-        health = await self.read(live)
+        health = await self.earned(live)
         if isinstance(live, dict) and not health.settled:
             return await self._explained(live, health)
         return health
+
+    async def earned(self, live: Live) -> Health:
+        """As `read`, but a new container without a probe counts only once it has stayed up."""
+        health, now = await self.read(live), self._client.transport.server_time()
+        is_healthy = health.state is HealthState.HEALTHY
+        if not (isinstance(live, dict) and is_healthy and may_be_new(live, now)):
+            return health
+        if now >= self._settling.get(uid := uid_of(live), 0.0):
+            self._settling[uid] = settles_at(live, (await self._pods(live)).values(), now)
+        if now >= self._settling[uid]:
+            return health
+        return Health(HealthState.PROGRESSING, f"{health.message}, but only just started")
 
     async def read_all(self, proposal: Proposal) -> dict[ObjectKey, Health]:
         """Of every planned object that is in Git, hooks aside, each with its cause."""
@@ -80,11 +98,14 @@ class HealthReader:
 
     async def cause(self, live: Json) -> str | None:
         """What a pod or an event says about an object that is not ready."""
-        return await self._cause(live, await self._pods(live))
+        is_pod = ObjectKey.of(live).group_kind == POD
+        return await self._cause(live, {} if is_pod else await self._pods(live))
 
     async def _explained(self, live: Json, health: Health) -> Health:
         pods = await self._pods(live)
-        if ObjectKey.of(live).group_kind != JOB:  # which replaces a pod that fails
+        if ObjectKey.of(live).group_kind == POD:
+            pods = {}  # its own health has said it all
+        elif ObjectKey.of(live).group_kind != JOB:  # which replaces a pod that fails
             worse = health.given_pods({name: health_of(pod) for name, pod in pods.items()})
             if worse is not health:
                 return replace(worse, message=self._client.transport.redact(worse.message))
@@ -92,7 +113,7 @@ class HealthReader:
         return replace(health, message=f"{health.message}; {cause}") if cause else health
 
     async def _pods(self, live: Json) -> dict[str, Json]:
-        if ObjectKey.of(live).group_kind in (*WORKLOADS, JOB, _ROLLOUT):
+        if ObjectKey.of(live).group_kind in (*WORKLOADS, JOB, POD, _REPLICA_SET, _ROLLOUT):
             with contextlib.suppress(ClusterError):
                 pods = await pods_of(self._client, live)
                 return {pod["metadata"]["name"]: pod for pod in pods if not is_terminating(pod)}
@@ -107,6 +128,21 @@ class HealthReader:
                 last = max(warnings, key=lambda event: event.get("lastTimestamp") or "")
                 return self._client.transport.redact(f"{last.get('reason')}: {last.get('message')}")
         return None
+
+    async def _expects_status(self, live: Json) -> bool:
+        """Whether its kind has a status subresource. It matters only while nothing has reported."""
+        if not is_custom(ObjectKey.of(live)) or (status_of(live) and has_report(live)):
+            return True
+        async with self._asking_kinds:
+            if (version := live["apiVersion"]) not in self._kinds_with_status:
+                try:
+                    served = await self._client.transport.request("GET", f"/apis/{version}")
+                except ClusterError:
+                    return True
+                self._kinds_with_status[version] = {
+                    each["kind"] for each in served["resources"] if each["name"].endswith("/status")
+                }
+        return live["kind"] in self._kinds_with_status[version]
 
     async def _awaits_consumer(self, claim: Json) -> bool:
         name = dig(claim, "spec", "storageClassName")

@@ -1,4 +1,4 @@
-"""Reads health from an object's status: by the config's rule, ours for the kind, or kstatus."""
+"""Reads health from an object's status: by the config's rule, ours, or common conventions."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 
 from core.config.values import HealthRule, HealthTest
 from core.health.bundled import UNSEEN, bundled_rule
+from core.health.conventions import by_conventions
 from core.health.status import (
     condition_of,
     conditions_of,
@@ -18,6 +19,7 @@ from core.health.status import (
     said,
     status_of,
 )
+from core.health.uptime import SETTLE_SECONDS
 from core.health.values import HEALTHY, Health, HealthState
 from core.model.keys import Json, ObjectKey, dig, pointer_steps
 from core.model.kinds import (
@@ -32,10 +34,22 @@ from core.model.kinds import (
     is_terminating,
 )
 from core.model.structs import replace
-from core.model.times import spec_changed_at
+from core.model.times import parse_time, spec_changed_at
 
 # How long a controller gets to react, where the status does not say whether it has.
 REACTION_SECONDS = 10.0
+_UNREPORTED = Health(HealthState.SUSPENDED, "no controller has reported on it")
+# Other groups end in k8s.io too, such as that of volume snapshots, and are custom all the same.
+_BUILT_IN_GROUPS = frozenset(
+    f"{name}.k8s.io"
+    for name in (
+        *("admissionregistration", "apiextensions", "apiregistration", "certificates"),
+        *("coordination", "discovery", "events", "flowcontrol.apiserver", "networking", "node"),
+        *("rbac.authorization", "resource", "scheduling", "storage"),
+    )
+)
+_WORKFLOW = ("argoproj.io", "Workflow")
+_RUN_ONCE = ("Never", "OnFailure")
 
 
 def _waiting(message: str) -> Health:
@@ -47,9 +61,17 @@ def _degraded(message: str, *, may_recover: bool = False) -> Health:
 
 
 def health_of(
-    live: Json, rules: Iterable[HealthRule] = (), now: float = math.inf, *, old_status: bool = False
+    live: Json,
+    rules: Iterable[HealthRule] = (),
+    now: float = math.inf,
+    *,
+    old_status: bool = False,
+    expects_status: bool = True,
 ) -> Health:
-    """`now` is the server's time. `old_status`: the status is known to predate the last change."""
+    """`now` is the server's time. `old_status`: the status is known to predate the last change.
+
+    Without `expects_status`, a custom kind is mere data, as a ConfigMap is.
+    """
     if is_terminating(live):
         return _waiting(f"terminating{finalizers_of(live)}")
     key, status = ObjectKey.of(live), status_of(live)
@@ -59,7 +81,7 @@ def health_of(
         if decided := bundled.by_spec(live):
             return decided
         if not has_report(live) and _age(live, now) > REACTION_SECONDS:
-            return Health(HealthState.SUSPENDED, "no controller has reported on it")
+            return _UNREPORTED
         # Not for ever: a Gateway that no longer serves a route may leave its report behind.
         if bundled.awaits_a_report(live) and _age(live, now) <= REACTION_SECONDS:
             return UNSEEN
@@ -70,13 +92,40 @@ def health_of(
         health = _configured(live, status, rule)
     elif key.group_kind == DEPLOYMENT:
         health = _deployment(live, status, now)
+    elif built_in or not is_custom(key):
+        health = built_in(live, status) if built_in else _by_kstatus(live, status) or HEALTHY
+    elif not (status and has_report(live)):
+        return _before_any_report(live, now) if expects_status else HEALTHY
     else:
-        health = (built_in or _by_conditions)(live, status)
-    follows_spec = rule or bundled or condition_of(status, "Ready")
+        health = _by_kstatus(live, status) or by_conventions(live, status)
+    by_convention = is_custom(key) and not built_in and not health.holds_no_wave
+    follows_spec = rule or bundled or by_convention or condition_of(status, "Ready")
     # A Job's result stands for good.
     if not (follows_spec or health.failed) or key.group_kind == JOB or names_generation(status):
         return health
     return _doubted(health, _age(live, now)) if old_status or predates_change(live) else health
+
+
+def is_custom(key: ObjectKey) -> bool:
+    return "." in key.group and key.group not in _BUILT_IN_GROUPS
+
+
+def can_turn_unhealthy(body: Json) -> bool:
+    """Data has no health, and the result of what runs once stands for good."""
+    key = ObjectKey.of(body)
+    if key.group_kind in (JOB, _WORKFLOW) or dig(body, "spec", "restartPolicy") in _RUN_ONCE:
+        return False
+    return key.group_kind in (DEPLOYMENT, *_RULES) or is_custom(key)
+
+
+def _before_any_report(live: Json, now: float) -> Health:
+    """Many kinds have room for a status that nothing ever writes, so the wait is short."""
+    created = parse_time(live["metadata"].get("creationTimestamp")) or -math.inf
+    return (
+        _waiting("no controller has reported yet")
+        if now < created + SETTLE_SECONDS
+        else _UNREPORTED
+    )
 
 
 def _age(live: Json, now: float) -> float:
@@ -123,7 +172,8 @@ def _stateful_set(live: Json, status: Json) -> Health:
     spared = wanted if strategy.get("type") == "OnDelete" else 0
     spared += dig(strategy, "rollingUpdate", "partition") or 0
     updated = min(wanted, status.get("updatedReplicas", 0) + spared)
-    return _rollout(wanted, updated, status.get("readyReplicas", 0), status.get("replicas", 0))
+    ready = "availableReplicas" if live["spec"].get("minReadySeconds") else "readyReplicas"
+    return _rollout(wanted, updated, status.get(ready, 0), status.get("replicas", 0))
 
 
 def _daemon_set(live: Json, status: Json) -> Health:
@@ -246,7 +296,7 @@ def _cron_job(live: Json, status: Json) -> Health:
     return Health(HealthState.SUSPENDED, "suspended") if live["spec"].get("suspend") else HEALTHY
 
 
-def _by_conditions(live: Json, status: Json) -> Health:
+def _by_kstatus(live: Json, status: Json) -> Health | None:
     for condition in conditions_of(status):
         if condition.get("type") in ("Reconciling", "Stalled", "Ready") and is_behind(
             live, condition
@@ -256,8 +306,7 @@ def _by_conditions(live: Json, status: Json) -> Health:
             return _waiting(said(condition))
         if condition.get("status") == "True" and condition.get("type") == "Stalled":
             return _degraded(said(condition))
-    ready = condition_of(status, "Ready", None)
-    return HEALTHY if ready is None or ready.get("status") == "True" else _waiting(said(ready))
+    return None
 
 
 def _configured(live: Json, status: Json, rule: HealthRule) -> Health:
@@ -295,6 +344,6 @@ _RULES: dict[tuple[str, str], Callable[[Json, Json], Health]] = {
     ("apiregistration.k8s.io", "APIService"): _api_service,
     CRD: _definition,
     ("autoscaling", "HorizontalPodAutoscaler"): _autoscaler,
-    ("argoproj.io", "Workflow"): _workflow,
+    _WORKFLOW: _workflow,
     ("policy", "PodDisruptionBudget"): lambda live, status: HEALTHY,
 }

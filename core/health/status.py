@@ -47,6 +47,10 @@ def _status_writes(live: Json) -> list[float]:
     return [parse_time(each.get("time")) or 0.0 for each in writers]
 
 
+def status_written_at(live: Json) -> float:
+    return max(_status_writes(live), default=0.0)
+
+
 def has_report(live: Json) -> bool:
     """Whether a controller ever wrote the status. A CRD's defaults are nobody's report."""
     if live["metadata"].get("managedFields"):
@@ -57,4 +61,4 @@ def has_report(live: Json) -> bool:
 def predates_change(live: Json) -> bool:
     """By the times in managedFields, which keep whole seconds."""
     edited = live["metadata"].get("generation", 1) != 1
-    return edited and 0 < max(_status_writes(live), default=0.0) < spec_changed_at(live)
+    return edited and 0 < status_written_at(live) < spec_changed_at(live)

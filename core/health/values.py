@@ -23,11 +23,12 @@ class Health(Struct, frozen=True):
     state: HealthState
     message: str = ""
     may_recover: bool = False  # degraded, but its controller keeps trying
+    holds_no_wave: bool = False  # unknown, and waiting would not make it known
 
     @property
     def settled(self) -> bool:
         """True when the object holds up no wave."""
-        return self.state in (HealthState.HEALTHY, HealthState.SUSPENDED)
+        return self.holds_no_wave or self.state in (HealthState.HEALTHY, HealthState.SUSPENDED)
 
     @property
     def failed(self) -> bool:

@@ -23,6 +23,7 @@ from core.sync.bookkeeping import Bookkeeper
 from core.sync.events import Notice, Outcome, RunFinished, RunStarted
 from core.sync.hooks import Hooks
 from core.sync.patience import patience_for
+from core.sync.recheck import recheck_health
 from core.sync.releases import forget_helm_records
 from core.sync.run import Run, ending_of
 from core.sync.run_options import RunOptions
@@ -130,21 +131,30 @@ class Steps:
         waiting = [step for step in steps if not all(task.in_turn for task in self._steps[step])]
         last = next((step for step in reversed(waiting) if step.phase is not Phase.PRUNE), None)
         phase_ends = {step.phase: step for step in steps}
-        acted = False
+        acted, phase = False, Phase.PRE_SYNC
         for step in steps:
             acts = any(task.action is not Action.UNCHANGED for task in self._steps[step])
             if self._run_options.pause and acted and acts:
                 began = time.monotonic()
                 await self._run.pause_before(step)
                 limit = replace(limit, at=limit.at + time.monotonic() - began)
-            acted |= acts
+            if step.phase is not phase and step.phase in (Phase.PRUNE, Phase.POST_SYNC):
+                await self._recheck_health(limit, acted=acted)
+            acted, phase = acted or acts, step.phase
             hurried = not self._run_options.wait and (step.phase is Phase.PRUNE or step == last)
             await self._run_wave(step, limit, wait=not hurried)
             if step == phase_ends[step.phase]:
                 await self._tools.hooks.tidy(succeeded=True, notify=self._notify, only_helms=True)
+        await self._recheck_health(limit, acted=acted)
         disowned = [key for key, entry in self._plan.let_go if entry is Entry.DISOWNED]
         await for_each(disowned, self._tools.pruner.disown)
         await forget_helm_records(self._client, self._plan.forgotten_helm_records)
+
+    async def _recheck_health(self, limit: Deadline, *, acted: bool) -> None:
+        """Unless the run has had nothing to write or wait for since it read the cluster."""
+        if self._run_options.wait and (acted or self._tools.waits.has_waited):
+            own = Deadline.after(self._desired.inputs.config.reconcile_timeout, "reconcile_timeout")
+            await recheck_health(self._client, self._tools, min(own, limit))
 
     async def _run_wave(self, step: Step, limit: Deadline, *, wait: bool) -> None:
         config = self._desired.inputs.config

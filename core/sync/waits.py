@@ -27,12 +27,13 @@ class Waits:
         self.health = health
         self._live = live
         self._next_cause = 0.0
+        self.has_waited = False
 
     async def healthy(self, key: ObjectKey, deadline: Deadline, say: Say) -> str:
         said, cause, asked = "", None, time.monotonic()
         while True:
             live = self._live.objects[key]
-            health = await self.health.read(live)
+            health = await self.health.earned(live)
             if health.settled:
                 return health.message
             if live is None:
@@ -68,6 +69,7 @@ class Waits:
         return False
 
     async def _change(self, key: ObjectKey, seen: object, deadline: Deadline) -> None:
+        self.has_waited = True
         if self._live.objects[key] is seen:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(min(deadline.left, _LOOK_AGAIN_SECONDS)):

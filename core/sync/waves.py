@@ -187,7 +187,7 @@ class Wave:
             awaited = self._wait or task.key in self._needed
             if (
                 awaited
-                and not (await tools.waits.health.read(tools.live.objects[task.key])).settled
+                and not (await tools.waits.health.earned(tools.live.objects[task.key])).settled
             ):
                 self._await(task, done, lambda: tools.waits.healthy(task.key, self._deadline, say))
             else:

@@ -25,7 +25,7 @@ _PACKAGES = ("containerd", "runc", "containernetworking-plugins", "busybox-stati
 _PROGRAMS = ("containerd", "containerd-shim-runc-v2", "ctr", "runc")
 _PLUGINS = ("ptp", "host-local", "loopback")
 _MODULES = (
-    *("virtio", "virtio_ring", "virtio_pci_modern_dev", "virtio_pci_legacy_dev", "virtio_pci"),
+    *("virtio_ring", "virtio", "virtio_pci_modern_dev", "virtio_pci_legacy_dev", "virtio_pci"),
     *("failover", "net_failover", "virtio_net", "overlay", "veth"),
 )
 _RECIPE = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]

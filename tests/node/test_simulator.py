@@ -22,10 +22,10 @@ def case(name, script, simulated=None, policy="Always", spec=None, **container):
 
 CASES = [
     case("runs", "sleep 1000"),
-    case("completes", "true", policy="Never"),
-    case("fails", "exit 3", {"exit_code": "3"}, "Never"),
-    case("crashes", "sleep 4; exit 1", {"outcome": "crash", "delay": "4s"}),
-    case("exits-zero", "sleep 4", {"outcome": "crash", "exit_code": "0", "delay": "4s"}),
+    case("completes", "sleep 8", {"delay": "4s"}, "Never"),
+    case("fails", "sleep 8; exit 3", {"exit_code": "3", "delay": "4s"}, "Never"),
+    case("crashes", "sleep 8; exit 1", {"outcome": "crash", "delay": "4s"}),
+    case("exits-zero", "sleep 8", {"outcome": "crash", "exit_code": "0", "delay": "4s"}),
     case("crashes-probed", "exit 1", {"outcome": "crash"}, ready_when="false"),
     case("unready", "sleep 1000", {"outcome": "unready"}, ready_when="false"),
     case("no-program", "", {"outcome": "no-program"}, command=["/absent"]),
@@ -79,7 +79,7 @@ def lives(kube, simulated):
         for cluster, namespace in places:
             cluster.apply(body, namespace=namespace)
     # A crash loop shows its back-off only from the second restart on.
-    end = time.monotonic() + 200
+    end = time.monotonic() + 150
     while (found := look())[0] != found[1] and time.monotonic() < end:
         time.sleep(0.3)
     for cluster, namespace in places:

@@ -1,13 +1,16 @@
 """Small workloads for tests. Keyword arguments become the simulator's annotations."""
 
 
-def pod_template(name, restart_policy="Always", spec=None, **script):
+def pod_template(name, restart_policy="Always", spec=None, probed=True, **script):
     annotations = {f"sandbox.gitops-tui/{k.replace('_', '-')}": v for k, v in script.items()}
+    container = {"name": "main", "image": f"example.invalid/{name}:1"}
+    if probed and restart_policy == "Always":  # or else each sync waits to see it stay up
+        container["readinessProbe"] = {"exec": {"command": ["true"]}}
     return {
         "metadata": {"labels": {"app": name}, "annotations": annotations},
         "spec": {
             "restartPolicy": restart_policy,
-            "containers": [{"name": "main", "image": f"example.invalid/{name}:1"}],
+            "containers": [container],
             **(spec or {}),
         },
     }

@@ -86,7 +86,7 @@ CASES = {
         "progressing",
         "not seen",
     ),
-    "odd status": (live("a.b/v1", "W", conditions="none"), "healthy", ""),
+    "odd status": (live("a.b/v1", "W", conditions="none"), "unknown", "not understood"),
 }
 
 

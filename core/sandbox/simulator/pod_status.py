@@ -18,7 +18,7 @@ def terminated(started: float, code: int) -> Json:
     return {
         "terminated": {
             "exitCode": code,
-            "reason": {0: "Completed", 137: "OOMKilled"}.get(code, "Error"),
+            "reason": {0: "Completed", 128: "StartError", 137: "OOMKilled"}.get(code, "Error"),
             "startedAt": timestamp(started),
             "finishedAt": timestamp(),
         }

@@ -5,16 +5,19 @@ from __future__ import annotations
 import asyncio
 import itertools
 import time
+from functools import partial
 from typing import Any
 
 from core.model.keys import Json, annotations_of
 from core.model.times import parse_time
 from core.sandbox.simulator.api import PREFIX, Api, Collection, condition, timestamp
+from core.sandbox.simulator.config_maps import first_lack
 from core.sandbox.simulator.node import NODE
 from core.sandbox.simulator.pod_status import pod_status, running, terminated, waiting
 from core.sandbox.simulator.script import Script, read_script
 
 _EVENT_BACKLOG = 1000
+_MOMENT_SECONDS = 0.5  # how long a container that exits at once is seen to run
 
 
 def is_finished(pod: Json) -> bool:
@@ -28,6 +31,12 @@ def _fingerprint(pod: Json) -> object:
         bool(pod["spec"].get("schedulingGates")),
         [container["image"] for container in pod["spec"]["containers"]],
         {name: value for name, value in annotations_of(pod).items() if name.startswith(PREFIX)},
+    )
+
+
+def _is_probed(pod: Json) -> bool:
+    return any(
+        each.keys() & {"readinessProbe", "startupProbe"} for each in pod["spec"]["containers"]
     )
 
 
@@ -78,14 +87,11 @@ class Pods:
         return True
 
     async def _run(self, pod: Json, script: Script) -> None:
+        await self._await_config_maps(pod)
         started = time.time()
         name, image = (pod["spec"]["containers"][0][field] for field in ("name", "image"))
         policy = pod["spec"]["restartPolicy"]
-
-        async def report(phase: str, state: Json, **details: Any) -> None:
-            status = pod_status(pod, started, phase, state, **details)
-            await self.collection.set_status(pod, status)
-
+        report = partial(self._report, pod, started)
         if script.problem:
             self._event(pod, "Failed", f"Error: {script.problem}", "Warning")
             return await report("Pending", waiting("CreateContainerConfigError", script.problem))
@@ -99,12 +105,25 @@ class Pods:
 
         self._event(pod, "Pulled", f'Container image "{image}" already present on machine')
         self._event(pod, "Created", f"Created container: {name}")
+        if script.outcome == "no-program":
+            message = "exec: no such file or directory"
+            self._event(pod, "Failed", f"Error: {message}", "Warning")
+            if policy != "Never":
+                ending = terminated(started, script.exit_code)
+                await report("Running", waiting("RunContainerError", message), last_state=ending)
+                await asyncio.sleep(_MOMENT_SECONDS)
+            return await self._end(pod, script, started, ready_for=0)
+
         self._event(pod, "Started", f"Started container {name}")
-        if script.delay:
+        # Without a probe, a container is Ready until it ends. If it stays, its delay is its probe.
+        ends = policy != "Always" or script.outcome in ("crash", "fail")
+        is_ready = ends and not _is_probed(pod) and script.outcome != "unready"
+        ready_for = (script.delay or _MOMENT_SECONDS) if is_ready and policy == "Always" else 0
+        if delay := script.delay or ready_for:
             self.delayed_since[pod["metadata"]["uid"]] = started
             try:
-                await report("Running", running(started), ready=False)
-                await asyncio.sleep(started + script.delay - time.time())
+                await report("Running", running(started), ready=is_ready)
+                await asyncio.sleep(started + delay - time.time())
             finally:
                 self.delayed_since.pop(pod["metadata"]["uid"], None)
 
@@ -113,6 +132,28 @@ class Pods:
             return await report("Running", running(started), ready=False)
         if script.outcome is None and policy == "Always":
             return await report("Running", running(started), ready=True)
+        return await self._end(pod, script, started, ready_for)
+
+    async def _report(
+        self, pod: Json, started: float, phase: str, state: Json, **details: Any
+    ) -> None:
+        await self.collection.set_status(pod, pod_status(pod, started, phase, state, **details))
+
+    async def _await_config_maps(self, pod: Json) -> None:
+        told = None
+        while lack := await first_lack(self._api, pod):
+            if lack != told:
+                told, reason = lack, "FailedMount" if lack.is_volume else "Failed"
+                self._event(pod, reason, f"Error: {lack.message}", "Warning")
+                state = waiting("CreateContainerConfigError", lack.message)
+                state = waiting("ContainerCreating", "") if lack.is_volume else state
+                await self._report(pod, time.time(), "Pending", state)
+            await asyncio.sleep(1)
+
+    async def _end(self, pod: Json, script: Script, started: float, ready_for: float) -> None:
+        """`ready_for` is how long the container is Ready after each restart."""
+        name, policy = pod["spec"]["containers"][0]["name"], pod["spec"]["restartPolicy"]
+        report = partial(self._report, pod, started)
         ending = terminated(started, code := script.exit_code)
         if script.outcome is None or policy == "Never":
             return await report("Failed" if script.outcome else "Succeeded", ending)
@@ -126,6 +167,10 @@ class Pods:
             state, ending = waiting("CrashLoopBackOff", message), terminated(time.time(), code)
             await report("Running", state, restarts=restarts, last_state=ending)
             await asyncio.sleep(pause)
+            if ready_for:
+                state = running(time.time())
+                await report("Running", state, ready=True, restarts=restarts + 1, last_state=ending)
+                await asyncio.sleep(ready_for)
         return None
 
     async def _finish_deletion(self, pod: Json) -> None:

@@ -10,7 +10,8 @@ from core.config.durations import parse_duration
 from core.model.keys import Json, annotations_of
 from core.sandbox.simulator.api import PREFIX
 
-OUTCOMES = ("crash", "fail", "image-pull", "pending", "unready")
+OUTCOMES = ("crash", "fail", "image-pull", "no-program", "pending", "unready")
+_USUAL_CODES: dict[str | None, str] = {"crash": "1", "fail": "1", "no-program": "128"}
 
 
 class Script(Struct, frozen=True):
@@ -25,7 +26,7 @@ def read_script(pod: Json) -> Script:
     given = annotations_of(pod)
     delay = given.get(PREFIX + "delay", "0s")
     outcome = given.get(PREFIX + "outcome")
-    code = given.get(PREFIX + "exit-code", "1" if outcome in ("crash", "fail") else "0")
+    code = given.get(PREFIX + "exit-code", _USUAL_CODES.get(outcome, "0"))
     try:
         seconds = 0.0 if delay == "0" else parse_duration(delay)
     except ValueError:

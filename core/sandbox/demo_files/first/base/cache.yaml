@@ -15,6 +15,8 @@ spec:
       containers:
         - name: redis
           image: redis:7.4
+          readinessProbe:
+            tcpSocket: {port: 6379}
 ---
 apiVersion: v1
 kind: Service

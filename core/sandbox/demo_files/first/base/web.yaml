@@ -22,6 +22,8 @@ spec:
           image: shop/web
           ports:
             - containerPort: 8080
+          readinessProbe:
+            httpGet: {path: /ready, port: 8080}
           envFrom:
             - configMapRef:
                 name: web

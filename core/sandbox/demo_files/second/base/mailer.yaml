@@ -20,3 +20,5 @@ spec:
       containers:
         - name: mailer
           image: shop/mailer:1.0.0
+          readinessProbe:
+            tcpSocket: {port: 2525}
