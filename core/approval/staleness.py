@@ -30,6 +30,8 @@ def _acting(plan: Plan) -> dict[tuple[ObjectKey, str], Task]:
 
 
 def _effects(task: Task) -> set[tuple[str, bytes]]:
-    changes = {(c.path, canonical([c.live, c.desired])) for c in task.changes if not c.stamped}
+    # A hook that left no object is shown against an earlier commit, which only a reader needs.
+    shown = () if task.action is Action.HOOK and task.uid is None else task.changes
+    changes = {(c.path, canonical([c.live, c.desired])) for c in shown if not c.stamped}
     takes = {(f"taking {each.key}", b"") for each in task.takes if not each.derived}
     return {*changes, *takes, ("its wave", canonical(task.wave))}

@@ -14,8 +14,8 @@ from core.model.keys import Json, labels_of
 from core.model.resources import Resource
 from core.shared_reads import SharedReads
 
-# Its age does no harm: a watch goes on from its version, and each write names what it replaces.
-_BELIEVED_SECONDS = 30.0
+# "In sync" is said on the strength of such a list, so it is not believed for long.
+_BELIEVED_SECONDS = 3.0
 _MOST_FIELD_SETS = 2000
 
 _ByValue = tuple[Json, dict[str, list[Json]]]

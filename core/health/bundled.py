@@ -40,7 +40,9 @@ class BundledRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def by_spec(self, live: Json) -> Health | None:
         """What the object's own settings decide, whatever its controller has seen."""
-        checks = (each for each in self.checks if each.field.startswith(("/spec", "/metadata")))
+        checks = (
+            each for each in self.checks if each.field.startswith(("/kind", "/spec", "/metadata"))
+        )
         return next(filter(None, (_by_field(live, check) for check in checks)), None)
 
     def awaits_a_report(self, live: Json) -> bool:
@@ -79,7 +81,7 @@ def _rules() -> tuple[BundledRule, ...]:
 def bundled_rule(live: Json) -> BundledRule | None:
     group, kind, *_ = ObjectKey.of(live)
     for rule in _rules() if "." in group else ():
-        if group in rule.groups and kind in rule.kinds:
+        if kind in rule.kinds and (group in rule.groups or not rule.groups):
             return rule
         if any(value for pointer in rule.having for value in _at(live, pointer)):
             return rule

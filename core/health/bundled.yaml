@@ -1,6 +1,6 @@
-# Health rules for custom kinds. The first rule that selects an object applies: by `groups` and
-# `kinds`, or by `having` one of some fields. Its first check that holds decides, and with none the
-# object is progressing.
+# Health rules for custom kinds. The first rule that selects an object applies: by `kinds`, in
+# `groups` if it has any, or by `having` one of some fields. Its first check that holds decides,
+# and with none the object is progressing.
 #
 # A check tests the `field` at a JSON pointer, or a `condition` of the status (or of what `under`
 # points to; * is each item of a list), perhaps with one of some `reason`s. `say` is a pointer to a
@@ -201,3 +201,8 @@
   - {condition: Reconciled, is: ["False"], then: degraded}
   - {condition: Available, is: ["False"], then: degraded}
   - {condition: Available, is: ["True"], then: healthy}
+
+# Each of Crossplane's providers has these in a group of its own. They are settings, and no more.
+- kinds: [ProviderConfig, ClusterProviderConfig]
+  checks:
+  - {field: /kind, is: [ProviderConfig, ClusterProviderConfig], then: healthy}

@@ -10,13 +10,13 @@ from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.values import Live, Unreadable
 from core.config.values import HealthRule
-from core.health.rules import health_of, is_custom, pod_trouble
+from core.health.rules import health_of, pod_trouble
 from core.health.status import has_report, status_of
 from core.health.uptime import may_be_new, settles_at
 from core.health.values import Health, HealthState
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of, dig
-from core.model.kinds import CLAIM, JENKINS, JOB, POD, WORKLOADS, is_terminating, uid_of
+from core.model.kinds import CLAIM, JENKINS, JOB, POD, WORKLOADS, is_custom, is_terminating, uid_of
 from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
 from core.model.structs import replace
 from core.plan.proposal import Proposal

@@ -31,6 +31,7 @@ from core.model.kinds import (
     POD,
     STATEFUL_SET,
     finalizers_of,
+    is_custom,
     is_terminating,
 )
 from core.model.structs import replace
@@ -39,15 +40,6 @@ from core.model.times import parse_time, spec_changed_at
 # How long a controller gets to react, where the status does not say whether it has.
 REACTION_SECONDS = 10.0
 _UNREPORTED = Health(HealthState.SUSPENDED, "no controller has reported on it")
-# Other groups end in k8s.io too, such as that of volume snapshots, and are custom all the same.
-_BUILT_IN_GROUPS = frozenset(
-    f"{name}.k8s.io"
-    for name in (
-        *("admissionregistration", "apiextensions", "apiregistration", "certificates"),
-        *("coordination", "discovery", "events", "flowcontrol.apiserver", "networking", "node"),
-        *("rbac.authorization", "resource", "scheduling", "storage"),
-    )
-)
 _WORKFLOW = ("argoproj.io", "Workflow")
 _RUN_ONCE = ("Never", "OnFailure")
 
@@ -104,10 +96,6 @@ def health_of(
     if not (follows_spec or health.failed) or key.group_kind == JOB or names_generation(status):
         return health
     return _doubted(health, _age(live, now)) if old_status or predates_change(live) else health
-
-
-def is_custom(key: ObjectKey) -> bool:
-    return "." in key.group and key.group not in _BUILT_IN_GROUPS
 
 
 def can_turn_unhealthy(body: Json) -> bool:

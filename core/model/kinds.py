@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from core.model.keys import Json, annotations_of, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig
 
 NAMESPACE = ("", "Namespace")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -27,6 +27,15 @@ OWNER_ANNOTATION = "config.k8s.io/owning-inventory"
 PROJECT_LABEL = "gitops-tui/project"
 # On a hook: the run and phase that created it.
 RUN_ANNOTATION = "gitops-tui/run"
+# Other groups end in k8s.io too, such as that of volume snapshots, and are custom all the same.
+_BUILT_IN_GROUPS = frozenset(
+    f"{name}.k8s.io"
+    for name in (
+        *("admissionregistration", "apiextensions", "apiregistration", "certificates"),
+        *("coordination", "discovery", "events", "flowcontrol.apiserver", "networking", "node"),
+        *("rbac.authorization", "resource", "scheduling", "storage"),
+    )
+)
 
 
 def owner_of(live: Json | None) -> str | None:
@@ -59,3 +68,11 @@ def node_ports(service: Json) -> set[int]:
         return set()
     ports = [dig(port, "nodePort") for port in dig(service, "spec", "ports") or ()]
     return {port for port in (*ports, dig(service, "spec", "healthCheckNodePort")) if port}
+
+
+def is_custom(key: ObjectKey) -> bool:
+    return "." in key.group and key.group not in _BUILT_IN_GROUPS
+
+
+def was_run_as_hook(live: Json | None) -> bool:
+    return RUN_ANNOTATION in annotations_of(live)

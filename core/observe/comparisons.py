@@ -153,7 +153,10 @@ class Comparisons:
             # Tried under a free name, since it will be a new object.
             trial = replace(desired, body=named(desired.body, trial_name(key.name)))
             comparison = await self.dry_runs.compare(trial, desired.served, None, Fingerprint())
-            return replace(comparison, live=live, body=desired.body, after=desired.body)
+            local = comparer.locally(desired, live, Fingerprint(), None)
+            return replace(
+                comparison, live=live, body=desired.body, after=local.after, changes=local.changes
+            )
         if live and await self._denies(Right("patch", desired.served, key.namespace, key.name)):
             return self._locally(desired, live, "you may not dry-run it")
         last = self._last_proof(key)

@@ -14,7 +14,7 @@ from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import parse_entries
 from core.shared_reads import SharedReads
 
-_BELIEVED_SECONDS = 10.0
+_BELIEVED_SECONDS = 1.0
 
 
 class FirstReads:

@@ -15,6 +15,7 @@ from core.model.resources import Resource
 from core.model.structs import replace
 from core.observe.as_new import try_as_new, try_content
 from core.observe.values import Comparison
+from core.plan.compare.api_versions import migrated_entries
 from core.plan.compare.comparer import Comparer, Payload, content
 from core.plan.compare.diff import Difference, describe, differences, same
 from core.plan.compare.field_sets import spelt_out, subtract, union, without
@@ -62,6 +63,9 @@ class UpdateTrial(Struct, frozen=True, dict=True):
                 if error.status == 409 and not force:
                     force, conflicts = True, self._held_by_controllers(error)
                     continue
+                if migrated_entries(self.live, body["apiVersion"], error.unmasked):
+                    moved = await self._prepared({}, ())
+                    return replace(moved, stale_fields=not moved.changes)
                 strays, held = find_strays(managers, body, error.causes)
                 emptied = find_emptied(self.live, body, error.causes)
                 if not (strays or emptied):

@@ -26,8 +26,9 @@ from core.plan.desired.inputs import Inputs
 from core.plan.desired.selection import unmatched
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
-from core.plan.values import Options, Plan
 from core.records.run_record import content_of_run, latest_run
+from core.plan.values import Action, Options, Plan, Task
+from core.session.inspector import Inspector
 from core.session.proposing import propose
 from core.session.reader import BeforeBuild, Reader
 from core.session.rollback import reader_for_rollback
@@ -115,8 +116,19 @@ class Sync(Operation[Plan]):
         """The plan with the origin of every change."""
         blame = sum(bool(task.changes) for task in self.plan.tasks) <= MOST_BLAMED
         origins = self._planner.reader.origins(self.proposal)
-        tasks = (origins.added_to(task, blame=blame) for task in self.plan.tasks)
+        shown = await self._with_hook_changes()
+        tasks = (origins.added_to(task, blame=blame) for task in shown)
         return replace(self.plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
+
+    async def _with_hook_changes(self) -> list[Task]:
+        """A changed hook whose last run left no object is compared with the last commit synced."""
+        tasks, last = list(self.plan.tasks), self.plan.last_synced
+        inspector = Inspector(self.project.reader, lambda: self.project.view, lambda: self.proposal)
+        with contextlib.suppress(GitopsError):  # the plan stands without them
+            for index, task in enumerate(tasks):
+                if last and task.action is Action.HOOK and task.pending and task.uid is None:
+                    tasks[index] = await inspector.hook_since(task, last)
+        return tasks
 
     async def commits(self) -> tuple[Commit, ...]:
         """Those since the last sync."""

@@ -18,6 +18,7 @@ from core.model.kinds import (
 from core.model.structs import replace
 from core.model.text import some_of
 from core.observe.values import Comparison, Observed
+from core.plan.changed_hooks import hook_task
 from core.plan.compare.comparer import content
 from core.plan.compare.managers import Managers
 from core.plan.controllers import controller_of, without_marks
@@ -83,9 +84,9 @@ class Actions(Struct, frozen=True):
         first = self._allowed(first, wanted, comparison)
         if controller and first.action is not Action.UNCHANGED:
             first = replace(first, notes=(*first.notes, Cause.WOULD_UNDO.of(controller)))
-        later = (
-            replace(first, after=masked(twin.body)) if (twin := wanted.post_sync_twin) else first
-        )
+        later = replace(first, changes=(), impact=(), recreates=False) if wanted.is_hook else first
+        if twin := wanted.post_sync_twin:
+            later = replace(later, after=masked(twin.body))
         return (first, *(replace(later, phase=s.phase, wave=s.wave) for s in wanted.steps[1:]))
 
     def _hindrance(self, wanted: DesiredObject, comparison: Comparison) -> Reason | None:
@@ -111,9 +112,10 @@ class Actions(Struct, frozen=True):
     def _allowed(self, task: Task, wanted: DesiredObject, comparison: Comparison) -> Task:
         live = comparison.live
         if wanted.is_hook:
-            earlier = live is not None and wanted.is_recreated_each_run
-            notes = (Cause.EARLIER_HOOK.of(),) if earlier else ()
-            return replace(task, action=Action.HOOK, changes=(), notes=(*task.notes, *notes))
+            if comparison.immutable:
+                return blocked(task, Cause.IMMUTABLE.of(comparison.immutable))
+            lineage = self.observed.inventory.lineage
+            return hook_task(task, wanted, comparison, self.desired, lineage)
         if live is None:
             rewritten = ", ".join(comparison.rewritten)
             impact = (f"admission rewrites {rewritten}",) if rewritten else ()

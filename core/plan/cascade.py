@@ -12,6 +12,7 @@ from core.model.kinds import CLAIM, NAMESPACE, POD, SERVICE, VOLUME, is_terminat
 from core.model.structs import replace
 from core.plan.guards.context import GuardContext
 from core.plan.neighbours import Listing, Neighbour, Unlistable
+from core.plan.unseen_takes import Doubt, Remedy, weigh_doubts
 from core.plan.values import Taken, Task
 
 _ENDPOINTS = ("", "Endpoints")
@@ -28,7 +29,7 @@ class Cascade(Struct, frozen=True):
     going: frozenset[str]  # the UIDs of all that is deleted, directly or not
     takes: Mapping[ObjectKey, tuple[Taken, ...]]
     neighbours: Mapping[str, Neighbour]  # by UID
-    unseen: Mapping[ObjectKey, Unlistable]  # where a delete's list may be incomplete
+    unseen: Mapping[ObjectKey, tuple[Doubt, Remedy]]  # where a delete's list may be incomplete
 
 
 class Owners:
@@ -38,7 +39,7 @@ class Owners:
         self._context = context
         self._by_uid: dict[str, Neighbour] = {}
         self._below: dict[str, list[Neighbour]] = defaultdict(list)
-        self._unseen: dict[str, Unlistable] = {}
+        self._doubts: dict[str, list[Doubt]] = {}  # by namespace
         scopes = {task.key.namespace for task in deletes}
         scopes |= {task.key.name for task in deletes if task.key.group_kind == NAMESPACE}
         listings = {scope: context.neighbours.listings(scope) for scope in scopes}
@@ -71,8 +72,9 @@ class Owners:
         for uid, task in roots.items():
             found = self._taken(uid, task.key, going, spared, set()) if uid in self._below else ()
             takes[task.key] = tuple(sorted(found, key=lambda each: each.key))
-            if task.key.namespace in self._unseen and not task.orphans:
-                unseen[task.key] = self._unseen[task.key.namespace]
+            if (doubts := self._doubts.get(task.key.namespace)) and not task.orphans:
+                live = self._context.live.found(task.key)
+                unseen[task.key] = weigh_doubts(task, live, takes[task.key], doubts)
         return Cascade(frozenset(going), takes, self._by_uid, unseen)
 
     def _taken(
@@ -88,16 +90,17 @@ class Owners:
     def _read(self, scope: str, listings: list[Listing]) -> None:
         neighbours = self._context.neighbours
         doubts = [
-            Unlistable(f"API group {group} does not answer", lasting=True)
+            Doubt(f"API group {group} does not answer", lasting=True)
             for group in sorted(neighbours.discovery.unreadable_groups)
+            if not group.endswith("metrics.k8s.io")  # these store nothing
         ]
         for listing in listings:
             if isinstance(found := neighbours.listed[listing], Unlistable):
-                doubts.append(found)
+                kind = (listing.resource.group, listing.resource.kind)
+                doubts.append(Doubt(found.reason, found.lasting, kind))
             else:
                 self._by_uid.update((each.uid, each) for each in found)
-        if doubts:
-            self._unseen[scope] = min(doubts, key=lambda doubt: doubt.lasting)
+        self._doubts[scope] = doubts
 
     def _link(self) -> None:
         uids = {each.key: uid for uid, each in self._by_uid.items()}

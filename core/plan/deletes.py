@@ -1,4 +1,4 @@
-"""Puts a plan's prunes and replacements through the guards, with all that goes with them."""
+"""Puts a plan's prunes, replacements and hooks through the guards, with all that goes with them."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from core.model.structs import replace
 from core.plan.cascade import Cascade, Owners
 from core.plan.guards import first_hold
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.guards.kept_hook import kept_hook
 from core.plan.guards.taken_along import taken_along, takes_data
 from core.plan.neighbours import Listing, NotListed
 from core.plan.reasons import Cause
+from core.plan.unseen_takes import Remedy
 from core.plan.values import Action, Task
 
 
@@ -44,6 +46,9 @@ def _own_holds(
         try:
             if task.action is Action.PRUNE and (hold := first_hold(key, live[key], context)):
                 holds[key] = hold
+            earlier = context.live.found(key) if task.action is Action.HOOK else None
+            if earlier and (hold := kept_hook(key, earlier, context)):
+                holds[key] = hold
         except NotListed as unread:
             missing |= unread.listings
     if missing:
@@ -52,7 +57,9 @@ def _own_holds(
 
 
 def _with_takes(task: Task, cascade: Cascade) -> Task:
-    doubt = cascade.unseen.get(task.key)
+    doubt, remedy = cascade.unseen.get(task.key, (None, None))
+    if remedy is Remedy.ORPHAN:
+        return replace(task, orphans=True)
     return replace(
         task,
         takes=cascade.takes[task.key],

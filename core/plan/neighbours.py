@@ -49,6 +49,7 @@ class Neighbour(Struct, frozen=True):
     # Its short annotations, and its labels: what the guards read of an object.
     annotations: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
+    created: str = ""  # RFC 3339
 
     __hash__ = hash_without_maps
 
@@ -68,6 +69,7 @@ class Neighbour(Struct, frozen=True):
             tied_to,
             {name: text for name, text in annotations.items() if len(text) < _LONGEST_DIRECTIVE},
             labels_of(live),
+            metadata.get("creationTimestamp") or "",
         )
 
 

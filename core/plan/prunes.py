@@ -57,7 +57,7 @@ def plan_deletes(
         if general and (hold := not_ours(t.key, present[t.key], context))
     }
     guarded = [] if general else [task for task in prunes if task.key not in claimed]
-    replacements = [task for task in in_git if task.action is Action.REPLACE]
+    replacements = [task for task in in_git if task.replaces]
     passed, holds = guard_deletes(replacements + guarded, present, context)
     for task in prunes:
         if hold := claimed.get(task.key) or general or holds.get(task.key):
@@ -67,7 +67,7 @@ def plan_deletes(
         else:
             tasks.append(passed[task.key])
     for task in in_git:
-        if task.action is Action.REPLACE:
+        if task.replaces:
             task = passed.get(task.key) or blocked(task, holds[task.key].reason)
         tasks.append(task)
     return tasks, let_go

@@ -86,6 +86,11 @@ class Cause(StrEnum):
         Switch.ALLOW_DANGEROUS,
     )
 
+    # A hook is a difference, or is blocked.
+    HOOK_CHANGED = "hook_changed", "it is new, or has changed since the last sync"
+    HOOK_EDITED = "hook_edited", "it was edited by hand after it last ran"
+    HOOK_KEPT = "hook_kept", "as a hook it would be deleted first, and it is marked to be kept"
+
     # An object is updated or replaced.
     IMMUTABLE = "immutable", "{0} is immutable"
     ALWAYS_REPLACED = "always_replaced", "it has the sync options Force=true and Replace=true"

@@ -14,7 +14,7 @@ from core.approval.values import Gate
 from core.build.values import Origin
 from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.structs import Hidden, RedactedRepr, hash_without_maps
-from core.plan.reasons import Reason, Switch
+from core.plan.reasons import Cause, Reason, Switch
 from core.records.inventory_ref import InventoryRef
 from core.source.values import Revision
 
@@ -54,6 +54,7 @@ class Work(StrEnum):
 
     OBJECTS = "objects"  # write or delete some
     HOOKS = "hooks"
+    CHANGED_HOOKS = "changed_hooks"  # some have never run as they are now
     HELM_RECORDS = "helm_records"  # relabel them
     INVENTORY = "inventory"  # let go of entries, or take lost ones back
     RECORDS = "records"  # give them the project's new name, or delete them
@@ -150,10 +151,11 @@ class Task(RedactedRepr, Struct, frozen=True):
     warnings: tuple[str, ...] = ()  # the server's
     surplus: tuple[Surplus, ...] = ()
     takes: tuple[Taken, ...] = ()
+    recreates: bool = False  # a hook whose live object is deleted first
     orphans: bool = False  # its delete leaves what it owns
     # Deleting it needs `allow_dangerous`; in a dialog, its name typed.
     dangerous: bool = False
-    # A `keep` that still counts as a difference: a later sync may prune it.
+    # It counts as a difference: a `keep` that a later sync may prune, or a hook that has changed.
     pending: bool = False
     renamed_from: ObjectKey | None = None  # a generated object whose hash changed
     renamed_to: ObjectKey | None = None
@@ -182,6 +184,11 @@ class Task(RedactedRepr, Struct, frozen=True):
         if self.action in DIFFERING or self.pending:
             return True
         return bool(self.surplus) and any(each.differs for each in self.surplus)
+
+    @property
+    def replaces(self) -> bool:
+        """Whether it deletes the live object to create another."""
+        return self.action is Action.REPLACE or (self.action is Action.HOOK and self.recreates)
 
     @property
     def step(self) -> Step:
@@ -279,6 +286,8 @@ class Plan(Struct, frozen=True, eq=False, dict=True):
         due = {
             Work.OBJECTS: any(self.counts[action] for action in (*APPLYING, Action.PRUNE)),
             Work.HOOKS: self.counts[Action.HOOK],
+            Work.CHANGED_HOOKS: self.counts[Action.HOOK]
+            and any(t.reason and t.reason.cause is Cause.HOOK_CHANGED for t in self.tasks),
             Work.HELM_RECORDS: self.forgotten_helm_records,
             Work.INVENTORY: self.let_go or self.reclaims or self.takeovers,
             Work.RECORDS: self.renames_project or self.options.retire,

@@ -28,6 +28,7 @@ class Lineage(Struct, frozen=True):
     path: str | None = None
     commit: str | None = None  # of the last sync that succeeded
     content: str | None = None  # the content hash of the last one that covered every object
+    hooks: str | None = None  # hashes of the hooks that have run; see changed_hooks
     selection: str | None = None  # a hash of the last partial one's content and patterns
     lost: str | None = None  # how many live objects name the inventory, and are not in it
     rules: str | None = None  # the approvals and freezes that the last sync left in force

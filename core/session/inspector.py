@@ -103,17 +103,20 @@ class Inspector:
         """With the origin of each change; for a hook, with what changed since it last ran."""
         if (proposal := self._latest()) is None:
             return task
-        if task.action is Action.HOOK:
+        if task.action is Action.HOOK and not task.changes:
             task = await self._hook_since_last_run(task)
         return await asyncio.to_thread(self._reader.origins(proposal).added_to, task)
 
     async def _hook_since_last_run(self, task: Task) -> Task:
         """With the changes to its manifest since the commit that last ran it."""
         last, _ = last_to_touch(self._view().history, task.key) or (None, False)
-        desired = self._proposal().desired
         if last is None or last.commit is None or not last.restorable:
             return task
-        old = await self._built_at(last.commit)
+        return await self.hook_since(task, last.commit)
+
+    async def hook_since(self, task: Task, commit: str) -> Task:
+        """With the changes to its manifest since that commit."""
+        desired, old = self._proposal().desired, await self._built_at(commit)
         if task.key not in old.objects or task.key not in desired.objects:
             return task
         for found in await asyncio.to_thread(tasks_between, old, desired, [task.key]):

@@ -15,7 +15,6 @@ from core.cluster.preconditions import (
     KEEPS_CHANGING,
     only_if_absent,
     only_over,
-    try_delete,
 )
 from core.cluster.values import Unreadable
 from core.model.deadline import Deadline
@@ -27,12 +26,14 @@ from core.model.structs import replace
 from core.model.text import some_of
 from core.observe.dry_run import DryRuns
 from core.observe.values import Comparison
+from core.plan.compare.api_versions import migrated_entries
 from core.plan.compare.comparer import Comparer, same_content
 from core.plan.compare.fingerprint import Fingerprint
 from core.plan.compare.strays import emptying_patch
 from core.plan.desired.objects import DesiredObject
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Task
+from core.prune.pruner import Pruner
 from core.records.inventory import may_take
 from core.sync.patience import Patience, patience_after_delete, patience_for
 from core.sync.successor import require_successor
@@ -46,7 +47,9 @@ def _set(field: str, value: object) -> Json:
 
 
 class Applier:
-    def __init__(self, client: Client, proposal: Proposal, live: LiveSet, waits: Waits) -> None:
+    def __init__(
+        self, client: Client, proposal: Proposal, live: LiveSet, waits: Waits, pruner: Pruner
+    ) -> None:
         self.fingerprints: dict[ObjectKey, str] = {}
         self.new_namespaces: set[str] = set()
         self._client = client
@@ -58,6 +61,7 @@ class Applier:
         self._dry_runs = DryRuns(client, self._comparer, proposal.observed.admission)
         self._proofs = proposal.observed.inventory.entries
         self._waits = waits
+        self._pruner = pruner
         self._discovery = proposal.observed.discovery
         self._discovering = asyncio.Lock()
 
@@ -87,6 +91,11 @@ class Applier:
             desired, body, result, as_new=as_new
         )
         return [warning for warning in warnings if warning not in comparison.warnings]
+
+    async def require_successor(self, hook: DesiredObject, resource: Resource, live: Json) -> None:
+        """Before the object that a hook replaces is deleted."""
+        planned = Comparison(live, hook.body, hook.body)
+        await require_successor(self._dry_runs, hook, resource, live, planned)
 
     async def _start_reading(self, key: ObjectKey, resource: Resource) -> None:
         """A kind that is new could not be read while planning. One list serves all its objects."""
@@ -168,8 +177,12 @@ class Applier:
         live, body = planned.live, planned.body
         if (latest := self._live.found(desired.key)) and same_content(live, latest):
             live = latest
+        migration: list[Json] | None = None
         for _ in range(CONFLICT_TRIES):
             try:
+                if migration:
+                    live = await self._patch(resource, live, [_set("managedFields", migration)])
+                    planned, migration = replace(planned, live=live), None
                 if emptied := emptying_patch(live, body, planned.emptied):
                     live = await self._patch(resource, live, emptied)
                     planned = replace(planned, live=live)
@@ -182,8 +195,12 @@ class Applier:
                     resource, only_over(body, live), patience_for(planned.checked), warnings
                 )
             except ApiError as error:
+                if entries := migrated_entries(live, body["apiVersion"], error.unmasked):
+                    migration = entries
+                    continue
                 if error.status not in (404, 409):
                     raise
+            migration = None
             live, body = await self._still_as_planned(desired, resource, planned)
         raise RunFailed(KEEPS_CHANGING)
 
@@ -234,8 +251,7 @@ class Applier:
             if live is not None and not is_terminating(live):
                 live, _body = await self._still_as_planned(desired, resource, planned)
                 await require_successor(self._dry_runs, desired, resource, live, planned)
-                propagation = "orphan" if task.orphans else "foreground"
-                if not await try_delete(self._client, resource, live, propagation):
+                if not await self._pruner.make_room(task, resource, live, "foreground"):
                     continue
             return await self._waits.gone(desired.key, uid, deadline, say)
         raise RunFailed(KEEPS_CHANGING)

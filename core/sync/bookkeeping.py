@@ -12,6 +12,7 @@ from core.model.keys import ObjectKey
 from core.model.kinds import owner_of, uid_of
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
+from core.plan.changed_hooks import recorded_hooks
 from core.plan.desired.selection import selection_hash
 from core.plan.proposal import Proposal
 from core.plan.reasons import Cause
@@ -173,6 +174,7 @@ class Bookkeeper:
             path=identity.path,
             commit=self._plan.revision.commit if succeeded and not may_be_older else old.commit,
             content=self._desired.content if applied and not options.partial else old.content,
+            hooks=recorded_hooks(self._plan, self._desired, old, succeeded=succeeded),
             selection=selection_hash(self._desired.content, options) if applied else old.selection,
             lost=str(len(lost)) if lost and not options.reclaim else None,
             rules=rules,

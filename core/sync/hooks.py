@@ -13,7 +13,6 @@ from core.cluster.preconditions import (
     CREATED_BY_ANOTHER,
     KEEPS_CHANGING,
     only_if_absent,
-    try_delete,
 )
 from core.health.reader import HealthReader
 from core.model.deadline import Deadline
@@ -28,11 +27,13 @@ from core.model.kinds import (
     is_terminating,
     owner_of,
     uid_of,
+    was_run_as_hook,
 )
 from core.model.resources import Resource
 from core.plan.desired.normalise import named
 from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.values import Task
+from core.prune.pruner import Pruner
 from core.records.run_record import HookRecord, hook_slot
 from core.sync.applier import Applier
 from core.sync.hook_attempt import HookAttempt
@@ -48,12 +49,14 @@ class Hooks:
         desired: Desired,
         progress: ProgressWriter,
         applier: Applier,
+        pruner: Pruner,
         health: HealthReader,
     ) -> None:
         self._client = client
         self._desired = desired
         self._progress = progress
         self._applier = applier
+        self._pruner = pruner
         self._health = health
         self._ran: list[tuple[Task, Resource, HookRecord]] = []
 
@@ -98,14 +101,13 @@ class Hooks:
         async def delete(ran: tuple[Task, Resource, HookRecord]) -> None:
             task, resource, record = ran
             try:
-                await self._delete(
-                    resource, task.key.namespace, record.name, record.uid, "background"
-                )
+                await self._delete(task, resource, record.name, record.uid, "background")
             except (ApiError, RunFailed) as error:
-                notify(f"hook {task.key} was not deleted: {error}")
+                notify(f"hook {task.key} stays: {error}")
 
         ended = [ran for ran in self._ran if ran[0].in_turn or not only_helms]
         self._ran = [ran for ran in self._ran if only_helms and not ran[0].in_turn]
+        self._pruner.forget_neighbours()
         await for_each([ran for ran in ended if is_due(ran[0], ran[2])], delete)
 
     async def _create(
@@ -130,7 +132,9 @@ class Hooks:
             ):
                 raise RunFailed(CREATED_BY_ANOTHER)
             if live is not None and (desired.is_recreated_each_run or is_terminating(live)):
-                await self._remove_earlier(resource, live, deadline, say)
+                if not (is_terminating(live) or (desired.runs_once and was_run_as_hook(live))):
+                    await self._applier.require_successor(desired, resource, live)
+                await self._remove_earlier(task, resource, live, deadline, say)
                 live, patience = None, patience_after_delete(deadline, say)
             try:
                 sent = only_if_absent(body) if live is None else body
@@ -141,10 +145,10 @@ class Hooks:
         raise RunFailed(KEEPS_CHANGING)
 
     async def _remove_earlier(
-        self, resource: Resource, live: Json, deadline: Deadline, say: Say
+        self, task: Task, resource: Resource, live: Json, deadline: Deadline, say: Say
     ) -> None:
         key, uid, pause = ObjectKey.of(live), live["metadata"]["uid"], 0.02
-        await self._delete(resource, key.namespace, key.name, uid, "foreground")
+        await self._delete(task, resource, key.name, uid, "foreground")
         while now := await self._client.get(resource, key.namespace, key.name):
             if uid_of(now) != uid:
                 return
@@ -156,12 +160,12 @@ class Hooks:
             await asyncio.sleep(pause := min(pause * 2, 1.0))
 
     async def _delete(
-        self, resource: Resource, namespace: str, name: str, uid: str, propagation: str
+        self, task: Task, resource: Resource, name: str, uid: str, propagation: str
     ) -> None:
         for _ in range(CONFLICT_TRIES):
-            live = await self._client.get(resource, namespace, name)
+            live = await self._client.get(resource, task.key.namespace, name)
             if live is None or uid_of(live) != uid or is_terminating(live):
                 return
-            if await try_delete(self._client, resource, live, propagation):
+            if await self._pruner.make_room(task, resource, live, propagation):
                 return
         raise RunFailed("it keeps changing, so it was not deleted")

@@ -13,8 +13,8 @@ from core.sync.waits import Say
 CATCH_UP_SECONDS = 10.0
 _QUOTA_RECOUNT_SECONDS = 330.0  # Kubernetes counts anew every five minutes
 _MAY_CATCH_UP = re.compile(
-    r"not found|could not find|not declared in schema|calling webhook|denied|quota"
-    r"|already allocated|violates PodSecurity|usage per|ratio per"
+    r"not found|could not find|typed patch object.*not declared in schema|calling webhook"
+    r"|denied|quota|already allocated|violates PodSecurity|usage per|ratio per"
 )
 
 

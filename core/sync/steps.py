@@ -49,12 +49,10 @@ class Steps:
         self._desired = proposal.desired
         self._steps = steps_of(proposal.plan)
         self._records = Bookkeeper(client, proposal, live, held_at)
-        waits = Waits(live, health)
-        applier = Applier(client, proposal, live, waits)
-        hooks = Hooks(client, proposal.desired, self._records.progress, applier, health)
-        self._tools = Tools(
-            run, proposal, live, applier, hooks, Pruner(client, proposal, live), waits
-        )
+        waits, pruner = Waits(live, health), Pruner(client, proposal, live)
+        applier = Applier(client, proposal, live, waits, pruner)
+        hooks = Hooks(client, proposal.desired, self._records.progress, applier, pruner, health)
+        self._tools = Tools(run, proposal, live, applier, hooks, pruner, waits)
 
     @property
     def writes_nothing(self) -> bool:

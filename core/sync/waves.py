@@ -20,7 +20,6 @@ from core.model.keys import ObjectKey
 from core.model.kinds import CRD
 from core.plan.order import kind_rank
 from core.plan.proposal import Proposal
-from core.plan.reasons import Reason
 from core.plan.values import Action, Phase, Plan, Step, Task
 from core.prune.pruner import Pruner
 from core.sync.applier import Applier
@@ -69,7 +68,6 @@ class Wave:
         self._write_failed = False
         self._background: set[asyncio.Task[None]] = set()
         self._crashed: list[BaseException] = []
-        self._holds: dict[ObjectKey, Reason | None] = {}  # on replacements
         self._said: dict[ObjectKey, str] = {}
 
     async def run(self) -> None:
@@ -124,11 +122,7 @@ class Wave:
                 await self._tools.pruner.look_around(tasks)
             for _, batch in groupby(tasks, key=kind_rank):
                 free, alike = [], list(batch)
-                if replaced := [task for task in alike if task.action is Action.REPLACE]:
-                    await self._tools.pruner.look_around(replaced)
-                    self._holds |= {
-                        t.key: await self._tools.pruner.hold_on_takes(t) for t in replaced
-                    }
+                self._tools.pruner.forget_neighbours()
                 for task in alike:
                     if task.key in self._needs:
                         self._spawn(self._act_when_ready(task))
@@ -164,6 +158,7 @@ class Wave:
             if not self._needed[key].is_set() and key.group_kind != CRD:
                 self._say(task)(f"waits for {key}")
             await self._needed[key].wait()
+        self._tools.pruner.forget_neighbours()
         await (self._prune if task.action is Action.PRUNE else self._write)(task)
 
     async def _write(self, task: Task) -> None:
@@ -177,8 +172,6 @@ class Wave:
                 return
             if task.action is not Action.UNCHANGED:
                 self._report(task, TaskState.RUNNING)
-            if hold := self._holds.get(task.key):
-                raise RunFailed(f"it was not replaced: {hold}")
             if task.action is not Action.UNCHANGED or comparison.stale_fields:
                 for warning in await tools.applier.carry_out(task, comparison, self._deadline, say):
                     tools.run.emit(Notice(f"{task.key}: the server warns: {warning}"))

@@ -43,9 +43,10 @@ def test_a_release_that_crashes_after_its_start_prunes_nothing(site, script):
 
 def test_a_rollout_waits_for_the_probe_and_a_restart_replaces_the_pod(site):
     def probed(script):
-        return running(workload("Deployment", "web", 1), script, ready_when="test -e /ready")
+        probe = {"tcpSocket": {"port": 80}, "periodSeconds": 2, "timeoutSeconds": 10}
+        return running(workload("Deployment", "web", 1), script, readinessProbe=probe)
 
-    site.deploy(probed("sleep 3; touch /ready; sleep 1000"))
+    site.deploy(probed("sleep 3; httpd -f"))
     (first,) = pods(site)
     assert first["status"]["containerStatuses"][0]["ready"]
     site.run("restart", "deployment/web", "--yes", "--timeout", "90s").expect(0)

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from core.approval.digest import what_moved
-from core.cluster.values import LiveObjects, Unreadable
+from core.cluster.values import Discovery, LiveObjects, Unreadable
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
 from core.model.structs import replace
@@ -18,7 +18,16 @@ from core.records.inventory_ref import InventoryRef
 from core.records.past_syncs import rollback_target
 from core.records.values import SharedRun, SyncRecord
 from core.sync.events import Outcome
-from tests.support.planning import body, desired_of, label_of, live, outcome, plan_of, task_of
+from tests.support.planning import (
+    RESOURCES,
+    body,
+    desired_of,
+    label_of,
+    live,
+    outcome,
+    plan_of,
+    task_of,
+)
 
 C, CLAIM = "ConfigMap/c", "PersistentVolumeClaim/c"
 OLD, NEW = (body(C, data={"a": value}) for value in "12")
@@ -114,6 +123,14 @@ OUR_CRD = live(body(CRD, spec={"group": "example.com", "names": {"kind": "Widget
 INSIDE = body("Secret/s", "b")
 CANNOT = {"unlistable": {"Pod": Unlistable("503")}}
 MAY_NOT = {"unlistable": {"Widget": Unlistable("no right", lasting=True)}}
+NO_CLAIMS = {"unlistable": {"PersistentVolumeClaim": Unlistable("no right", lasting=True)}}
+RETENTION = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
+OWNS_CLAIMS = live(body("StatefulSet/db", spec=RETENTION))
+
+
+def down(group):
+    return {"seen": {"discovery": Discovery(list(RESOURCES.values()), {group})}}
+
 
 # What left Git (the first is judged), what stays in Git, strangers, flags, and the outcome.
 GUARDS = {
@@ -214,6 +231,14 @@ GUARDS = {
     ),
     "dependants unknown": ([live("Widget/w")], [], [], CANNOT, "keep takes_unknown"),
     "dependants forbidden": ([OURS], [], [], MAY_NOT, "prune"),
+    "a workload's forbidden": ([live("Deployment/d")], [], [], MAY_NOT, "prune"),
+    "an operator's forbidden": ([live("Widget/w")], [], [], NO_CLAIMS, "keep takes_unknown"),
+    "forbidden, and meant": ([live("Widget/w")], [], [], NO_CLAIMS | DANGEROUS, "prune"),
+    "a known owner's forbidden": ([OURS], [], [below("Secret/s")], MAY_NOT, "keep takes_unknown"),
+    "claims forbidden": ([OWNS_CLAIMS], [], [], NO_CLAIMS, "keep takes_unknown"),
+    "retained claims forbidden": ([live("StatefulSet/db")], [], [], NO_CLAIMS, "prune"),
+    "an API is down": ([live("Widget/w")], [], [], down("a.example"), "keep takes_unknown"),
+    "metrics are down": ([live("Widget/w")], [], [], down("metrics.k8s.io"), "prune"),
 }
 
 

@@ -5,9 +5,10 @@ import functools
 import itertools
 import re
 
+from core.model.kinds import RUN_ANNOTATION
 from tests.support.kube import ApiError
 from tests.support.manifests import manifest
-from tests.support.site import placed
+from tests.support.site import annotated, placed
 from tests.support.webhook import Denied, webhook
 from tests.sweeps.fields import at, content, differences, dotted, locate, without
 from tests.sweeps.samples import SAMPLES, sample
@@ -19,6 +20,13 @@ KINDS += ["PersistentVolumeClaim", "ServiceAccount"]
 HOOKED = ["configmaps", "secrets", "widgets", "deployments", "statefulsets", "services"]
 FLAGS = ["--allow-replace", "--allow-dangerous", "--force-conflicts"]
 MUTATIONS = ["label", "image", "sidecar", "stamp", "deny"]
+HOOKS = [
+    *({"argocd.argoproj.io/hook": phase} for phase in ("PreSync", "Sync", "PostSync", "SyncFail")),
+    {"argocd.argoproj.io/hook": "PreSync,PostSync"},
+    {"helm.sh/hook": "pre-install,pre-upgrade"},
+    {"helm.sh/hook": "post-upgrade"},
+]
+POLICIES = ["BeforeHookCreation", "BeforeHookCreation", "HookSucceeded", "HookFailed"]
 STAMP = "sweep.example/written"
 # Controllers make these from other objects: a plan tells of them in words.
 DERIVED = {"Pod", "ReplicaSet", "ControllerRevision", "Endpoints", "EndpointSlice", "IPAddress"}
@@ -97,6 +105,10 @@ def story(kube, chance):
             elif move < 0.62:
                 del git[name]
                 steps.append({"do": "remove", "name": name})
+            elif move < 0.78:
+                policy = {"argocd.argoproj.io/hook-delete-policy": chance.choice(POLICIES)}
+                marks = chance.choice([*(hook | policy for hook in HOOKS), {}])
+                steps.append({"do": "hook", "name": name, "marks": marks})
             else:
                 edits = SchemaEdits(kube, git[name], chance)
                 for edit in (edits.edit(git[name], []) for _ in range(15)):
@@ -113,6 +125,7 @@ class World:
         self.site, self.kube = site, site.kube
         self.annex = f"{site.namespace}-annex"
         self.git = {"anchor": sample("ConfigMap", "anchor")}
+        self.hooks = {}  # annotations by name
         self.mutations, self.clock = set(), itertools.count()
         self.findings = []
         namespaces = self.kube.list("v1", "Namespace")
@@ -162,6 +175,8 @@ class World:
                 self.patch(live, patch, "kubectl-edit")
             case "own" if step["owner"] != step["owned"]:
                 self.own(self.live(step["owner"]), self.live(step["owned"]))
+            case "hook":
+                self.hooks[name] = step["marks"]
             case "webhook":
                 self.mutations ^= {step["mutation"]}
             case "add namespace":
@@ -187,7 +202,7 @@ class World:
         self.findings.append(Finding(kind, detail))
 
     def sync(self, flags):
-        self.site.commit(*self.git.values())
+        self.site.commit(*(annotated(b, self.hooks.get(name)) for name, b in self.git.items()))
         before = snapshot(self.kube, self.leaving)
         plan = self.site.plan(*flags)
         result = self.site.run("sync", "--approve", plan["digest"], "--no-wait", *flags)
@@ -198,7 +213,11 @@ class World:
             planned = [task for task in plan["tasks"] if task["action"] != "unchanged"]
             last = result.err.strip().rpartition("\n")[2]
             self.found(f"exit {result.code}: {gist(last)}", f"{result.text}planned: {planned}")
-        tasks = {} if refused else {key_of(task): task for task in plan["tasks"]}
+        # A hook's first task has its changes and its takes, and no sync here fails.
+        running = [task for task in reversed(plan["tasks"]) if task["phase"] != "SyncFail"]
+        tasks = {} if refused else {key_of(task): task for task in running}
+        if result.code == 0 and (changed := self.changed_hooks(flags)):
+            self.found("a hook is still a difference after its run", str(changed))
         taken = {key_of(each) for task in tasks.values() for each in task.get("takes", ())}
         for key in sorted(before.keys() | after.keys()):
             old, new, task = before.get(key), after.get(key), tasks.get(key, {})
@@ -210,6 +229,10 @@ class World:
                 self.compare(old, new, task, survivors, done=result.code == 0)
             elif key[2] in IN_EVERY_NAMESPACE or (not old and key[2].startswith("data-ours")):
                 continue
+            elif action == "hook":
+                was_hook = old and RUN_ANNOTATION in old["metadata"].get("annotations", {})
+                if old and not (was_hook or task["reason"]):
+                    self.found("an object became a hook in silence", f"{what}: {task}")
             elif old and action not in ("prune", "replace") and key not in taken:
                 whose = "ours" if key[2].startswith("ours") else "somebody else's"
                 self.found(f"unlisted delete of {whose}", f"{what}\n{result.text}")
@@ -218,9 +241,13 @@ class World:
             elif new and not old and action != "create":
                 self.found("unlisted creation", what)
 
+    def changed_hooks(self, flags):
+        tasks = self.site.plan(*flags)["tasks"] if any(self.hooks.values()) else ()
+        return [t for t in tasks if t["action"] == "hook" and "has changed" in (t["reason"] or "")]
+
     def compare(self, old, new, task, survivors, done):
         what = f"{old['kind']} {old['metadata']['name']}"
-        changes = task.get("changes", ()) if task.get("action") == "update" else ()
+        changes = task.get("changes", ()) if task.get("action") in ("update", "hook") else ()
         old, new = content(old), content(new)
         for side in (old, new):
             # The collector drops a dead owner; the stamp's value cannot be known ahead.
@@ -229,6 +256,7 @@ class World:
             if side["metadata"]["name"].startswith("data-ours"):  # its retention policy decides
                 side["metadata"]["ownerReferences"] = []
             side["metadata"].get("annotations", {}).pop(STAMP, None)
+            side["metadata"].get("annotations", {}).pop(RUN_ANNOTATION, None)
         paths = [change["path"] for change in changes]
         for place, was, now in differences(without(old, paths), without(new, paths)):
             field = [step for step in place if isinstance(step, str)][-1]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from core.health.values import Health, HealthState
 from core.model.keys import ObjectKey
+from core.model.structs import replace
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
 from core.plan.reasons import Cause
@@ -21,10 +22,11 @@ _Status = tuple[Plan, dict[ObjectKey, Health]]
 
 def run(args: Namespace) -> int:
     async def status_of(sync: Sync) -> _Status:
-        return sync.plan, await sync.health()
+        tasks = (t for t in sync.plan.tasks if t.action is not Action.HOOK or t.differs)
+        return replace(sync.plan, tasks=tuple(tasks)), await sync.health()
 
     async def command(workspace: Workspace) -> int:
-        found, failed = await each_plan(workspace, Options(hooks=False), status_of)
+        found, failed = await each_plan(workspace, Options(), status_of)
         for project, (plan, health) in found.items():
             print_notices({project: plan})
             if args.output == "text":

@@ -131,6 +131,7 @@ class WatchLoop:
             return None
         # Healing drift, or noting a commit that changes nothing, runs no hook.
         hooks = undeployed and (unfinished or Work.OBJECTS in plan.work)
+        hooks |= Work.CHANGED_HOOKS in plan.work
         self._turns.syncing.add(project)
         try:
             await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))

@@ -9,11 +9,12 @@ from msgspec import Struct
 
 from core.config.values import ProjectConfig
 from core.model.keys import Json, dig
-from core.model.kinds import FIELD_MANAGER
+from core.model.kinds import FIELD_MANAGER, is_custom
 from core.model.structs import replace
 from core.observe.values import Comparison
 from core.plan.compare.changes import list_changes
 from core.plan.compare.diff import same
+from core.plan.compare.empty_values import without_dropped
 from core.plan.compare.field_sets import union
 from core.plan.compare.filled import leave_filled
 from core.plan.compare.fingerprint import Fingerprint, atomic_hashes, own_hash, whole_hash
@@ -67,6 +68,10 @@ class Comparer(Struct, frozen=True):
             meant = meant | {"spec": meant["spec"] | {"replicas": live["spec"]["replicas"]}}
             surplus = (Surplus("spec.replicas", FIELD_MANAGER),)
         body, retaken = leave_filled(meant, self.managers(live), last)
+        if is_custom(desired.key):
+            body, meant = (
+                without_dropped(each, self.managers(live), last.had_empty) for each in (body, meant)
+            )
         return Payload(body, meant, retaken, surplus)
 
     def _sets_replicas(self, live: Json) -> bool:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from core.model.fast_json import canonical
 from core.model.keys import FieldPath, Json, annotations_of
+from core.plan.compare.diff import Trail, describe
+from core.plan.compare.empty_values import empty_fields
 from core.plan.compare.field_sets import map_owned, project
 from core.plan.compare.managers import entries_of, our_entry
 from core.secrets.fields import is_secret, masked
@@ -22,7 +24,8 @@ class Fingerprint(NamedTuple):
     own: str = ""
     # The object without what others hold, when that was seen to be as a first sync makes it.
     whole: str = ""
-    # Git's lists and maps that have one owner for all of their content. None: not recorded.
+    # Git's lists and maps that have one owner for all of their content, and its empty values.
+    # None: not recorded.
     atomic: str | None = None
 
     @classmethod
@@ -37,6 +40,10 @@ class Fingerprint(NamedTuple):
         if self.atomic is None or not isinstance(value, list | dict):
             return False
         return _atomic_hash(path, value) not in self.atomic
+
+    def had_empty(self, trail: Trail, value: Any) -> bool:
+        """Whether Git had this empty value at the last sync too."""
+        return _atomic_hash((describe(trail),), value) in (self.atomic or "")
 
 
 def own_hash(body: Json, live: Json) -> str:
@@ -61,7 +68,7 @@ def whole_hash(unheld: Json) -> str:
 
 
 def atomic_hashes(body: Json, live: Json) -> str:
-    found = set()
+    found = {_atomic_hash((describe(trail),), value) for trail, value in empty_fields(body)}
 
     def note(path: FieldPath, wanted: Any, _live: Any) -> Any:
         if isinstance(wanted, list | dict):

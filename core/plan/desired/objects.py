@@ -11,14 +11,16 @@ from core.build.directives import (
     SKIP_DRY_RUN,
     Directives,
 )
+from core.build.generated import without_generated
 from core.build.values import Build, Manifest
 from core.cluster.values import Discovery
 from core.model.errors import Problem
+from core.model.fast_json import canonical
 from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.kinds import DANGEROUS, JOB, NAMESPACE, POD
 from core.model.resources import Resource
 from core.model.structs import Hidden, RedactedRepr
-from core.plan.desired.content_hash import ContentHash
+from core.plan.desired.content_hash import ContentHash, content_hash
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
 from core.plan.desired.inputs import Inputs
 from core.plan.values import Phase, Step
@@ -55,8 +57,11 @@ class DesiredObject(RedactedRepr, Struct, frozen=True, eq=False):
         """A finished Job cannot run again in place; a Namespace or a claim must not be deleted."""
         if not self.is_hook or self.key.group_kind in DANGEROUS:
             return False
-        runs_once = self.key.group_kind in (JOB, POD, ("argoproj.io", "Workflow"))
-        return runs_once or BEFORE_CREATION in self.directives.delete_policies
+        return self.runs_once or BEFORE_CREATION in self.directives.delete_policies
+
+    @property
+    def runs_once(self) -> bool:
+        return self.key.group_kind in (JOB, POD, ("argoproj.io", "Workflow"))
 
     @property
     def is_always_replaced(self) -> bool:
@@ -105,6 +110,22 @@ class Desired(RedactedRepr, Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def secret_fields(self) -> dict[ObjectKey, frozenset[str]]:
         return {key: secret_fields(body, self.redactor) for key, body in self.bodies.items()}
+
+    @cached_property
+    def hook_hashes(self) -> dict[ObjectKey, str]:
+        """They are stored, so a hook that holds a secret value gets the slow hash."""
+        hashes = {}
+        for key, hook in self.objects.items():
+            if hook.is_hook:
+                manifests = (each.manifest for each in (hook, hook.post_sync_twin) if each)
+                bodies = [without_generated(each.body, each.generated) for each in manifests]
+                is_secret = any(secret_fields(body, self.redactor) for body in bodies)
+                secrets = [canonical(bodies).decode()] if is_secret else []
+                salt = f"{self.inventory_ref.id}/{key.namespace}"
+                hashes[key] = content_hash(
+                    [{"in": key.namespace, **b} for b in bodies], secrets, salt
+                ).text[:16]
+        return hashes
 
     def resource_of(self, key: ObjectKey, discovery: Discovery) -> Resource | None:
         return (

@@ -10,6 +10,7 @@ from core.plan.guards.context import GuardContext
 from core.plan.guards.dangerous_kind import needs_consent
 from core.plan.neighbours import Neighbour
 from core.plan.reasons import Cause, Reason
+from core.plan.unseen_takes import Remedy
 from core.plan.values import Entry, Taken
 
 # These get a copy of their owner's annotations, and keep it when the owner's change.
@@ -20,8 +21,8 @@ def taken_along(key: ObjectKey, cascade: Cascade, context: GuardContext) -> Reas
     for taken in cascade.takes[key]:
         if reason := _why_it_stays(taken, cascade.neighbours[taken.uid], context):
             return replace(reason, taken=str(taken.key))
-    doubt = cascade.unseen.get(key)
-    if doubt and not doubt.lasting and not context.allow_dangerous:
+    doubt, remedy = cascade.unseen.get(key, (None, None))
+    if doubt and remedy is Remedy.HOLD and not context.allow_dangerous:
         return Cause.TAKES_UNKNOWN.of(doubt.reason)
     return None
 
