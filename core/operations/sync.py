@@ -26,8 +26,8 @@ from core.plan.desired.inputs import Inputs
 from core.plan.desired.selection import unmatched
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
-from core.records.run_record import content_of_run, latest_run
 from core.plan.values import Action, Options, Plan, Task
+from core.records.run_record import content_of_run, latest_run
 from core.session.inspector import Inspector
 from core.session.proposing import propose
 from core.session.reader import BeforeBuild, Reader
@@ -38,6 +38,8 @@ from core.source.values import Commit, Revision
 from core.sync.execute import execute
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
+
+_MOST_BUILDS = 3
 
 
 class Sync(Operation[Plan]):
@@ -219,11 +221,22 @@ class _Planner(Struct, frozen=True):
             )
 
         try:
-            show("reading Git and the cluster")
-            observer = await reader.observe(inputs, from_dependencies, shared)
-            same_build = observer.desired.inputs is built
-            if earlier and same_build and observer.cluster == earlier.observed.cluster:
-                observer.comparisons.inherit_creations(earlier.observed.comparisons)
-            return await propose(observer, self.options, Memo(), show, verify=verify)
+            stale: Proposal | None = None
+            for _ in range(_MOST_BUILDS):
+                show("reading Git and the cluster")
+                observer = await reader.observe(inputs, from_dependencies, shared)
+                same_build = observer.desired.inputs is built
+                if earlier and same_build and observer.cluster == earlier.observed.cluster:
+                    observer.comparisons.inherit_creations(earlier.observed.comparisons)
+                proposal = await propose(observer, self.options, Memo(), show, verify=verify)
+                # A password that was rotated after a chart looked it up would be written back.
+                if (
+                    from_dependencies != NO_DEPENDENCIES  # its run plans again
+                    or (stale and stale.desired.reviewed == proposal.desired.reviewed)
+                    or await reader.still_holds(proposal.desired.inputs)
+                ):
+                    return proposal
+                stale = proposal
+            raise GitopsError("what the build reads from the cluster keeps changing; try again")
         finally:
             show("")
