@@ -58,7 +58,7 @@ ACTIONS = {
     "absent": ([NEW], [], {}, {}, "create"),
     "equal": ([OLD], [live(OLD)], {}, {}, "unchanged"),
     "differs": ([NEW], [live(OLD)], {}, {}, "update"),
-    "hook": ([body(C, annotations=HOOK)], [], {}, {}, "hook"),
+    "hook": ([body(C, annotations=HOOK)], [], {}, {}, "hook hook_changed"),
     "unanswered": ([NEW], [], {"unanswered": "timeout"}, {}, "unknown unreadable"),
     "refused": ([NEW], [], {"refusal": "no"}, {}, "blocked refused"),
     "nobody's": ([NEW], [live(OLD, None)], {}, {}, "blocked unowned"),
@@ -367,7 +367,7 @@ INTERRUPTED = SharedRun("ci", "sync", None, 0, (), None, alive=False)
 WORK = {
     "none": ({"git": [OLD], "ours": [live(OLD)]}, set()),
     "objects": ({"git": [NEW]}, {Work.OBJECTS}),
-    "hooks": ({"git": [body(C, annotations=HOOK)]}, {Work.HOOKS}),
+    "hooks": ({"git": [body(C, annotations=HOOK)]}, {Work.HOOKS, Work.CHANGED_HOOKS}),
     "letting go": ({"git": [OLD], "ours": [live(OLD), live("Secret/s", None)]}, {Work.INVENTORY}),
     "an interrupted run": (
         {"git": [OLD], "ours": [live(OLD)], "seen": {"unfinished_run": INTERRUPTED}},

@@ -6,19 +6,17 @@ meets the defaults of the new version's fields, which the old version's schema d
 
 from __future__ import annotations
 
-import re
-
 from core.model.keys import Json
 from core.plan.compare.field_sets import union
 from core.plan.compare.managers import entries_of
-
-_CANNOT_CONVERT = re.compile(r"failed to convert .*field not declared in schema", re.DOTALL)
 
 
 def migrated_entries(live: Json, api_version: str, complaint: str) -> list[Json] | None:
     """The managed fields in this version, if that answers the server's complaint."""
     entries = entries_of(live)
-    if not _CANNOT_CONVERT.search(complaint) or {e["apiVersion"] for e in entries} <= {api_version}:
+    # Of a field in the manifest itself, the server says that it cannot create the patch object.
+    is_other = "field not declared in schema" not in complaint or "typed patch object" in complaint
+    if is_other or {entry["apiVersion"] for entry in entries} <= {api_version}:
         return None
     merged: dict[tuple[str | None, ...], Json] = {}
     for entry in entries:

@@ -10,3 +10,4 @@ localStorageCapacityIsolation: false
 evictionHard: {memory.available: 20Mi}
 imageGCHighThresholdPercent: 100
 runtimeRequestTimeout: 5m
+clusterDNS: [10.88.0.1]  # nothing answers there; without it, every pod gets a warning
