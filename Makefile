@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+ISOLATED := unshare --map-root-user --net $(BIN)/python -m tests.support.loopback_only
 
-.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts argo-cd recording bundle pins clean
+.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts argo-cd argo-cd-sweep flux-sweep recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -43,7 +44,15 @@ helm-charts: $(READY)
 	CHECKOUTS=$(CHECKOUTS) $(BIN)/pytest -v tests/helm/public_charts.py $(ARGS)
 
 argo-cd: $(READY)
-	$(BIN)/pytest -v tests/expand/real_argo_cd.py $(ARGS)
+	$(BIN)/python scripts/fetch_tools.py
+	$(ISOLATED) -q $(or $(ARGS),tests/argo_cd)
+
+argo-cd-sweep: $(READY)
+	$(BIN)/python scripts/fetch_tools.py
+	SWEEP_MINUTES=$(or $(MINUTES),20) $(ISOLATED) -q -s tests/argo_cd/test_differential.py
+
+flux-sweep: $(READY)
+	SWEEP_MINUTES=$(or $(MINUTES),20) $(BIN)/pytest -q -s --timeout 0 tests/expand/test_flux_differential.py
 
 recording: $(READY)
 	$(BIN)/python scripts/record_demo.py

@@ -71,6 +71,7 @@ class Directives(Struct, frozen=True):
     options: frozenset[str] = frozenset()
     depends_on: tuple[ObjectKey, ...] = ()
     create_only: bool = False
+    awaited: bool = True  # False: a sync goes on without waiting for its health
     helm_hook: bool = False  # a hook of a chart, which runs as it would in Helm
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from core.build.sops import is_encrypted, may_be_encrypted
 from core.build.sops.decrypter import Decrypter
 from core.model.errors import InputError, Problem
+from core.model.keys import Json
 from core.yamlio import Dialect, Document, decode_text, load_documents
 from core.yamlio.limits import MAX_FILE_BYTES
 
@@ -43,6 +44,8 @@ class FileCache:
         self.parses = 0
         # What this build has learned to be secret. Its errors are masked with them.
         self.secret_values: set[str] = set()
+        # Asked of each encrypted object, and of {} for any other encrypted content.
+        self.stays_encrypted: Callable[[Json], bool] = lambda _: False
 
     def begin_build(self) -> None:
         self.touched, self._used = {}, set()
@@ -74,7 +77,9 @@ class FileCache:
 
     def decrypt(self, data: bytes, shown_as: str) -> bytes:
         """Content that SOPS did not encrypt stays as it is. Raises CannotDecrypt."""
-        return self._sops().plain_bytes(data, shown_as) if may_be_encrypted(data) else data
+        if not may_be_encrypted(data) or self.stays_encrypted({}):
+            return data
+        return self._sops().plain_bytes(data, shown_as)
 
     def documents(self, path: Path, shown_as: str, dialect: Dialect = "kubectl") -> list[Document]:
         return self.parse_file(self.read_bytes(path, shown_as), shown_as, dialect)
@@ -82,7 +87,7 @@ class FileCache:
     def parse_file(self, data: bytes, shown_as: str, dialect: Dialect) -> list[Document]:
         """Decrypted, if SOPS encrypted it. Raises CannotDecrypt."""
         documents = self._parse(data, shown_as, dialect)
-        if not any(map(is_encrypted, documents)):
+        if all(self.stays_encrypted(each.value) for each in filter(is_encrypted, documents)):
             return documents
         return self._sops().plain_documents(data, documents, shown_as)
 

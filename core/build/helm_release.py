@@ -63,6 +63,7 @@ class Release(Struct, frozen=True):
     output: str = ""
     reviewed: str = ""  # a hash of what this sync applies, without the generated values
     chart_version: str | None = None  # of a chart that the config has pulled
+    is_changed: bool = False  # its chart or values are known to differ from those last synced
 
 
 class HelmRecords(NamedTuple):

@@ -79,6 +79,7 @@ class IgnoreRule(Struct, frozen=True):
     name: str | None = None
     json_pointers: tuple[str, ...] = ()
     managed_fields_managers: tuple[str, ...] = ()
+    drift_only: bool = False  # a HelmRelease's: it spares others' changes, until Git changes
 
 
 class HealthTest(Struct, frozen=True):

@@ -17,6 +17,7 @@ from core.observe.dry_run import DryRuns, trial_name
 from core.observe.values import Admission, Comparison, Right
 from core.plan.compare.comparer import content, same_content
 from core.plan.compare.fingerprint import Fingerprint
+from core.plan.desired.declared import is_held_back
 from core.plan.desired.normalise import named
 from core.plan.desired.objects import Desired, DesiredObject, namespace_key
 from core.records.inventory import Entries
@@ -143,7 +144,9 @@ class Comparisons:
             return Comparison(None, desired.body, desired.body, unanswered=live.reason)
         if desired.served is None:
             return self._unserved(desired, live)
-        if live is not None and desired.directives.create_only:
+        if live is not None and (
+            desired.directives.create_only or is_held_back(live, comparer.config)
+        ):
             return Comparison(live, desired.body, content(live, desired.body))
         if live is None and self._is_created(namespace_key(key.namespace)):
             return self._locally(desired, None, "its Namespace does not exist yet")

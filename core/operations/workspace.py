@@ -82,7 +82,7 @@ class Workspace:
         whole = replace(
             self.selection, project=None, other_projects=(), name=None, namespace=None, expand=False
         )
-        config = await asyncio.to_thread(read_governed_config, whole)
+        config = await self._read_config(whole)
         placed = await asyncio.to_thread(placed_projects, whole, config)
         readers = {
             each.context: Reader(self.selection, config, each, self._connections) for each in placed
@@ -121,6 +121,10 @@ class Workspace:
             self.choices = await asyncio.to_thread(choices_if_ambiguous, self.selection)
             self._on_change()
 
+    async def _read_config(self, selection: Selection) -> Config:
+        read = partial(read_governed_config, selection, self._connections.read)
+        return await self._connections.in_thread(read)
+
     async def _readers(self, patience: float | None) -> list[Reader]:
         selection = self.selection
         if selection.or_from_cluster and self._is_first_look:
@@ -129,7 +133,7 @@ class Workspace:
                 self.selection = selection = replace(selection, from_cluster=True)
         if selection.from_cluster:
             return await self._from_cluster.readers(patience)
-        config = await asyncio.to_thread(read_governed_config, selection)
+        config = await self._read_config(selection)
         if config.has_alternatives:
             message = "several projects were found, and they may be meant for different clusters"
             raise Ambiguous([Problem(message)])

@@ -22,6 +22,7 @@ from core.plan.changed_hooks import hook_task
 from core.plan.compare.comparer import content
 from core.plan.compare.managers import Managers
 from core.plan.controllers import controller_of, without_marks
+from core.plan.desired.declared import is_held_back
 from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.impact import delete_impact, update_impact
 from core.plan.ownership import hindrance_to_taking, how_taken, name_owner
@@ -70,6 +71,8 @@ class Actions(Struct, frozen=True):
             else live and masked(content(live, comparison.body)),
             after=after,
         )
+        if live and is_held_back(live, config):
+            first = replace(first, notes=(*first.notes, Cause.HELD_BACK.of()))
         if comparison.unanswered:
             reason = Cause.UNREADABLE.of(comparison.unanswered)
             return (replace(first, action=Action.UNKNOWN, reason=reason, changes=()),)

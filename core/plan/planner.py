@@ -32,6 +32,8 @@ from core.plan.reasons import Cause, Reason
 from core.plan.renames import pair_renames
 from core.plan.rights import mark_forbidden, unasked_rights
 from core.plan.values import APPLYING, Action, Options, Plan, Task
+from core.projects.argo.permissions import not_permitted
+from core.projects.values import ApplicationSource
 
 
 def make_plan(
@@ -195,6 +197,8 @@ def _obstacles(tasks: list[Task], desired: Desired, observed: Observed) -> list[
         obstacles.append(Cause.NEEDS_NAME.of())
     if found := desired.inputs.config.found:
         obstacles += map(Cause.AS_DECLARED.of, found.obstacles)
+    if isinstance(source := desired.inputs.config.declared_source, ApplicationSource):
+        obstacles += map(Cause.NOT_PERMITTED.of, not_permitted(source, desired.objects))
     theirs = (n for task in tasks for n in task.notes if n.cause is Cause.DEPLOYED_BY)
     if (note := next(theirs, None)) and any(t.action is not Action.UNCHANGED for t in tasks):
         obstacles.append(Cause.CONTROLLED.of(*note.details))

@@ -235,6 +235,8 @@ class Cause(StrEnum):
     PAIRED = "paired", "compared with {0}"
 
     # Beside Argo CD or Flux.
+    HELD_BACK = "held_back", "it is marked reconcile: disabled or ssa: Ignore, so it is left alone"
+    NOT_PERMITTED = "not_permitted", "its AppProject does not permit {0}"
     DEPLOYED_BY = "deployed_by", "deployed by {0}"
     WOULD_UNDO = "would_undo", "{0} would undo this at its next sync; suspend or remove it first"
     CONTROLLED = (

@@ -29,6 +29,7 @@ class Declaration(RedactedRepr, Struct, eq=False):
     notices: list[str] = field(default_factory=list)
     other_branches: list[str] = field(default_factory=list)
     needs: list[ObjectKey] = field(default_factory=list)
+    is_manual: bool = False
     awaits_all: bool = False  # it is ready only when all that it declares is
     awaits: list[ObjectKey] = field(default_factory=list)
 

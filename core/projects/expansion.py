@@ -14,8 +14,10 @@ from core.config.values import Config, ProjectConfig, Selection
 from core.model.errors import InputError, NoSuchProject, Problem, SourceError
 from core.model.structs import replace
 from core.model.text import did_you_mean, some_of
+from core.projects.argo.app_projects import place_in_app_projects
 from core.projects.argo.destinations import Destinations, KubeContexts
 from core.projects.candidates import Candidate, find_candidates
+from core.projects.cluster_objects import ReadCluster
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place
 from core.projects.relations import give_labels, hinder, link
@@ -43,9 +45,15 @@ class Discovered(Struct, frozen=True):
 class Expansion:
     """`config` has the command line's overrides, but no project is chosen from it yet."""
 
-    def __init__(self, selection: Selection, config: Config, kube: KubeContexts) -> None:
+    def __init__(
+        self,
+        selection: Selection,
+        config: Config,
+        kube: KubeContexts,
+        cluster: ReadCluster | None = None,
+    ) -> None:
         self._selection, self._config = selection, config
-        self.survey = Survey(selection, config)
+        self.survey = Survey(selection, config, cluster)
         only = None if config.is_fleet else selection.context
         self._destinations = Destinations(config.contexts, kube, only)
         self._repositories: dict[tuple[object, ...], Repositories] = {}
@@ -180,6 +188,7 @@ class Expansion:
 
     def _linked(self, trees: list[Tree]) -> list[Tree]:
         give_labels(trees)
+        place_in_app_projects(trees, self.survey.cluster)
         for tree in trees:
             top = tree.root
             heirs = [node for node in top.children if node.declares_itself]
@@ -256,15 +265,23 @@ def _namespace_of(node: Node) -> str | None:
 
 
 _lock = threading.Lock()
-_latest: tuple[Selection, Config, Survey, Config] | None = None
+_latest: tuple[tuple[object, ...], Survey, Config] | None = None
 
 
-def expanded(selection: Selection, config: Config, kube: KubeContexts, *, fresh: bool) -> Config:
+def expanded(
+    selection: Selection,
+    config: Config,
+    kube: KubeContexts,
+    cluster: ReadCluster | None,
+    *,
+    fresh: bool,
+) -> Config:
     """The chosen projects. Nothing is built again until something that was read has changed."""
     global _latest
     with _lock:
-        if _latest and _latest[:2] == (selection, config) and _latest[2].still_holds(fresh=fresh):
-            return _latest[3]
-        expansion = Expansion(selection, config, kube)
-        _latest = selection, config, expansion.survey, expansion.chosen()
-        return _latest[3]
+        asked = (selection, config, cluster)
+        if _latest and _latest[0] == asked and _latest[1].still_holds(fresh=fresh):
+            return _latest[2]
+        expansion = Expansion(selection, config, kube, cluster)
+        _latest = asked, expansion.survey, expansion.chosen()
+        return _latest[2]

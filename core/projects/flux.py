@@ -18,12 +18,15 @@ from core.build.declared.fields import (
 )
 from core.build.declared.locations import path_in_repository
 from core.build.flux.cluster_data import ClusterData, data_of
+from core.build.flux.marks import is_left_alone, is_only_created
 from core.build.flux.variables import Substitution, Unknown
-from core.build.values import Manifest
+from core.build.values import Manifest, Origin
 from core.config.durations import parse_duration
 from core.config.values import HelmOptions, IgnoreRule
 from core.model.keys import Json, ObjectKey, dig
+from core.model.structs import replace
 from core.projects.argo.destinations import Destination
+from core.projects.cluster_objects import Answer
 from core.projects.declaration import Declaration
 from core.projects.repositories import Repositories
 from core.projects.values import (
@@ -39,6 +42,11 @@ from core.projects.values import (
 Reference = tuple[str, str, str]  # kind, namespace and name
 _BOOTSTRAPPED = ("GitRepository", "flux-system", "flux-system")
 _LONGEST_RELEASE_NAME = 53
+_SOURCE_APIS = ("source.toolkit.fluxcd.io/v1", "source.toolkit.fluxcd.io/v1beta2")
+_PLURALS = {
+    **{f"{each}Repository": f"{each.lower()}repositories" for each in ("Git", "Helm", "OCI")},
+    "HelmChart": "helmcharts",
+}
 
 
 class NotInGit(Unusable):
@@ -48,6 +56,8 @@ class NotInGit(Unusable):
 class FluxReader(Struct):
     item: Declaration
     find: Callable[[Reference], Manifest | None]  # among all that is built so far
+    find_live: Callable[[str, str, str, str], Answer]  # by API, plural, namespace and name
+    is_connected: bool
     repositories: Repositories
     stand_ins: dict[str, str]  # the config's variables, for a source that is not in Git
     inherited: Variables | None = None  # of the Kustomization that declares it
@@ -76,7 +86,7 @@ class FluxReader(Struct):
         given = post.get("substitute", {})
         if any(each.data is None for each in sources):
             given = self.stand_ins | given
-        variables = Variables(sources, given)
+        variables = Variables(sources, given, in_flux=True)
         source = self._reference(required(spec, "sourceRef"))
         if source[0] == "ExternalArtifact":
             copies = self._copies(source)
@@ -120,6 +130,8 @@ class FluxReader(Struct):
                 item.obstacles.append("verifying its chart's signature is not supported")
             source = self._reference(required(wanted, "sourceRef", "the chart"), namespace)
             chart = required(wanted, "chart", "the chart")
+            if wanted.get("reconcileStrategy") == "Revision" and source[0] != "HelmRepository":
+                item.notices.append("the chart's version does not gain the commit that Flux adds")
             if source[0] == "HelmRepository":
                 url = required(self._source(source), "url")
                 options = HelmOptions(name, chart, url, wanted.get("version") or "*")
@@ -163,6 +175,14 @@ class FluxReader(Struct):
             item.obstacles.append("disableHooks for only one of install and upgrade is unsupported")
         if dig(spec, "test", "enable"):
             item.notices.append("the chart's tests are not run")
+        skips_crds = install.get("crds") == "Skip" or install.get("skipCRDs")
+        if skips_crds and upgrade.get("crds", "Skip") != "Skip":
+            item.obstacles.append("CRDs on an upgrade, and not on an install, are not supported")
+        if timeouts := [
+            _seconds(each["timeout"]) for each in (install, upgrade) if "timeout" in each
+        ]:
+            shared = item.settings.get("reconcile_timeout", 0) if len(timeouts) < 2 else 0
+            item.settings["reconcile_timeout"] = max(shared, *timeouts)
         rules = dig(spec, "driftDetection", "ignore") or ()
         item.settings["ignore_differences"] = tuple(map(_ignore_rule, rules))
 
@@ -174,10 +194,7 @@ class FluxReader(Struct):
             if entry.get("readyExpr"):
                 item.obstacles.append("readyExpr in spec.dependsOn is not supported")
         if "timeout" in spec:
-            try:
-                item.settings["reconcile_timeout"] = parse_duration(spec["timeout"])
-            except ValueError:
-                raise Unusable("spec.timeout is no duration such as 5m") from None
+            item.settings["reconcile_timeout"] = _seconds(spec["timeout"])
         if spec.get("suspend"):
             item.suspend("it is suspended")
         if spec.get("kubeConfig"):
@@ -196,10 +213,20 @@ class FluxReader(Struct):
 
     def _found(self, reference: Reference) -> Manifest:
         if (manifest := self.find(reference)) is None:
-            raise NotInGit("its source, {} {}/{}, is not in Git".format(*reference))
+            return self._source_in_cluster(reference)
         if manifest.unreadable:
             raise Unusable(f"its source cannot be read: {manifest.unreadable}")
         return manifest
+
+    def _source_in_cluster(self, reference: Reference) -> Manifest:
+        self.lacks_data, missing = True, "its source, {} {}/{}, is not in Git".format(*reference)
+        for api in _SOURCE_APIS if reference[0] in _PLURALS else ():
+            answer = self.find_live(api, _PLURALS[reference[0]], *reference[1:])
+            if answer.objects:
+                return Manifest(answer.objects[0], Origin("the cluster", 1))
+            if answer.doubt:
+                raise NotInGit(f"{missing}, and cannot be read from the cluster: {answer.doubt}")
+        raise NotInGit(missing)
 
     def _source(self, reference: Reference, kind: str | None = None) -> Json:
         if kind not in (None, reference[0]):
@@ -256,16 +283,33 @@ class FluxReader(Struct):
             raise Unusable("values and variables come from a ConfigMap or a Secret")
         optional, manifest = entry.get("optional", False), self.find(reference)
         self.lacks_data |= manifest is None
-        if manifest is None or manifest.unreadable:
-            return DataSource(*reference, optional, None, manifest.unreadable if manifest else None)
-        return DataSource(*reference, optional, data_of(manifest.body))
+        source = DataSource(*reference, optional)
+        if manifest is not None and manifest.unreadable:
+            return replace(source, unreadable=manifest.unreadable)
+        if manifest is not None:
+            is_placeholder = is_only_created(manifest.body) or is_left_alone(manifest.body)
+            source = replace(source, data=data_of(manifest.body), is_placeholder=is_placeholder)
+        if not (source.is_read_live and self.is_connected):
+            return source
+        answer = self.find_live("v1", f"{source.kind.lower()}s", source.namespace, source.name)
+        if answer.objects:
+            return replace(source, seen=data_of(answer.objects[0] | {"kind": source.kind}))
+        is_empty = optional and manifest is None and not answer.doubt
+        return replace(source, seen={}) if is_empty else source
+
+
+def _seconds(timeout: str) -> float:
+    try:
+        return parse_duration(timeout)
+    except ValueError:
+        raise Unusable("a timeout is no duration such as 5m") from None
 
 
 def _ignore_rule(rule: Json) -> IgnoreRule:
     target: Json = {name: _as_glob(text) for name, text in rule.get("target", {}).items()}
     if not all(path.startswith("/") for path in rule.get("paths", ())):
         raise Unusable("driftDetection.ignore of a whole object is not supported")
-    return IgnoreRule(**target, json_pointers=tuple(rule.get("paths", ())))
+    return IgnoreRule(**target, json_pointers=tuple(rule.get("paths", ())), drift_only=True)
 
 
 def _as_glob(pattern: str) -> str:

@@ -18,6 +18,7 @@ from core.model.errors import InputError, NoSuchFolder, NoSuchProject, Problem, 
 from core.model.keys import dig
 from core.model.structs import replace
 from core.projects.approvers_file import with_approvers
+from core.projects.cluster_objects import ReadCluster
 from core.projects.expansion import expanded
 from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
@@ -38,6 +39,7 @@ def load_config(
     fresh: bool = False,
     expands: bool = True,
     kube_contexts: Callable[[], Mapping[str, tuple[str, str]]] = dict,
+    cluster: ReadCluster | None = None,
 ) -> Config:
     """With `fresh`, a remote is asked even if its poll interval has not passed."""
     if selection.other_projects:
@@ -61,9 +63,11 @@ def load_config(
     if not (expands and _needs_expansion(selection, config)):
         return _overridden(selection, replace(config, projects=_chosen(selection, config)))
     if selection.project is None:
-        return expanded(selection, _overridden(selection, config), kube_contexts, fresh=fresh)
+        return expanded(
+            selection, _overridden(selection, config), kube_contexts, cluster, fresh=fresh
+        )
     shared = replace(selection, name=None, values_files=(), set_values=(), release_name=None)
-    config = expanded(shared, _overridden(shared, config), kube_contexts, fresh=fresh)
+    config = expanded(shared, _overridden(shared, config), kube_contexts, cluster, fresh=fresh)
     return config if shared == selection else _with_own_flags(selection, config)
 
 

@@ -16,6 +16,7 @@ from core.model.errors import GitopsError, SourceError, as_failure
 from core.model.keys import ObjectKey
 from core.model.structs import replace
 from core.projects.candidates import mentions_declarations
+from core.projects.cluster_objects import ClusterObjects, ReadCluster
 from core.projects.places import Locator, Place
 from core.projects.source import ProjectSource
 from core.projects.values import AT_HAND, ApplicationSource
@@ -34,10 +35,11 @@ class Surveyed(Struct):
 
 
 class Survey:
-    def __init__(self, selection: Selection, config: Config) -> None:
+    def __init__(self, selection: Selection, config: Config, cluster: ReadCluster | None) -> None:
         self._selection, self._config = selection, config
         self.locator = Locator(selection, config)
         self.shared = SharedReads()
+        self.cluster = ClusterObjects(cluster)
         self.files = FileCache(selection.trusted_hosts)
         self._signatures: dict[Path, tuple[int, ...]] = {}
         self._commits: dict[tuple[object, ...], tuple[Place, Ref | None, Snapshot]] = {}
@@ -134,6 +136,8 @@ class Survey:
             return False
         if is_due := fresh or now - self._polled >= self._poll:
             self._polled = now
+            if not self.cluster.still_hold():
+                return False
         try:
             return all(
                 place.repository.resolve(ref).commit == snapshot.revision.commit

@@ -5,17 +5,18 @@ from __future__ import annotations
 import hashlib
 import posixpath
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from core.build.declared.fields import Unusable
-from core.build.directives import WAVE
+from core.build.directives import WAVE, read_live_directives
+from core.build.flux.marks import is_left_alone
 from core.build.values import Build, Manifest
 from core.config.values import ProjectConfig, Ref
 from core.model.errors import GitopsError, Problem
-from core.model.keys import ObjectKey, annotations_of, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.structs import replace
 from core.projects.argo.application import read_application
 from core.projects.argo.application_sets import generate_applications
@@ -25,7 +26,6 @@ from core.projects.flux import FluxReader, NotInGit, Reference
 from core.projects.repositories import Repositories
 from core.projects.survey import Survey, Surveyed
 from core.projects.values import (
-    APP_PROJECT,
     APPLICATION,
     APPLICATION_SET,
     AT_HAND,
@@ -97,7 +97,7 @@ class Tree:
         """A project that is not wanted is built only if that is quick and needs no other host."""
         self.root, self._survey, self._is_wanted = root, survey, is_wanted
         self._repositories, self._destinations = repositories, destinations
-        self._objects: dict[tuple[str | None, Reference], Manifest] = {}
+        self.objects: dict[tuple[str | None, Reference], Manifest] = {}
         self.declared: dict[tuple[str | None, ObjectKey], Node] = {}  # by the declarer's context
         self._pending: list[tuple[Node, Declaration]] = []
         self._grow([root] if root.is_open else [])
@@ -148,11 +148,13 @@ class Tree:
                 listed = dig(manifest.body, "spec", "artifacts")
                 for artifact in listed if isinstance(listed, list) else ():
                     made = ("ExternalArtifact", namespace, str(dig(artifact, "name")))
-                    self._objects[home.context, made] = manifest
+                    self.objects[home.context, made] = manifest
             elif kind := _KINDS.get(key.group_kind):
+                if _is_never_applied(manifest.body, node.project.declared_source):
+                    continue
                 self._pending.append((node, Declaration(kind, key, manifest.body, manifest, home)))
             elif key.kind != "ExternalArtifact":
-                self._objects[home.context, key[1:]] = manifest
+                self.objects[home.context, key[1:]] = manifest
 
     def _read_pending(self) -> list[Node]:
         """One that refers to an object that is not known yet waits for the others' builds."""
@@ -192,14 +194,13 @@ class Tree:
             if item.key.group_kind == APPLICATION:
                 if item.manifest.unreadable:
                     raise Unusable(item.manifest.unreadable)
-                named = (APP_PROJECT[1], item.key.namespace, str(dig(item.body, "spec", "project")))
-                project = self._objects.get((context, named))
-                body = project.body if project else None
-                read_application(item, self._repositories, self._destinations, body)
+                read_application(item, self._repositories, self._destinations)
                 return item, None, False
             reader = FluxReader(
                 item,
-                lambda reference: self._objects.get((context, reference)),
+                lambda reference: self.objects.get((context, reference)),
+                partial(self._survey.cluster.get, context),
+                self._survey.cluster.is_connected,
                 self._repositories,
                 self.root.project.substitute or {},
                 declared_source.variables
@@ -307,6 +308,8 @@ class Tree:
             tuple(dict.fromkeys(item.obstacles)),
             tuple(dict.fromkeys(item.notices)),
             other_branches=tuple(dict.fromkeys(item.other_branches)),
+            is_manual=item.is_manual,
+            declared_to=parent.project.context,
         )
         parent.children.append(node := Node(project, found, parent, item))
         self.declared.setdefault(place, node)
@@ -317,6 +320,15 @@ _INHERITED = (
     *("reconcile_timeout", "dry_run_strategy", "prune_timeout", "prune_propagation_policy"),
     *("inventory_policy", "poll_interval", "health", "hand_edit_managers"),
 )
+
+
+def _is_never_applied(body: Json, declarer: DeclaredSource | None) -> bool:
+    """Its declarer's controller would not create it, so it deploys nothing."""
+    if isinstance(declarer, KustomizationSource):
+        return is_left_alone(body)
+    return ObjectKey.of(body).group == APPLICATION[0] and bool(
+        read_live_directives(body).skipped_as
+    )
 
 
 def _path_of(item: Declaration) -> str | None:

@@ -48,6 +48,8 @@ class Found(Struct, frozen=True):
     notices: tuple[str, ...] = ()
     siblings: Siblings | None = None  # on the one project in each cluster that looks for them
     other_branches: tuple[str, ...] = ()  # it names these, and is built from the files at hand
+    is_manual: bool = False  # an Application without automatic sync, which --watch leaves alone
+    declared_to: str | None = None  # the context of the declaration itself; None: the current one
 
 
 class Location(NamedTuple):
@@ -70,8 +72,14 @@ class DataSource(RedactedRepr, Struct, frozen=True):
     optional: bool = False
     data: Hidden[dict[str, str] | None] = None  # if it is in Git
     unreadable: str | None = None
+    is_placeholder: bool = False  # Flux only creates it, so the cluster's content counts
+    seen: Hidden[dict[str, str] | None] = None  # in the cluster, when the projects were found
 
     __hash__ = hash_without_maps
+
+    @property
+    def is_read_live(self) -> bool:
+        return self.is_placeholder or (self.data is None and not self.unreadable)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}"
@@ -82,6 +90,7 @@ class Variables(RedactedRepr, Struct, frozen=True):
 
     sources: tuple[DataSource, ...] = ()  # the last wins
     given: Hidden[dict[str, str]] = field(default_factory=dict)  # over those
+    in_flux: bool = False  # a Kustomization's, and not the config's own
 
     __hash__ = hash_without_maps
 
@@ -112,6 +121,14 @@ class DeclaredSource(RedactedRepr, Struct, frozen=True):
 class ApplicationSource(DeclaredSource, frozen=True):
     application: Hidden[Json] = field(default_factory=dict)
     locations: tuple[Location | None, ...] = ()  # of each source; None for a chart repository
+    app_project: Json | None = None  # the spec of its AppProject, if that was found
+    foreign_namespace: str = ""  # its own, when that is not Argo CD's
+    is_running: bool = False  # the cluster has the Application itself
+
+
+def sources_of(application: Json) -> list[Json]:
+    spec = application["spec"]
+    return list(spec.get("sources") or filter(None, [spec.get("source")]))
 
 
 class Copy(NamedTuple):

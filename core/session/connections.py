@@ -5,20 +5,31 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
+from typing import TypeVar
+from urllib.parse import parse_qsl
 
 from core.cluster.client import Client
 from core.cluster.connection import connect, unconnected
+from core.cluster.errors import ApiError
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
 from core.concurrency import stop
 from core.config.values import ProjectConfig, Selection
 from core.model.errors import ClusterError
 from core.model.keys import Json
+from core.projects.cluster_objects import Unanswered
 from core.records.lock import LocalLocks
 from core.records.registry_reader import RegistryReader
 
+Result = TypeVar("Result")
+
 _PROBE_SHARED_SECONDS = 1.0
+_READ_SECONDS = 10.0
+# Not the loop's own threads: were they all waiting for reads, none could resolve a host name.
+_THREADS = ThreadPoolExecutor(thread_name_prefix="projects")
 
 
 class Connections:
@@ -26,6 +37,7 @@ class Connections:
         self._selection = selection
         self._lend_terminal = lend_terminal
         self._current: str | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._clients: dict[str, Client] = {}
         self._unconnected: dict[str, Client] = {}
         self._retired: list[Client] = []
@@ -57,6 +69,32 @@ class Connections:
             if str(error) not in self._unconnected:
                 self._unconnected[str(error)] = unconnected(error)
             return self._unconnected[str(error)]
+
+    async def in_thread(self, work: Callable[[], Result]) -> Result:
+        """Runs what may call `read`, such as the search for declared projects."""
+        self._loop = asyncio.get_running_loop()
+        return await self._loop.run_in_executor(_THREADS, work)
+
+    def read(self, context: str | None, address: str) -> Json | None:
+        """A GET that blocks. None for what does not exist."""
+        assert self._loop
+        answer = asyncio.run_coroutine_threadsafe(self._read(context, address), self._loop)
+        while not wait([answer], timeout=0.5).done:
+            if answer.cancelled() or self._loop.is_closed():
+                raise ClusterError("the connection to the cluster was closed")
+        return answer.result()
+
+    async def _read(self, context: str | None, address: str) -> Json | None:
+        path, _, query = address.partition("?")
+        try:
+            return await self.get(context).transport.request(
+                "GET", path, query=dict(parse_qsl(query)), urgent=_READ_SECONDS
+            )
+        except ClusterError as error:
+            if isinstance(error, ApiError) and error.status == 404:
+                return None
+            is_forbidden = isinstance(error, ApiError) and error.lacks_rights
+            raise Unanswered(str(error), is_forbidden=is_forbidden) from None
 
     def probe(self, client: Client, patience: float) -> asyncio.Task[Json]:
         """Whether the server answers. Its projects share the request, so none may cancel it."""

@@ -7,6 +7,7 @@ import math
 import os
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from core.cluster.client import Client, for_each
@@ -122,7 +123,9 @@ class ClusterProjects:
             await self._look()
             for context, recorded in self._found if patience != 0 else ():
                 if (key := (context, recorded.inventory_ref)) not in self._resolving:
-                    reading = asyncio.to_thread(self._by_recipe, recorded, context)
+                    reading = self._connections.in_thread(
+                        partial(self._by_recipe, recorded, context)
+                    )
                     self._resolving[key] = asyncio.create_task(reading)
         if self._resolving:
             await asyncio.wait(self._resolving.values(), timeout=patience)
@@ -182,7 +185,9 @@ class ClusterProjects:
                 set_values=given.set_values,
             )
             return Reader(
-                *resolve(recipe, selection, context), self._connections, recorded=recorded
+                *resolve(recipe, selection, context, self._connections.read),
+                self._connections,
+                recorded=recorded,
             )
         except Exception as error:
             return self._without_git(recorded, context, as_failure(error))

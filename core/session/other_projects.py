@@ -223,11 +223,13 @@ class GitsOtherProjects:
             selection = replace(self._from_the_top(), folder=folder, namespace=None)
 
         def read() -> list[Resolved]:
-            config = read_config(selection, fresh=True)
+            config = read_config(selection, fresh=True, cluster=base.connections.read)
             placed = placed_projects(selection, config)
             return [Resolved(selection, config, project) for project in placed]
 
-        listed = await asyncio.to_thread(self._shared.read, ("projects", selection), read)
+        listed = await base.connections.in_thread(
+            partial(self._shared.read, ("projects", selection), read)
+        )
         server = base.client.transport.target.server
 
         def is_here(project: ProjectConfig) -> bool:
@@ -258,9 +260,10 @@ class GitsOtherProjects:
         # One that follows another branch is not at this commit.
         selection = replace(selection, ref=recipe.ref or base.ref, source_ref=base.source_ref)
         context = self._base.client.transport.target.context
-        read = partial(resolve, recipe, selection, context)
+        connections = self._base.connections
+        read = partial(resolve, recipe, selection, context, connections.read)
         key = ("recipe", selection, context, recorded.inventory_ref)
-        own, config, project = await asyncio.to_thread(self._shared.read, key, read)
+        own, config, project = await connections.in_thread(partial(self._shared.read, key, read))
         helm = replace(project.helm, recorded_values_files=recipe.values_files)
         return Resolved(own, config, replace(project, helm=helm))
 

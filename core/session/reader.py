@@ -371,9 +371,20 @@ class Reader:
             return True
         if self.recorded and self.recorded.recipe:
             await asyncio.to_thread(read_config, self.selection, fresh=True, expands=False)
-            then = partial(resolve, self.recorded.recipe, self.selection, self.project.context)
-            return await asyncio.to_thread(then) == (self.selection, self.config, self.project)
-        now = await asyncio.to_thread(read_governed_config, self.selection, fresh=True)
+            then = partial(
+                resolve,
+                self.recorded.recipe,
+                self.selection,
+                self.project.context,
+                self.connections.read,
+            )
+            return await self.connections.in_thread(then) == (
+                self.selection,
+                self.config,
+                self.project,
+            )
+        read = partial(read_governed_config, self.selection, self.connections.read, fresh=True)
+        now = await self.connections.in_thread(read)
         placed = await asyncio.to_thread(placed_projects, self.selection, now)
         return self.project in placed and replace(now, projects=()) == replace(
             self.config, projects=()

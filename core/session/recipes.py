@@ -22,6 +22,7 @@ from core.model.errors import ClusterError, NoSuchProject, Problem, Refused, Sou
 from core.model.fast_json import canonical
 from core.model.keys import Json, dig
 from core.model.structs import replace
+from core.projects.cluster_objects import ReadCluster
 from core.projects.identity import label_of
 from core.projects.places import Place, source_place, url_of
 from core.projects.source import ProjectSource
@@ -285,7 +286,9 @@ def _as_url(address: str) -> str:
     return address if is_url(address) else Path("/", address).as_uri()
 
 
-def resolve(recipe: Recipe, selection: Selection, context: str | None) -> Resolved:
+def resolve(
+    recipe: Recipe, selection: Selection, context: str | None, cluster: ReadCluster
+) -> Resolved:
     """The project that the recipe means, as `selection` has its config. It blocks.
 
     Raises NoSuchProject or NoSuchFolder if Git has it no more.
@@ -293,7 +296,7 @@ def resolve(recipe: Recipe, selection: Selection, context: str | None) -> Resolv
     if recipe.config and not recipe.config_committed:
         if recipe.declared:
             raise SourceError(f"it is declared through {recipe.config}, which Git does not hold")
-        config, project = read_governed_config(selection), settings_of(recipe)
+        config, project = read_governed_config(selection, cluster), settings_of(recipe)
         project = replace(project, ref=project.ref or config.projects[0].ref)
     else:
         label = recipe.project
@@ -305,7 +308,7 @@ def resolve(recipe: Recipe, selection: Selection, context: str | None) -> Resolv
                 raise NoSuchProject([Problem(f"{recipe.config} no longer lists it")])
             label = label_of(selection, listed, entry)
         selection = replace(selection, project=label)
-        config = read_governed_config(selection)
+        config = read_governed_config(selection, cluster)
         project = config.projects[0]
         if recipe.declared and type(project.declared_source) is DeclaredSource:
             raise NoSuchProject([Problem("it is no longer declared")])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from core.config.values import Ref
 from core.model.errors import ClusterError, GitopsError, NoSuchFolder, NoSuchProject, Refused
@@ -41,9 +42,11 @@ async def reader_for_rollback(today: Reader, options: Options) -> tuple[Reader, 
     commit = run.commit if run and run.commit else commit
     try:
         if run and run.recipe:
-            then = await asyncio.to_thread(_as_recorded, today, run.recipe)
+            then = await today.connections.in_thread(partial(_as_recorded, today, run.recipe))
         else:
-            then = await asyncio.to_thread(_as_in_commit, today, recorded, commit)
+            then = await today.connections.in_thread(
+                partial(_as_in_commit, today, recorded, commit)
+            )
     except ClusterError:
         raise
     except GitopsError as error:
@@ -116,6 +119,6 @@ def _resolved_at(today: Reader, recipe: Recipe, commit: str | None) -> Resolved:
         source_ref=commit,
         allow_exec=base.allow_exec or today.config.named_by_user,
     )
-    own, config, project = resolve(recipe, selection, today.project.context)
+    own, config, project = resolve(recipe, selection, today.project.context, today.connections.read)
     config = replace(config, named_by_user=today.config.named_by_user)
     return Resolved(own, config, operated_as(today.project, project))

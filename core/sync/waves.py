@@ -177,7 +177,8 @@ class Wave:
                     tools.run.emit(Notice(f"{task.key}: the server warns: {warning}"))
             done = _DONE.get(task.action, "unchanged")
             tools.tally[done] += 1
-            awaited = self._wait or task.key in self._needed
+            is_waited_for = tools.proposal.desired.objects[task.key].directives.awaited
+            awaited = (self._wait and is_waited_for) or task.key in self._needed
             if (
                 awaited
                 and not (await tools.waits.health.earned(tools.live.objects[task.key])).settled

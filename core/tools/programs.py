@@ -45,6 +45,8 @@ PACKAGES = {
     "sops": Package("go-sops", "3.13.1"),
     "age-keygen": Package("age", "1.3.1"),
     "flux": Package("flux", "2.8.8"),
+    "argocd": Package("argocd-cli", "3.4.3"),
+    "redis-server": Package("redis-server", "8.8.0"),
     "k9s": Package("k9s", "0.50.18"),
 }
 

@@ -36,6 +36,14 @@ def write_files(repo):
     write_chart(repo)
     repo.write("chart/prod.yaml", {"a": "file", "b": "file", "c": "file"})
     repo.write("chart/.argocd-source-overridden.yaml", {"helm": {"releaseName": "other"}})
+    repo.write("chart/prod-1.yaml", {"a": "one", "b": "one"})
+    repo.write("chart/prod-2.yaml", {"a": "two"})
+    repo.write("chart/large.txt", "x" * 140_000)
+    updated = {"parameters": [{"name": "tag", "value": "2", "forcestring": True}]}
+    repo.write("chart/.argocd-source-updated.yaml", {"helm": updated})
+    repo.write("shared/team.json", '{"team": {"tier": "linked", "size": 2000000}}')
+    (repo.path / "linked").mkdir()
+    (repo.path / "linked/config.json").symlink_to("../shared/team.json")
     repo.write("shared/values.yaml", {"a": "shared"})
     for name, tier in (("Shop_EU", "gold"), ("blog", "free"), ("old", "free")):
         repo.write(f"teams/{name}/config.json", f'{{"team": {{"tier": "{tier}", "size": 2}}}}')
@@ -89,6 +97,16 @@ APPLICATIONS = {
         {"values": {"a": "file", "b": "inline", "c": "x,y", "count": 1, "s": "1"}},
     ),
     "overridden": (source("chart"), {"other": {"a": "chart"}}),
+    "updated": (source("chart"), {"updated": {"a": "chart", "tag": "2"}}),
+    "patterns": (
+        source("chart", helm={"valueFiles": ["prod-[0-9].yaml"], "ignoreMissingValueFiles": True}),
+        {"patterns": {"a": "two", "b": "one"}},
+    ),
+    "large": (
+        source("chart", helm={"fileParameters": [{"name": "a", "path": "large.txt"}]}),
+        {"large": {"a": "x" * 140_000}},
+    ),
+    "retagged": (source("overlay", kustomize={"images": ["mirror/web:2"]}), {"old-web": None}),
     "several": (
         [
             source("chart", helm={"valueFiles": ["$values/shared/values.yaml"]}),
@@ -116,6 +134,14 @@ _FOLDERS = _git(directories=[{"path": "teams/old", "exclude": True}, {"path": "t
 _FILES = [{"path": "teams/*.json"}]
 _PROD = {"clusters": {"selector": {"matchLabels": {"env": "prod"}}, "values": {"v": "{{name}}1"}}}
 _TIERS = _list({"team": "blog", "tier": "a"}, {"team": "old", "tier": "b"})
+_TIER = {"v": '{{ dig "team" "tier" "none" . }}'}
+_OWN = {
+    "metadata": {},
+    "spec": {
+        "source": {"helm": {"valuesObject": {"on": False, "count": 0}}},
+        "syncPolicy": {"automated": {"enabled": False}},
+    },
+}
 SETS = {
     "list": (
         application_set([_list({"n": "a", "values": {"v": "1"}})], "{{n}}-{{ values.v }}"),
@@ -175,6 +201,29 @@ SETS = {
             goTemplateOptions=["missingkey=error"],
         ),
         ["blog-blog-a", "old-old-b"],
+    ),
+    "go values of the second generator": (
+        _go(
+            [{"matrix": {"generators": [_list({"n": "a"}), _git(files=_FILES, values=_TIER)]}}],
+            "{{ .n }}-{{ .path.basenameNormalized }}-{{ .values.v }}",
+        ),
+        ["a-blog-free", "a-old-free", "a-shop-eu-gold"],
+    ),
+    "go JSON list": (
+        _go([_list({"l": '["a", "b"]'})], '{{ fromJson .l | join "-" }}'),
+        ["a-b"],
+    ),
+    "go field of a missing key": (
+        _go([_list({"n": "a"})], '{{ .n }}-{{ .absent.below | default "d" }}'),
+        ["a-d"],
+    ),
+    "link": (
+        application_set([_git(files=[{"path": "linked/*.json"}])], "{{team.tier}}-{{team.size}}"),
+        ["linked-2e+06"],
+    ),
+    "own template": (
+        application_set([{"list": {"elements": [{"n": "a"}], "template": _OWN}}], "{{n}}"),
+        ["a"],
     ),
     "go patch": (
         _go(

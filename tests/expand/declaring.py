@@ -4,6 +4,7 @@ from core.config.values import Selection
 from core.operations.discover import discover_projects
 from core.projects.source import ProjectSource
 from core.session.configs import read_config
+from tests.support.argo_cd import ANYTHING
 from tests.support.manifests import manifest
 
 URL = "https://git.example.com/platform/shop.git"
@@ -23,6 +24,10 @@ def application(name, origin=None, **spec):
     given = {"sources": origin} if isinstance(origin, list) else {"source": origin or source(name)}
     spec = {"project": "default", "destination": {"server": HERE, "namespace": name}} | given | spec
     return declared("argoproj.io/v1alpha1", "Application", name, "argocd", spec)
+
+
+def app_project(name, **spec):
+    return declared("argoproj.io/v1alpha1", "AppProject", name, "argocd", ANYTHING | spec)
 
 
 def application_set(generators, name, spec=None, **settings):

@@ -34,6 +34,14 @@ def test_each_source_type_with_its_overrides(repo):
     web = objects(repo, "edited")["new-web"]
     assert web["spec"]["replicas"] == 4 and web["metadata"]["labels"] == {"app-name": "edited"}
     assert web["spec"]["template"]["spec"]["containers"][0]["image"] == "mirror/web:2"
+    web = objects(repo, "retagged")["old-web"]
+    assert web["spec"]["template"]["spec"]["containers"][0]["image"] == "mirror/web:1"
+
+
+def test_false_and_zero_survive_in_a_generators_own_template(repo):
+    (made,) = generated(repo, SETS["own template"][0])
+    assert made["spec"]["source"]["helm"]["valuesObject"] == {"on": False, "count": 0}
+    assert made["spec"]["syncPolicy"] == {"automated": {"enabled": False}}
 
 
 @pytest.mark.parametrize("name", SETS)

@@ -23,24 +23,30 @@ def argo_edits(options: Json, place: Place, expanded: Callable[[str], str]) -> E
         edited = Edited(own, place)
         for field in ("namePrefix", "nameSuffix", "namespace"):
             edited.set(field, options.get(field))
-        for text in options.get("images", ()):
-            edited.put("images", _image(expanded(text), edited))
+        if wanted := [_image(expanded(text), edited) for text in options.get("images", ())]:
+            # `kustomize edit set image` sorts the entries, and each rewrites what the last left.
+            images: dict[str, Setting] = {}
+            for entry in (*(Setting(each, place) for each in reversed(wanted)), *own["images"]):
+                images.setdefault(entry["name"].text, entry)
+            edited.set("images", [images[name] for name in sorted(images)])
         for replica in options.get("replicas", ()):
             if not (count := str(replica.get("count", ""))).isdecimal():
                 raise Unusable("a count of kustomize.replicas must be a whole number")
             edited.put("replicas", replica | {"count": int(count)})
         labels = {key: expanded(text) for key, text in options.get("commonLabels", {}).items()}
+        labels = _unquoted(labels)
         if labels and options.get("labelWithoutSelector"):
-            templates = bool(options.get("labelIncludeTemplates"))
-            edited.append("labels", [{"pairs": labels, "includeTemplates": templates}])
+            _add_without_selector(edited, own, labels, options)
+        elif labels and options.get("labelIncludeTemplates"):
+            raise Unusable("kustomize.labelIncludeTemplates needs labelWithoutSelector")
         else:
             _add(edited, own, "commonLabels", labels, options)
         notes = options.get("commonAnnotations", {})
         if options.get("commonAnnotationsEnvsubst"):
             notes = {key: expanded(text) for key, text in notes.items()}
-        _add(edited, own, "commonAnnotations", notes, options)
+        _add(edited, own, "commonAnnotations", _unquoted(notes), options)
         edited.append("patches", options.get("patches", ()))
-        edited.add_components(folder, options)
+        edited.add_components(folder, options, once=True)
         return edited.setting()
 
     return Edits(edit)
@@ -54,12 +60,37 @@ def _add(edited: Edited, own: Setting, field: str, pairs: dict[str, str], option
         edited.set(field, present | pairs)
 
 
+def _add_without_selector(edited: Edited, own: Setting, pairs: Json, options: Json) -> None:
+    """They join the kustomization's entry that has the same reach, if it has one."""
+    templates, entries = bool(options.get("labelIncludeTemplates")), list(own["labels"])
+    reaches = [
+        (bool(e["includeSelectors"].value), bool(e["includeTemplates"].value)) for e in entries
+    ]
+    if (False, templates) not in reaches:
+        return edited.append("labels", [{"pairs": pairs, "includeTemplates": templates}])
+    entry = entries[index := reaches.index((False, templates))]
+    present = entry["pairs"].value or {}
+    if (both := present.keys() & pairs) and not options.get("forceCommonLabels"):
+        raise Unusable(
+            f"the kustomization has {min(both)} in labels already; set forceCommonLabels"
+        )
+    entries[index] = Setting(entry.value | {"pairs": present | pairs}, entry.place)
+    return edited.set("labels", entries)
+
+
+def _unquoted(pairs: dict[str, str]) -> dict[str, str]:
+    """`kustomize edit add` drops the double quotes around a value."""
+    return {key: re.sub(r'(?s)^"(.*)"$', r"\1", text) for key, text in pairs.items()}
+
+
 def _image(text: str, edited: Edited) -> Json:
     """`[name=]new[:tag][@digest]`, in which `*` keeps what the kustomization says."""
     name, renamed, wanted = text.rpartition("=")
     if (found := _IMAGE.fullmatch(wanted)) is None:
         raise Unusable("an entry of kustomize.images is no image")
     image = {key: value for key, value in found.groupdict().items() if value}
+    if not renamed and len(image) < 2:
+        raise Unusable("an entry of kustomize.images needs a new name, a tag or a digest")
     if renamed:
         image |= {"name": name, "newName": found["name"]}
     before = edited.entry("images", image.get("name", ""))

@@ -5,21 +5,22 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable
-from fnmatch import fnmatchcase
 from typing import Any
 
 from msgspec import Struct
 
+from core.build.argo.globs import matches
 from core.build.argo.kustomize import argo_edits
+from core.build.argo.value_files import value_files
 from core.build.builders import BuildRequest, ChartExtras
 from core.build.builders.jsonnet import build as build_jsonnet
 from core.build.builders.plain import build as build_plain
 from core.build.declared.charts import add_file, build_chart, pulled_files
-from core.build.declared.fields import ARGO_SOURCE, Unusable, checked
+from core.build.declared.fields import ARGO_SOURCE, Unusable, as_go_reads, checked
 from core.build.declared.locations import file_in, folder_in, path_in_repository, snapshot_at
 from core.build.helm.lenient import read_map
 from core.build.helm.values import Values
+from core.build.helm_release import ReleaseName
 from core.build.kustomize import build_kustomization
 from core.build.kustomize.place import Place
 from core.build.values import Build
@@ -29,24 +30,23 @@ from core.model.errors import Problem
 from core.model.keys import Json, ObjectKey, dig
 from core.model.structs import replace
 from core.model.text import some_of
-from core.projects.values import ApplicationSource, Location
+from core.projects.values import ApplicationSource, Location, sources_of
 from core.source.commits import commit_of
 from core.source.values import Snapshot
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
-_FIXED = ("repoURL", "path", "chart", "targetRevision")
-_VARIABLE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
+_VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([-*#$@!?0-9]|\w+)|\{)", re.ASCII)  # as in Go's os.Expand
 _REVISION_LENGTHS = {
     "ARGOCD_APP_REVISION": 64,
     "ARGOCD_APP_REVISION_SHORT": 7,
     "ARGOCD_APP_REVISION_SHORT_8": 8,
 }
+# A block with nothing else counts as absent, and does not decide the source's type.
+_MODIFIERS = (
+    *("forceCommonLabels", "forceCommonAnnotations", "commonAnnotationsEnvsubst"),
+    *("labelWithoutSelector", "labelIncludeTemplates"),
+)
 _SKIP_MARK = b"+argocd:skip-file-rendering"
-
-
-def sources_of(application: Json) -> list[Json]:
-    spec = application["spec"]
-    return list(spec.get("sources") or filter(None, [spec.get("source")]))
 
 
 def build_application(
@@ -112,12 +112,20 @@ class _Source(Struct):
     def _name(self) -> str:
         return str(self.declared_source.application["metadata"]["name"])
 
+    @property
+    def _instance(self) -> str:
+        """Outside Argo CD's own namespace, an Application's name has its namespace before it."""
+        prefix = self.declared_source.foreign_namespace
+        return f"{prefix}_{self._name}" if prefix else self._name
+
     def build(self) -> list[Build]:
         if self.source.get("chart"):
             return [self._chart()]
         request, folder = self.request, folder_in(self.request, self.request.snapshot)
+        idle = [tool for tool in _TOOLS[:-1] if _is_idle(self.source.get(tool, {}))]
+        self.source = {name: value for name, value in self.source.items() if name not in idle}
         self._read_overrides()
-        blocks = [tool for tool in _TOOLS if any((self.source.get(tool) or {}).values())]
+        blocks = [tool for tool in _TOOLS if tool in self.source]
         if "plugin" in self.source:
             raise Unusable("a config management plugin is not supported")
         if len(blocks) > 1:
@@ -135,30 +143,33 @@ class _Source(Struct):
 
     def _read_overrides(self) -> None:
         snapshot = self.request.snapshot
-        for name in (".argocd-source.yaml", f".argocd-source-{self._name}.yaml"):
+        for name in (".argocd-source.yaml", f".argocd-source-{self._instance}.yaml"):
             path = path_in_repository(name, snapshot.path)
             if os.path.isfile(file := file_in(self.request, snapshot, path)):
                 patch = read_map(self.request.files.read_bytes(file, path), path)
-                allowed = {key: value for key, value in patch.items() if key not in _FIXED}
-                self.source = checked(merge_patched(self.source, allowed), ARGO_SOURCE, path)
+                patched = as_go_reads(merge_patched(self.source, patch), ARGO_SOURCE)
+                patched = checked(patched, ARGO_SOURCE, path)
+                # Argo CD reads the result over the source as it was, so a null removes no field.
+                blocks = (tool for tool in _TOOLS if tool in patched)
+                self.source = self.source | {t: self.source.get(t, {}) | patched[t] for t in blocks}
 
     def _expanded(self, text: str) -> str:
         spec, source = self.declared_source.application["spec"], self.source
         known = {
-            "NAME": self._name,
+            "NAME": self._instance,
             "NAMESPACE": dig(spec, "destination", "namespace"),
-            "PROJECT_NAME": spec.get("project"),
+            "PROJECT_NAME": spec.get("project") or "default",
             "SOURCE_PATH": source.get("path"),
             "SOURCE_REPO_URL": source.get("repoURL"),
             "SOURCE_TARGET_REVISION": source.get("targetRevision"),
         }
 
         def value(found: re.Match[str]) -> str:
-            name = found[2] or found[3] or ""
+            name = found[1] or found[2] or ""
             if length := _REVISION_LENGTHS.get(name):
                 return self._revision()[:length]
             own = name.startswith("ARGOCD_APP_") and known.get(name.removeprefix("ARGOCD_APP_"))
-            return str(found[1] or own or "")
+            return "$" if name == "$" else str(own or "")
 
         return _VARIABLE.sub(value, text)
 
@@ -174,24 +185,24 @@ class _Source(Struct):
     def _directory(self) -> list[Build]:
         request, options = self.request, self.source.get("directory", {})
         snapshot, files = request.snapshot, request.files
-        included, excluded = (_matcher(options.get(name)) for name in ("include", "exclude"))
+        include, exclude = options.get("include") or "*", options.get("exclude", "")
         found = []
         for parent, folders, names in os.walk(snapshot.folder):
             folders[:] = sorted(set(folders) - {".git"}) if options.get("recurse") else []
             files.touch_folder(snapshot.root / parent)
             for name in sorted(names):
                 relative = os.path.relpath(f"{parent}/{name}", snapshot.folder)
-                if not name.endswith((".yaml", ".yml", ".json", ".jsonnet")) or excluded(relative):
+                if not name.endswith((".yaml", ".yml", ".json", ".jsonnet")):
                     continue
-                if included(relative) or not options.get("include"):
+                if matches(include, relative) and not matches(exclude, relative):
                     found.append(file_in(request, snapshot, f"{snapshot.path or '.'}/{relative}"))
-        jsonnet = tuple(path for path in found if path.suffix == ".jsonnet")
-        plain = tuple(
+        found = [
             path
-            for path in found
-            if path not in jsonnet
-            and _SKIP_MARK not in files.read_bytes(path, shown(snapshot, path))
-        )
+            for path in filter(os.path.isfile, found)
+            if _SKIP_MARK not in files.read_bytes(path, shown(snapshot, path))
+        ]
+        jsonnet = tuple(path for path in found if path.suffix == ".jsonnet")
+        plain = tuple(path for path in found if path.suffix != ".jsonnet")
         parts = [build_plain(request, plain, self.problems)]
         if jsonnet:
             project = replace(request.project, jsonnet=self._jsonnet(options.get("jsonnet", {})))
@@ -225,44 +236,63 @@ class _Source(Struct):
             url = f"{url.rstrip('/')}/{below}" if below else url
             version = source.get("targetRevision")
             options = replace(options, chart=chart, repository=url, version=version)
-            if any(not name.startswith("$") for name in helm.get("valueFiles", ())):
+            files = (each.get("path", "") for each in helm.get("fileParameters", ()))
+            if any(not name.startswith("$") for name in (*helm.get("valueFiles", ()), *files)):
                 home = pulled_files(request, options)
+        if helm.get("version") not in (None, "", "v3"):
+            raise Unusable("helm.version can only be v3")
         values = Values()
-        for name in helm.get("valueFiles", ()):
-            snapshot, path = self._named_file(name, home)
-            optional = helm.get("ignoreMissingValueFiles")
-            if not optional or os.path.exists(file_in(request, snapshot, path)):
-                add_file(values, request, snapshot, path)
+        named = [self._named_file(name, home) for name in helm.get("valueFiles", ())]
+        for each in value_files(request, named, optional=bool(helm.get("ignoreMissingValueFiles"))):
+            add_file(values, request, *each)
         inline = helm.get("valuesObject")
         if inline is None:
             inline = read_map(helm.get("values", "").encode(), "helm.values")
-        settings = {
-            kind: tuple(
-                f"{each.get('name', '')}={_escaped(self._expanded(each.get('value', '')))}"
-                for each in helm.get("parameters", ())
-                if bool(each.get("forceString")) == kind
-            )
-            for kind in (False, True)
-        }
-        flags = [f"--set-string={each}" for each in settings[True]]
+        settings: dict[bool, dict[str, str]] = {False: {}, True: {}}
+        for each in helm.get("parameters", ()):
+            name, value = each.get("name", ""), _escaped(self._expanded(each.get("value", "")))
+            settings[bool(each.get("forceString"))][name] = f"{name}={value}"
+        flags = [f"--set-string={each}" for each in settings[True].values()]
+        set_files, contents = {}, {}
         for each in helm.get("fileParameters", ()):
-            snapshot, path = self._named_file(each.get("path", ""), home)
-            text = request.files.read_text(file_in(request, snapshot, path), path)
-            flags.append(f"--set-literal={each.get('name', '')}={text}")
+            name, (snapshot, path) = (
+                each.get("name", ""),
+                self._named_file(each.get("path", ""), home),
+            )
+            file = file_in(request, snapshot, path)
+            contents[name] = request.files.read_text(file, path)
+            set_files[name] = f"{name}={_escaped(str(file))}"
         flags += [f"--api-versions={each}" for each in helm.get("apiVersions", ())]
         flags += [f"--kube-version={each}" for each in filter(None, [helm.get("kubeVersion")])]
         flags += ["--skip-schema-validation"] * helm.get("skipSchemaValidation", False)
         flags += ["--skip-tests"] * helm.get("skipTests", False)
-        options = replace(options, values=inline, set_values=settings[False])
+        options = replace(options, values=inline, set_values=tuple(settings[False].values()))
+        namespace = helm.get("namespace") or request.chart_namespace
+        is_pinned = helm.get("kubeVersion") or helm.get("apiVersions")
+        extras = ChartExtras(
+            flags=tuple(flags),
+            crds=not helm.get("skipCrds"),
+            always_installs=True,
+            post_render_inputs=json.dumps(contents) if contents else "",
+            set_files=tuple(set_files.values()),
+            looks_up=not (
+                is_pinned or self._is_argos(ReleaseName(namespace, options.release_name or ""))
+            ),
+        )
         request = replace(
             request,
             project=replace(request.project, helm=options),
-            chart_namespace=helm.get("namespace") or request.chart_namespace,
-            chart_extras=ChartExtras(
-                flags=tuple(flags), crds=not helm.get("skipCrds"), always_installs=True
-            ),
+            chart_namespace=namespace,
+            chart_extras=extras,
         )
         return build_chart(request, values, self.problems)
+
+    def _is_argos(self, release: ReleaseName) -> bool:
+        """Whether a running Argo CD renders the chart. It gives `lookup` no cluster."""
+        cluster, project = self.request.cluster, self.request.project
+        if cluster is None or project.inventory_policy != "must_match":
+            return False
+        return self.declared_source.is_running and cluster.past(release).record is None
 
     def _named_file(self, name: str, home: Snapshot) -> tuple[Snapshot, str]:
         first, _, rest = name.partition("/")
@@ -273,8 +303,8 @@ class _Source(Struct):
             )
         elif re.fullmatch(r"\$[\w-]+", first) and not first.startswith("$ARGOCD_"):
             raise Unusable(f'no source has "ref: {first[1:]}"')
-        if "://" in name or "*" in name:
-            raise Unusable("a values file that is a URL or a pattern is not supported")
+        if "://" in name:
+            raise Unusable("a values file that is a URL is not supported")
         return home, path_in_repository(self._expanded(name), home.path)
 
 
@@ -284,15 +314,6 @@ def _escaped(value: str) -> str:
     return value if is_list else re.sub(r"(?<!\\),", r"\\,", value)
 
 
-def _matcher(pattern: str | None) -> Callable[[str], bool]:
-    """Here `*` crosses folders."""
-    pending, plain = [pattern] if pattern else [], list[str]()
-    while pending:
-        if len(pending) + len(plain) > 1000:
-            raise Unusable("a directory's pattern has too many alternatives")
-        if found := re.search(r"\{([^{}]*)\}", text := pending.pop()):
-            before, after = text[: found.start()], text[found.end() :]
-            pending += [before + choice + after for choice in found[1].split(",")]
-        else:
-            plain.append(text)
-    return lambda path: any(fnmatchcase(path, each) for each in plain)
+def _is_idle(block: Json) -> bool:
+    given = (value for name, value in block.items() if name not in _MODIFIERS)
+    return not any(given) and "valuesObject" not in block

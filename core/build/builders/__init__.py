@@ -29,7 +29,9 @@ class ChartExtras(RedactedRepr, Struct, frozen=True):
     crds: bool = True
     always_installs: bool = False
     post_render: Callable[[tuple[Manifest, ...]], tuple[Manifest, ...]] | None = None
-    post_render_inputs: Hidden[str] = ""  # changes whenever `post_render` does
+    post_render_inputs: Hidden[str] = ""  # changes whenever `post_render` or a file below does
+    set_files: tuple[str, ...] = ()  # for --set-file
+    looks_up: bool = True  # False: helm is only told the cluster's version and APIs, as by Argo CD
 
 
 class BuildRequest(Struct, frozen=True):

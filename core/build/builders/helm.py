@@ -89,8 +89,11 @@ def _for_cluster(
 
     if (state := state_in(cluster, past)) != presumed:
         output = renderer.render(state)
+    is_changed = past.record is not None and past.record.inputs not in ("", inputs)
     version = next((each.version for each in chart.pulled if each.from_config), None)
-    release = Release(name, state, options.hooks == "helm", inputs, chart_version=version)
+    release = Release(
+        name, state, options.hooks == "helm", inputs, chart_version=version, is_changed=is_changed
+    )
     output, release = _hashed(renderer, output, release, past.record, salt)
     if past.doubt and state.event == "install":
         values.notices.append(f"{name} counts as not installed, though {past.doubt}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import Any
 
 from core.build.kustomize.known_fields import KUSTOMIZATION, Shape, type_of
@@ -68,6 +69,22 @@ APPLICATION: Shape = {
     ],
     "info": [_MAP],
     "revisionHistoryLimit": int,
+}
+_KINDS = [dict.fromkeys(("group", "kind", "name"), str)]
+APP_PROJECT: Shape = {
+    **{name: [str] for name in ("sourceRepos", "sourceNamespaces")},
+    **dict.fromkeys(("clusterResourceWhitelist", "clusterResourceBlacklist"), _KINDS),
+    **dict.fromkeys(("namespaceResourceWhitelist", "namespaceResourceBlacklist"), _KINDS),
+    **{name: [_MAP] for name in ("roles", "signatureKeys", "destinationServiceAccounts")},
+    "destinations": [dict.fromkeys(("server", "name", "namespace"), str)],
+    "syncWindows": [
+        dict.fromkeys(("kind", "schedule", "duration", "timeZone", "description"), str)
+        | {name: [str] for name in ("applications", "namespaces", "clusters")}
+        | {"manualSync": bool, "andOperator": bool}
+    ],
+    "permitOnlyProjectScopedClusters": bool,
+    "description": str,
+    "orphanedResources": _MAP,
 }
 APPLICATION_SET: Shape = {
     "generators": [_MAP],
@@ -225,6 +242,37 @@ def _without_nulls(value: Any, shape: Any) -> Any:
     if isinstance(shape, dict):
         return {k: _without_nulls(v, shape[k]) for k, v in value.items() if v is not None}
     return [_without_nulls(item, shape[0]) for item in value] if isinstance(shape, list) else value
+
+
+def as_go_reads(value: Any, shape: Any, *, quotes: bool = False) -> Any:
+    """A field's name may be in any case, and a null counts as absent.
+
+    With `quotes`, a number or a boolean where a string belongs becomes that string.
+    """
+    if isinstance(shape, dict) and isinstance(value, dict):
+        known = {name.lower(): name for name in shape}
+        read: dict[str, Any] = {}
+        for key in sorted((k for k in value if value[k] is not None), key=str):  # the last wins
+            name = known.get(str(key).lower(), key)
+            item = as_go_reads(value[key], shape.get(name), quotes=quotes)
+            joins = isinstance(item, dict) and isinstance(read.get(name), dict)
+            read[name] = read[name] | item if joins else item
+        return read
+    if isinstance(shape, list) and isinstance(value, list):
+        return [as_go_reads(item, shape[0], quotes=quotes) for item in value]
+    if shape == _STRINGS and isinstance(value, dict):
+        return {key: as_go_reads(item, str, quotes=quotes) for key, item in value.items()}
+    if quotes and shape is str and isinstance(value, bool | int | float):
+        return go_number(value) if isinstance(value, float) else str(value).lower()
+    return value
+
+
+def go_number(number: float) -> str:
+    """As Go prints a float: 2, 1.5 and 1e+06."""
+    exact = Decimal(repr(float(number))).normalize()
+    if not exact.is_finite() or -4 <= exact.adjusted() < 6:
+        return f"{exact:f}"
+    return f"{exact.scaleb(-exact.adjusted()):f}e{exact.adjusted():+03d}"
 
 
 def _written(path: FieldPath) -> str:

@@ -30,9 +30,12 @@ class ClusterData:
 
     def read(self, source: DataSource) -> dict[str, str] | None:
         """None when it cannot be known here."""
-        if source.data is not None or source.unreadable or self._cluster is None:
+        if not source.is_read_live:
             return source.data
+        if self._cluster is None:
+            return source.data if source.seen is None else source.seen
         data = self._seen[source] = _live(source, self._cluster)
+        data = source.data if data is None else data
         if data is None and not source.optional:
             raise Unusable(f"{source} is neither in Git nor in the cluster")
         return data or {}

@@ -43,7 +43,8 @@ def _expression(text: str, start: int, lookup: Lookup, depth: int) -> tuple[str,
         argument += text[position : found.start()]
         if found[0] == "}":
             value = lookup(head[2], head[3] in _DEFAULTS)
-            return str(len(value)) if head[1] else _applied(head[3], value, argument), found.end()
+            result = len(value.encode()) if head[1] else _applied(head[3], value, argument)
+            return str(result), found.end()
         inner, position = _expression(text, found.end(), lookup, depth + 1)
         argument += inner
         _require_room(len(argument))
@@ -63,6 +64,8 @@ def _applied(sign: str, value: str, argument: str) -> str:
             return _slice(value, argument)
         case "#" | "##" | "%" | "%%":
             return _trimmed(sign, value, argument)
+    if not re.search(r"(?<!\\)/", argument):
+        raise Unusable(_MALFORMED)
     old, new = (
         part.replace("\\/", "/") for part in (*re.split(r"(?<!\\)/", argument, maxsplit=1), "")[:2]
     )
@@ -82,7 +85,10 @@ def _require_room(size: int) -> None:
 def _slice(value: str, argument: str) -> str:
     if not (found := re.fullmatch(r"(-?\d{1,9})(?::(\d{1,9}))?", argument)):
         return value
-    return value[int(found[1]) :][: int(found[2]) if found[2] else None]
+    try:
+        return value.encode()[int(found[1]) :][: int(found[2]) if found[2] else None].decode()
+    except ValueError:
+        raise Unusable("a slice of a variable counts bytes, and cuts a letter in two") from None
 
 
 def _trimmed(sign: str, value: str, pattern: str) -> str:
@@ -91,6 +97,7 @@ def _trimmed(sign: str, value: str, pattern: str) -> str:
     sizes = range(1, len(value) + 1)
     for size in sizes if len(sign) == 1 else reversed(sizes):
         cut, rest = (value[:size], value[size:]) if "#" in sign else (value[-size:], value[:-size])
-        if fnmatchcase(cut, pattern):
+        # As in Go's path.Match, no wildcard stands for a slash.
+        if cut.count("/") == pattern.count("/") and fnmatchcase(cut, pattern):
             return rest
     return value

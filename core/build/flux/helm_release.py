@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-import re
+from copy import deepcopy
+from functools import reduce
 from typing import Any
 
 from core.build.builders import BuildRequest, ChartExtras
@@ -13,6 +14,7 @@ from core.build.declared.fields import Unusable
 from core.build.declared.locations import file_in, path_in_repository
 from core.build.flux.cluster_data import ClusterData
 from core.build.flux.kustomization import with_metadata
+from core.build.flux.set_value import set_values
 from core.build.flux.variables import Substitution, Unknown
 from core.build.helm.lenient import read_map
 from core.build.helm.values import Values
@@ -26,21 +28,12 @@ from core.projects.values import DataSource, HelmReleaseSource
 from core.secrets.fields import scalars_in
 from core.yamlio import dump_documents
 
-_TYPED: Json = {"true": True, "false": False, "null": None}
-
 
 def build_release(
     request: BuildRequest, declared_source: HelmReleaseSource, problems: list[Problem]
 ) -> Build:
     spec, data, values = declared_source.spec, ClusterData(request.cluster), Values()
     _add_values_files(values, request, dig(spec, "chart", "spec") or {})
-    for entry, source in zip(spec.get("valuesFrom", ()), declared_source.values_from, strict=True):
-        if (found := data.read(source)) is not None:
-            _add_values_from(values, request, entry, source, found)
-        elif source.unreadable:
-            values.unreadable = source.unreadable
-        else:
-            values.notices.append(f"the values in {source} are left out: no cluster is read")
     inline = spec.get("values", {})
     if declared_source.variables:
         substitution = Substitution(declared_source.variables, data, request.files.secret_values)
@@ -48,7 +41,17 @@ def build_release(
             inline = inline if substitution.is_idle else substitution.apply(inline)
         except Unknown as doubt:
             values.unreadable = str(doubt)
+    inline, layers = deepcopy(inline), list[Json]()
+    for entry, source in zip(spec.get("valuesFrom", ()), declared_source.values_from, strict=True):
+        if (found := data.read(source)) is not None:
+            layers = _with_values_from(layers, inline, request, entry, source, found)
+        elif source.unreadable:
+            values.unreadable = source.unreadable
+        else:
+            values.notices.append(f"the values in {source} are left out: no cluster is read")
+    values.files += (dump_documents([each]).encode() for each in layers)
     install = spec.get("install", {})
+    unchecked = any(dig(spec, each, "disableSchemaValidation") for each in ("install", "upgrade"))
     steps = [each.get("kustomize", {}) for each in spec.get("postRenderers", ())]
     common = spec.get("commonMetadata", {})
 
@@ -64,7 +67,7 @@ def build_release(
         return (*crds, *rest, *([] if install.get("disableHooks") else hooks))
 
     extras = ChartExtras(
-        flags=("--skip-schema-validation",) * install.get("disableSchemaValidation", False),
+        flags=("--skip-schema-validation",) * unchecked,
         crds=install.get("crds") != "Skip" and not install.get("skipCRDs"),
         post_render=post_render,
         post_render_inputs=json.dumps([steps, common, install.get("disableHooks")]),
@@ -89,37 +92,45 @@ def _add_values_files(values: Values, request: BuildRequest, chart: Json) -> Non
             add_file(values, request, snapshot, path)
 
 
-def _add_values_from(
-    values: Values, request: BuildRequest, entry: Json, source: DataSource, data: dict[str, str]
-) -> None:
+def _with_values_from(
+    layers: list[Json],
+    inline: Json,
+    request: BuildRequest,
+    entry: Json,
+    source: DataSource,
+    data: dict[str, str],
+) -> list[Json]:
+    """The values that lie under the inline ones, weakest first.
+
+    A `targetPath` is set in a merge of both, which shares the maps that only `inline` has. So in
+    Flux it beats an inline value inside such a map, and no other. That is kept.
+    """
     key = entry.get("valuesKey") or "values.yaml"
     if key not in data:
         if source.optional:
-            return
+            return layers
         raise Unusable(f'{source} has no key "{key}"')
+    text = data[key]
     try:
-        path = entry.get("targetPath")
-        found = _at_path(path, data[key]) if path else read_map(data[key].encode(), key)
+        if path := entry.get("targetPath"):
+            layers = [reduce(_merged, [*layers, inline], {})]
+            is_quoted = text[:1] == text[-1:] and text[:1] in ("'", '"')
+            text = text.strip("'\"") if is_quoted else text
+            found: Any = set_values(layers[0], f"{path}={text}", as_strings=is_quoted)
+        else:
+            layers = [*layers, found := deepcopy(read_map(text.encode(), key))]
     except InputError:  # its text could quote a value
         raise Unusable(f'the key "{key}" of {source} is no YAML map') from None
+    except ValueError:
+        raise Unusable(
+            f'Helm cannot --set "{path}" to the key "{key}" of {source}; is a comma not escaped?'
+        ) from None
     if source.kind == "Secret":
         request.files.secret_values.update(scalars_in(found))
-    values.files.append(dump_documents([found]).encode())
+    return layers
 
 
-def _at_path(path: str, text: str) -> Any:
-    """As --set reads it, but in a values file, since a command line is no place for a Secret."""
-    value: Any = text
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        value = text.strip("'\"")
-    elif re.search(r"[,\\]|^\{", text):
-        raise Unusable(f'the value for targetPath "{path}" has "," "\\" or "{{"; put it in quotes')
-    elif re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text):
-        value = int(text)
-    else:
-        value = _TYPED.get(text.lower(), text)
-    if "[" in path:
-        raise Unusable(f'targetPath "{path}": a position in a list is not supported')
-    for step in reversed(re.split(r"(?<!\\)\.", path)):
-        value = {step.replace("\\.", "."): value}
-    return value
+def _merged(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {key: _merged(under.get(key), item) for key, item in over.items()}

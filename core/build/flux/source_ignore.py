@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -31,13 +32,16 @@ class SourceIgnore:
             return False
         parts = file.relative_to(self._root).parts
         specs = [(self._spec_of(self._root.joinpath(*parts[:n])), n) for n in range(len(parts))]
-        if not any(spec is not None for spec, _ in specs):
-            specs = [(self._defaults, 0)]
         for spec, depth in [(self._last, 0), *reversed(specs)]:
-            verdict = None if spec is None else spec.check_file("/".join(parts[depth:])).include
-            if verdict is not None:
+            if (verdict := _last_word(spec, "/".join(parts[depth:]))) is not None:
                 return verdict
-        return False
+        return bool(_last_word(self._defaults, "/".join(parts))) and not self._has_patterns
+
+    @cached_property
+    def _has_patterns(self) -> bool:
+        """In any folder of the repository."""
+        specs = (self._spec_of(file.parent) for file in self._root.rglob(".sourceignore"))
+        return any(each.include is not None for spec in specs if spec for each in spec.patterns)
 
     def _spec_of(self, folder: Path) -> GitIgnoreSpec | None:
         if folder not in self._in_folder:
@@ -47,3 +51,11 @@ class SourceIgnore:
                 spec = GitIgnoreSpec.from_lines(text.splitlines())
             self._in_folder[folder] = spec
         return self._in_folder[folder]
+
+
+def _last_word(spec: GitIgnoreSpec | None, path: str) -> bool | None:
+    """Unlike in Git, a pattern that matches a folder decides for every file below it."""
+    for pattern in reversed(spec.patterns) if spec else ():
+        if pattern.include is not None and pattern.match_file(path):
+            return pattern.include
+    return None

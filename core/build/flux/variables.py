@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import re
 from typing import Any
 
@@ -35,7 +36,7 @@ class Substitution:
         """Each value of a Secret that is used is added to `secrets`."""
         self._values: dict[str, str] = {}
         self._secret: set[str] = set()
-        self._doubt = ""
+        self._doubt, self._in_flux = "", variables.in_flux
         self.secrets_used: set[str] = set()
         self.unset: set[str] = set()  # those that were filled in as empty, with no default
         self._growth = 0
@@ -66,10 +67,14 @@ class Substitution:
             return [self.apply(item) for item in value]
         if not isinstance(value, str) or (text := self._text(value)) == value:
             return value
-        # Flux substitutes in YAML text, so what stood there without quotes is read anew.
+        # Flux substitutes in YAML text, so the result is read anew, within the quotes that it had.
         form = _EMITTER.analyze_scalar(value)
-        if form.multiline or not form.allow_block_plain:
-            return text
+        if not form.allow_block_plain or form.multiline:
+            if not self._in_flux or ("\n" in value and form.allow_block):
+                return text
+            is_single = form.allow_single_quoted and not form.multiline
+            quoted = "'{}'".format(value.replace("'", "''")) if is_single else None
+            text = self._text(quoted or json.dumps(value, ensure_ascii=False))
         try:
             return load_documents(f"value: {text}", "")[0].value["value"]
         except InputError:  # its text could quote a Secret
@@ -126,4 +131,4 @@ def with_variables(build: Build, variables: Variables, request: BuildRequest) ->
         places = some_of([f"{each.message} in {each.file}:{each.line}" for each in unset], 10)
         notice = f"variables that are not set become empty, as in Flux: {places}"
         build = replace(build, notices=(*build.notices, notice))
-    return data.bound(build) if any(each.data is None for each in variables.sources) else build
+    return data.bound(build) if any(each.is_read_live for each in variables.sources) else build

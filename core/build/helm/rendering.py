@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from core.build.helm.program import render_chart
 from core.build.helm.values import Values
 from core.build.helm_release import ReleaseName, ReleaseState
 from core.model.errors import ClusterError, InputError
-from core.model.keys import Json
+from core.model.keys import Json, dig
 
 _ROUNDS_FOR_CRDS = 3
 
@@ -68,12 +69,24 @@ class Renderer:
         self._coming = self._unserved(bodies) | self._from_others
         return self._coming != before
 
+    def _capabilities(self, reads: Reads, given: list[str]) -> Iterator[str]:
+        """The cluster's, for each of the two that no flag gives."""
+        if not any(flag.startswith("--kube-version=") for flag in given):
+            version = str(dig(reads.get("/version"), "gitVersion"))
+            yield f"--kube-version={re.split('[-+]', version)[0]}"
+        if not any(flag.startswith("--api-versions=") for flag in given):
+            names = {n for api in self._served for n in (api.version, f"{api.version}/{api.kind}")}
+            yield from (f"--api-versions={name}" for name in sorted(names))
+
     def _once(self, state: ReleaseState) -> Output:
         extras = self._request.chart_extras
         state = ReleaseState() if extras.always_installs else state
         flags = [f"--set={each}" for each in self._request.project.helm.set_values]
         flags += [*extras.flags, *["--include-crds"] * extras.crds]
+        flags += [f"--set-file={each}" for each in extras.set_files]
         gateway = self._reads and Gateway(self._reads, self._served, self._coming)
+        if self._reads and not extras.looks_up:
+            gateway, flags = None, [*flags, *self._capabilities(self._reads, flags)]
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gitops-tui-")))
             folder = self._chart.staged(scratch / "chart", state.revision)

@@ -53,9 +53,11 @@ class Edited:
         else:
             self.set(field, [*entries, new])
 
-    def add_components(self, folder: Folder, options: Json) -> None:
-        present = {entry.text for entry in self.setting()["components"]}
-        names = [name for name in options.get("components", ()) if name not in present]
+    def add_components(self, folder: Folder, options: Json, *, once: bool = False) -> None:
+        names = list(options.get("components", ()))
+        if once:
+            present = {entry.text for entry in self.setting()["components"]}
+            names = [name for name in dict.fromkeys(names) if name not in present]
         if options.get("ignoreMissingComponents"):
             paths = {name: folder.resolve(Setting(name, self._place)) for name in names}
             names = [name for name in names if os.path.isdir(paths[name])]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from core.build.kustomize.folder import Context, Folder
@@ -76,7 +76,9 @@ def why_no_object(value: object) -> str | None:
     return None
 
 
-def load_kustomization(folder: Folder) -> Setting | None:
+def load_kustomization(
+    folder: Folder, rewritten: Callable[[Any], Any] = lambda value: value
+) -> Setting | None:
     """None when it has faults, which are reported."""
     names = [name for name in KUSTOMIZATION_FILES if os.path.isfile(folder.path / name)]
     if not names and (in_other_case := kustomization_in(folder.path)):
@@ -98,7 +100,7 @@ def load_kustomization(folder: Folder) -> Setting | None:
         report.notice(
             "only the first document of a kustomization counts", Place(file, documents[1])
         )
-    kustomization = Setting(documents[0].value, Place(file, documents[0]))
+    kustomization = Setting(rewritten(documents[0].value), Place(file, documents[0]))
     if not fits(kustomization, KUSTOMIZATION, report, "the kustomization"):
         return None
     _check_header(kustomization)

@@ -61,6 +61,8 @@ class Comparer(Struct, frozen=True):
             return Payload(meant, meant)
         if self.config.ignore_differences:
             rules = rules_for(desired.key, self.config.ignore_differences)
+            if (release := desired.manifest.release) and release.is_changed:
+                rules = (rule for rule in rules if not rule.drift_only)
             meant = respect_ignored(meant, live, rules, last)
         surplus: tuple[Surplus, ...] = ()
         if desired.autoscaled and "replicas" not in meant["spec"] and self._sets_replicas(live):

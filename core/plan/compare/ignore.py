@@ -7,11 +7,21 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from core.config.values import IgnoreRule
-from core.model.keys import FieldPath, Json, ObjectKey, annotations_of, labels_of, pointer_steps
-from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL
+from core.model.keys import (
+    FieldPath,
+    Json,
+    ObjectKey,
+    annotations_of,
+    dig,
+    labels_of,
+    pointer_steps,
+)
+from core.model.kinds import FIELD_MANAGER, OWNER_ANNOTATION, PROJECT_LABEL
 from core.plan.compare.field_sets import ABSENT, item_entry, map_owned, subtract
 from core.plan.compare.fingerprint import Fingerprint
 from core.plan.compare.managers import entries_of
+
+_DEPLOYERS = (FIELD_MANAGER, "helm-controller")
 
 
 def rules_for(key: ObjectKey, rules: Iterable[IgnoreRule]) -> Iterator[IgnoreRule]:
@@ -28,6 +38,9 @@ def respect_ignored(body: Json, live: Json, rules: Iterable[IgnoreRule], last: F
 
     result = body
     for rule in rules:
+        if rule.drift_only:
+            result = _with_drift(result, live, rule.json_pointers)
+            continue
         for entry in entries_of(live):
             if entry.get("manager") in rule.managed_fields_managers and entry.get("fieldsV1"):
                 result = map_owned(result, live, entry["fieldsV1"], theirs)
@@ -85,6 +98,29 @@ def without_ignored(fields: Json, live: Json, rules: Collection[IgnoreRule]) -> 
     return rest(fields, live, ())
 
 
+def _with_drift(body: Json, live: Json, pointers: Iterable[str]) -> Json:
+    """Only a value that somebody other than the deployer has set is drift."""
+    ignored = [pointer_steps(pointer) for pointer in pointers]
+
+    def choose(path: FieldPath, wanted: Any, held: Any) -> Any:
+        steps = list(map(str, path))
+        return held if any(steps[: len(each)] == each for each in ignored) else wanted
+
+    for entry in entries_of(live):
+        if entry.get("manager") not in _DEPLOYERS and entry.get("fieldsV1"):
+            body = map_owned(body, live, entry["fieldsV1"], choose)
+    return body
+
+
+def _counterpart(item: Any, index: int, live: list[Any]) -> Any:
+    """By its name, if it has one: an item that is added first must not get another's value."""
+    if isinstance(item, dict) and "name" in item:
+        namesakes = [each for each in live if dig(each, "name") == item["name"]]
+        if len(namesakes) < 2:
+            return next(iter(namesakes), ABSENT)
+    return live[index] if index < len(live) else ABSENT
+
+
 def _with_live_value(wanted: Any, live: Any, steps: list[str]) -> Any:
     if not steps:
         return live
@@ -99,8 +135,9 @@ def _with_live_value(wanted: Any, live: Any, steps: list[str]) -> Any:
         return wanted | {step: value}
     if isinstance(wanted, list) and isinstance(live, list):
         return [
-            _with_live_value(item, live[index], rest)
-            if index < len(live) and step in (str(index), "*")
+            _with_live_value(item, theirs, rest)
+            if step in (str(index), "*")
+            and (theirs := _counterpart(item, index, live)) is not ABSENT
             else item
             for index, item in enumerate(wanted)
         ]

@@ -7,6 +7,7 @@ from core.build.directives import (
     Directives,
     read_directives,
 )
+from core.build.flux.marks import FLUX_PREFIX
 from core.build.helm_hooks import never_runs, read_chart_directives
 from core.build.values import Build, Manifest
 from core.cluster.values import Discovery
@@ -18,7 +19,7 @@ from core.model.resources import NAMESPACES
 from core.model.structs import replace
 from core.plan.desired.charts import merge_namesakes, move_crds_before_hooks
 from core.plan.desired.content_hash import content_hash, secrets_outside_secrets
-from core.plan.desired.declared import FLUX_PREFIX, as_declared
+from core.plan.desired.declared import as_declared, instructions_in
 from core.plan.desired.dependencies import dependency_problems, move_containers_forward
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
 from core.plan.desired.inputs import Inputs
@@ -54,7 +55,7 @@ def place_objects(
         if is_inventory_template(manifest.body):
             continue
         try:
-            desired = _place(manifest, inputs.namespace, inventory_ref, discovery, defined, notices)
+            desired = _place(manifest, inputs, inventory_ref, discovery, defined, notices)
         except BadDirective as error:
             path = ("metadata", "annotations", error.annotation)
             problems.append(problem_in(build, manifest, path, str(error)))
@@ -143,7 +144,7 @@ def defined_version(crd: Json, version: str) -> Json | None:
 
 def _place(
     manifest: Manifest,
-    default_namespace: str,
+    inputs: Inputs,
     inventory_ref: InventoryRef,
     discovery: Discovery,
     defined: dict[tuple[str, str], Json],
@@ -155,18 +156,19 @@ def _place(
     readable = served or discovery.find(*written.group_kind)
     crd = defined.get(written.group_kind)
     namespaced = readable.namespaced if readable else dig(crd, "spec", "scope") != "Cluster"
-    key = written._replace(namespace=(written.namespace or default_namespace) if namespaced else "")
+    key = written._replace(namespace=(written.namespace or inputs.namespace) if namespaced else "")
     definition = defined_version(crd, version) if crd else None
     # Without a status subresource, a custom resource's status is content like any other.
     if definition:
         keep_status = dig(definition, "subresources", "status") is None
     else:
         keep_status = served is not None and not served.has_status and "." in key.group
+    instructions = instructions_in(manifest.body, inputs.config.declared_source)
     if manifest.release:
-        directives, slips = read_chart_directives(manifest.body, manifest.release)
+        directives, slips = read_chart_directives(instructions, manifest.release)
         notices += [f"{manifest.origin.file}: {key}: passed over {slip}" for slip in slips]
     else:
-        directives = read_directives(manifest.body)
+        directives = read_directives(instructions)
     hook = bool(directives.hook_phases)
     if not manifest.body["metadata"].get("name") and not (hook or directives.skipped_as):
         raise BadField(("metadata",), "generateName without a name is for hooks alone")

@@ -7,6 +7,7 @@ from core.model.kinds import CRD, NAMESPACE
 from core.plan.desired.references import USED_KINDS
 from core.plan.guards.context import Guard, GuardContext, Hold
 from core.plan.guards.dangerous_kind import dangerous_kind
+from core.plan.guards.held_back import held_back
 from core.plan.guards.in_use import in_use
 from core.plan.guards.keep_annotation import keep_annotation
 from core.plan.guards.live_hook import live_hook
@@ -20,6 +21,7 @@ from core.plan.guards.sync_option import sync_option
 # These speak for any object; the rest ask whether it is ours to prune.
 PROTECTING: tuple[Guard, ...] = (
     keep_annotation,
+    held_back,
     state_namespace,
     sync_option,
     in_use,

@@ -4,35 +4,32 @@ from __future__ import annotations
 
 import re
 
-from core.build.argo.sources import sources_of
 from core.build.declared.fields import APPLICATION, Unusable, checked, required
 from core.build.declared.locations import path_in_repository
 from core.config.values import IgnoreRule
-from core.model.keys import Json, annotations_of, dig
+from core.model.keys import Json, annotations_of
 from core.model.text import one_line
 from core.projects.argo.destinations import Destinations
-from core.projects.argo.sync_windows import windows_for
 from core.projects.declaration import Declaration
 from core.projects.repositories import Repositories
-from core.projects.values import AT_HAND, ApplicationSource, Location
+from core.projects.values import AT_HAND, ApplicationSource, Location, sources_of
 
-_PASSED_ON = {
-    *("CreateNamespace=true", "SkipDryRunOnMissingResource=true", "Replace=true", "Force=true"),
-}
-# What a sync does anyway.
+_PASSED_ON = {"CreateNamespace=true", "SkipDryRunOnMissingResource=true", "Replace=true"}
+# What a sync does anyway. Argo CD reads Force on an object alone.
 _USUAL = {
     *("ServerSideApply=true", "ServerSideApply=false", "ApplyOutOfSyncOnly=true", "PruneLast=true"),
     *("ApplyOutOfSyncOnly=false", "PruneLast=false", "Validate=true", "CreateNamespace=false"),
     *("RespectIgnoreDifferences=true", "FailOnSharedResource=true", "Replace=false"),
     *("Force=false", "Prune=true", "SkipDryRunOnMissingResource=false"),
+    *("Force=true", "ClientSideApplyMigration=true", "RespectIgnoreDifferences=false"),
 }
+_TRUE = ("true", "True", "TRUE", "t", "T", "1")
 _JQ_STEP = re.compile(r'\.([A-Za-z_]\w*)|\.?\["([^"\\]*)"\]|\."([^"\\]*)"|\.?\[(\d*)\]')
 
 
 def read_application(
-    app: Declaration, repositories: Repositories, destinations: Destinations, project: Json | None
+    app: Declaration, repositories: Repositories, destinations: Destinations
 ) -> None:
-    """`project` is its AppProject, if Git has that."""
     spec = checked(app.body.get("spec"), APPLICATION)
     application = {"metadata": {"name": app.key.name}, "spec": spec}
     target = required(spec, "destination")
@@ -55,13 +52,8 @@ def read_application(
     _read_sync_policy(app, spec.get("syncPolicy", {}))
     rules = [_ignore_rule(app, entry) for entry in spec.get("ignoreDifferences", ())]
     app.settings["ignore_differences"] = tuple(rules)
-    if annotations_of(app.body).get("argocd.argoproj.io/skip-reconcile") == "true":
+    if annotations_of(app.body).get("argocd.argoproj.io/skip-reconcile") in _TRUE:
         app.suspend("it is marked skip-reconcile")
-    windows = dig(project, "spec", "syncWindows")
-    app.settings["sync_windows"] = windows_for(windows, app.key.name, target)
-    for field in ("signatureKeys", "destinationServiceAccounts"):
-        if dig(project, "spec", field):
-            app.obstacles.append(f"{field} of its AppProject is not supported")
 
 
 def _location(app: Declaration, source: Json, repositories: Repositories) -> Location | None:
@@ -77,7 +69,8 @@ def _location(app: Declaration, source: Json, repositories: Repositories) -> Loc
 
 def _read_sync_policy(app: Declaration, policy: Json) -> None:
     automated = policy.get("automated")
-    if automated is not None and automated.get("enabled", True) and not automated.get("prune"):
+    app.is_manual = automated is None or not automated.get("enabled", True)
+    if automated is not None and not automated.get("prune"):
         app.settings["prune"] = False
     passed_on = []
     for option in policy.get("syncOptions", ()):

@@ -13,7 +13,7 @@ from core.build.helm.lenient import read_map
 from core.model.keys import Json, dig
 from core.model.text import one_line
 from core.projects.argo.destinations import Destinations
-from core.projects.argo.generators import Generators, overlaid
+from core.projects.argo.generators import Generators
 from core.projects.argo.templates import Dialect
 from core.source.values import Snapshot
 
@@ -25,14 +25,16 @@ def generate_applications(
     files: FileCache,
 ) -> list[Json]:
     spec = checked(body.get("spec"), APPLICATION_SET)
-    strict = "missingkey=error" in spec.get("goTemplateOptions", ())
-    dialect = Dialect(spec.get("goTemplate", False), strict)
+    options = ["missingkey=default", *spec.get("goTemplateOptions", ())]
+    dialect = Dialect(spec.get("goTemplate", False), options[-1].removeprefix("missingkey="))
+    if dialect.missing_key not in ("default", "invalid", "zero", "error"):
+        raise Unusable("of goTemplateOptions, only missingkey is known")
     generators = Generators(dialect, destinations, open_git, files)
     jobs = []
     for generator in required(spec, "generators"):
         found = generators.parameters(generator)
         own: Json = next(filter(None, (dig(each, "template") for each in generator.values())), {})
-        template = overlaid(required(spec, "template"), _without_blanks(own))
+        template = _filled_in(own, required(spec, "template"))
         jobs += [([template, spec.get("templatePatch", "")], each) for each in found]
     applications = [_patched(*rendered) for rendered in dialect.render(jobs)]
     names = [dig(each, "metadata", "name") for each in applications]
@@ -45,11 +47,12 @@ def generate_applications(
     return applications
 
 
-def _without_blanks(value: Any) -> Any:
-    """In a generator's own template, an empty field leaves the set's as it is."""
-    if not isinstance(value, dict):
-        return value
-    return {key: _without_blanks(item) for key, item in value.items() if item}
+def _filled_in(own: Any, shared: Any) -> Any:
+    """A generator's own template. Where a field is empty, the set's counts, if it has that."""
+    if not (isinstance(own, dict) and isinstance(shared, dict)):
+        return own or shared
+    both = (key for key in own.keys() & shared if key != "valuesObject")
+    return shared | own | {key: _filled_in(own[key], shared[key]) for key in both}
 
 
 def _patched(application: Json, patch: str) -> Json:

@@ -12,11 +12,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.build.declared.fields import GENERATOR, Unusable, checked, required
+from core.build.declared.fields import GENERATOR, Unusable, checked, go_number, required
 from core.build.files import FileCache
 from core.build.helm.lenient import read_leniently
 from core.build.kustomize.label_selector import Requirement
-from core.model.keys import Json
+from core.model.keys import Json, dig
 from core.projects.argo.destinations import Destinations
 from core.projects.argo.templates import Dialect, normalized
 from core.source.values import Snapshot
@@ -56,7 +56,7 @@ class Generators(Struct):
             if not all(isinstance(text, str) for text in texts):
                 raise Unusable("without goTemplate, a list's elements hold only strings")
         found = found if self.dialect.is_go else list(map(flattened, found))
-        return found + _maps_in(spec.get("elementsYaml", ""), "elementsYaml")
+        return found + _maps_in(spec.get("elementsYaml", ""), "elementsYaml", empty=[])
 
     def _clusters(self, spec: Json) -> list[Json]:
         selector = spec.get("selector", {})
@@ -66,7 +66,7 @@ class Generators(Struct):
         found = [
             self._shaped(
                 {"name": name, "nameNormalized": normalized(name), "server": server, "project": ""}
-                | ({"metadata": {"labels": labels, "annotations": {}}} if labels else {})
+                | ({"metadata": {"labels": labels}} if labels else {})
             )
             for name, server, labels in known
             if selects(selector, labels)
@@ -87,20 +87,27 @@ class Generators(Struct):
                 if _chosen(path, rules, _matches_as_git):
                     folder, name = posixpath.split(path)
                     own = self._path_parameters(folder or ".", name, prefix)
-                    contents = _maps_in(self.files.read_text(snapshot.root / path, path), path)
-                    found += [self._shaped(each) | own for each in contents or [{}]]
+                    if (
+                        not (file := snapshot.root / path)
+                        .resolve()
+                        .is_relative_to(snapshot.root.resolve())
+                    ):
+                        raise Unusable(
+                            f"{path} is a symbolic link that leads out of the repository"
+                        )
+                    contents = _maps_in(self.files.read_text(file, path), path, empty=[{}])
+                    found += [self._shaped(each) | own for each in contents]
         return self._with_values(found, spec)
 
     def _paths(self, root: Path, *, folders: bool) -> list[str]:
-        """Git stores no empty folder, and a link could lead anywhere."""
+        """Git stores no empty folder."""
         found: set[str] = set()
         for parent, below, names in os.walk(root):
             self.files.touch_folder(Path(parent))
             below[:] = [n for n in below if n != ".git" and not (folders and n.startswith("."))]
             here = Path(parent).relative_to(root)
             if not folders:
-                real = (name for name in names if not os.path.islink(f"{parent}/{name}"))
-                found.update((here / name).as_posix() for name in real)
+                found.update((here / name).as_posix() for name in names)
             elif names:
                 found.update(each.as_posix() for each in (here, *here.parents))
         return sorted(found - {"."})
@@ -144,21 +151,13 @@ class Generators(Struct):
         return found
 
     def _filled(self, generator: Json, firsts: list[Json]) -> list[Json]:
-        """A value that needs the generator's own parameters is left for later."""
-        kind = next((k for k in ("git", "clusters") if isinstance(generator.get(k), dict)), "")
-        values = generator[kind].get("values") if kind else None
-        if not (self.dialect.is_go and isinstance(values, dict)):
-            return self.dialect.render([(generator, first) for first in firsts])
-        rest = generator | {kind: generator[kind] | {"values": {}}}
-        filled = self.dialect.render([(rest, first) for first in firsts])
-        for name, text in values.items():
-            try:
-                texts = Dialect(True, strict=True).render([(text, first) for first in firsts])
-            except Unusable:
-                texts = [text] * len(firsts)
-            for each, value in zip(filled, texts, strict=True):
-                each[kind]["values"][name] = value
-        return filled
+        """`values` are left as they are, and see the generator's own parameters alone."""
+        bare = {kind: _with(spec, {}) for kind, spec in generator.items()}
+        filled = self.dialect.render([(bare, first) for first in firsts])
+        return [
+            {kind: _with(spec, dig(generator, kind, "values")) for kind, spec in each.items()}
+            for each in filled
+        ]
 
     def _merge(self, spec: Json, depth: int) -> list[Json]:
         keys = required(spec, "mergeKeys", "merge")
@@ -178,6 +177,10 @@ class Generators(Struct):
         return list(merged.values())
 
 
+def _with(spec: Any, values: Any) -> Any:
+    return spec | {"values": values} if isinstance(spec, dict) and "values" in spec else spec
+
+
 def overlaid(under: Any, over: Any) -> Any:
     if not (isinstance(under, dict) and isinstance(over, dict)):
         return over
@@ -190,7 +193,10 @@ def flattened(parameters: Json) -> dict[str, str]:
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 yield from leaves(f"{name}.{key}", item)
         else:
-            text = value if isinstance(value, str) else json.dumps(value)
+            is_number = isinstance(value, int | float) and not isinstance(value, bool)
+            text = (
+                value if isinstance(value, str) else (go_number if is_number else json.dumps)(value)
+            )
             yield name, "<nil>" if value is None else text
 
     return dict(leaf for name, value in parameters.items() for leaf in leaves(name, value))
@@ -205,9 +211,9 @@ def selects(selector: Json, labels: dict[str, str]) -> bool:
     return all(each.holds(labels) for each in wanted)
 
 
-def _maps_in(text: str, name: str) -> list[Json]:
+def _maps_in(text: str, name: str, empty: list[Json]) -> list[Json]:
     documents, _ = read_leniently(text, name)
-    value = documents[0].value if documents else []
+    value = documents[0].value if documents else empty
     found = value if isinstance(value, list) else [value]
     if not all(isinstance(each, dict) for each in found):
         raise Unusable(f"{name} holds neither a map nor a list of maps")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
+import re
 from typing import Any
 
+from core.build.argo.globs import matches
 from core.build.declared.fields import Unusable
 from core.config.durations import parse_duration
 from core.config.freezes import check_schedule, check_timezone
@@ -16,7 +17,7 @@ from core.model.text import one_line
 def windows_for(listed: Any, name: str, destination: Json) -> tuple[Window, ...]:
     subjects: dict[str, list[Any]] = {
         "applications": [name],
-        "namespaces": [destination.get("namespace")],
+        "namespaces": [destination.get("namespace", "")],
         "clusters": [destination.get("server"), destination.get("name")],
     }
     try:
@@ -27,24 +28,32 @@ def windows_for(listed: Any, name: str, destination: Json) -> tuple[Window, ...]
 
 
 def _applies(window: Json, subjects: dict[str, list[Any]]) -> bool:
-    matches = [
-        any(fnmatchcase(value, glob) for glob in window[field] for value in values if value)
+    verdicts = [
+        any(matches(glob, value) for glob in window[field] for value in values if value is not None)
         for field, values in subjects.items()
         if window.get(field)
     ]
-    return bool(matches) and (all if window.get("andOperator") else any)(matches)
+    return bool(verdicts) and (all if window.get("andOperator") else any)(verdicts)
 
 
 def _window(window: Json) -> Window:
-    check_schedule(window["schedule"])
+    check_schedule(schedule := _as_cron(window["schedule"]))
     check_timezone(timezone := window.get("timeZone") or "UTC")
     if window["kind"] not in ("allow", "deny"):
         raise ValueError("its kind is neither allow nor deny")
     return Window(
-        window["schedule"],
+        schedule,
         parse_duration(window["duration"]),
         timezone,
         one_line(window.get("description") or "a sync window", 200),
         allows=window["kind"] == "allow",
         manual_passes=window.get("manualSync") is True,
     )
+
+
+def _as_cron(schedule: str) -> str:
+    """Argo CD takes `?` for `*`, and counts a day or a weekday with a step as a restriction."""
+    fields = schedule.replace("?", "*").split()
+    for index, span in ((2, "1-31"), (4, "0-6")) if len(fields) == 5 else ():
+        fields[index] = re.sub(r"^\*(?=/(?!1$))", span, fields[index])
+    return " ".join(fields)

@@ -20,12 +20,23 @@ from core.model.text import one_line
 
 Job = tuple[Any, Json]  # a template, in whose every string and key the parameters are filled in
 
-MISSING = "<no value>"
 _TAG = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 # Helm lacks these two functions, and `include` stands in for them in a call or a pipeline.
 _ARGOS_OWN = re.compile(
     r'"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])(?:(normalize)|(slugify)(?:\s+(\d+)(?:\s+(true|false))?)?)\b'
 )
+# A string, which stays; a field such as .a.b or $x.a; or a word, which may name a function.
+_TERM = re.compile(
+    r'"(?:[^"\\]|\\.)*"|`[^`]*`|/\*.*?\*/'
+    r"|(?<![\w.$)])(?:(?P<root>\$\w*)?(?P<fields>(?:\.[A-Za-z_]\w*)+)|(?P<word>[A-Za-z]\w*))",
+    re.DOTALL,
+)
+_HELMS_OWN = (
+    *("include", "tpl", "required", "lookup", "toToml", "fromToml", "fromJsonArray"),
+    *("toYamlPretty", "mustToYaml"),
+)
+# Where Argo CD's fromYaml fails, Helm's gives the error as a value.
+_HELMS_ERROR = re.compile("error (?:converting YAML to JSON|unmarshaling JSON)")
 _NORMALIZE = 'regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-."'
 _SLUGIFY = """{{- $s := regexReplaceAll "[-.]+" (include "normalize" .) "-" -}}
 {{- $cut := trunc SIZE $s -}}
@@ -45,7 +56,7 @@ def normalized(name: str) -> str:
 
 class Dialect(Struct, frozen=True):
     is_go: bool = False
-    strict: bool = False  # missingkey=error
+    missing_key: str = "default"  # Go's option of that name
 
     def render(self, jobs: Sequence[Job]) -> list[Any]:
         if not self.is_go:
@@ -53,19 +64,39 @@ class Dialect(Struct, frozen=True):
         texts: list[list[str]] = [[] for _ in jobs]
         for (template, _), own in zip(jobs, texts, strict=True):
             _mapped(template, own.append)
-        results = iter(_run_go([parameters for _, parameters in jobs], texts) if any(texts) else ())
+        given = [parameters for _, parameters in jobs]
+        results = iter(_run_go(given, texts, self.missing_key) if any(texts) else ())
 
         def result_of(text: str) -> str:
-            if MISSING in (result := next(results)) and self.strict:
-                raise Unusable(f"the template {one_line(text, 80)} uses a key that is missing")
+            if _HELMS_ERROR.search(result := next(results)):
+                raise Unusable(f"the template {one_line(text, 80)} parses text of another shape")
             return result
 
         return [_mapped(template, result_of) for template, _ in jobs]
 
 
+def _for_helm(term: re.Match[str], missing_key: str) -> str:
+    """Helm runs templates with missingkey=zero, and has a fromJson that takes maps alone."""
+    if term["word"] in _HELMS_OWN:
+        raise Unusable(f'a template calls "{term["word"]}", which Argo CD does not have')
+    if term["word"] == "fromJson":
+        return "mustFromJson"
+    names = (term["fields"] or "").split(".")[1:]
+    is_method = term["root"] and any(name[0].isupper() for name in names)
+    if not names or is_method or missing_key == "zero":
+        return term[0]
+    reached, checks = term["root"] or "", []
+    for name in names:
+        holder, absent = reached or ".", f'(fail "it uses the key {name}, which is missing")'
+        checks.append(f'(and (kindIs "map" {holder}) (not (hasKey {holder} "{name}")) {absent})')
+        reached = f"({reached}.{name})"  # in parentheses, a field of nothing is nothing
+    return f"(last (list {' '.join(checks)} {term[0]}))" if missing_key == "error" else reached
+
+
 def _mapped(value: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(value, dict):
-        return {_mapped(key, change): _mapped(item, change) for key, item in value.items()}
+        given = ((key, item) for key, item in value.items() if item is not None)  # as in Argo CD
+        return {_mapped(key, change): _mapped(item, change) for key, item in given}
     if isinstance(value, list):
         return [_mapped(item, change) for item in value]
     return change(value) if isinstance(value, str) and "{{" in value else value
@@ -79,7 +110,7 @@ def _filler(parameters: Json) -> Callable[[str], str]:
     return lambda text: _TAG.sub(value, text)
 
 
-def _run_go(parameters: list[Json], texts: list[list[str]]) -> list[str]:
+def _run_go(parameters: list[Json], texts: list[list[str]], missing_key: str) -> list[str]:
     distinct = list(dict.fromkeys(text for own in texts for text in own))
     numbers = {text: str(number) for number, text in enumerate(distinct)}
     helpers = {"normalize": f"{{{{ {_NORMALIZE} }}}}"}
@@ -93,10 +124,10 @@ def _run_go(parameters: list[Json], texts: list[list[str]]) -> list[str]:
             helpers[name] = _SLUGIFY.replace("SIZE", size).replace("SMART", smart)
         return f'include "{name}"'
 
-    files = {
-        f"templates/_{number}": _TAG.sub(lambda tag: _ARGOS_OWN.sub(call, tag[0]), text)
-        for text, number in numbers.items()
-    }
+    def translated(tag: re.Match[str]) -> str:
+        return _ARGOS_OWN.sub(call, _TERM.sub(lambda term: _for_helm(term, missing_key), tag[0]))
+
+    files = {f"templates/_{number}": _TAG.sub(translated, text) for text, number in numbers.items()}
     files["templates/_helpers"] = "".join(
         f'{{{{ define "{name}" }}}}{text}{{{{ end }}}}' for name, text in helpers.items()
     )
