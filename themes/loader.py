@@ -13,7 +13,9 @@ from rich.style import Style
 
 from core.folders import config_folder
 from core.model.errors import InputError, Problem
+from core.validation import Rule, annotated, record
 from themes.names import unknown
+from themes.settings import SettingsFile
 
 BUILT_IN = ("dark", "light", "high-contrast", "colour-blind", "ansi", "mono")
 _OTHER_SPELLINGS = {
@@ -56,10 +58,6 @@ def load_theme(name: str) -> Theme:
 
 
 def _user_theme(path: Path) -> Theme:
-    # The first frame of a built-in theme does not wait for the validator.
-    from core.validation import Rule, annotated, record
-    from themes.settings import SettingsFile
-
     roles = {
         role: annotated(str, Rule(read=partial(_style, role))) for role in built_in("dark").styles
     }

@@ -101,6 +101,8 @@ class ProjectView(Struct, frozen=True, eq=False):
     # While `error` is set, `plan` is the last good one, or None, and must not read as current.
     plan: Plan | None = None
     error: GitopsError | None = None
+    only_git_fails: bool = False  # then all that follows is current, in spite of `error`
+    images: tuple[str, ...] = ()  # those that its workloads run
     health: Mapping[ObjectKey, Health] = field(default_factory=dict)
     dependants: Mapping[ObjectKey, tuple[Dependant, ...]] = field(default_factory=dict)
     pods_unreadable: str | None = None

@@ -4,14 +4,31 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
+from unittest.mock import patch
 
+from textual import events
+from textual.binding import Binding
+from textual.strip import Strip
+
+from core.concurrency import stop
+from core.operations.sync import Sync
+from core.operations.workspace import Workspace
 from tests.console import stills
 from themes.loader import built_in
-from tui.actions import BY_ID, DEFAULT_KEYS
-from tui.app import ConsoleApp
-from tui.console import Console
-from tui.keymap import load_keymap
-from tui.widgets.canvas import Canvas
+from tui.console import typeahead
+from tui.console.actions import DEFAULT_KEYS
+from tui.console.app import ConsoleApp
+from tui.console.keymap import load_keymap
+from tui.console.screens.base import ConsoleScreen
+from tui.console.screens.dialogs.dialog import Dialog
+from tui.console.state.console import ConsoleState
+
+
+def key_event(key):
+    """Of a character, or of a name such as "enter"."""
+    character = " " if key == "space" else key if len(key) == 1 else None
+    spelled = {" ": "space", ",": "comma"}.get(key, key)
+    return events.Key(next(iter(Binding.make_bindings([(spelled, "")]))).key, character)
 
 
 class Driver:
@@ -20,14 +37,29 @@ class Driver:
 
     @property
     def screen(self):
-        return self.state.screen
+        """The home screen or a project's, whatever dialog is over it."""
+        return next(s for s in reversed(self.app.screen_stack) if isinstance(s, ConsoleScreen))
+
+    @property
+    def dialog(self):
+        return None if self.app.screen is self.screen else self.app.screen
+
+    @property
+    def run(self):
+        return self.screen.project.run
+
+    @property
+    def strips(self):
+        if self.app.bug:
+            raise self.app.bug
+        behind = self.app._background_screens
+        with self.app._context():
+            frame = self.app.screen._compositor.render_update(full=True, screen_stack=behind)
+        return [Strip.join(parts) for parts in frame.strips]
 
     @property
     def lines(self):
-        self.app.draw()
-        if self.app.bug:
-            raise self.app.bug
-        return [self.app.canvas.text_of(line) for line in self.app.canvas.frame]
+        return [strip.text for strip in self.strips]
 
     @property
     def text(self):
@@ -37,68 +69,97 @@ class Driver:
     def cursor_row(self):
         return next(line for line in self.lines[2:] if line.startswith(">")).split("│")[0]
 
+    def text_in(self, role):
+        """What is drawn on the background of a role."""
+        ground = self.app.palette.style(role).bgcolor
+        return [
+            "".join(text for text, style, _ in strip if style and style.bgcolor == ground)
+            for strip in self.strips
+        ]
+
+    async def settle(self):
+        """Returns once the screen shows the state, the footer included."""
+        self.app.call_later(self.app.redraw)
+        for _ in range(3):
+            if self.app.is_running and not self.app.leaving:
+                await typeahead.settled(self.app)
+                await typeahead.drawn(self.app)
+
+    async def send(self, *typed):
+        """They arrive together, as over a slow link."""
+        for event in typed:
+            self.app.post_message(event)
+        await typeahead.settled(self.app)
+        taken = asyncio.create_task(self.app.typed.join())
+        while not taken.done() and self.app.is_running and not self.app.bug:
+            await asyncio.wait([taken], timeout=0.1)
+        await stop([taken])
+        await self.settle()
+
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        await self.send(*map(key_event, keys))
 
     async def type(self, text):
-        await self.press(*text, "enter")
+        await self.send(*map(key_event, [*text, "enter"]))
 
     async def until(self, wanted, timeout=60):
         """Waits for text on the screen, or for a predicate, and for a dialog to have been drawn."""
         deadline = time.monotonic() + timeout
         while True:
-            text, dialog = self.text, self.state.dialog
+            await self.settle()
+            text, dialog = self.text, self.dialog
             found = wanted in text if isinstance(wanted, str) else wanted()
-            if found and (dialog is None or dialog.seen_at is not None):
+            if found and not (isinstance(dialog, Dialog) and dialog.seen_at is None):
                 return text
             assert time.monotonic() < deadline, f"no {wanted!r} on\n{text}"
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.03)
 
     async def go_to(self, name):
-        await self.press("/", *name, "enter", "escape")
+        await self.send(*map(key_event, ["/", *name, "enter", "escape"]))
         assert name.rpartition("/")[2] in self.cursor_row
 
 
 @asynccontextmanager
-async def running(size=(80, 24), theme="dark", banner=None, unicode=True):
-    state = Console(built_in(theme), BY_ID, load_keymap(DEFAULT_KEYS), banner)
-    app = ConsoleApp(state, Canvas(unicode=unicode))
+async def running(size=(80, 24), theme="dark", banner=None, unicode=True, workspace=None):
+    state = ConsoleState(load_keymap(DEFAULT_KEYS), banner)
+    if workspace:
+        state.workspace, state.clock = workspace, lambda: stills.NOW
+    app = ConsoleApp(state, built_in(theme), unicode=unicode)
     async with app.run_test(size=size) as pilot:
-        try:
-            yield Driver(app, pilot)
-        finally:
-            await state.background.close()
+        console = Driver(app, pilot)
+        await console.settle()
+        yield console
     if app.bug:
         raise app.bug
 
 
 @asynccontextmanager
-async def still(*projects, config_error=None, **options):
+async def still(*projects, config_error=None, at_home=False, **options):
     """The console on hand-made values, with a clock that stands still."""
-    async with running(**options) as console:
-        console.state.clock = lambda: stills.NOW
-        projects = projects or (() if config_error else (stills.StillProject(),))
-        console.state.workspace = SimpleNamespace(
-            projects=projects,
-            config_error=config_error,
-            choices=[],
-            in_running_order=lambda: list(projects),
-        )
-        console.app.draw()
-        yield console
+    projects = projects or (() if config_error else (stills.StillProject(),))
+    workspace = SimpleNamespace(
+        projects=projects,
+        config_error=config_error,
+        choices=[],
+        selection=SimpleNamespace(from_cluster=False),
+        in_running_order=lambda: list(projects),
+    )
+    with patch.object(Sync, "prepare", stills.StillSync.prepare):
+        async with running(workspace=workspace, **options) as console:
+            if len(projects) > 1 and not at_home:
+                console.state.open(console.state.projects[0])
+                await console.settle()
+            yield console
 
 
 @asynccontextmanager
 async def live(selection, **options):
     """The console on a real workspace."""
-    from core.operations.workspace import Workspace
-
     async with running(**options) as console:
         workspace = console.state.workspace = Workspace(selection, on_change=console.app.changed)
-        following = console.state.background.start(workspace.follow())
+        following = asyncio.create_task(workspace.follow())
         try:
             yield console
         finally:
-            following.cancel()
-            await asyncio.wait([following])
+            await stop([following])
             await workspace.close()

@@ -13,6 +13,7 @@ from core.session.values import Link
 from tests.console import stills
 from tests.console.driving import still
 from tests.console.stills import StillProject, plan, view
+from tui.console.screens.dialogs.lookup import Lookup
 
 _EXCERPT = ((7, "spec:"), (8, "  replicas: 3"), (9, "  replicas: 4"))
 _BROKEN = InputError([Problem('duplicate key "replicas"', "base/web.yaml", 9, _EXCERPT)])
@@ -46,7 +47,7 @@ SCENES = {
     "filter": Scene("space / w e b enter"),
     "waves": Scene(running=True),
     "cause": Scene(
-        "exclamation_mark",
+        "!",
         [StillProject(view(health={stills.WEB: stills.CRASHING}))],
         awaited="web says",
     ),
@@ -54,12 +55,12 @@ SCENES = {
     "events": Scene("4"),
     "jenkins": Scene("5"),
     "history": Scene("6"),
-    "dry-run": Scene("d"),
+    "dry-run": Scene("d", awaited="accepted"),
     "approve": _of("s", plan=plan(stills.TASKS[:8])),
     "approve-deletion": _of("s", protected=True),
     "approve-blocked": _of("s tab", plan=plan([_HELD, *stills.TASKS[:3]])),
-    "help": Scene("question_mark"),
-    "palette": Scene("colon"),
+    "help": Scene("?"),
+    "palette": Scene(":", awaited="dry-run"),
     "quit": Scene("q", running=True),
     "in-sync": _of(plan=plan(_SAME, notices=("ci.yaml is no manifest; skipped",))),
     "watching": _of("2", other_run=stills.OTHERS_RUN, read_only="you may not patch deployments"),
@@ -70,7 +71,7 @@ SCENES = {
         ]
     ),
     "empty": _of(plan=plan([]), health={}),
-    "projects": Scene(
+    "home": Scene(
         "o",
         [
             StillProject(),
@@ -81,16 +82,20 @@ SCENES = {
 }
 
 
+def is_looking(dialog):
+    return isinstance(dialog, Lookup) and not (dialog.found or dialog.error)
+
+
 @asynccontextmanager
 async def staged(name, **options):
     scene = SCENES[name]
     async with still(*scene.projects, **scene.options, **options) as console:
         if scene.running:
             run = SimpleNamespace(events=stills.RUN_EVENTS, finished=None, started_as=None)
-            console.screen.began(run, console.screen.status.view.plan)
-            console.app.draw()
+            console.screen.project.began(run, console.screen.status.view.plan)
+            await console.settle()
         for key in scene.keys.split():
             await console.press(key)
-            await console.until(lambda: True)
+            await console.until(lambda: not is_looking(console.dialog))
         await console.until(scene.awaited)
         yield console

@@ -1,7 +1,5 @@
 """Hand-made model values, for tests of how things are drawn. Nothing here can write."""
 
-from types import SimpleNamespace
-
 from msgspec import Struct, field
 
 from core.approval.requirements import Policy, requirements
@@ -184,6 +182,7 @@ class StillProject(Struct, eq=False):
     view: ProjectView = field(default_factory=view)
     jenkins: JenkinsView | None = JENKINS
     last_contact: float | None = NOW - 1
+    is_read_only = False
 
     @property
     def inspector(self):
@@ -210,18 +209,32 @@ class StillProject(Struct, eq=False):
     async def explain(self, task):
         return task
 
-    async def propose(self, options, verify=False):
-        if self.view.error:
-            raise self.view.error
-        return SimpleNamespace(plan=self.view.plan)
 
-    async def commits_since(self, proposal):
+class StillSync(Struct, eq=False):
+    """In place of the operation, which would read Git and the cluster."""
+
+    project: StillProject
+    plan: Plan
+    awaits_signatures = False
+
+    @classmethod
+    async def prepare(cls, project, options, **more):
+        if project.view.error:
+            raise project.view.error
+        return cls(project, project.view.plan)
+
+    @property
+    def write(self):
+        return self.plan
+
+    async def commits(self):
         return (Commit(REVISION.commit, "Release bot", NOW, "Release web 1.4.2"),)
 
-    def requirements(self, write):
-        return requirements(write, Policy((self.view.context,) if self.view.protected else ()))
+    def requirements(self):
+        view = self.project.view
+        return requirements(self.plan, Policy((view.context,) if view.protected else ()))
 
-    def outdated(self, proposal):
+    def outdated(self):
         return None
 
     def overtakes(self):

@@ -1,12 +1,10 @@
 """The actions that reach the cluster, through Pilot, on a real API server."""
 
-import time
-
 import pytest
 
+from tests.console.driving import key_event
 from tests.console.project import config_map, hook
 from tests.support.manifests import manifest, workload
-from tui.widgets.field import Press
 
 ASKS_CONTEXT = "Type the name of the context"
 
@@ -69,7 +67,7 @@ async def test_a_dangerous_kind_is_kept_until_allowed_and_named(shop):
         await console.type("sandbox")
         await console.type("sandbox")
         assert "That is not the name of the PersistentVolumeClaim" in console.text
-        assert console.screen.run is None
+        assert console.run is None
         await console.type("data")
         await console.until("SUCCEEDED")
     assert shop.get("data", "PersistentVolumeClaim") is None
@@ -88,7 +86,7 @@ async def test_the_dialog_decides_a_replacement_or_a_conflict(shop, kube, switch
         await console.press("s")
         await console.until(f"[ ] {switch}")
         await console.press("y")
-        assert console.screen.run is None
+        assert console.run is None
         await console.press("tab", "space")
         if frozen["immutable"]:
             await console.until(ASKS_CONTEXT)
@@ -108,7 +106,7 @@ async def test_a_plan_that_smells_of_an_accident_takes_more_than_a_name(shop):
         await console.press("s")
         await console.until("looks like an accident")
         await console.press("y", "enter")
-        assert console.screen.run is None
+        assert console.run is None
         await console.press("tab", "space")
         await console.until(ASKS_CONTEXT)
         await console.type("sandbox")
@@ -129,7 +127,7 @@ async def test_a_protected_context_always_needs_its_name(shop, tmp_path):
         await console.press("s")
         await console.until(ASKS_CONTEXT)
         await console.type("y")
-        assert console.screen.run is None
+        assert console.run is None
         await console.type("sandbox")
         await console.until("SUCCEEDED")
 
@@ -160,7 +158,7 @@ async def test_a_move_in_git_or_the_cluster_needs_a_new_look(shop):
             move()
             await console.until("out of date")
             await console.press("y")
-            assert console.screen.run is None
+            assert console.run is None
             await console.press("enter")
             await console.until(after)
         await console.press("y")
@@ -172,11 +170,11 @@ async def test_a_key_read_before_the_dialog_was_drawn_does_not_count(shop):
     shop.commit(config_map("a"))
     async with shop.console() as console:
         await console.until("OUT OF SYNC")
-        early = Press("y", time.monotonic())
+        early = key_event("y")
         await console.press("s")
         await console.until("y sync")
-        console.state.press(early)
-        assert console.screen.run is None and console.state.dialog
+        await console.send(early)
+        assert console.run is None and console.dialog
 
 
 async def test_dry_run_shows_each_verdict_and_writes_nothing(shop, audit):
@@ -189,7 +187,7 @@ async def test_dry_run_shows_each_verdict_and_writes_nothing(shop, audit):
         await console.press("s")
         await console.until("Cannot sync")
         await console.press("y")
-        assert console.screen.run is None
+        assert console.run is None
     sent = audit.requests(namespace=shop.namespace, verb="patch")
     assert {request.name for request in sent} == {"good", "bad"}
     assert all(request.dry_run for request in sent)

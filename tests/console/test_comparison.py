@@ -17,7 +17,7 @@ async def test_a_commit_and_an_environment(repo, monkeypatch):
     write("prod", "large")
     monkeypatch.chdir(repo.path)
     async with live(Selection("prod")) as console:
-        await console.until(lambda: console.screen.project)
+        await console.until(lambda: console.state.opened)
         await console.press("D")
         await console.until("main...")
         await console.press("enter")

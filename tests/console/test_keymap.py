@@ -6,8 +6,8 @@ import pytest
 from core.folders import config_folder
 from core.model.errors import InputError
 from tests.console.driving import still
-from tui.actions import ACTIONS, DEFAULT_KEYS
-from tui.keymap import load_keymap, spelled
+from tui.console.actions import ACTIONS, DEFAULT_KEYS
+from tui.console.keymap import load_keymap, spelled
 
 
 def write(text):
@@ -20,16 +20,17 @@ async def test_a_binding_moves_the_key_and_its_hints():
     async with still() as console:
         assert "S sync" in console.lines[-1] and "prune" not in console.lines[-1]
         await console.press("s", "p")
-        assert console.state.dialog is None
+        assert console.dialog is None
         await console.press("ctrl+e")
         assert "BackOff" in console.text and "e Events" in console.lines[2]
 
 
-async def test_a_key_that_the_user_bound_before_a_new_action_took_it_stays_theirs():
-    write('[keys]\nsync = "A"\nprune = "!"\nrestart = ["D", "E", "V"]\n')
+async def test_a_user_s_binding_wins():
+    write('[keys]\nsync = "A"\nprune = "!"\nrestart = ["D", "E", "V", "d"]\n')
     keymap = load_keymap(DEFAULT_KEYS)
     assert (keymap["sync"], keymap["plan"], keymap["unhealthy"]) == (("A",), ("9",), ())
     assert keymap["compare_commit"] == keymap["compare_environment"] == keymap["approve"] == ()
+    assert keymap["dry_run"] == ()
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,8 @@ async def test_a_key_that_the_user_bound_before_a_new_action_took_it_stays_their
         ('sync = "ctrl+m"', "terminals send it as"),
         ('sync = "entre"', 'did you mean "enter"?'),
         ("sync = 5", "a key is text"),
-        ('sync = "p"', '"p" is also the key of prune'),
+        ('sync = "p"\nprune = "p"', '"p" is also the key of prune'),
+        ('sync = ":"', '":" is also the key of palette'),
         ("quit = []", "quit needs a key"),
         ("sync = S", "invalid TOML"),
     ],

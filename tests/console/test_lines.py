@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from core.model.text import one_line
 from core.plan.values import Action, Change, Task
 from tests.console.stills import WEB
-from tui.panes.diff_layout import Mode, Style, page_of
+from tui.console.text.diff_layout import Mode, Style, page_of
 from tui.presentation.diff import hunks, word_marks
 from tui.presentation.lines import crop, fit, plain, wrap
 

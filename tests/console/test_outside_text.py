@@ -77,7 +77,8 @@ async def test_in_every_pane_and_dialog(name):
             events.HookOutput(stills.PRE, stills.MIGRATE, (text,)),
             events.Notice(text),
         ]
-        console.screen.began(SimpleNamespace(events=said, started_as=None), made.view.plan)
+        console.screen.project.began(SimpleNamespace(events=said, started_as=None), made.view.plan)
+        await console.settle()
         for pane in "23":
             await console.press(pane, "l", "g")
             await check()
@@ -91,9 +92,5 @@ async def test_one_character_changed_in_a_megabyte_is_in_sight():
     task = Task(stills.WEB, Action.UPDATE, changes=(Change("data.blob", old, new),))
     async with still(stills.StillProject(stills.view(plan=stills.plan([task])))) as console:
         await console.until("equal")
-        frame = console.app.canvas.frame
-        marked = [
-            "".join(t for line in frame for t, role in line if r in role.split())
-            for r in ("removed_word", "added_word")
-        ]
+        marked = ["".join(console.text_in(role)) for role in ("removed_word", "added_word")]
         assert marked == ["old", "new"]

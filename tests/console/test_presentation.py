@@ -11,8 +11,8 @@ from core.plan.values import Action, Change, Surplus, Taken, Task
 from tests.console import stills
 from tests.console.driving import still
 from tui.cli import plan_text
-from tui.dialogs.plan_lines import plan_lines
-from tui.panes.diff_layout import Mode, Style, page_of
+from tui.console.text.diff_layout import Mode, Style, page_of
+from tui.console.text.plan_lines import plan_lines
 from tui.presentation.lines import plain
 from tui.presentation.plan import counts, in_console, signs
 from tui.presentation.signs import ACTIONS

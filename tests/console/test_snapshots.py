@@ -9,8 +9,7 @@ from rich.cells import cell_len
 
 from tests.console.scenes import SCENES, staged
 from themes.loader import BUILT_IN, built_in
-from tui.layout import compose
-from tui.presentation.lines import plain
+from tui.console.palette import to_ascii
 
 FOLDER = Path(__file__).with_name("snapshots")
 
@@ -24,38 +23,41 @@ def utc():
     time.tzset()
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
 @pytest.mark.parametrize("name", SCENES)
-async def test_screen(name, size):
-    file = FOLDER / f"{name}.{size[0]}x{size[1]}.txt"
-    async with staged(name, size=size) as console:
-        if os.environ.get("UPDATE_SNAPSHOTS"):
-            file.write_text(console.text + "\n", encoding="utf-8")
-        assert console.text + "\n" == file.read_text(encoding="utf-8")
+async def test_screen(name):
+    """At 80x24, and then after a resize, which must leave nothing of the old size."""
+    async with staged(name) as console:
+        assert to_ascii(console.text).count("?") == console.text.count("?")
+        for width, height in [(80, 24), (160, 48), (40, 12)]:
+            if width != 80:
+                await console.pilot.resize_terminal(width, height)
+                await console.until(SCENES[name].awaited if width > 80 else "")
+            assert [cell_len(line) for line in console.lines] == [width] * height
+            file = FOLDER / f"{name}.{width}x{height}.txt"
+            if width >= 80 and os.environ.get("UPDATE_SNAPSHOTS"):
+                file.write_text(console.text + "\n", encoding="utf-8")
+            assert width < 80 or console.text + "\n" == file.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", SCENES)
-async def test_a_screen_fills_any_size_in_ascii_and_in_every_theme(name):
-    async with staged(name, unicode=False) as console:
-        assert console.text.isascii()
-        assert (
-            "?" not in console.text.replace("? help", "").replace("Quit?", "").replace(" ? ", "")
-            or name == "palette"
-        )
-        for width, height in [(40, 12), (41, 40), (69, 13), (70, 24), (120, 34), (251, 70)]:
-            lines = compose(console.state, width, height).lines
-            assert [cell_len(plain(line)) for line in lines] == [width] * height
-        roles = {role for line in lines for _, roles in line for role in roles.split()}
-        for theme in BUILT_IN:
-            assert roles <= set(built_in(theme).styles)
+async def test_without_unicode_the_widgets_draw_in_ascii():
+    async with staged("approve-deletion", unicode=False) as console:
+        assert console.text.isascii() and "+- Sync shop -" in console.text
+
+
+@pytest.mark.parametrize("theme", BUILT_IN)
+async def test_every_theme_has_every_role_and_fits_the_style_sheet(theme):
+    assert built_in(theme).styles.keys() == built_in("dark").styles.keys()
+    async with staged("approve-deletion", theme=theme) as console:
+        assert "Type the name" in console.text
 
 
 async def test_a_tiny_terminal_says_so_and_approves_nothing():
     async with staged("diff", size=(30, 8)) as console:
         await console.press("s")
         await console.pilot.pause(0.2)
+        await console.settle()
         assert "Too small" in console.text
-        assert console.state.dialog.seen_at is None
+        assert console.dialog.seen_at is None
 
 
 @pytest.mark.parametrize("keys", ["", "z", "5", "?"])

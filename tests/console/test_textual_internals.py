@@ -12,26 +12,15 @@ from textual.app import App
 from textual.drivers._writer_thread import WriterThread
 from textual.drivers.linux_driver import LinuxDriver
 from textual.screen import Screen
-from textual.widget import Widget
+from textual.widgets import DataTable, Input
 
 ROOT = Path(__file__).parents[2]
 # Each with the parameters that it takes, if it is a method.
 MEMBERS = {
-    (App, "_driver"): None,
-    (App, "_clipboard"): None,
-    (App, "_sync_available"): None,
-    (App, "_context"): 0,
-    (App, "_display"): 2,
     (App, "_handle_exception"): 1,
-    (App, "_close_messages_no_wait"): 0,
     (LinuxDriver, "_file"): None,
-    (LinuxDriver, "_loop"): None,
-    (LinuxDriver, "_mouse"): None,
     (LinuxDriver, "_writer_thread"): None,
     (LinuxDriver, "_sigcont_application"): 1,
-    (LinuxDriver, "_enable_mouse_support"): 0,
-    (LinuxDriver, "_enable_mouse_pixels"): 0,
-    (LinuxDriver, "_query_in_band_window_resize"): 0,
 }
 
 
@@ -52,19 +41,21 @@ def test_the_writer_thread_writes_to_the_file_that_we_replace():
     assert callable(WriterThread.stop)
 
 
-def test_the_driver_enters_the_alternate_screen_by_a_write_of_its_own():
-    assert r'self.write("\x1b[?1049h")' in inspect.getsource(LinuxDriver.start_application_mode)
+def test_the_driver_asks_for_mouse_moves_by_a_write_of_its_own():
+    assert r'write("\x1b[?1003h")' in inspect.getsource(LinuxDriver)
 
 
 def test_no_other_module_touches_one_and_none_is_unlisted():
     private = r"(?:self\.|def )(_[a-z]\w*)"
-    theirs = set(re.findall(private, "".join(map(source_of, (App, Widget, LinuxDriver)))))
+    theirs = set(
+        re.findall(private, "".join(map(source_of, (App, Screen, DataTable, Input, LinuxDriver))))
+    )
     used = {}
     for file in (ROOT / "tui").rglob("*.py"):
         text = file.read_text(encoding="utf-8")
         classes = [n for n in ast.walk(ast.parse(text)) if isinstance(n, ast.ClassDef) and n.bases]
         names = set(re.findall(private, "".join(map(ast.unparse, classes)))) & theirs
-        if "from textual" in text and names:
+        if "console" in file.parts and names:
             used[file.name] = names
     assert used == {"textual_internals.py": {name for _, name in MEMBERS}}
 

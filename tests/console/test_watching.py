@@ -63,7 +63,7 @@ async def test_beside_a_large_run_health_is_followed_and_the_plan_waits(shop, mo
         await console.until("OUT OF SYNC")
         await console.press("s")
         await console.until("y sync")
-        project = console.screen.project
+        project = console.screen.project.project
         before = project.view.plan
         await console.press("y")
         await console.until(lambda: project.view.health[before.tasks[0].key].settled)
@@ -98,12 +98,13 @@ async def test_several_projects_side_by_side(shop, tmp_path):
     shop.repo.commit()
     async with live(shop.selection()) as console:
         await console.until(lambda: console.text.count("out of sync") == 2)
-        await console.press("o")
+        await console.press("/")
         await console.type("back")
+        await console.press("enter")
         await console.press("s")
         await console.until("y sync")
         await console.press("y")
-        await console.until("in sync")
+        await console.until("IN SYNC")
         shop.repo.write("gitops-tui.yaml", "gitops:\n  manifest_project: []\n")
         await console.until("bad config")
     assert (shop.value("front"), shop.value("back")) == (None, "1")

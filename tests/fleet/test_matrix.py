@@ -43,5 +43,5 @@ async def test_the_overview_is_a_live_matrix(repo, namespace, kube, webhook_kube
             await console.until("OUT OF SYNC +1")  # not blocked: its CRD is on the way
             print(console.text)
             await console.press("enter")
-            assert (console.screen.status.view.name, console.state.dialog) == ("app", None)
+            assert (console.screen.status.view.name, console.dialog) == ("app", None)
     webhook_kube.delete("v1", "Namespace", namespace)

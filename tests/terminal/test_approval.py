@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import time
 
@@ -32,7 +33,7 @@ def test_only_a_name_typed_at_the_dialog_confirms(shop, terminal, audit):
     screen.wait_for("OUT OF SYNC")
     screen.paste("ssandbox\r")
     screen.send("ssandbox\r")
-    screen.wait_for("context, sandbox: █")
+    screen.wait_for(re.compile("context, sandbox: +│"))
     screen.paste("sandbox\r")
     screen.wait_for("Pasted text does not count")
     screen.press("enter")
@@ -103,7 +104,7 @@ def test_read_only_sends_no_write(shop, terminal, kube, audit):
     for key in "sprbfax":
         screen.send(f"{key}y")
         screen.pause(0.1)
-        assert "Read-only" in screen.lines[-1] or "d dry-run" in screen.lines[-1]
+        screen.wait_for(lambda _: re.search("Read-only|d dry-run", screen.lines[-1]))
     screen.press("d")
     screen.wait_for("accepted")
     screen.press("escape", *"234567q")

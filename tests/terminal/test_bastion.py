@@ -115,39 +115,38 @@ def test_suspend_and_signals_restore_the_terminal(opened):
     [
         ("print('press', flush=True); select.select([0], [], [])", 0),
         ("os.kill(os.getpid(), signal.SIGTERM)", 128 + signal.SIGTERM),
-        ("sys.modules['tui.app'] = None", 1),
+        ("1 / 0", 2),
     ],
     ids=["a key", "a signal", "a failure"],
 )
-def test_what_comes_between_the_first_frame_and_textual_is_not_lost(then, code):
+def test_what_comes_as_the_console_starts_is_not_lost(then, code):
     program = (
-        "import os, select, signal, sys, tui.launch, core.config.values as config\n"
-        "from tui.opening import Opening\n"
-        "def draw(opening, draw=Opening.draw):\n"
-        "    draw(opening)\n"
-        "    assert not {'textual', 'aiohttp', 'yaml'} & sys.modules.keys()\n"
+        "import os, select, signal, sys, core.config.values as config\n"
+        "from tui.console.launch import run_console\n"
+        "from tui.console.app import ConsoleApp\n"
+        "def handler(app):\n"
         f"    {then}\n"
-        "Opening.draw = draw\n"
-        "sys.exit(tui.launch.run_console(config.Selection(source='nowhere')))"
+        f"ConsoleApp.on_{'ready' if code else 'load'} = handler\n"
+        "sys.exit(run_console(config.Selection(source='nowhere')))"
     )
     with Terminal([sys.executable, "-c", program], env=environment({"TERM": "xterm"})) as screen:
         if code == 0:
             screen.wait_for(lambda _: b"press" in screen.output)
-            screen.press("ctrl+c")
+            screen.press("q", "enter")
         assert screen.wait_for_exit() == code
-        assert b"LOADING" in screen.output and b"AssertionError" not in screen.output
         assert screen.output.count(b"\x1b[?1049h") == 1
-        assert_restored(screen, (b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?7h"))
+        assert_restored(screen)
 
 
 def test_a_crash_restores_the_terminal_and_prints_no_values():
     program = (
-        "import sys, tui.commands, tui.launch, core.config.values as config\n"
+        "import sys, tui.console.launch, core.config.values as config\n"
+        "from tui.console.screens.home import HomeScreen\n"
         "def broken(console):\n"
         "    secret = 'canary'.upper()\n"
         "    raise KeyError(secret)\n"
-        "tui.commands.copy = broken\n"
-        "sys.exit(tui.launch.run_console(config.Selection(source='nowhere')))"
+        "HomeScreen.action_copy = broken\n"
+        "sys.exit(tui.console.launch.run_console(config.Selection(source='nowhere')))"
     )
     with Terminal([sys.executable, "-c", program], env=environment({"TERM": "xterm"})) as screen:
         screen.wait_for("q quit")

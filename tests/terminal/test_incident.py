@@ -174,9 +174,9 @@ def test_everything_is_within_reach_at_80x24(site, terminal):
     screen.wait_for("j k scroll")
     assert "new-29" not in screen.text
     screen.press(*"j" * 40)
-    shows(screen, "new-29", "sandbox: █")
+    screen.wait_for(re.compile("new-29.*sandbox: +│", re.S))
     screen.press(*"k" * 40)
-    shows(screen, "Deletes", "sandbox: █")
+    screen.wait_for(re.compile("Deletes.*sandbox: +│", re.S))
     screen.press(*"sandxox", "left", "left", "left", "delete", "b", "enter")
     shows(screen, "SYNC SUCCEEDED", "+ ConfigMap new-00 created")
     screen.press("escape", "g")

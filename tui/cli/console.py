@@ -8,7 +8,7 @@ from argparse import Namespace
 from core.model.errors import GitopsError
 from core.model.structs import replace
 from tui.cli.parser import command_like, selection_of
-from tui.launch import run_console, terminal_problem
+from tui.console.launch import run_console, terminal_problem
 
 SANDBOX_BANNER = "sandbox: pods are simulated, no container runs"
 

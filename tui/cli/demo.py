@@ -9,8 +9,8 @@ from core.operations.demo import demo_on
 from tui.cli import output
 from tui.cli.console import SANDBOX_BANNER, require_terminal
 from tui.cli.sandbox import running_sandbox
-from tui.demo_guide import DemoGuide
-from tui.launch import run_console
+from tui.console.demo_guide import DemoGuide
+from tui.console.launch import run_console
 
 
 def run(args: Namespace) -> int:

@@ -1,0 +1,1 @@
+"""The home screen, the screen of one project, and the dialogs over them."""

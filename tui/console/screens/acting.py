@@ -1,0 +1,91 @@
+"""The actions on a whole project, which its row at home offers as its own screen does."""
+
+from __future__ import annotations
+
+from core.plan.values import Options
+from tui.console.screens.base import ConsoleScreen
+from tui.console.screens.dialogs.dry_run import DryRunDialog
+from tui.console.screens.dialogs.matrix import Matrix
+from tui.console.screens.dialogs.running import Answer, NextWave, Question
+from tui.console.screens.dialogs.sign import SignDialog
+from tui.console.screens.dialogs.sync import Scope, SyncDialog
+from tui.console.state.project import ProjectState
+
+_NEED_A_PROJECT = ("dry_run", "continue", "approve", "abort")
+_NEED_IT_IDLE = ("sync", "prune", "restart", "rollback", "repair")
+
+
+class ActingScreen(ConsoleScreen):
+    def at_hand(self) -> ProjectState | None:
+        """The project that is open, or under the cursor."""
+        raise NotImplementedError
+
+    def scope(self) -> Scope:
+        return Scope()
+
+    @property
+    def target(self) -> ProjectState:
+        """For an action, which is hindered while there is none."""
+        project = self.at_hand()
+        assert project is not None
+        return project
+
+    @property
+    def read_only(self) -> str | None:
+        project = self.at_hand()
+        return project.status.view.read_only if project else None
+
+    def hindrance(self, id: str) -> str | None:
+        if id not in (*_NEED_A_PROJECT, *_NEED_IT_IDLE):
+            return None
+        if (project := self.at_hand()) is None:
+            return "There is no project here."
+        run = project.status.running
+        if id in _NEED_IT_IDLE and run:
+            return f"A {run.what} is under way."
+        if id == "continue" and not (run and run.paused):
+            return "No sync is paused."
+        if id == "abort" and not run:
+            return "No run is under way."
+        if id == "approve" and project.status.view.request is None:
+            return "Nobody is asking for approval."
+        # An approver needs no right to sync, so the other reasons for read-only do not count.
+        if id == "approve" and project.project.is_read_only:
+            return "This console is read-only."
+        return None
+
+    def action_dry_run(self) -> None:
+        self.app.push_screen(DryRunDialog(self.target, self.scope().only))
+
+    def action_sync(self) -> None:
+        self.review(Options(only=self.scope().only))
+
+    def action_prune(self) -> None:
+        self.review(Options(only=self.scope().only, prune_only=True))
+
+    def review(self, options: Options) -> None:
+        self.app.push_screen(SyncDialog(self.target, options, self.scope()))
+
+    def action_approve(self) -> None:
+        if request := self.target.status.view.request:
+            self.app.push_screen(SignDialog(self.target, request, self.state.say))
+
+    def action_continue(self) -> None:
+        target = self.target
+        if target.run and target.status.running and (step := target.status.running.paused):
+            self.app.push_screen(NextWave(target, step, target.run.proceed))
+
+    def action_abort(self) -> None:
+        target = self.target
+        if target.run and (run := target.status.running):
+            abort = Answer("y", "abort", target.run.abort)
+            self.app.push_screen(
+                Question(f"Abort the {run.what}?", [target], lambda: not run.finished, abort)
+            )
+
+    def action_projects(self) -> None:
+        names, start = [each.status.view.name for each in self.state.projects], self.at_hand()
+        if start and len(set(names)) < len(names):
+            self.app.push_screen(Matrix(self.state.in_running_order, start, self.state.open))
+        else:
+            self.state.open(None)

@@ -1,0 +1,1 @@
+"""Modal screens. Every write starts in one that derives from `Confirm`."""

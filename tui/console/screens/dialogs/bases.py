@@ -1,0 +1,56 @@
+"""Asks what to compare with: another commit, or another environment."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from core.diff.values import Diff
+from core.operations.project import Project
+from core.operations.workspace import Workspace
+from tui.console.screens.dialogs.base_diff import base_diff_dialog
+from tui.console.screens.dialogs.picker import Entry, Picker, entry
+from tui.console.text.diff_layout import Style
+
+_COMMITS = {"HEAD": "what is not committed", "HEAD~": "the last commit too"}
+
+
+def commit_picker(workspace: Workspace, style: Style) -> Picker:
+    diffs = workspace.diffs
+
+    async def offers() -> dict[str, str]:
+        forks = [f"{name}..." for name in await diffs.branches()]
+        return dict.fromkeys(forks, "where this branch left it") | _COMMITS
+
+    return _picker("Compare with a branch, tag or commit", style, offers, diffs.with_base)
+
+
+def environment_picker(workspace: Workspace, project: Project, style: Style) -> Picker:
+    own = project.label
+
+    async def offers() -> dict[str, str]:
+        labels = (other.label for other in workspace.projects)
+        folders = await workspace.diffs.folders_beside(project)
+        return {name: "project" for name in labels if name != own} | dict.fromkeys(folders, "")
+
+    caption = f"Compare {own} with a folder or a project"
+    return _picker(caption, style, offers, partial(workspace.diffs.against, own))
+
+
+def _picker(
+    caption: str,
+    style: Style,
+    offers: Callable[[], Awaitable[dict[str, str]]],
+    compare: Callable[[str], Awaitable[Diff]],
+) -> Picker:
+    def base(name: str, detail: str = "") -> Entry:
+        def show() -> None:
+            picker.app.push_screen(base_diff_dialog(name, style, partial(compare, name)))
+
+        return entry(name, detail, show)
+
+    async def later() -> list[Entry]:
+        return [base(*offer) for offer in (await offers()).items()]
+
+    picker = Picker(caption, [], typed=base, later=later)
+    return picker

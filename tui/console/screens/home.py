@@ -1,0 +1,205 @@
+"""Every project in one table, the worst first, under totals."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+
+from core.health.values import HealthState
+from core.model.text import counted, some_of
+from tui.console.actions import Action
+from tui.console.screens.acting import ActingScreen
+from tui.console.state.console import ConsoleState
+from tui.console.state.project import ProjectState
+from tui.console.text import header
+from tui.console.text.bars import badge, rule
+from tui.console.text.project_rows import details, overall, totals
+from tui.console.text.summary import config_trouble
+from tui.console.widgets.lines import Lines
+from tui.console.widgets.projects import ProjectsTable
+from tui.console.widgets.views import FAR, TextView
+from tui.presentation.lines import BLANK, Line, joined, prose, spread
+
+# These open the project under the cursor, and go on there.
+_IN_THE_PROJECT = ("rollback", "compare_commit", "compare_environment")
+_TALL = 34
+
+
+class _Waiting(TextView):
+    """In place of the table, while the config is read or cannot be."""
+
+    title = "Waiting"
+
+    def __init__(self, state: ConsoleState) -> None:
+        super().__init__()
+        self._state = state
+
+    def update(self, width: int) -> None:
+        error = self._state.config_error
+        retry = f"Retrying by itself; {self._state.keys['quit']} quits."
+        if error:
+            self.lines = [*config_trouble(error, False, width), *prose(retry, width, "dim")]
+        else:
+            self.lines = prose("Looking for projects…", width, "dim")
+
+
+class HomeScreen(ActingScreen):
+    def __init__(self, state: ConsoleState) -> None:
+        super().__init__(state)
+        self.table = ProjectsTable()
+        self._waiting, self._details = _Waiting(state), Lines("details")
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._waiting, self.table, self._details)
+
+    def at_hand(self) -> ProjectState | None:
+        return self.table.current
+
+    def guidance(self) -> str:
+        statuses = [each.status for each in self.state.projects]
+        return self.state.guide.hint_at_home(statuses) if self.state.guide else ""
+
+    def header(self, width: int) -> list[Line]:
+        state, statuses = self.state, [each.status for each in self.state.projects]
+        banner = header.banner_in(state.banner, width // 3) if state.banner else BLANK
+        if not statuses:
+            look = badge("ERROR", "bad") if state.config_error else badge("LOADING", "dim")
+            return [[(" gitops-tui  ", "title"), *look], spread(BLANK, banner, width - 1)]
+        contexts = list(dict.fromkeys(each.view.context for each in statuses if each.view.context))
+        where = some_of(contexts, 1) if len(contexts) < 2 else counted(len(contexts), "cluster")
+        protected = any(each.view.protected for each in statuses)
+        left = [
+            [(f" {counted(len(statuses), 'project')}", "title")],
+            [(f" {where} PROTECTED ", "alarm")] if protected else [("→ ", "dim"), (where, "title")],
+            overall(statuses),
+        ]
+        right = [
+            [("bad config", "bad")] if state.config_error else BLANK,
+            banner if width >= 120 else BLANK,
+            header.freshness(min(statuses, key=header.liveness), brief=width < 100),
+        ]
+        second = [(" ", ""), *totals(statuses, width - 1)]
+        room = width - sum(len(text) for text, _ in second)
+        aside = banner if width < 120 and room > width // 3 + 1 else BLANK
+        return [spread(joined(left), joined(right), width - 1), spread(second, aside, width - 1)]
+
+    def redraw_body(self) -> None:
+        width, height = self.app.size
+        projects = self.state.projects
+        self._waiting.display, self.table.display = not projects, bool(projects)
+        self._waiting.redraw()
+        self.table.chosen = self.state.last_opened or self.table.chosen
+        self.state.last_opened = None
+        self.table.show_projects(projects, width)
+        self._details.show(self._about(width, 5 if height >= _TALL else 3) if projects else [])
+        if not self.is_typing:
+            self.set_focus(self.table if projects else None, scroll_visible=False)
+
+    def _about(self, width: int, rows: int) -> list[Line]:
+        table = self.table
+        facts = [
+            [(f"/{table.filter}", "accent"), (f" {len(table.listed)} match", "dim")]
+            * bool(table.filter),
+            [(f"{len(table.selected)} selected", "accent")] * bool(table.selected),
+            [(table.order, "dim")],
+        ]
+        lines: list[Line] = [[("Nothing matches. Esc clears the filter.", "dim")]]
+        if error := self.state.config_error:
+            lines = [line for line in config_trouble(error, True, width - 2) if line]
+        elif table.current:
+            lines = details(table.current.status, width - 2)
+        padded = [[(" ", ""), *line] for line in [*lines, *[BLANK] * rows][:rows]]
+        return [rule(joined(facts, ", "), width), *padded]
+
+    def hinted(self) -> dict[str, str]:
+        wanted = "open continue approve abort unhealthy sync select filter sort rollback palette"
+        return dict.fromkeys(wanted.split(), "") if self.state.projects else {}
+
+    def hindrance(self, id: str) -> str | None:
+        if id == "unhealthy" and not self.state.next_unhealthy(None):
+            return "No project is known to be unhealthy."
+        if id == "open" and not self.table.current:
+            return "There is no project here."
+        return super().hindrance(id)
+
+    def not_here(self, action: Action) -> None:
+        if self.table.current and (action.group == "Panes" or action.id in _IN_THE_PROJECT):
+            self.state.open(self.table.current, then=action.id)
+        elif self.table.current:
+            self.state.say(f"Open a project first, with {self.state.keys['open']}.")
+
+    def on_data_table_row_selected(self) -> None:
+        self.state.open(self.table.current)
+        self.host.redraw()
+
+    def on_data_table_row_highlighted(self) -> None:
+        """A click has moved the table's cursor."""
+        table, row = self.table, self.table.cursor_row
+        if row < len(table.listed) and table.listed[row] is not table.current:
+            table.chosen = table.listed[row]
+            self.redraw()
+
+    def action_open(self) -> None:
+        self.state.open(self.target)
+
+    def action_to_pane(self) -> None:
+        self.state.open(self.table.current)
+
+    def action_rollback(self) -> None:
+        self.state.open(self.target, then="rollback")
+
+    def action_unhealthy(self) -> None:
+        current = self.table.current
+        is_it = current and current.status.worst_health is HealthState.DEGRADED
+        self.state.open(current if is_it else self.state.next_unhealthy(None), then="unhealthy")
+
+    def action_refresh(self) -> None:
+        for each in self.state.projects:
+            each.project.refresh()
+        self.state.say("Reading Git and the cluster again.")
+
+    def _move(self, by: int) -> None:
+        self.table.move(by)
+        self._waiting.move(by)
+
+    def action_down(self) -> None:
+        self._move(1)
+
+    def action_up(self) -> None:
+        self._move(-1)
+
+    def action_top(self) -> None:
+        self._move(-FAR)
+
+    def action_bottom(self) -> None:
+        self._move(FAR)
+
+    def action_page_down(self) -> None:
+        self._move(max(1, self.app.size.height - 10))
+
+    def action_page_up(self) -> None:
+        self._move(-max(1, self.app.size.height - 10))
+
+    def action_back(self) -> None:
+        if self.table.filter:
+            self.table.set_filter("")
+        else:
+            self.table.selected.clear()
+
+    def action_select(self) -> None:
+        if current := self.table.current:
+            self.table.selected ^= {current}
+            self.table.move(1)
+
+    def action_select_all(self) -> None:
+        listed, selected = set(self.table.listed), self.table.selected
+        self.table.selected = set() if listed <= selected else selected | listed
+
+    def action_filter(self) -> None:
+        self.start_typing("filter /", self.table.set_filter)
+
+    def action_sort(self) -> None:
+        self.table.next_order()
+
+    def action_copy(self) -> None:
+        current = self.table.current
+        self.copy(current.status.view.name if current else self._waiting.text())

@@ -1,0 +1,1 @@
+"""What the screens show, which lasts while they come and go."""

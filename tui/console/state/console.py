@@ -1,0 +1,146 @@
+"""What all screens share: the projects, which of them is open, and the user's keys."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from textual import events
+from textual.dom import DOMNode
+
+from core.health.values import HealthState
+from core.model.errors import GitopsError
+from core.operations.workspace import Workspace
+from tui.console.host import Host, host_of
+from tui.console.keymap import Keymap, spelled
+from tui.console.state.project import ProjectState
+from tui.console.state.project_status import ProjectStatus
+from tui.presentation.lines import Span
+from tui.presentation.signs import ENDINGS
+
+_MESSAGE_SECONDS = 5
+
+
+class Guide(Protocol):
+    """Leads a newcomer through the demo."""
+
+    def hint(self, status: ProjectStatus) -> str: ...
+
+    def hint_at_home(self, statuses: list[ProjectStatus]) -> str: ...
+
+    def next_act(self) -> str: ...
+
+
+class ConsoleState:
+    def __init__(
+        self, keymap: Keymap, banner: str | None = None, guide: Guide | None = None
+    ) -> None:
+        self.keymap, self.banner, self.guide = keymap, banner, guide
+        self.keys = {id: spelled(keys[0]) if keys else f":{id}" for id, keys in keymap.items()}
+        self.clock: Callable[[], float] = time.time
+        self.workspace: Workspace | None = None
+        self.projects: list[ProjectState] = []
+        self.opened: ProjectState | None = None  # None: the home screen is in front
+        self.on_opening: str | None = None  # an action to do once that project's screen is up
+        self.last_opened: ProjectState | None = None  # for the cursor at home
+        self.message: Span | None = None
+        self.quits_when_idle = False
+        self._said_at = 0.0
+
+    @property
+    def config_error(self) -> GitopsError | None:
+        return self.workspace.config_error if self.workspace else None
+
+    @property
+    def running(self) -> list[ProjectState]:
+        """Those with a run of this console under way."""
+        return [each for each in self.projects if each.status.running]
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.running)
+
+    @property
+    def has_home(self) -> bool:
+        """Whether there is more to see than one project."""
+        return len(self.projects) != 1
+
+    def is_bound(self, key: events.Key) -> bool:
+        return any(key.key in keys or key.character in keys for keys in self.keymap.values())
+
+    def open(self, project: ProjectState | None, then: str | None = None) -> None:
+        self.last_opened = project or self.opened
+        self.opened, self.on_opening = project, then
+
+    def in_running_order(self) -> list[ProjectState]:
+        known = {each.project: each for each in self.projects}
+        ordered = self.workspace.in_running_order() if self.workspace else []
+        return [known[project] for project in ordered if project in known]
+
+    def place_of(self, project: ProjectState) -> str:
+        if len(self.projects) < 2 or project not in self.projects:
+            return ""
+        return f"project {self.projects.index(project) + 1} of {len(self.projects)}"
+
+    def next_unhealthy(self, after: ProjectState | None) -> ProjectState | None:
+        """Another project with a degraded object, or else with one that is not ready."""
+        at = self.projects.index(after) + 1 if after in self.projects else 0
+        others = [p for p in self.projects[at:] + self.projects[:at] if p is not after]
+        ailing = [p for p in others if p.status.worst_health not in (None, HealthState.MISSING)]
+        degraded = (p for p in ailing if p.status.worst_health is HealthState.DEGRADED)
+        return next(degraded, ailing[0] if ailing else None)
+
+    def say(self, text: str, role: str = "title") -> None:
+        self.message, self._said_at = (text, role), self.clock()
+
+    def read(self, app: DOMNode) -> None:
+        """Brings everything up to date, before the screen is redrawn."""
+        now = self.clock()
+        self._match_projects(app)
+        for each in self.projects:
+            each.read(now)
+            each.status.config_error = self.config_error
+            self._announce(each.status, host_of(app))
+        if now - self._said_at > _MESSAGE_SECONDS:
+            self.message = None
+
+    def _match_projects(self, app: DOMNode) -> None:
+        current = self.workspace.projects if self.workspace else ()
+        known = {each.project: each for each in self.projects}
+        if tuple(known) == tuple(current):
+            return
+        projects = [known.get(p) or ProjectState(p, self.keys, app) for p in current]
+        # A run outlives a reload of the config that drops its project.
+        projects += [
+            each for each in known.values() if each.status.running and each not in projects
+        ]
+        is_first, self.projects = not self.projects, projects
+        if self.opened and self.opened not in projects:
+            was = self.opened.status.view
+            named = [each for each in projects if each.status.view.name == was.name]
+            same = (each for each in named if each.status.view.context == was.context)
+            self.open(next(same, named[0] if named else None))
+            is_first = self.opened is None
+        if is_first and not self.has_home:
+            self.open(projects[0])
+
+    def _announce(self, status: ProjectStatus, host: Host) -> None:
+        """A run that ends or pauses is for ears and for the window's title too."""
+        shown = status.shown_run
+        if shown is None:
+            return
+        run, ending = shown.run, shown.ending
+        state = (
+            ending.outcome if ending else f"paused before {run.paused}" if run.paused else "running"
+        )
+        was, status.announced = status.announced, (run.started, state)
+        if was == status.announced or (ending and not shown.own and was is None):
+            return  # what ended before the console opened is no news
+        host.set_title(f"{status.view.name}: {run.what} {state}")
+        if ending or run.paused:
+            host.ring()
+        if ending:
+            whose = f" of {status.view.name}" * self.has_home
+            text = f"{run.what.capitalize()}{whose} {state}: {ending.message}"
+            self.say(text.partition("\n")[0], ENDINGS[ending.outcome].role)

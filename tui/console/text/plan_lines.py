@@ -1,0 +1,64 @@
+"""A plan written out for approval: what stops it, then deletions, then the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from core.model.text import counted
+from core.plan.values import DELETING, Action, Plan, Task
+from core.source.values import Commit
+from tui.console.text.summary import bullets, remark_lines
+from tui.presentation.changes import brief_change, by_weight, short_path
+from tui.presentation.lines import Line, prose, sections, wrap
+from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks
+
+_MOST_FIELDS = 3
+_MOST_COMMITS = 10
+_INDENT = 10
+
+
+def task_lines(task: Task, width: int, *, notes: bool = False) -> list[Line]:
+    when = f"  {task.step}" if task.action is Action.HOOK else ""
+    lines = wrap([(str(task.key), ""), (when, "dim")], width, action_label(task))
+    return lines + remark_lines(remarks(task, in_console, notes=notes), width, _INDENT)
+
+
+def _fields(task: Task, width: int) -> list[Line]:
+    lines: list[Line] = []
+    for change in by_weight(task.changes)[:_MOST_FIELDS]:
+        line = [(f"{short_path(change.path, 30)}: ", "dim"), *brief_change(change)]
+        lines += wrap(line, width, [(" " * _INDENT, "")], [(" " * (_INDENT + 2), "")])
+    if more := task.changes[_MOST_FIELDS:]:
+        lines += prose(f"and {counted(len(more), 'more field')}", width, "dim", _INDENT)
+    return lines
+
+
+def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:
+    def tasks(*actions: Action) -> list[Line]:
+        chosen = (t for t in plan.tasks if t.action in actions and is_worth_showing(t))
+        return [line for task in chosen for line in task_lines(task, width) + _fields(task, width)]
+
+    log: list[Line] = [
+        [(f"{commit.sha[:7]} ", "accent"), (commit.subject, ""), (f"  {commit.author}", "dim")]
+        for commit in commits[:_MOST_COMMITS]
+    ]
+    if len(commits) > _MOST_COMMITS:
+        log.append([(f"and {len(commits) - _MOST_COMMITS} more", "dim")])
+    stuck = bullets(map(in_console, plan.obstacles), width, "bad", "!") + tasks(
+        Action.BLOCKED, Action.UNKNOWN
+    )
+    return sections(
+        (
+            "This looks like an accident",
+            "bad",
+            bullets(map(in_console, plan.dangers), width, "bad", "!"),
+        ),
+        ("In the way", "bad", stuck),
+        ("Deletes", "bad", tasks(*DELETING)),
+        ("Commits since the last sync", "title", log),
+        ("Applies", "title", tasks(Action.CREATE, Action.UPDATE)),
+        ("Runs", "title", tasks(Action.HOOK)),
+        ("Leaves in the cluster", "title", tasks(Action.KEEP)),
+        ("Does not change", "title", tasks(Action.UNCHANGED)),
+        ("Notices", "title", bullets(map(in_console, plan.notices), width, "warning", "!")),
+    )
