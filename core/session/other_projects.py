@@ -14,18 +14,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from core.cluster.client import for_each
 from core.cluster.values import Discovery
+from core.config.contexts import is_among
 from core.config.values import Config, ProjectConfig, Selection
 from core.model.errors import GitopsError, InputError, NoSuchFolder, NoSuchProject
 from core.model.keys import ObjectKey
 from core.model.structs import replace
 from core.plan.desired.inputs import Inputs
-from core.projects.identity import is_derived
+from core.projects.identity import is_derived, label_of
 from core.projects.places import source_place
 from core.records.inventory import Inventory, Lineage
 from core.records.inventory_ref import InventoryRef
 from core.records.recipe import Recipe
 from core.records.registry import RecordedProject, Registry
-from core.session.configs import placed_projects, read_config
+from core.session.configs import read_config
 from core.session.recipes import (
     Resolved,
     entry_for,
@@ -80,7 +81,13 @@ class GitsOtherProjects:
                     unbuilt.append(built.name)
             elif built.inventory_ref != own:
                 met.add(built.inventory_ref)
-                claims.update(dict.fromkeys(built.keys, built.name))
+                keys, chosen = built.keys, self._base.selection
+                named = (chosen.project, *chosen.other_projects)
+                if not (
+                    self._runs_all or built.name in named or registry.find(built.inventory_ref)
+                ):
+                    keys = await self._newly_built(project, built, inventory.lineage)
+                claims.update(dict.fromkeys(keys, built.name))
 
         try:
             await for_each(await self._listed(), ask)
@@ -220,25 +227,53 @@ class GitsOtherProjects:
             if not base.config.rule_files:
                 return []
             folder = posixpath.dirname(base.config.rule_files[-1])
-            selection = replace(self._from_the_top(), folder=folder, namespace=None)
+            selection = replace(self._from_the_top(), folder=folder)
+        if not self._runs_all:  # these flags were meant for the chosen projects alone
+            selection = replace(selection, namespace=None, context=None)
 
         def read() -> list[Resolved]:
             config = read_config(selection, fresh=True, cluster=base.connections.read)
-            placed = placed_projects(selection, config)
-            return [Resolved(selection, config, project) for project in placed]
+            return [Resolved(selection, config, project) for project in config.projects]
 
-        listed = await base.connections.in_thread(
-            partial(self._shared.read, ("projects", selection), read)
-        )
-        server = base.client.transport.target.server
+        listed = await base.connections.in_thread(partial(self._shared.read, ("projects", selection), read))
+        own = [each for each in listed if label_of(*each) == base.source.label]
+        # --context may have given another name for the cluster that the config names.
+        ours = {None, *(each.project.context for each in own)} if not self._runs_all else set()
+        target = base.client.transport.target
 
         def is_here(project: ProjectConfig) -> bool:
             if project.found and (project.found.problem or project.found.no_cluster):
                 return False
-            there = base.connections.get_or_unconnected(project.context)
-            return there.transport.target.server == server
+            if project.contexts:
+                return is_among(target.context, project.contexts)
+            there = base.connections.get_or_unconnected(project.context).transport.target
+            return project.context in ours or there.server == target.server
 
-        return [each for each in listed if each.project != base.project and is_here(each.project)]
+        return [
+            each._replace(project=replace(each.project, context=target.context, contexts=()))
+            for each in listed
+            if each not in own and is_here(each.project)
+        ]
+
+    @property
+    def _runs_all(self) -> bool:
+        """Whether all of the config's projects are in this run."""
+        base = self._base
+        has_several = base.config.file is not None or base.selection.expand
+        return has_several and base.selection.project is None
+
+    async def _newly_built(
+        self, other: Resolved, built: _Built, lineage: Lineage
+    ) -> frozenset[ObjectKey]:
+        """A project that was never synced here may be another environment, with the same names.
+
+        Only what it has gained since this project's last sync can have moved to it.
+        """
+        reader = self._reader.beside(other)
+        with suppress(GitopsError):
+            if lineage.commit:
+                return built.keys - self._keys_of(await reader.inputs(lineage.commit))
+        return built.keys
 
     def _from_the_top(self) -> Selection:
         selection = self._whole_selection()

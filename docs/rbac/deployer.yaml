@@ -1,4 +1,4 @@
-# Lets the group gitops-deployers sync, prune, restart and roll back.
+# Lets the group gitops-deployers sync, prune, restart, roll back and retire.
 # Apply it in each of the project's namespaces.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -19,7 +19,7 @@ rules:
 # The inventory, the history and the lock: needed in the project's default namespace alone.
 - apiGroups: ["", coordination.k8s.io]
   resources: [configmaps, leases]
-  verbs: [get, create, update]
+  verbs: [get, create, update, delete]
 - apiGroups: [""]
   resources: [events]
   verbs: [create]

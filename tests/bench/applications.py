@@ -77,6 +77,7 @@ def main():
         for _ in range(args.rounds):
             bench.run([OURS, "discover", root], row=("discover",), tool="gitops-tui")
             bench.run([OURS, "plan", *expanded], codes=(1,), row=row, tool="gitops-tui")
+            bench.run([OURS, "list"], row=("list",), tool="gitops-tui")
             bench.run(loop, row=row, tool="kustomize and kubectl")
         print(*table(bench.samples), sep="\n")
 

@@ -52,6 +52,7 @@ gitops:
     health: [{kind: Widget, healthy: {condition: Ready, values: [True]}}]
     hand_edit_managers: [lens]
     depends_on: [base]
+    formerly: [storefront]
     expand: true
     substitute: {size: 2}
   - {name: base, contexts: [dev, prod-*]}

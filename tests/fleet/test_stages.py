@@ -92,9 +92,9 @@ def test_a_pause_needs_a_person_and_a_new_commit_passes_no_stage_unseen(fleet, t
     screen.wait_for("Go on with stage 2")
     fleet.commit(shop=[settings("3")])
     screen.send("y\r")
-    screen.wait_for("[shop on prod-eu] refused")
-    screen.wait_for("[shop on prod-us] refused")
-    assert fleet.values() == ["2", "1", "1"]
+    screen.wait_for("[shop on prod-eu] Done")
+    screen.wait_for("[shop on prod-us] Done")
+    assert fleet.values() == ["2", "2", "2"]
 
 
 def test_a_silent_cluster_delays_no_other_but_stops_later_stages(fleet):
@@ -124,3 +124,54 @@ def test_a_watcher_keeps_to_the_stages(fleet):
         assert fleet.values() == ["2", "1", "1"]
         fleet.commit(shop=[settings("3")])
         fleet.kube.wait_for(lambda: fleet.values() == ["3", "3", "3"])
+
+
+def test_a_cluster_that_answers_late_gets_the_same_commit(fleet, proxy):
+    fleet.add_context("late", fleet.kube, json.loads(proxy.kubeconfig.read_text())["clusters"][0]["cluster"]["server"])
+    projects = {"base": {}, "shop": {"depends_on": ["base"]}}
+    both = {"contexts": ["prod-eu", "late"]}
+    fleet.configure(
+        {name: both | own for name, own in projects.items()}, [{"contexts": ["prod-eu"]}]
+    )
+    fleet.commit(base=[config_map("base")], shop=[settings("1")])
+    proxy.rule = lambda request: 503
+    with fleet.spawn("sync", "--yes") as sync:
+        sync.says("[shop on prod-eu] Done")
+        fleet.commit(shop=[settings("2")])
+        proxy.rule = lambda request: None
+        assert sync.wait(60) == 0
+    assert fleet.values() == ["1", "1", None]
+
+
+@pytest.mark.parametrize("stages", ["soak", "pause"])
+def test_a_canary_that_is_rolled_back_stops_the_rollout(fleet, terminal, stages):
+    fleet.configure({"shop": {}})
+    fleet.commit(shop=[settings("1")])
+    fleet.sync()
+    later = {"contexts": ["prod-*"], "pause": stages == "pause"}
+    fleet.configure(
+        {"shop": {}}, [{"contexts": ["canary"], "soak": "5m" if stages == "soak" else "0s"}, later]
+    )
+    fleet.commit(shop=[settings("2")])
+    screen = terminal(*fleet.words("sync", "--yes"), columns=160, rows=50)
+    screen.wait_for("stage 1 soaks" if stages == "soak" else "Go on with stage 2")
+    fleet.run("rollback", "--context", "canary", "--yes").expect(0)
+    if stages == "pause":
+        screen.send("y\r")
+    screen.wait_for("no longer has this revision")
+    assert (screen.wait_for_exit(), fleet.values()) == (1, ["1", "1", "1"])
+
+
+def test_switching_pruning_on_waits_its_turn(fleet):
+    stages = [STAGES[0], {"contexts": ["prod-*"], "pause": True}]
+    fleet.configure({"shop": {"prune": False}}, stages)
+    for objects in ([settings("1"), config_map("old")], [settings("1")]):
+        fleet.commit(shop=objects)
+        fleet.sync("--context", "canary"), fleet.sync("--context", "prod-*")
+    with fleet.spawn("sync", "--watch", "--yes") as watcher:
+        watcher.says("[shop on prod-us] in sync")
+        fleet.configure({"shop": {}}, stages)
+        fleet.commit()
+        watcher.says("1 pruned")
+        watcher.says("stage 2 waits for a person")
+    assert fleet.values("old") == [None, "value", "value"]

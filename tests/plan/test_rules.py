@@ -456,7 +456,7 @@ ROLLBACKS = {
 
 @table(("history", "expected"), ROLLBACKS)
 def test_rollback_target(history, expected):
-    assert rollback_target(history) == expected
+    assert rollback_target(history).commit == expected
 
 
 def test_no_rollback_target():

@@ -41,7 +41,7 @@ def test_folders_namespaces_and_origins_are_different_projects(repo):
     repo.git("remote", "add", "origin", "https://me:canary@git.example.com/team/app.git")
     with_origin = identity(repo.path / "a")
     assert len(ids | {with_origin.id}) == 4
-    assert with_origin.origin == "git.example.com/team/app"
+    assert with_origin.repository_id == "git.example.com/team/app"
 
 
 @pytest.mark.parametrize("name", [None, "shop", "Ünïcode & spaces", "x" * 200, "-"])

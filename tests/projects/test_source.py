@@ -102,11 +102,14 @@ def test_history_and_rollback_leave_the_users_repository_alone(repo, first):
     assert state() == before
 
 
-def test_a_shallow_clone_cannot_tell(repo, first, tmp_path):
+def test_a_shallow_clone_can_tell_only_through_its_origin(repo, first, tmp_path):
     repo.commit()
     repo.git("clone", "--quiet", "--depth=1", repo.url, str(tmp_path / "shallow"))
     project = open_project(tmp_path / "shallow/plain")
-    assert project.descends_from(project.snapshot(), first) is None
+    snapshot = project.snapshot()
+    assert project.descends_from(snapshot, first) is True
+    repo.path.rename(tmp_path / "gone")
+    assert project.descends_from(snapshot, first) is None
 
 
 def test_a_linked_work_tree_inside_a_git_hook(repo, first, tmp_path, monkeypatch):

@@ -186,3 +186,14 @@ def test_formerly_continues_a_project_with_its_freeze(team):
     team.commit()
     assert team.actions(code=0) == {}
     assert (team.uid("ConfigMap", "a"), list(team.listed())) == (uid, ["shop"])
+
+
+@pytest.mark.parametrize("context", [{}, {"context": "elsewhere"}], ids=["by flag", "by config"])
+def test_another_environment_with_the_same_names_holds_no_prune(team, context):
+    team.configure(prod={}, staging=context)
+    team.commit(prod=[A, MOVER], staging=[A, MOVER])
+    flags = ("--project", "prod", "--context", "sandbox")
+    team.sync(*flags)
+    team.commit(prod=[A])
+    team.sync(*flags)
+    assert team.get("Secret", "db") is None
