@@ -13,7 +13,6 @@ from core.plan.desired.inputs import Inputs
 from core.projects.identity import is_derived
 from core.records.inventory import ID_LABEL, is_inventory_template
 from core.records.inventory_ref import InventoryRef, slug_of
-from core.records.inventory_store import parse_entries
 from core.records.registry import RecordedProject, Registry
 from core.records.releases import read_releases
 
@@ -46,7 +45,7 @@ async def find_inventory(client: Client, inputs: Inputs, registry: Registry) -> 
         if is_unseen and await _head_of(client, own := _own_inventory(id_, namespace)):
             return own
     for earlier in here.values():
-        if await _continues(client, inputs, earlier):
+        if await _continues(inputs, earlier):
             return earlier.inventory_ref
     # A project that was renamed keeps its id, so a newcomer under its old name needs another.
     free = (identity.id, *(f"{identity.id[:44]}-{n}" for n in range(2, len(ids) + 3)))
@@ -59,7 +58,7 @@ def records_namespace(inputs: Inputs) -> str:
     return inputs.config.inventory_namespace or inputs.namespace
 
 
-async def _continues(client: Client, inputs: Inputs, earlier: RecordedProject) -> bool:
+async def _continues(inputs: Inputs, earlier: RecordedProject) -> bool:
     """Whether a project without records of its own is this one, under a new name."""
     identity, lineage = inputs.identity, earlier.lineage
     same_repository = identity.has_origin(lineage.repository_id or "")
@@ -68,7 +67,7 @@ async def _continues(client: Client, inputs: Inputs, earlier: RecordedProject) -
     if same_repository and lineage.project in inputs.config.formerly:  # it had no name of its own
         return True
     if identity.release and earlier.identity == identity.release[1]:
-        return await _has_release(client, earlier, identity.release[0])
+        return any(each.name == identity.release[0] for each in read_releases(lineage.releases))
     if inputs.config.name or not (same_repository and is_derived(earlier.identity)):
         return False
     recipe = earlier.recipe
@@ -80,14 +79,6 @@ async def _continues(client: Client, inputs: Inputs, earlier: RecordedProject) -
         return lineage.project == earlier.inventory_ref.id
     commit = lineage.commit or ""
     return await asyncio.to_thread(inputs.was_moved_from, commit, earlier.folder)
-
-
-async def _has_release(client: Client, project: RecordedProject, name: str) -> bool:
-    if releases := read_releases(project.lineage.releases):
-        return any(release.name == name for release in releases)
-    # The first release recorded none, but a chart names its objects for its release.
-    entries = parse_entries(await _head_of(client, project.inventory_ref))
-    return any(name in key.name for key in entries)
 
 
 async def _head_of(client: Client, inventory_ref: InventoryRef) -> Json | None:

@@ -235,7 +235,9 @@ class GitsOtherProjects:
             config = read_config(selection, fresh=True, cluster=base.connections.read)
             return [Resolved(selection, config, project) for project in config.projects]
 
-        listed = await base.connections.in_thread(partial(self._shared.read, ("projects", selection), read))
+        listed = await base.connections.in_thread(
+            partial(self._shared.read, ("projects", selection), read)
+        )
         own = [each for each in listed if label_of(*each) == base.source.label]
         # --context may have given another name for the cluster that the config names.
         ours = {None, *(each.project.context for each in own)} if not self._runs_all else set()

@@ -127,7 +127,11 @@ def test_a_watcher_keeps_to_the_stages(fleet):
 
 
 def test_a_cluster_that_answers_late_gets_the_same_commit(fleet, proxy):
-    fleet.add_context("late", fleet.kube, json.loads(proxy.kubeconfig.read_text())["clusters"][0]["cluster"]["server"])
+    fleet.add_context(
+        "late",
+        fleet.kube,
+        json.loads(proxy.kubeconfig.read_text())["clusters"][0]["cluster"]["server"],
+    )
     projects = {"base": {}, "shop": {"depends_on": ["base"]}}
     both = {"contexts": ["prod-eu", "late"]}
     fleet.configure(

@@ -41,9 +41,14 @@ def release(tmp_path_factory):
 @pytest.mark.parametrize("commit", [FIRST, SECOND], ids=["0.1.0", "0.2.0"])
 def test_its_projects_are_in_sync_and_keep_their_history(release, commit, repo, namespace, kube):
     old, team = release(commit), Team(repo, namespace, kube)
-    write_chart(repo, facts('"{{ .Release.Name }}"', key=".Values.size"), folder="chart")
+    write_chart(
+        repo,
+        facts('"{{ .Release.Name }}"', key=".Values.size"),
+        folder="chart",
+        name="blue" if commit == FIRST else "shop",
+    )
     team.configure(shop={})
-    chart = team.at("chart", "-n", namespace, "--release-name", "blue")
+    chart = team.at("chart", "-n", namespace, *["--release-name", "blue"] * (commit == SECOND))
     for value in "12":
         team.commit(
             shop=[
