@@ -50,7 +50,7 @@ class Client:
             if error.names_missing_object:
                 return None
             raise
-        self.transport.redact.learn(found)
+        self.transport.redactor.learn(found)
         return found
 
     async def pages(
@@ -98,7 +98,7 @@ class Client:
     def complete(self, resource: Resource, item: Json) -> None:
         """Items of a list leave out their type."""
         item["apiVersion"], item["kind"] = resource.api_version, resource.kind
-        self.transport.redact.learn(item)
+        self.transport.redactor.learn(item)
 
     async def apply(
         self,
@@ -168,7 +168,7 @@ class Client:
         warnings: Warnings = None,
     ) -> Json:
         metadata = target["metadata"]
-        self.transport.redact.learn(target)
+        self.transport.redactor.learn(target)
         name = "" if method == "POST" else metadata["name"]
         return await self.transport.request(
             method,

@@ -10,6 +10,7 @@ from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 
 _RBAC_DENIAL = re.compile(r'User ".*" cannot \w+ (resource|path)')
+_LONGEST_PAGE = 1 << 20
 _WARNING = re.compile(r'(\d{3}) \S+ "((?:[^"\\]|\\.)*)"')
 # The server answers 500 to these faults of the object itself; a retry cannot help.
 _LASTING_500 = re.compile(
@@ -54,7 +55,8 @@ class ApiError(ClusterError):
 
     def __str__(self) -> str:
         """Masked only now: that is slow the first time, and most refusals are never shown."""
-        return self._mask(self.unmasked)
+        text = self._mask(self.unmasked)
+        return text[:4000] if text.startswith("HTTP ") else text  # a proxy's page
 
     @property
     def lacks_rights(self) -> bool:
@@ -82,7 +84,9 @@ def parse_failure(status: int, content: bytes) -> tuple[str, tuple[Json, ...]]:
     if isinstance(message := dig(reply, "message"), str):
         causes = dig(reply, "details", "causes") or ()
         return message, tuple({"message": ""} | each for each in causes if isinstance(each, dict))
-    text = " ".join(re.sub(r"<[^>]*>", " ", content[:4000].decode(errors="replace")).split())
+    text = " ".join(
+        re.sub(r"<[^<>]*>", " ", content[:_LONGEST_PAGE].decode(errors="replace")).split()
+    )
     return f"HTTP {status}{': ' if text else ''}{text}", ()
 
 

@@ -10,9 +10,11 @@ import aiohttp
 
 from core.cluster.client import METADATA_ONLY, Client, selectors
 from core.cluster.errors import ApiError, LoginError, Unreachable
+from core.cluster.pod_secrets import redactor_with, secrets_of
 from core.model import fast_json
 from core.model.keys import Json, dig
 from core.model.resources import PODS, Resource
+from core.secrets.outside_text import shown
 
 _LONGEST_LOG_LINE = 1 << 20
 
@@ -103,7 +105,14 @@ async def log_lines(
     query = {"container": container, "follow": str(follow).lower(), "tailLines": str(tail)}
     query |= {"previous": str(previous).lower(), "timestamps": str(timestamps).lower()}
     path = f"{PODS.path(namespace, pod)}/log"
+    try:
+        live = await client.get(PODS, namespace, pod)
+    except ApiError as error:
+        if not error.lacks_rights:
+            raise
+        live = None
+    redactor = await redactor_with(client, secrets_of(live) if live else ())
     silence = None if follow else client.transport.timeout
     async with client.transport.open("GET", path, query, None, {"Accept": "*/*"}, silence) as reply:
         async for line in _lines(reply, _LONGEST_LOG_LINE):
-            yield client.transport.redact(line.decode(errors="replace").rstrip("\r"))
+            yield shown(line.decode(errors="replace").rstrip("\r"), redactor)

@@ -35,6 +35,7 @@ from core.cluster.redirects import MOST_REDIRECTS, REDIRECTS, redirected
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json
+from core.secrets.outside_text import shown
 from core.secrets.redactor import Redactor
 
 # Awaited before each attempt at a write. It raises when the writer has lost its lock.
@@ -68,7 +69,7 @@ class Transport:
         self.target = target
         self.read_only = read_only
         self.credentials = Credentials(target, lend_terminal)
-        self.redact = Redactor()
+        self.redactor = Redactor()
         self.timeout = request_timeout()
         self.last_contact: float | None = None
         self._clock_offset = 0.0
@@ -251,9 +252,13 @@ class Transport:
                 self._clock_offset = offset if abs(offset) > 1.5 else 0.0
 
     def _note_warnings(self, reply: aiohttp.ClientResponse, sent: Any, found: list[str]) -> None:
-        for text in parse_warnings(reply.headers.getall("Warning")):
-            if (shown := self.redact(text, sent if isinstance(sent, dict) else None)) not in found:
-                found.append(shown)
+        texts = self._masker(sent)(parse_warnings(reply.headers.getall("Warning")))
+        found += (text for text in dict.fromkeys(texts) if text not in found)
+
+    def _masker(self, sent: Any) -> Callable[[Any], Any]:
+        return partial(
+            shown, redactor=self.redactor, about=sent if isinstance(sent, dict) else None
+        )
 
     def _parse(self, content: bytes) -> Json:
         with contextlib.suppress(ValueError):
@@ -269,8 +274,7 @@ class Transport:
             seconds = _retry_after(reply) or 0.2
             self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
         message, causes = parse_failure(reply.status, content)
-        about = sent if isinstance(sent, dict) else None
-        return ApiError(reply.status, message, causes, partial(self.redact, about=about))
+        return ApiError(reply.status, message, causes, self._masker(sent))
 
     def _where(self) -> str:
         return f'context "{self.target.context}" ({URL(self.target.server).with_user(None)})'

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
+from core.cluster.pod_secrets import has_last_words, redactor_with, secrets_of
 from core.cluster.values import Live, Unreadable
 from core.config.values import HealthRule
 from core.health.rules import health_of, pod_trouble
@@ -21,6 +23,9 @@ from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
 from core.model.structs import replace
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Task
+from core.secrets.outside_text import shown
+
+Value = TypeVar("Value")
 
 _REPLICA_SET, _ROLLOUT = ("apps", "ReplicaSet"), ("argoproj.io", "Rollout")
 
@@ -61,9 +66,7 @@ class HealthReader:
             health = replace(await self._jenkins(live), may_recover=True)  # its operator may act
         elif kind == CLAIM and not health.settled and await self._awaits_consumer(live):
             health = Health(HealthState.SUSPENDED, "waits for its first consumer")
-        if not health.message:
-            return health
-        return replace(health, message=self._client.transport.redact(health.message))
+        return await self._shown(health, [live]) if health.message else health
 
     async def read_with_cause(self, live: Live) -> Health:
         health = await self.earned(live)
@@ -108,7 +111,7 @@ class HealthReader:
         elif ObjectKey.of(live).group_kind != JOB:  # which replaces a pod that fails
             worse = health.given_pods({name: health_of(pod) for name, pod in pods.items()})
             if worse is not health:
-                return replace(worse, message=self._client.transport.redact(worse.message))
+                return await self._shown(worse, pods.values())
         cause = await self._cause(live, pods)
         return replace(health, message=f"{health.message}; {cause}") if cause else health
 
@@ -122,11 +125,11 @@ class HealthReader:
     async def _cause(self, live: Json, pods: dict[str, Json]) -> str | None:
         for name, pod in pods.items():
             if trouble := pod_trouble(pod):
-                return self._client.transport.redact(f"pod {name}: {trouble}")
+                return await self._shown(f"pod {name}: {trouble}", [pod])
         with contextlib.suppress(ClusterError):
             if warnings := await self._events(live, "type=Warning"):
                 last = max(warnings, key=lambda event: event.get("lastTimestamp") or "")
-                return self._client.transport.redact(f"{last.get('reason')}: {last.get('message')}")
+                return await self._shown(f"{last.get('reason')}: {last.get('message')}", [live])
         return None
 
     async def _expects_status(self, live: Json) -> bool:
@@ -143,6 +146,11 @@ class HealthReader:
                     each["kind"] for each in served["resources"] if each["name"].endswith("/status")
                 }
         return live["kind"] in self._kinds_with_status[version]
+
+    async def _shown(self, value: Value, subjects: Iterable[Json]) -> Value:
+        pods = (each for each in subjects if each["kind"] == "Pod" and has_last_words(each))
+        secrets = {secret for pod in pods for secret in secrets_of(pod)}
+        return shown(value, await redactor_with(self._client, secrets))
 
     async def _awaits_consumer(self, claim: Json) -> bool:
         name = dig(claim, "spec", "storageClassName")

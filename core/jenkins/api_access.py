@@ -28,6 +28,7 @@ from core.jenkins.pods import http_port, jenkins_container
 from core.jenkins.tunnel import PortForward, read_file
 from core.model.keys import dig
 from core.model.kinds import uid_of
+from core.secrets.outside_text import shown
 
 STRATEGIES = ("createUser", "serviceAccount")
 _LONGEST_WAIT = 10.0
@@ -92,16 +93,16 @@ class ApiAccess:
         # A crumb is valid in its own session alone, also when the host is an IP address.
         cookies = aiohttp.CookieJar(unsafe=True)
         headers = {"User-Agent": "gitops-tui"}
-        redact = self._client.transport.redact
         try:
             async with aiohttp.ClientSession(
                 connector=connector, cookie_jar=cookies, headers=headers
             ) as session:
-                yield JenkinsHttp(session, base, self._seconds, redact, proxy)
+                yield JenkinsHttp(session, base, self._seconds, proxy)
         except JenkinsError as error:
+            said = str(error)
             if tunnel and tunnel.complaint and error.kind is Failure.UNREACHABLE:
-                raise JenkinsError(error.kind, redact(tunnel.complaint)[:400]) from None
-            raise
+                said = tunnel.complaint
+            raise JenkinsError(error.kind, shown(said, self._client.transport.redactor)) from None
         finally:
             if tunnel:
                 await tunnel.finish()
@@ -144,7 +145,7 @@ class ApiAccess:
         """Keeps these out of errors, events and logs from now on."""
         texts = {str(index): value.decode(errors="replace") for index, value in enumerate(values)}
         secret = {"apiVersion": "v1", "kind": "Secret", "stringData": texts}
-        self._client.transport.redact.learn(secret)
+        self._client.transport.redactor.learn(secret)
 
     @property
     def _seconds(self) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import base64
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from enum import Enum, auto
 
 import aiohttp
@@ -74,7 +74,6 @@ class JenkinsHttp(Struct):
     session: aiohttp.ClientSession
     base: URL
     seconds: float
-    redact: Callable[[str], str]
     proxy: str | None = None
     version: str = ""
 
@@ -99,7 +98,7 @@ class JenkinsHttp(Struct):
                     method, url, params=query, headers=sent, allow_redirects=False, proxy=self.proxy
                 ) as reply,
             ):
-                self.version = self.redact(reply.headers.get("X-Jenkins", self.version))[:40]
+                self.version = reply.headers.get("X-Jenkins", self.version)
                 return self._parse(reply, await _read(reply))
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise self._no_answer(error) from None
@@ -123,12 +122,11 @@ class JenkinsHttp(Struct):
     def _redirect(self, location: str) -> JenkinsError:
         target = URL(location)
         # The query is left out: single sign-on puts tokens there.
-        shown = f"{target.scheme}://{target.host}{target.path}" if target.host else target.path
-        shown = self.redact(shown)[:200]
-        if any(word in shown.lower() for word in ("login", "auth", "sso", "saml", "signin")):
-            message = f"it redirects to a login page, {shown}, which is not followed"
+        place = f"{target.scheme}://{target.host}{target.path}" if target.host else target.path
+        if any(word in place.lower() for word in ("login", "auth", "sso", "saml", "signin")):
+            message = f"it redirects to a login page, {place}, which is not followed"
             return JenkinsError(Failure.LOGIN_PAGE, message)
-        return JenkinsError(Failure.REDIRECT, f"it redirects to {shown}, which is not followed")
+        return JenkinsError(Failure.REDIRECT, f"it redirects to {place}, which is not followed")
 
     def _no_answer(self, error: Exception) -> JenkinsError:
         if isinstance(error, TimeoutError):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec import Struct, field
@@ -12,6 +11,7 @@ from core.jenkins.custom_resource import JenkinsResource
 from core.jenkins.http import JenkinsError, Login
 from core.model.keys import Json
 from core.model.kinds import is_terminating
+from core.secrets.redactor import Redactor
 
 Value = TypeVar("Value")
 
@@ -57,8 +57,7 @@ class ObservedApi(Struct):
 class ObservedJenkins(Struct):
     controller: Controller
     now: float
-    # For outside text as it is shown. Text is matched first: "master" may be some Secret's value.
-    redact: Callable[[str], str]
+    redactor: Redactor  # for what the checks find; they match the real text
     # By kind and name, in the controller's namespace. None: it does not exist.
     objects: dict[tuple[str, str], Json | Skip | None] = field(default_factory=dict)
     found_pod: Json | Skip | None = None

@@ -39,7 +39,7 @@ class Observer:
 
     async def observe(self, controller: Controller) -> ObservedJenkins:
         observed = ObservedJenkins(
-            controller, self._client.transport.server_time(), self._client.transport.redact
+            controller, self._client.transport.server_time(), self._client.transport.redactor
         )
         if controller.body is None:
             observed.found_pod = Skip("this controller is known by its URL alone")

@@ -118,7 +118,7 @@ def _told(observed: ObservedJenkins, since: float) -> tuple[int, float, str]:
                 event.get("count") or dig(event, "series", "count") or 1, first, when, since
             )
             last, cause = when, event["message"].partition(":")[2].strip(" ;\n")
-    return count, last, observed.redact(cause)[:400]
+    return count, last, cause
 
 
 def _crashes(observed: ObservedJenkins, since: float) -> tuple[int, float, str]:

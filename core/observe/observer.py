@@ -117,8 +117,8 @@ class Observer:
             ),
             reads.read_records(),
         )
-        client.transport.redact.learn_build(inputs.build)
-        client.transport.redact.learn_names(
+        client.transport.redactor.learn_build(inputs.build)
+        client.transport.redactor.learn_names(
             (inputs.namespace, inventory_ref.id, inventory_ref.slug)
         )
         wanted = {

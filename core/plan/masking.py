@@ -64,12 +64,12 @@ def hide_secrets(task: Task, redactor: Redactor, once_secret: Collection[str] = 
         redactor, copies = redactor.extended(former), copies | former
 
     def reworded(reason: Reason) -> Reason:
-        return replace(reason, details=tuple(map(redactor, reason.details)))
+        return replace(reason, details=tuple(map(redactor.text, reason.details)))
 
     changes = tuple(
         replace(
             change,
-            path=redactor(change.path),
+            path=redactor.text(change.path),
             live=redactor.value(change.live, copies),
             desired=redactor.value(change.desired, copies),
         )
@@ -79,9 +79,9 @@ def hide_secrets(task: Task, redactor: Redactor, once_secret: Collection[str] = 
         task,
         reason=task.reason and reworded(task.reason),
         notes=tuple(map(reworded, task.notes)),
-        impact=tuple(map(redactor, task.impact)),
-        warnings=tuple(map(redactor, task.warnings)),
-        surplus=tuple(replace(each, path=redactor(each.path)) for each in task.surplus),
+        impact=tuple(map(redactor.text, task.impact)),
+        warnings=tuple(map(redactor.text, task.warnings)),
+        surplus=tuple(replace(each, path=redactor.text(each.path)) for each in task.surplus),
         changes=changes,
         before=task.before and redactor.object(task.before, copies),
         after=task.after and redactor.object(task.after, copies),
@@ -135,7 +135,7 @@ def _unknown_parts(
     secret_lines = [line for each in shown for line in each.splitlines() if MASK in line]
     expected = max((line.count(MASK) for line in secret_lines), default=1)
     for line in old.splitlines():
-        if line in kept or redactor(line).count(MASK) >= expected:
+        if line in kept or redactor.text(line).count(MASK) >= expected:
             continue
         value = value_in_line(line)
         if whole and "\n" not in old:

@@ -1,8 +1,9 @@
 """Finds secret values in text and in objects, and hides them.
 
 A distinctive value is hidden wherever it is. An ordinary one (short, a common word, or part of an
-object's name) is hidden only where it is known to have been put: hiding it everywhere would make
-errors unreadable, and tell the reader what it is.
+object's name) is hidden only where it is known to have been put, or where it stands as a
+credential, as in `password=word`. Hiding it everywhere would make errors unreadable, and tell the
+reader what it is.
 """
 
 from __future__ import annotations
@@ -27,11 +28,12 @@ from core.secrets.fields import (
     secret_values,
 )
 from core.secrets.ordinary_words import is_common_word, is_word
-from core.secrets.spellings import encodings_of, parts_of
+from core.secrets.spellings import encodings_of, is_ordinary, parts_of
 from core.secrets.substrings import Substrings
 
 _SHORTEST_INSIDE_A_WORD = 9
 _SHORTEST_TELLING = 4
+_SHORTEST_SOUGHT = 3
 _VERDICT = re.compile(r"denied (?:the )?request:")
 _NO_SECRET = ("true", "false", "null", "none")
 
@@ -46,6 +48,7 @@ class Redactor:
         self._names = ""
         # Builders put these somewhere, so a field that equals one is hidden even if it is ordinary.
         self._declared: set[str] = set()
+        self._short: set[str] = set()  # of those, the short ones that are no common word
         self._copies: dict[tuple[str, str], frozenset[str]] = {}
         self.add(values)
 
@@ -62,7 +65,7 @@ class Redactor:
             return self
         other = Redactor(new)
         other._base, other._names = self, self._names
-        other._declared, other._copies = self._declared, self._copies
+        other._declared, other._short, other._copies = self._declared, self._short, self._copies
         return other
 
     def is_exactly(self, text: str) -> bool:
@@ -98,9 +101,11 @@ class Redactor:
                 self.add(manifest.secret_values)
                 self._copies[label] = manifest.secret_values.union(self._copies.get(label, ()))
         self._declared.update(filter(_is_telling, map(str.strip, declared)))
+        short = (each for each in self._declared if len(each) < SHORTEST_DISTINCTIVE)
+        self._short.update(each for each in short if not is_common_word(each))
         self.learn_names(names)
 
-    def __call__(self, text: str, about: Json | None = None) -> str:
+    def text(self, text: str, about: Json | None = None) -> str:
         """For an error, event or log. `about` is the object that the server is answering about."""
         if about is None:
             return _without(self._spans(text), text)
@@ -125,7 +130,7 @@ class Redactor:
 
     def problem(self, problem: Problem) -> Problem:
         excerpt = tuple((number, self.source_line(line)) for number, line in problem.excerpt)
-        return replace(problem, message=self(problem.message), excerpt=excerpt)
+        return replace(problem, message=self.text(problem.message), excerpt=excerpt)
 
     def source_line(self, line: str) -> str:
         """A word that somebody typed in a harmless line did not come from a Secret."""
@@ -139,8 +144,12 @@ class Redactor:
         copies = self._copies.get(_label(body), frozenset()) if self._copies else frozenset()
         if not self._declared:
             return copies
-        equal = self._declared.intersection(scalars_in(body)).difference(copies)
-        return copies.union(value for value in equal if not self._is_name(value))
+        scalars = set(scalars_in(body))
+        copies = copies.union(each for each in self._declared & scalars if not self._is_name(each))
+        # Nothing else finds a short value inside a longer text, such as a PIN in an argument.
+        text = "\n".join(scalars) if self._short else ""
+        inside = (each for each in self._short if any(_places(each, text)))
+        return copies.union(each for each in inside if not any(_places(each, self._names)))
 
     def holds(self, body: Json) -> bool:
         """Whether a secret value is in an object that is no Secret."""
@@ -165,13 +174,13 @@ class Redactor:
         if isinstance(value, dict):
             if value.get("kind") == "Secret" and value.keys() & {"data", "stringData"}:
                 value = masked(value)  # a template for one, inside another object
-            return {self(name): self.value(item, copies) for name, item in value.items()}
+            return {self.text(name): self.value(item, copies) for name, item in value.items()}
         if isinstance(value, list):
             return [self.value(item, copies) for item in value]
         if not isinstance(value, str):
             if value is None or isinstance(value, bool):
                 return value
-            return MASK if str(value) in copies or self(str(value)) == MASK else value
+            return MASK if str(value) in copies or self.text(str(value)) == MASK else value
         spans = list(self._spans(value))
         for copy in filter(None, map(str.strip, copies)):
             spans += _places(copy, value)
@@ -182,10 +191,11 @@ class Redactor:
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         for spelling in self._found_in(text):
-            if not self._is_name(spelling):
-                common = is_common_word(spelling)
+            # Any long name holds some short value by chance.
+            if len(spelling) < SHORTEST_DISTINCTIVE or not self._is_name(spelling):
+                ordinary = is_ordinary(spelling)
                 for start, end in _places(spelling, text):
-                    if not common or _is_assigned(text, start, end):
+                    if not ordinary or _is_assigned(text, start, end):
                         yield start, end
 
     def _found_in(self, text: str) -> list[str]:
@@ -197,8 +207,9 @@ class Redactor:
 
     def _index(self, value: str) -> None:
         for part in {value, *parts_of(value)}:
-            spellings = (part.strip(), *encodings_of(part)) if len(part) >= 4 else ()
-            for spelling in set(spellings):
+            if len(bare := part.strip()) >= _SHORTEST_SOUGHT and bare.lower() not in _NO_SECRET:
+                self._spellings.add(bare)
+            for spelling in set(encodings_of(part)) if len(part) >= _SHORTEST_TELLING else ():
                 if len(spelling) >= SHORTEST_DISTINCTIVE:
                     self._spellings.add(spelling)
 

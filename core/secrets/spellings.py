@@ -6,6 +6,7 @@ import base64
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from urllib.parse import quote, quote_plus
 
 from core.secrets.fields import CREDENTIAL_NAME, SHORTEST_DISTINCTIVE
@@ -20,6 +21,7 @@ _STRUCTURE = re.compile(
     r"""^-----.*-----$|^\[[\w. -]*\]$|^[\s#-]*(?:"?[\w./-]+"?\s*(?::(?!\S)|=(?!=*$)))?"""
 )
 _LONGEST_ENCODED_PART = 200
+_LARGE_NUMBER = re.compile(r"-?[1-9][0-9]{6,60}(?:\.[0-9]+)?")
 
 
 def is_ordinary(value: str) -> bool:
@@ -40,7 +42,7 @@ def parts_of(value: str) -> Iterator[str]:
     if ":" in value or "=" in value:
         yield from _URL_PASSWORD.findall(value)
         for name, quoted, bare in _SETTING.findall(value):
-            if CREDENTIAL_NAME.search(name) and not is_ordinary(quoted or bare):
+            if CREDENTIAL_NAME.search(name) and not is_common_word(quoted or bare):
                 yield quoted or bare
 
 
@@ -48,6 +50,10 @@ def encodings_of(value: str) -> Iterator[str]:
     """As Go, JSON, YAML and URLs quote it, and in base64, alone or inside a longer text."""
     data = value.encode(errors="replace")
     yield base64.b64encode(data).decode()
+    if _LARGE_NUMBER.fullmatch(value):
+        # Helm reads a number as a float, which Go prints as 1.2345678e+07.
+        mantissa, _, exponent = f"{Decimal(repr(float(value))).normalize():e}".partition("e")
+        yield from (f"{mantissa}e{int(exponent):+03}", f"{float(value):.0f}", repr(float(value)))
     if not (value.isascii() and value.isalnum()):
         plain = json.dumps(value, ensure_ascii=False)[1:-1]
         yield from (plain, json.dumps(value)[1:-1], json.dumps(plain, ensure_ascii=False)[1:-1])

@@ -8,14 +8,18 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from core.cluster.mirror import Mirror
+from core.cluster.pod_secrets import Place, has_last_words, redactor_with, secrets_of
 from core.concurrency import together
 from core.health.rules import health_of
+from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import owner_of, uid_of
 from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS
 from core.model.structs import replace
 from core.model.times import parse_time
 from core.observe.observer import Observer
+from core.secrets.outside_text import shown
+from core.secrets.redactor import Redactor
 from core.session.values import ClusterEvent, Container, Dependant, Exit
 
 _MOST_NAMESPACES_WATCHED_SINGLY = 12
@@ -27,13 +31,14 @@ class _Child(NamedTuple):
     parent: str | None  # a UID; None for a hook or a Pod of the project's own
     parent_kind: str
     dependant: Dependant
+    secrets: frozenset[Place]  # those that its status may quote
 
     @property
     def key(self) -> ObjectKey:
         return self.dependant.key
 
 
-def _containers(pod: Json, redact: Callable[[str], str]) -> Iterator[Container]:
+def _containers(pod: Json) -> Iterator[Container]:
     for init, field in ((True, "initContainerStatuses"), (False, "containerStatuses")):
         for each in dig(pod, "status", field) or ():
             waiting = dig(each, "state", "waiting")
@@ -42,7 +47,7 @@ def _containers(pod: Json, redact: Callable[[str], str]) -> Iterator[Container]:
                 end.get("exitCode", 0),
                 end.get("reason", ""),
                 parse_time(end.get("finishedAt")),
-                redact(end.get("message", "")),
+                end.get("message", ""),
             )
             yield Container(
                 each["name"],
@@ -50,7 +55,7 @@ def _containers(pod: Json, redact: Callable[[str], str]) -> Iterator[Container]:
                 restarts=each.get("restartCount", 0),
                 running=dig(each, "state", "running") is not None,
                 waiting="" if waiting is None else waiting.get("reason", "ContainerCreating"),
-                message=redact(dig(waiting, "message") or ""),
+                message=dig(waiting, "message") or "",
                 last_exit=last_exit or None,
                 init=init,
             )
@@ -59,6 +64,7 @@ def _containers(pod: Json, redact: Callable[[str], str]) -> Iterator[Container]:
 class PodsAndEvents:
     def __init__(self, observer: Observer, publish: Callable[..., None]) -> None:
         self.dependants: dict[ObjectKey, tuple[Dependant, ...]] = {}
+        self._unmasked: dict[ObjectKey, tuple[Dependant, ...]] = {}
         self._observer = observer
         self._publish = publish
         self._changed = asyncio.Event()
@@ -76,6 +82,8 @@ class PodsAndEvents:
         ]
         self._events = [Mirror(client, EVENTS, place, self._event, wake) for place in places]
         self._related: set[ObjectKey] = set()
+        self._quoting: dict[str, frozenset[Place]] = {}
+        self._with_secrets = client.transport.redactor
 
     def objects_changed(self) -> None:
         self._changed.set()
@@ -92,15 +100,34 @@ class PodsAndEvents:
             await self._changed.wait()
             self._changed.clear()
             began = asyncio.get_running_loop().time()
-            if (tree := self._tree()) != self.dependants:
-                self.dependants = tree
+            if (tree := self._tree()) != self._unmasked:
+                try:
+                    self.dependants = shown(tree, await self._redactor())
+                    self._unmasked = tree
+                except ClusterError:
+                    self._changed.set()  # it is not shown until it can be masked
+            events = shown(self._folded_events(), self._observer.client.transport.redactor)
             self._publish(
                 dependants=self.dependants,
                 pods_unreadable=next((m.unreadable for m in self._children if m.unreadable), None),
-                events=self._folded_events(),
+                events=events,
                 events_unreadable=next((m.unreadable for m in self._events if m.unreadable), None),
             )
             await asyncio.sleep(max(_GAP_SECONDS, 10 * (asyncio.get_running_loop().time() - began)))
+
+    async def _redactor(self) -> Redactor:
+        """Secrets are read again only when another pod's status comes to quote a container."""
+        children = (item for mirror in self._children for item in mirror.items.items())
+        quoting = {
+            uid: each.secrets
+            for uid, each in children
+            if each.secrets and each.key in self._related
+        }
+        if quoting != self._quoting:
+            secrets = frozenset[Place]().union(*quoting.values())
+            self._with_secrets = await redactor_with(self._observer.client, secrets)
+            self._quoting = quoting
+        return self._with_secrets
 
     def _child(self, body: Json) -> _Child | None:
         key, owners = ObjectKey.of(body), body["metadata"].get("ownerReferences")
@@ -111,15 +138,15 @@ class PodsAndEvents:
         ours = owner_of(body) == self._observer.inventory_ref.id
         if not (owners or ours):
             return None
-        redact, health = self._observer.client.transport.redact, health_of(body)
         dependant = Dependant(
             key,
-            replace(health, message=redact(health.message)),
+            health_of(body),
             created=parse_time(body["metadata"].get("creationTimestamp")) or 0.0,
-            containers=tuple(_containers(body, redact)),
+            containers=tuple(_containers(body)),
         )
         parent = owners[0] if owners else {}
-        return _Child(parent.get("uid"), parent.get("kind", ""), dependant)
+        secrets = secrets_of(body) if has_last_words(body) else frozenset()
+        return _Child(parent.get("uid"), parent.get("kind", ""), dependant, secrets)
 
     def _event(self, body: Json) -> ClusterEvent | None:
         if body["metadata"]["namespace"] not in self._namespaces:
@@ -179,7 +206,4 @@ class PodsAndEvents:
                     event = replace(event, count=event.count + twin.count, last_seen=latest)
                 folded[slot] = event
         self._related &= present  # a pod that is gone is remembered while it has events
-        newest = sorted(folded.values(), key=lambda event: event.last_seen)[::-1][:_SHOWN_EVENTS]
-        return tuple(
-            replace(e, message=observer.client.transport.redact(e.message)) for e in newest
-        )
+        return tuple(sorted(folded.values(), key=lambda e: e.last_seen)[::-1][:_SHOWN_EVENTS])

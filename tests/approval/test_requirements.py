@@ -6,6 +6,8 @@ from core.approval.grant import Approval, grant, require_approved_digests
 from core.approval.requirements import Flags, Policy, requirements
 from core.model.errors import Refused
 from core.model.keys import ObjectKey
+from core.model.structs import replace
+from core.plan.reasons import Cause
 from core.plan.values import RestartPlan
 from tests.support.planning import body, live, plan_of
 
@@ -68,6 +70,15 @@ def test_an_approval_covers_its_own_write_alone():
     for other in (PRUNES, RESTART, plan_of([STAYS], denied=["create"])):
         with pytest.raises(Refused):
             approval.require_covers(other)
+
+
+def test_a_danger_that_appears_after_the_approval_voids_it():
+    """The digest covers no danger: another sync can make this clone stale, and change no task."""
+    approval = grant(requirements(LOSES_DATA, Policy(flags=YES)))
+    stale = replace(LOSES_DATA, dangers=(Cause.STALE_CLONE.of("abc", "def"),))
+    with pytest.raises(Refused, match="no longer the approved one: abc does not descend"):
+        approval.require_covers(stale)
+    grant(requirements(stale, Policy(flags=YES))).require_covers(stale)
 
 
 def test_only_grant_makes_an_approval():

@@ -113,7 +113,7 @@ async def test_a_loop_is_recognised_from_its_pods_and_keeps_its_cause(rig):
 async def test_a_secrets_value_is_hidden_without_hiding_the_loop(rig):
     rig.install()
     values = {"branch": "master", "password": "hunter2-hunter2"}
-    rig.monitors.clients[0].transport.redact.learn(
+    rig.monitors.clients[0].transport.redactor.learn(
         {"apiVersion": "v1", "kind": "Secret", "stringData": values}
     )
     rig.restart_events("Env has changed to hunter2-hunter2", 3, 2, 1)

@@ -50,20 +50,20 @@ def redactor(*bodies, declared=(), copied=()):
     ],
 )
 def test_logs_and_events(text, shown):
-    assert redactor()(text) == (shown or text)
+    assert redactor().text(text) == (shown or text)
 
 
 @pytest.mark.parametrize("length", [6, 7, 8, 60])
 def test_a_value_is_found_however_it_is_aligned(length):
     value = "".join(f"k{n}" for n in range(30))[:length]
     for before, after in itertools.product(["", "é", " ", "   ", "    "], ["", " "]):
-        assert Redactor([value])(before + value + after) == f"{before}(hidden){after}"
+        assert Redactor([value]).text(before + value + after) == f"{before}(hidden){after}"
 
 
 @pytest.mark.parametrize("user", ["a:", "ab:", "abc:"])
 def test_a_value_is_found_inside_base64(user):
     encoded = base64.b64encode(f"{user}canary-5be1\n".encode()).decode()
-    assert len(redactor()(encoded).replace("(hidden)", "")) <= len(encoded) - 14
+    assert len(redactor().text(encoded).replace("(hidden)", "")) <= len(encoded) - 14
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_value_is_found_inside_base64(user):
     ],
 )
 def test_the_servers_errors(about, text, shown):
-    assert redactor()(text, about) == (shown or text)
+    assert redactor().text(text, about) == (shown or text)
 
 
 def test_an_ordinary_value_is_hidden_in_the_object_that_it_was_copied_to_alone():

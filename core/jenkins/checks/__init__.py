@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from core.jenkins.checks import api, drift, installed, objects, startup
-from core.jenkins.checks.finding import Check
+from core.jenkins.checks.finding import Check, Finding
 from core.jenkins.observed import ObservedJenkins, Skip, Unread
 from core.jenkins.pod_differences import COMPARISONS
 from core.jenkins.values import CheckResult, Verdict
 from core.model.text import one_line
+from core.secrets.outside_text import shown
 
 CHECKS: dict[str, Check] = {
     "credentials-secret": objects.credentials_secret,
@@ -47,17 +48,16 @@ def run_check(
     name: str, check: Check, observed: ObservedJenkins, *, may_repair: bool = False
 ) -> CheckResult:
     try:
-        found = check(observed)
+        found, unchecked = check(observed), False
     except Skip as skip:
-        unchecked = isinstance(skip, Unread)
-        return CheckResult(
-            name, Verdict.SKIP, one_line(str(skip)), one_line(skip.remedy), unchecked=unchecked
-        )
+        found, unchecked = Finding(Verdict.SKIP, str(skip), skip.remedy), isinstance(skip, Unread)
+    found = shown(found, observed.redactor)
     return CheckResult(
         name,
         found.verdict,
         one_line(found.evidence),
         one_line(found.remedy),
         found.repairable and may_repair,
+        unchecked=unchecked,
         survives_restart=found.survives_restart,
     )

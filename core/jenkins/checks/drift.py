@@ -36,7 +36,7 @@ def pod_phase(observed: ObservedJenkins) -> Finding:
     status = pod.get("status") or {}
     if (phase := status.get("phase")) not in ("Failed", "Succeeded", "Unknown"):
         return ok(f"the pod is {phase}")
-    cause = observed.redact(": ".join(filter(None, (status.get("reason"), status.get("message")))))
+    cause = ": ".join(filter(None, (status.get("reason"), status.get("message"))))
     return fail(
         f"the pod's phase is {phase}{f' ({cause})' if cause else ''}",
         "The pod will be recreated. Look at its containers' exit codes, and at its node.",

@@ -73,7 +73,7 @@ def plugin_versions(observed: ObservedJenkins) -> Finding:
         return ok(f"{counted(len(pinned), 'plugin')} at the version asked for")
     evidence = joined(
         [
-            f"plugin {name} asks for {asked} but {observed.redact(found)[:100]} is installed"
+            f"plugin {name} asks for {asked} but {found} is installed"
             for name, asked, found in others
         ],
         _NAMES_SHOWN,

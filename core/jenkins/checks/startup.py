@@ -19,13 +19,13 @@ _PLUGIN_CONFLICT = re.compile(
 )
 
 
-def _warnings(observed: ObservedJenkins, events: list[Json], since: float) -> list[str]:
+def _warnings(events: list[Json], since: float) -> list[str]:
     """The newest first."""
     texts = []
     for event in sorted(events, key=event_time, reverse=True):
         if event.get("type") != "Normal" and event_time(event) >= since:
             part = dig(event, "involvedObject", "fieldPath")
-            texts.append(f"{observed.redact(event['message'])[:400]}{f' ({part})' if part else ''}")
+            texts.append(f"{event['message']}{f' ({part})' if part else ''}")
     return list(dict.fromkeys(texts))
 
 
@@ -45,7 +45,7 @@ def pod_present(observed: ObservedJenkins) -> Finding:
     restarts = [event for event in readable(observed.events) if RESTART_EVENT in event["message"]]
     signs = map(event_time, restarts + readable(observed.pod_events))
     last_sign = max(began, observed.pod_last_seen, *signs)
-    causes = _warnings(observed, readable(observed.events), last_sign)[:2]
+    causes = _warnings(readable(observed.events), last_sign)[:2]
     remedy = "Look at the StatefulSet's events."
     if jenkins:
         remedy = (
@@ -76,7 +76,7 @@ def pod_starting(observed: ObservedJenkins) -> Finding:
     evidence = "the pod has been Pending for over 2 minutes"
     if isinstance(observed.pod_events, Skip):
         return warn(f"{evidence}; {observed.pod_events}", "Ask for the pod's events.")
-    if not (warnings := _warnings(observed, observed.pod_events, began)):
+    if not (warnings := _warnings(observed.pod_events, began)):
         return warn(f"{evidence}, with no warning event", "A large image may still be on its way.")
     stuck = " The operator has stopped retrying: restart the pod if it stays Pending."
     return fail(

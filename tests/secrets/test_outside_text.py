@@ -1,0 +1,127 @@
+"""What the API server, events and pods say is masked on its way out."""
+
+import asyncio
+import contextlib
+
+import pytest
+
+from core.concurrency import stop
+from core.config.values import Selection
+from core.operations.workspace import Workspace
+from core.secrets.redactor import Redactor
+from tests.support.charts import facts, write_chart
+from tests.support.cli import run_cli
+from tests.support.manifests import manifest, workload
+from tests.support.site import config_map, hook, secret
+from tests.support.webhook import webhook
+
+VALUE = "zq7canary4xw"
+
+
+@contextlib.asynccontextmanager
+async def followed(site):
+    """Yields a function that waits until the console's view of the project holds a text."""
+    place = {"kubeconfig": str(site.kubeconfig), "namespace": site.namespace}
+    workspace = Workspace(Selection(str(site.repo.path), **place))
+
+    async def view_with(text):
+        async with asyncio.timeout(60):
+            while True:
+                views = [project.view for project in workspace.projects]
+                if text in (seen := str([(view.events, view.dependants) for view in views])):
+                    return seen
+                await asyncio.sleep(0.05)
+
+    following = asyncio.create_task(workspace.follow())
+    try:
+        yield view_with
+    finally:
+        await stop([following])
+        await workspace.close()
+
+
+def report(site, body, message):
+    about = {name: body[name] for name in ("apiVersion", "kind")}
+    about |= {name: body["metadata"][name] for name in ("name", "namespace", "uid")}
+    event = manifest("v1", "Event", "e", involvedObject=about, type="Warning", message=message)
+    site.kube.apply(event, namespace=site.namespace)
+
+
+async def test_an_event(site):
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim |= {"storageClassName": "absent"}
+    site.commit(secret("db", key=VALUE), manifest("v1", "PersistentVolumeClaim", "c", spec=claim))
+    await asyncio.to_thread(run_cli, *site.words("sync", "--yes", "--no-wait"))
+    report(site, site.get("PersistentVolumeClaim", "c"), f"login with {VALUE} failed")
+    async with followed(site) as view_with:
+        assert "login with (hidden) failed" in await view_with("login with")
+    status = await asyncio.to_thread(site.run, "status")
+    assert "login with (hidden) failed" in status.text and VALUE not in status.text
+
+
+def test_a_warning_of_the_server(site):
+    site.commit(secret("db", key=VALUE), config_map("c"))
+    with webhook(site, ["configmaps"], lambda body: [f"{VALUE} is weak"]):
+        for said in (site.run("sync", "--dry-run").text, site.sync().text):
+            assert "(hidden) is weak" in said and VALUE not in said
+
+
+def mounting(body):
+    body["spec"]["template"]["spec"]["volumes"] = [{"name": "v", "secret": {"secretName": "other"}}]
+    return body
+
+
+def test_a_log_that_prints_a_short_secret_or_one_of_another_project(site):
+    site.kube.apply(secret("other", key=VALUE), namespace=site.namespace)
+    job = hook("check", log=f"using {VALUE} and password=48213 on port 48213", exit_code="1")
+    site.commit(secret("db", pin="48213"), mounting(job))
+    said = site.sync(code=1).text
+    assert "using (hidden) and password=(hidden) on port 48213" in said and VALUE not in said
+
+
+async def test_a_termination_message_that_quotes_a_secret_of_another_project(site):
+    site.kube.apply(secret("other", key=VALUE), namespace=site.namespace)
+    site.commit(mounting(workload("Deployment", "web", 0)))
+    await asyncio.to_thread(run_cli, *site.words("sync", "--yes"))
+    web = site.get("Deployment", "web")
+    spec = web["spec"]["template"]["spec"] | {"schedulerName": "none", "nodeName": "absent"}
+    pod = manifest("v1", "Pod", "web-1", spec=spec)
+    owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    pod["metadata"]["ownerReferences"] = [owner | {"uid": web["metadata"]["uid"]}]
+    site.kube.apply(pod, namespace=site.namespace)
+    ended = {"terminated": {"exitCode": 1, "message": f"bad key {VALUE}"}}
+    status = {"containerStatuses": [{"name": "main", "state": ended}]}
+    site.edit("Pod", "web-1", {"status": status}, subresource="status")
+    async with followed(site) as view_with:
+        assert "bad key (hidden)" in await view_with("bad key")
+
+
+def test_short_values_and_large_numbers_that_a_chart_copies(site):
+    values = secret("values", **{"values.yaml": "pin: x7k2q\nkey: 987654321987"})
+    site.kube.apply(values, namespace=site.namespace)
+    site.configure(helm={"values_from": [{"kind": "Secret", "name": "values"}]})
+    write_chart(site.repo, facts(url='"none"'))
+    site.sync()
+    copies = {"url": 'printf "redis://:%s@host" .Values.pin', "flag": 'print "-p " .Values.pin'}
+    write_chart(site.repo, facts(**copies, key=".Values.key"))
+    assert site.changes("ConfigMap/facts") == [
+        ("data.flag", None, "-p (hidden)"),
+        ("data.key", None, "(hidden)"),
+        ("data.url", "none", "redis://:(hidden)@host"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "text", "masked"),
+    [
+        ("48213", "redis://:48213@host:48213", "redis://:(hidden)@host:48213"),
+        ("a1b", '{"token": "a1b"} a1b', '{"token": "(hidden)"} a1b'),
+        ("user=app\npassword=48213\n", "pwd=48213", "pwd=(hidden)"),
+        ("true", "auth=true", "auth=true"),
+        ("12345678", "key 1.2345678e+07", "key (hidden)"),
+        ("20000000", "key 2e+07", "key 2e+07"),  # too short to tell from any other number
+        ("123456789012345678901", "1.2345678901234568e+20", "(hidden)"),
+    ],
+)
+def test_short_values_and_numbers(value, text, masked):
+    assert Redactor([value]).text(text) == masked
