@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from core.cluster.values import Discovery
 from core.model.keys import Json, ObjectKey, annotations_of
+from core.model.structs import Hidden, RedactedRepr
 
 # The `owner` label of Helm's records, once --forget-helm-release has hidden them from helm.
 FORGOTTEN_OWNER = "gitops-tui"
@@ -55,11 +56,19 @@ def next_state(record: ReleaseRecord | None, inputs: str, *, rollback: bool) -> 
     return ReleaseState("rollback" if rollback else "upgrade", record.revision + changed)
 
 
+class BlindSpots(RedactedRepr, Struct, frozen=True):
+    """What a render without a cluster had to do without."""
+
+    names: tuple[str, ...] = ()
+    inputs: Hidden[bytes] = b""  # a hash of all that it did have
+
+
 class Release(Struct, frozen=True):
     name: ReleaseName
     state: ReleaseState
     helm_hooks: bool  # False with `hooks: argo`
     inputs: str = ""  # as in ReleaseRecord
+    blind_spots: BlindSpots = BlindSpots()
     output: str = ""
     reviewed: str = ""  # a hash of what this sync applies, without the generated values
     chart_version: str | None = None  # of a chart that the config has pulled

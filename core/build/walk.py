@@ -36,7 +36,12 @@ def shown(snapshot: Snapshot, path: Path) -> str:
 
 
 def inside(snapshot: Snapshot, path: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(snapshot.root)
+    return is_content_of(snapshot.root, Path(os.path.realpath(path)))
+
+
+def is_content_of(root: Path, real: Path) -> bool:
+    """Git's own folder is not: a CI system keeps its token there."""
+    return real.is_relative_to(root) and ".git" not in map(str.lower, real.parts[len(root.parts) :])
 
 
 def is_kustomization(name: str) -> bool:
@@ -81,7 +86,7 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
             message = f"more than {MAX_ENTRIES:,} files lie below this folder; name a smaller one"
             raise InputError([Problem(message, str(snapshot.folder))])
         # Git stores no empty folder, so in a commit each one is a submodule.
-        if folder in submodules or (snapshot.confined and not entries and folder != snapshot.root):
+        if folder in submodules or (snapshot.is_commit and not entries and folder != snapshot.root):
             found.problems.append(Problem(SUBMODULE_MESSAGE, shown(snapshot, folder)))
         for entry in entries:
             name, path, link = entry.name, folder / entry.name, entry.is_symlink()

@@ -28,6 +28,7 @@ class Selection(RedactedRepr, Struct, frozen=True):
     name: str | None = None
     ref: str | None = None
     keeps_refs: bool = False  # `ref` does not move a pinned project, or one of another repository
+    confined: bool = False  # the files on disk may be a stranger's, and may name none outside
     namespace: str | None = None
     context: str | None = None
     kubeconfig: str | None = None
@@ -170,6 +171,7 @@ class ProjectConfig(RedactedRepr, Struct, frozen=True):
     expand: bool = False  # Argo CD's and Flux's objects become projects
     substitute: Hidden[dict[str, str] | None] = None
     # The rest is set by discovery, never by a config.
+    followed_ref: Ref | None = None  # the config's, where `diff` has put another in its place
     found: Found | None = None
     declared_source: DeclaredSource | None = None
 

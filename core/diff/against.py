@@ -20,6 +20,7 @@ def diff_against(selection: Selection, folder: str, load: Load) -> Diff:
     """`folder` is the base. If there is none of that name, it names another project of SOURCE."""
     if not folder:
         raise GitopsError("--against needs a folder")
+    selection = replace(selection, confined=not selection.allow_exec)
     new = versions_of(selection, load(selection))
     old = _versions_in(replace(selection, name=None), folder, load)
     base, checkouts = hide_credentials(folder), Checkouts()

@@ -12,10 +12,13 @@ from core.diff.declared import paths_named_by
 from core.diff.inputs import Trees
 from core.diff.presence import paired, without_false_absences
 from core.diff.project import Pair, Side, compare_all
+from core.diff.renames import RenamedFolders
+from core.diff.settings import changed_rules, changed_settings
 from core.diff.sides import Checkouts, Load, Version, versions_of
 from core.diff.values import Diff, ProjectDiff
 from core.model.errors import Ambiguous, GitopsError, NoSuchFolder, NoSuchProject, SourceError
 from core.model.structs import replace
+from core.plan.values import Change
 from core.projects.places import source_place
 from core.projects.values import DeclaredSource
 from core.source import commits
@@ -29,17 +32,22 @@ def diff_with_base(selection: Selection, base: str, load: Load) -> Diff:
     """A `base` that ends in three dots means where the branch left it, as in Git."""
     if not (name := base.removesuffix(FORK_POINT)):
         raise GitopsError("--base needs a branch, tag or commit")
-    selection, missing = replace(selection, keeps_refs=True), None
+    selection, missing = (
+        replace(selection, keeps_refs=True, confined=not selection.allow_exec),
+        None,
+    )
     try:
         config = load(selection)
     except NoSuchProject as error:  # the branch may have removed it
         whole = Selection(selection.source, selection.config, ref=selection.ref, keeps_refs=True)
+        whole = replace(whole, confined=selection.confined)
         config, missing = replace(load(whole), projects=()), error
     sides = _Sides(selection, config, name, at_fork_point=name != base)
-    new, old = versions_of(selection, config), sides.base_versions(load)
+    base_selection, base_config = sides.load_base(load)
+    new, old = versions_of(selection, config), versions_of(base_selection, base_config)
     if missing and not old:
         raise missing
-    pairs = paired(old, new)
+    pairs = paired(old, new, sides.continues)
     results = compare_all([sides.work(label, *pairs[label]) for label in pairs])
     is_ambiguous = any(isinstance(result.error, Ambiguous) for result in results)
     if is_ambiguous and config.file is None and not (selection.expand or selection.project):
@@ -47,7 +55,8 @@ def diff_with_base(selection: Selection, base: str, load: Load) -> Diff:
         notice = "SOURCE holds several projects, so they are compared as with --expand"
         return replace(found, notices=(notice, *found.notices))
     failed = (missing or sides).in_doubt or any(result.error for result in results)
-    return Diff(tuple(without_false_absences(results, pairs, failed)), sides.notices)
+    rules = (*sides.changes, *changed_rules(base_config, config))
+    return Diff(tuple(without_false_absences(results, pairs, failed)), sides.notices, rules)
 
 
 class _Sides:
@@ -61,8 +70,10 @@ class _Sides:
         self._trees = cache(Trees)
         self.in_doubt = False
         self.notices: tuple[str, ...] = ()
+        self.changes: tuple[Change, ...] = ()
         self._base = self._checkout_of(base, at_fork_point)
         self._base_ref = Ref(self._base.revision.commit or base)
+        self._renamed = self._renamed_folders()
 
     def _checkout_of(self, name: str, at_fork_point: bool) -> Checkout:
         home, checkouts = self._home, self._checkouts
@@ -87,7 +98,23 @@ class _Sides:
             )
         return base
 
-    def base_versions(self, load: Load) -> dict[str, Version]:
+    def _renamed_folders(self) -> RenamedFolders:
+        repository, base = self._base.repository.folder, self._base_ref.name
+        if self._head is None and self._home.folder:
+            return RenamedFolders(repository, base, None, (self._base.root, repository))
+        head = self._checkouts.checkout(self._home, self._head)
+        return RenamedFolders(repository, base, head.revision.commit, (self._base.root, head.root))
+
+    def continues(self, was: Version, now: Version) -> bool:
+        if was.label != now.label and was.label in now.project.formerly:
+            return True
+        if was.project.declared_source or now.project.declared_source:
+            return False
+        with suppress(SourceError):  # the project reports it by itself
+            return self._renamed.former(now.place.path) == was.place.path
+        return False
+
+    def load_base(self, load: Load) -> tuple[Selection, Config]:
         """A config or values file that the user named is read from the base too, if it has it."""
         selection, config = self._selection, self._config
         values = (name for given in selection.values_files for name in given.split(","))
@@ -97,13 +124,20 @@ class _Sides:
         if config.named_by_user and config.home:
             file = self._in_base(str(config.file))
             selection = replace(selection, source=str(config.home), config=file)
+            is_in_git = Path(file).resolve().is_relative_to(self._base.repository.folder)
+            if is_in_git and commits.blame(
+                self._base.repository.folder, "HEAD", os.path.realpath(file)
+            ):
+                self.changes = (Change("config", None, file),)  # the base lacks it
+        if self._home.folder and (former := self._renamed.former(self._home.path)):
+            selection = replace(selection, source=str(self._base.repository.folder / former))
         try:
-            return versions_of(selection, load(selection))
+            return selection, load(selection)
         except NoSuchFolder:
-            return {}
+            return selection, Config(())
         except NoSuchProject as error:
             self.in_doubt = error.in_doubt
-            return {}
+            return selection, replace(config, projects=())
         except GitopsError as error:
             raise GitopsError(f"in the base, {self._base.revision}: {error}") from None
 
@@ -135,6 +169,11 @@ class _Sides:
         if was and was.snapshot.root != self._base.root:
             base = str(was.snapshot.revision)
         pair = Pair(was, now, base)
+        if was and now:
+            pair = replace(pair, settings=changed_settings(was.version, now.version))
+            if self.continues(was.version, now.version):
+                same_name = was.version.label == now.version.label
+                pair = replace(pair, formerly=was.snapshot.path if same_name else was.version.label)
         return pair.unbuilt() if was and now and self._same_inputs(was, now) else pair
 
     def _lasting_problem(self, old: Version, new: Version) -> str | None:

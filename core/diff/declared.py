@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from core.config.values import ProjectConfig
+from core.model.structs import replace
 from core.projects.values import (
     ApplicationSource,
     DeclaredSource,
@@ -19,7 +20,7 @@ _CONTENT_FIELDS = ("values", "valuesObject", "patches", "postRenderers")
 
 def paths_named_by(project: ProjectConfig, declared_source: DeclaredSource) -> set[str]:
     """From the top of the repository. Each name is tried from every folder it could start in."""
-    spec = _spec_of(declared_source)
+    spec = spec_of(declared_source)
     if "ARGOCD_APP_REVISION" in str(spec) or getattr(declared_source, "copies", None):
         return {"."}
     named = list(_named_in(spec))
@@ -37,7 +38,7 @@ def paths_named_by(project: ProjectConfig, declared_source: DeclaredSource) -> s
     return {path.lstrip("/") or "." for path in paths}
 
 
-def _spec_of(declared_source: DeclaredSource) -> Any:
+def spec_of(declared_source: DeclaredSource) -> Any:
     return (
         declared_source.application
         if isinstance(declared_source, ApplicationSource)
@@ -55,6 +56,11 @@ def _named_in(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
             yield from _named_in(item, field)
     elif isinstance(value, str) and field in (*_PATH_FIELDS, "fileParameters"):
         yield field, value
+
+
+def content_of(declared_source: DeclaredSource | None) -> DeclaredSource | None:
+    """Without its place, and without the secret values of the project that declares it."""
+    return declared_source and replace(declared_source, file="", line=0, secret_values=frozenset())
 
 
 def variables_of(project: ProjectConfig) -> object:

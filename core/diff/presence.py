@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from core.diff.declared import may_be_among
 from core.diff.sides import Version
@@ -12,7 +12,10 @@ from core.model.errors import GitopsError
 _Versions = tuple[Version | None, Version | None]  # the base's, and the other
 
 
-def paired(old: dict[str, Version], new: dict[str, Version]) -> dict[str, _Versions]:
+def paired(
+    old: dict[str, Version], new: dict[str, Version], continues: Callable[[Version, Version], bool]
+) -> dict[str, _Versions]:
+    """`continues(was, now)` says whether one is the other, renamed."""
     if len(old) == len(new) == 1:
         (was,), (now,) = old.values(), new.values()
         if not (was.project.name or now.project.name):
@@ -23,6 +26,10 @@ def paired(old: dict[str, Version], new: dict[str, Version]) -> dict[str, _Versi
     for label, now in new.items():
         is_same = label in old and old[label].identity == now.identity
         pairs[label] = left.pop(label if is_same else labels.get(now.identity, ""), None), now
+    for label, now in new.items():
+        renamed = (name for name, was in left.items() if continues(was, now))
+        if pairs[label][0] is None and (former := next(renamed, None)):
+            pairs[label] = left.pop(former), now
     return pairs | {f"{n} (old)" if n in pairs else n: (was, None) for n, was in left.items()}
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from core.model.errors import GitopsError
-from core.plan.values import Action, Task
+from core.plan.values import Action, Change, Task
 from core.source.values import Revision
 
 NO_REVISION = Revision()
@@ -35,6 +35,9 @@ class ProjectDiff(Struct, frozen=True, eq=False, dict=True):
     notices: tuple[str, ...] = ()
     error: GitopsError | None = None
     error_in_base: bool = False
+    settings: tuple[Change, ...] = ()
+    formerly: str | None = None  # its name or folder in the base, if it was renamed
+    unknown: tuple[str, ...] = ()  # why more may differ than `tasks` say
 
     @cached_property
     def changed(self) -> tuple[Task, ...]:
@@ -42,12 +45,24 @@ class ProjectDiff(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def is_worth_showing(self) -> bool:
-        return bool(self.changed or self.error or self.presence is not Presence.BOTH)
+        said = self.changed or self.error or self.settings or self.formerly or self.unknown
+        return bool(said) or self.presence is not Presence.BOTH
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether any of its objects differs is not known."""
+        return bool(self.unknown) and not self.changed
 
 
 class Diff(Struct, frozen=True, eq=False, dict=True):
     projects: tuple[ProjectDiff, ...]
     notices: tuple[str, ...] = ()
+    settings: tuple[Change, ...] = ()  # of the config as a whole
+
+    @property
+    def all_notices(self) -> list[str]:
+        of_projects = (notice for project in self.projects for notice in project.notices)
+        return list(dict.fromkeys((*self.notices, *of_projects)))
 
     @cached_property
     def counts(self) -> Counter[Action]:
@@ -59,8 +74,9 @@ class Diff(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def differs(self) -> bool:
-        return any(project.is_worth_showing for project in self.projects)
+        return bool(self.settings) or any(project.is_worth_showing for project in self.projects)
 
     @property
     def is_complete(self) -> bool:
-        return not self.failed and not self.counts[Action.UNKNOWN]
+        in_doubt = any(project.is_in_doubt for project in self.projects)
+        return not (self.failed or self.counts[Action.UNKNOWN] or in_doubt)

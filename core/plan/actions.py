@@ -19,6 +19,7 @@ from core.model.structs import replace
 from core.model.text import some_of
 from core.observe.values import Comparison, Observed
 from core.plan.changed_hooks import hook_task
+from core.plan.compare.allocations import with_open_allocations
 from core.plan.compare.comparer import content
 from core.plan.compare.managers import Managers
 from core.plan.controllers import controller_of, without_marks
@@ -50,7 +51,7 @@ class Actions(Struct, frozen=True):
         if live and controller and looks_on:
             managers = Managers(live, config.hand_edit_managers)
             comparison = without_marks(wanted, comparison, controller, managers)
-        after = masked(comparison.after)
+        after = with_open_allocations(masked(comparison.after), wanted.manifest.body, live)
         first = Task(
             wanted.key,
             Action.UNCHANGED,

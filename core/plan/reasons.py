@@ -231,8 +231,9 @@ class Cause(StrEnum):
     )
     HELM_RECORDS_UNREADABLE = "helm_records_unreadable", "Helm cannot be made to forget {0}: {1}"
 
-    # Two environments are compared.
+    # Two builds are compared.
     PAIRED = "paired", "compared with {0}"
+    MOVES_FROM = "moves_from", "handed over by the project {0}"
 
     # Beside Argo CD or Flux.
     HELD_BACK = "held_back", "it is marked reconcile: disabled or ssa: Ignore, so it is left alone"

@@ -109,6 +109,7 @@ class Change(Struct, frozen=True):
     owner: FieldOwner | None = None  # who set the live value, when it was not us
     position: FieldPath = ()  # the same field, as keys and list positions in the manifest
     stamped: bool = False  # admission writes a new value each time, so none can be approved
+    in_git: bool = True  # False: `position` leads only to the nearest parent that the manifest has
 
 
 class Surplus(Struct, frozen=True):

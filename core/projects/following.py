@@ -39,7 +39,8 @@ def at_compared_revision(selection: Selection, config: Config) -> Config:
         if by_url:
             label = label_of(selection, config, project)
             project = replace(project, id=str(repository.folder), name=label)
-        return replace(project, ref=Ref(selection.ref) if selection.ref else None)
+        compared = Ref(selection.ref) if selection.ref else None
+        return replace(project, ref=compared, followed_ref=project.ref)
 
     return replace(config, projects=tuple(map(moved, config.projects)))
 

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from core.build.files import FileCache
+from core.build.walk import is_content_of
 from core.config import fields, value_types
 from core.config.reading import parse_config, same_identity
 from core.config.urls import hide_credentials, is_url
@@ -193,7 +194,8 @@ def _supplied(selection: Selection, home: Path | None) -> Config:
         assert place.folder
         if named and place.repository:
             return _named_in(place.repository.folder, named, place.folder)
-        return _found_in(place.folder, selection.source, place.path)
+        top = place.repository.folder if place.repository and selection.confined else None
+        return _found_in(place.folder, selection.source, place.path, top)
 
     if ref is None:
         return on_disk() or _NO_CONFIG
@@ -226,12 +228,16 @@ def _named_in(top: Path, name: str, home: Path) -> Config:
     return replace(read_config_file(file, name, home), path=name)
 
 
-def _found_in(folder: Path, shown_as: str | None, path: str) -> Config | None:
-    """`shown_as` is None for an unpacked commit. `path` is the folder's, in its repository."""
+def _found_in(folder: Path, shown_as: str | None, path: str, top: Path | None = None) -> Config | None:
+    """`shown_as` is None for an unpacked commit. `path` is the folder's, in its repository.
+
+    With `top`, no link may lead out of that folder.
+    """
+    top = folder if shown_as is None else top
 
     def name_of(file: Path) -> str:
         name = str(Path(shown_as or "", file.relative_to(folder)))
-        if shown_as is None and not Path(os.path.realpath(file)).is_relative_to(folder):
+        if top and not is_content_of(top, Path(os.path.realpath(file))):
             raise InputError([Problem("a symbolic link that leads out of the folder", name)])
         return name
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from core.build.walk import is_content_of
 from core.config.urls import GitUrl, is_url, local_url, parse_url
 from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import NoSuchFolder, SourceError
@@ -19,6 +20,8 @@ from core.source.local import LocalRepository, is_bare, work_tree_of
 from core.source.remote import RemoteRepository
 from core.source.trust import Trust, is_named
 from core.source.values import Snapshot
+
+_A_STRANGER = "unknown.invalid"  # where the files of a pull request came from
 
 
 class Place(Struct, frozen=True):
@@ -123,6 +126,7 @@ class Locator:
         url = parse_url(id_) if is_url(id_) else self._beside_source(id_)
         if not self._config.named_by_user:
             self.trust_of(self._source).refuse_if_local(url.host)
+            self._refuse_if_outside(None if url.host else Path(url.path))
         return Place(RemoteRepository(url, self._config.named_by_user or self._trusts(url)))
 
     def base_repository(self, text: str, project: Place) -> RemoteRepository:
@@ -131,6 +135,8 @@ class Locator:
             own = url_of(project)
             if own is None or own.normalised != url.normalised:
                 raise SourceError(f"a remote repository may not make us read {url.path}")
+        if not self._config.named_by_user:
+            self._refuse_if_outside(None if url.host else Path(url.path))
         return self.referred_to(url, project.repository)
 
     def referred_to(self, url: GitUrl, repository: Repository | None) -> RemoteRepository:
@@ -153,10 +159,11 @@ class Locator:
             found = (self._trusted_source_url, None if is_anonymous else url_of(project))
             return [url for url in found if url]
 
+        remote_host = repository.url.host if isinstance(repository, RemoteRepository) else ""
         return Trust(
             self._selection.trusted_hosts,
             cache(homes),
-            remote_host=repository.url.host if isinstance(repository, RemoteRepository) else "",
+            remote_host=remote_host or _A_STRANGER * self._selection.confined,
             config_is_users=self._config.named_by_user,
         )
 
@@ -184,7 +191,22 @@ class Locator:
             return replace(source, path="" if path == "." else path)
         if not self._config.named_by_user and not self._source_is_local():
             raise SourceError(f"a remote repository may not make us read {id_} on this machine")
-        return folder_place((source.folder or Path()) / os.path.expanduser(id_))
+        folder = (source.folder or Path()) / os.path.expanduser(id_)
+        if not self._config.named_by_user:
+            self._refuse_if_outside(folder)
+        return folder_place(folder)
+
+    def _refuse_if_outside(self, path: Path | None) -> None:
+        own = self._source.repository
+        if not (path and own and self._selection.confined):
+            return
+        real, origin = Path(os.path.realpath(path)), self._source_url
+        is_origin = origin is not None and origin.normalised == local_url(real).normalised
+        if not (is_origin or is_content_of(own.folder, real)):
+            raise SourceError(
+                f"{path} is outside the repository, where `diff` reads nothing; "
+                "pass --allow-exec if you trust this branch"
+            )
 
     def _beside_source(self, id_: str) -> GitUrl:
         own = self._source_url

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
@@ -32,6 +33,7 @@ from core.source.checkout import Checkout
 from core.source.local import LocalRepository, Status
 from core.source.origin import descends_by_origin
 from core.source.paths import was_moved
+from core.source.removals import last_to_remove
 from core.source.values import Commit, ProjectIdentity, Revision, Snapshot
 
 _PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
@@ -50,6 +52,7 @@ class ProjectSource:
         self._release_name = selection.release_name
         self._locator = Locator(selection, config)
         self._may_run_plugins = selection.allow_exec or config.named_by_user
+        self._is_confined = selection.confined
         self._has_config = config.file is not None
         self._files = files or FileCache(selection.trusted_hosts)
         self._building = threading.RLock()
@@ -111,7 +114,8 @@ class ProjectSource:
             return Snapshot(folder, "", Revision())
         self._refuse_sparse_checkout(self.project.paths)
         if not with_revision:
-            return Snapshot(place.repository.folder, place.path, Revision())
+            top, confined = place.repository.folder, self._is_confined
+            return Snapshot(top, place.path, Revision(), None, confined, is_work_tree=confined)
         status = place.repository.status()
         origin = place.repository.origin(status.revision.commit)
         clean = Snapshot(place.repository.folder, place.path, status.revision, origin)
@@ -216,11 +220,17 @@ class ProjectSource:
         repository, commit = self.place.repository, snapshot.revision.commit
         if repository is None or commit is None:
             return None
-        key = (commit, file, snapshot.confined or signature(snapshot.root / file))
+        key = (commit, file, snapshot.is_commit or signature(snapshot.root / file))
         if (lines := self._blames.get(key)) is None:
-            lines = commits.blame(repository.folder, commit if snapshot.confined else None, file)
+            lines = commits.blame(repository.folder, commit if snapshot.is_commit else None, file)
             self._blames = {k: v for k, v in self._blames.items() if k[0] == commit} | {key: lines}
         return lines.get(line)
+
+    def remover_of(self, snapshot: Snapshot, text: str, folders: Collection[str]) -> str | None:
+        repository, commit = self.place.repository, snapshot.revision.commit
+        if repository is None or commit is None:
+            return None
+        return last_to_remove(repository.folder, commit, text, folders, snapshot.revision.dirty)
 
     def _build(
         self,
@@ -231,7 +241,7 @@ class ProjectSource:
         only_reads: bool = False,
         shared: SharedReads = UNSHARED,
     ) -> Build:
-        on_disk = not snapshot.confined
+        on_disk = not snapshot.is_commit
         if on_disk:
             self._changes.count()  # an edit that this build takes in must still be counted
         files, build = self._files, None
@@ -273,7 +283,7 @@ class ProjectSource:
     def _build_with_submodules(self, request: BuildRequest, to_print: bool) -> tuple[Build, Path]:
         """Builds again whenever it reached into a submodule, so only those needed are fetched."""
         snapshot, own = request.snapshot, []
-        if snapshot.confined and os.path.isfile(snapshot.root / ".gitmodules"):
+        if snapshot.is_commit and os.path.isfile(snapshot.root / ".gitmodules"):
             own = [self._checkout(Ref(snapshot.revision.commit or "", "commit"))]
 
         def added_any() -> bool:

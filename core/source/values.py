@@ -34,8 +34,12 @@ class Snapshot(Struct, frozen=True):
     revision: Revision
     # The normalised origin URL, else "commit:<first commit>"; None outside Git.
     repository_id: str | None = None
-    # True for an unpacked commit: nothing outside `root` may be read.
-    confined: bool = False
+    confined: bool = False  # nothing outside `root` may be read
+    is_work_tree: bool = False  # it is confined, though it is no unpacked commit
+
+    @property
+    def is_commit(self) -> bool:
+        return self.confined and not self.is_work_tree
 
     @property
     def folder(self) -> Path:

@@ -35,7 +35,6 @@ def test_a_signal_ends_helm_too(site, tmp_path, words, number, code):
     helm.chmod(0o755)
     for value in "12":
         write_chart(site.repo, config_map("c", key=value))
-        site.repo.commit()
     with site.spawn(*words, env={"PATH": f"{helm.parent}:{os.environ['PATH']}"}) as process:
         site.kube.wait_for((tmp_path / "pids").exists, what="helm")
         process.send_signal(number)

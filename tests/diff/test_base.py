@@ -119,7 +119,7 @@ def test_a_pin_moves_a_project_and_a_followed_branch_does_not_hide_an_edit(repo,
     repo.git("checkout", "--quiet", "-b", "topic")
     configure(repo, *projects("v2"))
     repo.write("a.yaml", config_map("c", key="v3"))
-    assert diff.changes("--base", "main") == [
+    assert diff.changes("--base", "main", "--allow-exec") == [
         "far update c data.key v1 v2",
         "follows update c data.key v2 v3",
     ]

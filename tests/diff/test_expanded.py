@@ -49,7 +49,7 @@ def test_a_generator_sees_each_sides_folders_and_any_project_can_be_chosen(repo,
     repo.write("apps/old/a.yaml", settings("old"))
     repo.commit()
     repo.git("mv", "apps/old", "apps/new")
-    assert sorted(diff.changes(*EXPAND)) == ["new create old", "old prune old"]
+    assert sorted(diff.changes(*EXPAND)) == ["new update old"]  # it is handed over
     assert diff.changes("root", "--base", "HEAD", "--project", "old") == ["old prune old"]
     assert diff.changes("root", "--base", "HEAD", "--project", "new") == ["new create old"]
 

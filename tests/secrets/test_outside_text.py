@@ -5,17 +5,20 @@ import contextlib
 
 import pytest
 
+from core.cluster.connection import connect
+from core.cluster.kubeconfig import load_target
 from core.concurrency import stop
 from core.config.values import Selection
+from core.model.resources import PODS, SECRETS
 from core.operations.workspace import Workspace
 from core.secrets.redactor import Redactor
 from tests.support.charts import facts, write_chart
 from tests.support.cli import run_cli
-from tests.support.manifests import manifest, workload
-from tests.support.site import config_map, hook, secret
-from tests.support.webhook import webhook
+from tests.support.manifests import manifest, pod, workload
+from tests.support.site import hook, placed, secret
 
 VALUE = "zq7canary4xw"
+NEVER_READY = {"type": "LoadBalancer", "loadBalancerClass": "a.invalid/b", "ports": [{"port": 80}]}
 
 
 @contextlib.asynccontextmanager
@@ -25,7 +28,7 @@ async def followed(site):
     workspace = Workspace(Selection(str(site.repo.path), **place))
 
     async def view_with(text):
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(30):
             while True:
                 views = [project.view for project in workspace.projects]
                 if text in (seen := str([(view.events, view.dependants) for view in views])):
@@ -48,22 +51,27 @@ def report(site, body, message):
 
 
 async def test_an_event(site):
-    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    claim |= {"storageClassName": "absent"}
-    site.commit(secret("db", key=VALUE), manifest("v1", "PersistentVolumeClaim", "c", spec=claim))
+    site.commit(secret("db", key=VALUE), manifest("v1", "Service", "s", spec=NEVER_READY))
     await asyncio.to_thread(run_cli, *site.words("sync", "--yes", "--no-wait"))
-    report(site, site.get("PersistentVolumeClaim", "c"), f"login with {VALUE} failed")
+    report(site, site.get("Service", "s"), f"login with {VALUE} failed")
     async with followed(site) as view_with:
         assert "login with (hidden) failed" in await view_with("login with")
-    status = await asyncio.to_thread(site.run, "status")
-    assert "login with (hidden) failed" in status.text and VALUE not in status.text
+    status = await asyncio.to_thread(run_cli, *site.words("status"))
+    assert "login with (hidden) failed" in status.stdout and VALUE not in status.stdout
 
 
-def test_a_warning_of_the_server(site):
-    site.commit(secret("db", key=VALUE), config_map("c"))
-    with webhook(site, ["configmaps"], lambda body: [f"{VALUE} is weak"]):
-        for said in (site.run("sync", "--dry-run").text, site.sync().text):
-            assert "(hidden) is weak" in said and VALUE not in said
+async def test_a_warning_of_the_server(site):
+    labels = {"pod-security.kubernetes.io/warn": "baseline"}
+    site.kube.patch("v1", "Namespace", site.namespace, None, {"metadata": {"labels": labels}})
+    volumes = [{"name": VALUE, "hostPath": {"path": "/data"}}]
+    client, warnings = connect(load_target(str(site.kubeconfig), None)), []
+    try:
+        await client.create(SECRETS, placed(secret("db", key=VALUE), site.namespace))
+        body = placed(pod("p", spec={"volumes": volumes}), site.namespace)
+        await client.create(PODS, body, dry_run=True, warnings=warnings)
+    finally:
+        await client.transport.close()
+    assert 'hostPath volumes (volume "(hidden)")' in warnings[0] and VALUE not in str(warnings)
 
 
 def mounting(body):
@@ -84,11 +92,11 @@ async def test_a_termination_message_that_quotes_a_secret_of_another_project(sit
     site.commit(mounting(workload("Deployment", "web", 0)))
     await asyncio.to_thread(run_cli, *site.words("sync", "--yes"))
     web = site.get("Deployment", "web")
-    spec = web["spec"]["template"]["spec"] | {"schedulerName": "none", "nodeName": "absent"}
-    pod = manifest("v1", "Pod", "web-1", spec=spec)
+    spec = web["spec"]["template"]["spec"] | {"schedulingGates": [{"name": "never"}]}
+    ended_pod = manifest("v1", "Pod", "web-1", spec=spec)
     owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
-    pod["metadata"]["ownerReferences"] = [owner | {"uid": web["metadata"]["uid"]}]
-    site.kube.apply(pod, namespace=site.namespace)
+    ended_pod["metadata"]["ownerReferences"] = [owner | {"uid": web["metadata"]["uid"]}]
+    site.kube.apply(ended_pod, namespace=site.namespace)
     ended = {"terminated": {"exitCode": 1, "message": f"bad key {VALUE}"}}
     status = {"containerStatuses": [{"name": "main", "state": ended}]}
     site.edit("Pod", "web-1", {"status": status}, subresource="status")
@@ -107,7 +115,7 @@ def test_short_values_and_large_numbers_that_a_chart_copies(site):
     assert site.changes("ConfigMap/facts") == [
         ("data.flag", None, "-p (hidden)"),
         ("data.key", None, "(hidden)"),
-        ("data.url", "none", "redis://:(hidden)@host"),
+        ("data.url", "(hidden)", "redis://:(hidden)@host"),
     ]
 
 

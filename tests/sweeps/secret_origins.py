@@ -2,11 +2,13 @@
 
 import base64
 import json
+import re
 
 import yaml
 
+from tests.expand.declaring import kustomization, release
 from tests.support.manifests import workload
-from tests.support.site import config_map, hook, manifest, secret
+from tests.support.site import config_map, hook, manifest, placed, secret
 from tests.support.sops import AS_FOR_FLUX
 
 SHAPES = {
@@ -149,6 +151,30 @@ class Origins:
         self._in_cluster("key", value)
         found = '(lookup "v1" "Secret" .Release.Namespace "outside")'
         return chart(sinks, f'(dig "data" "key" "" {found} | b64dec)')
+
+    def _declared(self, *declarations):
+        project = {"paths": [{"glob": "cluster/*"}], "expand": True}
+        return {
+            "gitops-tui.yaml": dumped({"gitops": {"manifest_projects": [project]}}),
+            "cluster/all.yaml": dumped(*declarations),
+        }
+
+    def flux_substitution(self, value, sinks):
+        """Flux fills in YAML text, so the value loses the signs that YAML would read."""
+        namespace = self._site.namespace
+        post = {"substituteFrom": [{"kind": "Secret", "name": "words"}]}
+        app = kustomization("app", targetNamespace=namespace, postBuild=post)
+        words = secret("words", key=re.sub(r"[\s*#'\"\[]", "", value))
+        app["spec"]["sourceRef"]["namespace"] = "flux-system"
+        files = self._declared(*(placed(each, namespace) for each in (app, words)))
+        return files | {"app/app.yaml": dumped(*targets(sinks)).replace(SLOT, "${key}")}
+
+    def flux_values_from(self, value, sinks):
+        taken = {"kind": "Secret", "name": "outside"}
+        self._in_cluster("values.yaml", dumped({"login": value}))
+        files = {f"chart/{name}": text for name, text in chart(sinks, ".Values.login").items()}
+        del files["chart/gitops-tui.yaml"]
+        return files | self._declared(release("shop", self._site.namespace, valuesFrom=[taken]))
 
 
 ORIGINS = [name for name in vars(Origins) if not name.startswith("_")]

@@ -18,7 +18,8 @@ from tests.sweeps.sweep import Finding, sweep
 
 CANARY = "zq7canary4xw"
 # In base64 it reads in one of three ways, by where in a text it begins.
-FORMS = re.compile("|".join([CANARY, *(encoded(CANARY[shift:][:9]) for shift in range(3))]))
+SHORT = "q7~z"  # with a digit, five characters
+FORMS = re.compile("|".join([CANARY, SHORT, *(encoded(CANARY[shift:][:9]) for shift in range(3))]))
 NEAR = re.compile(f"{FORMS.pattern}|Secret|ENC")
 FLAGS = ("--allow-replace", "--allow-dangerous")
 SYNC = ("sync", "--yes", "--timeout", "20s", *FLAGS)
@@ -28,6 +29,9 @@ LOOKS = [
     ("diff", "--base", "HEAD~", "-o", "markdown"),
     ("sync", "--dry-run"),
     ("diff", "--base", "HEAD~1", "-o", "json"),
+    ("diff", "--base", "HEAD~", "--expand"),
+    ("plan", "--expand"),
+    ("discover",),
     ("status",),
     ("config",),
     *(("build", "--explain", f"{kind}/*") for kind in ("secret", "configmap", "deployment")),
@@ -37,7 +41,7 @@ LOOKS = [
 def story(origin, chance, length):
     def change():
         sinks = [sink for sink in SINKS if chance.random() < (0.1 if sink == "refused" else 0.4)]
-        return {"do": "change", "shape": chance.choice(list(SHAPES)), "sinks": sinks}
+        return {"do": "change", "shape": chance.choice([*SHAPES, "short"]), "sinks": sinks}
 
     steps = [{"origin": origin}, change(), {"do": "sync"}, change()]
     for _ in range(length):
@@ -62,12 +66,16 @@ class Project:
         self.files, self.changes, self.findings = {}, 0, []
         self.last, self.is_refused = {}, False
         site.flags.append("--debug")
+        if origin.startswith("flux"):  # --name is for one project
+            site.flags = ["-n", site.namespace, "--debug"]
 
     def take(self, step):
         match step["do"]:
             case "change":
                 self.changes += 1
-                value = SHAPES[step["shape"]].format(f"{CANARY}{self.changes}")
+                value = f"{SHORT}{self.changes % 10}"
+                if step["shape"] != "short":
+                    value = SHAPES[step["shape"]].format(f"{CANARY}{self.changes}")
                 self.files = self.make(value, step["sinks"])
                 self.commit(self.files)
                 self.is_refused = "refused" in step["sinks"]

@@ -9,23 +9,29 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from core.diff.values import Diff, ProjectDiff
+from core.model.errors import GitopsError
 from core.model.text import counted
 from core.plan.values import Action, Task
 from tui.cli.markdown import fence_for, markdown_text
 from tui.cli.plan_text import field_lines, manifest_lines, task_head
-from tui.presentation.base_diff import failure, heading, summary
+from tui.presentation.base_diff import failure, heading, remarks_on, settings_lines, summary
 from tui.presentation.lines import Line
 
 # GitHub takes 65,536 characters. The rest is room for what a CI job adds.
 COMMENT_BYTES = 65_000
 _FOOTER_BYTES = 400
+_CONFIG = "the config"
 _FIELDS_LEFT_OUT = "      ... left out"
 
 
 def text_lines(diff: Diff) -> Iterator[str | Line]:
+    if diff.settings:
+        yield [(_CONFIG, "title")]
+        yield from ([(f"  {line}", "warning")] for line in settings_lines(diff.settings))
     for project in diff.projects:
         if project.is_worth_showing and not project.error:
             yield [(heading(project), "title")]
+            yield from ([(f"  {line}", "warning")] for line in remarks_on(project))
             for task in project.changed:
                 yield from task_head(task)
                 yield from (line for detail in _details(task) for line in detail)
@@ -51,11 +57,13 @@ class _Block(Struct, eq=False, dict=True):
         return sum(len(line.encode()) + 1 for line in self.lines)
 
 
-_PROJECT, _FAULT, _DELETE, _OBJECT, _FIELD, _NEW_OBJECT = range(6)
+_PROJECT, _FAULT, _REMARK, _DELETE, _NOTICE, _OBJECT, _FIELD, _NEW_OBJECT = range(8)
 _NOUNS = (
     "project",
     "error",
+    "setting or unknown change",
     "pruned or unknown object",
+    "notice",
     "created or updated object",
     "changed field",
     "new manifest",
@@ -65,8 +73,12 @@ _NOUNS = (
 def markdown_lines(diff: Diff, limit: int = COMMENT_BYTES) -> list[str]:
     """What is deleted is named first, and small changes are shown before large ones."""
     projects = [_project_block(project) for project in diff.projects if project.is_worth_showing]
-    if diff.notices:
-        projects.append(_Block(_texts([(f"! {each}", "")] for each in diff.notices), _PROJECT))
+    if diff.settings:
+        below = _blocks(settings_lines(diff.settings), _REMARK)
+        projects.insert(0, _Block([_CONFIG], _PROJECT, below))
+    if notices := diff.all_notices:
+        below = _blocks((f"! {each}" for each in notices), _NOTICE)
+        projects.append(_Block(["notices"], _PROJECT, below))
     blocks = list(_walk(projects, None))
     fence = fence_for(line for block, _ in blocks for line in block.lines)
     lines = [f"### {summary(diff)}", ""]
@@ -91,13 +103,27 @@ def _texts(lines: Iterable[Line]) -> list[str]:
     return [markdown_text(line) for line in lines]
 
 
+def _blocks(lines: Iterable[str], rank: int) -> list[_Block]:
+    return [_Block(_texts([[(line, "")]]), rank) for line in lines]
+
+
+def markdown_failure(error: GitopsError) -> list[str]:
+    lines = _texts([(f"! {cause}", "")] for cause in str(error).splitlines()[:20])
+    return [
+        "### Incomplete: nothing was compared",
+        "",
+        f"{fence_for(lines)}diff",
+        *lines,
+        fence_for(lines),
+    ]
+
+
 def _project_block(project: ProjectDiff) -> _Block:
-    below = [_task_block(task) for task in project.changed]
+    below = [*_blocks(remarks_on(project), _REMARK), *map(_task_block, project.changed)]
     head = [heading(project)]
     if project.error:
         head.append(f"! {failure(project)}")
-        causes = str(project.error).splitlines()
-        below = [_Block(_texts([[(f"! {cause}", "")]]), _FAULT) for cause in causes]
+        below = _blocks((f"! {cause}" for cause in str(project.error).splitlines()), _FAULT)
     return _Block(_texts([(text, "")] for text in head), _PROJECT, below)
 
 

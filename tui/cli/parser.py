@@ -80,7 +80,11 @@ def _selection(parser: ArgumentParser) -> None:
         metavar="HOST",
         help="let the repository's config send your credentials to this host",
     )
-    add("--allow-exec", action="store_true", help="let the repository's config run kustomize")
+    add(
+        "--allow-exec",
+        action="store_true",
+        help="let the repository run kustomize, or lead diff outside it",
+    )
     add = parser.add_argument_group("for a Helm chart").add_argument
     add("-f", "--values", action="append", default=[], metavar="FILE", help="a values file")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a value, over all files")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Iterable
+
 from core.diff.values import Diff, Presence, ProjectDiff
 from core.model.text import counted
-from core.plan.values import Action
+from core.plan.values import Action, Change
 from tui.presentation.lines import plain
 from tui.presentation.plan import amount
 from tui.presentation.signs import ACTIONS
@@ -12,8 +15,21 @@ from tui.presentation.signs import ACTIONS
 
 def heading(project: ProjectDiff) -> str:
     presence = "" if project.presence is Presence.BOTH else f" ({project.presence} project)"
+    presence += f" (renamed from {project.formerly})" if project.formerly else ""
     revision = f"  {project.revision}" if project.revision.commit else ""
     return f"{project.name}{presence}{revision}  against {project.base}"
+
+
+def settings_lines(changes: Iterable[Change]) -> list[str]:
+    def worded(value: object) -> str:
+        return "not set" if value is None else json.dumps(value, ensure_ascii=False)
+
+    return [f"~ setting  {c.path}: {worded(c.live)} -> {worded(c.desired)}" for c in changes]
+
+
+def remarks_on(project: ProjectDiff) -> list[str]:
+    """What differs in it beside its objects, or may."""
+    return [*settings_lines(project.settings), *(f"? unknown  {why}" for why in project.unknown)]
 
 
 def failure(project: ProjectDiff) -> str:
@@ -27,10 +43,16 @@ def summary(diff: Diff) -> str:
     for presence in (Presence.ADDED, Presence.REMOVED):
         if count := sum(project.presence is presence for project in diff.projects):
             parts.append(f"{counted(count, 'project')} {presence}")
+    if renamed := sum(bool(project.formerly) for project in diff.projects):
+        parts.append(f"{counted(renamed, 'project')} renamed")
+    if settings := len(diff.settings) + sum(len(project.settings) for project in diff.projects):
+        parts.append(f"{counted(settings, 'setting')} changed")
+    if unknown := sum(bool(project.unknown) for project in diff.projects):
+        parts.append(f"{counted(unknown, 'project')} with unknown changes")
     if diff.failed:
         parts.append(f"{counted(len(diff.failed), 'project')} failed")
     verdict = "Differences" if diff.is_complete else "Incomplete"
     text = f"{verdict}: {', '.join(parts)}" if parts else "No differences"
-    if unbuilt := sum(not project.built for project in diff.projects):
+    if unbuilt := sum(not (project.built or project.is_worth_showing) for project in diff.projects):
         text += f" ({counted(unbuilt, 'project')} with the same inputs)"
     return text

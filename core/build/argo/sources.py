@@ -176,7 +176,7 @@ class _Source(Struct):
     def _revision(self) -> str:
         snapshot = self.request.snapshot
         commit = snapshot.revision.commit
-        if commit is None and not snapshot.confined and os.path.exists(snapshot.root / ".git"):
+        if commit is None and not snapshot.is_commit and os.path.exists(snapshot.root / ".git"):
             commit = commit_of(snapshot.root, "HEAD")
         if commit is None or self.source.get("chart"):
             raise Unusable("$ARGOCD_APP_REVISION is supported only in the first Git source")

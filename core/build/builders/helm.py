@@ -9,6 +9,7 @@ from pathlib import Path
 
 from core.build.builders import Builder, BuildRequest
 from core.build.generated import without_generated
+from core.build.helm.blind_spots import blind_spots_of
 from core.build.helm.chart import Chart, local_chart, pulled_chart
 from core.build.helm.gateway import Reads, hash_of, served_apis
 from core.build.helm.output import Output
@@ -58,6 +59,7 @@ def _without_cluster(request: BuildRequest, chart: Chart, name: ReleaseName, hom
     renderer = Renderer(request, chart, name, values)
     output = renderer.mark_generated(renderer.render(state), state)
     release = Release(name, state, request.project.helm.hooks == "helm")
+    release = replace(release, blind_spots=blind_spots_of(request, chart, values))
     if unstable := [str(ObjectKey.of(m.body)) for m in _running(output, release) if m.generated]:
         values.notices.append(
             f"the chart renders differently each time ({some_of(unstable)}); it is in sync only "

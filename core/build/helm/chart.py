@@ -70,9 +70,9 @@ class Chart(Struct, eq=False, dict=True):
         return any(search(data) for name, data in self.contents.items() if not is_crd_file(name))
 
     def staged(self, place: Path, revision: int = 1) -> Path:
-        """A folder for helm to read: the chart's own, or links below `place`."""
+        """A folder for helm to read: the chart's own, or links below `place`, without .git."""
         sets_revision = revision != 1 and self.mentions(r"\bRevision\b")
-        if not self.added and not sets_revision:
+        if not (self.added or sets_revision or os.path.exists(self.folder / ".git")):
             return self.folder
         top = place / self.folder.name
         _link_entries(self.folder, top, keep_open=("charts", "templates"))

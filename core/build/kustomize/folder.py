@@ -16,6 +16,7 @@ from core.build.kustomize import remote_urls
 from core.build.kustomize.place import Fault, Place, Report
 from core.build.kustomize.schema import Schemas
 from core.build.kustomize.setting import Setting
+from core.build.walk import is_content_of
 from core.config.urls import parse_url
 from core.model.errors import InputError, SourceError
 from core.model.keys import Json
@@ -75,7 +76,7 @@ class Folder(Struct, frozen=True):
         links = self.context.links if self.repository is None else None
         if links and not written.is_relative_to(links):
             raise entry.fault(f"{_quoted(name)} is outside the artifact")
-        if self.confined and not links and not path.is_relative_to(self.root):
+        if self.confined and not links and not is_content_of(self.root, path):
             raise entry.fault(f"{_quoted(name)} is outside the repository")
         if written != path or not os.path.isfile(path):  # reading a file notes it
             self.context.files.touch(written)
@@ -102,7 +103,7 @@ class Folder(Struct, frozen=True):
         return self.context.files.read_bytes(path, shown), shown
 
     def _may_leave_for(self, path: Path) -> bool:
-        return self.context.unrestricted and path.is_relative_to(self.root)
+        return self.context.unrestricted and is_content_of(self.root, path)
 
     def documents(self, entry: Setting, dialect: Dialect = "kustomize") -> list[Setting]:
         data, shown = self.read(entry)

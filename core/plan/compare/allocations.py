@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import SERVICE, node_ports
 
+BY_THE_SERVER = "(chosen by the server)"
+_ALLOCATED = ("nodePort", "healthCheckNodePort", "clusterIP", "clusterIPs")
 _ADDRESS_FIELDS = ("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy")
 
 
@@ -32,6 +36,26 @@ def without_allocations_of(live: Json, body: Json) -> Json:
         spec = {name: value for name, value in spec.items() if name not in _ADDRESS_FIELDS}
         spec |= {"clusterIP": free[0]} if free else {}
     return body | {"spec": spec}
+
+
+def with_open_allocations(after: Json, manifest: Json, live: Json | None) -> Json:
+    """A dry-run makes up the numbers that Git leaves open, and the real write picks others."""
+    if after.get("kind") != "Service" or not _is_service(after):
+        return after
+    fixed = {"None"} | {
+        each
+        for side in filter(None, (manifest, live))
+        for each in (*node_ports(side), *_addresses(side))
+    }
+
+    def visit(value: Any, field: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: visit(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [visit(item, field) for item in value]
+        return BY_THE_SERVER if field in _ALLOCATED and value and value not in fixed else value
+
+    return after | {"spec": visit(after["spec"])}
 
 
 def _is_service(body: Json) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from core.model.keys import Json
+from core.plan.compare.allocations import with_open_allocations
 from core.plan.compare.diff import Trail, describe, differences, follow
 from core.plan.compare.managers import Managers
 from core.plan.values import Change
@@ -15,6 +16,7 @@ def list_changes(
     before: Json, after: Json, manifest: Json, managers: Managers | None = None
 ) -> tuple[Change, ...]:
     """Real values are compared; masking comes after."""
+    after = with_open_allocations(after, manifest, before)
     hidden = (masked(before), masked(after)) if is_secret(after) else None
     changes = []
     for trail, old, new in differences(before, after):
@@ -27,7 +29,8 @@ def list_changes(
         if hidden and trail[0] == "data" and follow(manifest, ("stringData", *trail[1:]))[1]:
             written = ("stringData", *trail[1:])
         position = follow(manifest, written)[0]
-        changes.append(Change(describe(trail), old, new, owner=owner, position=position))
+        in_git = new is not None and len(position) == len(written)
+        changes.append(Change(describe(trail), old, new, None, owner, position, in_git=in_git))
     return tuple(changes)
 
 

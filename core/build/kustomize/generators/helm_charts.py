@@ -62,6 +62,8 @@ def _local_chart(call: PluginCall) -> Path | None:
         home = f"{home}/{name}-{config['version'].text}"
     chart = folder.resolve(config["name"], f"{home}/{name}")
     if os.path.isdir(chart):
+        if folder.confined and os.path.exists(chart / ".git"):
+            raise config["name"].fault("this chart would see Git's own folder; move it below")
         tree = Snapshot(folder.root, "", Revision(), confined=folder.confined)
         watch_tree(tree, chart, folder.context.files)
         vet_schemas(chart, folder.shown(chart), folder.trust)
