@@ -37,7 +37,8 @@ def objects_of(build: Build, namespace: str) -> dict[ObjectKey, BuiltObject]:
         if manifest.release and never_runs(manifest.body):
             continue
         body = manifest.body
-        for each in manifest.generated:
+        # Only a release says whether its inputs changed. Without one, such a value always differs.
+        for each in manifest.generated if manifest.release else ():
             body = _with_generated(body, each.path, each)
         key = ObjectKey.of(body)
         home = "" if key.group_kind in unscoped else key.namespace or namespace

@@ -9,7 +9,7 @@ from core.jenkins.api_access import ApiAccess
 from core.jenkins.custom_resource import maps_in
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login, LoginKind
 from core.jenkins.observed import ObservedApi, ObservedJenkins, Skip, Unread
-from core.model.keys import dig
+from core.model.keys import Json, dig
 from core.model.kinds import uid_of
 
 _PLUGIN_FIELDS = "plugins[shortName,longName,version,active,enabled,deleted]"
@@ -42,15 +42,13 @@ class Probe:
         self._access.describe(observed)
         login = await self._access.login(observed)
         async with self._access.open(observed) as http:
-            tree = "busyExecutors,computer[executors[idle]]"
+            tree = "busyExecutors,computer[executors[idle],oneOffExecutors[idle]]"
             reply = await http.get("/computer/api/json", login, tree=tree)
         if type(busy := reply.get("busyExecutors")) is not int:
             raise JenkinsError(Failure.ODD_REPLY, "the answer has no busyExecutors")
         # That count leaves out an agent that is marked offline, though its builds go on.
-        executors = (
-            each for agent in _listed(reply, "computer") for each in _listed(agent, "executors")
-        )
-        return max(busy, sum(dig(each, "idle") is False for each in executors))
+        # A Pipeline has a one-off executor for all its run, and an ordinary one in a `node` block.
+        return max(busy, _working(reply, "executors"), _working(reply, "oneOffExecutors"))
 
     async def _ask_once(
         self, observed: ObservedJenkins, api: ObservedApi, login: Login | None
@@ -105,5 +103,9 @@ async def _ask_api(http: JenkinsHttp, api: ObservedApi, login: Login | None) -> 
         api.plugins = error
 
 
-def _listed(value: object, name: str) -> list[object]:
-    return found if isinstance(found := dig(value, name), list) else []
+def _working(reply: Json, kind: str) -> int:
+    def listed(value: object, name: str) -> list[object]:
+        return found if isinstance(found := dig(value, name), list) else []
+
+    executors = (each for agent in listed(reply, "computer") for each in listed(agent, kind))
+    return sum(dig(each, "idle") is False for each in executors)

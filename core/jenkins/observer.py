@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import time
 from collections.abc import Awaitable
 
@@ -23,12 +22,12 @@ from core.jenkins.controller import (
 from core.jenkins.jenkins_opts import env_entry
 from core.jenkins.observed import ObservedJenkins, Skip, Unread, Value
 from core.jenkins.pods import created_at, stopped_containers
+from core.jenkins.recreation import operator_container
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating, uid_of
 from core.model.resources import CONFIG_MAPS, EVENTS, PODS, SECRETS, Resource
 
-_OPERATOR_IMAGE = re.compile(r"(^|/)(jenkins-operator|jenkins-kubernetes-operator/operator)[:@]")
 _OPERATOR_SECONDS = 30.0
 
 
@@ -166,11 +165,6 @@ class Observer:
                         break
             self._operators[namespace] = time.monotonic(), found
         return found
-
-
-def operator_container(deployment: Json) -> Json | None:
-    containers: list[Json] = deployment["spec"]["template"]["spec"]["containers"]
-    return next((c for c in containers if _OPERATOR_IMAGE.search(c.get("image", ""))), None)
 
 
 def _watches(deployment: Json, namespace: str) -> bool:

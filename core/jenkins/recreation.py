@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 
 from core.jenkins.custom_resource import JenkinsResource
@@ -12,6 +13,21 @@ from core.jenkins.jenkins_opts import operator_crash
 from core.jenkins.pod_differences import COMPARISONS, Difference, Kind, Pair
 from core.model.keys import Json, dig
 from core.model.text import one_line, some_of
+
+_OPERATOR_IMAGE = re.compile(r"(^|/)(jenkins-operator|jenkins-kubernetes-operator/operator)[:@]")
+
+
+def operator_container(deployment: Json) -> Json | None:
+    containers: list[Json] = deployment["spec"]["template"]["spec"]["containers"]
+    return next((c for c in containers if _OPERATOR_IMAGE.search(c.get("image", ""))), None)
+
+
+def upgrade_warnings(live: Json, after: Json) -> tuple[str, ...]:
+    """An operator of another version recreates the pod of every Jenkins that it manages."""
+    old, new = (dig(operator_container(each), "image") for each in (live, after))
+    if not (old and new and old != new):
+        return ()
+    return ("an upgraded operator recreates each Jenkins pod: builds end, and its home is lost",)
 
 
 def recreation_warnings(live: Json, after: Json) -> tuple[str, ...]:

@@ -162,6 +162,7 @@ class OwnershipReader:
             frozenset(await self._others.made_by(recipe, leaving) if recipe and leaving else ()),
             tuple(await self._others.departed(registry, own)),
             is_elsewhere and await self._is_moved(lineage),
+            {key: entries[key] for _, entries in listed for key in owners.keys() & entries.keys()},
         )
 
     async def _rules(

@@ -85,6 +85,8 @@ class Ownership(Struct, frozen=True):
     # Of whole projects.
     departed: tuple[RecordedProject, ...] = ()
     is_moved: bool = False  # Git or the config says that the recorded path is now this one
+    # What its owner's inventory says of each object in `owners`: which of its fields are secret.
+    entries: Mapping[ObjectKey, str] = field(default_factory=dict)
 
 
 class Observed(RedactedRepr, Struct, frozen=True, eq=False):

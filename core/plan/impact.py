@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from core.jenkins.recreation import credentials_warnings, recreation_warnings
+from core.jenkins.recreation import credentials_warnings, recreation_warnings, upgrade_warnings
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import CLAIM, CRD, JENKINS, JOB, NAMESPACE, SECRET, SERVICE, VOLUME, WORKLOADS
 from core.model.text import counted
@@ -19,11 +19,13 @@ def pod_count(live: Json) -> int:
 
 def update_impact(task: Task, live: Json, after: Json) -> tuple[str, ...]:
     kind = task.key.group_kind
-    if kind in (JENKINS, SECRET):
-        if kind == JENKINS:
-            return recreation_warnings(live, after)
+    if kind == JENKINS:
+        return recreation_warnings(live, after)
+    if kind == SECRET:
         return credentials_warnings(task.key.name, [change.path for change in task.changes])
-    return _rollout_impact(live, after) if kind in WORKLOADS else ()
+    if kind in WORKLOADS:
+        return (*_rollout_impact(live, after), *upgrade_warnings(live, after))
+    return ()
 
 
 def _rollout_impact(live: Json, after: Json) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from core.model.keys import Json
-from core.model.kinds import SECRET
+from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL, SECRET
 from core.model.structs import replace
 from core.observe.values import Observed
 from core.plan.desired.objects import Desired
@@ -18,17 +18,27 @@ from core.secrets.redactor import Redactor
 from core.secrets.spellings import is_ordinary, value_in_line
 from core.secrets.tagged_fields import Field, fields_of, tag, tags_in
 
+_OUR_MARKS = (OWNER_ANNOTATION, PROJECT_LABEL)
+
 
 def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Observed) -> list[Task]:
     """Unchanged objects are many, so theirs are hidden once, by `shown_unchanged`."""
     keys = [key for key in observed.live.objects if key.kind == "Secret" and not key.group]
     secrets = map(observed.live.found, keys)
     redactor = desired.redactor.extended(v for live in secrets if live for v in secret_values(live))
-    entries = observed.inventory.entries
+    entries, others = observed.inventory.entries, observed.ownership
+
+    def once_secret(task: Task) -> frozenset[str]:
+        key = task.renamed_from or task.key
+        known = tags_in(entries.get(key, "")) | tags_in(others.entries.get(key, ""))
+        if key in others.entries or not (key in others.owners or key in others.unseen):
+            return known
+        # Another project wrote it, and no record that we can read says which fields are secret.
+        fields = (field for field, _ in fields_of(task.before))
+        return frozenset(tag(each) for each in fields if each[-1] not in _OUR_MARKS)
+
     return [
-        task
-        if task.action is Action.UNCHANGED
-        else hide_secrets(task, redactor, tags_in(entries.get(task.renamed_from or task.key, "")))
+        task if task.action is Action.UNCHANGED else hide_secrets(task, redactor, once_secret(task))
         for task in tasks
     ]
 

@@ -228,7 +228,9 @@ def _named_in(top: Path, name: str, home: Path) -> Config:
     return replace(read_config_file(file, name, home), path=name)
 
 
-def _found_in(folder: Path, shown_as: str | None, path: str, top: Path | None = None) -> Config | None:
+def _found_in(
+    folder: Path, shown_as: str | None, path: str, top: Path | None = None
+) -> Config | None:
     """`shown_as` is None for an unpacked commit. `path` is the folder's, in its repository.
 
     With `top`, no link may lead out of that folder.

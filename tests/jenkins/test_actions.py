@@ -5,6 +5,7 @@ import pytest
 from core.config.values import JenkinsConfig
 from core.model.errors import GitopsError, Refused
 from tests.jenkins.rig import Rig, Seen
+from tests.support.manifests import workload
 
 pytestmark = pytest.mark.usefixtures("quick_polls")
 
@@ -52,8 +53,17 @@ async def test_the_proposal_warns_that_the_operator_is_down(kube, jenkins, names
     assert any("Jenkins stays down" in line for line in (await propose(rig.start())).impact)
 
 
-async def test_a_build_on_an_agent_that_is_marked_offline_counts(rig):
-    rig.jenkins.builds_on_offline_agent = lambda: 1
+def test_a_plan_warns_that_an_upgrade_of_the_operator_costs_the_pod(site):
+    operator = workload("Deployment", "operator", 0)
+    for step, tag in ((site.deploy, "v0.8.0"), (site.commit, "v0.8.1")):
+        operator["spec"]["template"]["spec"]["containers"][0]["image"] = f"a/jenkins-operator:{tag}"
+        step(operator)
+    assert "recreates each Jenkins pod" in site.tasks()["Deployment/operator"]["impact"][-1]
+
+
+@pytest.mark.parametrize("kind", ["builds_on_offline_agent", "pipelines"])
+async def test_builds_that_jenkins_does_not_count_as_busy(rig, kind):
+    setattr(rig.jenkins, kind, lambda: 1)
     assert (await propose(rig.start())).running_builds == 1
 
 

@@ -15,10 +15,9 @@ from core.secrets.redactor import Redactor
 from tests.support.charts import facts, write_chart
 from tests.support.cli import run_cli
 from tests.support.manifests import manifest, pod, workload
-from tests.support.site import hook, placed, secret
+from tests.support.site import config_map, hook, placed, secret
 
 VALUE = "zq7canary4xw"
-NEVER_READY = {"type": "LoadBalancer", "loadBalancerClass": "a.invalid/b", "ports": [{"port": 80}]}
 
 
 @contextlib.asynccontextmanager
@@ -51,9 +50,10 @@ def report(site, body, message):
 
 
 async def test_an_event(site):
-    site.commit(secret("db", key=VALUE), manifest("v1", "Service", "s", spec=NEVER_READY))
+    never_ready = workload("Deployment", "web", 1, spec={"serviceAccountName": "absent"})
+    site.commit(secret("db", key=VALUE), never_ready)
     await asyncio.to_thread(run_cli, *site.words("sync", "--yes", "--no-wait"))
-    report(site, site.get("Service", "s"), f"login with {VALUE} failed")
+    report(site, site.get("Deployment", "web"), f"login with {VALUE} failed")
     async with followed(site) as view_with:
         assert "login with (hidden) failed" in await view_with("login with")
     status = await asyncio.to_thread(run_cli, *site.words("status"))
@@ -133,3 +133,21 @@ def test_short_values_and_large_numbers_that_a_chart_copies(site):
 )
 def test_short_values_and_numbers(value, text, masked):
     assert Redactor([value]).text(text) == masked
+
+
+@pytest.mark.parametrize("is_hook", [False, True])
+def test_a_copy_stays_hidden_from_a_plan_of_another_project(site, is_hook):
+    """By itself, the chart's folder has no `values_from` to say where a value came from."""
+    site.kube.apply(secret("values", **{"values.yaml": f"key: {VALUE}"}), namespace=site.namespace)
+    helm = {"values_from": [{"kind": "Secret", "name": "values"}], "values": {"size": "large"}}
+    site.configure(name="shop", id="./chart", helm=helm)
+    template = facts(key=".Values.key", size=".Values.size")
+    if is_hook:
+        template = template.replace("facts}", "facts, annotations: {helm.sh/hook: pre-install}}")
+    values = {"key": "none", "size": "small"}
+    write_chart(site.repo, template, config_map("other"), folder="chart", values=values)
+    site.sync()
+    for form in ("text", "markdown", "json"):
+        said = run_cli("plan", site.repo.path / "chart", *site.words("plan", "-o", form)[2:]).stdout
+        assert "blocked" in said and "(hidden)" in said and VALUE not in said
+        assert ("large" in said) != is_hook  # a hook is in no inventory

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from core.build import sops
 from core.build.files import FileCache
+from core.build.generated import GENERATED, Generated
 from core.build.kustomize import build_metadata, name_references, variables
 from core.build.kustomize.edits import Edits
 from core.build.kustomize.folder import Context, Folder
@@ -58,7 +59,10 @@ def build_kustomization(
         raise InputError([*map(Problem, context.unreadable.values()), *report.problems])
 
     _spread_unreadable(resources, context)
-    sources = {_manifest_of(each): each for each in (*resources, *filter(None, [inventory]))}
+    sources = {
+        _manifest_of(each, context.generated): each
+        for each in (*resources, *filter(None, [inventory]))
+    }
 
     def locate(manifest: Manifest, path: FieldPath) -> Origin:
         resource = sources.get(manifest)
@@ -68,11 +72,20 @@ def build_kustomization(
     return Build(manifests, locate, tuple(report.notices), manifests[-1] if inventory else None)
 
 
-def _manifest_of(resource: Resource) -> Manifest:
+def _manifest_of(resource: Resource, made_up: set[str]) -> Manifest:
     origin = resource.place.origin()
     if resource.unreadable:
         return sops.unreadable_manifest(resource.body, origin, resource.unreadable)
-    return Manifest(resource.body, origin, secret_values=resource.secret_values)
+    generated = tuple(
+        Generated((field, key), value, GENERATED)
+        for field in ("data", "stringData")
+        if made_up and isinstance(resource.body.get(field), dict)
+        for key, value in resource.body[field].items()
+        if isinstance(value, str) and value in made_up
+    )
+    return Manifest(
+        resource.body, origin, generated=generated, secret_values=resource.secret_values
+    )
 
 
 def _spread_unreadable(resources: list[Resource], context: Context) -> None:

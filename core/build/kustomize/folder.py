@@ -43,6 +43,7 @@ class Context(Struct):
     fetched: dict[tuple[str, str | None], Path] = field(default_factory=dict)
     downloaded: dict[str, bytes] = field(default_factory=dict)
     unreadable: dict[Document, str] = field(default_factory=dict)  # and why
+    generated: set[str] = field(default_factory=set)  # Secret values that a chart makes up anew
     # See Edits.
     unrestricted: bool = False
     links: Path | None = None

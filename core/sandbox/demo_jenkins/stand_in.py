@@ -49,6 +49,7 @@ class StandIn:
         self.uses_crumbs = True
         self.plugins: dict[str, dict[str, Any]] = {}
         self.busy_executors: Callable[[], int] = lambda: 0
+        self.pipelines: Callable[[], int] = lambda: 0
         self.builds_on_offline_agent: Callable[[], int] = lambda: 0
         # Sees each request first, and may answer in Jenkins' place.
         self.intercept: Callable[[Request], Reply | None] = lambda request: None
@@ -122,6 +123,7 @@ class StandIn:
             case "/computer/api/json":
                 busy = self.busy_executors(), self.builds_on_offline_agent()
                 agents = [{"executors": [{"idle": False}] * n + [{"idle": True}]} for n in busy]
+                agents[0]["oneOffExecutors"] = [{"idle": False}] * self.pipelines()
                 return Reply(200, {"busyExecutors": busy[0], "computer": agents})
             case "/crumbIssuer/api/json" if self.uses_crumbs:
                 crumb = {"crumb": self._crumb, "crumbRequestField": "Jenkins-Crumb"}

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from core.build.helm import render_chart
+from core.build.helm.chart_files import files_below
 from core.build.helm.pull import Wanted, pull
 from core.build.helm.schemas import vet_schemas
 from core.build.kustomize.place import Fault, Place
@@ -17,6 +19,7 @@ from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.setting import Setting
 from core.build.walk import watch_tree
 from core.model.errors import InputError, SourceError
+from core.secrets.fields import scalars_in
 from core.source.trust import Trust
 from core.source.values import Revision, Snapshot
 from core.yamlio import dump_documents
@@ -29,6 +32,9 @@ _SWITCHES = {
 }
 _OPTIONS = {"nameTemplate": "--name-template", "kubeVersion": "--kube-version"}
 _TEMPLATE_NAME = re.compile(r"^# Source: [^/\n]+/(.+)$", re.MULTILINE)
+_RANDOM_FUNCTION = re.compile(
+    rb"\b(?:rand[A-Z]|gen[A-Z]|uuidv4|shuffle|bcrypt|htpasswd|encryptAES)"
+)
 _WITH_DEVEL = ">0.0.0-0"  # the range that --devel stands for
 
 
@@ -45,14 +51,31 @@ def generate(call: PluginCall) -> list[Resource]:
     chart = local or _pulled_chart(config, call.folder.trust)
     values = [_values(call, chart, local is not None)]
     values += [_read_values(call, entry)[0] for entry in config["additionalValuesFiles"]]
-    output = render_chart(
+    render = partial(
+        render_chart,
         chart,
         release_name=config["releaseName"].text or None,
         namespace=config["namespace"].text or None,
         values_files=values,
         extra_args=arguments,
     )
-    return _resources(output, call, local)
+    resources = _resources(render(), call, local)
+    if (values_of_secrets := _values_of_secrets(resources)) and _may_be_random(chart):
+        again = _values_of_secrets(_resources(render(), call, local))
+        call.folder.context.generated |= values_of_secrets - again
+    return resources
+
+
+def _values_of_secrets(resources: list[Resource]) -> set[str]:
+    secrets = (each.body for each in resources if each.body.get("kind") == "Secret")
+    return {
+        text for body in secrets for text in scalars_in([body.get("data"), body.get("stringData")])
+    }
+
+
+def _may_be_random(chart: Path) -> bool:
+    files = (data for part in ("templates", "charts") for _, data in files_below(chart, part))
+    return any(map(_RANDOM_FUNCTION.search, files))
 
 
 def _local_chart(call: PluginCall) -> Path | None:
