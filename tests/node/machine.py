@@ -10,7 +10,7 @@ from tests.support.manifests import pod
 
 NODE = "localhost"  # the API server reaches the kubelet by this name, through qemu's forward
 _HOST = "10.0.2.2"  # the guest's name for this loopback
-_BOOT_SECONDS = 280
+_BOOT_SECONDS = 450
 
 
 class RealNode(Sandbox):
@@ -47,10 +47,11 @@ class RealNode(Sandbox):
         access["clusters"][0]["cluster"] |= server
         image.write_initramfs(self.folder / "initramfs", {"kubeconfig": json.dumps(access)})
         network = "user,model=virtio-net-pci,ipv6=off,hostfwd=tcp:127.0.0.1:10250-:10250"
-        machine = ["-accel", "tcg", "-cpu", "max", "-m", "3072", "-nic", network]
+        # A processor without AVX, which Go would use and which is slow to emulate.
+        machine = ["-accel", "tcg", "-cpu", "Nehalem", "-m", "3072", "-nic", network]
         machine += ["-display", "none", "-serial", "stdio", "-no-reboot"]
         machine += ["-kernel", str(image.KERNEL), "-initrd", "initramfs"]
-        self._run("node", [*machine, "-append", "console=ttyS0 quiet panic=-1 mitigations=off"])
+        self._run("node", [*machine, "-append", "console=ttyS0 quiet panic=-1 mitigations=off nokaslr"])
         (self.folder / configuration.READY_FILE).touch()
 
     def _await_node(self):
