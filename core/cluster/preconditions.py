@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from core.cluster.client import Client
-from core.cluster.errors import ApiError
 from core.model.keys import Json
-from core.model.resources import Resource
 
 KEEPS_CHANGING = "it keeps changing; plan again"
 CREATED_BY_ANOTHER = "somebody else created it after the plan was made; plan again"
@@ -21,14 +18,3 @@ def only_if_absent(body: Json) -> Json:
 def only_over(body: Json, live: Json) -> Json:
     pinned = {name: live["metadata"][name] for name in ("uid", "resourceVersion")}
     return body | {"metadata": body["metadata"] | pinned}
-
-
-async def try_delete(client: Client, resource: Resource, live: Json, propagation: str) -> bool:
-    """False when the object moved since it was read, so that it must be looked at again."""
-    try:
-        await client.delete(resource, live, propagation)
-    except ApiError as error:
-        if error.status != 409:
-            raise
-        return False
-    return True

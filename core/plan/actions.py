@@ -88,7 +88,9 @@ class Actions(Struct, frozen=True):
         first = self._allowed(first, wanted, comparison)
         if controller and first.action is not Action.UNCHANGED:
             first = replace(first, notes=(*first.notes, Cause.WOULD_UNDO.of(controller)))
-        later = replace(first, changes=(), impact=(), recreates=False) if wanted.is_hook else first
+        later = (
+            replace(first, changes=(), impact=(), deletes_live=False) if wanted.is_hook else first
+        )
         if twin := wanted.post_sync_twin:
             later = replace(later, after=masked(twin.body))
         return (first, *(replace(later, phase=s.phase, wave=s.wave) for s in wanted.steps[1:]))

@@ -5,7 +5,8 @@ The inventory therefore keeps a hash of each hook that the last successful sync 
 
 from __future__ import annotations
 
-from core.model.kinds import RUN_ANNOTATION, was_run_as_hook
+from core.build.directives import ON_SUCCESS
+from core.model.kinds import DANGEROUS, RUN_ANNOTATION, was_run_as_hook
 from core.model.structs import replace
 from core.observe.values import Comparison
 from core.plan.desired.objects import Desired, DesiredObject
@@ -34,14 +35,18 @@ def hook_task(
         if any(change.owner and change.owner.by_hand for change in changes):
             reason = Cause.HOOK_EDITED.of()
     task = replace(task, action=Action.HOOK, changes=changes, reason=reason, pending=bool(reason))
-    if live is None or not wanted.is_recreated_each_run:
+    goes_after = ON_SUCCESS in task.delete_policies and task.key.group_kind not in DANGEROUS
+    if live is None or not (wanted.is_recreated_each_run or goes_after):
         return task
     # Nothing of the old object is left.
-    task = replace(task, recreates=True, surplus=())
-    if was_run_as_hook(live):
-        return replace(task, notes=(*task.notes, Cause.EARLIER_HOOK.of()))
-    impact = ("is deleted and made anew", *delete_impact(task.key, live, "foreground"))
-    return replace(task, impact=impact)
+    notes = tuple(n for n in task.notes if n.cause not in (Cause.SET_BY_HAND, Cause.SURPLUS))
+    task = replace(task, deletes_live=True, surplus=(), notes=notes)
+    if wanted.is_recreated_each_run and was_run_as_hook(live):
+        return replace(task, notes=(*notes, Cause.EARLIER_HOOK.of()))
+    fate = "and made anew" if wanted.is_recreated_each_run else "once it has run"
+    return replace(
+        task, impact=(f"is deleted {fate}", *delete_impact(task.key, live, "foreground"))
+    )
 
 
 def recorded_hooks(plan: Plan, desired: Desired, old: Lineage, *, succeeded: bool) -> str | None:

@@ -152,7 +152,7 @@ class Task(RedactedRepr, Struct, frozen=True):
     warnings: tuple[str, ...] = ()  # the server's
     surplus: tuple[Surplus, ...] = ()
     takes: tuple[Taken, ...] = ()
-    recreates: bool = False  # a hook whose live object is deleted first
+    deletes_live: bool = False  # a hook whose live object is deleted, first or once it has run
     orphans: bool = False  # its delete leaves what it owns
     # Deleting it needs `allow_dangerous`; in a dialog, its name typed.
     dangerous: bool = False
@@ -188,8 +188,8 @@ class Task(RedactedRepr, Struct, frozen=True):
 
     @property
     def replaces(self) -> bool:
-        """Whether it deletes the live object to create another."""
-        return self.action is Action.REPLACE or (self.action is Action.HOOK and self.recreates)
+        """Whether it deletes the live object of something that is in Git."""
+        return self.action is Action.REPLACE or (self.action is Action.HOOK and self.deletes_live)
 
     @property
     def step(self) -> Step:

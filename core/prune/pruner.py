@@ -11,7 +11,7 @@ from core.cluster.client import Client
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
-from core.cluster.preconditions import CONFLICT_TRIES, try_delete
+from core.cluster.preconditions import CONFLICT_TRIES
 from core.cluster.values import Discovery, LiveObjects, Unreadable
 from core.model.errors import RunFailed
 from core.model.keys import Json, ObjectKey
@@ -35,6 +35,7 @@ from core.plan.guards.taken_along import taken_along
 from core.plan.neighbours import Listing, Neighbour, Neighbours, NotListed, Unlistable
 from core.plan.proposal import Proposal
 from core.plan.reasons import Cause, Reason
+from core.plan.unseen_takes import Remedy
 from core.plan.values import DELETING, Action, Task
 
 Answer = TypeVar("Answer")
@@ -89,9 +90,7 @@ class Pruner:
         since = live["metadata"]["creationTimestamp"] if is_new else None
         if reason := hold.reason if hold else await self._hold_on_takes(task, around, since):
             raise RunFailed(f"it was not deleted: {reason}")
-        if deleted := await try_delete(
-            self._client, resource, live, "orphan" if task.orphans else propagation
-        ):
+        if deleted := await self._try_delete(task, resource, live, propagation, around):
             self._note_deleted(task, around)
         return deleted
 
@@ -122,6 +121,20 @@ class Pruner:
             if not (reason or taken.derived or taken in task.takes or is_new):
                 reason = replace(Cause.UNAPPROVED.of(), taken=str(taken.key))
         return reason
+
+    async def _try_delete(
+        self, task: Task, resource: Resource, live: Json, propagation: str, around: _Surroundings
+    ) -> bool:
+        """False when the object moved since it was read, so that it must be looked at again."""
+        _, remedy = around.cascade.unseen.get(task.key, (None, None))
+        orphans = task.orphans or remedy is Remedy.ORPHAN
+        try:
+            await self._client.delete(resource, live, "orphan" if orphans else propagation)
+        except ApiError as error:
+            if error.status != 409:
+                raise
+            return False
+        return True
 
     def _note_deleted(self, task: Task, around: _Surroundings) -> None:
         self._planned.pop(task.key, None)
@@ -162,9 +175,8 @@ class Pruner:
                 hold = await self._answered(guards, around.listed)
                 if reason := hold.reason if hold else await self._hold_on_takes(task, around):
                     return str(reason)
-                usual = self._desired.inputs.config.prune_propagation_policy
-                propagation = "orphan" if task.orphans else usual
-                if not await try_delete(self._client, resource, live, propagation):
+                propagation = self._desired.inputs.config.prune_propagation_policy
+                if not await self._try_delete(task, resource, live, propagation, around):
                     continue
             if task.key.group_kind == CRD:
                 self._deleted_kinds.add((live["spec"]["group"], live["spec"]["names"]["kind"]))

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from core.cluster.discovery import discover
 from core.concurrency import stop
 from core.health.reader import HealthReader
+from core.health.rules import REACTION_SECONDS
 from core.health.values import Health, HealthState
 from core.model.errors import GitopsError
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import CLAIM, JENKINS, JOB, POD
+from core.model.kinds import CLAIM, JENKINS, JOB, POD, is_custom
 from core.observe.observer import Observer
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
@@ -38,6 +39,8 @@ class WatchedPlan:
         self.health: dict[ObjectKey, Health] = {}
         self._own_health: dict[ObjectKey, Health] = {}  # by each object's status alone
         self._waiting_claims: set[ObjectKey] = set()  # they depend on what no watch covers
+        # A custom resource is given a while for its controller to react, which no event ends.
+        self._health_due: dict[ObjectKey, float] = {}
         self._reader = reader
         self._options = options
         self._memo = Memo()
@@ -77,6 +80,7 @@ class WatchedPlan:
             not self.planned
             or bool(self._changed or self._put_off)
             or expired
+            or min(self._health_due.values(), default=math.inf) < time.monotonic()
             or self.observer.has_expired
         )
 
@@ -108,7 +112,10 @@ class WatchedPlan:
             self._memo,
             progress if many else lambda _: None,
         )
-        await self._read_health(changed | self._changed | self._waiting_claims)
+        due = {key for key, at in self._health_due.items() if at < time.monotonic()}
+        await self._read_health(changed | self._changed | self._waiting_claims | due)
+        for key in due - changed - self._changed:
+            self._health_due.pop(key, None)
         self.planned, self._put_off = True, set()
         self._ask_pods()
         self._gate_holds_until = proposal.plan.gate.holds_until or math.inf
@@ -141,6 +148,9 @@ class WatchedPlan:
         for count, key in enumerate(key for key in keys if key in objects):
             unwanted = objects[key] is None and (key not in desired or desired[key].is_hook)
             health = None if unwanted else await self._health.read(objects[key])
+            self._health_due.pop(key, None)
+            if health and not health.settled and is_custom(key):
+                self._health_due[key] = time.monotonic() + REACTION_SECONDS + 1
             if health != self._own_health.get(key):
                 read[key] = health
             if count % 100 == 99:

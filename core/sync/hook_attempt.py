@@ -85,7 +85,7 @@ class HookAttempt:
                 self._logs = asyncio.create_task(self._stream_logs(live))
             # A Job that is deleted as soon as it ends still has its result.
             ended = live | {"metadata": live["metadata"] | {"deletionTimestamp": None}}
-            health = await self._health.read(ended)
+            health = await self._health.earned(ended)
             if health.failed:
                 return live, health.message or "failed"
             if health.state is HealthState.HEALTHY or (health.settled and not self._runs_pods):

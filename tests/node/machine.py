@@ -51,7 +51,9 @@ class RealNode(Sandbox):
         machine = ["-accel", "tcg", "-cpu", "Nehalem", "-m", "3072", "-nic", network]
         machine += ["-display", "none", "-serial", "stdio", "-no-reboot"]
         machine += ["-kernel", str(image.KERNEL), "-initrd", "initramfs"]
-        self._run("node", [*machine, "-append", "console=ttyS0 quiet panic=-1 mitigations=off nokaslr"])
+        self._run(
+            "node", [*machine, "-append", "console=ttyS0 quiet panic=-1 mitigations=off nokaslr"]
+        )
         (self.folder / configuration.READY_FILE).touch()
 
     def _await_node(self):

@@ -18,7 +18,7 @@ from tests.sweeps.sweep import Finding, gist, sweep
 KINDS = ["ConfigMap", "Secret", "Widget", "Deployment", "StatefulSet", "Service", "Job"]
 KINDS += ["PersistentVolumeClaim", "ServiceAccount"]
 HOOKED = ["configmaps", "secrets", "widgets", "deployments", "statefulsets", "services"]
-FLAGS = ["--allow-replace", "--allow-dangerous", "--force-conflicts"]
+FLAGS = ["--allow-replace", "--allow-dangerous", "--force-conflicts", "--remove-surplus"]
 MUTATIONS = ["label", "image", "sidecar", "stamp", "deny"]
 HOOKS = [
     *({"argocd.argoproj.io/hook": phase} for phase in ("PreSync", "Sync", "PostSync", "SyncFail")),

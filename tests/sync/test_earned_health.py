@@ -1,12 +1,17 @@
 """Health is earned: by staying up, by a status that is understood, and again before a prune."""
 
+import asyncio
 import json
 
 import pytest
 
+from core.concurrency import stop
 from core.health.rules import health_of
 from core.health.uptime import may_be_new, settles_at
 from core.model.times import format_time
+from core.operations.workspace import Workspace
+from core.session import watched_plan
+from tests.console.project import Shop
 from tests.support.manifests import manifest, pod, workload
 from tests.support.site import annotated, config_map, definition
 
@@ -124,3 +129,23 @@ def test_a_status_that_is_not_understood_holds_no_wave_and_is_not_called_healthy
     (project,) = json.loads(site.run("status", "-o", "json").expect(2).out)["projects"]
     health = {each["name"]: each["health"] for each in project["objects"]}
     assert (health["odd"], health["data"]) == ("unknown", "healthy")
+
+
+async def test_a_live_view_ends_its_wait_for_a_controller_that_never_reports(site, monkeypatch):
+    group = f"{site.namespace}.example"
+    site.commit(definition(group, status=True), manifest(f"{group}/v1", "Widget", "w"))
+    monkeypatch.setattr(watched_plan, "REACTION_SECONDS", 5)
+    shop = Shop(site.repo, site.namespace, site.kube)
+    workspace, seen = Workspace(shop.selection()), []
+    following = asyncio.create_task(workspace.follow())
+    try:
+        with site.spawn("sync", "--yes", "--no-wait"):
+            async with asyncio.timeout(90):
+                while "suspended" not in seen:
+                    await asyncio.sleep(0.1)
+                    views = (project.view.health for project in workspace.projects)
+                    seen += [h.state for v in views for key, h in v.items() if key.name == "w"]
+    finally:
+        await stop([following])
+        await workspace.close()
+    assert "healthy" not in seen

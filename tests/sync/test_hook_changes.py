@@ -64,19 +64,20 @@ def test_a_watcher_runs_a_hook_that_has_changed(site):
     assert site.get("ConfigMap", "settings")["data"] == {"a": "2"}
 
 
-def test_a_stateful_set_that_becomes_a_hook_does_not_lose_its_claim_unasked(site, kube):
+@pytest.mark.parametrize("policy", ["BeforeHookCreation", "HookSucceeded"])
+def test_a_stateful_set_that_becomes_a_hook_does_not_lose_its_claim_unasked(site, kube, policy):
     site.deploy(MAP, database())
     claim = ("PersistentVolumeClaim", "data-db-0")
     kube.wait_for(lambda: site.get(*claim)["metadata"].get("ownerReferences"))
     uid = site.uid(*claim)
-    site.commit(MAP, database(hook="PreSync"))
+    site.commit(MAP, database(hook="PreSync", hook_delete_policy=policy))
     assert "would take PersistentVolumeClaim" in site.tasks(code=1)["StatefulSet/db"]["reason"]
     site.sync(code=1)
     assert site.uid(*claim) == uid
     task = site.tasks("--allow-dangerous", code=1)["StatefulSet/db"]
     assert "data-db-0" in [each["name"] for each in task["takes"]]
     site.sync("--allow-dangerous")
-    assert site.uid(*claim) != uid
+    kube.wait_for(lambda: (site.get(*claim) or {}).get("metadata", {}).get("uid") != uid)
 
 
 def test_a_mark_to_keep_holds_unless_the_hook_came_with_it(site):
