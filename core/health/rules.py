@@ -197,13 +197,21 @@ def container_states(pod: Json) -> list[Json]:
     return [each for field in fields for each in dig(pod, "status", field) or ()]
 
 
+def _should_stay_up(pod: Json, container: Json) -> bool:
+    is_main = container in (dig(pod, "status", "containerStatuses") or ())
+    is_running = dig(pod, "status", "phase") == "Running" and not is_terminating(pod)
+    return is_main and is_running and dig(pod, "spec", "restartPolicy") == "Always"
+
+
 def pod_trouble(pod: Json) -> str | None:
     """The reason that `kubectl get pods` would show, when it is not a good one."""
     for container in container_states(pod):
         reason = dig(container, "state", "waiting", "reason")
         if reason and reason not in ("ContainerCreating", "PodInitializing"):
             return str(reason)
-        if code := dig(container, "state", "terminated", "exitCode"):
+        code = dig(container, "state", "terminated", "exitCode")
+        # Between two restarts, a kubelet may go on reporting how the container ended.
+        if code or (code == 0 and _should_stay_up(pod, container)):
             return f"container {container['name']} ended with exit code {code}"
     status = pod.get("status") or {}
     if unscheduled := condition_of(status, "PodScheduled", "False"):

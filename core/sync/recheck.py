@@ -20,11 +20,12 @@ from core.sync.waves import Tools
 
 async def recheck_health(client: Client, tools: Tools, deadline: Deadline) -> None:
     """Returns once one look finds every object of the Sync phase healthy."""
+    objects = tools.proposal.desired.objects
     tasks = {
         task.key: task
         for task in tools.proposal.plan.tasks
         if task.phase is Phase.SYNC and task.action is not Action.HOOK
-        if can_turn_unhealthy(tools.proposal.desired.objects[task.key].body)
+        if objects[task.key].directives.awaited and can_turn_unhealthy(objects[task.key].body)
     }
     while True:
         found = await _read_again(client, tools, tasks)

@@ -16,6 +16,7 @@ def own_lists(audit, site, resource):
 def after_the_lists(site, audit, kube, monkeypatch):
     """Holds the next build until the objects were listed, and then does something."""
     build = ProjectSource.build
+    monkeypatch.setattr(first_reads, "_BELIEVED_SECONDS", 300)
 
     def arrange(meanwhile):
         def held(*arguments, **options):

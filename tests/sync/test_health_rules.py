@@ -35,6 +35,7 @@ def stateful_set(updated, **strategy):
 
 
 CRASHING = [{"name": "c", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]
+ENDED = [{"name": "c", "state": {"terminated": {"exitCode": 0}}}]
 CASES = {
     "ready": (deployment(), "healthy", "3 of 3 ready"),
     "stale": (deployment(3), "progressing", "not seen"),
@@ -61,6 +62,11 @@ CASES = {
         "Crash",
     ),
     "lost claim": (live("v1", "PersistentVolumeClaim", phase="Lost"), "degraded", "lost"),
+    "exits with 0": (
+        live("v1", "Pod", {"restartPolicy": "Always"}, phase="Running", containerStatuses=ENDED),
+        "progressing",
+        "exit code 0",
+    ),
     "no address": (live("v1", "Service", {"type": "LoadBalancer"}), "progressing", "address"),
     "no metrics": (
         live(
