@@ -97,7 +97,7 @@ def svg_of(frames):
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
             f'width="{width}" height="{height}" font-family="{FONTS}" font-size="15">',
-            "<title>gitops-tui: a sync, a crash loop, its cause, and a rollback</title>",
+            "<title>gitops-tui: five projects, a sync, a crash loop and a rollback</title>",
             f'<rect width="{width}" height="{height}" rx="8" fill="#{ground}"/>',
             '<g shape-rendering="crispEdges">',
             *groups,
@@ -114,7 +114,7 @@ def main():
         )
         command = [*COMMAND, "demo", "--theme", "dark"]
         with Recorder(command, env=env, cwd=ROOT, columns=COLUMNS, rows=ROWS) as demo:
-            demo.wait_for("kustomization.yaml", timeout=600)
+            demo.wait_for("3 out of sync  = 2 in sync", timeout=600)
             demo.start()
             tour(demo, demo.linger)
             target = ROOT / "docs" / "demo.svg"

@@ -75,6 +75,8 @@ def requirements(write: Write, policy: Policy, *, signs: bool = False) -> Requir
         "it deletes": deletes,
         "it is protected": protected,
         "it is unusual": accident,
+        "it adopts": plan is not None and plan.options.inventory_policy is not None,
+        "it retires the project": flags is None and plan is not None and plan.options.retire,
     }
     names = [Name("context", write.context, why) for why, holds in risks.items() if holds][:1]
     if flags is None:

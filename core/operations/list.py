@@ -16,10 +16,11 @@ from core.cluster.errors import ApiError
 from core.cluster.values import Discovery, Live, Unreadable
 from core.concurrency import together
 from core.config.values import HealthRule, Selection
+from core.health.images import images_of
 from core.health.reader import HealthReader
 from core.health.values import Health, HealthState
 from core.model.errors import ClusterError
-from core.model.keys import Json, ObjectKey, dig
+from core.model.keys import Json, ObjectKey
 from core.model.kinds import PROJECT_LABEL
 from core.model.resources import Resource
 from core.model.structs import replace
@@ -33,8 +34,6 @@ from core.records.run_record import unfinished_run
 from core.session.from_cluster import is_chosen, likely_namespaces
 from core.session.recipes import settings_of
 from core.sync.events import Outcome
-
-_POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
 
 
 class Deployed(Struct, frozen=True):
@@ -86,18 +85,6 @@ async def list_deployed(cluster: Project) -> Listing:
 
     found = await for_each(chosen, described)
     return Listing(tuple(sorted(found, key=lambda each: (each.name, each.namespace))), only_in)
-
-
-def images_of(objects: Iterable[Live]) -> tuple[str, ...]:
-    specs = [
-        dig(live, *path)
-        for live in objects
-        if isinstance(live, dict)
-        for path in ([("spec",)] if live["kind"] == "Pod" else _POD_SPECS)
-    ]
-    lists = (dig(spec, field) for spec in specs for field in ("initContainers", "containers"))
-    images = (dig(each, "image") for found in lists if isinstance(found, list) for each in found)
-    return tuple(sorted({image for image in images if isinstance(image, str)}))
 
 
 async def _records(

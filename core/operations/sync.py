@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Collection
 
 from msgspec import Struct
 
@@ -14,12 +14,12 @@ from core.approval.requirements import awaits_signatures
 from core.cluster.discovery import discover
 from core.cluster.live import LiveSet
 from core.diff.origins import MOST_BLAMED
-from core.health.values import Health
+from core.health.values import Health, HealthState
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
-from core.operations.operation import Operation
+from core.operations.operation import Flags, Name, Operation, Requirements
 from core.operations.project import Project
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
 from core.plan.desired.inputs import Inputs
@@ -49,6 +49,7 @@ class Sync(Operation[Plan]):
         super().__init__(project, proposal.plan)
         self.plan = proposal.plan
         self.proposal = proposal
+        self.goes_with: Collection[Project] = ()  # in one rollout, which keeps their order
         self.pinned = planner.pinned
         self._planner, self._baseline = planner, baseline
 
@@ -104,15 +105,33 @@ class Sync(Operation[Plan]):
             return None
         return what_moved(then.plan.digest, now.plan.digest)
 
-    def overtakes(self) -> str | None:
-        """A project that should go first, and is not seen to be in sync and healthy."""
-        for view in (other.view for other in self.project.ahead):
-            known = view.link is Link.LIVE and view.error is None
-            if not (known and view.plan and view.plan.in_sync):
-                return f"{view.name} on {view.context}, which is not in sync"
-            if not all(health.settled for health in view.health.values()):
-                return f"{view.name} on {view.context}, which is not healthy"
-        return None
+    def overtakes(self) -> list[str]:
+        """The projects that should go first, and are not seen to be well. The worst is first."""
+        options = self.plan.options
+        ahead = () if options.rollback_to or options.retire else self.project.ahead
+        views = (other.view for other in ahead if other not in self.goes_with)
+        found = sorted(
+            (delay, view.name, view.context) for view in views if (delay := _delay(view))
+        )
+        return [f"{name} on {context}, which {why}" for (_, why), name, context in found]
+
+    def requirements(self, flags: Flags | None = None) -> Requirements:
+        needs = super().requirements(flags)
+        if flags is None and not needs.names and self.overtakes():
+            return replace(needs, names=(Name("context", self.plan.context, "it is out of turn"),))
+        return needs
+
+    async def commits_undone(self) -> tuple[Commit, ...]:
+        """By a rollback: those after its own, up to the one that was applied last."""
+        view, snapshot = self.project.view, self.proposal.desired.inputs.snapshot
+        applied = (
+            run.commit for run in (view.other_run, *view.history) if run and run.what != "prune"
+        )
+        last, target = next(applied, None), snapshot.revision.commit
+        if last is None or target is None:
+            return ()
+        source, newest = self._planner.reader.source, replace(snapshot, revision=Revision(last))
+        return await asyncio.to_thread(source.commits_between, newest, target)
 
     async def explained(self) -> Plan:
         """The plan with the origin of every change."""
@@ -185,6 +204,18 @@ class Sync(Operation[Plan]):
         )
 
 
+def _delay(view: ProjectView) -> tuple[int, str] | None:
+    """Why a project holds back those after it. The lower the number, the worse."""
+    states = {health.state for health in view.health.values() if not health.settled}
+    if HealthState.DEGRADED in states:
+        return 0, "is degraded"
+    if not (view.link is Link.LIVE and view.error is None and view.plan):
+        return 1, "is not known to be in sync"
+    if not view.plan.in_sync:
+        return 2, "is not in sync"
+    return (3, "is not healthy") if states else None
+
+
 class _Planner(Struct, frozen=True):
     """Makes one plan, and makes it again when it is about to run."""
 
@@ -208,7 +239,13 @@ class _Planner(Struct, frozen=True):
 
         reader, built = self.reader, earlier.desired.inputs if earlier else None
 
-        def inputs(before_build: BeforeBuild) -> Awaitable[Inputs]:
+        async def inputs(before_build: BeforeBuild) -> Inputs:
+            found, policy = await read(before_build), self.options.inventory_policy
+            if policy in (None, found.config.inventory_policy):
+                return found
+            return replace(found, config=replace(found.config, inventory_policy=policy))
+
+        def read(before_build: BeforeBuild) -> Awaitable[Inputs]:
             if self.options.retire:
                 return reader.inputs_to_retire()
             return reader.inputs(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import copy
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -99,11 +100,22 @@ class Workspace:
         self.turns = {Turn(project.label, project.context): project for project in projects}
         self.order = Order(dict.fromkeys(self.turns, ()))
 
-    def project_on_record(self, recorded: RecordedProject, beside: Project) -> Project:
+    def narrowed_to(self, projects: Collection[Project]) -> Workspace:
+        """Some of its projects, for one rollout. As with --project, the others are not awaited."""
+        part = copy.copy(self)
+        part.turns = {turn: each for turn, each in self.turns.items() if each in projects}
+        part.projects = tuple(part.turns.values())
+        needs = {turn: [o.project for o in self.order.dependencies(turn)] for turn in part.turns}
+        part.order = Order(needs, self.order.stages[:-1])
+        return part
+
+    def project_on_record(
+        self, recorded: RecordedProject, beside: Project, problem: GitopsError | None = None
+    ) -> Project:
         """One that the command line does not lead to, in the cluster of one that it does."""
         reader = beside.reader
         own = reader_without_git(
-            recorded, reader.selection, reader.config, beside.context, self._connections
+            recorded, reader.selection, reader.config, beside.context, self._connections, problem
         )
         return Project(own, self._on_change)
 

@@ -89,6 +89,7 @@ class Options(Struct, frozen=True):
     keep_objects: bool = False  # of a project that is retired
     commit: str | None = None  # to read in place of the project's ref or files
     break_glass: str | None = None  # the reason to pass a freeze or missing approvals
+    inventory_policy: str | None = None  # for this plan, in place of the config's
 
     @property
     def partial(self) -> bool:

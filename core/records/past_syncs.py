@@ -64,6 +64,12 @@ def rollback_target(history: Sequence[SyncRecord]) -> SyncRecord:
     raise GitopsError("the history holds no earlier revision to restore; name one with --to")
 
 
+def last_good_before(history: Sequence[SyncRecord], unfinished: str | None) -> SyncRecord | None:
+    """As `rollback_target`, while a run of that commit has not ended and so is not recorded."""
+    good = (record for record in _applying(history) if record.commit and _is_whole(record))
+    return next((record for record in good if record.commit != unfinished), None)
+
+
 def run_of_commit(history: Sequence[SyncRecord], commit: str) -> SyncRecord | None:
     """The latest run of that commit, be it the project's or its config's. A success comes first."""
     runs = [record for record in _applying(history) if record.restorable]

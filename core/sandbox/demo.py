@@ -1,4 +1,4 @@
-"""The demo's Git repository: a shop's first release, a hand edit, a second, and a bad third."""
+"""The demo's Git repository: a shop's three releases, the last one bad, and four other projects."""
 
 from __future__ import annotations
 
@@ -28,6 +28,10 @@ _EDITS = (
     ("base/migrate.yaml", "delay: 0s", "delay: 2500ms"),
     ("base/smoke-test.yaml", "delay: 0s", "delay: 1s"),
 )
+_OTHERS_EDITS = (
+    ("billing/app.yaml", "api:3.2.0", "api:3.3.0"),
+    ("search/app.yaml", "replicas: 2", "replicas: 4"),
+)
 _REMOVED = "base/legacy.yaml"
 _CRASH = """sandbox.gitops-tui/outcome: crash
         sandbox.gitops-tui/exit-code: "2"
@@ -55,7 +59,7 @@ class DemoRepository(Struct, frozen=True):
         """Make the second commit, and return its hash."""
         _copy(_FILES / "second", self.path)
         (self.path / _REMOVED).unlink()
-        self._edit(_EDITS)
+        self._edit((*_EDITS, *_OTHERS_EDITS))
         return _commit(self.path, "Release 1.4.2 with a mailer, and retire the legacy port")
 
     def release_a_crash(self) -> str:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from pathlib import Path
 from typing import Any
 
+from core.build.values import Origin
 from core.model.errors import GitopsError
 from core.model.keys import Json, ObjectKey, dig
 from core.model.structs import replace
@@ -94,6 +96,16 @@ class Inspector:
         new = await self._built_at(record.commit)
         return before, await asyncio.to_thread(tasks_between, old, new)
 
+    def file_of(self, origin: Origin) -> Path:
+        """In the work tree. Raises for one that was read from a commit, or another repository."""
+        snapshot = self._proposal().desired.inputs.snapshot
+        file = (snapshot.root / origin.file).absolute()
+        if snapshot.confined or not file.is_file():
+            raise GitopsError(
+                f"{origin} is not in a work tree; open the console on a clone to edit it"
+            )
+        return file
+
     def with_object(self, task: Task) -> Task:
         """A plan leaves out the content of unchanged objects, until one is looked at."""
         proposal = self._latest()
@@ -125,7 +137,9 @@ class Inspector:
 
     def _proposal(self) -> Proposal:
         if (proposal := self._latest()) is None:
-            raise GitopsError("there is no plan yet")
+            raise GitopsError(
+                "there is no plan, and without a build it is not known what is secret"
+            )
         return proposal
 
     async def _built_at(self, commit: str) -> Desired:

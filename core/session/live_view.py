@@ -18,8 +18,9 @@ from core.plan.proposal import Proposal
 from core.plan.reasons import Cause
 from core.plan.values import DIFFERING, Options
 from core.records.history import read_history
-from core.records.values import SyncRecord
+from core.records.values import SharedRun, SyncRecord
 from core.session.reader import BeforeBuild, Reader
+from core.session.recorded_view import RecordedView
 from core.session.values import Link
 from core.session.watched_plan import WatchedPlan
 
@@ -59,9 +60,11 @@ class LiveView:
         self._cluster_error: GitopsError | None = None
         self._link = Link.CONNECTING
         self._current: WatchedPlan | None = None
+        self._recorded: RecordedView | None = None  # in its place, while nothing has been built
         self._first_look: asyncio.Task[Observer] | None = None
         self._start_over = False
         self._chart_checked = time.monotonic()
+        self._history: tuple[SyncRecord, ...] = ()
         self._described: set[str] = set()
 
     async def run(self) -> None:
@@ -89,12 +92,17 @@ class LiveView:
     def _show_state(self, **more: object) -> None:
         link = self._link
         if link is Link.LIVE and self._cluster_error is None:
-            current = self._current
+            current = self._recorded.watched if self._recorded else self._current
             if current is None or not current.planned:
                 link = Link.STALE if self.proposal else Link.CONNECTING
             elif current.is_cut_off or (current.is_behind and not self._is_writing()):
                 link = Link.STALE
-        self._publish(link=link, error=self._source_error or self._cluster_error, **more)
+        self._publish(
+            link=link,
+            error=self._source_error or self._cluster_error,
+            only_git_fails=self._source_error is not None and self._cluster_error is None,
+            **more,
+        )
 
     async def _poll_source(self) -> None:
         source, known = self._reader.source, None
@@ -112,9 +120,7 @@ class LiveView:
                 self._source_error = as_failure(error)
                 known = known if isinstance(error, InputError) else None
                 self._show_state(activity="")
-                if self.inputs is None and isinstance(error, InputError):
-                    with contextlib.suppress(GitopsError):
-                        self._publish(history=await self._reader.history())
+                self._wake.set()
             if asking:
                 self._polled += asking
                 self._wake.set()
@@ -190,6 +196,8 @@ class LiveView:
                     await self._drop()
                 elif self.inputs is not None:
                     await self._plan(self.inputs)
+                elif self._source_error is not None and self._for_a_person:
+                    await self._follow_records()
             except Exception as error:
                 await self._drop()
                 self._cluster_error, pause = as_failure(error), _RETRY_SECONDS
@@ -230,19 +238,32 @@ class LiveView:
             forbidden = (str(each) for each in obstacles if each.cause is Cause.RECORDS_FORBIDDEN)
             self.cannot_write = next(forbidden, None)
             self._cluster_error = None
-            history = read_history(self.proposal.observed.history_record)
+            self._history = read_history(self.proposal.observed.history_record)
             self._show_state(
                 name=inputs.identity.name,
                 revision=inputs.snapshot.revision,
                 plan=self.proposal.plan,
                 request=self.proposal.observed.approval_state.request,
                 health=current.health,
-                history=history,
+                images=current.images(),
+                on_record=None,
+                history=self._history,
                 activity="",
             )
-            await self._describe_commits(inputs.snapshot.revision.commit, history)
         unfinished, ended = current.observer.watched_run()
         self._show_state(health=current.health, other_run=unfinished, last_run=ended)
+        await self._describe_commits(inputs.snapshot.revision.commit, unfinished)
+
+    async def _follow_records(self) -> None:
+        if self._recorded is None or self._start_over or self._recorded.is_outdated:
+            self._start_over = False
+            recorded = await RecordedView.open(self._reader, self._wake.set, self._publish)
+            await self._drop()
+            self._recorded = recorded
+        fields = await self._recorded.fields()
+        self._cluster_error, self._history = None, self._recorded.history()
+        self._show_state(history=self._history, **fields)
+        await self._describe_commits(None, self._recorded.watched.observer.unfinished_run())
 
     async def _observe(self, inputs: Inputs, from_dependencies: FromDependencies) -> Observer:
         if self._first_look is not None:
@@ -261,8 +282,10 @@ class LiveView:
         large = plan and sum(plan.counts[action] for action in DIFFERING) > _LARGE_RUN
         return bool(large and self._is_writing() and current.is_being_written)
 
-    async def _describe_commits(self, head: str | None, history: tuple[SyncRecord, ...]) -> None:
-        wanted = set(filter(None, (head, *(record.commit for record in history))))
+    async def _describe_commits(self, head: str | None, unfinished: SharedRun | None) -> None:
+        wanted = set(
+            filter(None, (head, *(run.commit for run in (unfinished, *self._history) if run)))
+        )
         if self._for_a_person and wanted != self._described:
             self._described = wanted
             with contextlib.suppress(GitopsError):
@@ -271,9 +294,10 @@ class LiveView:
     async def _drop(self) -> None:
         current, self._current = self._current, None
         look, self._first_look = self._first_look, None
+        recorded, self._recorded = self._recorded, None
         await stop(filter(None, [look]))
-        if current is not None:
-            await current.close()
+        for watched in filter(None, (current, recorded.watched if recorded else None)):
+            await watched.close()
 
 
 def _resolve(*groups: list[asyncio.Future[None]]) -> None:

@@ -39,6 +39,12 @@ class _Child(NamedTuple):
 
 
 def _containers(pod: Json) -> Iterator[Container]:
+    ports = {
+        each["name"]: tuple(
+            port["containerPort"] for port in each.get("ports") or () if port["protocol"] == "TCP"
+        )
+        for each in dig(pod, "spec", "containers") or ()
+    }
     for init, field in ((True, "initContainerStatuses"), (False, "containerStatuses")):
         for each in dig(pod, "status", field) or ():
             waiting = dig(each, "state", "waiting")
@@ -58,6 +64,7 @@ def _containers(pod: Json) -> Iterator[Container]:
                 message=dig(waiting, "message") or "",
                 last_exit=last_exit or None,
                 init=init,
+                ports=ports.get(each["name"], ()),
             )
 
 

@@ -15,12 +15,13 @@ from core.cluster.client import Client
 from core.cluster.connection import cluster_identity
 from core.cluster.discovery import discover
 from core.concurrency import together
+from core.config.urls import hide_credentials
 from core.config.values import Config, ProjectConfig, Selection
 from core.diff.origins import Origins
 from core.health.reader import HealthReader
 from core.health.values import Health
 from core.jenkins.monitor import JenkinsMonitor
-from core.model.errors import ClusterError, GitopsError, InputError, Problem, Refused
+from core.model.errors import ClusterError, GitopsError, InputError, Problem, Refused, SourceError
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
@@ -399,12 +400,30 @@ class Reader:
         if self.recorded:
             return self.recorded.inventory_ref
         try:
-            inputs = await self.inputs()
-        except (InputError, ClusterError):  # a chart may look up what this user cannot read
-            inputs = await asyncio.to_thread(
-                lambda: self._unbuilt(self.source.snapshot(), UNSHARED)
-            )
+            inputs = await self._inputs_built_or_not()
+        except SourceError:
+            if inventory_ref := await self._inventory_ref_by_recipe():
+                return inventory_ref
+            raise
         return await self.find_inventory(inputs)
+
+    async def _inputs_built_or_not(self) -> Inputs:
+        try:
+            return await self.inputs()
+        except (InputError, ClusterError):  # a chart may look up what this user cannot read
+            return await asyncio.to_thread(lambda: self._unbuilt(self.source.snapshot(), UNSHARED))
+
+    async def _inventory_ref_by_recipe(self) -> InventoryRef | None:
+        """Git does not answer. The one record that was made from this very entry is the project."""
+        namespace = self.project.inventory_namespace or self.namespace
+        address = self.project.id and hide_credentials(self.project.id)
+        found = [
+            each.inventory_ref
+            for each in (await self.registry(namespace)).projects
+            if (each.namespace, each.name) == (namespace, self.source.label)
+            if address and each.recipe and each.recipe.settings.get("id") == address
+        ]
+        return found[0] if len(found) == 1 else None
 
     async def recorded_project(self) -> RecordedProject:
         """As its inventory has it now. Its lineage is empty if there is none."""

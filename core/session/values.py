@@ -50,6 +50,7 @@ class Container(Struct, frozen=True):
     message: str = ""
     last_exit: Exit | None = None
     init: bool = False
+    ports: tuple[int, ...] = ()
 
     @property
     def has_log(self) -> bool:
@@ -101,6 +102,8 @@ class ProjectView(Struct, frozen=True, eq=False):
     # While `error` is set, `plan` is the last good one, or None, and must not read as current.
     plan: Plan | None = None
     error: GitopsError | None = None
+    # With no plan: the inventory's objects, each `unknown`. It is to look at, and never runs.
+    on_record: Plan | None = None
     only_git_fails: bool = False  # then all that follows is current, in spite of `error`
     images: tuple[str, ...] = ()  # those that its workloads run
     health: Mapping[ObjectKey, Health] = field(default_factory=dict)

@@ -9,12 +9,13 @@ from collections.abc import Callable
 
 from core.cluster.discovery import discover
 from core.concurrency import stop
+from core.health.images import images_of
 from core.health.reader import HealthReader
 from core.health.rules import REACTION_SECONDS
 from core.health.values import Health, HealthState
 from core.model.errors import GitopsError
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import CLAIM, JENKINS, JOB, POD, is_custom
+from core.model.kinds import CLAIM, JENKINS, JOB, POD, WORKLOADS, is_custom
 from core.observe.observer import Observer
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
@@ -68,6 +69,11 @@ class WatchedPlan:
 
         self._pods_and_events = PodsAndEvents(self.observer, with_health)
         self._tasks.append(asyncio.create_task(self._pods_and_events.follow()))
+
+    def images(self) -> tuple[str, ...]:
+        """Of its workloads. Jobs come and go."""
+        live = self.observer.live.objects
+        return images_of(live[key] for key in live if key.group_kind in WORKLOADS)
 
     async def close(self) -> None:
         await stop(self._tasks)

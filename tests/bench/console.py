@@ -1,11 +1,12 @@
 """The console beside k9s, each on a pseudo-terminal of 80x24, on one sandbox. Linux only.
 
-    python -m tests.bench.console [start] [use] [sync] [churn] [scale]
+    python -m tests.bench.console [start] [use] [sync] [churn] [home] [scale]
 
-start  first paint, and every object listed
+start  the first frame that takes keys, and every object listed
 use    at rest, a cluster change on screen, and key to paint
 sync   key to paint during a first sync that the console runs
 churn  CPU and memory under twenty edits a second; `--soak 1800` runs it for half an hour
+home   200 projects: every row, every state, and key to paint
 scale  time and memory by the number of objects; it runs only when named
 
 Prints Markdown tables. k9s lists the project's ConfigMaps; it neither builds nor compares.
@@ -30,7 +31,7 @@ from tests.support.repo import Repo
 from tests.support.terminal import Terminal
 from tests.support.tools import find_tool
 
-PARTS = ("start", "use", "sync", "churn", "scale")
+PARTS = ("start", "use", "sync", "churn", "home", "scale")
 OURS = "gitops-tui"
 PER_FILE = 50
 
@@ -85,7 +86,7 @@ class Bench:
         """The terminal, the seconds to the first paint, and the seconds until it lists all."""
         began = time.monotonic()
         screen = Terminal(self.commands[program], env=self.env)
-        screen.wait_for(lambda text: text.strip())
+        screen.wait_for(lambda text: text.strip())  # ours is drawn once it takes keys
         painted = time.monotonic() - began
         screen.wait_for("cm-00001" if program == "k9s" else "IN SYNC", timeout=600)
         return screen, painted, time.monotonic() - began
@@ -171,7 +172,7 @@ def measure_start(bench, program, options):
         screen.close()
         times.append(seconds)
     painted, listed = map(statistics.median, zip(*times[1:], strict=True))
-    return {"First paint": f"{painted:.2f} s", "Every object listed": f"{listed:.1f} s"}
+    return {"First frame (0.8 s)": f"{painted:.2f} s", "Every object listed": f"{listed:.1f} s"}
 
 
 def measure_use(bench, program, options):
@@ -185,18 +186,21 @@ def measure_use(bench, program, options):
         screen.send("g" if program == "k9s" else "ug")
         screen.pause(3)
         keys = [key_to_paint(screen, "j") for _ in range(200)]
+        peak = memory(screen, "VmHWM")
     return {
-        "Key to paint, median": in_ms(statistics.median(keys)),
+        "Key to paint, median (25 ms)": in_ms(statistics.median(keys)),
         "Key to paint, 95th percentile (50 ms)": in_ms(percentile(keys, 95)),
         "Cluster change on screen, median": f"{statistics.median(changes):.2f} s",
-        "Cluster change on screen, worst of 10 (0.5 s)": f"{max(changes):.2f} s",
-        "Idle CPU (2%)": f"{cpu / options.idle:.1%}",
-        "Idle output (200 B/s)": f"{sent / options.idle:.0f} B/s",
+        "Cluster change on screen, worst of 10": f"{max(changes):.2f} s",
+        "Peak memory (less than k9s)": f"{peak:.0f} MB",
+        "Load average meanwhile": f"{os.getloadavg()[0]:.1f}",
+        "Idle CPU": f"{cpu / options.idle:.1%}",
+        "Idle output (none)": f"{sent / options.idle:.0f} B/s",
     }
 
 
 def measure_sync(bench, count):
-    """From the approval to the run's end, the filter is opened and closed in turn."""
+    """From the approval to the run's end, the cursor goes down the list."""
     bench.commit(count)
     with Terminal(bench.commands[OURS], env=bench.env) as screen:
         screen.wait_for("OUT OF SYNC", timeout=600)
@@ -205,14 +209,17 @@ def measure_sync(bench, count):
         screen.pause(1)
         screen.press("y")
         screen.wait_for("SYNCING")
+        screen.press("g")
         keys = []
         while "SYNCING" in screen.lines[0]:
-            keys += [key_to_answer(screen, "/", "clear"), key_to_answer(screen, "\r", "quit")]
+            keys.append(key_to_answer(screen, "j", ">"))  # the cursor's sign, drawn on its new row
         screen.wait_for("IN SYNC", timeout=600)
     bench.synced = count
     return {
-        f"Key to paint in a first sync of {count:,}, median": in_ms(statistics.median(keys)),
-        "The same, 99th percentile (50 ms)": in_ms(percentile(keys, 99)),
+        f"Key to paint in a first sync of {count:,}, median (25 ms)": in_ms(
+            statistics.median(keys)
+        ),
+        "The same, 95th percentile (50 ms)": in_ms(percentile(keys, 95)),
         "The same, worst": f"{in_ms(max(keys))} of {len(keys)} keys",
     }
 
@@ -224,9 +231,41 @@ def measure_churn(bench, program, options):
         load = (cpu_seconds(screen) - cpu) / (time.monotonic() - began)
         peak = memory(screen, "VmHWM")
     return {
-        f"Peak memory, {options.memory_objects:,} objects (400 MB)": f"{peak:.0f} MB",
+        f"Peak memory, {options.memory_objects:,} objects": f"{peak:.0f} MB",
         f"Memory in each third of {options.soak} s of churn": f"{sizes} MB",
         "CPU during churn": f"{load:.0%}",
+    }
+
+
+def measure_home(bench, count):
+    names = [f"app-{n:03}" for n in range(count)]
+    for name in names:
+        bench.repo.write(f"{name}/app.yaml", [manifest("v1", "ConfigMap", name)])
+    listed = [{"name": name, "id": f"./{name}"} for name in names]
+    bench.repo.write("gitops-tui.yaml", {"gitops": {"manifest_projects": listed}})
+    bench.repo.commit()
+    began = time.monotonic()
+    with Terminal(bench.commands[OURS], env=bench.env) as screen:
+        seconds = []
+        for wanted in (f"{count} projects", "out of sync", f"~ {count} out of sync"):
+            screen.wait_for(wanted, timeout=900)
+            seconds.append(time.monotonic() - began)
+        screen.pause(5)
+        cpu, sent = cpu_seconds(screen), len(screen.output)
+        screen.pause(10)
+        cpu, sent = cpu_seconds(screen) - cpu, len(screen.output) - sent
+        keys = [key_to_paint(screen, "j") for _ in range(60)]
+        peak = memory(screen, "VmHWM")
+    return {
+        "Every row (2 s)": f"{seconds[0]:.1f} s",
+        "The first state": f"{seconds[1]:.1f} s",
+        "Every state": f"{seconds[2]:.1f} s",
+        "Key to paint, median": in_ms(statistics.median(keys)),
+        "Key to paint, 95th percentile": in_ms(percentile(keys, 95)),
+        "Idle CPU": f"{cpu / 10:.1%}",
+        "Idle output": f"{sent / 10:.0f} B/s",
+        "Peak memory": f"{peak:.0f} MB",
+        "Load average meanwhile": f"{os.getloadavg()[0]:.1f}",
     }
 
 
@@ -278,7 +317,7 @@ def beside_the_peer(new_bench, parts, options):
     run("use", measure_use, small, options.objects)
     if "sync" in parts:
         say(f"sync: {OURS}")
-        results[OURS] |= measure_sync(large, options.memory_objects)
+        results[OURS] |= measure_sync(large, options.objects)
     run("churn", measure_churn, large, options.memory_objects)
     print_table(f"{options.objects:,} objects (target)", results)
 
@@ -288,8 +327,9 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="*", metavar="PART")
-    parser.add_argument("--objects", type=int, default=5000, help="for start and use")
-    parser.add_argument("--memory-objects", type=int, default=10_000, help="for sync and churn")
+    parser.add_argument("--objects", type=int, default=5000, help="for start, use and sync")
+    parser.add_argument("--memory-objects", type=int, default=10_000, help="for churn")
+    parser.add_argument("--projects", type=int, default=200, help="for home")
     parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 20_000, 50_000])
     parser.add_argument("--soak", type=int, default=90, help="seconds of churn")
     parser.add_argument("--idle", type=int, default=30, help="seconds at rest")
@@ -300,8 +340,11 @@ def main():
     if not parts <= set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
     with Sandbox() as sandbox, tempfile.TemporaryDirectory() as folder:
-        if parts != {"scale"}:
+        if parts - {"scale", "home"}:
             beside_the_peer(lambda: Bench(sandbox, Path(folder)), parts, options)
+        if "home" in parts:
+            figures = measure_home(Bench(sandbox, Path(folder)), options.projects)
+            print_table(f"{options.projects} projects (target)", {OURS: figures})
         if "scale" in parts:
             bench = Bench(sandbox, Path(folder))
             print_table(

@@ -11,6 +11,7 @@ from textual.binding import Binding
 from textual.strip import Strip
 
 from core.concurrency import stop
+from core.operations.on_record import follow_even_without_git
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
 from tests.console import stills
@@ -18,7 +19,7 @@ from themes.loader import built_in
 from tui.console import typeahead
 from tui.console.actions import DEFAULT_KEYS
 from tui.console.app import ConsoleApp
-from tui.console.keymap import load_keymap
+from tui.console.keymap import load_keys
 from tui.console.screens.base import ConsoleScreen
 from tui.console.screens.dialogs.dialog import Dialog
 from tui.console.state.console import ConsoleState
@@ -121,7 +122,7 @@ class Driver:
 
 @asynccontextmanager
 async def running(size=(80, 24), theme="dark", banner=None, unicode=True, workspace=None):
-    state = ConsoleState(load_keymap(DEFAULT_KEYS), banner)
+    state = ConsoleState(*load_keys(DEFAULT_KEYS), banner)
     if workspace:
         state.workspace, state.clock = workspace, lambda: stills.NOW
     app = ConsoleApp(state, built_in(theme), unicode=unicode)
@@ -141,7 +142,7 @@ async def still(*projects, config_error=None, at_home=False, **options):
         projects=projects,
         config_error=config_error,
         choices=[],
-        selection=SimpleNamespace(from_cluster=False),
+        selection=SimpleNamespace(from_cluster=False, kubeconfig=None),
         in_running_order=lambda: list(projects),
     )
     with patch.object(Sync, "prepare", stills.StillSync.prepare):
@@ -157,9 +158,10 @@ async def live(selection, **options):
     """The console on a real workspace."""
     async with running(**options) as console:
         workspace = console.state.workspace = Workspace(selection, on_change=console.app.changed)
-        following = asyncio.create_task(workspace.follow())
+        following = asyncio.create_task(follow_even_without_git(workspace))
         try:
             yield console
         finally:
+            await console.state.stop_work()
             await stop([following])
             await workspace.close()

@@ -1,16 +1,20 @@
 """The main screens, each as values and the keys that lead to it."""
 
+from collections.abc import Callable
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 from msgspec import Struct, field
 
+from core.approval.values import Freeze, Gate
+from core.health.values import HEALTHY
 from core.model.errors import ClusterError, InputError, Problem
 from core.model.structs import replace
 from core.plan.reasons import Cause
 from core.plan.values import Action, Task
 from core.session.values import Link
-from tests.console import stills
+from core.sync.events import Outcome
+from tests.console import still_dialogs, stills
 from tests.console.driving import still
 from tests.console.stills import StillProject, plan, view
 from tui.console.screens.dialogs.lookup import Lookup
@@ -26,16 +30,38 @@ _HELD = Task(
 )
 
 
+_FROZEN = plan(stills.TASKS[1:3], gate=Gate(freeze=Freeze("audit", stills.NOW + 3600, "ann")))
+
+
 class Scene(Struct):
     keys: str = ""
     projects: list = field(default_factory=lambda: [StillProject()])
     running: bool = False
     awaited: str = ""  # text that arrives a moment later
+    dialog: Callable | None = None  # makes one that no key can open without a cluster
     options: dict = field(default_factory=dict)
 
 
 def _of(keys="", **fields):
     return Scene(keys, [StillProject(view(**fields))])
+
+
+def _many():
+    good = (stills.record(1, Outcome.SUCCEEDED, ""),)
+
+    def project(name, **fields):
+        usual = {"plan": plan(_SAME), "history": good, "images": (f"r.example/{name}:2.1",)}
+        return StillProject(view(name=name, **usual | fields))
+
+    return [
+        project("shop", plan=plan()),
+        project("billing", plan=plan(stills.TASKS[1:3])),
+        project("search", plan=None, error=_BROKEN),
+        *(project(f"service-{n:02}") for n in range(26)),
+        project("reports", plan=plan(_SAME, gate=_FROZEN.gate)),
+        project("mail", other_run=stills.OTHERS_RUN),
+        project("checkout", health={stills.WEB: stills.CRASHING}, history=view().history),
+    ]
 
 
 SCENES = {
@@ -71,14 +97,37 @@ SCENES = {
         ]
     ),
     "empty": _of(plan=plan([]), health={}),
-    "home": Scene(
-        "o",
-        [
-            StillProject(),
-            StillProject(view(name="billing", context="staging", plan=plan(_SAME))),
-            StillProject(view(name="search", plan=None, error=_BROKEN)),
-        ],
+    "home": Scene("o", _many()),
+    "home-selected": Scene("o / o u t enter space", _many()),
+    "matrix": Scene("o", [*_many()[:2], StillProject(view(context="canary"))]),
+    "on-record": _of(
+        plan=None,
+        error=_BROKEN,
+        only_git_fails=True,
+        on_record=plan([Task(task.key, Action.UNKNOWN) for task in stills.TASKS[1:5]]),
+        health={stills.WEB: stills.CRASHING, stills.TASKS[2].key: HEALTHY},
     ),
+    "logs": Scene("L & w e b enter", awaited="web says"),
+    "live": Scene("i", awaited="Ready False"),
+    "plan": Scene("A", awaited="keepalive_timeout"),
+    "past-sync": Scene("6 enter", awaited="shop/web:1.4.2"),
+    "rollback": _of("b j b", plan=plan(stills.TASKS[:2])),
+    "retire": _of("X", plan=plan(stills.TASKS[8:])),
+    "frozen": _of("s", plan=_FROZEN),
+    "break-glass": _of("s tab space", plan=_FROZEN),
+    "freeze": Scene("Z a u d i t"),
+    "lift": _of("Z", plan=_FROZEN),
+    "abort": Scene("x", running=True),
+    "shell": Scene("S"),
+    "port-forward": Scene("P"),
+    "edit": Scene("e", awaited="Edit where"),
+    "container": Scene("C"),
+    "theme": Scene("T"),
+    "sign": Scene(dialog=still_dialogs.sign_dialog),
+    "restart": Scene(dialog=still_dialogs.restart_dialog),
+    "next-wave": Scene(running=True, dialog=still_dialogs.next_wave_dialog),
+    "sync-several": Scene("o", _many()[:3], dialog=still_dialogs.selected_dialog),
+    "command": Scene(dialog=still_dialogs.command_dialog),
 }
 
 
@@ -91,11 +140,16 @@ async def staged(name, **options):
     scene = SCENES[name]
     async with still(*scene.projects, **scene.options, **options) as console:
         if scene.running:
-            run = SimpleNamespace(events=stills.RUN_EVENTS, finished=None, started_as=None)
+            run = SimpleNamespace(
+                events=stills.RUN_EVENTS, finished=None, started_as=None, abort=None
+            )
             console.screen.project.began(run, console.screen.status.view.plan)
             await console.settle()
         for key in scene.keys.split():
             await console.press(key)
             await console.until(lambda: not is_looking(console.dialog))
+        if scene.dialog:
+            console.app.call_later(lambda: console.app.push_screen(scene.dialog(console.state)))
+            await console.until(lambda: console.dialog and not is_looking(console.dialog))
         await console.until(scene.awaited)
         yield console

@@ -1,5 +1,7 @@
 """Hand-made model values, for tests of how things are drawn. Nothing here can write."""
 
+from types import SimpleNamespace
+
 from msgspec import Struct, field
 
 from core.approval.requirements import Policy, requirements
@@ -114,7 +116,7 @@ def record(number, outcome, message, **fields):
 
 CRASHING = Health(HealthState.DEGRADED, "CrashLoopBackOff")
 CONTAINERS = (
-    Container("proxy", ready=True, running=True),
+    Container("proxy", ready=True, running=True, ports=(8080, 9090)),
     Container("web", restarts=7, waiting="CrashLoopBackOff", last_exit=Exit(137, "OOMKilled", NOW)),
 )
 
@@ -183,6 +185,14 @@ class StillProject(Struct, eq=False):
     jenkins: JenkinsView | None = JENKINS
     last_contact: float | None = NOW - 1
     is_read_only = False
+    reader = SimpleNamespace(config=SimpleNamespace(protected_contexts=()))
+
+    @property
+    def context(self):
+        return self.view.context
+
+    def connect(self):
+        pass
 
     @property
     def inspector(self):
@@ -238,4 +248,7 @@ class StillSync(Struct, eq=False):
         return None
 
     def overtakes(self):
-        return None
+        return []
+
+    async def commits_undone(self):
+        return await self.commits()

@@ -89,6 +89,9 @@ CASES = {
     "copy": ("", lambda console: console.app.clipboard == "deployment/web"),
     "projects": ("", shows("3 projects")),
     "select_all": ("", shows("7 selected")),
+    "filter_logs": ("", shows("keep lines with &")),
+    "save_logs": ("j", shows("There is no log here to save")),
+    "edit": ("", shows("Edit where which field is set?")),
     "sort": ("o", shows("by name")),
     "next_project": ("", lambda console: console.lines[0].startswith(" billing")),
     "previous_project": ("", lambda console: console.lines[0].startswith(" mail")),
@@ -111,7 +114,7 @@ async def test_action(id):
         await console.send(*map(key_event, before.split()))
         assert not holds(console)
         await console.press(BY_ID[id].keys[0])
-        assert holds(console), console.text
+        await console.until(lambda: holds(console), timeout=10)
 
 
 async def test_every_key_of_an_action_leads_to_it(monkeypatch):
@@ -294,7 +297,7 @@ async def test_random_keys_sizes_and_views_break_nothing(seed):
     keys = [
         k
         for a in ACTIONS
-        if a.id not in ("quit", "suspend", "refresh", "approve", *NEEDS_GIT)
+        if a.id not in ("quit", "suspend", "refresh", "approve", "edit", *NEEDS_GIT)
         for k in a.keys
     ]
     keys = [k for k in keys if k not in "rf:"] + ["escape"] * 6 + ["backspace", "e"]

@@ -246,7 +246,7 @@ async def test_rollback_from_the_history(shop):
         await console.until("IN SYNC")
         await console.press("b")
         await console.until(first[:7])
-        await console.press("j", "b")
+        await console.press("b")
         await console.until("2 → 1")
         await console.press("y")
         await console.until("SUCCEEDED")

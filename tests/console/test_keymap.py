@@ -7,7 +7,7 @@ from core.folders import config_folder
 from core.model.errors import InputError
 from tests.console.driving import still
 from tui.console.actions import ACTIONS, DEFAULT_KEYS
-from tui.console.keymap import load_keymap, spelled
+from tui.console.keymap import load_keys, spelled
 
 
 def write(text):
@@ -27,7 +27,7 @@ async def test_a_binding_moves_the_key_and_its_hints():
 
 async def test_a_user_s_binding_wins():
     write('[keys]\nsync = "A"\nprune = "!"\nrestart = ["D", "E", "V", "d"]\n')
-    keymap = load_keymap(DEFAULT_KEYS)
+    keymap, _ = load_keys(DEFAULT_KEYS)
     assert (keymap["sync"], keymap["plan"], keymap["unhealthy"]) == (("A",), ("9",), ())
     assert keymap["compare_commit"] == keymap["compare_environment"] == keymap["approve"] == ()
     assert keymap["dry_run"] == ()
@@ -51,7 +51,7 @@ async def test_a_user_s_binding_wins():
 def test_a_bad_binding_names_file_line_and_cause(line, message):
     write(f"version = 1\n[keys]\n{line}\n")
     with pytest.raises(InputError, match=rf"keys\.toml:3: .*{re.escape(message)}"):
-        load_keymap(DEFAULT_KEYS)
+        load_keys(DEFAULT_KEYS)
 
 
 def test_the_manual_lists_every_action_with_its_keys():

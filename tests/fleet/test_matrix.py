@@ -26,8 +26,8 @@ async def test_the_overview_is_a_live_matrix(repo, namespace, kube, webhook_kube
                 found = (" ".join(line.strip("│ ").split()) for line in console.lines)
                 return next((line for line in found if line.startswith(start)), "")
 
-            await console.until("OUT OF SYNC")
-            await console.press("s")
+            await console.until(lambda: console.text.count("out of sync") > 4)
+            await console.press("/", *"shop prod", "enter", "enter", "s")
             await console.until("Out of turn: it comes after shop on canary, which is not in sync")
             await console.press("escape", "o")
             await console.until(
@@ -41,7 +41,6 @@ async def test_the_overview_is_a_live_matrix(repo, namespace, kube, webhook_kube
             await console.until("cannot reach")
             await console.press(*"app")
             await console.until("OUT OF SYNC +1")  # not blocked: its CRD is on the way
-            print(console.text)
             await console.press("enter")
             assert (console.screen.status.view.name, console.dialog) == ("app", None)
     webhook_kube.delete("v1", "Namespace", namespace)

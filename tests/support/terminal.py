@@ -1,6 +1,7 @@
 """Drive a program through a real pseudo-terminal, and read the screen as a user sees it."""
 
 import re
+import signal
 import time
 
 import pexpect
@@ -104,6 +105,9 @@ class Terminal:
         return "\n".join([rule, *(f"|{line}|" for line in self.screen.display), rule])
 
     def close(self):
+        if not self.child.closed and self.child.isalive():
+            self.child.kill(signal.SIGKILL)
+            self.child.wait()  # pexpect's own patience, a tenth of a second, fails on a busy machine
         self.child.close(force=True)
 
     def draw(self, data):

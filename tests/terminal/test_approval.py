@@ -101,7 +101,7 @@ def test_read_only_sends_no_write(shop, terminal, kube, audit):
     screen = terminal(*shop.arguments, "--read-only", kubeconfig=admin)
     screen.wait_for("OUT OF SYNC")
     assert "read-only" in screen.lines[-1]
-    for key in "sprbfax":
+    for key in "sprbfaxZXSP":
         screen.send(f"{key}y")
         screen.pause(0.1)
         screen.wait_for(lambda _: re.search("Read-only|d dry-run", screen.lines[-1]))

@@ -180,7 +180,7 @@ def test_everything_is_within_reach_at_80x24(site, terminal):
     screen.press(*"sandxox", "left", "left", "left", "delete", "b", "enter")
     shows(screen, "SYNC SUCCEEDED", "+ ConfigMap new-00 created")
     screen.press("escape", "g")
-    screen.wait_for(re.compile(r"\+ ConfigMap new-01 +created"))
+    screen.wait_for(re.compile("✓ ConfigMap new-01 +created"))
     assert site.get("ConfigMap", "old") is None
 
 

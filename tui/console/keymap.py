@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from core.model.errors import InputError, Problem
 from core.validation import Rule, annotated, record
 from themes.names import unknown
 from themes.settings import SettingsFile
+from tui.console.user_commands import UserCommand, read_command
 
 Keymap = Mapping[str, tuple[str, ...]]
 
@@ -66,18 +67,37 @@ def _keys(action: str, value: Any) -> tuple[str, ...]:
     return tuple(keys)
 
 
-def load_keymap(defaults: Keymap) -> Keymap:
+def _commands(file: SettingsFile, problems: list[Problem]) -> Iterator[UserCommand]:
+    for name, given in file.values.get("commands", {}).items():
+        try:
+            if not isinstance(given, dict):
+                raise ValueError(f"a command is a table: write [commands.{name}]")
+            yield read_command(name, given, _keys(name, given.get("key", [])))
+        except ValueError as error:
+            place = f"commands.{name}" if isinstance(given, dict) else name
+            problems.append(file.problem(place, str(error)))
+
+
+def _table(value: Any) -> Any:
+    if not isinstance(value, dict):
+        raise ValueError("commands must be tables: write [commands.NAME]")
+    return value
+
+
+def load_keys(defaults: Keymap) -> tuple[Keymap, tuple[UserCommand, ...]]:
     """A user's binding wins over ours. Raises InputError, with every fault in the file."""
     path = config_folder() / "keys.toml"
     if not path.exists():
-        return defaults
+        return defaults, ()
     actions = {action: annotated(Any, Rule(read=partial(_keys, action))) for action in defaults}
-    file = SettingsFile.read(path, {"keys": record("keys", actions)})
-    chosen: Keymap = file.values.get("keys", {})
+    tables = {"keys": record("keys", actions), "commands": annotated(Any, Rule(read=_table))}
+    file = SettingsFile.read(path, tables)
+    problems: list[Problem] = []
+    commands = tuple(_commands(file, problems))
+    chosen: Keymap = file.values.get("keys", {}) | {each.id: each.keys for each in commands}
     own = {key for keys in chosen.values() for key in keys}
     keymap = {a: tuple(k for k in keys if k not in own) for a, keys in defaults.items()}
     keymap |= chosen
-    problems: list[Problem] = []
     for action, bound in chosen.items():
         for key in bound:
             rivals = [other for other, taken in chosen.items() if other != action and key in taken]
@@ -90,4 +110,4 @@ def load_keymap(defaults: Keymap) -> Keymap:
             ]
     if problems:
         raise InputError(problems)
-    return keymap
+    return keymap, commands

@@ -18,7 +18,7 @@ from tui.presentation.lines import Line, fit, width_of
 _TERMINALS_OWN = "ansi_default"
 _ANSI_NAMES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _ATTRIBUTES = ("bold", "italic", "underline", "reverse")
-_ASCII = str.maketrans("│─╭╮╰╯┌┐┘└├┤┬┼┃█━╸╺╌…→←·↑↓▁▂▃▄▅▆▇", "|-++++++++++++#####.~><-^v       ")
+_ASCII = str.maketrans("│─╭╮╰╯┌┐┘└├┤┬┼┃█━╸╺╌…→←·↑↓✓▁▂▃▄▅▆▇", "|-++++++++++++#####.~><-^vv       ")
 
 
 def _css_colour(colour: RichColor | None) -> str:

@@ -14,12 +14,13 @@ from contextlib import suppress
 from core.concurrency import stop
 from core.config.values import Selection
 from core.model.text import printable
+from core.operations.on_record import follow_even_without_git
 from core.operations.workspace import Workspace
 from core.sync.events import Outcome
 from themes.choice import starting_theme
 from tui.console.actions import DEFAULT_KEYS
 from tui.console.app import ConsoleApp
-from tui.console.keymap import load_keymap
+from tui.console.keymap import load_keys
 from tui.console.screens.dialogs.dialog import error_dialog
 from tui.console.state.console import ConsoleState, Guide
 
@@ -36,7 +37,7 @@ def run(
 ) -> int:
     """Raises InputError for a theme or a keys.toml that cannot be used."""
     chosen, passed_over = starting_theme(theme)
-    state = ConsoleState(load_keymap(DEFAULT_KEYS), banner, guide)
+    state = ConsoleState(*load_keys(DEFAULT_KEYS), banner, guide)
     app = ConsoleApp(state, chosen, unicode=unicode)
     if passed_over:
         app.greeting = error_dialog("The remembered theme cannot be used", passed_over)
@@ -63,7 +64,9 @@ class ConsoleProcess:
     async def _follow(self, workspace: Workspace) -> None:
         await self.app.started.wait()
         try:
-            await asyncio.create_task(workspace.follow(), context=self.app.own_context)
+            await asyncio.create_task(
+                follow_even_without_git(workspace), context=self.app.own_context
+            )
         except Exception as error:
             self.app.bug = self.app.bug or error
             self.app.leave()
@@ -71,7 +74,9 @@ class ConsoleProcess:
     def _signalled(self, number: int) -> None:
         if number == signal.SIGHUP:
             self.app.hang_up()
-        elif not (number == signal.SIGINT and self.app.lent):  # that Ctrl-C is not for us
+        elif not (
+            number in (signal.SIGINT, signal.SIGQUIT) and self.app.lent
+        ):  # that Ctrl-C is not for us
             self._stopped_by = number
             self.app.leave()
 
@@ -92,17 +97,20 @@ class ConsoleProcess:
             if app.hung_up or app.bug:
                 await self._finish_runs()
         finally:
+            await app.state.stop_work()
             await stop([following])
             await workspace.close()
 
     async def _finish_runs(self) -> None:
         """Nobody is left to approve the next wave, so a run that pauses ends there."""
-        projects = self.app.state.projects
-        while self._stopped_by is None and any(p.run and not p.run.finished for p in projects):
-            for each in projects:
-                each.read_own_run(self.app.state.clock())
+        state = self.app.state
+        while self._stopped_by is None and state.is_busy:
+            for each in state.projects:
+                each.read_own_run(state.clock())
                 if each.run and each.status.running and each.status.running.paused:
                     each.run.abort()
+            if state.rollout:
+                state.rollout.run.proceed(go_on=False)
             await asyncio.sleep(0.1)
 
     def _report(self) -> int:
@@ -113,6 +121,8 @@ class ConsoleProcess:
             if finished and status.own_run:
                 what = f"{status.view.name}: {status.own_run.what} {finished.outcome}"
                 lines.append(f"{what}: {finished.message}")
+        if rollout := app.state.rollout:
+            lines.append(f"{rollout.look.word}: {rollout}")
         if app.bug:
             # The exception's text, like local variables, could quote a Secret.
             logging.getLogger(__name__).debug("internal error", exc_info=app.bug)
@@ -125,6 +135,7 @@ class ConsoleProcess:
         if self._stopped_by:
             return 128 + self._stopped_by
         failed = any(finished and finished.outcome is not Outcome.SUCCEEDED for _, finished in runs)
+        failed |= rollout is not None and not rollout.run.went_well
         return int(app.hung_up and failed)
 
 

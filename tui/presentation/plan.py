@@ -13,14 +13,12 @@ from tui.presentation.signs import ACTIONS, Look
 
 _TAKEN_A_LINE = 5
 _WEIGHTY = (Cause.SET_BY_HAND, Cause.SURPLUS, Cause.TAKES_UNSEEN)
-# Their remedy decides what a project is or owns, so no dialog has an option for it.
-_AT_START = (
-    Cause.UNOWNED,
-    Cause.OTHER_PROJECT,
-    Cause.OTHER_INVENTORY,
-    Cause.CONTROLLED,
-    Cause.NEEDS_NAME,
-)
+# The console's option for each inventory policy, and the policy that each hindrance needs.
+ADOPTIONS = {"adopt_if_no_inventory": "adopt", "adopt_all": "adopt from other projects"}
+ADOPTED_BY = {
+    **dict.fromkeys((Cause.UNOWNED, Cause.CONTROLLED), "adopt_if_no_inventory"),
+    **dict.fromkeys((Cause.OTHER_PROJECT, Cause.OTHER_INVENTORY, Cause.NAMESAKE), "adopt_all"),
+}
 
 
 class Remark(NamedTuple):
@@ -79,9 +77,9 @@ def in_console(reason: Reason | str) -> str:
     if reason.cause is Cause.PRUNING_OFF:
         return str(reason).replace("--no-prune", 'the option "prune"')
     words = reason.worded(lambda switch: f'"{switch}"'.replace("_", " "), "switch on")
-    return (
-        f"{words} (flags are given when the console starts)" if reason.cause in _AT_START else words
-    )
+    for policy, option in ADOPTIONS.items():
+        words = words.replace(f"--inventory-policy {policy}", f'the option "{option}"')
+    return f"{words} (flags are given when the console starts)" if " --" in words else words
 
 
 def rolled_back(rollback: Rollback, when: Callable[[float], str]) -> str:

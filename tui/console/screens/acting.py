@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from core.model.text import counted
 from core.plan.values import Options
 from tui.console.screens.base import ConsoleScreen
+from tui.console.screens.dialogs.changes import FreezeDialog, abort_dialog, freeze_form
 from tui.console.screens.dialogs.dry_run import DryRunDialog
 from tui.console.screens.dialogs.matrix import Matrix
-from tui.console.screens.dialogs.running import Answer, NextWave, Question
+from tui.console.screens.dialogs.running import Answer, NextStage, NextWave, Question
 from tui.console.screens.dialogs.sign import SignDialog
 from tui.console.screens.dialogs.sync import Scope, SyncDialog
 from tui.console.state.project import ProjectState
+from tui.console.state.rollout import RolloutState
 
-_NEED_A_PROJECT = ("dry_run", "continue", "approve", "abort")
-_NEED_IT_IDLE = ("sync", "prune", "restart", "rollback", "repair")
+_NEED_A_PROJECT = ("dry_run", "continue", "approve", "abort", "freeze")
+_NEED_IT_IDLE = ("sync", "prune", "restart", "rollback", "repair", "retire")
 
 
 class ActingScreen(ConsoleScreen):
@@ -38,14 +41,19 @@ class ActingScreen(ConsoleScreen):
     def hindrance(self, id: str) -> str | None:
         if id not in (*_NEED_A_PROJECT, *_NEED_IT_IDLE):
             return None
+        if rollout := self.state.live_rollout:
+            if id == "abort" or (id == "continue" and rollout.run.paused):
+                return None
+            if id in _NEED_IT_IDLE and self._is_in(rollout):
+                return f"It is part of a sync under way; {self.state.keys['abort']} aborts that."
         if (project := self.at_hand()) is None:
             return "There is no project here."
         run = project.status.running
         if id in _NEED_IT_IDLE and run:
-            return f"A {run.what} is under way."
+            return f"A {run.what} is under way; {self.state.keys['abort']} aborts it."
         if id == "continue" and not (run and run.paused):
             return "No sync is paused."
-        if id == "abort" and not run:
+        if id == "abort" and not (run or project.status.view.other_run):
             return "No run is under way."
         if id == "approve" and project.status.view.request is None:
             return "Nobody is asking for approval."
@@ -53,6 +61,31 @@ class ActingScreen(ConsoleScreen):
         if id == "approve" and project.project.is_read_only:
             return "This console is read-only."
         return None
+
+    def _is_in(self, rollout: RolloutState) -> bool:
+        return any(each.project in rollout.run.syncs for each in self.targets())
+
+    def targets(self) -> list[ProjectState]:
+        """Those that are selected, or else the one at hand."""
+        return list(filter(None, [self.at_hand()]))
+
+    def variables(self) -> dict[str, str]:
+        values, project = super().variables(), self.at_hand()
+        if project:
+            values |= {"PROJECT": project.status.view.name, "CONTEXT": project.status.view.context}
+        if self.state.workspace and (kubeconfig := self.state.workspace.selection.kubeconfig):
+            values["KUBECONFIG"] = kubeconfig
+        return values
+
+    def action_retire(self) -> None:
+        self.app.push_screen(SyncDialog(self.target, Options(retire=True), Scope()))
+
+    def action_freeze(self) -> None:
+        targets = self.targets()
+        if all(each.status.freeze for each in targets):
+            self.app.push_screen(FreezeDialog(targets, None, None, self.state.say))
+        else:
+            self.app.push_screen(freeze_form(targets, self.state.say))
 
     def action_dry_run(self) -> None:
         self.app.push_screen(DryRunDialog(self.target, self.scope().only))
@@ -71,13 +104,28 @@ class ActingScreen(ConsoleScreen):
             self.app.push_screen(SignDialog(self.target, request, self.state.say))
 
     def action_continue(self) -> None:
-        target = self.target
-        if target.run and target.status.running and (step := target.status.running.paused):
+        rollout, target = self.state.live_rollout, self.at_hand()
+        if rollout and rollout.run.paused:
+            self.app.push_screen(NextStage(rollout.run, *rollout.run.paused))
+        elif (
+            target
+            and target.run
+            and target.status.running
+            and (step := target.status.running.paused)
+        ):
             self.app.push_screen(NextWave(target, step, target.run.proceed))
 
     def action_abort(self) -> None:
-        target = self.target
-        if target.run and (run := target.status.running):
+        rollout = self.state.live_rollout
+        if rollout and (self._is_in(rollout) or not self.state.opened):
+            abort = Answer("y", "abort", rollout.run.abort)
+            caption = f"Abort the sync of {counted(len(rollout.run.syncs), 'project')}?"
+            self.app.push_screen(
+                Question(caption, self.state.running, lambda: rollout.is_running, abort)
+            )
+        elif (target := self.target).run is None or (run := target.status.running) is None:
+            self.app.push_screen(abort_dialog(target, self.state.say))
+        else:
             abort = Answer("y", "abort", target.run.abort)
             self.app.push_screen(
                 Question(f"Abort the {run.what}?", [target], lambda: not run.finished, abort)

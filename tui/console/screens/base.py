@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding, Binding, BindingType
 from textual.command import CommandPalette
@@ -13,16 +14,20 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Input
 
+from core.model.errors import GitopsError
 from core.model.text import counted, printable
 from themes.loader import theme_names
+from tui.console import programs
 from tui.console.actions import ACTIONS, BY_ID, Action
+from tui.console.background import in_background
 from tui.console.host import Host, host_of
 from tui.console.keymap import textual_keys
 from tui.console.screens.dialogs.help import Help
 from tui.console.screens.dialogs.picker import Picker, entry
-from tui.console.screens.dialogs.running import Answer, Question
+from tui.console.screens.dialogs.running import Answer, CommandQuestion, Question
 from tui.console.state.console import ConsoleState
 from tui.console.text.bars import badge, too_small
+from tui.console.user_commands import VARIABLES, UserCommand
 from tui.console.widgets.lines import Lines
 from tui.console.widgets.status_bar import StatusBar
 from tui.presentation.lines import BLANK, Line, fit, width_of
@@ -119,6 +124,8 @@ class ConsoleScreen(Screen[None], inherit_bindings=False):
             if reason := self.read_only:
                 text = "read-only" if "--read-only" in reason else f"read-only: {reason}"
                 note = [(" ", ""), *fit([(text, "warning")], min(len(text), width - 26)), (" ", "")]
+            if forwards := self.state.live_forwards:
+                note = [*note, (f" {counted(len(forwards), 'port')} forwarded ", "busy")]
             self.status_bar.show(note, keys=True)
             if (hints := self._fitting_hints(width - width_of(note))) != self._hints:
                 self._hints = hints
@@ -183,6 +190,55 @@ class ConsoleScreen(Screen[None], inherit_bindings=False):
             await self.run_action(id)
         self.host.changed()
 
+    def commands(self) -> list[UserCommand]:
+        """Those of the user's that may run here."""
+        return [each for each in self.state.commands if each.reads_only or not self.read_only]
+
+    def variables(self) -> dict[str, str]:
+        """What the cursor is on, for a user's command."""
+        return dict.fromkeys(VARIABLES, "")
+
+    def on_key(self, event: events.Key) -> None:
+        for command in () if self.is_typing else self.state.commands:
+            if event.key in command.keys or event.character in command.keys:
+                self.run_command(command)
+
+    def run_command(self, command: UserCommand) -> None:
+        async def run(words: list[str]) -> str:
+            code = await programs.run_program(words, values)
+            if command.wait or code:
+                await programs.wait_for_enter()
+            return f"{command.name} ended with code {code}." if code else ""
+
+        values = self.variables()
+        try:
+            if command not in self.commands():
+                raise GitopsError(f"Read-only: {self.read_only}")
+            start = partial(self.with_terminal, partial(run, words := command.words(values)))
+        except GitopsError as error:
+            self.state.say(str(error), "warning")
+        else:
+            if command.reads_only:
+                start()
+            else:
+                self.app.push_screen(CommandQuestion(command.name, words, values, start))
+        self.host.changed()
+
+    def with_terminal(self, work: Callable[[], Awaitable[str]]) -> None:
+        """The console steps aside, and goes on with its runs. `work` returns what to say."""
+        state, host = self.state, self.host
+
+        async def lend() -> None:
+            try:
+                with host.lend_terminal():
+                    said = (await work(), "title")
+            except GitopsError as error:
+                said = (str(error), "bad")
+            if said[0]:
+                state.say(*said)
+
+        in_background(self.app, lend)
+
     def not_here(self, action: Action) -> None:
         """The key of an action that another screen has was pressed."""
 
@@ -231,7 +287,8 @@ class ConsoleScreen(Screen[None], inherit_bindings=False):
         self.app.push_screen(CommandPalette(placeholder="Find a command"))
 
     def action_help(self) -> None:
-        self.app.push_screen(Help(list(self.offered()), self.state.keymap))
+        own = (Action("Yours", each.id, each.keys, each.name) for each in self.commands())
+        self.app.push_screen(Help([*self.offered(), *own], self.state.keymap))
 
     def action_next_act(self) -> None:
         if self.state.guide:

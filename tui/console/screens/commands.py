@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -30,6 +31,10 @@ class Commands(Provider):
             if action.group != "Move" and screen.is_possible(action):
                 shown = row(action.label, action.help, screen.state.keys[action.id])
                 yield action.label, action.help, shown, partial(screen.action_do, action.id)
+        for each in screen.commands():
+            key = screen.state.keys[each.id] * bool(each.keys)
+            shown = row(each.name, shlex.join(each.run), key)
+            yield each.name, "", shown, partial(screen.run_command, each)
         for name in theme_names():
             shown = row(f"theme {name}", "in use" * (name == palette.theme.name), "")
             yield f"theme {name}", "", shown, partial(screen.host.choose_theme, name)

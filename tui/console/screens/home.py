@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import ProgressBar
 
 from core.health.values import HealthState
 from core.model.text import counted, some_of
+from core.operations.operation import Approval
+from core.operations.rollout.selected import SelectedSync
+from core.plan.values import Options
+from core.sync.events import Outcome
 from tui.console.actions import Action
 from tui.console.screens.acting import ActingScreen
+from tui.console.screens.dialogs.selected import SelectedDialog
+from tui.console.screens.dialogs.sync import Scope, SyncDialog
 from tui.console.state.console import ConsoleState
 from tui.console.state.project import ProjectState
+from tui.console.state.rollout import RolloutState
 from tui.console.text import header
 from tui.console.text.bars import badge, rule
 from tui.console.text.project_rows import details, overall, totals
@@ -20,7 +29,7 @@ from tui.console.widgets.views import FAR, TextView
 from tui.presentation.lines import BLANK, Line, joined, prose, spread
 
 # These open the project under the cursor, and go on there.
-_IN_THE_PROJECT = ("rollback", "compare_commit", "compare_environment")
+_IN_THE_PROJECT = ("compare_commit", "compare_environment")
 _TALL = 34
 
 
@@ -47,9 +56,41 @@ class HomeScreen(ActingScreen):
         super().__init__(state)
         self.table = ProjectsTable()
         self._waiting, self._details = _Waiting(state), Lines("details")
+        self._rollout_row, self._rollout_text = Horizontal(id="rollout"), Lines("rollout-text")
+        self._progress = ProgressBar(1, show_eta=False, show_percentage=False)
 
     def compose_body(self) -> ComposeResult:
+        with self._rollout_row:
+            yield from (self._progress, self._rollout_text)
         yield from (self._waiting, self.table, self._details)
+
+    def targets(self) -> list[ProjectState]:
+        return [
+            each for each in self.state.projects if each in self.table.selected
+        ] or super().targets()
+
+    def review(self, options: Options) -> None:
+        targets, workspace = self.targets(), self.state.workspace
+        if len(targets) == 1 or workspace is None:
+            self.app.push_screen(SyncDialog(targets[0], options, Scope()))
+        elif self.state.live_rollout:
+            self.state.say("Another sync of several projects is under way.")
+        else:
+            self.app.push_screen(SelectedDialog(workspace, targets, options, self._begin))
+
+    def _begin(self, selected: SelectedSync, approval: Approval) -> None:
+        run = selected.run(approval, self.state.began, self.host.changed)
+        self.state.rollout = RolloutState(run)
+        self.table.selected.clear()
+
+    def _show_rollout(self) -> None:
+        rollout = self.state.rollout
+        self._rollout_row.display = rollout is not None
+        if rollout:
+            look = rollout.look
+            self._progress.update(total=len(rollout.run.syncs), progress=rollout.count(*Outcome))
+            headline = (f" {look.sign} {look.word.capitalize()}", f"title {look.role}")
+            self._rollout_text.show([[headline, (f"  {rollout}", "")]])
 
     def at_hand(self) -> ProjectState | None:
         return self.table.current
@@ -87,6 +128,7 @@ class HomeScreen(ActingScreen):
         projects = self.state.projects
         self._waiting.display, self.table.display = not projects, bool(projects)
         self._waiting.redraw()
+        self._show_rollout()
         self.table.chosen = self.state.last_opened or self.table.chosen
         self.state.last_opened = None
         self.table.show_projects(projects, width)
@@ -104,14 +146,16 @@ class HomeScreen(ActingScreen):
         ]
         lines: list[Line] = [[("Nothing matches. Esc clears the filter.", "dim")]]
         if error := self.state.config_error:
-            lines = [line for line in config_trouble(error, True, width - 2) if line]
+            lines = [line for line in config_trouble(error, False, width - 2) if line]
         elif table.current:
             lines = details(table.current.status, width - 2)
         padded = [[(" ", ""), *line] for line in [*lines, *[BLANK] * rows][:rows]]
         return [rule(joined(facts, ", "), width), *padded]
 
     def hinted(self) -> dict[str, str]:
-        wanted = "open continue approve abort unhealthy sync select filter sort rollback palette"
+        wanted = (
+            "open continue approve abort unhealthy sync select filter sort rollback freeze palette"
+        )
         return dict.fromkeys(wanted.split(), "") if self.state.projects else {}
 
     def hindrance(self, id: str) -> str | None:
@@ -182,8 +226,10 @@ class HomeScreen(ActingScreen):
     def action_back(self) -> None:
         if self.table.filter:
             self.table.set_filter("")
-        else:
+        elif self.table.selected:
             self.table.selected.clear()
+        elif self.state.rollout and not self.state.live_rollout:
+            self.state.forget_rollout()
 
     def action_select(self) -> None:
         if current := self.table.current:

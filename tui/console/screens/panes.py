@@ -169,19 +169,18 @@ class PanesScreen(ActingScreen):
 
     def hinted(self) -> dict[str, str]:
         in_pane = {
-            self.diff: "view unfold next filter zoom copy back sync",
+            self.diff: "view unfold next edit filter zoom copy back sync",
             self.plan: "next view unfold filter back sync",
-            self.logs: "filter container wrap timestamps back copy",
+            self.logs: "filter filter_logs container save_logs wrap timestamps back copy",
             self.events: "warnings filter open back sync",
             self.jenkins: "restart repair next open back sync",
             self.history: "rollback open back sync",
         }
         home = "back " * self.state.has_home
-        wanted = (
-            f"dry_run sync prune {home}restart filter select view plan unchanged tree logs live"
-        )
+        wanted = f"dry_run sync prune {home}restart filter select view plan unchanged "
+        wanted += "tree logs live edit shell port_forward freeze"
         if self.status.worst_health is HealthState.DEGRADED:
-            wanted = f"unhealthy logs rollback {home}live sync restart tree filter"
+            wanted = f"unhealthy logs rollback {home}live shell sync restart tree filter"
         if self.status.listed is None:
             wanted = f"refresh {home}"
         elif self.view is not self.objects:
@@ -189,5 +188,6 @@ class PanesScreen(ActingScreen):
         elif self.pane is self.events:
             wanted = wanted.replace("filter", "warnings filter")
         labels = {"back": "home"} if self.view is self.objects else {"filter": "search"}
+        labels |= {"filter_logs": "filter", "save_logs": "save"}
         labels |= {"open": "diff"} if self.view is self.history else {}
         return {id: labels.get(id, "") for id in f"continue approve abort {wanted} palette".split()}

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from functools import partial
 
+from core.model.errors import GitopsError
 from core.model.kinds import WORKLOADS
-from core.plan.values import Options
+from core.operations.rollback import last_good
 from core.sync.events import Outcome
 from tui.console.screens.dialogs.bases import commit_picker, environment_picker
 from tui.console.screens.dialogs.dialog import TextDialog
 from tui.console.screens.dialogs.past_sync import PastSyncDialog
 from tui.console.screens.dialogs.picker import Picker, entry
 from tui.console.screens.dialogs.restart import JenkinsDialog, RestartDialog
-from tui.console.screens.panes import PanesScreen
+from tui.console.screens.dialogs.rollback import RollbackDialog
+from tui.console.screens.outside import OutsideScreen
+from tui.console.text.history_lines import why_not_restorable
 from tui.console.text.object_rows import Fold
 from tui.console.widgets.views import FAR, ListView
 from tui.presentation.lines import prose
 
 
-class ProjectScreen(PanesScreen):
+class ProjectScreen(OutsideScreen):
     _sought_cause = False
 
     def redraw(self) -> None:
@@ -59,13 +62,31 @@ class ProjectScreen(PanesScreen):
         record = self.history.current if self.pane is self.history else None
         if record is None:
             self.show(self.history)
-            self.state.say(
-                f"Choose a sync to go back to, then press {self.state.keys['rollback']}."
-            )
+            key = self.state.keys["rollback"]
+            if good := last_good(self.status.view):
+                self.history.go_to(good)
+                self.state.say(f"#{good.number} is the last good sync. {key} goes back to it.")
+            else:
+                self.state.say(
+                    f"No earlier sync succeeded. Choose one, then press {key}.", "warning"
+                )
         elif not record.restorable or record.commit is None:
-            self.state.say("That sync cannot be restored: its files were not committed.", "warning")
+            self.state.say(
+                f"That sync cannot be restored: {why_not_restorable(record)}.", "warning"
+            )
         else:
-            self.review(Options(rollback_to=record.commit))
+            self.app.push_screen(RollbackDialog(self.project, record))
+
+    def action_filter_logs(self) -> None:
+        self.show(self.logs)
+        self.start_typing("keep lines with &", self.logs.set_filter)
+
+    def action_save_logs(self) -> None:
+        self.show(self.logs)
+        try:
+            self.state.say(f"Saved {self.logs.save()}")
+        except GitopsError as error:
+            self.state.say(str(error), "warning")
 
     def action_refresh(self) -> None:
         self.project.project.refresh()
@@ -147,6 +168,8 @@ class ProjectScreen(PanesScreen):
         """Undoes one thing at a time, the most passing first."""
         if self.view.needle:
             self.view.search("")
+        elif self.view is self.logs and self.logs.filter:
+            self.logs.set_filter("")
         elif self.zoomed or self.pane_focused:
             self.action_to_list()
             if self.pane is self.plan:  # beside the list, it would say nothing of the cursor

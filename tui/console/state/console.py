@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from textual import events
@@ -11,11 +11,17 @@ from textual.dom import DOMNode
 
 from core.health.values import HealthState
 from core.model.errors import GitopsError
+from core.operations.operation import Run
+from core.operations.pod_access import PortForward
+from core.operations.project import Project
 from core.operations.workspace import Workspace
+from core.plan.values import Plan
 from tui.console.host import Host, host_of
 from tui.console.keymap import Keymap, spelled
 from tui.console.state.project import ProjectState
 from tui.console.state.project_status import ProjectStatus
+from tui.console.state.rollout import RolloutState
+from tui.console.user_commands import UserCommand
 from tui.presentation.lines import Span
 from tui.presentation.signs import ENDINGS
 
@@ -34,7 +40,11 @@ class Guide(Protocol):
 
 class ConsoleState:
     def __init__(
-        self, keymap: Keymap, banner: str | None = None, guide: Guide | None = None
+        self,
+        keymap: Keymap,
+        commands: Sequence[UserCommand] = (),
+        banner: str | None = None,
+        guide: Guide | None = None,
     ) -> None:
         self.keymap, self.banner, self.guide = keymap, banner, guide
         self.keys = {id: spelled(keys[0]) if keys else f":{id}" for id, keys in keymap.items()}
@@ -45,6 +55,9 @@ class ConsoleState:
         self.on_opening: str | None = None  # an action to do once that project's screen is up
         self.last_opened: ProjectState | None = None  # for the cursor at home
         self.message: Span | None = None
+        self.commands = commands
+        self.rollout: RolloutState | None = None  # the latest sync of several projects
+        self.forwards: dict[PortForward, Run] = {}
         self.quits_when_idle = False
         self._said_at = 0.0
 
@@ -59,12 +72,40 @@ class ConsoleState:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.running)
+        return bool(self.running) or self.live_rollout is not None
+
+    @property
+    def live_rollout(self) -> RolloutState | None:
+        return self.rollout if self.rollout and self.rollout.is_running else None
+
+    @property
+    def live_forwards(self) -> dict[PortForward, Run]:
+        listening = ((each, run) for each, run in self.forwards.items() if each.address.done())
+        return {each: run for each, run in listening if not run.finished}
+
+    def forget_rollout(self) -> None:
+        self.rollout = None
+        for each in self.projects:
+            each.status.turn = each.status.turn_note = ""
+
+    async def stop_work(self) -> None:
+        """Before the workspace closes, so that no run begins while it does."""
+        for run in self.forwards.values():
+            run.abort()
+        if rollout := self.live_rollout:
+            rollout.run.abort()
+            await rollout.run.ended
+
+    def began(self, project: Project, run: Run, plan: Plan) -> None:
+        for each in self.projects:
+            if each.project is project:
+                each.began(run, plan)
 
     @property
     def has_home(self) -> bool:
         """Whether there is more to see than one project."""
-        return len(self.projects) != 1
+        from_cluster = self.workspace is not None and self.workspace.selection.from_cluster
+        return from_cluster or len(self.projects) != 1
 
     def is_bound(self, key: events.Key) -> bool:
         return any(key.key in keys or key.character in keys for keys in self.keymap.values())
@@ -102,6 +143,9 @@ class ConsoleState:
             each.read(now)
             each.status.config_error = self.config_error
             self._announce(each.status, host_of(app))
+        if self.rollout:
+            self.rollout.mark_turns(self.projects)
+            self._announce_rollout(self.rollout, host_of(app))
         if now - self._said_at > _MESSAGE_SECONDS:
             self.message = None
 
@@ -125,6 +169,13 @@ class ConsoleState:
         if is_first and not self.has_home:
             self.open(projects[0])
 
+    def _announce_rollout(self, rollout: RolloutState, host: Host) -> None:
+        was, rollout.announced = rollout.announced, rollout.look
+        if was != rollout.look:
+            host.set_title(f"{len(rollout.run.syncs)} projects: {rollout.look.word}")
+            if rollout.look.role != "busy":
+                host.ring()
+
     def _announce(self, status: ProjectStatus, host: Host) -> None:
         """A run that ends or pauses is for ears and for the window's title too."""
         shown = status.shown_run
@@ -137,6 +188,8 @@ class ConsoleState:
         was, status.announced = status.announced, (run.started, state)
         if was == status.announced or (ending and not shown.own and was is None):
             return  # what ended before the console opened is no news
+        if shown.own and self.live_rollout:
+            return  # the rollout speaks for all of its runs
         host.set_title(f"{status.view.name}: {run.what} {state}")
         if ending or run.paused:
             host.ring()

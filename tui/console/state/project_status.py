@@ -13,7 +13,7 @@ from core.health.values import Health, HealthState
 from core.jenkins.values import JenkinsView
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
-from core.plan.values import Plan
+from core.plan.values import Action, Plan, Task
 from core.records.values import SharedRun
 from core.session.values import Link, ProjectView
 from core.sync.events import Outcome, RunFinished
@@ -50,6 +50,7 @@ class ProjectStatus(Struct):
     own_run: TrackedRun | None = None
     jenkins: JenkinsView | None = None
     turn: str = ""  # what it waits for in a sync of several projects
+    turn_note: str = ""
     announced: tuple[float, str] | None = None  # the start and state of the run last told of
     _health: Counter[HealthState] = field(default_factory=Counter)
     _unsettled: set[ObjectKey] = field(default_factory=set)
@@ -75,6 +76,10 @@ class ProjectStatus(Struct):
         """Whether health, pods and events are as they are now, whatever is wrong with Git."""
         return self.link is Link.LIVE and (self.view.error is None or self.view.only_git_fails)
 
+    def has_health(self, task: Task) -> bool:
+        """With no plan, every object is `unknown` as to Git, and its health is all there is."""
+        return self.view.plan is None or task.action not in (Action.CREATE, Action.UNKNOWN)
+
     @property
     def freeze(self) -> Freeze | None:
         return self.view.plan.gate.freeze if self.view.plan else None
@@ -97,7 +102,7 @@ class ProjectStatus(Struct):
     def listed(self) -> Plan | None:
         """During a run, the plan that was approved: the list then holds still, and shows no
         passing verdicts on a half-synced cluster."""
-        return (self.running and self.running.plan) or self.view.plan
+        return (self.running and self.running.plan) or self.view.plan or self.view.on_record
 
     @property
     def others_run(self) -> SharedRun | None:

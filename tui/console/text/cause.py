@@ -7,8 +7,11 @@ from collections.abc import Sequence
 from core.health.values import HealthState
 from core.model.keys import ObjectKey
 from core.model.text import counted
+from core.plan.values import APPLYING
 from core.records.past_syncs import last_to_touch
+from core.records.values import SharedRun
 from core.session.values import ClusterEvent, Container, Dependant, LogLine, ProjectView
+from core.sync.events import Outcome, TaskState
 from tui.console.state.project_status import ProjectStatus
 from tui.console.text.bars import rule
 from tui.console.text.log_lines import log_text
@@ -82,17 +85,38 @@ def _warnings(status: ProjectStatus, key: ObjectKey, width: int) -> list[Line]:
     return lines
 
 
-def _last_change(status: ProjectStatus, key: ObjectKey, width: int) -> list[Line]:
-    if (found := last_to_touch(status.view.history, key)) is None:
-        return []
-    record, certain = found
-    commit = status.view.commits.get(record.commit or "")
-    what = [
-        ((record.commit or "files")[:7], "accent"),
-        (" with uncommitted changes" * bool(record.commit and not record.restorable), "warning"),
+def _commit_line(status: ProjectStatus, sha: str | None, warning: str = "") -> Line:
+    commit = status.view.commits.get(sha or "")
+    return [
+        ((sha or "files")[:7], "accent"),
+        (warning, "warning"),
         (f" {commit.subject}" if commit else "", "title"),
         (f"  {commit.author}" if commit else "", "dim"),
     ]
+
+
+def _unrecorded_change(status: ProjectStatus, key: ObjectKey) -> SharedRun | None:
+    """A run that has written the object, and is not in the history since it has not ended."""
+    run = status.running.shared if status.running else status.view.other_run
+    tasks = (task for tally in (run.steps if run else ()) for task in tally.tasks)
+    written = (t for t in tasks if t.action in APPLYING and t.state is not TaskState.PENDING)
+    return run if any(task.key == key for task in written) else None
+
+
+def _last_change(status: ProjectStatus, key: ObjectKey, width: int) -> list[Line]:
+    if run := _unrecorded_change(status, key):
+        who = f" by {run.who}" * bool(run.who)
+        when = f"{run.what}{who}, {'under way since' if run.alive else 'interrupted, from'} "
+        return [
+            rule([("Last changed by", "")], width),
+            *wrap(_commit_line(status, run.commit), width),
+            *prose(when + clock(run.started, status.now), width, "dim"),
+        ]
+    if (found := last_to_touch(status.view.history, key)) is None:
+        return []
+    record, certain = found
+    dirty = record.commit and not record.restorable and record.outcome is not Outcome.ABORTED
+    what = _commit_line(status, record.commit, " with uncommitted changes" * bool(dirty))
     when = f"{record.what} #{record.number} at {clock(record.started, status.now)} by {record.who}"
     title = "Last changed by" if certain else "Last synced from"
     return [rule([(title, "")], width), *wrap(what, width), *prose(when, width, "dim")]

@@ -44,10 +44,10 @@ def record_lines(record: SyncRecord, status: ProjectStatus, width: int, most: in
             named.append([(f"and {more} more", "dim")])
         lines += [[*indent, *row] for row in packed(named, width - 2)]
     if not record.restorable:
-        why = (
-            "it did not finish"
-            if record.outcome is Outcome.INTERRUPTED
-            else "its files were not committed"
-        )
-        lines += prose(f"not restorable: {why}", width, "warning", 2)
+        lines += prose(f"not restorable: {why_not_restorable(record)}", width, "warning", 2)
     return lines
+
+
+def why_not_restorable(record: SyncRecord) -> str:
+    cut_short = record.outcome in (Outcome.INTERRUPTED, Outcome.ABORTED)
+    return "it did not finish" if cut_short else "its files were not committed"

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
-from core.model.text import counted
+from core.model.text import counted, some_of
 from core.plan.values import DELETING, Action, Plan, Task
 from core.source.values import Commit
 from tui.console.text.summary import bullets, remark_lines
 from tui.presentation.changes import brief_change, by_weight, short_path
-from tui.presentation.lines import Line, prose, sections, wrap
-from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks
+from tui.presentation.lines import Line, labelled, prose, sections, wrap
+from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks, rolled_back
+from tui.presentation.times import clock
 
 _MOST_FIELDS = 3
 _MOST_COMMITS = 10
+_MOST_OVERTAKEN = 3
 _INDENT = 10
 
 
@@ -33,7 +36,22 @@ def _fields(task: Task, width: int) -> list[Line]:
     return lines
 
 
-def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:
+def warning_lines(plan: Plan, overtaken: Sequence[str], now: float, width: int) -> list[Line]:
+    said = [f"Out of turn: it comes after {each}" for each in overtaken[:_MOST_OVERTAKEN]]
+    if more := overtaken[_MOST_OVERTAKEN:]:
+        said.append(
+            f"Out of turn: and after {some_of([each.partition(',')[0] for each in more], 6)}"
+        )
+    if plan.rolled_back:
+        said.insert(0, rolled_back(plan.rolled_back, partial(clock, now=now)))
+    if plan.options.break_glass:
+        said.insert(0, f"It breaks glass, and that is recorded: {plan.options.break_glass}")
+    return [line for text in said for line in labelled("Warning", [(text, "bad")], width)]
+
+
+def plan_lines(
+    plan: Plan, commits: Sequence[Commit], width: int, commits_title: str = "Commits"
+) -> list[Line]:
     def tasks(*actions: Action) -> list[Line]:
         chosen = (t for t in plan.tasks if t.action in actions and is_worth_showing(t))
         return [line for task in chosen for line in task_lines(task, width) + _fields(task, width)]
@@ -55,7 +73,7 @@ def plan_lines(plan: Plan, commits: Sequence[Commit], width: int) -> list[Line]:
         ),
         ("In the way", "bad", stuck),
         ("Deletes", "bad", tasks(*DELETING)),
-        ("Commits since the last sync", "title", log),
+        (commits_title, "title", log),
         ("Applies", "title", tasks(Action.CREATE, Action.UPDATE)),
         ("Runs", "title", tasks(Action.HOOK)),
         ("Leaves in the cluster", "title", tasks(Action.KEEP)),

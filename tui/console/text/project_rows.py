@@ -113,7 +113,8 @@ def _health(status: ProjectStatus) -> Line:
 
 
 def _revision(status: ProjectStatus) -> Line:
-    revision = status.view.revision
+    on_record = status.view.on_record
+    revision = status.view.revision or (on_record.revision if on_record else None)
     if revision is None or revision.commit is None:
         return BLANK
     return [(revision.commit[:7] + "*" * revision.dirty, "accent")]
@@ -124,13 +125,13 @@ def _last_run(status: ProjectStatus) -> Line:
     if shown and not shown.ending:
         return [(f"> {shown.run.current or shown.run.what}", "busy")]
     if status.turn:
-        return [(status.turn, "busy")]
+        return [(status.turn, "warning" if status.turn_note else "busy")]
     if shown and shown.ending:
         what, outcome, ended = shown.run.what, shown.ending.outcome, shown.ended
     elif history:
         what, outcome, ended = history[0].what, history[0].outcome, history[0].finished
     else:
-        return [("never", "dim")] if status.view.plan else BLANK
+        return [("never", "dim")] if status.listed else BLANK
     # Seconds would redraw an idle screen.
     since = "" if ended is None else "now" if status.now - ended < 120 else age(status.now - ended)
     if outcome is not Outcome.SUCCEEDED:
@@ -206,6 +207,7 @@ def details(status: ProjectStatus, width: int) -> list[Line]:
     name += [("  → ", "dim"), (view.context, ""), (" PROTECTED" * view.protected, "bad")]
     lines: list[Line] = [spread(name, [(" ", ""), *header.sync_badge(status)], width)]
     lines += [[(f"! {cause}", "bad")] for cause in str(view.error or "").splitlines()[:1]]
+    lines += [[(status.turn_note, "warning")]] * bool(status.turn_note)
     if status.sees_cluster and status.unsettled:
         ailing = sorted(
             status.unsettled, key=lambda key: (view.health[key].state != status.worst_health, key)

@@ -65,8 +65,8 @@ def trouble(status: ProjectStatus, width: int) -> list[Line]:
     view = status.view
     lines: list[Line] = []
     if status.config_error:
-        lines += config_trouble(status.config_error, True, width)
-    if view.error:
+        lines += config_trouble(status.config_error, view.plan is not None, width)
+    if view.error and str(view.error) != str(status.config_error):
         if isinstance(view.error, InputError):
             title = f"! {counted(len(view.error.problems), 'problem')} to mend before a sync"
         else:
@@ -77,7 +77,11 @@ def trouble(status: ProjectStatus, width: int) -> list[Line]:
     if lines:
         retry = f"Retrying by itself; {status.keys['refresh']} tries now."
         lines += [*prose(retry, width, "dim"), BLANK]
-    if view.plan and not status.current:
+    if view.on_record and status.sees_cluster:
+        lines += [*prose("The objects are those of the cluster's inventory.", width, "dim"), BLANK]
+    elif view.plan and status.sees_cluster and not status.current:
+        lines += [*prose("Health is live. The diff is to the last build:", width, "warning"), BLANK]
+    elif view.plan and not status.current:
         lines += [*prose("Last known state, which may be out of date:", width, "warning"), BLANK]
     return lines
 
@@ -90,7 +94,7 @@ def _next_step(status: ProjectStatus) -> str:
             "No manifests were found here. Add some, or name their folder: gitops-tui path/to/app."
             " To look around first: gitops-tui demo"
         )
-    if status.current and status.health[HealthState.DEGRADED]:
+    if status.sees_cluster and status.health[HealthState.DEGRADED]:
         return f"{keys['unhealthy']} goes to the next unhealthy object, and shows the cause."
     if plan.counts[Action.UNKNOWN]:
         return "Some objects cannot be read. Each one marked ? says why."

@@ -8,6 +8,7 @@ from functools import partial
 
 from textual.worker import Worker
 
+from core.build.values import Origin
 from core.health.values import Health
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
@@ -26,7 +27,7 @@ from tui.console.text.object_rows import Child, Row
 from tui.console.text.summary import remark_lines, summary, trouble
 from tui.console.widgets.objects import ObjectsPane
 from tui.console.widgets.views import TextView
-from tui.presentation.changes import origin_text
+from tui.presentation.changes import by_weight, origin_text
 from tui.presentation.lines import BLANK, Line, joined, prose, width_of, wrap
 from tui.presentation.plan import in_console, remarks
 from tui.presentation.signs import health_line, look_of
@@ -67,6 +68,15 @@ class DiffPane(TextView):
             return dump_documents(filter(None, [task.after or task.before]))
         return super().text()
 
+    async def origins(self) -> dict[Origin, str]:
+        """The lines of Git that set what differs in the object, or else where it begins."""
+        task = self._objects.current
+        if not isinstance(task, Task):
+            return {}
+        task = await self._inspector.explain(self._inspector.with_object(task))
+        fields = {each.origin: each.path for each in by_weight(task.changes) if each.origin}
+        return fields or ({task.origin: task.key.name} if task.origin else {})
+
     def update(self, width: int) -> None:
         row = self._objects.current
         subject = (self._objects.identity(row) if row else None, self.status.view.error is None)
@@ -83,7 +93,9 @@ class DiffPane(TextView):
                     self._feed.want(pod.key, container.name)
         inputs = (row, self._shown, status.view, status.link, status.config_error, self.style)
         if self._head_seen.changed(*inputs, self._feed.version, width):
-            self._head = trouble(status, width) + self._about(row, width)
+            about, wrong = self._about(row, width), trouble(status, width)
+            # In an outage, why it is down matters more than why Git cannot be read.
+            self._head = [*about, *wrong] if ailing and status.sees_cluster else [*wrong, *about]
         head = self._head
         self.lines = [*head, *self._page.lines]
         self.stops = [len(head) + stop for stop in self._page.stops]
@@ -141,7 +153,7 @@ class DiffPane(TextView):
         )
 
     def _health(self, row: Row | None) -> Health | None:
-        if isinstance(row, Task) and row.action not in (Action.CREATE, Action.UNKNOWN):
+        if isinstance(row, Task) and self.status.has_health(row):
             health = self.status.view.health.get(row.key)
             return None if health and health.settled and row.action is Action.HOOK else health
         return row.dependant.health if isinstance(row, Child) else None
@@ -161,7 +173,7 @@ class DiffPane(TextView):
     def _object(self, task: Task, width: int) -> list[Line]:
         look, health = look_of(task), self._health(task)
         state = [
-            [(f"{look.sign} {look.word}", look.role)],
+            [(f"{look.sign} {look.word}", look.role)] if self.status.view.plan else BLANK,
             health_line(health) if health else BLANK,
         ]
         lines = wrap([(str(task.key), "title")], width) + wrap(joined(state), width)

@@ -23,9 +23,13 @@ class HistoryPane(ListView[SyncRecord]):
 
     def update(self) -> None:
         if self.rows is not self.status.view.history:
-            if self.cursor == 0:
+            if self.cursor == 0 and not self.has_focus:
                 self.rows = ()  # at the top, the newest stay in sight
             self.set_rows(self.status.view.history)
+
+    def go_to(self, record: SyncRecord) -> None:
+        self.update()
+        self.cursor = self.rows.index(record)
 
     def drawn_from(self) -> object:
         return self.status.view.commits

@@ -27,7 +27,7 @@ class HooksPane(TextView):
         super().__init__()
         self.status = status
         self._logs = logs
-        self._plan_seen = LastSeen()
+        self._plan_seen, self._newest_seen = LastSeen(), LastSeen()
         self._hooks: list[Task] = []
 
     def update(self, width: int) -> None:
@@ -43,10 +43,12 @@ class HooksPane(TextView):
         for hook in self._hooks:
             stops.append(len(lines))
             lines += self._hook(hook, shown, states.get((hook.step, hook.key)), width)
-            if shown and not shown.ending and shown.run.current == hook.step:
+            state = states.get((hook.step, hook.key))
+            is_running = shown and not shown.ending and shown.run.current == hook.step
+            if is_running or (state and state.state is TaskState.FAILED):
                 newest = len(lines)
             lines.append(BLANK)
-        if newest and self.at_end:
+        if self._newest_seen.changed(newest, self.height) and newest and self.at_end:
             self.top = max(0, newest - self.height)
         none = "No hooks. The annotation argocd.argoproj.io/hook makes a Job one."
         self.lines = lines[:-1] or prose(none if plan else "No plan yet.", width, "dim")

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import defaultdict
 from functools import lru_cache
 from itertools import cycle
+from pathlib import Path
 
+from core.folders import state_folder
+from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
 from core.model.text import counted
+from core.model.times import format_time
 from core.operations.project import Project
 from core.session.values import LogLine
 from tui.console.last_seen import LastSeen
@@ -41,6 +46,7 @@ class LogsPane(TextView):
         self.status = status
         self.key: ObjectKey | None = None
         self.container: str | None = None  # None: all
+        self.filter = ""
         self.wrapped, self.stamped = True, False
         self._objects, self._feed = objects, LogFeed(project, self)
         self._seen = LastSeen()
@@ -61,7 +67,35 @@ class LogsPane(TextView):
             self.choose(None)
 
     def text(self) -> str:
-        return "\n".join(line.text for line in self._feed.lines if not line.remark)
+        return "\n".join(line.text for line in self._kept() if not line.remark)
+
+    def set_filter(self, text: str) -> None:
+        self.filter, self.at_end = text.strip(), True
+
+    def _kept(self) -> list[LogLine]:
+        """Those with every word of the filter, and with none that has a ! before it."""
+        words = [word for word in self.filter.lower().split() if word != "!"]
+        return [
+            line
+            for line in self._feed.lines
+            if all((w.removeprefix("!") in line.text.lower()) is (w[0] != "!") for w in words)
+        ]
+
+    def save(self) -> Path:
+        """What the pane holds, masked as it is there, in a file that only the user can read."""
+        lines = [line for line in self._kept() if not line.remark]
+        if self.key is None or not lines:
+            raise GitopsError("There is no log here to save.")
+        name = re.sub(r"[^\w.-]", "_", f"{self.key.kind}-{self.key.name}".lower())
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.localtime(self.status.now))
+        text = "".join(f"{format_time(x.time)} {x.pod} {x.container} {x.text}\n" for x in lines)
+        try:
+            path = state_folder() / f"{name}-{stamp}.log"
+            path.touch(0o600)
+            path.write_text(text, encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise GitopsError(f"The log cannot be saved: {error.strerror}") from None
+        return path
 
     def pinned(self, width: int) -> list[Line]:
         self.follow_cursor()
@@ -71,6 +105,7 @@ class LogsPane(TextView):
         facts = [
             counted(len(pods), "pod") if self.key.kind != "Pod" else "",
             self.container or ("all containers" if len(self.containers) > 1 else ""),
+            f"with {self.filter}" * bool(self.filter),
             "following" if self.at_end else "scrolled up",
         ]
         right = joined(([(fact, "dim")] for fact in facts if fact), ", ")
@@ -85,7 +120,9 @@ class LogsPane(TextView):
             )
             return
         self._feed.want(self.key, self.container)
-        if not self._seen.changed(self._feed.version, self.wrapped, self.stamped, width):
+        if not self._seen.changed(
+            self._feed.version, self.wrapped, self.stamped, self.filter, width
+        ):
             return
         sources = {(line.pod, line.container) for line in self._feed.lines if line.pod}
         pods, containers = ({source[n] for source in sources} for n in range(2))
@@ -98,9 +135,11 @@ class LogsPane(TextView):
         cells = max(map(len, labels.values()), default=0)
         self.lines = [
             row
-            for line in self._feed.lines
+            for line in self._kept()
             for label in [
                 (labels.get((line.pod, line.container), "").ljust(cells), roles[line.pod])
             ]
             for row in _rows(line, label, self.stamped, self.wrapped, width)
-        ] or prose("Nothing is logged yet.", width, "dim")
+        ] or prose(
+            "No line matches." if self._feed.lines else "Nothing is logged yet.", width, "dim"
+        )

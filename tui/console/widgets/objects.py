@@ -108,7 +108,9 @@ class ObjectsPane(ListView[Row]):
             self._kept = self._kept if kept == self._kept else kept
         tree = view.dependants if self.shows_tree else None
         health = view.health if self.filter else None
-        if self._seen.changed(plan, self._kept, health, tree, self.filter, self.unfolded):
+        if self._seen.changed(
+            plan, run and run.finished, self._kept, health, tree, self.filter, self.unfolded
+        ):
             was = self.current
             self.set_rows(self._rows(plan))
             stayed = was and self.current and self.identity(was) == self.identity(self.current)
@@ -118,7 +120,8 @@ class ObjectsPane(ListView[Row]):
                 tasks = [(n, row) for n, row in enumerate(self.rows) if isinstance(row, Task)]
                 changes = (n for n, task in tasks if self.is_stop(task))
                 ailing = (n for n, t in tasks if not view.health.get(t.key, HEALTHY).settled)
-                self.move(next(chain(changes, ailing), len(self.rows)) - self.cursor)
+                order = chain(changes, ailing) if view.plan else chain(ailing, changes)
+                self.move(next(order, len(self.rows)) - self.cursor)
 
     def _take(self, plan: Plan) -> None:
         self._tasks = list(plan.tasks)
@@ -151,7 +154,7 @@ class ObjectsPane(ListView[Row]):
             rows.append(Notices(notices))
         place: tuple[Phase, int] | None = None
         for task in tasks:
-            if place != (task.phase, task.wave):
+            if view.plan and place != (task.phase, task.wave):
                 place = (task.phase, task.wave)
                 rows.append(task.step)
             rows.append(task)
@@ -159,7 +162,10 @@ class ObjectsPane(ListView[Row]):
                 self._looks.with_columns.add(task.step)
                 rows += family(task.key, view.dependants.get(task.key, ()))
         if not self.filter and (self.unfolded or len(tasks) < len(self._tasks)):
-            rows.append(Fold(len(self._tasks) - len(tasks)))
+            listed, run = {task.key for task in tasks}, self.status.own_run
+            folded = (task for task in self._tasks if task.key not in listed)
+            written = sum(map(bool, map(self._looks.just_done, folded))) if run else 0
+            rows.append(Fold(len(self._tasks) - len(tasks) - written, written))
         return rows
 
     def identity(self, row: Row) -> Hashable:
@@ -178,7 +184,7 @@ class ObjectsPane(ListView[Row]):
         return f"{key.kind.lower()}/{key.name}" if key else ""
 
     def empty(self, width: int) -> list[Line]:
-        if self.status.view.plan is None:
+        if self.status.listed is None:
             return []
         hint = "Nothing matches. Esc clears the filter." if self.filter else "No objects."
         return prose(hint, width, "dim")

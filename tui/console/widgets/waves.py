@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from core.health.values import HealthState
 from core.model.keys import ObjectKey
 from core.model.text import some_of
 from core.plan.values import APPLYING, Action, Phase, Plan, Step
@@ -19,12 +20,12 @@ from tui.console.widgets.hooks import log_lines
 from tui.console.widgets.views import TextView
 from tui.presentation.lines import BLANK, Line, fit, joined, over, prose, spread, wrap
 from tui.presentation.plan import amount
-from tui.presentation.signs import ENDINGS, STATES, Look, progress_look
+from tui.presentation.signs import ENDINGS, HEALTH, STATES, Look, progress_look
 from tui.presentation.times import clock, stopwatch
 
 _Logs = dict[tuple[Step, ObjectKey], list[str]]
 _MOST_NOTICES = 12
-_LOG_LINES = 10
+_FEWEST_LOG_LINES = 10
 _TALL = 18  # from this height on, the headline is a block
 
 
@@ -48,15 +49,26 @@ def _look(tally: StepTally, shown: ShownRun) -> Look:
     return STATES[TaskState.RUNNING if began else TaskState.PENDING]
 
 
-def _awaited(shown: ShownRun) -> str:
+def _awaited(shown: ShownRun, status: ProjectStatus) -> str:
     tasks = (task for tally in shown.run.steps for task in tally.tasks)
-    names = [f"{t.key.kind} {t.key.name}" for t in tasks if t.state is TaskState.WAITING]
+    names = [
+        f"{t.key.kind} {t.key.name}" + " (degraded)" * _is_failing(t, status)
+        for t in tasks
+        if t.state is TaskState.WAITING
+    ]
     return f"waiting for {some_of(names, 2)}" if names else ""
 
 
-def _task_lines(task: SharedTask, width: int) -> list[Line]:
-    look = progress_look(task)
+def _is_failing(task: SharedTask, status: ProjectStatus) -> bool:
+    """A run waits for a crash loop as for any other pod, and that must not look the same."""
+    health = status.view.health.get(task.key) if task.state is TaskState.WAITING else None
+    return health is not None and health.state is HealthState.DEGRADED
+
+
+def _task_lines(task: SharedTask, failing: bool, width: int) -> list[Line]:
+    look = HEALTH[HealthState.DEGRADED] if failing else progress_look(task)
     role = {TaskState.FAILED: "removed", TaskState.WAITING: "busy"}.get(task.state, "dim")
+    role = "removed" if failing else role
     first, *rest = (task.message or look.word).split("\n")
     name = (task.key.name, "") if role == "dim" else (f"{task.key.name}:", "title")
     named = [(f"{task.key.kind} ", "dim"), name, (f" {first}", role)]
@@ -73,7 +85,7 @@ class WavesPane(TextView):
         self._hook_logs = hook_logs
         self._seen = LastSeen()
         self._current: Step | None = None
-        self._ending_seen: float | None = None
+        self._ending_seen: tuple[float, int] | None = None
 
     def pinned(self, width: int) -> list[Line]:
         """The headline, to be read from across a room."""
@@ -102,7 +114,7 @@ class WavesPane(TextView):
         rows = [spread([(f"  {text.upper()}", "")], [(took, "")], width)]
         if self.area.height >= _TALL:
             if not (shown.ending or run.paused):
-                rows.append(fit([(f"  {_awaited(shown)}", "")], width))
+                rows.append(fit([(f"  {_awaited(shown, self.status)}", "")], width))
             rows = [fit(BLANK, width), *rows, fit(BLANK, width)]
         return [over(row, f"{role} badge") for row in rows]
 
@@ -114,14 +126,21 @@ class WavesPane(TextView):
     def update(self, width: int) -> None:
         status, shown, plan = self.status, self.status.shown_run, self.status.view.plan
         live = shown is not None and shown.ending is None
+        most = max(_FEWEST_LOG_LINES, self.height - 8)
         logs = {
-            (tally.step, task.key): self._hook_logs.of(shown, tally.step, task)[-_LOG_LINES:]
+            (tally.step, task.key): self._hook_logs.of(shown, tally.step, task)[-most:]
             for tally in (shown.run.steps if shown else ())
             for task in tally.tasks
             if shown and task.action is Action.HOOK and task.state is TaskState.FAILED
         }
-        inputs = (*(shown or [None] * 4)[:2], str(shown and shown.ending), str(logs), plan)
-        inputs += (status.awaits_signatures,)
+        inputs = (
+            *(shown or [None] * 4)[:2],
+            str(shown and shown.ending),
+            str(logs),
+            plan,
+            self.height,
+        )
+        inputs += (status.awaits_signatures, status.view.health)
         if not self._seen.changed(*inputs, int(status.now) * live, width):
             return
         planned = self._planned(plan, width) if plan and plan.differs and not live else []
@@ -134,7 +153,7 @@ class WavesPane(TextView):
     def _run(self, shown: ShownRun, logs: _Logs, width: int) -> list[Line]:
         run, lines = shown.run, self._about(shown, width)
         labels = _labels(tally.step for tally in run.steps)
-        top = 0  # once it has ended, a failure is in sight
+        top = 0  # once it has ended, a failure and the end of its log are in sight
         for tally in run.steps:
             look = _look(tally, shown)
             if tally.step.phase is Phase.SYNC_FAIL and not (tally.tasks or tally.done):
@@ -142,11 +161,10 @@ class WavesPane(TextView):
             if shown.ending is None and tally.step == run.current != self._current:
                 self._current = tally.step
                 self.top = max(self.top, len(lines) + 4 - self.height)
-            begins = len(lines)
             label = labels[tally.step] if run.what != "restart" else ""
             lines.append(self._bar(label, tally, look, shown, width))
             for task in tally.tasks:
-                lines += _task_lines(task, width)
+                lines += _task_lines(task, _is_failing(task, self.status), width)
                 log = logs.get((tally.step, task.key), ())
                 lines += [
                     [("    ", ""), *row] for text in log for row in log_lines(text, width - 4)
@@ -154,9 +172,9 @@ class WavesPane(TextView):
             if tally.waiting_for and not tally.tasks:  # the runner records no tasks
                 lines += prose(tally.waiting_for, width, "busy", 2)
             if look is STATES[TaskState.FAILED]:
-                top = top or max(0, min(begins, len(lines) - self.height))
-        if shown.ending and self._ending_seen != run.started:
-            self._current, self._ending_seen, self.top = None, run.started, top
+                top = top or max(0, len(lines) - self.height)
+        if shown.ending and self._ending_seen != (run.started, top):  # a log may come late
+            self._current, self._ending_seen, self.top = None, (run.started, top), top
         return lines
 
     def _about(self, shown: ShownRun, width: int) -> list[Line]:

@@ -104,6 +104,10 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         self.redraw()
         self.watch(self.view, "scroll_y", self._count_lines_below, init=False)
 
+    def on_screen_resume(self) -> None:
+        if self.seen_at is not None:  # another dialog was over it
+            self.ask_anew()
+
     def on_resize(self) -> None:
         if self.is_ready:
             self.redraw()

@@ -1,19 +1,22 @@
-"""Questions about a run that is under way: go on, abort, or quit."""
+"""Questions that one key answers: go on, abort, quit, or run a command."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.binding import Binding, BindingType
 
+from core.operations.rollout.selected import SelectedRun
 from core.plan.values import Action, Step
 from tui.console.screens.dialogs.dialog import SCROLLING, Dialog
 from tui.console.state.project import ProjectState
 from tui.console.text.bars import hints
 from tui.console.text.plan_lines import task_lines
-from tui.presentation.lines import Line, labelled, prose
+from tui.presentation.lines import Line, labelled, prose, wrap
+from tui.presentation.plan import counts
 
 _AFTER_ABORT = "What was applied stays applied. A later sync goes on from there."
 
@@ -74,3 +77,40 @@ class NextWave(Question):
         idle = (Action.UNCHANGED, Action.KEEP)
         lines = [line for t in tasks if t.action not in idle for line in task_lines(t, width)]
         return lines or prose("Nothing changes in it; its health is awaited.", width)
+
+
+class CommandQuestion(Question):
+    """A command of the user's that may write. No single key does that."""
+
+    def __init__(
+        self, name: str, words: list[str], variables: Mapping[str, str], run: Callable[[], None]
+    ) -> None:
+        super().__init__(f"Run {name}?", (), lambda: True, Answer("y", "run", run))
+        self._words, self._variables = words, variables
+
+    def body(self, width: int) -> list[Line]:
+        given = ((name, value) for name, value in self._variables.items() if value)
+        return [
+            *prose(shlex.join(self._words), width, "title"),
+            *(
+                line
+                for name, value in given
+                for line in wrap([(value, "")], width, [(f"{name:10}", "dim")])
+            ),
+        ]
+
+
+class NextStage(Question):
+    def __init__(self, run: SelectedRun, stage: int, contexts: list[str]) -> None:
+        answers = (
+            Answer("y", "go on", run.proceed),
+            Answer("x", "stop here", lambda: run.proceed(False)),
+        )
+        super().__init__(
+            f"Go on with stage {stage}", (), lambda: run.paused == (stage, contexts), *answers
+        )
+        self._plans = [sync.plan for sync in run.syncs.values() if sync.plan.context in contexts]
+
+    def body(self, width: int) -> list[Line]:
+        titled = ([(f"{p.project} on {p.context}  ", "title"), *counts(p)] for p in self._plans)
+        return [row for line in titled for row in wrap(line, width)]

@@ -42,7 +42,9 @@ class SignDialog(SyncDialog):
 
     def describe(self, found: Review, width: int) -> list[Line]:
         """Without what would stop this user from running it."""
-        return plan_lines(replace(found.plan, obstacles=()), found.commits, width)
+        return plan_lines(
+            replace(found.plan, obstacles=()), found.commits, width, self.commits_title
+        )
 
     def choices(self, found: Review) -> list[Choice]:
         return [Choice("decline", self._declines, self._flip_decline)]

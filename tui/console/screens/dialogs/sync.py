@@ -20,16 +20,26 @@ from core.plan.reasons import Reason, Switch
 from core.plan.values import APPLYING, Action, Options, Plan, Task
 from core.source.values import Commit
 from core.sync.run_options import RunOptions
+from tui.console.screens.dialogs.ask import Ask, a_reason
 from tui.console.screens.dialogs.confirm import Choice, Confirm
 from tui.console.state.project import ProjectState
-from tui.console.text.plan_lines import plan_lines
+from tui.console.text.plan_lines import plan_lines, warning_lines
 from tui.presentation.gate import frozen, signed
 from tui.presentation.lines import Line, labelled, prose
-from tui.presentation.plan import counts, rolled_back
+from tui.presentation.plan import ADOPTED_BY, ADOPTIONS, counts
 from tui.presentation.times import clock
 
 _WRITES = {*APPLYING, Action.PRUNE, Action.HOOK}
 _HOOK_PATIENCE = 1.0
+
+
+def _verb(options: Options) -> str:
+    verbs = {
+        "roll back": options.rollback_to,
+        "retire": options.retire,
+        "prune": options.prune_only,
+    }
+    return next((verb for verb, holds in verbs.items() if holds), "sync")
 
 
 class Scope(Struct, frozen=True):
@@ -54,11 +64,10 @@ class Review(Struct, frozen=True, eq=False):
 
 class SyncDialog(Confirm[Review]):
     waiting = "Making a fresh plan"
+    commits_title = "Commits since the last sync"
 
     def __init__(self, target: ProjectState, options: Options, scope: Scope) -> None:
-        self.verb = self._command = (
-            "roll back" if options.rollback_to else "prune" if options.prune_only else "sync"
-        )
+        self.verb = self._command = _verb(options)
         caption = f"{self.verb.capitalize()} {target.status.view.name}"
         if options.only:
             caption += f": the {counted(len(options.only), 'selected object')}"
@@ -71,11 +80,17 @@ class SyncDialog(Confirm[Review]):
         self.verb = "ask for approval" if sync.awaits_signatures else self._command
         return await self.review(sync)
 
-    async def review(self, sync: Sync) -> Review:
-        plan, commits = sync.plan, tuple[Commit, ...]()
-        if not self.options.prune_only:
+    async def commits_of(self, sync: Sync) -> tuple[Commit, ...]:
+        if not (self.options.prune_only or self.options.retire):
             with suppress(GitopsError):  # a shallow clone may not reach back that far
-                commits = await sync.commits()
+                return await sync.commits()
+        return ()
+
+    def about_commits(self, count: int) -> str:
+        return f", {counted(count, 'commit')} since the last sync"
+
+    async def review(self, sync: Sync) -> Review:
+        plan, commits = sync.plan, await self.commits_of(sync)
         targets = [task for task in plan.tasks if task.action in _WRITES]
         return Review(
             sync,
@@ -84,7 +99,11 @@ class SyncDialog(Confirm[Review]):
             hidden=sum(not self._is_listed(task) for task in targets) if self._is_listed else 0,
             shown=await self._with_hook_changes(plan),
             unlocks={t.unlocked_by for t in plan.tasks}
-            | {notice.unlocked_by for notice in plan.notices if isinstance(notice, Reason)}
+            | {
+                notice.unlocked_by
+                for notice in (*plan.notices, *plan.obstacles)
+                if isinstance(notice, Reason)
+            }
             | {Switch.ALLOW_DANGEROUS for _ in plan.dangers},
         )
 
@@ -107,7 +126,7 @@ class SyncDialog(Confirm[Review]):
         if (review := self.found) is None:
             return lines
         plan = review.plan
-        since = f", {counted(len(review.commits), 'commit')} since the last sync"
+        since = self.about_commits(len(review.commits))
         revision = [(str(plan.revision), "accent"), (since if review.commits else "", "")]
         commit = self.status.view.commits.get(plan.revision.commit or "")
         if commit and not review.commits:
@@ -116,11 +135,7 @@ class SyncDialog(Confirm[Review]):
         lines += labelled("Plan", counts(plan) or [("no change", "")], width)
         if plan.gate.needed and plan.has_work:
             lines += labelled("Signed", [(signed(plan.gate), "warning")], width)
-        if plan.rolled_back:
-            when = partial(clock, now=self.status.now)
-            lines += labelled("Warning", [(rolled_back(plan.rolled_back, when), "bad")], width)
-        if not self.options.rollback_to and (passed := review.sync.overtakes()):
-            lines += labelled("Warning", [(f"Out of turn: it comes after {passed}", "bad")], width)
+        lines += warning_lines(plan, review.sync.overtakes(), self.status.now, width)
         if review.hidden:
             hidden = f"hides {review.hidden} of the {counted(len(review.targets), 'target')} below"
             lines += labelled("Filter", [(hidden, "bad")], width)
@@ -128,7 +143,9 @@ class SyncDialog(Confirm[Review]):
 
     def describe(self, found: Review, width: int) -> list[Line]:
         nothing = "Nothing has left Git." if self.options.prune_only else "Nothing differs."
-        return plan_lines(found.shown, found.commits, width) or prose(nothing, width)
+        return plan_lines(found.shown, found.commits, width, self.commits_title) or prose(
+            nothing, width
+        )
 
     def operation(self, found: Review) -> Operation[Any]:
         return found.sync
@@ -140,29 +157,65 @@ class SyncDialog(Confirm[Review]):
         plan = found.plan
         if plan.obstacles or plan.counts[Action.BLOCKED] or plan.counts[Action.UNKNOWN]:
             return f"Cannot {self.verb} while something is in the way."
-        if (freeze := plan.gate.freeze) and plan.has_work and not freeze.manual_passes:
+        freeze = None if self.options.break_glass else plan.gate.freeze
+        if freeze and plan.has_work and not freeze.manual_passes:
             return frozen(freeze, partial(clock, now=self.status.now))
-        if self.needs(found).refusals:
-            return 'If this is meant, switch on "allow dangerous".'
+        if refusals := self.needs(found).refusals:
+            accident = plan.dangers and not self.options.allow_dangerous
+            return 'If this is meant, switch on "allow dangerous".' if accident else refusals[0]
         return None if plan.has_work else f"Nothing to {self.verb}."
 
     def choices(self, found: Review) -> list[Choice]:
         options = self.options
         choices = [
-            Choice(name.replace("_", " "), getattr(options, name), partial(self._flip, name))
+            Choice(name.replace("_", " "), getattr(options, name), partial(self.flip, name))
             for name in Switch
             if name in found.unlocks or getattr(options, name)
         ]
-        if not options.prune_only and (found.plan.counts[Action.PRUNE] or not options.prune):
-            choices.append(Choice("prune", options.prune, partial(self._flip, "prune")))
+        choices += self._adoptions(found.plan)
+        gate = found.plan.gate
+        is_held = gate.missing or (gate.freeze and not gate.freeze.manual_passes)
+        if options.break_glass or (is_held and found.plan.has_work):
+            choices.append(Choice("break glass", bool(options.break_glass), self._flip_glass))
+        if options.retire:
+            keep = partial(self.flip, "keep_objects")
+            choices.append(Choice("keep objects", options.keep_objects, keep))
+        elif not options.prune_only and (found.plan.counts[Action.PRUNE] or not options.prune):
+            choices.append(Choice("prune", options.prune, partial(self.flip, "prune")))
         if found.targets and found.targets[0].step != found.targets[-1].step:
             choices.append(Choice("pause between waves", self.pause, self._flip_pause))
         return choices
 
-    def _flip(self, name: str) -> None:
+    def flip(self, name: str) -> None:
         flipped: dict[str, Any] = {name: not getattr(self.options, name)}
         self.options = replace(self.options, **flipped)
         self.look_again()
+
+    def _adoptions(self, plan: Plan) -> list[Choice]:
+        reasons = (*plan.obstacles, *(task.reason for task in plan.tasks if task.reason))
+        policy = self.options.inventory_policy
+        wanted = {policy, *(ADOPTED_BY.get(reason.cause) for reason in reasons)}
+        return [
+            Choice(label, policy == each, partial(self._adopt, None if policy == each else each))
+            for each, label in ADOPTIONS.items()
+            if each in wanted
+        ]
+
+    def _adopt(self, policy: str | None) -> None:
+        self.options = replace(self.options, inventory_policy=policy)
+        self.look_again()
+
+    def _flip_glass(self) -> None:
+        def use(reason: str | None) -> None:
+            self.options = replace(self.options, break_glass=reason)
+            self.look_again()
+
+        if self.options.break_glass:
+            use(None)
+            return
+        about = "It passes the freeze and missing approvals. Your name and reason are recorded."
+        fields = {"Reason": "such as: incident 4711"}
+        self.app.push_screen(Ask("Break glass", about, fields, lambda t: partial(use, a_reason(t))))
 
     def _flip_pause(self) -> None:
         self.pause = not self.pause
@@ -171,5 +224,5 @@ class SyncDialog(Confirm[Review]):
         return found.sync.outdated()
 
     def start(self, found: Review, approval: Approval) -> None:
-        run = found.sync.run(approval, RunOptions(pause=self.pause))
+        run = self.operation(found).run(approval, RunOptions(pause=self.pause))
         self.target.began(run, found.plan)

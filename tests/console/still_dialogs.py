@@ -1,0 +1,61 @@
+"""Dialogs whose lookup needs a cluster, each with what it would have found."""
+
+from types import SimpleNamespace
+
+from core.operations.restart import Restart
+from core.plan.values import Options, RestartPlan
+from tests.console import stills
+from tui.console.screens.dialogs.restart import RestartDialog
+from tui.console.screens.dialogs.running import CommandQuestion, NextWave
+from tui.console.screens.dialogs.selected import SelectedDialog
+from tui.console.screens.dialogs.sign import SignDialog
+
+
+def _having_found(dialog, found):
+    async def look():
+        return found
+
+    dialog.look = look
+    return dialog
+
+
+def sign_dialog(state):
+    target = state.opened
+    request = SimpleNamespace(what="sync", who="ann@bastion", options=Options())
+    dialog = SignDialog(target, request, state.say)
+    sync = stills.StillSync(target.project, stills.plan(stills.TASKS[:3]))
+    dialog.look, dialog.operation = lambda: dialog.review(sync), lambda found: sync
+    dialog.outdated = lambda found: None
+    return dialog
+
+
+def restart_dialog(state):
+    plan = RestartPlan(stills.WEB, "prod-eu", "uid", ("rolls 3 pods",))
+    return _having_found(
+        RestartDialog(state.opened, stills.WEB), Restart(state.opened.project, plan)
+    )
+
+
+def next_wave_dialog(state):
+    state.opened.status.running.progress.paused = stills.WAVE_1
+    return NextWave(state.opened, stills.WAVE_1, None)
+
+
+def command_dialog(state):
+    words = ["kubectl", "scale", "Deployment", "web", "--replicas=0"]
+    return CommandQuestion("stop", words, {"CONTEXT": "prod-eu", "NAME": "web"}, None)
+
+
+def selected_dialog(state):
+    shop, billing, search = (each.project for each in state.projects)
+    syncs = {each: stills.StillSync(each, each.view.plan) for each in (billing, shop)}
+    found = SimpleNamespace(
+        syncs=syncs,
+        operations=tuple(syncs.values()),
+        left_out={search: str(search.view.error)},
+        stages=lambda: [[billing], [shop, search]],
+        requirements=syncs[shop].requirements,
+        outdated=lambda: None,
+    )
+    workspace = SimpleNamespace(title=lambda project: project.view.name)
+    return _having_found(SelectedDialog(workspace, state.projects, Options(), None), found)
