@@ -19,6 +19,7 @@ from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import ObjectKey, dig
 from core.model.resources import PODS
+from core.secrets.outside_text import shown
 
 Send = Callable[[int, bytes], Awaitable[None]]
 Messages = AsyncIterator[tuple[int, bytes]]
@@ -89,7 +90,7 @@ async def run_in_terminal(
     except ValueError:
         raise ClusterError(f"the connection to {pod} was lost") from None
     if dig(ending, "status") != "Success" and dig(ending, "reason") != "NonZeroExitCode":
-        raise ClusterError(client.transport.redact(str(dig(ending, "message"))))
+        raise ClusterError(shown(str(dig(ending, "message")), client.transport.redactor))
 
 
 async def forward_connection(
@@ -117,7 +118,9 @@ async def forward_connection(
                     writer.write(data)
                     await writer.drain()
                 elif data:
-                    raise ClusterError(client.transport.redact(data.decode(errors="replace")))
+                    raise ClusterError(
+                        shown(data.decode(errors="replace"), client.transport.redactor)
+                    )
 
         pumps = [asyncio.create_task(upward()), asyncio.create_task(downward())]
         try:

@@ -39,7 +39,9 @@ def test_inventory_history_progress_and_lock(repo, kube):
         {"created": 2},
     )
 
-    site.commit(config_map("settings"), ROLE, hook("migrate"), pod("gate", probed=False, ignore="true"))
+    site.commit(
+        config_map("settings"), ROLE, hook("migrate"), pod("gate", probed=False, ignore="true")
+    )
     said = site.sync("--allow-dangerous", "--no-wait").err
     assert "by deploy@bastion, was interrupted: it stopped at Wave 0; resuming it" in said
     assert site.list("Job") == []

@@ -107,7 +107,7 @@ class Terminal:
     def close(self):
         if not self.child.closed and self.child.isalive():
             self.child.kill(signal.SIGKILL)
-            self.child.wait()  # pexpect's own patience, a tenth of a second, fails on a busy machine
+            self.child.wait()  # pexpect waits only a tenth of a second
         self.child.close(force=True)
 
     def draw(self, data):
