@@ -25,6 +25,7 @@ from core.diff.values import Presence, ProjectDiff
 from core.model.errors import as_failure
 from core.model.keys import ObjectKey
 from core.model.structs import replace
+from core.plan.highlights import highlights_of
 from core.plan.reasons import Cause
 from core.plan.values import Action, Change, Task, renames_in
 from core.secrets.redactor import Redactor
@@ -140,7 +141,8 @@ def _compared(built: _Built, moves: Mapping[_Place, _Built]) -> ProjectDiff:
     except Exception as error:
         return replace(result, error=as_failure(error))
     tasks = tuple(_handed_over(t, givers[t.key]) if t.key in givers else t for t in tasks)
-    return replace(result, tasks=tasks, notices=new.build.notices, unknown=_unknown(built))
+    result = replace(result, tasks=tasks, highlights=highlights_of(tasks))
+    return replace(result, notices=new.build.notices, unknown=_unknown(built))
 
 
 def _handed_over(task: Task, giver: _Built) -> Task:

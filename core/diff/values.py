@@ -9,7 +9,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from core.model.errors import GitopsError
-from core.plan.values import Action, Change, Task
+from core.plan.values import Action, Change, Highlight, Task
 from core.source.values import Revision
 
 NO_REVISION = Revision()
@@ -38,6 +38,7 @@ class ProjectDiff(Struct, frozen=True, eq=False, dict=True):
     settings: tuple[Change, ...] = ()
     formerly: str | None = None  # its name or folder in the base, if it was renamed
     unknown: tuple[str, ...] = ()  # why more may differ than `tasks` say
+    highlights: tuple[Highlight, ...] = ()
 
     @cached_property
     def changed(self) -> tuple[Task, ...]:
@@ -58,6 +59,7 @@ class Diff(Struct, frozen=True, eq=False, dict=True):
     projects: tuple[ProjectDiff, ...]
     notices: tuple[str, ...] = ()
     settings: tuple[Change, ...] = ()  # of the config as a whole
+    left_out: int = 0  # changed objects that --only or --exclude do not select
 
     @property
     def all_notices(self) -> list[str]:

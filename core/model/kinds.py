@@ -17,6 +17,7 @@ STATEFUL_SET = ("apps", "StatefulSet")
 DAEMON_SET = ("apps", "DaemonSet")
 SERVICE = ("", "Service")
 JENKINS = ("jenkins.io", "Jenkins")
+RBAC = "rbac.authorization.k8s.io"
 
 DANGEROUS = frozenset({NAMESPACE, CRD, CLAIM, VOLUME})
 WORKLOADS = frozenset({DEPLOYMENT, STATEFUL_SET, DAEMON_SET})

@@ -26,6 +26,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def plural_of(kind: str) -> str:
+    if kind == "Endpoints":
+        return kind
+    if re.search("(s|x|ch|sh)$", kind):
+        return f"{kind}es"
+    return re.sub("(?<=[^aeiou])y$", "ie", kind) + "s"
+
+
+def counted_kind(count: int, kind: str) -> str:
+    return f"{count} {kind if count == 1 else plural_of(kind)}"
+
+
 def some_of(names: list[str], limit: int = 3) -> str:
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -68,6 +69,46 @@ class Questions(Struct, frozen=True):
 
     listings: frozenset[Listing] = frozenset()
     rights: frozenset[Right] = frozenset()
+
+
+class Node(Struct, frozen=True):
+    """What decides whether a pod could ever run on it."""
+
+    name: str
+    labels: Mapping[str, str]
+    taints: tuple[Json, ...]
+    allocatable: Mapping[str, Decimal]
+
+
+class PodQuery(NamedTuple):
+    namespace: str
+    selector: str
+
+
+class Lookups(Struct, frozen=True):
+    """What must be read to tell what will fail."""
+
+    objects: frozenset[ObjectKey] = frozenset()
+    pods: frozenset[PodQuery] = frozenset()
+    nodes: bool = False
+    storage: bool = False
+
+
+class Storage(Struct, frozen=True):
+    """The classes that a claim can be served by: their provisioner, or a volume that is free."""
+
+    classes: frozenset[str]
+    has_default: bool
+
+
+class Surroundings(Struct, frozen=True):
+    """The answers to Lookups. What could not be read is left out, and nothing is said of it."""
+
+    # The names of each object's data keys. None: it does not exist.
+    objects: Mapping[ObjectKey, frozenset[str] | None] = field(default_factory=dict)
+    pods: Mapping[PodQuery, tuple[Mapping[str, str], ...]] = field(default_factory=dict)  # labels
+    nodes: tuple[Node, ...] = ()
+    storage: Storage | None = None
 
 
 class Ownership(Struct, frozen=True):

@@ -11,6 +11,7 @@ from core.build.walk import kustomization_in
 from core.config.values import Selection
 from core.diff.against import diff_against
 from core.diff.base import diff_with_base
+from core.diff.selection import narrowed
 from core.diff.values import Diff
 from core.model.structs import replace
 from core.operations.project import Project
@@ -24,13 +25,17 @@ _TRUNKS = ("origin/main", "origin/master", "main", "master")
 
 class Diffs(Struct, frozen=True):
     selection: Selection
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
     async def with_base(self, base: str) -> Diff:
-        return await asyncio.to_thread(diff_with_base, self.selection, base, read_config)
+        diff = await asyncio.to_thread(diff_with_base, self.selection, base, read_config)
+        return narrowed(diff, self.only, self.exclude)
 
     async def against(self, project: str | None, folder: str) -> Diff:
         chosen = replace(self.selection, project=project)
-        return await asyncio.to_thread(diff_against, chosen, folder, read_config)
+        diff = await asyncio.to_thread(diff_against, chosen, folder, read_config)
+        return narrowed(diff, self.only, self.exclude)
 
     async def branches(self) -> list[str]:
         """The likeliest bases first."""

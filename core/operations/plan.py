@@ -86,11 +86,12 @@ def prepare_all(
         first = [tasks[other] for other in order.dependencies(turn)]
         if first:
             await asyncio.wait(first)
-        from_dependencies = FromDependencies.by_all(
-            task.result().proposal.for_dependants for task in first if not task.exception()
-        )
+        before = [task.result().proposal for task in first if not task.exception()]
+        from_dependencies = FromDependencies.by_all(each.for_dependants for each in before)
         pinned = await asyncio.shield(pins[turn]) if turn in pins else None
-        return await prepare(projects[turn], Planning(from_dependencies, shared, pinned))
+        sync = await prepare(projects[turn], Planning(from_dependencies, shared, pinned))
+        sync.dependencies, sync.shared = before, shared
+        return sync
 
     sizes = Counter(project.context for project in projects.values())
     shared = SharedReads({context for context, size in sizes.items() if size >= _CROWD})

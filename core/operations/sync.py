@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Sequence
 
 from msgspec import Struct
 
@@ -19,14 +19,17 @@ from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
+from core.observe.surroundings import read_surroundings
 from core.operations.operation import Flags, Name, Operation, Requirements
 from core.operations.project import Project
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
 from core.plan.desired.inputs import Inputs
 from core.plan.desired.selection import unmatched
+from core.plan.highlights import highlights_of
 from core.plan.memo import Memo
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Plan, Task
+from core.plan.will_fail import Forecast
 from core.records.run_record import content_of_run, latest_run
 from core.session.inspector import Inspector
 from core.session.proposing import propose
@@ -51,6 +54,9 @@ class Sync(Operation[Plan]):
         self.proposal = proposal
         self.goes_with: Collection[Project] = ()  # in one rollout, which keeps their order
         self.pinned = planner.pinned
+        # When many are planned together: the plans that go before it, and the reads they share.
+        self.dependencies: Sequence[Proposal] = ()
+        self.shared = UNSHARED
         self._planner, self._baseline = planner, baseline
 
     @classmethod
@@ -134,12 +140,25 @@ class Sync(Operation[Plan]):
         return await asyncio.to_thread(source.commits_between, newest, target)
 
     async def explained(self) -> Plan:
-        """The plan with the origin of every change."""
+        """The plan with its highlights, and the origin of every change."""
         blame = sum(bool(task.changes) for task in self.plan.tasks) <= MOST_BLAMED
         origins = self._planner.reader.origins(self.proposal)
         shown = await self._with_hook_changes()
         tasks = (origins.added_to(task, blame=blame) for task in shown)
-        return replace(self.plan, tasks=await asyncio.to_thread(lambda: tuple(tasks)))
+        return await self.highlighted(await asyncio.to_thread(lambda: tuple(tasks)))
+
+    async def highlighted(self, tasks: tuple[Task, ...] | None = None) -> Plan:
+        """The plan with its highlights, and with `tasks` if they say more than its own."""
+        reader, tasks = self.project.reader, tasks or self.plan.tasks
+        if not self.plan.differs:
+            return replace(self.plan, tasks=tasks)
+        forecast = await asyncio.to_thread(
+            Forecast, self.proposal, self.dependencies, sandbox=reader.selection.sandbox
+        )
+        discovery = self.proposal.observed.discovery
+        seen = await read_surroundings(reader.client, discovery, forecast.lookups(), self.shared)
+        found = await asyncio.to_thread(lambda: highlights_of(tasks, forecast.highlights(seen)))
+        return replace(self.plan, tasks=tasks, highlights=found)
 
     async def _with_hook_changes(self) -> list[Task]:
         """A changed hook whose last run left no object is compared with the last commit synced."""

@@ -16,6 +16,7 @@ from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.structs import Hidden, RedactedRepr, hash_without_maps
 from core.plan.reasons import Cause, Reason, Switch
 from core.records.inventory_ref import InventoryRef
+from core.secrets.fields import MASK
 from core.source.values import Revision
 
 
@@ -111,6 +112,10 @@ class Change(Struct, frozen=True):
     position: FieldPath = ()  # the same field, as keys and list positions in the manifest
     stamped: bool = False  # admission writes a new value each time, so none can be approved
     in_git: bool = True  # False: `position` leads only to the nearest parent that the manifest has
+
+    @property
+    def is_masked(self) -> bool:
+        return MASK in str(self.live) or MASK in str(self.desired)
 
 
 class Surplus(Struct, frozen=True):
@@ -232,6 +237,26 @@ class Takeover(Struct, frozen=True):
     owner: InventoryRef
 
 
+class Topic(StrEnum):
+    """The most important first."""
+
+    DELETE = "delete"
+    WILL_FAIL = "will_fail"
+    RIGHTS = "rights"
+    EXPOSURE = "exposure"
+    PRIVILEGE = "privilege"
+    IMAGE = "image"
+    CAPACITY = "capacity"
+
+
+class Highlight(Struct, frozen=True):
+    """What a reviewer must not miss, in words. It is no part of the digest."""
+
+    topic: Topic
+    text: str
+    objects: tuple[ObjectKey, ...]
+
+
 class Plan(Struct, frozen=True, eq=False, dict=True):
     project: str
     context: str
@@ -254,6 +279,7 @@ class Plan(Struct, frozen=True, eq=False, dict=True):
     rolled_back: Rollback | None = None  # it undid what this plan would bring back
     takeovers: tuple[Takeover, ...] = ()
     renames_project: bool = False
+    highlights: tuple[Highlight, ...] = ()  # added only when a person is to read it
 
     @property
     def what(self) -> str:

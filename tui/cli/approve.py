@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
             )
         for sync in gated:
             print_notices({sync.project: sync.plan})
-            output.result(plan_text.plan_lines(await sync.explained()))
+            output.result(plan_text.plan_lines(await sync.explained(), unfold=args.unfold))
         for sign in Sign.prepare_all(gated, args.approve, may_ask=has_terminal()):
             plan = sign.write
             approval = await approve(args, sign, f"Sign the {plan.what} of {plan.project}")

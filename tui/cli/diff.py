@@ -10,12 +10,12 @@ from core.model.errors import GitopsError
 from core.operations.diff import Diffs
 from core.plan.values import Change
 from tui.cli import diff_text, output
-from tui.cli.parser import selection_of
-from tui.cli.task_json import task_json
+from tui.cli.parser import patterns_in, selection_of
+from tui.cli.task_json import highlights_json, task_json
 
 
 def run(args: Namespace) -> int:
-    diffs = Diffs(selection_of(args))
+    diffs = Diffs(selection_of(args), patterns_in(args.only), patterns_in(args.exclude))
     try:
         diff = asyncio.run(
             diffs.against(args.project, args.against)
@@ -36,9 +36,9 @@ def run(args: Namespace) -> int:
         projects, settings = list(map(_project_json, diff.projects)), _settings_json(diff.settings)
         output.result_json({"version": 1, "projects": projects, "settings": settings})
     elif args.output == "markdown":
-        output.result(diff_text.markdown_lines(diff))
+        output.result(diff_text.markdown_lines(diff, unfold=args.unfold))
     else:
-        output.result(diff_text.text_lines(diff))
+        output.result(diff_text.text_lines(diff, unfold=args.unfold))
     return int(diff.differs) if diff.is_complete else 2
 
 
@@ -64,5 +64,6 @@ def _project_json(project: ProjectDiff) -> dict[str, object]:
         "unknown": project.unknown,
         "dangers": [],
         "obstacles": [],
+        "highlights": highlights_json(project.highlights),
         "tasks": list(map(task_json, project.tasks)),
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from msgspec import Struct, field
@@ -13,8 +13,11 @@ from core.model.errors import GitopsError
 from core.model.text import counted
 from core.plan.values import Action, Task
 from tui.cli.markdown import fence_for, markdown_text
-from tui.cli.plan_text import field_lines, manifest_lines, task_head
+from tui.cli.opening import framed, opening_lines, unfolding_markdown
+from tui.cli.plan_text import field_lines, manifest_lines, same_lines, task_head
 from tui.presentation.base_diff import failure, heading, remarks_on, settings_lines, summary
+from tui.presentation.folding import Folding, SameChange, folded
+from tui.presentation.highlights import of_several
 from tui.presentation.lines import Line
 
 # GitHub takes 65,536 characters. The rest is room for what a CI job adds.
@@ -24,18 +27,37 @@ _CONFIG = "the config"
 _FIELDS_LEFT_OUT = "      ... left out"
 
 
-def text_lines(diff: Diff) -> Iterator[str | Line]:
+def text_lines(diff: Diff, *, unfold: bool = False) -> Iterator[str | Line]:
+    foldings = _foldings(diff, unfold)
+    lines = list(_text_body(diff, foldings))
+    opening = _opening(foldings, unfold)
+    # With one project, the highlights come below its heading.
+    start = int(len(foldings) == 1 and not diff.settings)
+    return framed([*lines[:start], *opening], lines[start:], [summary(diff)])
+
+
+def _foldings(diff: Diff, unfold: bool) -> dict[ProjectDiff, Folding]:
+    shown = (project for project in diff.projects if project.is_worth_showing)
+    return {project: folded(project.changed, unfold=unfold) for project in shown}
+
+
+def _opening(foldings: Mapping[ProjectDiff, Folding], unfold: bool) -> list[Line]:
+    highlights = of_several([(project.name, project.highlights) for project in foldings])
+    return opening_lines(highlights, list(foldings.values()), unfold)
+
+
+def _text_body(diff: Diff, foldings: Mapping[ProjectDiff, Folding]) -> Iterator[Line]:
     if diff.settings:
         yield [(_CONFIG, "title")]
         yield from ([(f"  {line}", "warning")] for line in settings_lines(diff.settings))
-    for project in diff.projects:
-        if project.is_worth_showing and not project.error:
+    for project, folding in foldings.items():
+        if not project.error:
             yield [(heading(project), "title")]
             yield from ([(f"  {line}", "warning")] for line in remarks_on(project))
-            for task in project.changed:
+            yield from (line for same in folding.same for line in same_lines(same))
+            for task in folding.rest:
                 yield from task_head(task)
                 yield from (line for detail in _details(task) for line in detail)
-    yield summary(diff)
 
 
 def _details(task: Task) -> list[list[Line]]:
@@ -57,10 +79,11 @@ class _Block(Struct, eq=False, dict=True):
         return sum(len(line.encode()) + 1 for line in self.lines)
 
 
-_PROJECT, _FAULT, _REMARK, _DELETE, _NOTICE, _OBJECT, _FIELD, _NEW_OBJECT = range(8)
+_PROJECT, _FAULT, _HIGHLIGHT, _REMARK, _DELETE, _NOTICE, _OBJECT, _FIELD, _NEW_OBJECT = range(9)
 _NOUNS = (
     "project",
     "error",
+    "highlight",
     "setting or unknown change",
     "pruned or unknown object",
     "notice",
@@ -70,12 +93,15 @@ _NOUNS = (
 )
 
 
-def markdown_lines(diff: Diff, limit: int = COMMENT_BYTES) -> list[str]:
+def markdown_lines(diff: Diff, limit: int = COMMENT_BYTES, *, unfold: bool = False) -> list[str]:
     """What is deleted is named first, and small changes are shown before large ones."""
-    projects = [_project_block(project) for project in diff.projects if project.is_worth_showing]
+    foldings = _foldings(diff, unfold)
+    projects = [_project_block(*each) for each in foldings.items()]
     if diff.settings:
         below = _blocks(settings_lines(diff.settings), _REMARK)
         projects.insert(0, _Block([_CONFIG], _PROJECT, below))
+    if opening := [_Block(_texts([line]), _HIGHLIGHT) for line in _opening(foldings, unfold)]:
+        projects.insert(0, _Block(["highlights"], _PROJECT, opening))
     if notices := diff.all_notices:
         below = _blocks((f"! {each}" for each in notices), _NOTICE)
         projects.append(_Block(["notices"], _PROJECT, below))
@@ -92,6 +118,9 @@ def markdown_lines(diff: Diff, limit: int = COMMENT_BYTES) -> list[str]:
             room -= cost
     for project in filter(kept.__contains__, projects):
         lines += [f"{fence}diff", *_kept_lines(project, kept), fence, ""]
+    unfolding = unfolding_markdown(same for each in foldings.values() for same in each.same)
+    if _Block(unfolding, _OBJECT).size <= room:
+        lines += unfolding
     return lines + _left_out([block for block, _ in blocks if block not in kept])
 
 
@@ -118,13 +147,22 @@ def markdown_failure(error: GitopsError) -> list[str]:
     ]
 
 
-def _project_block(project: ProjectDiff) -> _Block:
-    below = [*_blocks(remarks_on(project), _REMARK), *map(_task_block, project.changed)]
+def _project_block(project: ProjectDiff, folding: Folding) -> _Block:
+    below = [
+        *_blocks(remarks_on(project), _REMARK),
+        *map(_same_block, folding.same),
+        *map(_task_block, folding.rest),
+    ]
     head = [heading(project)]
     if project.error:
         head.append(f"! {failure(project)}")
         below = _blocks((f"! {cause}" for cause in str(project.error).splitlines()), _FAULT)
     return _Block(_texts([(text, "")] for text in head), _PROJECT, below)
+
+
+def _same_block(same: SameChange) -> _Block:
+    head, *field = _texts(same_lines(same))
+    return _Block([head], _OBJECT, [_Block(field, _FIELD)])
 
 
 def _task_block(task: Task) -> _Block:

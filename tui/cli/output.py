@@ -6,6 +6,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -41,6 +42,11 @@ def prepare(hints: Callable[[], list[str]] = list) -> None:
 
 def _is_capable(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM", "dumb") != "dumb"
+
+
+def scrolls(lines: int) -> bool:
+    """Whether a result of that many lines pushes its start off a terminal."""
+    return sys.stdout.isatty() and lines >= shutil.get_terminal_size().lines
 
 
 def result(lines: str | Iterable[str | Line]) -> None:

@@ -138,10 +138,21 @@ def _theme(parser: ArgumentParser) -> None:
     parser.add_argument("--theme", metavar="NAME", help="the console's colours")
 
 
-def _actions(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("what the plan does").add_argument
+def _objects(add: Callable[..., object]) -> None:
     for flag, meaning in (("--only", "only these objects"), ("--exclude", "leave these objects")):
         add(flag, action="append", default=[], metavar="KIND/NAME", help=f"{meaning}; repeatable")
+
+
+def _unfold(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--unfold", action="store_true", help="show a repeated change in each of its objects"
+    )
+
+
+def _actions(parser: ArgumentParser) -> None:
+    _unfold(parser)
+    add = parser.add_argument_group("what the plan does").add_argument
+    _objects(add)
     add("--no-prune", action="store_true", help="delete nothing that left Git")
     add("--no-hooks", action="store_true", help="run no hook")
     add(
@@ -210,6 +221,8 @@ def _diff(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--base", metavar="REF", help="another commit; REF... is where this branch left REF")
     add("--against", metavar="FOLDER", help="another environment")
+    _objects(parser.add_argument)
+    _unfold(parser)
 
 
 def _plan(parser: ArgumentParser) -> None:
@@ -219,6 +232,7 @@ def _plan(parser: ArgumentParser) -> None:
 
 def _show(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="from `plan --out`")
+    _unfold(parser)
 
 
 def _saved(parser: ArgumentParser) -> None:
@@ -391,6 +405,10 @@ def _hint_at_folder(command: str, words: list[str]) -> None:
 
 def command_like(word: str) -> str | None:
     return closest(word, _COMMANDS)
+
+
+def patterns_in(given: Sequence[str]) -> tuple[str, ...]:
+    return tuple(pattern for each in given for pattern in each.split(","))
 
 
 def selection_of(args: Namespace) -> Selection:

@@ -15,7 +15,7 @@ from core.plan.reasons import Cause, Reason
 from core.plan.values import Action, Plan
 from tui.cli import fleet_text, output, plan_text
 from tui.cli.session import each_plan, options_of, print_projects_json, with_workspace
-from tui.cli.task_json import task_json
+from tui.cli.task_json import highlights_json, task_json
 
 
 def run(args: Namespace) -> int:
@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
                 lines = (
                     fleet_text.plan_lines if args.output == "text" else fleet_text.markdown_lines
                 )
-                output.result(lines(list(together.values())))
+                output.result(lines(list(together.values()), unfold=args.unfold))
         if args.output == "json":
             print_projects_json(workspace, [plan_json(plan) for plan in plans.values()], failed)
         if args.out and not failed:
@@ -79,5 +79,6 @@ def plan_json(plan: Plan) -> dict[str, object]:
         "digest": plan.digest,
         "dangers": list(map(str, plan.dangers)),
         "obstacles": list(map(str, plan.obstacles)),
+        "highlights": highlights_json(plan.highlights),
         "tasks": [task_json(task) for task in plan.tasks],
     }

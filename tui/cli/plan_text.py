@@ -8,11 +8,13 @@ from itertools import groupby
 from core.model.keys import Json
 from core.model.text import one_line
 from core.model.times import format_time
-from core.plan.values import Change, Plan, Task
+from core.plan.values import Action, Change, Plan, Task
 from core.records.values import SharedRun
 from tui.cli.markdown import fence_for, markdown_text
+from tui.cli.opening import REPEATED, framed, opening_lines, unfolding_markdown
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
+from tui.presentation.folding import Folding, SameChange, folded
 from tui.presentation.gate import frozen, signed
 from tui.presentation.lines import Line
 from tui.presentation.plan import action_label, is_worth_showing, remarks, rolled_back, summary
@@ -27,18 +29,27 @@ def heading(plan: Plan) -> str:
     return one_line(f"{plan.project}  {plan.revision}  > {plan.context}")
 
 
-def plan_lines(plan: Plan, *, verdicts: bool = False) -> Iterator[str | Line]:
-    yield heading(plan)
-    yield from _body(plan, verdicts)
-    yield summary(plan)
-    if plan.has_work:
-        yield f"Digest: {plan.digest}"
+def plan_lines(plan: Plan, *, verdicts: bool = False, unfold: bool = False) -> Iterator[str | Line]:
+    folding = folded_tasks(plan.tasks, verdicts, unfold)
+    yield from framed(
+        [heading(plan), *opening_lines(plan.highlights, [folding], unfold)],
+        steps_lines(folding, verdicts),
+        [*warning_lines(plan), summary(plan), *[f"Digest: {plan.digest}"] * plan.has_work],
+    )
 
 
-def markdown_lines(plan: Plan) -> Iterator[str | Line]:
-    yield from fenced(summary(plan), heading(plan), _body(plan, False))
+def markdown_lines(plan: Plan, *, unfold: bool = False) -> Iterator[str | Line]:
+    folding = folded_tasks(plan.tasks, False, unfold)
+    opening = opening_lines(plan.highlights, [folding], unfold)
+    body = (*opening, *steps_lines(folding, False), *warning_lines(plan))
+    yield from fenced(summary(plan), heading(plan), body)
+    yield from unfolding_markdown(folding.same)
     if plan.has_work:
         yield from (f"Approve with `--approve {plan.digest}`", "")
+
+
+def folded_tasks(tasks: Iterable[Task], verdicts: bool, unfold: bool) -> Folding:
+    return folded((t for t in tasks if verdicts or is_worth_showing(t)), unfold=unfold or verdicts)
 
 
 def fenced(title: str, first_line: str, lines: Iterable[Line]) -> Iterator[str]:
@@ -53,13 +64,16 @@ def progress_notice(other: SharedRun) -> str:
     return f"a {other.what} by {other.who} {state}{place}"
 
 
-def _body(plan: Plan, verdicts: bool) -> Iterator[Line]:
-    yield from steps_lines([t for t in plan.tasks if verdicts or is_worth_showing(t)], verdicts)
-    yield from warning_lines(plan)
+def same_lines(same: SameChange) -> list[Line]:
+    head = [("  ", ""), *action_label(Task(same.keys[0], Action.UPDATE)), (str(same), "title")]
+    return [head, *field_lines(same.change)]
 
 
-def steps_lines(shown: Iterable[Task], verdicts: bool) -> Iterator[Line]:
-    for step, tasks in groupby(shown, key=lambda task: task.step):
+def steps_lines(folding: Folding, verdicts: bool) -> Iterator[Line]:
+    if folding.same:
+        yield [(REPEATED, "title")]
+        yield from (line for same in folding.same for line in same_lines(same))
+    for step, tasks in groupby(folding.rest, key=lambda task: task.step):
         yield [(str(step), "title")]
         for task in tasks:
             yield from _task_lines(task, verdicts)

@@ -17,7 +17,7 @@ from core.operations.sync import Sync
 from core.operations.workspace import TERMINAL_IS_FREE, Workspace, outcomes_of
 from core.plan.values import Options
 from tui.cli import output
-from tui.cli.parser import selection_of
+from tui.cli.parser import patterns_in, selection_of
 
 Result = TypeVar("Result")
 
@@ -111,8 +111,8 @@ def options_of(args: Namespace) -> Options:
         prune=not args.no_prune,
         prune_only=args.command == "prune" or getattr(args, "prune_only", False),
         hooks=not args.no_hooks,
-        only=tuple(pattern for given in args.only for pattern in given.split(",")),
-        exclude=tuple(pattern for given in args.exclude for pattern in given.split(",")),
+        only=patterns_in(args.only),
+        exclude=patterns_in(args.exclude),
         allow_dangerous=args.allow_dangerous,
         allow_replace=args.allow_replace,
         force_conflicts=args.force_conflicts,

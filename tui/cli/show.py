@@ -19,7 +19,7 @@ def run(args: Namespace) -> int:
             output.notice(f"notice: {notice}")
         if args.output != "json":
             lines = plan_text.plan_lines if args.output == "text" else plan_text.markdown_lines
-            output.result(lines(plan))
+            output.result(lines(plan, unfold=args.unfold))
     if args.output == "json":
         output.result_json({"version": 1, "projects": list(map(plan_json, plans))})
     return exit_code(plans)

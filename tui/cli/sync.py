@@ -114,7 +114,8 @@ class _Terminal:
                 self.results.planned(project, plan)
             strategy = next(iter(together)).dry_run_strategy
             dry_run = self._args.dry_run or strategy != "none"
-            output.result(fleet_text.plan_lines(shown, verdicts=dry_run))
+            unfold = getattr(self._args, "unfold", False)
+            output.result(fleet_text.plan_lines(shown, verdicts=dry_run, unfold=unfold))
             if dry_run:
                 cause = "" if strategy == "none" else f" (dry_run_strategy is {strategy})"
                 output.result(f"Dry run{cause}: nothing was changed")

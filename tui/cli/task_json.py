@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from core.model.keys import ObjectKey
-from core.plan.values import Change, Phase, Task
+from core.plan.values import Change, Highlight, Phase, Task
 
 
 def key_json(key: ObjectKey) -> dict[str, object]:
     return {"group": key.group, "kind": key.kind, "namespace": key.namespace, "name": key.name}
+
+
+def highlights_json(highlights: Iterable[Highlight]) -> list[dict[str, object]]:
+    return [
+        {"topic": each.topic, "text": each.text, "objects": list(map(key_json, each.objects))}
+        for each in highlights
+    ]
 
 
 def surplus_json(task: Task) -> list[dict[str, object]]:

@@ -55,4 +55,6 @@ def summary(diff: Diff) -> str:
     text = f"{verdict}: {', '.join(parts)}" if parts else "No differences"
     if unbuilt := sum(not (project.built or project.is_worth_showing) for project in diff.projects):
         text += f" ({counted(unbuilt, 'project')} with the same inputs)"
+    if diff.left_out:
+        text += f" (and {counted(diff.left_out, 'changed object')} not selected)"
     return text

@@ -1,0 +1,71 @@
+"""The pods in a workload. No server may have checked it yet, so a field can have any shape."""
+
+from __future__ import annotations
+
+from collections import Counter
+from decimal import Decimal
+from typing import Any
+
+from core.model.keys import Json, dig
+from core.model.quantity import quantity
+
+Amounts = dict[str, Decimal]  # by the resource's name
+
+
+def map_at(value: Any, *path: str) -> Json:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def maps_at(value: Any, *path: str) -> list[Json]:
+    found = dig(value, *path)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def texts_at(value: Any, *path: str) -> list[str]:
+    found = dig(value, *path)
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
+
+
+def text_at(value: Any, *path: str) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def template_of(body: Json | None) -> Json:
+    """Empty if it has none. It is found in custom kinds too, such as a Rollout."""
+    spec = dig(body, "spec")
+    for place in (dig(spec, "template"), dig(spec, "jobTemplate", "spec", "template")):
+        if dig(place, "spec", "containers"):
+            return map_at(place)
+    return body if body and body.get("kind") == "Pod" else {}
+
+
+def pod_spec_of(body: Json | None) -> Json:
+    return map_at(template_of(body), "spec")
+
+
+def containers_in(spec: Json) -> list[Json]:
+    return [*maps_at(spec, "initContainers"), *maps_at(spec, "containers")]
+
+
+def amounts_in(given: Json) -> Amounts:
+    return {name: n for name, text in given.items() if (n := quantity(text)) is not None}
+
+
+def pod_amounts(spec: Json, field: str) -> Amounts:
+    """A pod's "requests" or "limits", added up as the scheduler does."""
+
+    def own(holder: Json) -> Counter[str]:
+        # A request that is left out equals the limit.
+        given = map_at(holder, "resources", "limits") | map_at(holder, "resources", field)
+        return Counter(amounts_in(given))
+
+    sidecars, peak = Counter[str](), Counter[str]()
+    for container in maps_at(spec, "initContainers"):
+        if container.get("restartPolicy") == "Always":
+            sidecars += own(container)
+        else:
+            peak |= sidecars + own(container)
+    running = sum(map(own, maps_at(spec, "containers")), sidecars)
+    return {name: Decimal(n) for name, n in {**(peak | running), **own(spec)}.items()}
