@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from core.build.builders import Builder, BuildRequest, helm, kustomize, plain
+from core.build.builders import Builder, BuildRequest, command, helm, kustomize, plain
 from core.build.builders.registry import BUILDERS, LANGUAGES
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, placed_key, problems_of
 from core.build.declared.building import build_declared
@@ -15,6 +15,7 @@ from core.build.flux.variables import with_variables
 from core.build.helm.gateway import defined_apis, served_apis
 from core.build.layout import Layout, ask_which, environments_among, lay_out
 from core.build.masking import without_secrets
+from core.build.other_tools import is_kluctl_project, refuse_other_tools
 from core.build.values import Build, Manifest, Origin
 from core.build.walk import (
     SUBMODULE_MESSAGE,
@@ -49,6 +50,9 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     project, plain_files = request.project, set()
     if project.declared_source:
         parts = _build_declared(request, project.declared_source, problems)
+    elif project.command:
+        parts = [_build_target(request, Target(command.BUILDER, ()), problems)]
+        notices += _unused_settings(request, [command.BUILDER])
     else:
         parts = _build_layout(request, problems, notices)
         plain_files = {manifest.origin.file for manifest in parts[0].manifests}
@@ -131,11 +135,13 @@ def _layout(request: BuildRequest, problems: list[Problem], notices: list[str]) 
     if globs == (DEFAULT_GLOB,):
         if request.project.helm.chart:
             return Layout()
-        if kustomization_in(folder):
+        if kustomization_in(folder) and not is_kluctl_project(folder):
             return Layout(kustomizations=[folder])
         if (folder / "Chart.yaml").exists():
             return Layout(charts=[folder])
     matches = find_matches(snapshot, [Glob(glob) for glob in globs], files)
+    if globs == (DEFAULT_GLOB,):
+        refuse_other_tools(snapshot, matches, files)
     layout = lay_out(snapshot, matches, files)
     for builder, language in LANGUAGES.items():
         if language.programs_in(matches):
@@ -221,10 +227,15 @@ def _remarks(request: BuildRequest, layout: Layout, targets: list[Target]) -> li
     if unused:
         amount = counted(len(unused), "file")
         remarks.append(f"skipped {amount} that no kustomization lists: {some_of(unused, 10)}")
-    for builder in BUILDERS:
-        if builder.is_configured(request.project) and all(t.builder != builder for t in targets):
-            remarks.append(f"the `{builder.name}` settings have no effect: it builds nothing here")
-    return remarks
+    return remarks + _unused_settings(request, [target.builder for target in targets])
+
+
+def _unused_settings(request: BuildRequest, used: list[Builder]) -> list[str]:
+    return [
+        f"the `{builder.name}` settings have no effect: it builds nothing here"
+        for builder in BUILDERS
+        if builder.is_configured(request.project) and builder not in used
+    ]
 
 
 def _why_no_match(folder: Path, glob: str) -> str:

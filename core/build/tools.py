@@ -1,4 +1,4 @@
-"""Runs helm, sops or kustomize, with bounds on time and output. Nothing passes through the disk."""
+"""Runs a build's programs, with bounds on time and output. Nothing passes through the disk."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import IO
 
 from msgspec import Struct
@@ -59,10 +60,14 @@ def output_of(
 
 
 def run_command(
-    name: str, command: Sequence[str | Piped], subject: str, environment: Mapping[str, str]
+    name: str,
+    command: Sequence[str | Piped],
+    subject: str,
+    environment: Mapping[str, str],
+    folder: Path | None = None,
 ) -> bytes:
     try:
-        status, output, errors = _run(command, environment)
+        status, output, errors = _run(command, environment, folder)
     except OSError as error:
         raise _error(f"{name} cannot be run: {error.strerror}") from None
     if len(output) > MAX_OUTPUT_BYTES:
@@ -73,15 +78,16 @@ def run_command(
         said = without_quoted_values(hide_credentials(errors.decode(errors="replace")))
         lines = [line.strip() for line in said.splitlines() if line.strip()]
         lines = [line for line in lines if not line.startswith(_CHATTER)]
-        raise ToolFailed(f"{name} failed on {subject}: {one_line(' '.join(lines), 1000)}", status)
+        cause = one_line(" ".join(lines), 1000) or f"it exited with {status}"
+        raise ToolFailed(f"{name} failed on {subject}: {cause}", status)
     return output
 
 
 def _run(
-    command: Sequence[str | Piped], environment: Mapping[str, str]
+    command: Sequence[str | Piped], environment: Mapping[str, str], folder: Path | None
 ) -> tuple[int, bytes, bytes]:
     errors = bytearray()
-    process = _start(command, environment)
+    process = _start(command, environment, folder)
     assert process.stdout
     listener = _in_background(_collect, process.stderr, errors)
     with supervised(process, DEADLINE), process.stdout:
@@ -94,7 +100,7 @@ def _run(
 
 
 def _start(
-    command: Sequence[str | Piped], environment: Mapping[str, str]
+    command: Sequence[str | Piped], environment: Mapping[str, str], folder: Path | None
 ) -> subprocess.Popen[bytes]:
     words, pipes = [], []
     with ExitStack() as ours:
@@ -111,6 +117,7 @@ def _start(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env={**os.environ, **environment},
+            cwd=folder,
             pass_fds=pipes,
             start_new_session=True,
         )

@@ -41,6 +41,7 @@ from core.model.keys import Json
 from core.validation import list_of
 
 _BAD_REF = re.compile(r"^[-/]|[\s:?*\[\\]|\.\.")
+_PLAIN = ProjectConfig()
 
 
 def _check_ref(name: str) -> None:
@@ -69,6 +70,12 @@ def _project(**given: Any) -> ProjectConfig:
         del given["paths"]
     if "context" in given and given.get("contexts"):
         raise ValueError("give either context or contexts")
+    if command := given.get("command"):
+        if not command[0]:
+            raise ValueError("command begins with the name of a program")
+        others = {"paths", "helm", "jsonnet", "builder"}.intersection(given)
+        if shaping := sorted(name for name in others if given[name] != getattr(_PLAIN, name)):
+            raise ValueError(f"give either command or {shaping[0]}")
     return ProjectConfig(**given)
 
 
@@ -251,6 +258,7 @@ PROJECT = section(
             "The id of an existing inventory to take over.",
         ),
         "builder": key(choice(("builtin", "kustomize")), "kustomize runs the real binary."),
+        "command": key(list_of(TEXT_OR_EMPTY), "A program that prints manifests, word by word."),
         "helm": key(_HELM, "How a chart is rendered."),
         "jsonnet": key(_JSONNET, "How jsonnet is evaluated."),
         "substitute": key(dict[str, SCALAR], "Values for ${name}, by Flux's rules."),

@@ -37,7 +37,7 @@ class Selection(RedactedRepr, Struct, frozen=True):
     sandbox: bool = False  # `context` then stands in for every cluster of a fleet
     # Hosts that a repository's config may make us contact with the user's credentials.
     trusted_hosts: tuple[str, ...] = ()
-    # Consent to `builder: kustomize`, which can run programs from the repository.
+    # Consent to `command` and `builder: kustomize`, which can run programs from the repository.
     allow_exec: bool = False
     # For a chart, as in Helm: -f, --set and --release-name.
     values_files: tuple[str, ...] = ()
@@ -52,6 +52,8 @@ class Selection(RedactedRepr, Struct, frozen=True):
     config_in_source: str | None = None  # below the same top; "" for no config
     source_ref: str | None = None  # for the config, and for the projects that follow it
     is_recorded: bool = False  # the cluster named `source`, and the user did not
+    # Set where another commit's config stands in for one that the user named: only these may run.
+    named_commands: Hidden[frozenset[tuple[str, ...]] | None] = None
 
 
 class Ref(Struct, frozen=True):
@@ -160,6 +162,7 @@ class ProjectConfig(RedactedRepr, Struct, frozen=True):
     inventory_namespace: str | None = None
     inventory_id: str | None = None
     builder: str = "builtin"
+    command: Hidden[tuple[str, ...]] = ()  # a program that prints manifests, and its arguments
     helm: HelmOptions = HelmOptions()
     jsonnet: JsonnetOptions = JsonnetOptions()
     poll_interval: float = 30.0

@@ -19,6 +19,7 @@ from core.diff.values import Diff, ProjectDiff
 from core.model.errors import Ambiguous, GitopsError, NoSuchFolder, NoSuchProject, SourceError
 from core.model.structs import replace
 from core.plan.values import Change
+from core.projects.loading import trusting_only
 from core.projects.places import source_place
 from core.projects.values import DeclaredSource
 from core.source import commits
@@ -124,6 +125,8 @@ class _Sides:
         if config.named_by_user and config.home:
             file = self._in_base(str(config.file))
             selection = replace(selection, source=str(config.home), config=file)
+            if file != str(config.file):
+                selection = trusting_only(config, selection)
             is_in_git = Path(file).resolve().is_relative_to(self._base.repository.folder)
             if is_in_git and commits.blame(
                 self._base.repository.folder, "HEAD", os.path.realpath(file)

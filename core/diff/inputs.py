@@ -62,7 +62,7 @@ class Trees:
         folder = snapshot.folder
         if project.declared_source:
             return paths_named_by(project, project.declared_source)
-        if project.builder != "builtin":
+        if project.builder != "builtin" or project.command:
             return {_EVERYTHING}
         is_whole = kustomization_in(folder) or (folder / "Chart.yaml").exists()
         if project.paths == (DEFAULT_GLOB,) and is_whole:

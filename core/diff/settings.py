@@ -18,7 +18,7 @@ from core.plan.compare import diff
 from core.plan.values import Change
 from core.secrets.redactor import Redactor
 
-_OF_THE_BUILD = {"paths", "builder", "jsonnet", "substitute", "formerly"}
+_OF_THE_BUILD = {"paths", "builder", "command", "jsonnet", "substitute", "formerly"}
 _OF_THE_BUILD |= {"values", "values_files", "chart", "repository", "version"}
 _OF_A_DECLARED_BUILD = {"values", "valuesObject", "parameters", "substitute", "jsonnet"}
 _OF_A_DECLARED_BUILD |= {"patches", "postRenderers", "images"}

@@ -71,6 +71,7 @@ def config_for(selection: Selection, listed: list[Discovered]) -> Json:
         entry: Json = {"name": posixpath.normpath(top.found.label), "id": top.id}
         entry |= {"context": top.context, "default_namespace": top.default_namespace}
         entry["paths"] = [{"glob": glob} for glob in top.paths if glob != DEFAULT_GLOB]
+        entry |= {k: v for k, v in (top.found.entry or {}).items() if not entry.get(k)}
         entries.append({k: v for k, v in (entry | {"expand": top.expand}).items() if v})
     return {"gitops": {"manifest_projects": entries}}
 

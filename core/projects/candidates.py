@@ -13,6 +13,7 @@ from core.build.builders.plain import meant_as_manifest
 from core.build.builders.registry import LANGUAGES
 from core.build.files import FileCache
 from core.build.layout import ENVIRONMENT_FOLDERS, KustomizationReader
+from core.build.other_tools import ToolProject, owns, tool_projects
 from core.build.walk import find_matches, shown
 from core.config.globs import Glob
 from core.config.values import DEFAULT_GLOB
@@ -34,6 +35,7 @@ class Candidate(Struct):
     label: str = ""
     may_declare: bool = False  # a file in it speaks of Argo CD's or Flux's kinds
     is_flux_cluster: bool = False  # what `flux bootstrap` leaves
+    tool: ToolProject | None = None
 
 
 def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list[Candidate]:
@@ -79,6 +81,7 @@ def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list
             if is_free(folder, whole) and "lib" not in folder.relative_to(top).parts:
                 entries = [path for path in programs if path.parent == folder]
                 found.append(Candidate(builder.name, folder, entries, (language.glob,)))
+    found = _with_other_tools(found, tool_projects(snapshot, matches, files), top)
     _label(found, top, top_name)
     nested = {above for path in (*by_folder, *program_folders) for above in path.parents}
     for each in found:
@@ -92,6 +95,24 @@ def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list
     return sorted(
         found, key=lambda c: (not c.is_flux_cluster, not c.may_declare, len(c.folder.parts))
     )
+
+
+def _with_other_tools(
+    found: list[Candidate], tools: list[ToolProject], top: Path
+) -> list[Candidate]:
+    """What such a tool reads is no project by itself. CUE reads no YAML that lies beside it."""
+
+    def is_input(each: Candidate, tool: ToolProject) -> bool:
+        is_beside = each.folder == tool.folder and each.kind == "manifests" and tool.tool != "cue"
+        return is_beside or owns(tool, each.folder)
+
+    kept = [each for each in found if not any(is_input(each, tool) for tool in tools)]
+    taken = {each.folder for each in kept}
+    return kept + [
+        Candidate(tool.tool, tool.folder, [], tool=tool)
+        for tool in tools
+        if tool.folder not in taken and _VENDORED.isdisjoint(tool.folder.relative_to(top).parts)
+    ]
 
 
 def mentions_declarations(paths: list[Path]) -> bool:
@@ -126,6 +147,7 @@ def _label(found: list[Candidate], top: Path, top_name: str) -> None:
         parts = each.folder.relative_to(top).parts
         telling = [part for part in parts[:-1] if part not in ENVIRONMENT_FOLDERS]
         each.label = "-".join([*telling, *parts[-1:]]) or top_name
+        each.label += f"-{each.tool.target}" if each.tool and each.tool.target else ""
     counts = Counter(each.label for each in found)
     for each in found:
         if counts[each.label] > 1 and each.folder != top:

@@ -244,9 +244,9 @@ class Expansion:
             project = whole if alone else replace(whole, paths=candidate.paths)
             project = project if below == "." else replace(project, id=f"./{below}")
             path = posixpath.normpath(posixpath.join(snapshot.path, below))
-            tree = self._tree(
-                Node(project, Found(candidate.kind, candidate.label, path)), is_wanted
-            )
+            entry = candidate.tool.entry() if candidate.tool else None
+            found = Found(candidate.kind, candidate.label, path, entry=entry)
+            tree = self._tree(Node(project, found), is_wanted)
             grown.append((candidate, tree))
             taken |= dict.fromkeys(tree.files_read(), tree)
             for node in tree.root.below():

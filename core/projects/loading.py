@@ -72,6 +72,13 @@ def load_config(
     return config if shared == selection else _with_own_flags(selection, config)
 
 
+def trusting_only(named: Config, selection: Selection) -> Selection:
+    """For another commit's version of a config. The user vouched for this one's commands alone."""
+    if selection.allow_exec or not named.named_by_user:
+        return selection
+    return replace(selection, named_commands=frozenset(each.command for each in named.projects))
+
+
 def _of_several(selection: Selection, load: Callable[[Selection], Config]) -> Config:
     if selection.name or selection.values_files or selection.set_values or selection.release_name:
         fault = "--name, --values, --set and --release-name are for one project"

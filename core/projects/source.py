@@ -52,6 +52,8 @@ class ProjectSource:
         self._release_name = selection.release_name
         self._locator = Locator(selection, config)
         self._may_run_plugins = selection.allow_exec or config.named_by_user
+        if project.command and selection.named_commands is not None:
+            self._may_run_plugins = project.command in selection.named_commands
         self._is_confined = selection.confined
         self._has_config = config.file is not None
         self._files = files or FileCache(selection.trusted_hosts)
@@ -171,8 +173,10 @@ class ProjectSource:
     def may_have_chart(self, snapshot: Snapshot) -> bool:
         """Before it is built. A declared project takes no values from the command line."""
         project, folder = self.project, snapshot.folder
-        if project.declared_source or (
-            project.paths == (DEFAULT_GLOB,) and kustomization_in(folder)
+        if (
+            project.declared_source
+            or project.command
+            or (project.paths == (DEFAULT_GLOB,) and kustomization_in(folder))
         ):
             return False
         return bool(project.helm.chart) or any(folder.rglob("Chart.yaml"))

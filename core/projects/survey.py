@@ -92,7 +92,7 @@ class Survey:
             if isinstance(declared_source, ApplicationSource)
             else [AT_HAND]
         )
-        if project.helm.chart or not all(at and at.own for at in places):
+        if project.helm.chart or project.command or not all(at and at.own for at in places):
             return True
         if (folder := self._folder(project)) is None:
             return bool(declared_source and not declared_source.home.own)

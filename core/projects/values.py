@@ -10,8 +10,8 @@ from msgspec.structs import astuple
 from core.model.keys import Json, ObjectKey
 from core.model.structs import Hidden, RedactedRepr, hash_without_maps, replace
 
-# "config", "overlay", "chart", "manifests", the name of a language's builder, or a declaration's
-# kind in lower case.
+# "config", "overlay", "chart", "manifests", the name of a language's builder or of another
+# tool, or a declaration's kind in lower case.
 FoundAs = str
 
 APPLICATION = ("argoproj.io", "Application")
@@ -50,6 +50,9 @@ class Found(Struct, frozen=True):
     other_branches: tuple[str, ...] = ()  # it names these, and is built from the files at hand
     is_manual: bool = False  # an Application without automatic sync, which --watch leaves alone
     declared_to: str | None = None  # the context of the declaration itself; None: the current one
+    entry: Json | None = None  # what the config needs for another tool's project
+
+    __hash__ = hash_without_maps
 
 
 class Location(NamedTuple):

@@ -41,6 +41,11 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     salt: str = ""
 
     @property
+    def command(self) -> object:
+        """Without the values of its arguments. It tells recipes apart, and is never run."""
+        return self.settings.get("command")
+
+    @property
     def flags_to_repeat(self) -> list[str]:
         return [name for name in self.hashes if name.startswith("-")]
 

@@ -173,7 +173,7 @@ class ClusterProjects:
                 raise SourceError(
                     "an earlier release synced it and recorded no recipe; sync it from a clone"
                 )
-            if inline := set(recipe.hashes) - set(recipe.flags_to_repeat):
+            if inline := set(recipe.hashes) - {*recipe.flags_to_repeat, "command"}:
                 raise SourceError(
                     f"its {min(inline)} are in {recipe.config}, which Git does not hold"
                 )

@@ -138,6 +138,8 @@ class GitsOtherProjects:
             return set()
         if any(now.hashes.get(flag) != recipe.hashes[flag] for flag in recipe.flags_to_repeat):
             return keys  # what those values would build cannot be told
+        if recipe.command and recipe.command != now.command:
+            return keys  # a recorded command is never run
         project = shaped_by(recipe, reader.project)
         given = {"--set": "set_values", "-f": "user_values_files"}
         flags = {given[f]: getattr(reader.project.helm, given[f]) for f in recipe.flags_to_repeat}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache, reduce
 from pathlib import Path
@@ -28,6 +29,7 @@ from core.projects.places import Place, source_place, url_of
 from core.projects.source import ProjectSource
 from core.projects.values import DeclaredSource
 from core.records.recipe import VERSION, Recipe
+from core.secrets.fields import CREDENTIAL_NAME, MASK
 from core.session.configs import read_config, read_governed_config
 from core.shared_reads import SharedReads
 from core.source.local import LocalRepository
@@ -179,7 +181,18 @@ def _contents(helm: HelmOptions) -> list[bytes]:
 
 
 def _inline_values(project: ProjectConfig) -> dict[str, object]:
-    return {".".join(path): reduce(getattr, path, project) for path in _VALUES}
+    values = {".".join(path): reduce(getattr, path, project) for path in _VALUES}
+    return values | {"command": project.command}
+
+
+def _without_values(command: Sequence[str]) -> list[str]:
+    """For the record. An argument such as `password=...` may be secret."""
+    words = []
+    for before, word in zip(("", *command), command, strict=False):
+        name, sign, _ = word.partition("=")
+        is_credential = before.startswith("-") and CREDENTIAL_NAME.search(before)
+        words.append(MASK if is_credential else f"{name}={MASK}" if sign else word)
+    return words
 
 
 def _settings(own: Resolved) -> Json:
@@ -189,18 +202,23 @@ def _settings(own: Resolved) -> Json:
     # What a cluster is called differs between kubeconfigs, and adopting is for one run.
     plain = replace(project, context=None, contexts=(), inventory_policy="must_match")
     settings: Json = written(plain, PROJECT)
+    settings["command"] = _without_values(settings["command"])
     for *above, name in _VALUES:
         (dig(settings, *above) or {}).pop(name, None)
     return {name: value for name, value in settings.items() if value != _DEFAULTS.get(name)}
 
 
 def settings_of(recipe: Recipe) -> ProjectConfig:
-    """Read as a config is, since anybody who may write the record may have written them."""
+    """Read as a config is, since anybody who may write the record may have written them.
+
+    For the same reason, a recorded `command` is never run: it must come from a config.
+    """
     faults: value_types.Faults = []
     project: ProjectConfig = value_types.read(recipe.settings, PROJECT, ("recipe",), faults)
     if faults:
         raise ClusterError(f"the project's recorded recipe cannot be used: {faults[0][0]}")
-    return replace(project, helm=replace(project.helm, recorded_values_files=recipe.values_files))
+    helm = replace(project.helm, recorded_values_files=recipe.values_files)
+    return replace(project, helm=helm, command=())
 
 
 def shaped_by(recipe: Recipe, today: ProjectConfig) -> ProjectConfig:
@@ -214,6 +232,7 @@ def shaped_by(recipe: Recipe, today: ProjectConfig) -> ProjectConfig:
         helm=replace(then.helm, values=today.helm.values),
         jsonnet=replace(today.jsonnet, libs=then.jsonnet.libs),
         substitute=today.substitute,
+        command=today.command if recipe.command else (),
         default_namespace=recipe.namespace or then.default_namespace,
     )
 
@@ -249,6 +268,8 @@ def with_values_given_again(
     at_hand = {"--set": helm.set_values, "-f": _contents(helm), **_inline_values(project)}
     for name, hashed in recipe.hashes.items():
         if hash_of(at_hand.get(name), recipe.salt) != hashed:
+            if name == "command":
+                raise Refused("it had another `command`, which Git does not hold; put it back")
             how = "give the same again" if name.startswith("-") else "put them back in the config"
             raise Refused(f"it had other values by {name}, which Git does not hold; {how}")
     return replace(project, helm=helm)
@@ -296,6 +317,8 @@ def resolve(
     if recipe.config and not recipe.config_committed:
         if recipe.declared:
             raise SourceError(f"it is declared through {recipe.config}, which Git does not hold")
+        if recipe.command:
+            raise SourceError(f"its `command` is in {recipe.config}, which Git does not hold")
         config, project = read_governed_config(selection, cluster), settings_of(recipe)
         project = replace(project, ref=project.ref or config.projects[0].ref)
     else:

@@ -11,6 +11,7 @@ from core.config.values import Ref
 from core.model.errors import ClusterError, GitopsError, NoSuchFolder, NoSuchProject, Refused
 from core.model.structs import replace
 from core.plan.values import Options
+from core.projects.loading import trusting_only
 from core.projects.places import source_place
 from core.records.past_syncs import run_of_commit
 from core.records.recipe import Recipe
@@ -114,10 +115,13 @@ def _resolved_at(today: Reader, recipe: Recipe, commit: str | None) -> Resolved:
     is_same_source = not base.is_recorded and place.repository is not None
     if is_same_source and place.folder and place.repository:
         base = replace(base, source=str(place.repository.folder))
+    # Whoever may write the record chose the commit, and maybe the repository.
+    vouched = today.config if is_same_source else replace(today.config, projects=())
     selection = replace(
         selection_for(recipe, base, is_same_source=is_same_source),
         source_ref=commit,
         allow_exec=base.allow_exec or today.config.named_by_user,
+        named_commands=trusting_only(vouched, base).named_commands,
     )
     own, config, project = resolve(recipe, selection, today.project.context, today.connections.read)
     config = replace(config, named_by_user=today.config.named_by_user)

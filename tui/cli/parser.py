@@ -83,7 +83,7 @@ def _selection(parser: ArgumentParser) -> None:
     add(
         "--allow-exec",
         action="store_true",
-        help="let the repository run kustomize, or lead diff outside it",
+        help="let the repository run programs, or lead diff outside it",
     )
     add = parser.add_argument_group("for a Helm chart").add_argument
     add("-f", "--values", action="append", default=[], metavar="FILE", help="a values file")
@@ -125,6 +125,15 @@ def _abort(parser: ArgumentParser) -> None:
 
 def _rehearsal(parser: ArgumentParser) -> None:
     parser.add_argument("--sandbox", action="store_true", help="use a throwaway cluster")
+    parser.add_argument(
+        "--start-at", metavar="REF", help="sync REF to the sandbox first, to rehearse an upgrade"
+    )
+    parser.add_argument(
+        "--crds-from",
+        action="append",
+        metavar="FOLDER_OR_CONTEXT",
+        help="give the sandbox the CRDs that are there; repeatable",
+    )
     _kubernetes_version(parser)
 
 
@@ -336,6 +345,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "sandbox": ("run a throwaway cluster and print its kubeconfig's path", (_kubernetes_version,)),
     "completion": ("print a shell's completion script", (_completion,)),
 }
+_OF_A_REHEARSAL = ("kubernetes_version", "start_at", "crds_from")
 # Scripts may still use these words as a SOURCE.
 _ONCE_FOLDERS = ("discover", "diff", "show", "approve", "freeze", "list", "retire", "abort")
 
@@ -384,9 +394,10 @@ def parse(arguments: Sequence[str]) -> Namespace:
         _hint_at_folder(command, words)
     parser = make_parser(command)
     args = parser.parse_args([command, *words])
-    # Whoever names a version means to rehearse, and must not reach a real cluster.
-    if not getattr(args, "sandbox", True) and args.kubernetes_version is not None:
-        parser.error("--kubernetes-version needs --sandbox")
+    # Whoever gives one of these means to rehearse, and must not reach a real cluster.
+    for name in () if getattr(args, "sandbox", True) else _OF_A_REHEARSAL:
+        if getattr(args, name) is not None:
+            parser.error(f"--{name.replace('_', '-')} needs --sandbox")
     if getattr(args, "from_cluster", False):
         others = (args.config, args.expand, args.release_name, getattr(args, "sandbox", False))
         if args.source != "." or any(others):

@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from core.model.errors import GitopsError
-from core.operations.sandbox import Sandbox, assumed_namespaces, create_namespace
+from core.operations.sandbox import Rehearsal, Sandbox
 from tui.cli import output
 from tui.cli.parser import selection_of
 
@@ -43,16 +43,15 @@ def run(args: Namespace) -> int:
 @contextlib.contextmanager
 def rehearsal(args: Namespace) -> Iterator[None]:
     """Points every project at a new sandbox, whatever context the config names."""
-    if args.context or args.kubeconfig:
+    if args.context or (args.kubeconfig and not args.crds_from):
         raise GitopsError("--sandbox makes its own cluster; drop --context and --kubeconfig")
     if args.command == "console":
         from tui.cli.console import require_terminal
 
         require_terminal()
-    assumed = assumed_namespaces(selection_of(args))
+    prepared = Rehearsal(selection_of(args), args.start_at, args.crds_from or ())
     with running_sandbox(args.kubernetes_version) as sandbox:
         args.kubeconfig, args.context = str(sandbox.kubeconfig), sandbox.context
-        for name in sorted(assumed):
-            if create_namespace(sandbox, name):
-                output.notice(f'notice: created namespace "{name}", which the repository assumes')
+        for notice in prepared.set_up(sandbox):
+            output.notice(f"notice: {notice}")
         yield

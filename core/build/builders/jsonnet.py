@@ -5,24 +5,19 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from core.build import sops
 from core.build.builders import Builder, BuildRequest, Language
-from core.build.builders.plain import objects_in
 from core.build.jsonnet import evaluate
 from core.build.jsonnet.choice import choose_programs, libraries_of
+from core.build.rendered import nested_objects
 from core.build.tools import Piped, ToolFailed, run_command
 from core.build.values import Build, Manifest, Origin
 from core.build.walk import shown
 from core.config.values import JsonnetOptions
 from core.model.errors import InputError, Problem
-from core.model.structs import replace
 from core.model.text import one_line
-from core.yamlio import Document
 from core.yamlio.limits import MAX_FILE_BYTES
 
 # Go's is much faster on large programs, and is an extra: it has no wheel for musl.
@@ -41,7 +36,8 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
             continue
         try:
             for document in request.files.parse(result["output"].encode(), file):
-                manifests += [Manifest(body, Origin(file, 1)) for body in _objects(document)]
+                found = nested_objects(document, "; hide a helper field with ::")
+                manifests += [Manifest(body, Origin(file, 1)) for body in found]
         except InputError as error:  # its line would be one of the output
             problems += [Problem(problem.message, file, 1) for problem in error.problems]
     specs = (path.with_name("spec.json") for path in paths if path.name == "main.jsonnet")
@@ -102,33 +98,6 @@ def _problem(said: str, entry: str) -> Problem:
         message += "; set it under `jsonnet.tlas`"
     frame = _FRAME.search(said)
     return Problem(message, frame["file"], int(frame["line"])) if frame else Problem(message, entry)
-
-
-def _objects(document: Document) -> Iterator[Any]:
-    def visit(value: Any, path: str) -> Iterator[Any]:
-        if isinstance(value, list):
-            for index, item in enumerate(value):
-                yield from visit(item, f"{path}[{index}]")
-        elif isinstance(value, dict) and not _is_object(value):
-            for name, item in value.items():
-                yield from visit(item, f"{path}.{name}")
-        elif isinstance(value, dict):
-            found = replace(document, value=value)
-            if sops.is_encrypted(found):
-                raise InputError(
-                    [Problem(f"{path} is encrypted with SOPS; list its file in `paths`")]
-                )
-            yield from (body for body, _ in objects_in(found))
-        elif value is not None:
-            message = f"{one_line(path, 200)} is no Kubernetes object; hide a helper field with ::"
-            raise InputError([Problem(message)])
-
-    return visit(document.value, "the result")
-
-
-def _is_object(value: dict[str, Any]) -> bool:
-    """One that lacks a field counts too, so that the error names the field."""
-    return any(isinstance(value.get(name), str) for name in ("apiVersion", "kind"))
 
 
 BUILDER = Builder(

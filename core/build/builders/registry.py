@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from fnmatch import fnmatchcase
 
-from core.build.builders import helm, jsonnet, kustomize, plain
+from core.build.builders import command, helm, jsonnet, kustomize, plain
 
-BUILDERS = (plain.BUILDER, kustomize.BUILDER, helm.BUILDER, jsonnet.BUILDER)
+BUILDERS = (plain.BUILDER, kustomize.BUILDER, helm.BUILDER, jsonnet.BUILDER, command.BUILDER)
 LANGUAGES = {each: each.language for each in BUILDERS if each.language}
 
 

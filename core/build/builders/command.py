@@ -1,0 +1,57 @@
+"""`command`: any program that prints manifests."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.build.builders import Builder, BuildRequest
+from core.build.rendered import nested_objects
+from core.build.tools import run_command
+from core.build.values import Build, Manifest, Origin
+from core.build.walk import shown, watch_tree
+from core.model.errors import InputError, Problem
+from core.model.structs import replace
+from core.source.values import Snapshot
+
+
+def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:
+    snapshot, command = request.snapshot, request.project.command
+    program = os.path.basename(command[0])
+    if not request.may_run_plugins:
+        message = (
+            f"the repository's config asks to run `{program}`, which can do all that you can; "
+            "pass --allow-exec to allow that"
+        )
+        raise InputError([Problem(message)])
+    if not snapshot.is_commit:
+        watch_tree(snapshot, snapshot.root, request.files, check_links=False)  # it may read any
+    with _folder_to_run_in(snapshot) as folder:
+        output = run_command(program, command, shown(snapshot, snapshot.folder), {}, folder)
+    name = f"the output of {program}"
+    try:
+        manifests = tuple(
+            Manifest(body, Origin(name, document.line))
+            for document in request.files.parse(output, name)
+            for body in nested_objects(document)
+        )
+    except InputError as error:  # an excerpt could quote a secret that no file holds
+        raise InputError(replace(each, file=name, excerpt=()) for each in error.problems) from None
+    return Build(manifests, lambda manifest, _: manifest.origin)
+
+
+@contextmanager
+def _folder_to_run_in(snapshot: Snapshot) -> Iterator[Path]:
+    """A commit is copied: programs write lock files and charts, and the cache must stay exact."""
+    if not snapshot.is_commit:
+        yield snapshot.folder
+        return
+    with TemporaryDirectory(prefix="gitops-tui-", ignore_cleanup_errors=True) as private:
+        yield shutil.copytree(snapshot.root, Path(private, "tree"), symlinks=True) / snapshot.path
+
+
+BUILDER = Builder("command", build)
