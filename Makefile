@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 ISOLATED := unshare --map-root-user --net $(BIN)/python -m tests.support.loopback_only
 
-.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts argo-cd argo-cd-sweep flux-sweep recording bundle pins clean
+.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts rehearsals argo-cd argo-cd-sweep flux-sweep recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -42,6 +42,10 @@ bench: $(READY)
 
 helm-charts: $(READY)
 	CHECKOUTS=$(CHECKOUTS) $(BIN)/pytest -v tests/helm/public_charts.py $(ARGS)
+
+rehearsals: $(READY)
+	$(BIN)/python scripts/fetch_tools.py
+	CHECKOUTS=$(CHECKOUTS) $(ISOLATED) -q -s tests/sandbox/public_projects.py $(ARGS)
 
 argo-cd: $(READY)
 	$(BIN)/python scripts/fetch_tools.py
