@@ -216,7 +216,7 @@ class Rollout:
         if not same_commit and now.desired.content != then.desired.content:
             raise Refused("the content in Git changed while it waited for its turn")
         if now.plan.digest != then.plan.digest:
-            self._listener.planned_anew(project, now.plan)
+            self._listener.planned_anew(project, await sync.highlighted())
         return replace(ready, sync=sync)
 
     async def _soak(self, number: int, turns: list[Turn]) -> None:
