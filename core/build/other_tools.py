@@ -115,7 +115,7 @@ def _helmfiles(paths: list[Path], reader: _Reader) -> Iterator[ToolProject]:
             continue
         texts[folder] = f"{texts.get(folder, '')}\n{reader.text(path)}"
     for folder, text in texts.items():
-        named = {"helmfile.d", *re.findall(r"(?:[\s\"']|\./)(\w[\w.-]*)/", text)}
+        named = {"helmfile.d", *re.findall(r"(?:[\s\"'\[,]|\./)(\w[\w.-]*)/", text)}
         named.update(re.findall(r"(?:chart: *[\"']?|\./)(\w[\w.-]*)", text))
         owned = tuple(folder / name for name in sorted(named))
         yield ToolProject("helmfile", folder, ("helmfile", "template", "--include-crds"), owned)

@@ -130,7 +130,7 @@ def test_the_recipe_has_it_and_repeats_it_only_with_consent(site, ran, cli):
 def test_a_command_that_only_the_cluster_holds_is_never_run(site, ran, cli, tmp_path):
     scripted(site, "first")
     outside = shutil.move(site.repo.path / "gitops-tui.yaml", tmp_path / "mine.yaml")
-    site.flags += ["-c", outside]
+    site.flags += ["-c", outside, "--ref", "main"]
     site.deploy(config_map("a"), config_map("b"))
     site.deploy(config_map("a", key="2"), config_map("b"))
     site.run("rollback", "--yes").expect(0)

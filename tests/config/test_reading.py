@@ -91,7 +91,8 @@ def test_every_field_can_be_set():
     read, spread = config.projects
     read = replace(read, contexts=spread.contexts)  # which excludes `context`
     unset = [k for k, default in asdict(ProjectConfig()).items() if getattr(read, k) == default]
-    assert sorted(unset) == ["declared_source", "found", "sync_windows"]  # which discovery sets
+    # Discovery sets these, but for `command`, which excludes the other builders' settings.
+    assert sorted(unset) == ["command", "declared_source", "found", "sync_windows"]
     assert config.stages == (Stage(("dev",), 300, 2, True),)
     assert (read.ref, read.reconcile_timeout) == (Ref("v1", "tag"), 300)
     assert read.ignore_differences == (IgnoreRule("Service", "", json_pointers=("/spec/type",)),)

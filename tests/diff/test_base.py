@@ -38,6 +38,9 @@ def test_one_changed_line_of_kube_prometheus_is_shown_alone(repo, diff, corpus):
     head = repo.commit()[:7]
     assert diff("--base", base).expect(1).out.splitlines() == [
         f"repo  main@{head}  against {base[:7]}",
+        "capacity  in total: +1 pod; requests +102m CPU, +180Mi memory; "
+        "limits +250m CPU, +180Mi memory",
+        "capacity  Deployment monitoring/prometheus-adapter: scales from 2 to 3",
         "  ~ update  Deployment monitoring/prometheus-adapter",
         f"      spec.replicas    {name}:{place + 1}, commit {head}",
         "      - 2",
