@@ -76,8 +76,9 @@ def refuse_other_tools(snapshot: Snapshot, matches: Matches, files: FileCache) -
                 f"this is a {project.tool} project; give it `command: "
                 f"{json.dumps(project.command)}` in a config, as `discover -o config` does"
             )
-            error = InputError if project.folder == snapshot.folder else Ambiguous
-            raise error([Problem(message, shown(snapshot, project.folder))])
+            if project.folder == snapshot.folder:
+                raise InputError([Problem(message)])
+            raise Ambiguous([Problem(message, shown(snapshot, project.folder))])
 
 
 def _may_tell(name: str) -> bool:

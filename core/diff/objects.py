@@ -26,7 +26,10 @@ class BuiltObject(Struct, frozen=True, eq=False):
     step: Step
 
 
-def objects_of(build: Build, namespace: str) -> dict[ObjectKey, BuiltObject]:
+def objects_of(
+    build: Build, namespace: str, by_command: bool = False
+) -> dict[ObjectKey, BuiltObject]:
+    """A command may render charts, whose tests are never synced and often have random names."""
     unscoped = _cluster_kinds() | {
         (str(dig(m.body, "spec", "group")), str(dig(m.body, "spec", "names", "kind")))
         for m in build.manifests
@@ -34,7 +37,7 @@ def objects_of(build: Build, namespace: str) -> dict[ObjectKey, BuiltObject]:
     }
     objects: dict[ObjectKey, BuiltObject] = {}
     for manifest in build.manifests:
-        if manifest.release and never_runs(manifest.body):
+        if (manifest.release or by_command) and never_runs(manifest.body):
             continue
         body = manifest.body
         # Only a release says whether its inputs changed. Without one, such a value always differs.

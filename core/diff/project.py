@@ -168,7 +168,8 @@ def _built(side: Side, files: FileCache) -> _Outcome:
     build = side.version.source(files).build(side.snapshot)
     locked = any(manifest.unreadable for manifest in build.manifests)
     ciphertext = _encrypted(list(files.touched) if locked else [])
-    return _Outcome(build, objects_of(build, side.version.namespace), ciphertext)
+    objects = objects_of(build, side.version.namespace, bool(side.version.project.command))
+    return _Outcome(build, objects, ciphertext)
 
 
 def _encrypted(paths: Sequence[Path]) -> frozenset[bytes]:

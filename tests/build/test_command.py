@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from core.records.recipe import read_recipe
-from tests.support.site import Site, config_map
+from tests.support.site import Site, annotated, config_map
 
 SCRIPT = """\
 #!/bin/sh
@@ -64,6 +64,13 @@ def test_words_reach_no_shell_and_a_commit_stays_as_it_is(offline, ran, home):
     offline.run("build", "--ref", "HEAD", "--allow-exec").expect(0)
     assert ran() == ["$(touch x); * "]
     assert not [*home.rglob("trees/**/lock"), *offline.repo.path.glob("lock")]
+
+
+def test_a_charts_tests_are_no_difference(offline, ran):
+    scripted(offline)
+    for name in ("test-abcde", "test-fghij"):
+        offline.commit(config_map("a"), annotated(config_map(name), {"helm.sh/hook": "test"}))
+    offline.run("diff", "--base", "HEAD^", "--allow-exec").expect(0)
 
 
 CM = json.dumps(config_map("a"))
