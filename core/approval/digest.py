@@ -53,6 +53,7 @@ def plan_digest(
         *["reclaim"] * options.reclaim,
         *["remove_surplus"] * options.remove_surplus,
         *["retire"] * options.retire,
+        *["by controller"] * options.by_controller,
         *["keep objects"] * options.keep_objects,
     ]
     actions = [

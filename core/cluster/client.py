@@ -139,8 +139,9 @@ class Client:
     ) -> Json:
         return await self._write("POST", resource, body, body, "json", {}, dry_run, warnings)
 
-    async def update(self, resource: Resource, body: Json) -> Json:
-        return await self._write("PUT", resource, body, body, "json", {}, False)
+    async def update(self, resource: Resource, body: Json, *, strict: bool = False) -> Json:
+        query = {"fieldValidation": "Strict"} if strict else {}
+        return await self._write("PUT", resource, body, body, "json", query, False)
 
     async def delete(self, resource: Resource, live: Json, propagation: str) -> None:
         """Deletes this very object as it was read, or fails with 409. Gone counts as done."""

@@ -53,3 +53,8 @@ def closest(word: str, known: Iterable[str]) -> str | None:
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Empty when nothing is close."""
     return f'did you mean "{meant}"?' if (meant := closest(word, known)) else ""
+
+
+def short_revision(revision: str) -> str:
+    """A commit's first seven digits. A chart's version stays whole."""
+    return revision[:7] if re.fullmatch("[0-9a-f]{40,}", revision) else revision

@@ -20,16 +20,18 @@ from core.records.releases import read_releases
 async def find_inventory(client: Client, inputs: Inputs, registry: Registry) -> InventoryRef:
     if inputs.inventory_ref:
         return inputs.inventory_ref
+    if (found := inputs.config.found) and (kept := registry.beside_controller(found.identity)):
+        return kept.inventory_ref
     namespace = records_namespace(inputs)
     if from_template := _from_template(inputs, namespace):
         return from_template
     if inventory_id := inputs.config.inventory_id:
-        found = await inventories_with_id(client, namespace, inventory_id)
-        if len(found) > 1:
+        named = await inventories_with_id(client, namespace, inventory_id)
+        if len(named) > 1:
             raise ClusterError(f'several inventories in {namespace} have the id "{inventory_id}"')
-        if found:
-            return InventoryRef(inventory_id, namespace, found[0]["metadata"]["name"])
-        return _own_inventory(inventory_id, namespace)
+        if named:
+            return InventoryRef(inventory_id, namespace, named[0]["metadata"]["name"])
+        return own_inventory(inventory_id, namespace)
     identity = inputs.identity
     here = {each.identity: each for each in registry.projects if each.namespace == namespace}
     ids = {each.inventory_ref.id for each in here.values()}
@@ -39,17 +41,17 @@ async def find_inventory(client: Client, inputs: Inputs, registry: Registry) -> 
             return here[id_].inventory_ref
         is_named_by_id = inputs.config.name and is_derived(id_)
         if id_ in ids and is_named_by_id:
-            return _own_inventory(id_, namespace)
+            return own_inventory(id_, namespace)
         # A role may allow each record by its name, and no list.
         is_unseen = not registry.is_whole and id_ != identity.id and id_ not in ids
-        if is_unseen and await _head_of(client, own := _own_inventory(id_, namespace)):
+        if is_unseen and await _head_of(client, own := own_inventory(id_, namespace)):
             return own
     for earlier in here.values():
         if await _continues(inputs, earlier):
             return earlier.inventory_ref
     # A project that was renamed keeps its id, so a newcomer under its old name needs another.
     free = (identity.id, *(f"{identity.id[:44]}-{n}" for n in range(2, len(ids) + 3)))
-    return _own_inventory(next(id_ for id_ in free if id_ not in ids), namespace)
+    return own_inventory(next(id_ for id_ in free if id_ not in ids), namespace)
 
 
 def records_namespace(inputs: Inputs) -> str:
@@ -85,7 +87,7 @@ async def _head_of(client: Client, inventory_ref: InventoryRef) -> Json | None:
     return await client.get(CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_name)
 
 
-def _own_inventory(inventory_id: str, namespace: str) -> InventoryRef:
+def own_inventory(inventory_id: str, namespace: str) -> InventoryRef:
     return InventoryRef(inventory_id, namespace, f"gitops-tui-{slug_of(inventory_id)}")
 
 

@@ -17,12 +17,14 @@ from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.values import Discovery, Unreadable
 from core.concurrency import together
+from core.controllers.values import Control
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.resources import CRDS, NAMESPACES
 from core.model.structs import replace
 from core.observe.admission import read_admission
 from core.observe.comparisons import Comparisons, ShowActivity
+from core.observe.control import ControlReader
 from core.observe.dry_run import DryRuns
 from core.observe.first_reads import FirstReads
 from core.observe.helm_records import read_helm_records
@@ -46,6 +48,7 @@ from core.records.kustomize_inventory import read_referrers
 from core.records.run_record import unfinished_run, watched_run
 from core.records.values import SharedRun
 from core.shared_reads import SharedReads
+from core.source.commits import SHA
 
 OnChange = Callable[[ObjectKey | None], None]
 
@@ -92,6 +95,7 @@ class Observer:
         self._helm_records: dict[ReleaseName, HelmRecords] = {}
         self._listed_until: dict[Listing, float] = {}
         self._watching = False
+        self.control = Control()
 
     @classmethod
     async def open(
@@ -105,16 +109,19 @@ class Observer:
         early: FirstReads | None,
         shared: SharedReads,
         owners: Callable[[Client, Desired], OwnershipReader],
+        controllers: ControlReader,
     ) -> Observer:
         reads = (
             early
             if early and early.serve(inventory_ref)
             else FirstReads(client, inventory_ref, shared)
         )
+        place = partial(place_objects, inputs, inventory_ref, cluster, discovery, from_dependencies)
+        is_controlled = (
+            bool(controllers.declared) and inputs.config.inventory_policy == "must_match"
+        )
         desired, _ = await together(
-            asyncio.to_thread(
-                place_objects, inputs, inventory_ref, cluster, discovery, from_dependencies
-            ),
+            asyncio.to_thread(place, with_declarations=is_controlled),
             reads.read_records(),
         )
         client.transport.redactor.learn_build(inputs.build)
@@ -129,11 +136,29 @@ class Observer:
             shared.request(("admission", client), partial(read_admission, client, discovery)),
             together(reads.live.read(wanted), _hash_content(desired), access.may_do_anything()),
         )
-        desired = leave_shared_crds(desired, reads.live.found)
+        if not is_controlled:
+            desired = leave_shared_crds(desired, reads.live.found)
         self = cls(
             client, desired, cluster, discovery, reads, access, admission, owners(client, desired)
         )
         await together(self._read_inventory(), self._read_helm_records())
+        self.control = await controllers.read(desired, self.live)
+        if self.control.own:
+            await self._read_inventory()
+        elif is_controlled:  # it has been adopted, so it is placed as a project of our own
+            controllers.declared = None
+            return await cls.open(
+                client,
+                inputs,
+                inventory_ref,
+                cluster,
+                discovery,
+                from_dependencies,
+                None,
+                shared,
+                owners,
+                controllers,
+            )
         return self
 
     async def observe(
@@ -190,6 +215,7 @@ class Observer:
             admission=self.comparisons.dry_runs.admission,
             may_do_anything=await self._access.may_do_anything(),
             listed=self._listed,
+            control=self.control,
         )
 
     async def answer(self, observed: Observed, questions: Questions) -> Observed:
@@ -281,8 +307,11 @@ class Observer:
         in_git = (
             self.desired.objects.keys() | self.desired.skipped | {self.inventory_ref.inventory_key}
         )
-        leaving = {self._identity_of(key) for key in inventory.entries.keys() - in_git} - in_git
-        await together(self._read_objects(leaving), self._read_ancestry(inventory.lineage.commit))
+        listed, last = frozenset(inventory.entries), inventory.lineage.commit
+        if own := self.control.own:
+            listed, last = own.tracked, own.revision if SHA.fullmatch(own.revision or "") else None
+        leaving = {self._identity_of(key) for key in listed - in_git} - in_git
+        await together(self._read_objects(leaving), self._read_ancestry(last))
         await self._read_referrers(leaving)
         in_doubt = is_behind(inventory, self._record(self.inventory_ref.key("history")))
         await self._read_objects(await self._lost.search(inventory, everywhere=in_doubt))

@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from core.approval.requests import ApprovalState
 from core.build.helm_release import HelmRecords, ReleaseName
 from core.cluster.values import Discovery, Live, LiveObjects, Unreadable
+from core.controllers.values import Control
 from core.model.keys import FieldPath, Json, ObjectKey
 from core.model.resources import Resource
 from core.model.structs import Hidden, RedactedRepr
@@ -154,6 +155,7 @@ class Observed(RedactedRepr, Struct, frozen=True, eq=False):
     admission: Admission = field(default_factory=Admission)
     approval_state: ApprovalState = field(default_factory=ApprovalState)
     may_do_anything: bool = True
+    control: Control = field(default_factory=Control)
     # The answers to earlier Questions.
     denied: Mapping[Right, bool] = field(default_factory=dict)
     listed: Hidden[Listed] = field(default_factory=dict)

@@ -6,7 +6,9 @@ import msgspec
 
 from core.approval.grant import Approval
 from core.cluster.client import Client
-from core.model.errors import Refused
+from core.controllers.requests import end_operation
+from core.controllers.values import Controlled
+from core.model.errors import Refused, RunFailed
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
 from core.model.times import format_time
@@ -41,12 +43,20 @@ class Abort(Operation[RecordChange]):
         self._inventory_ref, self._run, self._reason = inventory_ref, run, reason
 
     @classmethod
-    async def prepare(cls, project: Project, reason: str = "") -> Abort | None:
+    async def prepare(cls, project: Project, reason: str = "") -> Abort | AbortOperation | None:
         """None when no run is under way, or waits to be resumed."""
         project.connect()
         inventory_ref = await project.reader.inventory_ref()
         run = unfinished_run(await _record(project, inventory_ref, "run"))
-        return cls(project, inventory_ref, run, reason) if run else None
+        ours = cls(project, inventory_ref, run, reason) if run else None
+        # A live run of ours ends its controller's operation too.
+        if (
+            not (ours and ours.is_alive)
+            and (own := await project.reader.controlled())
+            and own.is_running
+        ):
+            return AbortOperation(project, own)
+        return ours
 
     async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
         project, inventory_ref = self.project, self._inventory_ref
@@ -90,6 +100,31 @@ class Abort(Operation[RecordChange]):
         data = live["data"] | {"run": msgspec.json.encode(left).decode()}
         body = inventory_ref.record(inventory_ref.key("run"), CONFIG_MAPS, live, data=data)
         await write_record(client, CONFIG_MAPS, body, live)
+
+
+class AbortOperation(Operation[RecordChange]):
+    """Ends an operation of Argo CD's, whoever asked for it."""
+
+    deploys = False
+    is_alive = True
+
+    def __init__(self, project: Project, own: Controlled) -> None:
+        if own.tool != "argo-cd" or own.run is None:
+            remedy = "; `gitops-tui suspend` keeps it from starting another" * (own.tool == "flux")
+            raise Refused(f"{own.tool_name} cannot be asked to end a run{remedy}")
+        title = f"Abort the sync of {own} by {own.run.who}"
+        impact = ["what it has written stays"]
+        impact += ["automatic sync starts again with the next commit"] * own.is_automatic
+        super().__init__(project, RecordChange(project.context, title, tuple(impact)))
+        self._own = own
+
+    async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
+        reader, key, operation = self.project.reader, self._own.key, self._own.body["operation"]
+        assert reader.controller
+        home = reader.connections.get(reader.controller.context)
+        if not await run.unless_stopped(end_operation(home, key, lambda now: now == operation)):
+            raise RunFailed(f"Argo CD was asked to end the sync of {key}, and has not yet")
+        return f"the sync of {self._own} is aborted"
 
 
 async def _record(project: Project, inventory_ref: InventoryRef, part: str) -> Json | None:

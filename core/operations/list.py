@@ -10,27 +10,35 @@ from typing import Literal
 
 from msgspec import Struct
 
+from core.build.helm_release import helm_release_of
 from core.cluster.client import Client, for_each
 from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.values import Discovery, Live, Unreadable
 from core.concurrency import together
+from core.config.contexts import listed_in
 from core.config.values import HealthRule, Selection
+from core.controllers.history import joined_history
+from core.controllers.reading import read_everything
+from core.controllers.values import RELEASE
 from core.health.images import images_of
 from core.health.reader import HealthReader
 from core.health.values import Health, HealthState
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import PROJECT_LABEL
+from core.model.kinds import PROJECT_LABEL, WORKLOADS
 from core.model.resources import Resource
 from core.model.structs import replace
 from core.model.text import some_of
 from core.operations.project import Project
+from core.plan.controllers import deployer_of
 from core.records.history import read_history
 from core.records.inventory_store import parse_entries, part_keys
 from core.records.registry import RecordedProject, Registry
 from core.records.registry_reader import list_records
 from core.records.run_record import unfinished_run
+from core.records.values import SyncRecord
+from core.session.controlled import InCluster, controlled_in
 from core.session.from_cluster import is_chosen, likely_namespaces
 from core.session.recipes import settings_of
 from core.sync.events import Outcome
@@ -57,6 +65,7 @@ class Listing(Struct, frozen=True):
     projects: tuple[Deployed, ...]
     # For a user who may not list the whole cluster: the namespaces that were read.
     only_in: tuple[str, ...] | None = None
+    partly_read: tuple[str, ...] = ()  # other tools' objects that the user may not list everywhere
 
 
 async def list_deployed(cluster: Project) -> Listing:
@@ -66,7 +75,7 @@ async def list_deployed(cluster: Project) -> Listing:
         _records(client, selection), discover(client.transport)
     )
     registry = Registry(tuple(records))
-    chosen = [each for each in registry.projects if is_chosen(each, selection)]
+    chosen = [each for each in registry.deployed if is_chosen(each, selection)]
     entries = {each: _entries(each, registry) for each in chosen}
     objects = await _objects(
         client, discovery, {k for keys in entries.values() for k in keys or ()}
@@ -83,8 +92,73 @@ async def list_deployed(cluster: Project) -> Listing:
             deployed, health=health, images=images_of(own.values()) if is_known else None
         )
 
-    found = await for_each(chosen, described)
-    return Listing(tuple(sorted(found, key=lambda each: (each.name, each.namespace))), only_in)
+    found, everything = await together(
+        for_each(chosen, described),
+        read_everything(client, discovery, partial(likely_namespaces, client, selection)),
+    )
+    others = [each for each in controlled_in(everything, registry) if each.is_chosen(selection)]
+    needs_workloads = any(each.controlled.tool != "argo-cd" for each in others)
+    workloads = await _workloads(client, discovery, selection) if needs_workloads else None
+    found += [await _from_controller(each, registry, workloads, client) for each in others]
+    ordered = sorted(found, key=lambda each: (each.name, each.namespace))
+    return Listing(tuple(ordered), only_in, everything.unread)
+
+
+async def _workloads(
+    client: Client, discovery: Discovery, selection: Selection
+) -> dict[ObjectKey | None, list[Json]] | None:
+    """By what deploys them, since Flux and Helm tell no images. None if they cannot be listed."""
+    resources = filter(None, (discovery.find(*kind) for kind in (*WORKLOADS, ("batch", "CronJob"))))
+    places = [(each, name) for each in resources for name in listed_in(selection.namespace) or [""]]
+    try:
+        lists = await for_each(places, lambda place: client.list(*place))
+    except ApiError:
+        return None
+    found: dict[ObjectKey | None, list[Json]] = defaultdict(list)
+    for live in (item for items in lists for item in items):
+        release = helm_release_of(live)
+        of_helm = ObjectKey(*RELEASE, *release) if release else None
+        found[deployer_of(ObjectKey.of(live), live) or of_helm].append(live)
+    return found
+
+
+async def _from_controller(
+    found: InCluster,
+    registry: Registry,
+    workloads: dict[ObjectKey | None, list[Json]] | None,
+    client: Client,
+) -> Deployed:
+    own, ours = found.controlled, tuple[SyncRecord, ...]()
+    with suppress(ClusterError):
+        if found.recorded:
+            ours = read_history(registry.by_key.get(found.recorded.inventory_ref.key("history")))
+    context, health, images = client.transport.target.context, own.health, own.images
+    if own.tool != "argo-cd" and workloads is not None:
+        live = workloads.get(own.key, [])
+        states = (health, await _health(client, None, live) if live else None)
+        health = max(filter(None, states), key=list(HealthState).index, default=None)
+        images = images_of(live)
+    deployed = Deployed(
+        found.name,
+        context,
+        own.namespace,
+        own.tool,
+        own.repository,
+        own.path,
+        own.revision,
+        health=health,
+        images=images,
+    )
+    if (run := own.run) and run.alive:
+        return replace(
+            deployed, revision=run.commit, result="running", who=run.who, when=run.started or None
+        )
+    if last := next(iter(joined_history(own, ours)), None):
+        revision = last.commit or own.revision
+        return replace(
+            deployed, revision=revision, result=last.outcome, who=last.who, when=last.finished
+        )
+    return deployed
 
 
 async def _records(
@@ -152,13 +226,15 @@ async def _objects(
     return found
 
 
-async def _health(client: Client, project: RecordedProject, objects: Iterable[Live]) -> HealthState:
+async def _health(
+    client: Client, project: RecordedProject | None, objects: Iterable[Live]
+) -> HealthState:
     async def of_jenkins(live: Json) -> Health:
         return Health(HealthState.UNKNOWN, "`gitops-tui jenkins` asks Jenkins itself")
 
     rules: tuple[HealthRule, ...] = ()
     with suppress(ClusterError):
-        rules = settings_of(project.recipe).health if project.recipe else ()
+        rules = settings_of(project.recipe).health if project and project.recipe else ()
     reader = HealthReader(client, rules, of_jenkins)
     states = [(await reader.read_with_cause(live)).state for live in objects]
     return max(states, key=list(HealthState).index, default=HealthState.HEALTHY)

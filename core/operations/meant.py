@@ -10,6 +10,7 @@ import asyncio
 import shlex
 from pathlib import PurePosixPath
 
+from core.controllers.values import Controlled
 from core.model.errors import Ambiguous, ClusterError, GitopsError, NoSuchProject
 from core.model.text import some_of
 from core.operations.project import Project
@@ -17,7 +18,7 @@ from core.operations.workspace import Workspace, outcomes_of
 from core.projects.values import Found
 from core.records.registry import RecordedProject
 from core.records.values import SyncRecord
-from core.session.from_cluster import is_chosen, recorded_in
+from core.session.from_cluster import deployed_by_others, is_chosen, recorded_in
 
 
 async def open_meant(workspace: Workspace, *, with_unsynced: bool = False) -> None:
@@ -37,7 +38,14 @@ async def open_meant(workspace: Workspace, *, with_unsynced: bool = False) -> No
         usable = [p for p in workspace.projects if not _is_unusable(p.reader.project.found)]
         found, _ = await outcomes_of({p: p.reader.recorded_project() for p in usable})
         own = {project: found.get(project) for project in usable}
-    records = {project: record for project, record in own.items() if record and not record.is_empty}
+    controlled, _ = await outcomes_of(
+        {p: p.reader.controlled() for p in own if p.reader.controller}
+    )
+    records = {
+        project: record
+        for project, record in own.items()
+        if record and (controlled.get(project) or not record.is_empty)
+    }
     meant, unsynced = list(records), [project for project in own if project not in records]
     known = {(project.context, record.inventory_ref) for project, record in records.items()}
     is_narrowed = workspace.selection.project or workspace.selection.name
@@ -112,6 +120,8 @@ async def history_of(project: Project) -> tuple[SyncRecord, ...]:
             if each.inventory_ref != own
             if len(config.projects) == 1 or each.name == project.view.name
         ]
+        if not others and (own_controller := await controller_of_folder(project)):
+            return own_controller.history
         if others:
             raise GitopsError(
                 f"these flags lead to no project on record, but from here were synced "
@@ -119,3 +129,21 @@ async def history_of(project: Project) -> tuple[SyncRecord, ...]:
                 f"--from-cluster --project {shlex.quote(others[0].name)}"
             )
     return history
+
+
+async def controller_of_folder(project: Project) -> Controlled | None:
+    """The one Application or Kustomization that deploys SOURCE's folder, if there is just one."""
+    reader = project.reader
+    state = await asyncio.to_thread(reader.source_state)
+    place, found = (state.repository_id, state.place.path or "."), list[Controlled]()
+    if state.repository_id and len(reader.config.projects) == 1:
+        others = await deployed_by_others(reader.connections, reader.client, reader.selection)
+        found = [
+            e.controlled for e in others if (e.controlled.repository, e.controlled.path) == place
+        ]
+    if found[1:]:
+        raise GitopsError(
+            f"this folder is deployed by {some_of(list(map(str, found)))}; "
+            "choose one with --from-cluster --project NAME"
+        )
+    return next(iter(found), None)

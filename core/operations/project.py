@@ -12,7 +12,7 @@ from core.approval.requirements import (
     is_protected,
 )
 from core.approval.rules import read_rules
-from core.concurrency import stop
+from core.concurrency import stop, together
 from core.jenkins.values import JenkinsView
 from core.model.deadline import Deadline
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
@@ -21,6 +21,7 @@ from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.proposal import Proposal
 from core.plan.values import Options
 from core.records.values import SyncRecord
+from core.session.controller_view import ControllerView
 from core.session.inspector import Inspector
 from core.session.live_view import LiveView
 from core.session.reader import Reader
@@ -44,6 +45,7 @@ class Project:
         self.ahead: tuple[Project, ...] = ()  # those, and the projects of earlier stages
         self.view = ProjectView(self.label, reader.project.context or "")
         self._on_change = on_change
+        self._controller_view = ControllerView(reader)
         self._is_protected_on_record = False
         self.is_outdated = False  # the config has changed, and it only finishes its run
         self._jenkins_task: asyncio.Task[None] | None = None
@@ -79,7 +81,9 @@ class Project:
             for_a_person=for_a_person,
         )
         try:
-            await self.live_view.run()
+            await together(
+                self.live_view.run(), self._controller_view.follow(self.publish, self.refresh)
+            )
         finally:
             self.live_view = None
             await stop(filter(None, [self._jenkins_task]))
@@ -120,8 +124,17 @@ class Project:
         return self.live_view.proposal if self.live_view else None
 
     async def history(self) -> tuple[SyncRecord, ...]:
+        found = self.reader.project.found
+        if found and found.no_cluster and (own := await self.reader.controlled()):
+            return own.history  # its destination is out of reach, and its controller is not
         self.connect()
         return await self.reader.history()
+
+    async def with_its_deployer(self, options: Options) -> Options:
+        """For the console, where one key syncs any project: by its controller, if it has one."""
+        plan = self.view.plan
+        is_controlled = plan.controller if plan else await self.reader.controlled()
+        return replace(options, by_controller=bool(is_controlled))
 
     def follow_jenkins(self) -> None:
         self._jenkins_task = self._jenkins_task or asyncio.create_task(self._follow_jenkins())
@@ -170,6 +183,8 @@ class Project:
         other = fields.get("other_run")
         if other is not None and self.run is not None and other.started == self.run.started_as:
             fields["other_run"] = None
+        if self.reader.controller:
+            fields = self._controller_view.over(fields, is_running_here=self.running)
         changed = {
             name: new for name, new in fields.items() if _differs(getattr(self.view, name), new)
         }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Collection, Sequence
+from functools import partial
 
 from msgspec import Struct
 
@@ -31,6 +32,7 @@ from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Plan, Task
 from core.plan.will_fail import Forecast
 from core.records.run_record import content_of_run, latest_run
+from core.session.controller_git import obstacles_in_git, reader_for_controllers_rollback
 from core.session.inspector import Inspector
 from core.session.proposing import propose
 from core.session.reader import BeforeBuild, Reader
@@ -78,7 +80,12 @@ class Sync(Operation[Plan]):
             earlier = live_view.proposal
         baseline = project.view
         reader, commit = project.reader, options.commit
-        if options.rollback_to:
+        if options.rollback_to and (own := await reader.controlled()):
+            then = partial(
+                reader_for_controllers_rollback, reader, own, await reader.history(), options
+            )
+            (reader, commit), earlier = await asyncio.to_thread(then), None
+        elif options.rollback_to:
             (reader, commit), earlier = await reader_for_rollback(reader, options), None
         planner = _Planner(project, reader, options, commit, pinned)
         proposal = await planner.plan(earlier, verify, from_dependencies, shared)
@@ -220,6 +227,7 @@ class Sync(Operation[Plan]):
             replan=lambda: self._planner.plan(proposal),
             held_at=held_at,
             local_locks=reader.connections.local_locks,
+            connect=reader.connections.get,
         )
 
 
@@ -291,8 +299,15 @@ class _Planner(Struct, frozen=True):
                     or (stale and stale.desired.reviewed == proposal.desired.reviewed)
                     or await reader.still_holds(proposal.desired.inputs)
                 ):
-                    return proposal
+                    return await self._with_obstacles_in_git(proposal)
                 stale = proposal
             raise GitopsError("what the build reads from the cluster keeps changing; try again")
         finally:
             show("")
+
+    async def _with_obstacles_in_git(self, proposal: Proposal) -> Proposal:
+        if not self.options.by_controller:
+            return proposal
+        found = await asyncio.to_thread(tuple, obstacles_in_git(self.reader, proposal))
+        obstacles = (*proposal.plan.obstacles, *found)
+        return replace(proposal, plan=replace(proposal.plan, obstacles=obstacles))

@@ -22,7 +22,7 @@ from core.plan.changed_hooks import hook_task
 from core.plan.compare.allocations import with_open_allocations
 from core.plan.compare.comparer import content
 from core.plan.compare.managers import Managers
-from core.plan.controllers import controller_of, without_marks
+from core.plan.controllers import controller_of, without_marks, without_our_marks
 from core.plan.desired.declared import is_held_back
 from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.impact import delete_impact, update_impact
@@ -48,7 +48,11 @@ class Actions(Struct, frozen=True):
         config = self.desired.inputs.config
         controller = live and not wanted.implied and controller_of(wanted.key, live)
         looks_on = controller and config.inventory_policy == "must_match"
-        if live and controller and looks_on:
+        if own := self.observed.control.own:
+            controller = looks_on = f"{own.tool_name} {own.key.kind}"
+            if live is None or wanted.is_hook:
+                comparison = replace(comparison, after=without_our_marks(comparison.after))
+        if live and controller and looks_on and not (own and wanted.is_hook):
             managers = Managers(live, config.hand_edit_managers)
             comparison = without_marks(wanted, comparison, controller, managers)
         after = with_open_allocations(masked(comparison.after), wanted.manifest.body, live)
@@ -77,6 +81,9 @@ class Actions(Struct, frozen=True):
         if comparison.unanswered:
             reason = Cause.UNREADABLE.of(comparison.unanswered)
             return (replace(first, action=Action.UNKNOWN, reason=reason, changes=()),)
+        if own:
+            first = self._by_controller(first, wanted, comparison)
+            return tuple(replace(first, phase=s.phase, wave=s.wave) for s in wanted.steps)
         doubts = comparison.refusal or comparison.immutable or (live and is_terminating(live))
         if looks_on and not (doubts or wanted.is_hook or comparison.changes):
             return (replace(first, notes=(*first.notes, Cause.DEPLOYED_BY.of(controller))),)
@@ -95,12 +102,43 @@ class Actions(Struct, frozen=True):
             later = replace(later, after=masked(twin.body))
         return (first, *(replace(later, phase=s.phase, wave=s.wave) for s in wanted.steps[1:]))
 
+    def _by_controller(self, task: Task, wanted: DesiredObject, comparison: Comparison) -> Task:
+        """It takes any object and any field, and no flag of ours makes it replace one."""
+        live = comparison.live
+        if live is not None and is_terminating(live) and not wanted.is_hook:
+            return blocked(task, Cause.BEING_DELETED.of(finalizers_of(live)))
+        if comparison.refusal:
+            return blocked(task, Cause.REFUSED.of(comparison.refusal))
+        if wanted.is_hook:
+            return replace(task, action=Action.HOOK, changes=())
+        if live is None:
+            return replace(task, action=Action.CREATE)
+        if comparison.immutable and "Force=true" not in wanted.directives.options:
+            return blocked(task, Cause.IMMUTABLE.of(comparison.immutable))
+        if comparison.immutable or (task.changes and wanted.is_always_replaced):
+            why = Cause.IMMUTABLE.of(comparison.immutable) if comparison.immutable else None
+            return replace(
+                task,
+                action=Action.REPLACE,
+                reason=why or Cause.ALWAYS_REPLACED.of(),
+                impact=delete_impact(task.key, live, "background"),
+                dangerous=task.key.group_kind in DANGEROUS,
+            )
+        if not task.changes:
+            return task
+        taken = (f"takes a field from a controller: {held}" for held in comparison.conflicts)
+        impact = (*update_impact(task, live, comparison.after), *taken)
+        return replace(task, action=Action.UPDATE, impact=impact)
+
     def _hindrance(self, wanted: DesiredObject, comparison: Comparison) -> Reason | None:
         live = None if wanted.implied else comparison.live
         if live and (
             why := hindrance_to_taking(wanted.key, live, self.desired, self.observed, self.options)
         ):
             return why
+        marked = live and controller_of(wanted.key, live)
+        if marked and (harm := self.observed.control.interfering.get(marked)):
+            return Cause.STILL_CONTROLLED.of(harm)
         if live is not None and is_terminating(live) and not wanted.is_hook:
             return Cause.BEING_DELETED.of(finalizers_of(live))
         if comparison.refusal:

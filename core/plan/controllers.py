@@ -10,6 +10,7 @@ from core.plan.compare.changes import list_changes
 from core.plan.compare.comparer import content
 from core.plan.compare.managers import Managers, entries_of
 from core.plan.desired.objects import DesiredObject
+from core.projects.values import APPLICATION, HELM_RELEASE, KUSTOMIZATION
 
 _TRACKING_ID = "argocd.argoproj.io/tracking-id"
 _INSTANCE = "app.kubernetes.io/instance"  # Argo CD's mark before 3.0
@@ -24,21 +25,52 @@ _MARKS = {
 
 def controller_of(key: ObjectKey, live: Json) -> str | None:
     """None too when a project has taken the object."""
+    if (deployer := deployer_of(key, live)) is None:
+        return None
+    if deployer.group_kind != APPLICATION:
+        return f"Flux {deployer.kind} {deployer.namespace}/{deployer.name}"
+    name = "_".join(filter(None, deployer[2:]))
+    return f"Argo CD application {name}" if name else "Argo CD"
+
+
+def deployer_of(key: ObjectKey, live: Json) -> ObjectKey | None:
+    """By its marks. An Application has no namespace if it is in Argo CD's own, and may be nameless."""
+
+    def application(instance: str) -> ObjectKey:
+        return ObjectKey(*APPLICATION, *instance.rpartition("_")[::2])
+
     if owner_of(live) is not None:
         return None
     annotations, labels = annotations_of(live), labels_of(live)
     app, _, tracked = annotations.get(_TRACKING_ID, "").partition(":")
     # A tracking id that names another object was copied along with the rest.
     if tracked.startswith(f"{key.group}/{key.kind}:") and tracked.endswith(f"/{key.name}"):
-        return f"Argo CD application {app}"
+        return application(app)
     if app := labels.get("argocd.argoproj.io/instance", ""):
-        return f"Argo CD application {app}"
-    for tool, kind in (("kustomize", "Kustomization"), ("helm", "HelmRelease")):
-        if name := labels.get(f"{tool}.toolkit.fluxcd.io/name"):
-            return f"Flux {kind} {labels.get(f'{tool}.toolkit.fluxcd.io/namespace', '')}/{name}"
+        return application(app)
+    for group, kind in (KUSTOMIZATION, HELM_RELEASE):
+        if name := labels.get(f"{group}/name"):
+            return ObjectKey(group, kind, labels.get(f"{group}/namespace", ""), name)
     if any(entry.get("manager") in _ARGO_MANAGERS for entry in entries_of(live)):
-        return f"Argo CD application {labels[_INSTANCE]}" if _INSTANCE in labels else "Argo CD"
+        return application(labels.get(_INSTANCE, ""))
     return None
+
+
+def is_same_deployer(marked: ObjectKey | None, key: ObjectKey) -> bool:
+    """Whether an object's marks name this controller's object, as far as they name any."""
+    return marked is not None and all(
+        part in ("", own) for part, own in zip(marked, key, strict=True)
+    )
+
+
+def without_our_marks(body: Json) -> Json:
+    """A new object, as a controller would send it."""
+    metadata = dict(body["metadata"])
+    for field in ("labels", "annotations"):
+        own = (OWNER_ANNOTATION, PROJECT_LABEL)
+        rest = {k: v for k, v in (metadata.pop(field, None) or {}).items() if k not in own}
+        metadata |= {field: rest} if rest else {}
+    return body | {"metadata": metadata}
 
 
 def without_marks(

@@ -28,17 +28,13 @@ def find_dangers(
     is_moved: bool = False,
 ) -> tuple[list[Reason], list[str]]:
     """The dangers, and the mere warnings."""
-    dangers, warnings = [], []
+    dangers, warnings = list[Reason](), list[str]()
     owned, lineage, identity = (
         len(inventory.entries) + reclaimed - handed_over,
         inventory.lineage,
         inputs.identity,
     )
-    if empty and (owned or inventory.head is None):
-        loss = counted(prunes, "object")
-        dangers.append(Cause.EMPTIED_BUILD.of(loss) if prunes else Cause.EMPTY_BUILD.of())
-    elif owned >= _SMALLEST_GUARDED_INVENTORY and prunes * 2 > owned:
-        dangers.append(Cause.MASS_PRUNE.of(prunes, owned))
+    dangers += size_dangers(owned, prunes, empty=empty and bool(owned or inventory.head is None))
     if lineage.repository_id is not None and not identity.has_origin(lineage.repository_id):
         origins = (
             origin or "a folder outside Git"
@@ -59,6 +55,14 @@ def find_dangers(
         else:
             dangers.append(Cause.STALE_CLONE.of(revision, last))
     return dangers, warnings
+
+
+def size_dangers(owned: int, prunes: int, *, empty: bool) -> Iterator[Reason]:
+    if empty:
+        loss = counted(prunes, "object")
+        yield Cause.EMPTIED_BUILD.of(loss) if prunes else Cause.EMPTY_BUILD.of()
+    elif owned >= _SMALLEST_GUARDED_INVENTORY and prunes * 2 > owned:
+        yield Cause.MASS_PRUNE.of(prunes, owned)
 
 
 def recipe_dangers(desired: Desired, observed: Observed, tasks: list[Task]) -> Iterator[Reason]:

@@ -33,7 +33,7 @@ def guard_deletes(
             key: Hold(reason) for key in going if (reason := taken_along(key, cascade, context))
         }
         if not found:
-            return {key: _with_takes(task, cascade) for key, task in going.items()}, holds
+            return {key: with_takes(task, cascade) for key, task in going.items()}, holds
         holds |= found
         going = {key: task for key, task in going.items() if key not in found}
 
@@ -56,7 +56,7 @@ def _own_holds(
     return holds
 
 
-def _with_takes(task: Task, cascade: Cascade) -> Task:
+def with_takes(task: Task, cascade: Cascade) -> Task:
     doubt, remedy = cascade.unseen.get(task.key, (None, None))
     if remedy is Remedy.ORPHAN:
         return replace(task, orphans=True)

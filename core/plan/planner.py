@@ -6,11 +6,20 @@ import shlex
 
 from core.approval.digest import plan_digest
 from core.approval.gate import identity_notices, rule_notices, weigh_gate
+from core.controllers.values import Controlled
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import version_of
+from core.model.structs import replace
 from core.model.text import some_of
 from core.observe.values import Observed, Questions
 from core.plan.actions import Actions, blocked
+from core.plan.by_controller import (
+    controllers_dangers,
+    controllers_deletes,
+    controllers_notices,
+    controllers_obstacles,
+    suspends,
+)
 from core.plan.compare.managers import was_applied
 from core.plan.dangers import find_dangers, recipe_dangers
 from core.plan.desired.objects import Desired, namespace_key, prerequisites
@@ -52,6 +61,8 @@ def make_plan(
         rewritten_uids={task.uid for task in tasks if task.uid and task.action in APPLYING},
     )
     try:
+        if own := observed.control.own:
+            return _controllers_plan(own, tasks, context, observed, options, memo)
         tasks, let_go = plan_deletes(tasks, observed, options, context)
     except NotListed as unread:
         return Questions(listings=unread.listings)
@@ -60,6 +71,7 @@ def make_plan(
         return Questions(rights=rights)
     pair_renames(tasks, desired.objects, observed.live.found)
     obstacles = [*mark_forbidden(tasks, desired, observed), *_obstacles(tasks, desired, observed)]
+    obstacles += [Cause.NO_CONTROLLER.of()] * options.by_controller
     unlisted = _unlisted(desired, observed, memo)
     inputs, run = desired.inputs, observed.unfinished_run
     dangers, warnings = find_dangers(
@@ -127,6 +139,77 @@ def make_plan(
         takeovers=takeovers,
         renames_project=former is not None,
     )
+
+
+def _controllers_plan(
+    own: Controlled,
+    in_git: list[Task],
+    context: GuardContext,
+    observed: Observed,
+    options: Options,
+    memo: Memo,
+) -> Plan | Questions:
+    """The controller writes the objects, so the user needs rights to the records alone."""
+    desired, inputs, state = context.desired, context.desired.inputs, observed.approval_state
+    tasks, dangers = controllers_deletes(own, in_git, observed, options, context)
+    if rights := unasked_rights([], desired, observed):
+        return Questions(rights=rights)
+    tasks.sort(key=task_rank)
+    pair_renames(tasks, desired.objects, observed.live.found)
+    dangers += controllers_dangers(own, tasks, desired, observed, options)
+    dangers += overwritten_secrets(tasks, desired, observed)
+    obstacles = list(controllers_obstacles(own, tasks, desired, observed, options))
+    if options.by_controller:
+        obstacles += [*mark_forbidden([], desired, observed), *_not_permitted(desired)]
+        if not observed.inventory_namespace_exists:
+            obstacles.append(Cause.NO_INVENTORY_NAMESPACE.of(desired.inventory_ref.namespace))
+    tasks, bound = _shown_and_bound(tasks, desired, observed)
+    versions = {t.key: _version(observed.live.found(t.key)) for t in bound if hides_a_change(t)}
+    # It is asked for a commit, so an approval names that too.
+    content = f"{desired.reviewed} {inputs.snapshot.revision.commit} {suspends(own, options)}"
+    digest = plan_digest(
+        observed.cluster,
+        desired.inventory_ref,
+        inputs.config,
+        options,
+        content,
+        bound,
+        versions,
+        state.rules.change,
+    )
+    gate = weigh_gate(digest, state)
+    # What our own sync could not honour, the controller does, and the plan may not show.
+    unseen = inputs.config.found.obstacles if inputs.config.found else ()
+    return Plan(
+        project=inputs.identity.name,
+        context=observed.context,
+        revision=inputs.snapshot.revision,
+        options=options,
+        tasks=tuple(memo.among_quiet(tasks)),
+        digest=digest,
+        gate=gate if options.by_controller else replace(gate, changes_rules=False),
+        dangers=tuple(dangers),
+        obstacles=tuple(obstacles),
+        notices=(
+            *controllers_notices(own, options),
+            *inputs.build.notices,
+            *desired.notices,
+            *(f"the plan may be incomplete: {each}" for each in unseen),
+            *never_in_sync(tasks),
+            *identity_notices(observed.cluster, gate),
+            *(rule_notices(state) if options.by_controller else ()),
+        ),
+        last_synced=own.revision,
+        controller=own.tool_name,
+    )
+
+
+def _not_permitted(desired: Desired) -> list[Reason]:
+    source = desired.inputs.config.declared_source
+    refused = (
+        not_permitted(source, desired.objects) if isinstance(source, ApplicationSource) else ()
+    )
+    return list(map(Cause.NOT_PERMITTED.of, refused))
 
 
 def _former_name(desired: Desired, observed: Observed) -> str | None:
@@ -197,8 +280,7 @@ def _obstacles(tasks: list[Task], desired: Desired, observed: Observed) -> list[
         obstacles.append(Cause.NEEDS_NAME.of())
     if found := desired.inputs.config.found:
         obstacles += map(Cause.AS_DECLARED.of, found.obstacles)
-    if isinstance(source := desired.inputs.config.declared_source, ApplicationSource):
-        obstacles += map(Cause.NOT_PERMITTED.of, not_permitted(source, desired.objects))
+    obstacles += _not_permitted(desired)
     theirs = (n for task in tasks for n in task.notes if n.cause is Cause.DEPLOYED_BY)
     if (note := next(theirs, None)) and any(t.action is not Action.UNCHANGED for t in tasks):
         obstacles.append(Cause.CONTROLLED.of(*note.details))

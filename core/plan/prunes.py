@@ -43,9 +43,9 @@ def plan_deletes(
             present[key] = live
     for key in sorted(select(observed.lost - observed.leaving, options, observed.discovery)):
         if body := observed.live.found(key):
-            tasks.append(_kept(_prune(key, body, 0, "orphan"), body, Hold(Cause.LOST.of())))
+            tasks.append(kept_task(prune_task(key, body, 0, "orphan"), body, Hold(Cause.LOST.of())))
     waves, policy = prune_waves(present), context.desired.inputs.config.prune_propagation_policy
-    prunes = [_prune(key, body, waves[key], policy) for key, body in present.items()]
+    prunes = [prune_task(key, body, waves[key], policy) for key, body in present.items()]
     claimed = {
         t.key: hold for t in prunes if (hold := claimed_by_another(t.key, observed.ownership))
     }
@@ -61,7 +61,7 @@ def plan_deletes(
     passed, holds = guard_deletes(replacements + guarded, present, context)
     for task in prunes:
         if hold := claimed.get(task.key) or general or holds.get(task.key):
-            tasks.append(_kept(task, present[task.key], hold))
+            tasks.append(kept_task(task, present[task.key], hold))
             if hold.entry is not Entry.STAYS:
                 let_go[task.key] = hold.entry
         else:
@@ -92,7 +92,7 @@ def _hold_on_all(desired: Desired, observed: Observed, options: Options) -> Hold
     return None
 
 
-def _prune(key: ObjectKey, live: Json, wave: int, propagation: str) -> Task:
+def prune_task(key: ObjectKey, live: Json, wave: int, propagation: str) -> Task:
     return Task(
         key,
         Action.PRUNE,
@@ -108,7 +108,7 @@ def _prune(key: ObjectKey, live: Json, wave: int, propagation: str) -> Task:
     )
 
 
-def _kept(task: Task, live: Json, hold: Hold) -> Task:
+def kept_task(task: Task, live: Json, hold: Hold) -> Task:
     extraneous = "IgnoreExtraneous" in listed(annotations_of(live), COMPARE_OPTIONS)
     settled = hold.reason.cause in (Cause.PRUNING_OFF, Cause.HANDED_OVER)
     for_now = hold.entry is Entry.STAYS and not settled

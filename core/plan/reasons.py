@@ -242,7 +242,43 @@ class Cause(StrEnum):
     WOULD_UNDO = "would_undo", "{0} would undo this at its next sync; suspend or remove it first"
     CONTROLLED = (
         "controlled",
-        "{0} deploys objects of this project; --inventory-policy adopt_if_no_inventory adopts them",
+        "{0} deploys objects of this project; --by-controller asks it to sync, and "
+        "--inventory-policy adopt_if_no_inventory adopts them",
+    )
+    STILL_CONTROLLED = "still_controlled", "it cannot be adopted yet: {0}"
+    PRUNED_BY = "pruned_by", "pruned by {0}"
+    SPARED_BY = "spared_by", "it is marked so that {0} does not prune it"
+    NOT_HELD = "not_held", "{0} deletes {1}, which our own sync would keep: {2}"
+    TAKES_ANOTHERS = "takes_anothers", "{0} overwrites {1}, which belongs to {2}"
+    CONTROLLER_REPORTS = "controller_reports", "{0} reports {1}"
+    SUSPENDS = (
+        "suspends",
+        "automatic sync would undo this, so it also suspends {0}; `gitops-tui resume` ends that",
+    )
+    NO_CONTROLLER = "no_controller", "no Argo CD or Flux that you may read deploys this project"
+    CONTROLLER_CANNOT = "controller_cannot", "{0} cannot {1}"
+    CONTROLLER_BUSY = (
+        "controller_busy",
+        "{0} has an operation under way; `gitops-tui abort` ends it",
+    )
+    UNCOMMITTED = "uncommitted", "{0} syncs commits, and these files have uncommitted changes"
+    UNFETCHABLE = "unfetchable", "{0} cannot fetch {1} from {2}; push it first ({3})"
+    NOT_AT_HEAD = (
+        "not_at_head",
+        "automatic sync would undo this, since {0} is at {1}; `gitops-tui suspend` stops that",
+    )
+    SOURCE_ELSEWHERE = (
+        "source_elsewhere",
+        "Flux deploys what {0} has, which is {1} and not {2}; push it, or wait until Flux has it",
+    )
+    NOT_AS_CONTROLLER = (
+        "not_as_controller",
+        "this is not built as {0} declares it; choose that with --from-cluster --project {1}",
+    )
+    DECLARED_OTHERWISE = (
+        "declared_otherwise",
+        "{0} in the cluster differs from the one in Git, in {1}; sync what declares it first, "
+        "or plan the cluster's with --from-cluster --project {2}",
     )
 
     # Whole projects.

@@ -86,6 +86,7 @@ class Options(Struct, frozen=True):
     remove_surplus: bool = False
     rollback_to: str | None = None  # a revision
     rollback_run: int | None = None  # which run of it, by its number; None: the last good one
+    by_controller: bool = False  # the Argo CD or Flux that deploys the project does the writing
     retire: bool = False
     keep_objects: bool = False  # of a project that is retired
     commit: str | None = None  # to read in place of the project's ref or files
@@ -280,6 +281,7 @@ class Plan(Struct, frozen=True, eq=False, dict=True):
     takeovers: tuple[Takeover, ...] = ()
     renames_project: bool = False
     highlights: tuple[Highlight, ...] = ()  # added only when a person is to read it
+    controller: str | None = None  # the plan is what this one would do, such as "Argo CD"
 
     @property
     def what(self) -> str:

@@ -242,7 +242,7 @@ class FluxReader(Struct):
     def _git(self, reference: Reference) -> tuple[Location, str]:
         """Also the source's ignore patterns."""
         found = self.find(reference)
-        if reference == _BOOTSTRAPPED and found is None:
+        if reference == _BOOTSTRAPPED and found is None and self.repositories.has_files:
             return AT_HAND, ""
         spec = self._source(reference, "GitRepository")
         ref = spec.get("ref", {})

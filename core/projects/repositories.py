@@ -27,6 +27,11 @@ class Repositories:
         self._place, self._ref = place, ref
         self._branches: dict[str, bool] = {}
 
+    @property
+    def has_files(self) -> bool:
+        """False when the declarations come from the cluster."""
+        return bool(self._place.folder or self._place.repository)
+
     @cached_property
     def origin(self) -> str:
         url = url_of(self._place)

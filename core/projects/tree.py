@@ -109,6 +109,13 @@ class Tree:
         top = (self._repositories.origin, self.root.project.name, self.root.found.path)
         return hashlib.sha256(ascii(node.found.identity or top).encode()).hexdigest()[:12]
 
+    def add(self, build: Build) -> Node:
+        """The one declaration of this build, read and left unbuilt. The cluster has it already."""
+        self.root.built, (manifest,) = Surveyed(build), build.manifests
+        key, home = ObjectKey.of(manifest.body), Destination(self.root.project.context)
+        blank = Declaration(_KINDS[key.group_kind], key, manifest.body, manifest, home)
+        return self._added(self.root, *self._read(self.root, blank)[:2])[0]
+
     def files_read(self) -> set[Path]:
         """By the declared projects."""
         return set().union(*(node.built.read for node in self.root.below()))

@@ -38,6 +38,7 @@ class Lineage(Struct, frozen=True):
     identity: str | None = None  # the project's, where a rename has made it differ from the id
     recipe: str | None = None
     rules_from: str | None = None  # the files that set `rules`, and their names for the cluster
+    controller: str | None = None  # the identity of the one that deploys it, and owns its objects
     disowned: str | None = None  # the UIDs of the objects that it let go, the latest first
 
     @classmethod

@@ -73,11 +73,22 @@ class Registry(Struct, frozen=True, eq=False, dict=True):
         return tuple(RecordedProject.of(r) for r in self.records if ID_LABEL in labels_of(r))
 
     @cached_property
+    def deployed(self) -> tuple[RecordedProject, ...]:
+        """Without those that a controller deploys."""
+        return tuple(each for each in self.projects if not each.lineage.controller)
+
+    @cached_property
     def by_key(self) -> dict[ObjectKey, Json]:
         return {ObjectKey.of(record): record for record in self.records}
 
     def find(self, inventory_ref: InventoryRef) -> RecordedProject | None:
         return next((p for p in self.projects if p.inventory_ref == inventory_ref), None)
+
+    def beside_controller(self, identity: str | None) -> RecordedProject | None:
+        """The rules and runs of a project that a controller deploys, in whichever namespace."""
+        return next(
+            (p for p in self.projects if identity and p.lineage.controller == identity), None
+        )
 
     def cluster_freeze_records(self, namespace: str) -> list[Json]:
         """Whoever cannot see the cluster's own record goes by its copies in their namespace.

@@ -11,11 +11,13 @@ from functools import partial
 from pathlib import Path
 
 from core.cluster.client import Client, for_each
+from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.kubeconfig import load_target
-from core.concurrency import stop
+from core.concurrency import stop, together
 from core.config.contexts import is_among, is_pattern, listed_in
 from core.config.values import Config, ProjectConfig, Selection
+from core.controllers.reading import read_everything
 from core.model.errors import (
     ClusterError,
     GitopsError,
@@ -25,17 +27,22 @@ from core.model.errors import (
     SourceError,
     as_failure,
 )
+from core.model.keys import ObjectKey
 from core.model.resources import NAMESPACES
 from core.model.structs import replace
 from core.records.inventory_ref import InventoryRef
 from core.records.recipe import read_recipe
-from core.records.registry import RecordedProject
+from core.records.registry import RecordedProject, Registry
 from core.session.configs import kube_contexts_of
 from core.session.connections import Connections
+from core.session.controlled import InCluster, controlled_in, reader_of, reader_without_build
 from core.session.reader import Reader
 from core.session.recipes import resolve, selection_for, settings_of
 
 _LOOK_AGAIN_SECONDS = 10.0
+_DECLARATION_SECONDS = 30.0  # its AppProject and its repository's rules may change too
+
+_Place = tuple[str, InventoryRef | ObjectKey]  # a context, and a project in it
 
 
 def contexts_named(selection: Selection) -> list[str | None]:
@@ -83,10 +90,25 @@ def is_chosen(recorded: RecordedProject, selection: Selection) -> bool:
 async def recorded_in(
     connections: Connections, client: Client, selection: Selection
 ) -> tuple[RecordedProject, ...]:
+    """Those that we deploy."""
+    return (await _registry_of(connections, client, selection)).deployed
+
+
+async def deployed_by_others(
+    connections: Connections, client: Client, selection: Selection
+) -> list[InCluster]:
+    registry, discovery = await together(
+        _registry_of(connections, client, selection), discover(client.transport)
+    )
+    namespaces = partial(likely_namespaces, client, selection)
+    return controlled_in(await read_everything(client, discovery, namespaces), registry)
+
+
+async def _registry_of(connections: Connections, client: Client, selection: Selection) -> Registry:
     registries = connections.registry(client)
     if not (registry := await registries.read(())).is_whole:
         registry = await registries.read(await likely_namespaces(client, selection))
-    return registry.projects
+    return registry
 
 
 def reader_without_git(
@@ -112,9 +134,11 @@ class ClusterProjects:
     def __init__(self, selection: Selection, connections: Connections) -> None:
         self._selection, self._connections = selection, connections
         self._found: list[tuple[str, RecordedProject]] = []
+        self._controlled: list[tuple[str, InCluster]] = []
+        self._declared: dict[_Place, tuple[object, float]] = {}  # as it was last read, and when
         self._looked = -math.inf
-        self._resolving: dict[tuple[str, InventoryRef], asyncio.Task[Reader]] = {}
-        self._readers: dict[tuple[str, InventoryRef], Reader] = {}
+        self._resolving: dict[_Place, asyncio.Task[Reader]] = {}
+        self._readers: dict[_Place, Reader] = {}
         self.unreachable: dict[str, GitopsError] = {}  # by context
 
     async def readers(self, patience: float | None) -> list[Reader]:
@@ -127,15 +151,35 @@ class ClusterProjects:
                         partial(self._by_recipe, recorded, context)
                     )
                     self._resolving[key] = asyncio.create_task(reading)
+            self._read_declarations()
         if self._resolving:
-            await asyncio.wait(self._resolving.values(), timeout=patience)
-        for key in [key for key, task in self._resolving.items() if task.done()]:
-            self._readers[key] = self._resolving.pop(key).result()
-        return [
+            await asyncio.wait(self._resolving.values(), timeout=patience or None)
+        for place in [place for place, task in self._resolving.items() if task.done()]:
+            self._readers[place] = self._resolving.pop(place).result()
+        unread = SourceError("its repository is being read")
+        ours = [
             self._readers.get((context, recorded.inventory_ref))
-            or self._without_git(recorded, context, SourceError("its repository is being read"))
+            or self._without_git(recorded, context, unread)
             for context, recorded in self._found
         ]
+        return ours + [
+            self._readers.get((context, each.controlled.key))
+            or reader_without_build(each, self._selection, context, self._connections, unread)
+            for context, each in self._controlled
+        ]
+
+    def _read_declarations(self) -> None:
+        """Even for a command that builds nothing: they say where the project's records are."""
+        for context, each in self._controlled:
+            place, now = (context, each.controlled.key), time.monotonic()
+            declared = (each.controlled.body.get("spec"), each.git, each.name)
+            last, then = self._declared.get(place, (None, 0.0))
+            if place not in self._resolving and (
+                last != declared or now > then + _DECLARATION_SECONDS
+            ):
+                read = partial(reader_of, each, self._selection, context, self._connections)
+                self._resolving[place] = asyncio.create_task(self._connections.in_thread(read))
+                self._declared[place] = declared, now
 
     async def close(self) -> None:
         await stop(self._resolving.values())
@@ -143,27 +187,36 @@ class ClusterProjects:
     async def _look(self) -> None:
         selection, contexts = self._selection, contexts_named(self._selection)
         unreachable: dict[str, GitopsError] = {}
+        controlled: list[tuple[str, InCluster]] = []
 
         async def of_context(name: str | None) -> list[tuple[str, RecordedProject]]:
             try:
                 client = self._connections.get(name)
-                found = await recorded_in(self._connections, client, selection)
+                found, others = await together(
+                    recorded_in(self._connections, client, selection),
+                    deployed_by_others(self._connections, client, selection),
+                )
             except ClusterError as error:
                 if len(contexts) == 1:
                     raise
                 unreachable[name or ""] = error
+                controlled.extend(pair for pair in self._controlled if pair[0] == name)
                 return [pair for pair in self._found if pair[0] == name]
+            context = client.transport.target.context
+            controlled.extend((context, each) for each in others if each.is_chosen(selection))
             chosen = (each for each in found if is_chosen(each, selection))
-            return [(client.transport.target.context, each) for each in chosen]
+            return [(context, each) for each in chosen]
 
         found = [pair for pairs in await for_each(contexts, of_context) for pair in pairs]
         self._found, self._looked, self.unreachable = found, time.monotonic(), unreachable
+        self._controlled = sorted(controlled, key=lambda pair: (pair[0], pair[1].name))
         for name in filter(None, (selection.project, *selection.other_projects)):
             alone = replace(selection, project=name, other_projects=())
-            if not unreachable and not any(is_chosen(each, alone) for _, each in found):
+            is_theirs = any(each.is_chosen(alone) for _, each in controlled)
+            if not (unreachable or is_theirs or any(is_chosen(each, alone) for _, each in found)):
                 fault = f'no project "{name}" is on record; `gitops-tui list` shows those that are'
                 raise NoSuchProject([Problem(fault)])
-        if not (found or unreachable):
+        if not (found or controlled or unreachable):
             raise GitopsError("no project is on record in what you may read of the cluster")
 
     def _by_recipe(self, recorded: RecordedProject, context: str) -> Reader:

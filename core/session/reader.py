@@ -17,6 +17,9 @@ from core.cluster.discovery import discover
 from core.concurrency import together
 from core.config.urls import hide_credentials
 from core.config.values import Config, ProjectConfig, Selection
+from core.controllers.history import joined_history
+from core.controllers.reading import read_controlled
+from core.controllers.values import Controlled, ControllerRef
 from core.diff.origins import Origins
 from core.health.reader import HealthReader
 from core.health.values import Health
@@ -26,6 +29,7 @@ from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.observe.chart_view import ChartView
+from core.observe.control import ControlReader
 from core.observe.departures import departure_notices
 from core.observe.finding_inventory import find_inventory, records_namespace
 from core.observe.first_reads import FirstReads
@@ -72,6 +76,8 @@ class Reader:
         self.today: Reader | None = None
         self.restores: SyncRecord | None = None
         self._is_beside = False
+        # Where its controller's object would be. For a folder, a plan may learn that.
+        self.controller = ControllerRef.of(project.found)
         self.selection = selection
         self.config = config
         self.project = project
@@ -299,14 +305,16 @@ class Reader:
         unbuilt: asyncio.Future[Inputs] = asyncio.Future()
         building = asyncio.ensure_future(inputs(unbuilt.set_result))
         early = None
+        controllers = ControlReader(self.connections.get, self.project.context, self.project.found)
         try:
             try:
-                (cluster, discovery), registry = await together(
+                (cluster, discovery), registry, _ = await together(
                     shared.request(
                         ("kinds", client),
                         lambda: together(cluster_identity(client), discover(client.transport)),
                     ),
                     self.registry(self.project.inventory_namespace or self.namespace),
+                    controllers.read_declared(),
                 )
                 await asyncio.wait([unbuilt, building], return_when=asyncio.FIRST_COMPLETED)
                 if not building.done() and client.transport.target.context not in shared.crowded:
@@ -330,11 +338,14 @@ class Reader:
                 early,
                 shared,
                 owners,
+                controllers,
             )
         finally:
             building.cancel()
             if early:
                 await early.drop_unused()
+        if own := observer.control.own:
+            self.controller = ControllerRef(observer.control.context, own.key)
         used = {key.namespace for key in observer.desired.objects if key.namespace}
         self.namespaces = sorted(used | {observer.desired.inputs.namespace})
         if self.today or self.recorded:
@@ -368,7 +379,7 @@ class Reader:
 
         Raises if the config cannot be read now.
         """
-        if self.problem:
+        if self.problem or (self.recorded and self.recorded.lineage.controller):
             return True
         if self.recorded and self.recorded.recipe:
             await asyncio.to_thread(read_config, self.selection, fresh=True, expands=False)
@@ -393,7 +404,19 @@ class Reader:
 
     async def history(self) -> tuple[SyncRecord, ...]:
         key = (await self.inventory_ref()).key("history")
-        return read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
+        ours = read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
+        return joined_history(own, ours) if (own := await self.controlled()) else ours
+
+    async def controlled(self) -> Controlled | None:
+        """What deploys the project, unless we do. It needs no build."""
+        if (ref := self.controller) is None:
+            return None
+        found = self.project.found
+        if not (self.recorded or (found and found.no_cluster)):
+            recorded = await self.recorded_project()
+            if not (recorded.is_empty or recorded.lineage.controller):
+                return None
+        return await read_controlled(self.connections.get(ref.context), ref.key)
 
     async def inventory_ref(self) -> InventoryRef:
         """Works while the build is broken, which is when the records are wanted most."""

@@ -8,6 +8,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from core.approval.requests import Request
+from core.controllers.values import Controlled
 from core.health.values import Health
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
@@ -113,6 +114,7 @@ class ProjectView(Struct, frozen=True, eq=False):
     events_unreadable: str | None = None
     history: tuple[SyncRecord, ...] = ()  # newest first
     other_run: SharedRun | None = None  # someone else's, running or interrupted
+    controller: Controlled | None = None  # the Argo CD, Flux or Helm that deploys it
     request: Request | None = None  # anyone's, for signatures
     last_run: SharedRun | None = None  # anyone's, once it has ended
     # Those of the revision and the history that Git still has.

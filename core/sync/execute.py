@@ -24,6 +24,7 @@ from core.plan.proposal import Proposal
 from core.plan.values import Plan
 from core.prune.records import delete_records
 from core.records.lock import LocalLocks, Lock
+from core.sync.by_controller import ControllerSteps
 from core.sync.events import Notice
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
@@ -41,15 +42,21 @@ async def execute(
     replan: Callable[[], Awaitable[Proposal]],
     held_at: str | None,
     local_locks: LocalLocks,
+    connect: Callable[[str | None], Client],
 ) -> str:
     """Nothing is written unless the plan, when it is about to run, is the approved one."""
     inventory_ref = proposal.desired.inventory_ref
 
-    def steps(current: Proposal, writer: Client) -> Steps:
+    def steps(current: Proposal, writer: Client) -> Steps | ControllerSteps:
         approval.require_covers(current.plan)
         live = LiveSet(client, inventory_ref.object_label)
         live.resume(current.observed.live)
         ending.push_async_callback(live.close)
+        if (control := current.observed.control).own:
+            home = connect(control.context)
+            return ControllerSteps(
+                run, writer, current, live, run_options, health, held_at, home, replan
+            )
         return Steps(run, writer, current, live, run_options, health, held_at)
 
     def notify(text: str) -> None:
@@ -100,7 +107,9 @@ async def execute(
         if moved and run_options.gives_way:
             run.gave_way = True
             raise Refused("another sync came first")
-        if moved or frozen or len(locks) > 1 or locks[inventory_ref].waited:
+        # A controller's writes are pinned to no version, so its plan is as fresh as can be.
+        is_unpinned = proposal.plan.options.by_controller
+        if moved or frozen or is_unpinned or len(locks) > 1 or locks[inventory_ref].waited:
             proposal = await run.unless_stopped(replan())
         locked = steps(proposal, client.fenced(fence))
         message = await locked.perform(created_state_namespace=created)

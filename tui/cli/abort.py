@@ -7,7 +7,9 @@ from argparse import Namespace
 from core.model.text import some_of
 from core.operations.abort import Abort
 from core.operations.meant import open_meant
+from core.operations.operation import Operation
 from core.operations.workspace import Workspace
+from core.plan.values import RecordChange
 from tui.cli import output
 from tui.cli.approval import approve, require_writable
 from tui.cli.session import each_project, with_workspace
@@ -28,8 +30,8 @@ def run(args: Namespace) -> int:
     return with_workspace(args, command, opening=open_meant)
 
 
-async def carry_out(args: Namespace, abort: Abort) -> None:
-    change = abort.write
+async def carry_out(args: Namespace, operation: Operation[RecordChange]) -> None:
+    change = operation.write
     output.result([f"{change.title}  > {change.context}", *(f"  {each}" for each in change.impact)])
-    approval = await approve(args, abort, change.title)
-    output.result(f"Done: {await abort.run(approval).result()}")
+    approval = await approve(args, operation, change.title)
+    output.result(f"Done: {await operation.run(approval).result()}")

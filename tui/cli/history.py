@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 
+from core.model.text import short_revision
 from core.model.times import format_time
 from core.operations.meant import history_of
 from core.operations.project import Project
@@ -45,7 +46,9 @@ def _lines(project: Project, records: tuple[SyncRecord, ...]) -> Iterator[str]:
         return
     rows: list[tuple[str, ...]] = [("#", "STARTED", "WHO", "WHAT", "REVISION", "RESULT")]
     for each in records:
-        revision = (each.commit or "none")[:7] + ("" if each.restorable else " (not restorable)")
+        revision = short_revision(each.commit or "none") + (
+            "" if each.restorable else " (not restorable)"
+        )
         what = f"partial {each.what}" if each.partial else each.what
         result = "; ".join((f"{each.outcome}: {each.message}", *how_it_passed(each.details)))
         rows.append((str(each.number), format_time(each.started), each.who, what, revision, result))

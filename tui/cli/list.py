@@ -7,7 +7,7 @@ from argparse import Namespace
 from msgspec.structs import asdict
 
 from core.config.values import Selection
-from core.model.text import some_of
+from core.model.text import short_revision, some_of
 from core.model.times import format_time
 from core.operations.list import Deployed, list_deployed
 from core.operations.workspace import Workspace, outcomes_of
@@ -46,6 +46,11 @@ def run(args: Namespace) -> int:
                     f"notice: you may not list all of {cluster.context}, so this covers "
                     f"{some_of(list(listing.only_in), 8)}; -n A,B names others"
                 )
+            elif listing.partly_read:
+                output.notice(
+                    f"notice: you may not list {some_of(list(listing.partly_read), 8)} in all of "
+                    f"{cluster.context}, so some may be missing; -n A,B names namespaces"
+                )
         projects = [each for listing in found.values() for each in listing.projects]
         if args.output == "json":
             errors = [{"context": each.context, "error": str(e)} for each, e in failed.items()]
@@ -72,7 +77,7 @@ def _json(each: Deployed) -> dict[str, object]:
 def _row(each: Deployed) -> tuple[str, ...]:
     images = "?" if each.images is None else some_of(list(each.images)) or "-"
     known = (
-        each.revision and each.revision[:7],
+        each.revision and short_revision(each.revision),
         each.result,
         each.health,
         each.who,

@@ -123,6 +123,10 @@ def _abort(parser: ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
 
+def _yes(parser: ArgumentParser) -> None:
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+
+
 def _rehearsal(parser: ArgumentParser) -> None:
     parser.add_argument("--sandbox", action="store_true", help="use a throwaway cluster")
     parser.add_argument(
@@ -177,6 +181,7 @@ def _actions(parser: ArgumentParser) -> None:
         help="hide an adopted release from Helm, so that `helm uninstall` cannot delete it",
     )
     add("--remove-surplus", action="store_true", help="remove fields that people added by hand")
+    add("--by-controller", action="store_true", help="have the project's Argo CD or Flux write")
     add("--reclaim", action="store_true", help="take back live objects that the inventory lost")
 
 
@@ -327,6 +332,8 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
         (*_DEPLOYED, _retire, _approval, _RESULTS),
     ),
     "abort": ("end the run under way, whoever's it is", (*_DEPLOYED, _abort)),
+    "suspend": ("stop a controller's automatic syncs", (*_DEPLOYED, _yes)),
+    "resume": ("undo `suspend`", (*_DEPLOYED, _yes)),
     "list": ("what is deployed, from the cluster alone", (_list, _RESULTS)),
     "approve": (
         "sign a plan with your SSH key",
@@ -347,7 +354,18 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
 }
 _OF_A_REHEARSAL = ("kubernetes_version", "start_at", "crds_from")
 # Scripts may still use these words as a SOURCE.
-_ONCE_FOLDERS = ("discover", "diff", "show", "approve", "freeze", "list", "retire", "abort")
+_ONCE_FOLDERS = (
+    "discover",
+    "diff",
+    "show",
+    "approve",
+    "freeze",
+    "list",
+    "retire",
+    "abort",
+    "suspend",
+    "resume",
+)
 
 
 def make_parser(only: str | None = None) -> ArgumentParser:
@@ -398,6 +416,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     for name in () if getattr(args, "sandbox", True) else _OF_A_REHEARSAL:
         if getattr(args, name) is not None:
             parser.error(f"--{name.replace('_', '-')} needs --sandbox")
+    if getattr(args, "by_controller", False) and getattr(args, "watch", False):
+        parser.error("--watch takes no --by-controller; a controller has automatic sync of its own")
     if getattr(args, "from_cluster", False):
         others = (args.config, args.expand, args.release_name, getattr(args, "sandbox", False))
         if args.source != "." or any(others):

@@ -118,6 +118,7 @@ def options_of(args: Namespace) -> Options:
         force_conflicts=args.force_conflicts,
         forget_helm_release=args.forget_helm_release,
         reclaim=args.reclaim,
+        by_controller=args.by_controller,
         remove_surplus=args.remove_surplus,
         rollback_to=getattr(args, "to", None),
         break_glass=getattr(args, "break_glass", None),

@@ -97,7 +97,6 @@ def _trimmed(sign: str, value: str, pattern: str) -> str:
     sizes = range(1, len(value) + 1)
     for size in sizes if len(sign) == 1 else reversed(sizes):
         cut, rest = (value[:size], value[size:]) if "#" in sign else (value[-size:], value[:-size])
-        # As in Go's path.Match, no wildcard stands for a slash.
-        if cut.count("/") == pattern.count("/") and fnmatchcase(cut, pattern):
+        if fnmatchcase(cut, pattern):
             return rest
     return value

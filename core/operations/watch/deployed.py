@@ -48,6 +48,8 @@ def obstacle_to(seen: Proposal) -> str | None:
         return f"held by a rollback until the ref moves from {held_at[:7]}"
     if aborted := _aborted(seen):
         return f"{aborted.message}; it waits for a new commit, or for a sync by hand"
+    if own := seen.observed.control.own:
+        return f"left to {own}"
     if (found := seen.desired.inputs.config.found) and found.is_manual:
         return "left to a person: its Application has no automatic sync"
     if plan.dangers:

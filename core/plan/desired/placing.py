@@ -42,8 +42,12 @@ def place_objects(
     cluster: str,
     discovery: Discovery,
     from_dependencies: FromDependencies = NO_DEPENDENCIES,
+    with_declarations: bool = False,
 ) -> Desired:
+    """A controller applies Argo CD's and Flux's objects like any other: `with_declarations`."""
     build = inputs.build
+    if with_declarations:
+        build = replace(build, manifests=(*build.manifests, *build.declarations), declarations=())
     defined = _defined_kinds(build, from_dependencies)
     objects: dict[ObjectKey, DesiredObject] = {}
     # Deleting an Application that an earlier sync applied could delete all that it deploys.

@@ -23,12 +23,14 @@ def place_in_app_projects(trees: list[Tree], cluster: ClusterObjects) -> None:
         for (context, (kind, namespace, name)), manifest in tree.objects.items():
             if kind == "AppProject":
                 in_git.setdefault((context, name), {})[namespace] = manifest.body
-    for node in (node for tree in trees for node in tree.root.below()):
+    nodes = [node for tree in trees for node in tree.root.below()]
+    for node in nodes:
         source = node.project.declared_source
         if isinstance(source, ApplicationSource) and not node.found.problem:
             name = dig(source.application, "spec", "project") or "default"
             try:
                 _place(node, source, name, in_git.get((node.found.declared_to, name), {}), cluster)
+                _note_running(node, cluster, is_alone=len(nodes) == 1)
             except Unusable as error:
                 hinder(node, str(error))
 
@@ -55,7 +57,6 @@ def _place(
     specs = [
         checked(found[at].get("spec") or {}, APP_PROJECT, "AppProject.spec") for found, at in homes
     ]
-    running = cluster.get(context, _API, "applications", key.namespace, "").objects
     destination = source.application["spec"]["destination"]
     windows = (
         w for spec in specs for w in windows_for(spec.get("syncWindows"), key.name, destination)
@@ -64,7 +65,6 @@ def _place(
         source,
         app_project=next(iter(specs), None),
         foreign_namespace=key.namespace if homes and homes[0][1] != key.namespace else "",
-        is_running=any(each["metadata"]["name"] == key.name for each in running),
     )
     node.project = replace(
         node.project, declared_source=source, sync_windows=tuple(dict.fromkeys(windows))
@@ -72,6 +72,16 @@ def _place(
     for field in _UNSUPPORTED:
         if dig(source.app_project, field):
             hinder(node, f"{field} of its AppProject is not supported")
+
+
+def _note_running(node: Node, cluster: ClusterObjects, *, is_alone: bool) -> None:
+    """One list serves all the Applications of a namespace."""
+    source, key = node.project.declared_source, node.declaration and node.declaration.key
+    assert isinstance(source, ApplicationSource) and key
+    name = key.name if is_alone else ""
+    found = cluster.get(node.found.declared_to, _API, "applications", key.namespace, name).objects
+    is_running = any(each["metadata"]["name"] == key.name for each in found)
+    node.project = replace(node.project, declared_source=replace(source, is_running=is_running))
 
 
 def _live(cluster: ClusterObjects, context: str | None, namespace: str, name: str) -> Answer:

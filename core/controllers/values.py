@@ -1,0 +1,85 @@
+"""A project that another tool deploys, as that tool tells of it in the cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
+
+from core.health.values import HealthState
+from core.model.keys import Json, ObjectKey
+from core.model.structs import Hidden, RedactedRepr
+from core.projects.values import APPLICATION, HELM_RELEASE, KUSTOMIZATION, Found
+from core.records.values import SharedRun, SyncRecord
+
+RELEASE = ("helm.sh", "Release")  # no kind of Kubernetes: Helm keeps a release in Secrets
+Tool = Literal["argo-cd", "flux", "helm"]
+
+_TOOLS: dict[tuple[str, str], Tool] = {
+    APPLICATION: "argo-cd",
+    KUSTOMIZATION: "flux",
+    HELM_RELEASE: "flux",
+    RELEASE: "helm",
+}
+_NAMES = {"argo-cd": "Argo CD", "flux": "Flux", "helm": "Helm"}
+
+
+class ControllerRef(NamedTuple):
+    """Where a project's Application, Kustomization, HelmRelease or release is."""
+
+    context: str | None  # None is the current one
+    key: ObjectKey
+
+    @classmethod
+    def of(cls, found: Found | None) -> ControllerRef | None:
+        kind, _, place = ((found and found.identity) or "").partition("/")
+        group_kind = next((each for each in _TOOLS if each[1].lower() == kind), None)
+        if found is None or group_kind is None:
+            return None
+        return cls(found.declared_to, ObjectKey(*group_kind, *place.split("/", 1)))
+
+
+class Controlled(RedactedRepr, Struct, frozen=True):
+    """None is what the tool does not tell. All text is safe to show."""
+
+    key: ObjectKey
+    body: Hidden[Json]
+    namespace: str  # that it deploys to
+    repository: str | None = None
+    path: str | None = None
+    revision: str | None = None  # a commit or a chart's version, of the last run that succeeded
+    tracked: frozenset[ObjectKey] = frozenset()  # without hooks
+    history: tuple[SyncRecord, ...] = ()  # newest first
+    run: SharedRun | None = None  # the latest; alive while it goes on
+    errors: tuple[str, ...] = ()
+    health: HealthState | None = None
+    images: tuple[str, ...] | None = None
+    is_automatic: bool = False  # it deploys without being asked
+    is_suspended: bool = False
+    cascades: bool = False  # deleting it deletes its objects
+
+    @property
+    def tool(self) -> Tool:
+        return _TOOLS[self.key.group_kind]
+
+    @property
+    def tool_name(self) -> str:
+        return _NAMES[self.tool]
+
+    @property
+    def is_running(self) -> bool:
+        return self.run is not None and self.run.alive
+
+    def __str__(self) -> str:
+        return f"{self.tool_name}'s {self.key}"
+
+
+class Control(Struct, frozen=True):
+    """What a plan knows of the controllers around its objects."""
+
+    own: Controlled | None = None  # it deploys this very project, so the plan is what it would do
+    context: str | None = None  # where `own` is
+    flux_source: Controlled | None = None  # the Git source of `own`, with its revision
+    # For adoption, by the names that objects' marks give: why each would still interfere.
+    interfering: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,361 @@
+"""Has Argo CD or Flux carry out a plan, follows it, and checks what it has done."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing, suppress
+from functools import partial
+
+from core.build.directives import read_live_directives
+from core.cluster.client import Client
+from core.cluster.live import LiveSet
+from core.concurrency import stop, together
+from core.controllers import argo, flux, requests
+from core.controllers.reading import cleaned, follow_controlled
+from core.controllers.values import Controlled
+from core.health.reader import HealthReader
+from core.model.deadline import Deadline
+from core.model.errors import Aborted, ClusterError, GitopsError, Refused, RunFailed
+from core.model.keys import Json, ObjectKey, dig
+from core.model.kinds import is_terminating
+from core.model.resources import JOBS, PODS
+from core.model.structs import replace
+from core.model.text import some_of
+from core.plan.by_controller import suspends
+from core.plan.proposal import Proposal
+from core.plan.values import APPLYING, Action, Phase, Step, Task, Work
+from core.projects.declaration import identity_text
+from core.projects.values import ApplicationSource, sources_of
+from core.records.inventory import Lineage
+from core.records.values import SharedTask
+from core.sync.bookkeeping import Bookkeeper
+from core.sync.events import (
+    HookOutput,
+    Notice,
+    Outcome,
+    RunFinished,
+    RunStarted,
+    StepFinished,
+    StepStarted,
+    TaskProgress,
+    TaskState,
+)
+from core.sync.logs import follow_logs
+from core.sync.run import Run, ending_of
+from core.sync.run_options import RunOptions
+from core.sync.waits import Waits
+from core.sync.waves import steps_of
+
+_LOG_SECONDS = 3.0
+_COUNTED = {
+    Action.CREATE: "created",
+    Action.UPDATE: "updated",
+    Action.REPLACE: "replaced",
+    Action.PRUNE: "pruned",
+    Action.HOOK: "hooks run",
+}
+
+
+class _Records(Bookkeeper):
+    """Our rules, signatures and history are kept, and no object is listed: nothing is adopted."""
+
+    def _entries(self, proofs: Mapping[ObjectKey, str], *, succeeded: bool) -> dict[ObjectKey, str]:
+        return {}
+
+    def _lineage(self, *, succeeded: bool) -> Lineage:
+        whole, own = super()._lineage(succeeded=succeeded), self._observed.control.own
+        assert own
+        unowned = dict.fromkeys(("path", "commit", "hooks", "releases", "recipe"))
+        return replace(whole, controller=identity_text(own.key), **unowned)
+
+
+class ControllerSteps:
+    """In place of Steps. `home` leads to the controller's object, and `client` to the records."""
+
+    def __init__(
+        self,
+        run: Run,
+        client: Client,
+        proposal: Proposal,
+        live: LiveSet,
+        run_options: RunOptions,
+        health: HealthReader,
+        held_at: str | None,
+        home: Client,
+        replan: Callable[[], Awaitable[Proposal]],
+    ) -> None:
+        assert proposal.observed.control.own
+        self._own, self._plan = proposal.observed.control.own, proposal.plan
+        self._run, self._client, self._home, self._proposal = run, client, home, proposal
+        self._live, self._health, self._options, self._replan = live, health, run_options, replan
+        self._records = _Records(client, proposal, live, held_at)
+        self._steps = steps_of(proposal.plan)
+        self._reported: dict[tuple[Step, ObjectKey], tuple[TaskState, str]] = {}
+        self._begun: list[Step] = []
+        self._logs: dict[ObjectKey, asyncio.Task[None]] = {}
+        self._operation: Json | None = None  # once Argo CD has been asked for it
+        if run_options.pause:
+            raise Refused(f"{self._own.tool_name} cannot pause between waves")
+
+    @property
+    def writes_nothing(self) -> bool:
+        return not (self._plan.options.by_controller and self._plan.has_work)
+
+    async def only_wait(self) -> str:
+        self._announce_steps()
+        await self._run.unless_stopped(self._await_health(self._deadline()))
+        return "already in sync" if self._plan.in_sync else "nothing to do"
+
+    async def create_state_namespace(self) -> bool:
+        return False
+
+    async def perform(self, *, created_state_namespace: bool) -> str:
+        run, progress = self._run, self._records.progress
+        run.started_as = progress.record.started
+        if notice := await self._records.take_over_interrupted():
+            run.emit(Notice(notice))
+        run.listeners.append(progress.note)
+        self._announce_steps()
+        await self._records.open()
+        saving = asyncio.create_task(progress.keep_saving())
+        failure: GitopsError | None = None
+        try:
+            await run.unless_stopped(self._ask_and_follow())
+        except GitopsError as error:
+            failure = error
+            await self._terminate()
+        finally:
+            await stop([saving, *self._logs.values()])
+        done = {key for (_, key), (state, _) in self._reported.items() if state is TaskState.DONE}
+        tally = Counter(
+            _COUNTED[t.action] for t in self._plan.tasks if t.key in done and t.action in _COUNTED
+        )
+        counts = ", ".join(f"{n} {word}" for word, n in tally.items()).replace("1 hooks", "1 hook")
+        summary = f"by {self._own.tool_name}: {counts or 'no object changed'}"
+        ending = ending_of(failure) if failure else RunFinished(Outcome.SUCCEEDED, summary)
+        try:
+            await self._records.close(ending, dict.fromkeys(done, ""), tally, resumable=False)
+        except ClusterError as error:
+            failure = failure or RunFailed(f"{summary}, but recording it failed: {error}")
+        if failure:
+            raise failure
+        return summary
+
+    def _deadline(self) -> Deadline:
+        own = Deadline.after(
+            self._proposal.desired.inputs.config.reconcile_timeout, "reconcile_timeout"
+        )
+        return min(own, Deadline.after(self._options.timeout, "--timeout"))
+
+    def _announce_steps(self) -> None:
+        keys = ((step, tuple(task.key for task in tasks)) for step, tasks in self._steps.items())
+        self._run.emit(RunStarted(self._plan.what, tuple(keys)))
+
+    async def _ask_and_follow(self) -> None:
+        if self._plan.work.isdisjoint((Work.OBJECTS, Work.HOOKS)):
+            return
+        deadline, by_argo = self._deadline(), self._own.tool == "argo-cd"
+        try:
+            async with asyncio.timeout(deadline.left):
+                await (self._sync_by_argo_cd() if by_argo else self._reconcile_by_flux())
+        except TimeoutError:
+            raise deadline.missed(f"{self._own} has not finished") from None
+        await self._check()
+        for step, tasks in self._steps.items():
+            for task in tasks if step.phase is not Phase.SYNC_FAIL else ():
+                if task.action is Action.PRUNE or not (by_argo or task.action is Action.HOOK):
+                    self._report(step, task, TaskState.DONE, _COUNTED.get(task.action, ""))
+        await self._await_health(deadline)
+        for step in self._begun[-1:]:
+            self._run.emit(StepFinished(step))
+
+    async def _sync_by_argo_cd(self) -> None:
+        own, operation = self._own, self._operation_to_ask()
+        self._operation, found = operation, self._proposal.observed.live.found
+        await requests.start_operation(
+            self._home, own, operation, suspends=suspends(own, self._plan.options)
+        )
+        pruned = (found(task.key) for task in self._plan.tasks if task.action is Action.PRUNE)
+        confirms = any("Prune=confirm" in read_live_directives(e).options for e in pruned if e)
+        async with aclosing(follow_controlled(self._home, own.key)) as changes:
+            async for now in changes:
+                state = dig(self._required(now).body, "status", "operationState") or {}
+                if not self._is_ours(state.get("operation")):
+                    if self._is_ours(self._required(now).body.get("operation")):
+                        continue
+                    raise RunFailed(f"the operation of {own} was withdrawn, or replaced by another")
+                if confirms:
+                    confirms = False
+                    await requests.confirm_deletions(self._home, own, state["startedAt"])
+                for result in dig(state, "syncResult", "resources") or ():
+                    self._hear(*argo.task_of(result, partial(cleaned, self._home)))
+                if state.get("phase") in argo.ENDED:
+                    break
+        self._operation = None
+        if self._logs:
+            await asyncio.wait(self._logs.values(), timeout=_LOG_SECONDS)
+        if argo.is_terminated(state):
+            raise Aborted(resumable=False, by="a request to Argo CD")
+        if state["phase"] != "Succeeded":
+            failed = (
+                f"{key}: {text}"
+                for (_, key), (s, text) in self._reported.items()
+                if s is TaskState.FAILED
+            )
+            raise RunFailed(
+                f"Argo CD's sync failed: {next(failed, cleaned(self._home, state.get('message')))}"
+            )
+
+    def _operation_to_ask(self) -> Json:
+        source, options = self._proposal.desired.inputs.config.declared_source, self._plan.options
+        assert isinstance(source, ApplicationSource)
+        sources, record = sources_of(source.application), self._records.progress.record
+        revisions = [
+            self._plan.revision.commit
+            if at == source.home
+            else each.get("targetRevision") or "HEAD"
+            for each, at in zip(sources, source.locations, strict=True)
+        ]
+        given = dig(self._own.body, "spec", "syncPolicy", "syncOptions") or ()
+        sync: Json = {
+            "prune": any(task.action is Action.PRUNE for task in self._plan.tasks),
+            # The plan leaves ignored fields as they are, and so must the sync.
+            "syncOptions": list(dict.fromkeys((*given, "RespectIgnoreDifferences=true"))),
+            "syncStrategy": {"hook" if options.hooks else "apply": {}},
+        }
+        if source.application["spec"].get("sources"):
+            sync |= {"sources": sources, "revisions": revisions}
+        else:
+            sync |= {"source": sources[0], "revision": revisions[0]}
+        if options.partial or options.prune_only:
+            acting = (task for task in self._plan.tasks if task.action in (*APPLYING, Action.PRUNE))
+            sync["resources"] = [task.key._asdict() for task in acting]
+        info = [{"name": "gitops-tui", "value": f"{record.what} {record.id}"}]
+        return {"initiatedBy": {"username": record.who}, "info": info, "sync": sync}
+
+    def _is_ours(self, operation: Json | None) -> bool:
+        return dig(operation, "info") == dig(self._operation, "info")
+
+    async def _terminate(self) -> None:
+        """A run that ends early must not leave Argo CD to go on with it."""
+        with suppress(GitopsError):
+            if not self._operation or await requests.end_operation(
+                self._home, self._own.key, self._is_ours
+            ):
+                return
+        self._run.emit(Notice(f"{self._own} may still be syncing; `gitops-tui abort` asks again"))
+
+    async def _reconcile_by_flux(self) -> None:
+        token = await requests.ask_to_reconcile(self._home, self._own)
+        self._run.emit(
+            Notice(f"{self._own} is asked to reconcile; ending this run does not stop it")
+        )
+        async with aclosing(follow_controlled(self._home, self._own.key)) as changes:
+            async for now in changes:
+                body = self._required(now).body
+                is_handled = dig(body, "status", "lastHandledReconcileAt") == token
+                if is_handled and flux.condition(body, "Ready").get("status") in ("True", "False"):
+                    break
+        if errors := self._required(now).errors:
+            raise RunFailed(f"Flux's reconciliation failed: {errors[0]}")
+        applied = flux.commit_in(dig(body, "status", "lastAppliedRevision"))
+        if self._proposal.observed.control.flux_source and applied not in (
+            None,
+            self._plan.revision.commit,
+        ):
+            raise RunFailed(
+                f"Flux has applied {str(applied)[:7]}, and not the approved {self._plan.revision}"
+            )
+
+    def _required(self, now: Controlled | None) -> Controlled:
+        if now is None:
+            raise RunFailed(f"{self._own} was deleted during the run")
+        return now
+
+    def _hear(self, phase: Phase, result: SharedTask) -> None:
+        """Argo CD completes a hook's name, and gives a namespace to what has none."""
+        theirs = result.key
+        for step, tasks in self._steps.items():
+            for task in tasks if step.phase is phase else ():
+                key, wanted = task.key, self._proposal.desired.objects.get(task.key)
+                is_prefix = wanted and wanted.is_generated and theirs.name.startswith(key.name)
+                is_here = key.group_kind == theirs.group_kind and key.namespace in (
+                    "",
+                    theirs.namespace,
+                )
+                if is_here and (key.name == theirs.name or is_prefix):
+                    self._report(step, task, result.state, result.message)
+                    if task.action is Action.HOOK and theirs not in self._logs:
+                        self._logs[theirs] = asyncio.create_task(self._show_log(step, key, theirs))
+                    return
+
+    def _report(self, step: Step, task: Task, state: TaskState, message: str) -> None:
+        if self._reported.get((step, task.key)) == (state, message):
+            return
+        if step not in self._begun:
+            for last in self._begun[-1:]:
+                self._run.emit(StepFinished(last))
+            self._begun.append(step)
+            self._run.emit(StepStarted(step))
+        self._reported[step, task.key] = state, message
+        quiet = task.action is Action.UNCHANGED and state is TaskState.DONE
+        if quiet or task.action is not Action.UNCHANGED or state is TaskState.FAILED:
+            self._run.emit(TaskProgress(step, task.key, state, message, quiet))
+
+    async def _show_log(self, step: Step, key: ObjectKey, live: ObjectKey) -> None:
+        resource = next((e for e in (JOBS, PODS) if (e.group, e.kind) == live.group_kind), None)
+        with suppress(ClusterError):  # the result does not depend on it
+            if resource and (hook := await self._client.get(resource, live.namespace, live.name)):
+                async for line in follow_logs(self._client, hook):
+                    self._run.emit(HookOutput(step, key, (line,)))
+
+    async def _check(self) -> None:
+        """The controller built the objects itself, and may have built others."""
+        after = await self._replan()
+        planned = {task.key: task for task in self._plan.tasks}
+        wrong = []
+        for task in after.plan.tasks:
+            live = after.observed.live.found(task.key)
+            is_leaving = task.action is Action.PRUNE and live and is_terminating(live)
+            if (
+                task.action in (*APPLYING, Action.PRUNE, Action.BLOCKED, Action.UNKNOWN)
+                and not is_leaving
+            ):
+                fields = some_of([change.path for change in task.changes])
+                wrong.append(f"{task.key} ({fields or task.action})")
+        own = after.observed.control.own
+        for key in own.tracked - self._own.tracked - after.desired.objects.keys() if own else ():
+            if key not in planned and after.observed.live.found(key):
+                wrong.append(f"{key} (not in the plan)")
+        if wrong or own is None:
+            raise RunFailed(
+                f"{self._own.tool_name} reports success, but the cluster is not what was approved: "
+                f"{some_of(list(dict.fromkeys(wrong)), 10) or 'its object is gone'}"
+            )
+        self._live.resume(after.observed.live)
+
+    async def _await_health(self, deadline: Deadline) -> None:
+        """Neither controller need wait for its last wave."""
+        waits, objects = Waits(self._live, self._health), self._proposal.desired.objects
+
+        async def settle(step: Step, task: Task) -> None:
+            say = partial(self._report, step, task, TaskState.WAITING)
+            try:
+                await waits.healthy(task.key, deadline, say)
+            except RunFailed as error:
+                self._report(step, task, TaskState.FAILED, str(error))
+                raise RunFailed(f"{task.key}: {error}") from None
+            if self._reported.get((step, task.key), [None])[0] is not TaskState.DONE:
+                self._report(step, task, TaskState.DONE, _COUNTED.get(task.action, ""))
+
+        await together(
+            *(
+                settle(step, task)
+                for step, tasks in self._steps.items()
+                for task in tasks
+                if self._options.wait and task.key in objects and not objects[task.key].is_hook
+                if objects[task.key].directives.awaited
+            )
+        )

@@ -1,0 +1,5 @@
+"""`gitops-tui resume`."""
+
+from tui.cli.suspend import run
+
+__all__ = ["run"]
