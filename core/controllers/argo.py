@@ -44,7 +44,7 @@ def read_application(body: Json, clean: Clean) -> Controlled:
         repository=repository_of(first.get("repoURL")),
         path=first.get("chart") or first.get("path") or ".",
         revision=next((each.commit for each in whole), None),
-        tracked=frozenset(map(key_of, resources)),
+        tracked=frozenset(map(key_of, (*resources, *_just_applied(status)))),
         history=history,
         run=_run(body, clean),
         errors=tuple(clean(f"{each['type']}: {each.get('message')}") for each in conditions),
@@ -59,6 +59,18 @@ def read_application(body: Json, clean: Clean) -> Controlled:
 
 
 _HEALTH = {state.value: state for state in HealthState}
+
+
+def _just_applied(status: Json) -> list[Json]:
+    """Argo CD lists what a sync has created only once it has looked at the cluster again."""
+    state = status.get("operationState") or {}
+    finished = parse_time(state.get("finishedAt"))
+    if finished and finished < (parse_time(status.get("reconciledAt")) or 0.0):
+        return []
+    results = dig(state, "syncResult", "resources") or ()
+    # A Namespace of CreateNamespace=true is applied before that phase, and is not tracked.
+    applied = (each for each in results if each.get("syncPhase") == Phase.SYNC)
+    return [each for each in applied if each.get("status") == "Synced" and not each.get("hookType")]
 
 
 def repository_of(url: str | None) -> str | None:

@@ -36,6 +36,8 @@ def read_flux_object(body: Json, clean: Clean) -> Controlled:
         run = SharedRun(
             "Flux", "sync", commit_in(status.get("lastAttemptedRevision")), since, (), None, True
         )
+    if status.get("observedGeneration") != body["metadata"].get("generation"):
+        ready = ready if ready.get("status") == "False" else {"status": "Unknown"}
     path = spec.get("path", ".") if is_kustomization else dig(spec, "chart", "spec", "chart")
     return Controlled(
         key,

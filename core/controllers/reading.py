@@ -23,6 +23,7 @@ from core.model.resources import SECRETS, Resource
 from core.model.structs import replace
 from core.model.text import one_line
 from core.projects.values import APPLICATION, HELM_RELEASE, KUSTOMIZATION
+from core.secrets.outside_text import shown
 
 APPLICATIONS = Resource(APPLICATION[0], "v1alpha1", APPLICATION[1], "applications")
 GIT_REPOSITORIES = Resource(SOURCES, "v1", "GitRepository", "gitrepositories")
@@ -50,7 +51,7 @@ class Everything(Struct, frozen=True):
 
 
 def cleaned(client: Client, text: object) -> str:
-    return one_line(client.transport.redact(str(text)), 1000)
+    return one_line(shown(str(text), client.transport.redactor), 1000)
 
 
 def as_controlled(client: Client, body: Json) -> Controlled:
@@ -72,7 +73,14 @@ async def read_controlled(client: Client, key: ObjectKey) -> Controlled | None:
         if error.status == 404 or (error.lacks_rights and not await _is_served(client, resource)):
             return None
         raise
-    return as_controlled(client, body) if body else None
+    if body is None:
+        return None
+    found = as_controlled(client, body)
+    # Before Flux 2.8, only Helm's record lists the objects of a HelmRelease.
+    stored = None if dig(body, "status", "inventory") else _release_of(found)
+    if stored and (release := await _read_release(client, stored)):
+        return replace(found, tracked=release.tracked)
+    return found
 
 
 async def follow_controlled(
@@ -89,7 +97,12 @@ async def follow_controlled(
         try:
             async with aclosing(changes):
                 async for change, body in changes:
-                    yield None if change == "DELETED" else as_controlled(client, body)
+                    if change == "DELETED":
+                        yield None
+                    elif key.group_kind == HELM_RELEASE:
+                        yield await read_controlled(client, key)
+                    else:
+                        yield as_controlled(client, body)
         except Expired:
             continue
         except ApiError:  # the right to get but not to watch: polling still gives the truth

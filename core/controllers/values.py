@@ -61,7 +61,7 @@ class Controlled(RedactedRepr, Struct, frozen=True):
 
     @property
     def tool(self) -> Tool:
-        return _TOOLS[self.key.group_kind]
+        return _TOOLS.get(self.key.group_kind, "flux")  # any other kind is a source
 
     @property
     def tool_name(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
@@ -25,6 +25,7 @@ class ControlReader:
         self._connect, self._context, self._ref = connect, context, ControllerRef.of(found)
         self.declared: Controlled | None = None  # the project's own, if the cluster has it
         self._denied: ApiError | None = None
+        self._keys: Collection[ObjectKey] = ()
 
     async def read_declared(self) -> None:
         try:
@@ -39,6 +40,7 @@ class ControlReader:
 
     async def read(self, desired: Desired, live: LiveSet) -> Control:
         """A project that owns any object is its own deployer, whatever else exists."""
+        self._keys = desired.objects.keys()
         bodies = {key: body for key in live.objects if (body := live.found(key))}
         marks = {
             controller_of(key, body) or "": deployer
@@ -72,42 +74,43 @@ class ControlReader:
         )
 
     async def _git_source(self, own: Controlled, context: str | None) -> Controlled | None:
-        client, source = self._connect(context), own if own.tool == "flux" else None
-        for _ in range(2):  # a HelmChart has a source of its own
-            key = source and source_of(source)
-            if key is None or key.kind not in (GIT_REPOSITORIES.kind, "HelmChart"):
-                return None
-            try:
-                source = await read_controlled(client, key)
-            except ApiError as error:
-                if not error.lacks_rights:
-                    raise
-                source = None
-            if source is None or key.kind == GIT_REPOSITORIES.kind:
-                return source or Controlled(key, {}, key.namespace)  # at no known commit
-        return None
+        """One that cannot be read is at no known commit."""
+        key = source_of(own) if own.tool == "flux" else None
+        if key is None or key.kind not in (GIT_REPOSITORIES.kind, "HelmChart"):
+            return None
+        try:
+            source = await read_controlled(self._connect(context), key)
+        except ApiError as error:
+            if not error.lacks_rights:
+                raise
+            source = None
+        if source and key.kind == "HelmChart":
+            return await self._git_source(source, context)
+        return source or Controlled(key, {}, key.namespace)
 
     async def _named(self, marked: ObjectKey) -> list[Controlled]:
+        """Marks that name no Application lead to those that track any of the objects."""
         if self.declared and is_same_deployer(marked, self.declared.key):
             return [self.declared]
         if self._denied:
             raise self._denied
-        if not marked.name:
-            return []
         client = self._connect(self._context)
         if marked.namespace:
             return list(filter(None, [await read_controlled(client, marked)]))
         try:
-            fields = f"metadata.name={marked.name}"
-            found = [
-                as_controlled(client, b) for b in await client.list(APPLICATIONS, fields=fields)
-            ]
+            fields = f"metadata.name={marked.name}" if marked.name else ""
+            bodies = await client.list(APPLICATIONS, fields=fields)
         except ApiError as error:
             if error.status != 404 and not error.lacks_rights:
                 raise
-            usual = await read_controlled(client, marked._replace(namespace="argocd"))
-            found = [usual] if usual else []
-        return found
+            if not marked.name:
+                if error.lacks_rights:
+                    raise
+                return []
+            usual = marked._replace(namespace="argocd")
+            return list(filter(None, [await read_controlled(client, usual)]))
+        found = (as_controlled(client, body) for body in bodies)
+        return [each for each in found if marked.name or not each.tracked.isdisjoint(self._keys)]
 
     async def _harm(self, marked: ObjectKey) -> str | None:
         try:

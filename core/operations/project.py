@@ -134,7 +134,12 @@ class Project:
         """For the console, where one key syncs any project: by its controller, if it has one."""
         plan = self.view.plan
         is_controlled = plan.controller if plan else await self.reader.controlled()
-        return replace(options, by_controller=bool(is_controlled))
+        return replace(options, by_controller=bool(is_controlled and not options.inventory_policy))
+
+    @property
+    def can_be_adopted(self) -> bool:
+        """Not while it is built from a controller's object, which no later sync could count on."""
+        return not (self.reader.recorded and self.reader.controller)
 
     def follow_jenkins(self) -> None:
         self._jenkins_task = self._jenkins_task or asyncio.create_task(self._follow_jenkins())

@@ -5,10 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from core.model.errors import GitopsError
-from core.operations.abort import Abort
 from core.operations.operation import Approval, Flags, Operation, Requirements, Run, grant
 from core.operations.sync import Sync
-from core.plan.values import Plan
+from core.plan.values import Plan, RecordChange
 from core.records.past_syncs import last_good_before, rollback_target
 from core.records.values import SyncRecord
 from core.session.values import ProjectView
@@ -27,7 +26,7 @@ def last_good(view: ProjectView) -> SyncRecord | None:
 class AbortAndRollBack(Operation[Plan]):
     """The rollback's plan is made again once the other run has ended, and must be the same."""
 
-    def __init__(self, abort: Abort, rollback: Sync) -> None:
+    def __init__(self, abort: Operation[RecordChange], rollback: Sync) -> None:
         super().__init__(rollback.project, rollback.plan)
         self._abort, self._rollback = abort, rollback
 

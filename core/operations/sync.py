@@ -227,6 +227,7 @@ class Sync(Operation[Plan]):
             replan=lambda: self._planner.plan(proposal),
             held_at=held_at,
             local_locks=reader.connections.local_locks,
+            recheck=lambda: replace(self._planner, pinned=self.plan.revision).plan(proposal),
             connect=reader.connections.get,
         )
 

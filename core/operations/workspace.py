@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from core.cluster.exec_plugin import TERMINAL_IS_FREE, LendTerminal
 from core.concurrency import stop
 from core.config.values import Config, ProjectConfig, Selection, Stage
+from core.controllers.values import RELEASE
 from core.fleet.order import Order, Turn
 from core.model.errors import Ambiguous, ClusterError, GitopsError, Problem, as_failure
 from core.model.structs import replace
@@ -67,7 +68,11 @@ class Workspace:
 
     async def open(self, *, needs_git: bool = True) -> None:
         """Finds the projects once, for a command that does one thing."""
-        self._use(await self._readers(None if needs_git else 0))
+        readers = await self._readers(None if needs_git else 0)
+        if needs_git and not self.selection.project:
+            # A plain Helm release has no repository, which is no fault unless it was asked for.
+            readers = [each for each in readers if not _is_helms(each)] or readers
+        self._use(readers)
 
     def clusters(self, contexts: Sequence[str] = ()) -> list[Project]:
         """A handle on each cluster that --context names, for a command that is about all of it."""
@@ -267,6 +272,10 @@ class Workspace:
         if str(error) != str(self.config_error):
             self.config_error = error
             self._on_change()
+
+
+def _is_helms(reader: Reader) -> bool:
+    return reader.controller is not None and reader.controller.key.group_kind == RELEASE
 
 
 def _labels_of(readers: list[Reader]) -> list[str]:

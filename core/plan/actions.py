@@ -30,6 +30,7 @@ from core.plan.ownership import hindrance_to_taking, how_taken, name_owner
 from core.plan.reasons import Cause, Reason
 from core.plan.transient_refusals import leaving_obstacles, without_transient_refusal
 from core.plan.values import Action, Options, Task
+from core.records.inventory import Lineage
 from core.secrets.fields import masked
 
 
@@ -46,13 +47,13 @@ class Actions(Struct, frozen=True):
                 wanted, comparison, self.desired, self.observed
             )
         config = self.desired.inputs.config
-        controller = live and not wanted.implied and controller_of(wanted.key, live)
-        looks_on = controller and config.inventory_policy == "must_match"
+        controller = controller_of(wanted.key, live) if live and not wanted.implied else None
         if own := self.observed.control.own:
-            controller = looks_on = f"{own.tool_name} {own.key.kind}"
-            if live is None or wanted.is_hook:
+            controller = f"{own.tool_name} {own.key.kind}"
+            if live is None:
                 comparison = replace(comparison, after=without_our_marks(comparison.after))
-        if live and controller and looks_on and not (own and wanted.is_hook):
+        looks_on = controller and config.inventory_policy == "must_match"
+        if live and controller and looks_on:
             managers = Managers(live, config.hand_edit_managers)
             comparison = without_marks(wanted, comparison, controller, managers)
         after = with_open_allocations(masked(comparison.after), wanted.manifest.body, live)
@@ -83,7 +84,8 @@ class Actions(Struct, frozen=True):
             return (replace(first, action=Action.UNKNOWN, reason=reason, changes=()),)
         if own:
             first = self._by_controller(first, wanted, comparison)
-            return tuple(replace(first, phase=s.phase, wave=s.wave) for s in wanted.steps)
+            later = replace(first, changes=(), impact=(), deletes_live=False)
+            return (first, *(replace(later, phase=s.phase, wave=s.wave) for s in wanted.steps[1:]))
         doubts = comparison.refusal or comparison.immutable or (live and is_terminating(live))
         if looks_on and not (doubts or wanted.is_hook or comparison.changes):
             return (replace(first, notes=(*first.notes, Cause.DEPLOYED_BY.of(controller))),)
@@ -110,20 +112,16 @@ class Actions(Struct, frozen=True):
         if comparison.refusal:
             return blocked(task, Cause.REFUSED.of(comparison.refusal))
         if wanted.is_hook:
-            return replace(task, action=Action.HOOK, changes=())
+            # It keeps no record of the hooks that it ran, and takes none for a difference.
+            task = hook_task(task, wanted, comparison, self.desired, Lineage())
+            return replace(task, reason=None, pending=False)
         if live is None:
             return replace(task, action=Action.CREATE)
         if comparison.immutable and "Force=true" not in wanted.directives.options:
             return blocked(task, Cause.IMMUTABLE.of(comparison.immutable))
         if comparison.immutable or (task.changes and wanted.is_always_replaced):
             why = Cause.IMMUTABLE.of(comparison.immutable) if comparison.immutable else None
-            return replace(
-                task,
-                action=Action.REPLACE,
-                reason=why or Cause.ALWAYS_REPLACED.of(),
-                impact=delete_impact(task.key, live, "background"),
-                dangerous=task.key.group_kind in DANGEROUS,
-            )
+            return replaced_by_controller(task, live, why or Cause.ALWAYS_REPLACED.of())
         if not task.changes:
             return task
         taken = (f"takes a field from a controller: {held}" for held in comparison.conflicts)
@@ -216,6 +214,14 @@ def _notes(comparison: Comparison) -> tuple[Reason, ...]:
         if fields := [str(each) for each in comparison.surplus if each.by_hand == by_hand]:
             notes.append(cause.of(", ".join(fields)))
     return tuple(notes)
+
+
+def replaced_by_controller(task: Task, live: Json, why: Reason) -> Task:
+    impact, loses_data = (
+        delete_impact(task.key, live, "background"),
+        task.key.group_kind in DANGEROUS,
+    )
+    return replace(task, action=Action.REPLACE, reason=why, impact=impact, dangerous=loses_data)
 
 
 def blocked(task: Task, reason: Reason) -> Task:

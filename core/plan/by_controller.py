@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from core.approval.schedules import scheduled_freezes
 from core.build.directives import read_live_directives
 from core.build.flux.marks import has_mark, is_left_alone
 from core.build.helm_release import helm_release_of
@@ -15,6 +16,7 @@ from core.model.kinds import is_terminating, owner_of
 from core.model.structs import replace
 from core.model.text import some_of
 from core.observe.values import Observed
+from core.plan.actions import replaced_by_controller
 from core.plan.cascade import Owners
 from core.plan.controllers import controller_of, deployer_of, is_same_deployer
 from core.plan.dangers import size_dangers
@@ -23,6 +25,7 @@ from core.plan.desired.objects import Desired
 from core.plan.desired.selection import select
 from core.plan.guards import PROTECTING, first_hold
 from core.plan.guards.context import GuardContext, Hold
+from core.plan.guards.dangerous_kind import needs_consent
 from core.plan.guards.still_desired import still_desired
 from core.plan.guards.taken_along import taken_along
 from core.plan.order import prune_waves
@@ -70,24 +73,57 @@ def controllers_deletes(
             present[key] = live
     config, waves = context.desired.inputs.config, prune_waves(present)
     policy = config.prune_propagation_policy if own.tool == "argo-cd" else "background"
-    deletes = [task for task in in_git if task.action is Action.REPLACE]
+    deletes = []
     for key, live in present.items():
         task = prune_task(key, live, waves[key], policy)
         if hold := _spared(own, live, options.prune and config.prune):
             tasks.append(kept_task(task, live, hold))
         else:
             deletes.append(replace(task, reason=Cause.PRUNED_BY.of(own.tool_name)))
+    in_git = _side_effects(own, in_git, bool(deletes), options, context)
+    deletes += (task for task in in_git if task.replaces)
     cascade = Owners(deletes, context).cascade(deletes)
     context = replace(context, pruned_uids=cascade.going, allow_dangerous=False)
     dangers = []
     for task in deletes:
-        live = present.get(task.key)
-        hold = first_hold(task.key, live, context, PROTECTING) if live else None
-        if why := hold.reason if hold else taken_along(task.key, cascade, context):
-            words = str(why).partition("; pass --")[0]
-            dangers.append(Cause.NOT_HELD.of(own.tool_name, task.key, words))
-        tasks.append(with_takes(task, cascade))
-    return [*(task for task in in_git if task.action is not Action.REPLACE), *tasks], dangers
+        if why := _our_objection(task, context) or taken_along(task.key, cascade, context):
+            dangers.append(Cause.NOT_HELD.of(own.tool_name, task.key, why.without_remedy))
+        tasks.append(with_takes(task, cascade, may_orphan=False))
+    return [*(task for task in in_git if not task.replaces), *tasks], dangers
+
+
+def _side_effects(
+    own: Controlled, in_git: list[Task], prunes: bool, options: Options, context: GuardContext
+) -> list[Task]:
+    """What a run does to one object only because it has something to do to another."""
+    writes = prunes or any(task.action in APPLYING for task in in_git)
+    if own.tool == "flux":  # a chart's hooks run with an upgrade alone
+        return [task for task in in_git if writes or task.action is not Action.HOOK]
+    runs = options.by_controller and (writes or any(t.action is Action.HOOK for t in in_git))
+    is_whole = not (options.partial or options.prune_only)
+    if not (runs and is_whole) or "ApplyOutOfSyncOnly=true" in sync_options(own):
+        return in_git
+
+    def with_replacement(task: Task) -> Task:
+        wanted, live = context.desired.objects[task.key], context.live.found(task.key)
+        if task.action is Action.UNCHANGED and live and wanted.is_always_replaced:
+            return replaced_by_controller(task, live, Cause.ALWAYS_REPLACED.of())
+        return task
+
+    return list(map(with_replacement, in_git))
+
+
+def sync_options(own: Controlled) -> list[str]:
+    return list(dig(own.body, "spec", "syncPolicy", "syncOptions") or ())
+
+
+def _our_objection(task: Task, context: GuardContext) -> Reason | None:
+    if (live := context.live.found(task.key)) is None:
+        return None
+    if task.action is Action.PRUNE:
+        hold = first_hold(task.key, live, context, PROTECTING)
+        return hold.reason if hold else None
+    return needs_consent(task.key, live)
 
 
 def controllers_dangers(
@@ -135,9 +171,14 @@ def controllers_obstacles(
             yield Cause.CONTROLLER_BUSY.of(own)
         if options.partial and any(task.action is Action.HOOK for task in tasks):
             cannot.append("run hooks in a partial sync; pass --no-hooks")
+        windows = scheduled_freezes(desired.inputs.config.sync_windows, observed.approval_state.now)
+        if options.break_glass and not all(each.manual_passes for each in windows):
+            cannot.append("sync while a window of its AppProject forbids that; edit the window")
     else:
         cannot += _beyond_flux(own, tasks, options)
         git = observed.control.flux_source
+        if git is None and own.key.group_kind == KUSTOMIZATION:
+            cannot.append("say which commit it would deploy, since its source is no GitRepository")
         if git and git.revision != revision.commit:
             yield Cause.SOURCE_ELSEWHERE.of(git.key, (git.revision or "unknown")[:7], revision)
     yield from (Cause.CONTROLLER_CANNOT.of(own.tool_name, each) for each in cannot)

@@ -34,7 +34,7 @@ def controller_of(key: ObjectKey, live: Json) -> str | None:
 
 
 def deployer_of(key: ObjectKey, live: Json) -> ObjectKey | None:
-    """By its marks. An Application has no namespace if it is in Argo CD's own, and may be nameless."""
+    """By its marks, which leave out Argo CD's own namespace, and may leave out the name too."""
 
     def application(instance: str) -> ObjectKey:
         return ObjectKey(*APPLICATION, *instance.rpartition("_")[::2])

@@ -56,9 +56,9 @@ def _own_holds(
     return holds
 
 
-def with_takes(task: Task, cascade: Cascade) -> Task:
+def with_takes(task: Task, cascade: Cascade, *, may_orphan: bool = True) -> Task:
     doubt, remedy = cascade.unseen.get(task.key, (None, None))
-    if remedy is Remedy.ORPHAN:
+    if remedy is Remedy.ORPHAN and may_orphan:
         return replace(task, orphans=True)
     return replace(
         task,

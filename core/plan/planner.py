@@ -178,6 +178,7 @@ def _controllers_plan(
         state.rules.change,
     )
     gate = weigh_gate(digest, state)
+    run = observed.unfinished_run
     # What our own sync could not honour, the controller does, and the plan may not show.
     unseen = inputs.config.found.obstacles if inputs.config.found else ()
     return Plan(
@@ -200,6 +201,7 @@ def _controllers_plan(
             *(rule_notices(state) if options.by_controller else ()),
         ),
         last_synced=own.revision,
+        ends_interrupted_run=bool(options.by_controller and run and not run.alive),
         controller=own.tool_name,
     )
 

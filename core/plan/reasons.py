@@ -324,5 +324,12 @@ class Reason(Struct, frozen=True):
         words = self.cause.words.format(*self.details, use=use, switch=switch)
         return f"deleting it would take {self.taken}: {words}" if self.taken else words
 
+    @property
+    def without_remedy(self) -> str:
+        """For where no switch of ours has a say."""
+        parts = self.cause.words.split("; ")
+        words = "; ".join(part for part in parts if "{switch}" not in part).format(*self.details)
+        return f"deleting it would take {self.taken}: {words}" if self.taken else words
+
     def __str__(self) -> str:
         return self.worded(lambda switch: switch.flag, "pass")

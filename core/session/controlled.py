@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +15,10 @@ from core.config.urls import is_url
 from core.config.values import Config, ProjectConfig, Selection
 from core.controllers.flux import source_of
 from core.controllers.reading import Everything
-from core.controllers.values import Controlled
+from core.controllers.values import RELEASE, Controlled
 from core.folders import cache_folder
-from core.model.errors import GitopsError, SourceError, as_failure
-from core.model.keys import dig
+from core.model.errors import ClusterError, GitopsError, SourceError, as_failure
+from core.model.keys import ObjectKey, dig
 from core.model.structs import replace
 from core.observe.finding_inventory import own_inventory
 from core.projects.argo.destinations import Destination, Destinations
@@ -28,6 +29,7 @@ from core.projects.rules_above import with_rules_above
 from core.projects.values import Found, sources_of
 from core.records.inventory import Lineage
 from core.records.registry import RecordedProject, Registry
+from core.records.releases import read_releases
 from core.session.configs import kube_contexts_of, read_config
 from core.session.connections import Connections
 from core.session.reader import Reader
@@ -58,6 +60,10 @@ def controlled_in(everything: Everything, registry: Registry) -> list[InCluster]
     """Without those that have been adopted, which are listed as our own."""
     ours = registry.deployed
     adopted = {each.lineage.continue_as for each in ours if not each.is_empty}
+    for each in ours:
+        with suppress(ClusterError):  # the project's own commands report a damaged record
+            releases = read_releases(each.lineage.releases)
+            adopted.update(identity_text(ObjectKey(*RELEASE, *name)) for name in releases)
     found = [each for each in everything.found if identity_text(each.key) not in adopted]
     names = Counter([*(each.key.name for each in found), *(each.name for each in ours)])
     return [
@@ -78,8 +84,11 @@ def reader_of(found: InCluster, given: Selection, context: str, connections: Con
             raise SourceError(
                 "Helm deploys it, and records no repository; open its chart to compare"
             )
-        if given.inventory_policy:
-            raise SourceError("its declaration is read from the cluster; adopt it from a clone")
+        if given.inventory_policy or given.ref or given.values_files or given.set_values:
+            raise SourceError(
+                "it is built as its declaration in the cluster says; "
+                "to adopt it, or to give it a ref or values, run this in a clone"
+            )
         selection, config = _repository(found, given)
         tops = (each for each in config.projects if each.expand)
         top = replace(next(tops, ProjectConfig()), id=None, ref=None, context=context, contexts=())

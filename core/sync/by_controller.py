@@ -23,9 +23,9 @@ from core.model.kinds import is_terminating
 from core.model.resources import JOBS, PODS
 from core.model.structs import replace
 from core.model.text import some_of
-from core.plan.by_controller import suspends
+from core.plan.by_controller import suspends, sync_options
 from core.plan.proposal import Proposal
-from core.plan.values import APPLYING, Action, Phase, Step, Task, Work
+from core.plan.values import APPLYING, DIFFERING, Action, Phase, Step, Task, Work
 from core.projects.declaration import identity_text
 from core.projects.values import ApplicationSource, sources_of
 from core.records.inventory import Lineage
@@ -84,16 +84,17 @@ class ControllerSteps:
         health: HealthReader,
         held_at: str | None,
         home: Client,
-        replan: Callable[[], Awaitable[Proposal]],
+        recheck: Callable[[], Awaitable[Proposal]],
     ) -> None:
         assert proposal.observed.control.own
         self._own, self._plan = proposal.observed.control.own, proposal.plan
         self._run, self._client, self._home, self._proposal = run, client, home, proposal
-        self._live, self._health, self._options, self._replan = live, health, run_options, replan
+        self._live, self._health, self._options, self._recheck = live, health, run_options, recheck
         self._records = _Records(client, proposal, live, held_at)
         self._steps = steps_of(proposal.plan)
         self._reported: dict[tuple[Step, ObjectKey], tuple[TaskState, str]] = {}
         self._begun: list[Step] = []
+        self._unplanned: set[ObjectKey] = set()  # what Argo CD wrote or deleted beyond the plan
         self._logs: dict[ObjectKey, asyncio.Task[None]] = {}
         self._operation: Json | None = None  # once Argo CD has been asked for it
         if run_options.pause:
@@ -178,7 +179,8 @@ class ControllerSteps:
             self._home, own, operation, suspends=suspends(own, self._plan.options)
         )
         pruned = (found(task.key) for task in self._plan.tasks if task.action is Action.PRUNE)
-        confirms = any("Prune=confirm" in read_live_directives(e).options for e in pruned if e)
+        marks = (read_live_directives(live).options for live in pruned if live)
+        confirms = any("Prune=confirm" in (*each, *sync_options(own)) for each in marks)
         async with aclosing(follow_controlled(self._home, own.key)) as changes:
             async for now in changes:
                 state = dig(self._required(now).body, "status", "operationState") or {}
@@ -218,7 +220,7 @@ class ControllerSteps:
             else each.get("targetRevision") or "HEAD"
             for each, at in zip(sources, source.locations, strict=True)
         ]
-        given = dig(self._own.body, "spec", "syncPolicy", "syncOptions") or ()
+        given = sync_options(self._own)
         sync: Json = {
             "prune": any(task.action is Action.PRUNE for task in self._plan.tasks),
             # The plan leaves ignored fields as they are, and so must the sync.
@@ -236,7 +238,7 @@ class ControllerSteps:
         return {"initiatedBy": {"username": record.who}, "info": info, "sync": sync}
 
     def _is_ours(self, operation: Json | None) -> bool:
-        return dig(operation, "info") == dig(self._operation, "info")
+        return bool(dig(operation, "info") == dig(self._operation, "info"))
 
     async def _terminate(self) -> None:
         """A run that ends early must not leave Argo CD to go on with it."""
@@ -285,11 +287,17 @@ class ControllerSteps:
                     "",
                     theirs.namespace,
                 )
-                if is_here and (key.name == theirs.name or is_prefix):
+                is_acted_on = task.action is not Action.KEEP
+                if is_here and is_acted_on and (key.name == theirs.name or is_prefix):
                     self._report(step, task, result.state, result.message)
                     if task.action is Action.HOOK and theirs not in self._logs:
                         self._logs[theirs] = asyncio.create_task(self._show_log(step, key, theirs))
                     return
+        # It creates the destination's Namespace in a phase of its own.
+        planned = {task.key for task in self._plan.tasks if task.action is not Action.KEEP}
+        is_planned = result.action is Action.UPDATE and theirs._replace(namespace="") in planned
+        if not (is_planned or result.state is TaskState.SKIPPED):
+            self._unplanned.add(theirs)
 
     def _report(self, step: Step, task: Task, state: TaskState, message: str) -> None:
         if self._reported.get((step, task.key)) == (state, message):
@@ -313,21 +321,18 @@ class ControllerSteps:
 
     async def _check(self) -> None:
         """The controller built the objects itself, and may have built others."""
-        after = await self._replan()
-        planned = {task.key: task for task in self._plan.tasks}
-        wrong = []
+        after = await self._recheck()
+        wrong = [f"{key} (not in the plan)" for key in sorted(self._unplanned)]
         for task in after.plan.tasks:
             live = after.observed.live.found(task.key)
             is_leaving = task.action is Action.PRUNE and live and is_terminating(live)
-            if (
-                task.action in (*APPLYING, Action.PRUNE, Action.BLOCKED, Action.UNKNOWN)
-                and not is_leaving
-            ):
+            is_routine = task.action is Action.REPLACE and not task.changes
+            if task.action in (*DIFFERING, Action.UNKNOWN) and not (is_leaving or is_routine):
                 fields = some_of([change.path for change in task.changes])
                 wrong.append(f"{task.key} ({fields or task.action})")
-        own = after.observed.control.own
-        for key in own.tracked - self._own.tracked - after.desired.objects.keys() if own else ():
-            if key not in planned and after.observed.live.found(key):
+        own, planned = after.observed.control.own, {task.key for task in self._plan.tasks}
+        for key in sorted((after.observed.leaving - self._proposal.observed.leaving) - planned):
+            if after.observed.live.found(key):
                 wrong.append(f"{key} (not in the plan)")
         if wrong or own is None:
             raise RunFailed(

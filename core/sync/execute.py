@@ -42,9 +42,13 @@ async def execute(
     replan: Callable[[], Awaitable[Proposal]],
     held_at: str | None,
     local_locks: LocalLocks,
+    recheck: Callable[[], Awaitable[Proposal]],
     connect: Callable[[str | None], Client],
 ) -> str:
-    """Nothing is written unless the plan, when it is about to run, is the approved one."""
+    """Nothing is written unless the plan, when it is about to run, is the approved one.
+
+    `recheck` plans the approved revision again, wherever Git has moved since.
+    """
     inventory_ref = proposal.desired.inventory_ref
 
     def steps(current: Proposal, writer: Client) -> Steps | ControllerSteps:
@@ -55,7 +59,7 @@ async def execute(
         if (control := current.observed.control).own:
             home = connect(control.context)
             return ControllerSteps(
-                run, writer, current, live, run_options, health, held_at, home, replan
+                run, writer, current, live, run_options, health, held_at, home, recheck
             )
         return Steps(run, writer, current, live, run_options, health, held_at)
 

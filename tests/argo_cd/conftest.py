@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.argo_cd.apps import App
 from tests.expand.argo_cases import CLUSTERS
 from tests.expand.declaring import settings
 from tests.support.argo_cd import ArgoCD, labelled
@@ -29,3 +30,9 @@ def argo_api(argo):
         )
     argo.start_api()
     return argo
+
+
+@pytest.fixture
+def app(repo, namespace, argo):
+    yield (own := App(repo, namespace, argo))
+    own.remove()

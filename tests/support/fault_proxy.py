@@ -89,7 +89,7 @@ class FaultProxy:
         return self._runner.addresses[0][1]
 
     async def _handle(self, request):
-        body = await request.content.read()
+        body = request["body"] = await request.content.read()
         fault = self.rule(request)
         if isinstance(fault, web.Response):
             self.faults[fault.status] += 1

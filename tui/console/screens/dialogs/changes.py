@@ -91,7 +91,7 @@ class LocalDialog(ChangeDialog):
 
 
 def abort_dialog(target: ProjectState, say: Say) -> ChangeDialog:
-    async def prepare() -> list[Abort]:
+    async def prepare() -> list[Change]:
         if (abort := await Abort.prepare(target.project)) is None:
             raise GitopsError("that run has ended by itself")
         return [abort]

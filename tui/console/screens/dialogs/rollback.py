@@ -13,7 +13,7 @@ from core.operations.operation import Operation
 from core.operations.plan import back_to
 from core.operations.rollback import AbortAndRollBack
 from core.operations.sync import Sync
-from core.plan.values import Action, Options
+from core.plan.values import Action, Options, RecordChange
 from core.records.values import SyncRecord
 from core.source.values import Commit
 from core.sync.events import Outcome
@@ -30,7 +30,7 @@ class RollbackDialog(SyncDialog):
         super().__init__(target, back_to(record, Options()), Scope())
         self.caption += f" to {record.what} #{record.number}"
         self._record = record
-        self._abort: Abort | None = None
+        self._abort: Operation[RecordChange] | None = None
 
     async def look(self) -> Review:
         self._abort = None
