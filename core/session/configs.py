@@ -35,6 +35,11 @@ def read_governed_config(
     return with_rules_above(selection, read_config(selection, fresh=fresh, cluster=cluster))
 
 
+def read_rules_of(selection: Selection, *, fresh: bool = False) -> Config:
+    """Its projects are left unexpanded."""
+    return with_rules_above(selection, read_config(selection, fresh=fresh, expands=False))
+
+
 def placed_projects(selection: Selection, config: Config) -> tuple[ProjectConfig, ...]:
     if not config.is_fleet:
         return config.projects

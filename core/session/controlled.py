@@ -25,12 +25,11 @@ from core.projects.argo.destinations import Destination, Destinations
 from core.projects.declaration import identity_text
 from core.projects.from_controller import declared_by
 from core.projects.identity import identity_of
-from core.projects.rules_above import with_rules_above
 from core.projects.values import Found, sources_of
 from core.records.inventory import Lineage
 from core.records.registry import RecordedProject, Registry
 from core.records.releases import read_releases
-from core.session.configs import kube_contexts_of, read_config
+from core.session.configs import kube_contexts_of, read_rules_of
 from core.session.connections import Connections
 from core.session.reader import Reader
 from core.source.values import Revision, Snapshot
@@ -149,7 +148,7 @@ def _repository(found: InCluster, given: Selection) -> tuple[Selection, Config]:
     selection = replace(
         selection, source=url if is_url(url) else Path("/", url).as_uri(), source_ref=ref
     )
-    return selection, with_rules_above(selection, read_config(selection, expands=False))
+    return selection, read_rules_of(selection)
 
 
 def _records(found: InCluster, namespace: str) -> RecordedProject:

@@ -46,7 +46,7 @@ from core.records.inventory_ref import InventoryRef
 from core.records.recipe import Recipe
 from core.records.registry import RecordedProject, Registry
 from core.records.values import SyncRecord
-from core.session.configs import placed_projects, read_config, read_governed_config
+from core.session.configs import placed_projects, read_config, read_governed_config, read_rules_of
 from core.session.connections import Connections
 from core.session.other_projects import GitsOtherProjects
 from core.session.recipes import Resolved, SourceState, recipe_of, resolve
@@ -379,8 +379,11 @@ class Reader:
 
         Raises if the config cannot be read now.
         """
-        if self.problem or (self.recorded and self.recorded.lineage.controller):
+        if self.problem:
             return True
+        if self.recorded and self.recorded.lineage.controller:  # it takes the rules alone from Git
+            now = await asyncio.to_thread(read_rules_of, self.selection, fresh=True)
+            return now.contexts == self.config.contexts
         if self.recorded and self.recorded.recipe:
             await asyncio.to_thread(read_config, self.selection, fresh=True, expands=False)
             then = partial(

@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from core.projects import loading
 from tests.expand.declaring import app_project
 from tests.support.approvers import entry, make_key
 from tests.support.argo_cd import API, install_kinds
@@ -51,7 +52,7 @@ def test_a_branchs_plan_has_updates_and_what_argo_cd_would_prune(app, audit):
         assert place.actions(code=1) == expected
         assert place.changes("ConfigMap/one") == [("data.key", "1", "2")]
         text = place.run("plan").text
-        assert "pruned by Argo CD" in text and "1 Pod" in text
+        assert "pruned by Argo CD" in text and "takes 1 pod" in text
         assert "hunter" not in text and "aHVudGVy" not in text
         assert "--by-controller" in place.sync(code=1).err
     assert [each["who"] for each in folder.history()] == ["admin"]
@@ -130,8 +131,8 @@ def test_a_rollback_suspends_automatic_sync_and_resume_restores_it(app):
     app.argo.edit(app.name, {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "hard"}}})
     app.kube.wait_for(lambda: len(app.live["status"]["history"]) == 2)
     app.kube.wait_for(lambda: "operation" not in app.live)
-    assert "also suspends" in app.drive("rollback").text
-    assert app.live["spec"]["syncPolicy"]["automated"]["enabled"] is False
+    assert "also suspends" in (said := app.drive("rollback").text)
+    assert app.live["spec"]["syncPolicy"]["automated"].get("enabled") is False, (said, app.live)
     app.kube.wait_for(lambda: app.live["status"]["sync"]["status"] == "OutOfSync")
     assert app.value("one") == "1"
     assert "suspended already" in app.run("suspend", "--yes").expect(0).out
@@ -203,6 +204,7 @@ def test_our_rules_and_the_app_projects_hold(app, tmp_path):
     rules = {"name": "*", "approvals": 1, "approvers_file": "approvers"}
     app.repo.write("gitops-tui.yaml", {"gitops": {"contexts": [rules]}})
     app.repo.commit()
+    loading._fetched.clear()  # as in a new process
     assert "0 of 1 approval" in app.drive("sync", code=1).err
     assert app.value("one") == "1"
     app.run("approve", "--by-controller", "--yes", "--key", key).expect(0)
@@ -210,6 +212,7 @@ def test_our_rules_and_the_app_projects_hold(app, tmp_path):
     assert app.value("one") == "2"
     app.repo.remove("gitops-tui.yaml")
     app.push(one("3"))
+    loading._fetched.clear()
     assert "0 of 1 approval" in app.drive("sync", code=1).err
 
 

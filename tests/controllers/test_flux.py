@@ -2,14 +2,17 @@
 
 import json
 import subprocess
+import threading
 from datetime import datetime
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests.expand.declaring import declared, kustomization, release, write_chart
 from tests.support import flux
 from tests.support.argo_cd import labelled
-from tests.support.fault_proxy import is_write
+from tests.support.fault_proxy import BODY, is_write
 from tests.support.site import annotated, config_map, placed
 from tests.support.team import Team
 
@@ -28,9 +31,14 @@ class Flux(Team):
 
     kind = "Kustomization"
 
+    def commit(self, **folders):
+        commit = super().commit(**folders)
+        self.repo.git("update-server-info")
+        return commit
+
     def start(self, *bodies):
         commit = self.commit(web=list(bodies))
-        spec = {"url": "https://git.example.com/shop.git", "interval": "1h"}
+        spec = {"url": self.url, "interval": "1h"}
         source = spec | {"ref": {"branch": "main"}}
         self.kube.apply(declared(APIS[GIT["kind"]], GIT["kind"], "web", self.namespace, source))
         if self.kind == "Kustomization":
@@ -79,20 +87,28 @@ class Flux(Team):
         self.kube.wait_for(lambda: ASKED in self.live["metadata"].get("annotations", {}))
 
 
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
 @pytest.fixture
-def site(repo, namespace, kube, home):
+def site(repo, namespace, kube):
+    """Flux's CRD takes no file: URL, so the repository is served."""
     flux.install_kinds(kube)
-    # Flux's CRD takes no file: URL.
-    (home / ".gitconfig").write_text(
-        f'[url "{repo.url}"]\ninsteadOf = https://git.example.com/shop.git\n'
-    )
     own = Flux(repo, namespace, kube)
     own.flags = ["-n", namespace]
-    return own
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=repo.path.parent)) as git:
+        (repo.path.parent / "shop.git").symlink_to(repo.path / ".git")
+        own.url = f"http://127.0.0.1:{git.server_port}/shop.git"
+        repo.git("remote", "add", "origin", own.url)
+        threading.Thread(target=git.serve_forever, args=[0.01]).start()
+        yield own
+        git.shutdown()
 
 
-FROM_CLUSTER = ("--from-cluster",)
-BY_FLUX = ("--from-cluster", "--by-controller", "--yes", "--timeout", "60s")
+FROM_CLUSTER = ("--from-cluster", "--trust-host", "127.0.0.1")
+BY_FLUX = (*FROM_CLUSTER, "--by-controller", "--yes", "--timeout", "60s")
 
 
 def test_a_kustomization_is_listed_planned_and_reconciled(site, audit):
@@ -100,7 +116,7 @@ def test_a_kustomization_is_listed_planned_and_reconciled(site, audit):
     first = site.start(config_map("one"), config_map("old"), spared)
     listed = site.listed()["web"]
     assert (listed["deployed_by"], listed["revision"]) == ("flux", first)
-    assert (listed["repository"], listed["path"]) == ("git.example.com/shop", "web")
+    assert listed["repository"].endswith("/shop") and listed["path"] == "web"
     assert site.actions(*FROM_CLUSTER, code=0) == {}
     commit = site.commit(web=[new := config_map("one", key="2")])
     expected = {"ConfigMap/one": "update", "ConfigMap/old": "prune", "ConfigMap/spared": "keep"}
@@ -151,7 +167,7 @@ def test_the_requests_are_those_of_the_flux_command(site, proxy, tool, kind):
 
     def note(request):
         if is_write(request) and "toolkit.fluxcd.io" in request.path:
-            body = json.loads(request["body"])
+            body = json.loads(request[BODY])
             if marks := body.get("metadata", {}).get("annotations"):
                 assert datetime.fromisoformat(marks[ASKED]).tzinfo
                 marks[ASKED] = "now"

@@ -11,6 +11,7 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
+BODY = web.RequestKey("body", bytes)
 _FORWARDED = ("accept", "authorization", "content-type", "impersonate-")
 _GONE = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "reason": "Expired"}}
 
@@ -89,7 +90,7 @@ class FaultProxy:
         return self._runner.addresses[0][1]
 
     async def _handle(self, request):
-        body = request["body"] = await request.content.read()
+        body = request[BODY] = await request.content.read()
         fault = self.rule(request)
         if isinstance(fault, web.Response):
             self.faults[fault.status] += 1

@@ -70,10 +70,11 @@ class Substitution:
         # Flux substitutes in YAML text, so the result is read anew, within the quotes that it had.
         form = _EMITTER.analyze_scalar(value)
         if not form.allow_block_plain or form.multiline:
-            if not self._in_flux or ("\n" in value and form.allow_block):
+            if not self._in_flux:
                 return text
             is_single = form.allow_single_quoted and not form.multiline
             quoted = "'{}'".format(value.replace("'", "''")) if is_single else None
+            quoted = _as_block(value) if "\n" in value and form.allow_block else quoted
             text = self._text(quoted or json.dumps(value, ensure_ascii=False))
         try:
             return load_documents(f"value: {text}", "")[0].value["value"]
@@ -99,6 +100,13 @@ class Substitution:
             self.secrets_used.add(value)
             self._note_secret(value)
         return value
+
+
+def _as_block(text: str) -> str:
+    """As YAML writes several lines. A value that begins with a space then moves the margin."""
+    margin = "2" if text[0] in " \n" else ""
+    ending = "+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-"
+    return f"|{margin}{ending}\n" + "\n".join(line and f"  {line}" for line in text.split("\n"))
 
 
 def with_variables(build: Build, variables: Variables, request: BuildRequest) -> Build:

@@ -72,7 +72,7 @@ class Generators(Struct):
             if selects(selector, labels)
         ]
         found = self._with_values(found, spec)
-        return [{"clusters": found}] if spec.get("flatList") else found
+        return [{"clusters": found or None}] if spec.get("flatList") else found
 
     def _git(self, spec: Json) -> list[Json]:
         snapshot = self.open_git(required(spec, "repoURL", "git"), spec.get("revision", ""))
