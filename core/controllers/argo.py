@@ -156,7 +156,7 @@ def _history(body: Json, clean: Clean) -> tuple[SyncRecord, ...]:
             message=clean(state.get("message") or ""),
             commit=revision_in(state.get("syncResult") or asked),
             ref=None,
-            restorable=False,
+            restorable=bool(revisions_in(state.get("syncResult") or {})),
             partial=bool(asked.get("resources")),
             counts={},
         )

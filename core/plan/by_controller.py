@@ -31,7 +31,7 @@ from core.plan.guards.taken_along import taken_along
 from core.plan.order import prune_waves
 from core.plan.prunes import kept_task, prune_task
 from core.plan.reasons import Cause, Reason
-from core.plan.values import APPLYING, Action, Entry, Options, Phase, Task
+from core.plan.values import APPLYING, DIFFERING, Action, Entry, Options, Phase, Task
 from core.projects.values import (
     HELM_RELEASE,
     KUSTOMIZATION,
@@ -184,9 +184,9 @@ def controllers_obstacles(
     yield from (Cause.CONTROLLER_CANNOT.of(own.tool_name, each) for each in cannot)
 
 
-def controllers_notices(own: Controlled, options: Options) -> Iterator[Reason]:
+def controllers_notices(own: Controlled, tasks: list[Task], options: Options) -> Iterator[Reason]:
     yield from (Cause.CONTROLLER_REPORTS.of(own.tool_name, each) for each in own.errors)
-    if suspends(own, options):
+    if suspends(own, options) and any(t.action in (*DIFFERING, Action.HOOK) for t in tasks):
         yield Cause.SUSPENDS.of(own)
 
 

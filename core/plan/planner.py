@@ -192,7 +192,7 @@ def _controllers_plan(
         dangers=tuple(dangers),
         obstacles=tuple(obstacles),
         notices=(
-            *controllers_notices(own, options),
+            *controllers_notices(own, tasks, options),
             *inputs.build.notices,
             *desired.notices,
             *(f"the plan may be incomplete: {each}" for each in unseen),

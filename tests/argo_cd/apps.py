@@ -4,6 +4,8 @@ from tests.expand.declaring import HERE, application
 from tests.support.argo_cd import API
 from tests.support.team import Team
 
+REFRESH = "argocd.argoproj.io/refresh"
+
 
 class App(Team):
     """It is named as its namespace is, and its commands find it in the cluster."""
@@ -29,10 +31,24 @@ class App(Team):
         commit = self.push(*bodies)
         self.kube.apply(self.declaration(**spec))
         if "automated" in spec.get("syncPolicy", {}):
-            self.kube.wait_for(lambda: self.state.get("phase") == "Succeeded")
+            self.await_automatic_sync()
         else:
             assert self.argo.sync(self.name)["phase"] == "Succeeded"
         return commit
+
+    def await_automatic_sync(self):
+        """Until Argo CD has looked at the cluster after it. Before that, it may sync twice."""
+        commit = self.repo.git("rev-parse", "HEAD")
+
+        def is_settled():
+            self.argo.edit(self.name, {"metadata": {"annotations": {REFRESH: "hard"}}})
+            self.kube.wait_for(lambda: REFRESH not in self.live["metadata"].get("annotations", {}))
+            live = self.live
+            sync = live["status"]["sync"]
+            is_synced = (sync["status"], sync.get("revision")) == ("Synced", commit)
+            return is_synced and "operation" not in live
+
+        self.kube.wait_for(lambda: is_settled() and is_settled())
 
     def clone_with_declaration(self, **spec):
         """The repository holds the Application too, and commands are given its folder."""

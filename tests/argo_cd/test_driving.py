@@ -128,11 +128,9 @@ def test_a_failed_sync_and_a_rollback_with_the_parameters_of_then(app):
 def test_a_rollback_suspends_automatic_sync_and_resume_restores_it(app):
     app.start(one(), syncPolicy=AUTOMATIC)
     app.push(one("2"))
-    app.argo.edit(app.name, {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "hard"}}})
-    app.kube.wait_for(lambda: len(app.live["status"]["history"]) == 2)
-    app.kube.wait_for(lambda: "operation" not in app.live)
-    assert "also suspends" in (said := app.drive("rollback").text)
-    assert app.live["spec"]["syncPolicy"]["automated"].get("enabled") is False, (said, app.live)
+    app.await_automatic_sync()
+    assert "also suspends" in app.drive("rollback").text
+    assert app.live["spec"]["syncPolicy"]["automated"]["enabled"] is False
     app.kube.wait_for(lambda: app.live["status"]["sync"]["status"] == "OutOfSync")
     assert app.value("one") == "1"
     assert "suspended already" in app.run("suspend", "--yes").expect(0).out
@@ -187,6 +185,8 @@ def test_abort(app, asked):
 
 def test_our_rules_and_the_app_projects_hold(app, tmp_path):
     key = make_key(tmp_path, "bob")
+    config = {"manifest_projects": [{"expand": True, "inventory_namespace": app.namespace}]}
+    app.repo.write("gitops-tui.yaml", {"gitops": config})
     app.kube.apply(app_project(app.name))
     app.start(one(), project=app.name)
     app.push(one("2"))
@@ -202,7 +202,7 @@ def test_our_rules_and_the_app_projects_hold(app, tmp_path):
     app.kube.apply(app_project(app.name))
     app.repo.write("approvers", entry("bob", key))
     rules = {"name": "*", "approvals": 1, "approvers_file": "approvers"}
-    app.repo.write("gitops-tui.yaml", {"gitops": {"contexts": [rules]}})
+    app.repo.write("gitops-tui.yaml", {"gitops": config | {"contexts": [rules]}})
     app.repo.commit()
     loading._fetched.clear()  # as in a new process
     assert "0 of 1 approval" in app.drive("sync", code=1).err

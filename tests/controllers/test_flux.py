@@ -23,11 +23,10 @@ APIS = {
     "GitRepository": "source.toolkit.fluxcd.io/v1",
 }
 ASKED = "reconcile.fluxcd.io/requestedAt"
-GIT = {"kind": "GitRepository", "name": "web"}
 
 
 class Flux(Team):
-    """One Kustomization or HelmRelease, named web."""
+    """One Kustomization or HelmRelease. It and its source are named as their namespace is."""
 
     kind = "Kustomization"
 
@@ -37,14 +36,17 @@ class Flux(Team):
         return commit
 
     def start(self, *bodies):
+        name, git = self.namespace, {"kind": "GitRepository", "name": self.namespace}
+        top = {"expand": True, "inventory_namespace": self.namespace}
+        self.repo.write("gitops-tui.yaml", {"gitops": {"manifest_projects": [top]}})
         commit = self.commit(web=list(bodies))
         spec = {"url": self.url, "interval": "1h"}
         source = spec | {"ref": {"branch": "main"}}
-        self.kube.apply(declared(APIS[GIT["kind"]], GIT["kind"], "web", self.namespace, source))
+        self.kube.apply(declared(APIS[git["kind"]], git["kind"], name, self.namespace, source))
         if self.kind == "Kustomization":
-            body = kustomization("web", sourceRef=GIT, targetNamespace=self.namespace)
+            body = kustomization(name, "./web", sourceRef=git, targetNamespace=self.namespace)
         else:
-            body = release("web", chart={"spec": {"chart": "./chart", "sourceRef": GIT}})
+            body = release(name, chart={"spec": {"chart": "./chart", "sourceRef": git}})
         self.kube.apply(placed(body, self.namespace))
         self.fetch(commit)
         self.reconcile(commit, *bodies)
@@ -52,10 +54,10 @@ class Flux(Team):
 
     @property
     def live(self):
-        return self.kube.get(APIS[self.kind], self.kind, "web", self.namespace)
+        return self.kube.get(APIS[self.kind], self.kind, self.namespace, self.namespace)
 
     def report(self, kind, ready="True", message="done", **status):
-        place = (APIS[kind], kind, "web", self.namespace)
+        place = (APIS[kind], kind, self.namespace, self.namespace)
         metadata = self.kube.get(*place)["metadata"]
         condition = {"type": "Ready", "status": ready, "reason": "Test", "message": message}
         condition |= {"lastTransitionTime": metadata["creationTimestamp"]}
@@ -69,7 +71,7 @@ class Flux(Team):
         self.report("GitRepository", artifact=artifact)
 
     def reconcile(self, commit, *bodies):
-        marks = {f"{GROUP}/name": "web", f"{GROUP}/namespace": self.namespace}
+        marks = {f"{GROUP}/name": self.namespace, f"{GROUP}/namespace": self.namespace}
         for body in bodies:
             self.kube.apply(labelled(body, marks), "kustomize-controller", self.namespace)
         ids = [f"{self.namespace}_{each['metadata']['name']}__ConfigMap" for each in bodies]
@@ -83,8 +85,9 @@ class Flux(Team):
             status |= {"lastAppliedRevision": revision, "history": history}
         self.report(self.kind, **status)
 
-    def await_request(self):
-        self.kube.wait_for(lambda: ASKED in self.live["metadata"].get("annotations", {}))
+    def await_request(self, run):
+        self.kube.wait_for(lambda: run.poll() is not None or "asked to reconcile" in run.said())
+        assert ASKED in self.live["metadata"]["annotations"]
 
 
 class _Quiet(SimpleHTTPRequestHandler):
@@ -114,7 +117,7 @@ BY_FLUX = (*FROM_CLUSTER, "--by-controller", "--yes", "--timeout", "60s")
 def test_a_kustomization_is_listed_planned_and_reconciled(site, audit):
     spared = annotated(config_map("spared"), {f"{GROUP}/prune": "disabled"})
     first = site.start(config_map("one"), config_map("old"), spared)
-    listed = site.listed()["web"]
+    listed = site.listed()[site.namespace]
     assert (listed["deployed_by"], listed["revision"]) == ("flux", first)
     assert listed["repository"].endswith("/shop") and listed["path"] == "web"
     assert site.actions(*FROM_CLUSTER, code=0) == {}
@@ -127,7 +130,7 @@ def test_a_kustomization_is_listed_planned_and_reconciled(site, audit):
     assert "revert the commit" in site.run("rollback", *BY_FLUX, "--to", first).expect(1).err
     assert site.writes(audit) == []
     with site.spawn("sync", *BY_FLUX) as run:
-        site.await_request()
+        site.await_request(run)
         site.kube.delete("v1", "ConfigMap", "old", site.namespace)
         site.reconcile(commit, new)
         assert run.wait(60) == 0
@@ -141,7 +144,7 @@ def test_a_reconciliation_that_goes_wrong_fails_the_run(site, outcome, said):
     site.start(old := config_map("one"))
     site.fetch(commit := site.commit(web=[config_map("one", key="2")]))
     with site.spawn("sync", *BY_FLUX) as run:
-        site.await_request()
+        site.await_request(run)
         if outcome == "fails":
             site.report("Kustomization", "False", "no such kind")
         else:
@@ -174,7 +177,7 @@ def test_the_requests_are_those_of_the_flux_command(site, proxy, tool, kind):
             sent.append((request.method, request.path, request.content_type, body))
 
     def by_flux(verb):
-        words = [verb, kind.lower(), "web", "-n", site.namespace, "--timeout=2s"]
+        words = [verb, kind.lower(), site.namespace, "-n", site.namespace, "--timeout=2s"]
         more = ["--wait=false"] * (verb == "resume")
         command = [tool("flux"), *words, *more, f"--kubeconfig={proxy.kubeconfig}"]
         subprocess.run(command, capture_output=True)
