@@ -180,7 +180,7 @@ def test_the_requests_are_those_of_the_flux_command(site, proxy, tool, kind):
         words = [verb, kind.lower(), site.namespace, "-n", site.namespace, "--timeout=2s"]
         more = ["--wait=false"] * (verb == "resume")
         command = [tool("flux"), *words, *more, f"--kubeconfig={proxy.kubeconfig}"]
-        subprocess.run(command, capture_output=True)
+        print(subprocess.run(command, capture_output=True, text=True).stderr)
 
     proxy.after = note
     site.run("suspend", *FROM_CLUSTER, "--yes").expect(0)

@@ -127,7 +127,8 @@ class FaultProxy:
             if fault == "reset-after":
                 return None
             if not is_watch(request) and "follow" not in request.query:
-                return web.Response(status=reply.status, body=await reply.read())
+                content = await reply.read()
+                return web.Response(status=reply.status, body=content, content_type=reply.content_type)
             response = web.StreamResponse(status=reply.status)
             await response.prepare(request)
             async for chunk in reply.content.iter_any():
