@@ -128,9 +128,8 @@ class FaultProxy:
                 return None
             if not is_watch(request) and "follow" not in request.query:
                 content = await reply.read()
-                return web.Response(
-                    status=reply.status, body=content, content_type=reply.content_type
-                )
+                media = {"Content-Type": reply.headers.get("Content-Type", "text/plain")}
+                return web.Response(status=reply.status, body=content, headers=media)
             response = web.StreamResponse(status=reply.status)
             await response.prepare(request)
             async for chunk in reply.content.iter_any():
