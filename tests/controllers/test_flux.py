@@ -169,7 +169,6 @@ def test_the_requests_are_those_of_the_flux_command(site, proxy, tool, kind):
     site.fetch(site.commit(web=[config_map("one", key="2")]))
 
     def note(request):
-        print(request.method, request.raw_path, dict(request.headers).keys())
         if is_write(request) and "toolkit.fluxcd.io" in request.path:
             body = json.loads(request[BODY])
             if marks := body.get("metadata", {}).get("annotations"):

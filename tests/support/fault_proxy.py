@@ -122,7 +122,9 @@ class FaultProxy:
         wanted = _FORWARDED[1:] if fault == "plain-accept" else _FORWARDED
         headers = [(k, v) for k, v in request.headers.items() if k.lower().startswith(wanted)]
         url = URL(self._sandbox.url + request.raw_path, encoded=True)
-        async with self._session.request(request.method, url, data=body, headers=headers) as reply:
+        async with self._session.request(
+            request.method, url, data=body or None, headers=headers
+        ) as reply:
             self.after(request)
             if fault == "reset-after":
                 return None
