@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 ISOLATED := unshare --map-root-user --net $(BIN)/python -m tests.support.loopback_only
 
-.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts rehearsals argo-cd argo-cd-sweep flux-sweep recording bundle pins clean
+.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts rehearsals argo-cd argo-cd-sweep flux-sweep capture-sweep recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -57,6 +57,10 @@ argo-cd-sweep: $(READY)
 
 flux-sweep: $(READY)
 	SWEEP_MINUTES=$(or $(MINUTES),20) $(BIN)/pytest -q -s --timeout 0 tests/expand/test_flux_differential.py
+
+capture-sweep: $(READY)
+	$(BIN)/python scripts/fetch_tools.py
+	SWEEP_MINUTES=$(or $(MINUTES),10) $(BIN)/pytest -q -s --timeout 0 tests/edit/test_random_captures.py
 
 recording: $(READY)
 	$(BIN)/python scripts/record_demo.py

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from core.config.contexts import is_among, listed_in
+from core.edit.values import EditPlan
 from core.jenkins.values import JenkinsAction
 from core.model.errors import Refused
 from core.model.text import counted
@@ -14,7 +15,7 @@ from core.model.times import format_time
 from core.plan.reasons import Cause
 from core.plan.values import DELETING, Action, Plan, RecordChange, RestartPlan
 
-Write = Plan | RestartPlan | JenkinsAction | RecordChange
+Write = Plan | RestartPlan | JenkinsAction | RecordChange | EditPlan
 
 _MOST_REFUSALS = 10
 

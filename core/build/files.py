@@ -39,6 +39,9 @@ class FileCache:
         self._used: set[tuple[bytes, Dialect]] = set()
         # Each path that a build read or tried to read, with its signature just before.
         self.touched: dict[Path, tuple[int, ...]] = {}
+        # Of those, Helm's values files, weakest first; and each chart, with the key of its values.
+        self.values_files: list[Path] = []
+        self.charts: list[tuple[str | None, Path]] = []
         self._values_used = 0
         self._bytes_read = 0
         self.parses = 0
@@ -49,6 +52,7 @@ class FileCache:
 
     def begin_build(self) -> None:
         self.touched, self._used = {}, set()
+        self.values_files, self.charts = [], []
         self._values_used = self._bytes_read = 0
         self.secret_values = set()
         if self._decrypter:

@@ -45,6 +45,26 @@ async def redactor_with(client: Client, secrets: Iterable[Place]) -> Redactor:
     return client.transport.redactor.extended(value for values in found for value in values)
 
 
+async def redactor_for_namespaces(client: Client, objects: list[Json]) -> Redactor:
+    """Knows the Secrets that the objects name, and all beside them that the user may list."""
+
+    async def read(namespace: str) -> list[str]:
+        query = {"fieldSelector": "type!=helm.sh/release.v1"}
+        try:
+            listed = await client.transport.request("GET", SECRETS.path(namespace), query=query)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return []
+        secrets = (item | {"kind": "Secret"} for item in listed.get("items") or ())
+        return [value for secret in secrets for value in secret_values(secret)]
+
+    placed = [each for each in objects if each["metadata"].get("namespace")]
+    named = await redactor_with(client, {place for each in placed for place in secrets_of(each)})
+    found = await for_each({each["metadata"]["namespace"] for each in placed}, read)
+    return named.extended(value for values in found for value in values)
+
+
 def _named(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for field in ("secret", "secretRef", "secretKeyRef"):

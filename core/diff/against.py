@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 
 from core.config.urls import hide_credentials
@@ -24,7 +25,7 @@ def diff_against(selection: Selection, folder: str, load: Load) -> Diff:
     new = versions_of(selection, load(selection))
     old = _versions_in(replace(selection, name=None), folder, load)
     base, checkouts = hide_credentials(folder), Checkouts()
-    partners = _partners(old, base, new, hide_credentials(selection.source))
+    partners = partners_of(old, base, new, hide_credentials(selection.source))
     alone = [] if selection.project else [name for name in old if name not in partners.values()]
     if not partners:
         raise GitopsError(
@@ -56,8 +57,8 @@ def _versions_in(selection: Selection, folder: str, load: Load) -> dict[str, Ver
     return versions_of(whole, load(whole))
 
 
-def _partners(
-    old: dict[str, Version], old_name: str, new: dict[str, Version], new_name: str
+def partners_of(
+    old: Collection[str], old_name: str, new: Collection[str], new_name: str
 ) -> dict[str, str]:
     """Projects are paired by their names, the way objects are."""
     if len(old) == len(new) == 1:

@@ -25,7 +25,7 @@ class Environment(Struct, frozen=True):
 
     def words_in_names(self) -> Counter[str]:
         """Without definitions, whose names no overlay changes."""
-        names = (_unhashed(key) for key in self.written_at if key.group_kind != CRD)
+        names = (unhashed(key) for key in self.written_at if key.group_kind != CRD)
         return Counter(word for name in names for word in set(_words(name)))
 
     def own_words(self) -> set[str]:
@@ -37,12 +37,12 @@ class Environment(Struct, frozen=True):
 
     def without_shared_ends(self) -> Likeness:
         """For a prefix or suffix that no dash sets off."""
-        names = {_unhashed(k) for k in self.written_at if k.group_kind not in (CRD, NAMESPACE)}
+        names = {unhashed(k) for k in self.written_at if k.group_kind not in (CRD, NAMESPACE)}
         if len(names) < 2:
-            return _unhashed
+            return unhashed
         prefix = commonprefix(list(names))  # noqa: RUF071 (these are no paths)
         suffix = commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071
-        return lambda key: _unhashed(key).removeprefix(prefix).removesuffix(suffix)
+        return lambda key: unhashed(key).removeprefix(prefix).removesuffix(suffix)
 
 
 def pair_objects(old: Environment, new: Environment) -> dict[ObjectKey, ObjectKey]:
@@ -65,10 +65,10 @@ def _likenesses(old: Environment, new: Environment) -> Iterator[tuple[Likeness, 
         def stem(text: str) -> tuple[str, ...]:
             return tuple(word for word in _words(text) if word not in affixes)
 
-        yield lambda key: stem(_unhashed(key)) and (stem(key.namespace), stem(_unhashed(key)))
-        yield lambda key: stem(_unhashed(key))
+        yield lambda key: stem(unhashed(key)) and (stem(key.namespace), stem(unhashed(key)))
+        yield lambda key: stem(unhashed(key))
 
-    yield _unhashed, _unhashed
+    yield unhashed, unhashed
     yield old.written_at.get, new.written_at.get
     for likeness in (*stems(strict), *stems(loose), lambda key: key.group_kind == NAMESPACE):
         yield likeness, likeness
@@ -83,7 +83,7 @@ def _alone(keys: Iterable[ObjectKey], likeness: Likeness) -> dict[Hashable, Obje
     return {found: keys[0] for found, keys in groups.items() if len(keys) == 1}
 
 
-def _unhashed(key: ObjectKey) -> str:
+def unhashed(key: ObjectKey) -> str:
     return _HASH.sub("", key.name) if key.group_kind in (CONFIG_MAP, SECRET) else key.name
 
 

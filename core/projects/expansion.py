@@ -35,6 +35,7 @@ class Discovered(Struct, frozen=True):
     is_top: bool
     declares: int  # how many projects, at any depth
     namespace: str | None
+    declarer: str | None = None  # the label of the project whose build declares it
 
     @property
     def label(self) -> str:
@@ -69,6 +70,7 @@ class Expansion:
                 node is tree.root,
                 len(list(node.below())),
                 _namespace_of(node),
+                node.parent.found.label if node.parent else None,
             )
             for tree in trees
             for node in tree.root.family()

@@ -43,6 +43,7 @@ class Repositories:
         names, repository = {self.origin}, self._place.repository
         if isinstance(repository, LocalRepository):
             names |= {local_url(repository.folder).normalised, repository.origin(None) or ""}
+            names.add(local_url(repository.git_folder().parent).normalised)  # of a linked work tree
             listed = git.ask(repository.folder, "config", "--get-regexp", r"^remote\..*\.url$")
             for line in (listed or "").splitlines():
                 with suppress(SourceError):

@@ -153,6 +153,11 @@ class ProjectSource:
                 return ready[1]
             return self._build(snapshot, default_namespace, to_print, cluster, shared=shared)
 
+    def trace(self, snapshot: Snapshot) -> None:
+        """Fills `files_read` as a build would, but renders no chart."""
+        with self._building:
+            self._build(snapshot, only_reads=True)
+
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
         if (found := self.project.found) and found.identity:
             return replace(identity_of(found.identity, "", snapshot, ""), name=self.label)

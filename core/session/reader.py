@@ -171,7 +171,7 @@ class Reader:
             return earlier
 
         async def built(unbuilt_inputs: Inputs) -> Inputs:
-            cluster = self._chart_view(unbuilt_inputs, from_dependencies)
+            cluster = self.chart_view(unbuilt_inputs, from_dependencies)
             build = await cluster.run(
                 lambda: self.source.build(snapshot, namespace, cluster=cluster, shared=shared)
             )
@@ -282,10 +282,10 @@ class Reader:
             recipe = await self._last_recipe(inputs)
             if (recipe.values_files if recipe else ()) != inputs.config.helm.recorded_values_files:
                 return False
-        cluster = self._chart_view(inputs, NO_DEPENDENCIES)
+        cluster = self.chart_view(inputs, NO_DEPENDENCIES)
         return await cluster.run(lambda: holds(cluster))
 
-    def _chart_view(self, inputs: Inputs, from_dependencies: FromDependencies) -> ChartView:
+    def chart_view(self, inputs: Inputs, from_dependencies: FromDependencies) -> ChartView:
         return ChartView(
             lambda: self.client,
             lambda: self.find_inventory(inputs),

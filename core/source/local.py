@@ -1,4 +1,4 @@
-"""The user's own repository, which is only ever read."""
+"""The user's own repository, as it is read."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class LocalRepository:
     def head_files(self) -> list[Path]:
         """Files of which one changes whenever HEAD comes to mean another commit."""
         with suppress(OSError):
-            own = self._git_folder()
+            own = self.git_folder()
             common = own / _line_of(own / "commondir") if (own / "commondir").exists() else own
             branch = common / _line_of(own / "HEAD").removeprefix("ref: ")
             return [own / "HEAD", branch, common / "packed-refs", common / "reftable"]
@@ -74,7 +74,7 @@ class LocalRepository:
     def left_out(self, path: str) -> list[str]:
         """Files below `path` that a sparse checkout keeps off the disk, unknown to `status`."""
         with suppress(OSError):
-            if (self._git_folder() / "info/sparse-checkout").exists():
+            if (self.git_folder() / "info/sparse-checkout").exists():
                 listed = self._git("ls-files", "-t", "-z", "--", path or ".").split("\0")
                 skipped = (record[2:] for record in listed if record.startswith("S "))
                 return [name for name in skipped if not os.path.lexists(self.folder / name)]
@@ -89,7 +89,7 @@ class LocalRepository:
             return set()
         return set() if unread else {name[len("HEAD:") :] for name in (listed or "").split("\0")}
 
-    def _git_folder(self) -> Path:
+    def git_folder(self) -> Path:
         own = self.folder / ".git"  # a file in a linked work tree or a submodule
         if not own.exists():
             return self.folder
@@ -126,7 +126,7 @@ class LocalRepository:
     def submodule_clone(self, name: str) -> LocalRepository | None:
         """Where `git submodule update` keeps that submodule's objects, if it was run."""
         with suppress(OSError, ValueError):
-            folder = self._git_folder() / "modules" / name
+            folder = self.git_folder() / "modules" / name
             if ".." not in name.split("/") and not name.startswith("/") and is_bare(folder):
                 return LocalRepository(folder)
         return None

@@ -87,7 +87,7 @@ def _quoted_document(lines: list[str]) -> list[str]:
         if misspelt or builtin or _HOLDS_A_SECRET.search(text):
             harmless = []
     harmless = harmless or [False] * len(lines)
-    choices = zip(harmless, _without_credentials(lines), _masked(lines), strict=True)
+    choices = zip(harmless, without_credentials(lines), _masked(lines), strict=True)
     return [plain if is_harmless else hidden for is_harmless, plain, hidden in choices]
 
 
@@ -102,7 +102,7 @@ def _harmless_lines(lines: list[str]) -> Iterator[bool]:
         yield from [name in _HARMLESS_SECTIONS and not doubtful] * (end - start)
 
 
-def _without_credentials(lines: list[str]) -> Iterator[str]:
+def without_credentials(lines: list[str]) -> Iterator[str]:
     """People write passwords into the most harmless kinds."""
     for before, line in pairwise(["", *lines]):
         variable = _VARIABLE_NAME.search(line) or _VARIABLE_NAME.search(before)

@@ -127,6 +127,48 @@ def _yes(parser: ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
 
+def _file_edits(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--commit", action="store_true", help="commit the edited files, and no others"
+    )
+    _yes(parser)
+
+
+def _capture(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="KIND/NAME",
+        help="only these objects; repeatable",
+    )
+
+
+def _promote(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("base", metavar="FROM", help="a folder, a project's name, or a file of values or manifests")
+    add("target", metavar="TO", help="the same, of the environment to edit")
+    add(
+        "--field",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="this field too, such as spec.replicas; repeatable",
+    )
+    add("-c", "--config", metavar="FILE", help="the config that names the projects")
+    add("--expand", action="store_true", help="make projects of Argo CD's and Flux's objects")
+    add("--kubeconfig", metavar="FILE", help="for the clusters that an ApplicationSet lists")
+    add(
+        "--trust-host",
+        action="append",
+        default=[],
+        metavar="HOST",
+        help="let the repository's config send your credentials to this host",
+    )
+    add("--allow-exec", action="store_true", help="let the repository run programs")
+    parser.set_defaults(context=None)
+
+
 def _rehearsal(parser: ArgumentParser) -> None:
     parser.add_argument("--sandbox", action="store_true", help="use a throwaway cluster")
     parser.add_argument(
@@ -334,6 +376,11 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], object]]]] =
     "abort": ("end the run under way, whoever's it is", (*_DEPLOYED, _abort)),
     "suspend": ("stop a controller's automatic syncs", (*_DEPLOYED, _yes)),
     "resume": ("undo `suspend`", (*_DEPLOYED, _yes)),
+    "capture": ("write hand edits back to the files", (*_PROJECT, _capture, _file_edits)),
+    "promote": (
+        "take images and chart versions to another environment; needs no cluster",
+        (_promote, _file_edits),
+    ),
     "list": ("what is deployed, from the cluster alone", (_list, _RESULTS)),
     "approve": (
         "sign a plan with your SSH key",
@@ -365,6 +412,8 @@ _ONCE_FOLDERS = (
     "abort",
     "suspend",
     "resume",
+    "capture",
+    "promote",
 )
 
 

@@ -48,6 +48,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         chart = pulled_chart(
             pull(wanted, request.trust, from_config=not request.project.declared_source)
         )
+    request.files.charts += [(None, chart.folder), *((n, c.folder) for n, c in chart.added.items())]
     name = ReleaseName(request.chart_namespace, options.release_name or chart.name.lower())
     if request.cluster is None:
         return _without_cluster(request, chart, name, home)

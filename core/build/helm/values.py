@@ -66,6 +66,7 @@ def add_values_file(values: Values, request: BuildRequest, path: Path, file: str
         raise InputError([Problem("a values file must hold a map", file, wrong.line)])
     values.notices += [f"{file}:{each.line}: {each.message}; the last wins" for each in repeated]
     values.files.append(content)
+    request.files.values_files.append(path)
 
 
 def _from_cluster(request: BuildRequest, source: ValuesSource, reads: Reads) -> bytes:
