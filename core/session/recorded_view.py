@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
+from core.approval.store import FREEZE, read_cluster_freeze, read_freeze
+from core.approval.values import Freeze, Gate
 from core.model.keys import Json
+from core.model.structs import replace
 from core.observe.observer import Observer
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES
 from core.plan.values import Action, Options, Plan, Task
@@ -58,10 +62,18 @@ class RecordedView:
     def history(self) -> tuple[SyncRecord, ...]:
         return read_history(self._record("history"))
 
+    def _freeze(self) -> Freeze | None:
+        """One that was set by hand, and still holds."""
+        record, now = self._record(FREEZE), self._observer.client.transport.server_time()
+        freezes = filter(None, (read_freeze(record), read_cluster_freeze(record)))
+        return next((each for each in freezes if now < (each.until or math.inf)), None)
+
     async def fields(self) -> dict[str, object]:
         """Of the project's view."""
         await self.watched.keep_health_current()
         self.watched.planned = True
+        if (freeze := self._freeze()) != self._listing.gate.freeze:
+            self._listing = replace(self._listing, gate=Gate(freeze=freeze))
         unfinished, ended = self._observer.watched_run()
         return {
             "on_record": self._listing if self._head else None,

@@ -86,10 +86,19 @@ class Bench:
         """The terminal, the seconds to the first paint, and the seconds until it lists all."""
         began = time.monotonic()
         screen = Terminal(self.commands[program], env=self.env)
-        screen.wait_for(lambda text: text.strip())  # ours is drawn once it takes keys
+        screen.wait_for(lambda text: text.strip())
         painted = time.monotonic() - began
         screen.wait_for("cm-00001" if program == "k9s" else "IN SYNC", timeout=600)
         return screen, painted, time.monotonic() - began
+
+    def first_key(self):
+        """The seconds from the start to the help, whose key is pressed at the first frame."""
+        began = time.monotonic()
+        with Terminal(self.commands[OURS], env=self.env) as screen:
+            screen.wait_for(lambda text: text.strip())
+            screen.press("?")
+            screen.wait_for("─ Keys")
+            return time.monotonic() - began
 
     def edit(self, number, value):
         name, body = f"cm-{number:05}", {"data": {"tick": value}}
@@ -172,7 +181,11 @@ def measure_start(bench, program, options):
         screen.close()
         times.append(seconds)
     painted, listed = map(statistics.median, zip(*times[1:], strict=True))
-    return {"First frame (0.8 s)": f"{painted:.2f} s", "Every object listed": f"{listed:.1f} s"}
+    figures = {"First frame (0.8 s)": f"{painted:.2f} s"}
+    if program == OURS:
+        answered = statistics.median(bench.first_key() for _ in range(options.starts))
+        figures["A key pressed then has opened the help"] = f"{answered:.2f} s"
+    return figures | {"Every object listed": f"{listed:.1f} s"}
 
 
 def measure_use(bench, program, options):
@@ -186,10 +199,12 @@ def measure_use(bench, program, options):
         screen.send("g" if program == "k9s" else "ug")
         screen.pause(3)
         keys = [key_to_paint(screen, "j") for _ in range(200)]
+        panes = [key_to_paint(screen, key) for key in "31" * 10] if program == OURS else ()
         peak = memory(screen, "VmHWM")
     return {
         "Key to paint, median (25 ms)": in_ms(statistics.median(keys)),
         "Key to paint, 95th percentile (50 ms)": in_ms(percentile(keys, 95)),
+        "Key to paint of another pane, median": in_ms(statistics.median(panes)) if panes else "",
         "Cluster change on screen, median": f"{statistics.median(changes):.2f} s",
         "Cluster change on screen, worst of 10": f"{max(changes):.2f} s",
         "Peak memory (less than k9s)": f"{peak:.0f} MB",

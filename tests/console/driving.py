@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -35,6 +35,8 @@ def key_event(key):
 class Driver:
     def __init__(self, app, pilot):
         self.app, self.pilot, self.state = app, pilot, app.state
+        self._painted, hook = asyncio.Event(), app.post_display_hook
+        app.post_display_hook = lambda: (hook(), self._painted.set())
 
     @property
     def screen(self):
@@ -108,12 +110,16 @@ class Driver:
         deadline = time.monotonic() + timeout
         while True:
             await self.settle()
+            self._painted.clear()
             text, dialog = self.text, self.dialog
             found = wanted in text if isinstance(wanted, str) else wanted()
             if found and not (isinstance(dialog, Dialog) and dialog.seen_at is None):
                 return text
             assert time.monotonic() < deadline, f"no {wanted!r} on\n{text}"
-            await asyncio.sleep(0.03)
+            await asyncio.sleep(0.05)
+            # A look costs more than the console's own work, and text changes only with a frame.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._painted.wait(), 2 if isinstance(wanted, str) else 0.1)
 
     async def go_to(self, name):
         await self.send(*map(key_event, ["/", *name, "enter", "escape"]))
@@ -143,6 +149,7 @@ async def still(*projects, config_error=None, at_home=False, **options):
         config_error=config_error,
         choices=[],
         selection=SimpleNamespace(from_cluster=False, kubeconfig=None),
+        diffs=stills.StillDiffs(),
         in_running_order=lambda: list(projects),
     )
     with patch.object(Sync, "prepare", stills.StillSync.prepare):

@@ -109,7 +109,7 @@ SCENES = {
     ),
     "logs": Scene("L & w e b enter", awaited="web says"),
     "live": Scene("i", awaited="Ready False"),
-    "plan": Scene("A", awaited="keepalive_timeout"),
+    "plan": Scene("A", awaited="data[site.conf]"),
     "past-sync": Scene("6 enter", awaited="shop/web:1.4.2"),
     "rollback": _of("b j b", plan=plan(stills.TASKS[:2])),
     "retire": _of("X", plan=plan(stills.TASKS[8:])),
@@ -128,6 +128,15 @@ SCENES = {
     "next-wave": Scene(running=True, dialog=still_dialogs.next_wave_dialog),
     "sync-several": Scene("o", _many()[:3], dialog=still_dialogs.selected_dialog),
     "command": Scene(dialog=still_dialogs.command_dialog),
+    "restart-jenkins": Scene(dialog=still_dialogs.jenkins_dialog),
+    "abort-another": Scene(dialog=still_dialogs.abort_dialog),
+    "next-stage": Scene("o", _many()[:2], dialog=still_dialogs.next_stage_dialog),
+    "which-project": Scene(dialog=still_dialogs.which_project_dialog),
+    "compare-with": Scene("D", awaited="main..."),
+    "compared": Scene("D H E A D enter", awaited="Compared with HEAD"),
+    "event": Scene("4 l enter"),
+    "home-few": Scene("o", _many()[:3]),
+    "home-bad-config": Scene(projects=[], options={"config_error": _BROKEN}),
 }
 
 

@@ -2,11 +2,17 @@
 
 from types import SimpleNamespace
 
+from core.approval.requirements import Policy, requirements
+from core.jenkins.values import JenkinsAction
+from core.operations.jenkins import JenkinsOperation
 from core.operations.restart import Restart
-from core.plan.values import Options, RestartPlan
+from core.plan.values import Options, RecordChange, RestartPlan
+from core.projects.expansion import Discovered
 from tests.console import stills
-from tui.console.screens.dialogs.restart import RestartDialog
-from tui.console.screens.dialogs.running import CommandQuestion, NextWave
+from tui.console.screens.dialogs.changes import ChangeDialog
+from tui.console.screens.dialogs.discovered import project_picker
+from tui.console.screens.dialogs.restart import JenkinsDialog, RestartDialog
+from tui.console.screens.dialogs.running import CommandQuestion, NextStage, NextWave
 from tui.console.screens.dialogs.selected import SelectedDialog
 from tui.console.screens.dialogs.sign import SignDialog
 
@@ -59,3 +65,34 @@ def selected_dialog(state):
     )
     workspace = SimpleNamespace(title=lambda project: project.view.name)
     return _having_found(SelectedDialog(workspace, state.projects, Options(), None), found)
+
+
+def jenkins_dialog(state):
+    (controller,) = stills.JENKINS.controllers
+    impact = ("deletes Pod shop/jenkins-ci", "2 builds are running")
+    action = JenkinsAction(controller, "restart", "prod-eu", "Restart shop/ci", impact, 2, True)
+    found = JenkinsOperation(state.opened.project, action)
+    return _having_found(JenkinsDialog(state.opened, controller), found)
+
+
+def abort_dialog(state):
+    write = RecordChange("prod-eu", "Abort the sync of shop by ci@runner-4", ("its writes stay",))
+
+    async def prepare():
+        return [SimpleNamespace(write=write, requirements=lambda: requirements(write, Policy()))]
+
+    return ChangeDialog("Abort a run", "abort", state.opened, prepare, state.say)
+
+
+def next_stage_dialog(state):
+    syncs = {each: stills.StillSync(each, each.status.view.plan) for each in state.projects}
+    run = SimpleNamespace(syncs=syncs, paused=(2, ["prod-eu"]), proceed=None)
+    return NextStage(run, *run.paused)
+
+
+def which_project_dialog(state):
+    def found(path, problem=None):
+        project = SimpleNamespace(found=SimpleNamespace(label=path, path=path, kind="kustomize"))
+        return Discovered(project, problem, True, 0, None)
+
+    return project_picker([found("envs/prod"), found("envs/qa", "base/web.yaml is missing")], None)

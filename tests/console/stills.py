@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from core.approval.requirements import Policy, requirements
 from core.build.values import Origin
+from core.diff.values import Diff, ProjectDiff
 from core.health.values import HEALTHY, Health, HealthState
 from core.jenkins.values import CheckResult, ControllerReport, JenkinsView, Verdict
 from core.model.keys import ObjectKey
@@ -218,6 +219,14 @@ class StillProject(Struct, eq=False):
 
     async def explain(self, task):
         return task
+
+
+class StillDiffs:
+    async def branches(self):
+        return ["main"]
+
+    async def with_base(self, base):
+        return Diff((ProjectDiff("shop", None, REVISION, base, tasks=TASKS[1:3]),))
 
 
 class StillSync(Struct, eq=False):

@@ -1,10 +1,8 @@
-"""What the console assumes of Textual's private members. Run these before raising its pin."""
+"""What the console assumes of Textual's private members. Run these when it is upgraded."""
 
 import ast
 import inspect
 import re
-import tomllib
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -58,9 +56,3 @@ def test_no_other_module_touches_one_and_none_is_unlisted():
         if "console" in file.parts and names:
             used[file.name] = names
     assert used == {"textual_internals.py": {name for _, name in MEMBERS}}
-
-
-def test_the_minor_version_is_pinned():
-    major, minor = map(int, version("textual").split(".")[:2])
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert f"textual>={major}.{minor},<{major}.{minor + 1}" in needs

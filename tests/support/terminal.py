@@ -34,6 +34,7 @@ class Terminal:
     def __init__(self, command, *, env, cwd=None, columns=80, rows=24):
         self.screen = pyte.Screen(columns, rows)
         self.output = bytearray()  # every byte so far, for checks on leaks and escapes
+        self._lines = None, []
         self._stream = pyte.ByteStream(self.screen)
         program, *args = map(str, command)
         self.child = pexpect.spawn(program, args, env=env, cwd=cwd, dimensions=(rows, columns))
@@ -48,7 +49,11 @@ class Terminal:
     @property
     def lines(self):
         self._read(0)
-        return [line.rstrip() for line in self.screen.display]
+        # Reading pyte's screen is slow, and a wait does it twenty times a second.
+        state = len(self.output), self.screen.columns, self.screen.lines, self.screen.cursor
+        if self._lines[0] != state:
+            self._lines = state, [line.rstrip() for line in self.screen.display]
+        return list(self._lines[1])
 
     @property
     def text(self):

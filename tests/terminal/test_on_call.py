@@ -150,6 +150,9 @@ def test_with_git_broken_it_shows_what_runs_and_rolls_back(site, terminal, fault
     screen.press("b", "b")
     confirm(screen, "roll back")
     shows(screen, "ROLLBACK SUCCEEDED", "= healthy")
+    screen.send("Zoutage\r")
+    confirm(screen, "freeze")
+    screen.wait_for("FROZEN")
     assert "IN SYNC" not in screen.text and b"canary" not in screen.output
 
 

@@ -16,6 +16,7 @@ from tui.console.state.rollout import RolloutState
 
 _NEED_A_PROJECT = ("dry_run", "continue", "approve", "abort", "freeze")
 _NEED_IT_IDLE = ("sync", "prune", "restart", "rollback", "repair", "retire")
+_ON_THE_SELECTED = ("sync", "prune", "freeze")
 
 
 class ActingScreen(ConsoleScreen):
@@ -35,8 +36,8 @@ class ActingScreen(ConsoleScreen):
 
     @property
     def read_only(self) -> str | None:
-        project = self.at_hand()
-        return project.status.view.read_only if project else None
+        reasons = [each.status.view.read_only for each in self.targets()]
+        return reasons[0] if reasons and all(reasons) else None
 
     def hindrance(self, id: str) -> str | None:
         if id not in (*_NEED_A_PROJECT, *_NEED_IT_IDLE):
@@ -46,8 +47,10 @@ class ActingScreen(ConsoleScreen):
                 return None
             if id in _NEED_IT_IDLE and self._is_in(rollout):
                 return f"It is part of a sync under way; {self.state.keys['abort']} aborts that."
-        if (project := self.at_hand()) is None:
-            return "There is no project here."
+        projects = self.targets() if id in _ON_THE_SELECTED else [*filter(None, [self.at_hand()])]
+        if len(projects) != 1:  # the dialog of several names those that cannot run
+            return None if projects else "There is no project here."
+        (project,) = projects
         run = project.status.running
         if id in _NEED_IT_IDLE and run:
             return f"A {run.what} is under way; {self.state.keys['abort']} aborts it."
@@ -82,7 +85,8 @@ class ActingScreen(ConsoleScreen):
 
     def action_freeze(self) -> None:
         targets = self.targets()
-        if all(each.status.freeze for each in targets):
+        # One on a schedule has no `who`, and cannot be lifted.
+        if all(each.status.freeze and each.status.freeze.who for each in targets):
             self.app.push_screen(FreezeDialog(targets, None, None, self.state.say))
         else:
             self.app.push_screen(freeze_form(targets, self.state.say))
@@ -116,8 +120,9 @@ class ActingScreen(ConsoleScreen):
             self.app.push_screen(NextWave(target, step, target.run.proceed))
 
     def action_abort(self) -> None:
-        rollout = self.state.live_rollout
-        if rollout and (self._is_in(rollout) or not self.state.opened):
+        rollout, at_hand = self.state.live_rollout, self.at_hand()
+        has_run = at_hand and (at_hand.status.running or at_hand.status.view.other_run)
+        if rollout and (self._is_in(rollout) or not has_run):
             abort = Answer("y", "abort", rollout.run.abort)
             caption = f"Abort the sync of {counted(len(rollout.run.syncs), 'project')}?"
             self.app.push_screen(

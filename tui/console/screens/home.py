@@ -7,12 +7,14 @@ from textual.containers import Horizontal
 from textual.widgets import ProgressBar
 
 from core.health.values import HealthState
+from core.model.errors import ClusterError
 from core.model.text import counted, some_of
 from core.operations.operation import Approval
 from core.operations.rollout.selected import SelectedSync
 from core.plan.values import Options
 from core.sync.events import Outcome
 from tui.console.actions import Action
+from tui.console.last_seen import LastSeen
 from tui.console.screens.acting import ActingScreen
 from tui.console.screens.dialogs.selected import SelectedDialog
 from tui.console.screens.dialogs.sync import Scope, SyncDialog
@@ -21,6 +23,7 @@ from tui.console.state.project import ProjectState
 from tui.console.state.rollout import RolloutState
 from tui.console.text import header
 from tui.console.text.bars import badge, rule
+from tui.console.text.preview import preview
 from tui.console.text.project_rows import details, overall, totals
 from tui.console.text.summary import config_trouble
 from tui.console.widgets.lines import Lines
@@ -31,6 +34,7 @@ from tui.presentation.lines import BLANK, Line, joined, prose, spread
 # These open the project under the cursor, and go on there.
 _IN_THE_PROJECT = ("compare_commit", "compare_environment")
 _TALL = 34
+_OTHER_ROWS = 6  # the header, the titles, the rule, the footer, and one to spare
 
 
 class _Waiting(TextView):
@@ -58,6 +62,8 @@ class HomeScreen(ActingScreen):
         self._waiting, self._details = _Waiting(state), Lines("details")
         self._rollout_row, self._rollout_text = Horizontal(id="rollout"), Lines("rollout-text")
         self._progress = ProgressBar(1, show_eta=False, show_percentage=False)
+        self._preview: list[Line] = []
+        self._preview_seen = LastSeen()
 
     def compose_body(self) -> ComposeResult:
         with self._rollout_row:
@@ -111,10 +117,11 @@ class HomeScreen(ActingScreen):
         left = [
             [(f" {counted(len(statuses), 'project')}", "title")],
             [(f" {where} PROTECTED ", "alarm")] if protected else [("→ ", "dim"), (where, "title")],
-            overall(statuses),
+            overall(statuses, are_all=state.config_error is None),
         ]
+        fault = "some not listed" if isinstance(state.config_error, ClusterError) else "bad config"
         right = [
-            [("bad config", "bad")] if state.config_error else BLANK,
+            [(fault, "bad")] if state.config_error else BLANK,
             banner if width >= 120 else BLANK,
             header.freshness(min(statuses, key=header.liveness), brief=width < 100),
         ]
@@ -131,8 +138,11 @@ class HomeScreen(ActingScreen):
         self._show_rollout()
         self.table.chosen = self.state.last_opened or self.table.chosen
         self.state.last_opened = None
+        self.table.selected.difference_update(self.state.running)
         self.table.show_projects(projects, width)
-        self._details.show(self._about(width, 5 if height >= _TALL else 3) if projects else [])
+        taken = _OTHER_ROWS + len(projects) + bool(self.state.rollout) + bool(self.state.guide)
+        rows = max(5 if height >= _TALL else 3, height - taken)
+        self._details.show(self._about(width, rows) if projects else [])
         if not self.is_typing:
             self.set_focus(self.table if projects else None, scroll_visible=False)
 
@@ -148,7 +158,12 @@ class HomeScreen(ActingScreen):
         if error := self.state.config_error:
             lines = [line for line in config_trouble(error, False, width - 2) if line]
         elif table.current:
-            lines = details(table.current.status, width - 2)
+            status = table.current.status
+            lines = details(status, width - 2)
+            size = width - 2, rows - len(lines)
+            if self._preview_seen.changed(status.view, status.listed, status.link, *size):
+                self._preview = preview(status, *size)
+            lines += self._preview
         padded = [[(" ", ""), *line] for line in [*lines, *[BLANK] * rows][:rows]]
         return [rule(joined(facts, ", "), width), *padded]
 

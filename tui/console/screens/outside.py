@@ -90,7 +90,8 @@ class OutsideScreen(PanesScreen):
             ports = ((each.name, port) for each in pod.containers for port in each.ports)
             entries[:0] = (self._port_entry(pod.key, name, str(port)) for name, port in ports)
         caption = f"Forward which port of {pod.key.name}?" if pod else "Port-forwards"
-        self.app.push_screen(Picker(caption, entries, typed=typed))
+        prompt = "choose one, or type a port: 8080, or 9000:8080" if pod else "type to narrow"
+        self.app.push_screen(Picker(caption, entries, typed=typed, prompt=prompt))
 
     def _port_entry(self, pod: ObjectKey, detail: str, text: str) -> Entry:
         def ask() -> None:

@@ -82,7 +82,8 @@ class ProjectStatus(Struct):
 
     @property
     def freeze(self) -> Freeze | None:
-        return self.view.plan.gate.freeze if self.view.plan else None
+        plan = self.view.plan or self.view.on_record
+        return plan.gate.freeze if plan else None
 
     @property
     def live_run(self) -> ShownRun | None:

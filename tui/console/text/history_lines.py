@@ -48,6 +48,17 @@ def record_lines(record: SyncRecord, status: ProjectStatus, width: int, most: in
     return lines
 
 
+def record_row(record: SyncRecord, status: ProjectStatus) -> Line:
+    commit, look = status.view.commits.get(record.commit or ""), ENDINGS[record.outcome]
+    return [
+        (f"{look.sign} {look.word:12}", look.role),
+        (f"{record.what:9}", ""),
+        (f"{(record.commit or '')[:7]:8}", "accent"),
+        (f"{commit.subject} " if commit else "", ""),
+        (f" {clock(record.started, status.now)} by {record.who}", "dim"),
+    ]
+
+
 def why_not_restorable(record: SyncRecord) -> str:
     cut_short = record.outcome in (Outcome.INTERRUPTED, Outcome.ABORTED)
     return "it did not finish" if cut_short else "its files were not committed"

@@ -26,7 +26,7 @@ def task_lines(task: Task, width: int, *, notes: bool = False) -> list[Line]:
     return lines + remark_lines(remarks(task, in_console, notes=notes), width, _INDENT)
 
 
-def _fields(task: Task, width: int) -> list[Line]:
+def field_lines(task: Task, width: int) -> list[Line]:
     lines: list[Line] = []
     for change in by_weight(task.changes)[:_MOST_FIELDS]:
         line = [(f"{short_path(change.path, 30)}: ", "dim"), *brief_change(change)]
@@ -54,7 +54,9 @@ def plan_lines(
 ) -> list[Line]:
     def tasks(*actions: Action) -> list[Line]:
         chosen = (t for t in plan.tasks if t.action in actions and is_worth_showing(t))
-        return [line for task in chosen for line in task_lines(task, width) + _fields(task, width)]
+        return [
+            line for task in chosen for line in task_lines(task, width) + field_lines(task, width)
+        ]
 
     log: list[Line] = [
         [(f"{commit.sha[:7]} ", "accent"), (commit.subject, ""), (f"  {commit.author}", "dim")]

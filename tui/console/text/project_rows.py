@@ -70,23 +70,30 @@ def totals(statuses: Sequence[ProjectStatus], width: int) -> Line:
         for look in looks
         if look.role != "good" or len(looks) == 1
     )
-    parts: list[Line] = [
-        [(f" {look.sign} {count} {look.word} ", "alarm")]
-        if look.word == "degraded"
-        else [(f"{look.sign} {count} {look.word}", look.role)]
-        for look, count in sorted(tally.items(), key=lambda each: rank_of(each[0]))
-    ]
-    if count := sum(bool(each.freeze) for each in statuses):
-        parts.append([(f"{count} frozen", "warning")])
-    return joined(parts) if width_of(joined(parts)) <= width else joined(parts, " ")
+    freezes = sum(bool(each.freeze) for each in statuses)
+
+    def written(with_signs: bool, with_good: bool) -> Line:
+        parts: list[Line] = []
+        for look in sorted(tally, key=rank_of):
+            text = f"{look.sign} " * with_signs + f"{tally[look]} {look.word}"
+            if look.word == "degraded":
+                parts.append([(f" {text} ", "alarm")])
+            elif with_good or look.role != "good":
+                parts.append([(text, look.role)])
+        return joined([*parts, [(f"{freezes} frozen", "warning")] * bool(freezes)])
+
+    forms = written(True, True), written(False, True), written(False, False)
+    return next((form for form in forms if width_of(form) <= width), forms[-1])
 
 
-def overall(statuses: Sequence[ProjectStatus]) -> Line:
-    """One badge for all. It is green only when every project is known to be well."""
+def overall(statuses: Sequence[ProjectStatus], *, are_all: bool) -> Line:
+    """One badge. It is green only when there is no other project, and each is known to be well."""
     looks = [worst_look(each) for each in statuses]
     worst = min(looks, key=rank_of)
     if count := sum(look.role in ("bad", "warning", "changed") for look in looks):
         return badge(f"{count} OF {len(looks)} NEED{'S' * (count == 1)} A LOOK", worst.role)
+    if not are_all:
+        return badge("UNKNOWN", "warning")
     return badge("ALL IN SYNC" if worst.role == "good" else worst.word.upper(), worst.role)
 
 
@@ -157,15 +164,15 @@ class Column(NamedTuple):
 
 # The later ones give way first. The table shows them in the order of `_PLACES`.
 COLUMNS = (
-    Column("Project", lambda status: [(status.view.name, "title")], 12, 40),
+    Column("Project", lambda status: [(status.view.name, "title")], 22, 40),
     Column("Sync", _sync, 14, 14),
     Column("Health", _health, 11, 14),
-    Column("Context", lambda status: [(status.view.context, "")], 8, 24),
-    Column("Waits", _notes, 6, 16),
+    Column("Context", lambda status: [(status.view.context, "")], 12, 24),
+    Column("Waits", _notes, 10, 17),
     Column("Last run", _last_run, 13, 18),
     Column("Revision", _revision, 8, 8),
-    Column("Plan", _changes, 6, 16),
-    Column("Images", _images, 14, 200),
+    Column("Images", _images, 10, 200),
+    Column("Plan", _changes, 9, 16),
 )
 _PLACES = (
     "Project",
@@ -178,6 +185,8 @@ _PLACES = (
     "Waits",
     "Images",
 )
+_IMAGES_BEFORE_PLAN = 12
+_SIZED_TO_FIT = ("Project", "Context", "Waits")  # the others hold still while states change
 Row = dict[str, Line]
 
 
@@ -189,11 +198,17 @@ def fitted_columns(needs: dict[str, int], width: int) -> list[tuple[str, int]]:
     """As many as fit. `needs` has the widest cell of each, and leaves out the empty columns."""
     widths: dict[str, int] = {}
     for column in COLUMNS:
-        if column.title in needs and column.narrowest < width:
-            widths[column.title] = column.narrowest
-            width -= column.narrowest + 1
+        least = column.narrowest
+        if column.title in _SIZED_TO_FIT:
+            least = min(least, max(needs.get(column.title, 0), len(column.title)) + 1)
+        # The plan's counts get no room that the images need.
+        spare = width - _IMAGES_BEFORE_PLAN * (column.title == "Plan" and "Images" in widths)
+        if column.title in needs and least < spare:
+            widths[column.title] = least
+            width -= least + 1
     for column in (column for column in COLUMNS if column.title in widths):
-        more = max(0, min(width, min(needs[column.title] + 1, column.widest) - column.narrowest))
+        wanted = min(needs[column.title] + 1, column.widest)
+        more = max(0, min(width, wanted - widths[column.title]))
         widths[column.title] += more
         width -= more
     titles = [title for title in _PLACES if title in widths]

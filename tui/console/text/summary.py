@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from core.health.values import HealthState
-from core.model.errors import GitopsError, InputError, Problem
+from core.model.errors import ClusterError, GitopsError, InputError, Problem
 from core.model.text import counted
 from core.plan.values import Action, Plan
 from core.session.values import Link
@@ -54,6 +54,8 @@ def bullets(texts: Iterable[str], width: int, role: str = "", sign: str = "-") -
 
 
 def config_trouble(error: GitopsError, has_a_good_one: bool, width: int) -> list[Line]:
+    if isinstance(error, ClusterError):
+        return prose("! Not every project can be listed.", width, "bad") + error_lines(error, width)
     going_on = " The last good one is still in use." * has_a_good_one
     return prose(f"! The config cannot be used.{going_on}", width, "bad") + error_lines(
         error, width

@@ -22,7 +22,7 @@ class Option(Checkbox):
         super().__init__(Content(label), compact=True)
 
     def render(self) -> Content:
-        return Content(f"{'>' * self.has_focus}[{'x' if self.value else ' '}] {self.label.plain}")
+        return Content(f"{' >'[self.has_focus]}[{'x' if self.value else ' '}] {self.label.plain}")
 
     def get_content_width(self, container: Size, viewport: Size) -> int:
         return len(f">[x] {self.label.plain}")

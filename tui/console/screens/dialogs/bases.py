@@ -52,5 +52,5 @@ def _picker(
     async def later() -> list[Entry]:
         return [base(*offer) for offer in (await offers()).items()]
 
-    picker = Picker(caption, [], typed=base, later=later)
+    picker = Picker(caption, [], typed=base, later=later, prompt="choose one, or type any other")
     return picker

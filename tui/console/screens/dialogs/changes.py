@@ -99,14 +99,17 @@ def abort_dialog(target: ProjectState, say: Say) -> ChangeDialog:
     return ChangeDialog("Abort a run", "abort", target, prepare, say)
 
 
+def _named(targets: Sequence[ProjectState]) -> str:
+    return counted(len(targets), "project") if targets[1:] else targets[0].status.view.name
+
+
 class FreezeDialog(ChangeDialog):
     """Without a reason, it lifts the freeze."""
 
     def __init__(
         self, targets: Sequence[ProjectState], reason: str | None, seconds: float | None, say: Say
     ) -> None:
-        which = counted(len(targets), "project") if targets[1:] else targets[0].status.view.name
-        caption = f"Freeze {which}" if reason else f"Lift the freeze of {which}"
+        caption = f"{'Freeze' if reason else 'Lift the freeze of'} {_named(targets)}"
         super().__init__(caption, "freeze" if reason else "lift", targets[0], self._changes, say)
         self._targets, self._reason, self._seconds = targets, reason, seconds
         self._whole_cluster = False
@@ -121,10 +124,13 @@ class FreezeDialog(ChangeDialog):
         return [await LiftFreeze.prepare(each) for each in projects]
 
     def head(self, width: int) -> list[Line]:
-        freeze = self.status.freeze
-        when = partial(clock, now=self.status.now)
-        why = self._reason or (frozen(freeze, when) if freeze else "")
-        return super().head(width) + labelled("Reason", [(why, "")], width)
+        lines = super().head(width)
+        if self._reason:
+            lines += labelled("Reason", [(self._reason, "")], width)
+        elif freeze := self.status.freeze:
+            said = frozen(freeze, partial(clock, now=self.status.now))
+            lines += labelled("Now", [(said, "warning"), (f"  by {freeze.who}", "dim")], width)
+        return lines
 
     def choices(self, found: Together[Change]) -> list[Choice]:
         return [Choice("the whole cluster", self._whole_cluster, self._flip)]
@@ -143,5 +149,5 @@ def freeze_form(targets: Sequence[ProjectState], say: Say) -> Ask:
 
     about = "No sync runs during a freeze, unless somebody breaks glass."
     fields = {"Reason": "such as: incident 4711", "For": "such as 2h; empty: until it is lifted"}
-    form = Ask("Freeze", about, fields, read)
+    form = Ask(f"Freeze {_named(targets)}", about, fields, read)
     return form

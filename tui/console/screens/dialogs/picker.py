@@ -64,6 +64,7 @@ class Picker(Dialog):
         *,
         typed: Callable[[str], Entry] | None = None,
         later: Callable[[], Awaitable[Sequence[Entry]]] | None = None,
+        prompt: str = "type to narrow the list",
     ) -> None:
         """With `typed`, any text can be chosen. `later` finds entries that take a moment."""
         super().__init__(caption)
@@ -71,13 +72,12 @@ class Picker(Dialog):
         self._listed: Sequence[Entry] = ()
         self._listed_for: object = None
         self._field, self._list = Field(), OptionList(classes="body", compact=True)
-        self._list.can_focus = False
+        self._list.can_focus, self._field.placeholder = False, prompt
 
     def compose_body(self) -> ComposeResult:
         yield self._list
 
     def compose_controls(self) -> ComposeResult:
-        self._field.placeholder = "type to narrow the list"
         yield self._field
 
     def on_mount(self) -> None:
