@@ -43,10 +43,14 @@ class Memo:
         if list(comparisons) != list(self._comparisons):
             self._quiet, self._ranked, self._others, self._comparisons = {}, [], {}, {}
             self._unlisted = None
-        # What becomes of a refusal depends on other objects.
-        refused = [key for key in self._others if comparisons[key].refusal]
+        # What becomes of a refusal depends on other objects, and of a hook on the inventory.
+        again = [
+            key
+            for key, tasks in self._others.items()
+            if comparisons[key].refusal or any(task.action is Action.HOOK for task in tasks)
+        ]
         gone, new = list[Task](), list[Task]()
-        for key in dict.fromkeys([*replaced_keys(self._comparisons, comparisons), *refused]):
+        for key in dict.fromkeys([*replaced_keys(self._comparisons, comparisons), *again]):
             tasks = tasks_for(key)
             if key in self._quiet:
                 gone.append(self._quiet.pop(key))

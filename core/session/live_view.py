@@ -95,8 +95,10 @@ class LiveView:
             current = self._recorded.watched if self._recorded else self._current
             if current is None or not current.planned:
                 link = Link.STALE if self.proposal else Link.CONNECTING
-            elif current.is_cut_off or (current.is_behind and not self._is_writing()):
+            elif current.is_cut_off:
                 link = Link.STALE
+            elif current is self._current and current.is_behind and not self._is_writing():
+                link = Link.STALE  # the recorded view makes no plan, so it is never behind
         self._publish(
             link=link,
             error=self._source_error or self._cluster_error,

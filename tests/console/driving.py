@@ -85,18 +85,24 @@ class Driver:
         self.app.call_later(self.app.redraw)
         for _ in range(3):
             if self.app.is_running and not self.app.leaving:
-                await typeahead.settled(self.app)
+                await self._settled()
                 await typeahead.drawn(self.app)
+
+    async def _settled(self):
+        await self._unless_it_ends(typeahead.settled(self.app))
+
+    async def _unless_it_ends(self, work):
+        task = asyncio.create_task(work)
+        while not task.done() and self.app.is_running and not self.app.bug:
+            await asyncio.wait([task], timeout=0.1)
+        await stop([task])
 
     async def send(self, *typed):
         """They arrive together, as over a slow link."""
         for event in typed:
             self.app.post_message(event)
-        await typeahead.settled(self.app)
-        taken = asyncio.create_task(self.app.typed.join())
-        while not taken.done() and self.app.is_running and not self.app.bug:
-            await asyncio.wait([taken], timeout=0.1)
-        await stop([taken])
+        await self._settled()
+        await self._unless_it_ends(self.app.typed.join())
         await self.settle()
 
     async def press(self, *keys):

@@ -95,4 +95,4 @@ def which_project_dialog(state):
         project = SimpleNamespace(found=SimpleNamespace(label=path, path=path, kind="kustomize"))
         return Discovered(project, problem, True, 0, None)
 
-    return project_picker([found("envs/prod"), found("envs/qa", "base/web.yaml is missing")], None)
+    return project_picker([found("envs/prod"), found("envs/qa", "base/web.yaml is missing")], print)

@@ -120,7 +120,7 @@ async def test_action(id):
 async def test_every_key_of_an_action_leads_to_it(monkeypatch):
     async with still() as console:
         done = []
-        monkeypatch.setattr(console.screen, "action_do", done.append)
+        monkeypatch.setattr(console.screen, "action_do", lambda id: done.append(id))
         await console.send(*(key_event(key) for action in ACTIONS for key in action.keys))
         assert done == [action.id for action in ACTIONS for _ in action.keys]
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from tests.console.driving import live
-from tests.console.project import config_map, sync
+from tests.console.project import config_map, hook, sync
 from tests.support.manifests import manifest, workload
 
 
@@ -15,6 +15,16 @@ async def test_a_hand_edit_shows_as_drift_with_its_manager(shop):
         await console.until("drift")
         await console.press("n")
         await console.until("edited live by kubectl-edit")
+
+
+async def test_a_changed_hook_is_no_difference_once_it_has_run(shop):
+    migrate = hook("migrate")
+    migrate["metadata"]["annotations"]["argocd.argoproj.io/hook-delete-policy"] = "HookSucceeded"
+    shop.commit(migrate, config_map("a", wave=1))
+    async with shop.console() as console:
+        await console.until("OUT OF SYNC")
+        await sync(shop.selection())
+        await console.until("IN SYNC")
 
 
 async def test_a_build_error_shows_its_source_and_goes_when_mended(shop):
@@ -97,7 +107,7 @@ async def test_several_projects_side_by_side(shop, tmp_path):
     shop.repo.write("gitops-tui.yaml", {"gitops": {"manifest_projects": projects}})
     shop.repo.commit()
     async with live(shop.selection()) as console:
-        await console.until(lambda: console.text.count("out of sync") == 2)
+        await console.until("2 out of sync")
         await console.press("/")
         await console.type("back")
         await console.press("enter")

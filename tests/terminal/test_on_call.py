@@ -78,7 +78,7 @@ def test_abort_freeze_break_glass_and_lift(site, terminal):
     screen.press("s")
     screen.wait_for("[ ] break glass")
     screen.press("y", "tab", "space")
-    screen.wait_for("Your name and reason are recorded")
+    screen.wait_for("Your name and reason are")
     assert site.get("ConfigMap", "fix") is None
     screen.send("outage 7\r")
     confirm(screen, "sync")

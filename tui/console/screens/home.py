@@ -125,9 +125,9 @@ class HomeScreen(ActingScreen):
             banner if width >= 120 else BLANK,
             header.freshness(min(statuses, key=header.liveness), brief=width < 100),
         ]
-        second = [(" ", ""), *totals(statuses, width - 1)]
+        second = [(" ", ""), *totals(statuses, width - 2)]
         room = width - sum(len(text) for text, _ in second)
-        aside = banner if width < 120 and room > width // 3 + 1 else BLANK
+        aside = banner if width < 120 and room > width // 3 + 2 else BLANK
         return [spread(joined(left), joined(right), width - 1), spread(second, aside, width - 1)]
 
     def redraw_body(self) -> None:

@@ -47,7 +47,7 @@ class OutsideScreen(PanesScreen):
 
     def action_shell(self) -> None:
         entries = [
-            entry(f"{pod.key.name} {each.name}", "", partial(self._ask_shell, pod.key, each.name))
+            entry(pod.key.name, each.name, partial(self._ask_shell, pod.key, each.name))
             for pod in self._running_pods()
             for each in pod.containers
             if each.running

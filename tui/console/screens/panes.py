@@ -160,7 +160,7 @@ class PanesScreen(ActingScreen):
         for pane in self.panes:
             pane.display = pane in in_sight
             pane.set_class(pane in in_sight[1:], "-below")
-            pane.border_title = self._label(pane)
+            pane.border_title = Content(f" {self._label(pane).plain} ")
         if len(in_sight) > 1:
             self._pane_grid.sort_children(
                 key=lambda pane: in_sight.index(pane) if pane in in_sight else len(in_sight)

@@ -113,6 +113,8 @@ class ConsoleState:
     def open(self, project: ProjectState | None, then: str | None = None) -> None:
         self.last_opened = project or self.opened
         self.opened, self.on_opening = project, then
+        if project and self.rollout and self.rollout.run.went_well:
+            self.forget_rollout()  # or its green would stand over whatever happens next
 
     def in_running_order(self) -> list[ProjectState]:
         known = {each.project: each for each in self.projects}
@@ -142,7 +144,7 @@ class ConsoleState:
         for each in self.projects:
             each.read(now)
             each.status.config_error = self.config_error
-            self._announce(each.status, host_of(app))
+            self._announce(each, host_of(app))
         if self.rollout:
             self.rollout.mark_turns(self.projects)
             self._announce_rollout(self.rollout, host_of(app))
@@ -176,8 +178,9 @@ class ConsoleState:
             if rollout.look.role != "busy":
                 host.ring()
 
-    def _announce(self, status: ProjectStatus, host: Host) -> None:
+    def _announce(self, project: ProjectState, host: Host) -> None:
         """A run that ends or pauses is for ears and for the window's title too."""
+        status = project.status
         shown = status.shown_run
         if shown is None:
             return
@@ -188,7 +191,7 @@ class ConsoleState:
         was, status.announced = status.announced, (run.started, state)
         if was == status.announced or (ending and not shown.own and was is None):
             return  # what ended before the console opened is no news
-        if shown.own and self.live_rollout:
+        if shown.own and self.rollout and project.run in self.rollout.run.runs.values():
             return  # the rollout speaks for all of its runs
         host.set_title(f"{status.view.name}: {run.what} {state}")
         if ending or run.paused:

@@ -54,8 +54,8 @@ def record_row(record: SyncRecord, status: ProjectStatus) -> Line:
         (f"{look.sign} {look.word:12}", look.role),
         (f"{record.what:9}", ""),
         (f"{(record.commit or '')[:7]:8}", "accent"),
-        (f"{commit.subject} " if commit else "", ""),
-        (f" {clock(record.started, status.now)} by {record.who}", "dim"),
+        (f"{clock(record.started, status.now)} by {record.who}", "dim"),
+        (f"  {commit.subject}" if commit else "", ""),
     ]
 
 

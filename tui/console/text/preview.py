@@ -42,6 +42,6 @@ def preview(status: ProjectStatus, width: int, rows: int) -> list[Line]:
     if rows > 2 and (changes := _changes(status, width, rows - 1)):
         lines += [BLANK, *changes]
     if (room := rows - len(lines) - 1) > 1 and (history := status.view.history):
-        lines += [BLANK, [("Runs", "title")]]
+        lines += [BLANK, [("History", "title")]]
         lines += (record_row(record, status) for record in history[: room - 1])
     return lines

@@ -49,10 +49,16 @@ def _last_failed(status: ProjectStatus) -> bool:
     return outcome in (Outcome.FAILED, Outcome.INTERRUPTED)
 
 
+def _ill_health(status: ProjectStatus) -> HealthState | None:
+    """That an object has yet to be created is no second trouble."""
+    health, plan = status.worst_health, status.view.plan
+    return None if health is HealthState.MISSING and plan and plan.differs else health
+
+
 def troubles(status: ProjectStatus) -> list[Look]:
     """Its sync state, and whatever else is wrong with it. The worst comes first."""
     looks = {_sync_look(status).word: _sync_look(status)}
-    if health := status.worst_health:
+    if health := _ill_health(status):
         looks.setdefault(HEALTH[health].word, HEALTH[health])
     more = [_FAILED] * _last_failed(status) + [_REQUESTED] * _is_requested(status)
     return sorted([*looks.values(), *more], key=rank_of)
@@ -140,7 +146,7 @@ def _last_run(status: ProjectStatus) -> Line:
     else:
         return [("never", "dim")] if status.listed else BLANK
     # Seconds would redraw an idle screen.
-    since = "" if ended is None else "now" if status.now - ended < 120 else age(status.now - ended)
+    since = "" if ended is None else "<2m" if status.now - ended < 120 else age(status.now - ended)
     if outcome is not Outcome.SUCCEEDED:
         return [(f"! {outcome}", ENDINGS[outcome].role), (f" {since}", "dim")]
     return [("< rollback", "warning") if what == "rollback" else (what, ""), (f" {since}", "dim")]
@@ -165,13 +171,13 @@ class Column(NamedTuple):
 # The later ones give way first. The table shows them in the order of `_PLACES`.
 COLUMNS = (
     Column("Project", lambda status: [(status.view.name, "title")], 22, 40),
-    Column("Sync", _sync, 14, 14),
+    Column("Sync", _sync, 13, 14),
     Column("Health", _health, 11, 14),
     Column("Context", lambda status: [(status.view.context, "")], 12, 24),
     Column("Waits", _notes, 10, 17),
-    Column("Last run", _last_run, 13, 18),
-    Column("Revision", _revision, 8, 8),
-    Column("Images", _images, 10, 200),
+    Column("Last run", _last_run, 11, 18),
+    Column("Revision", _revision, 9, 9),
+    Column("Images", _images, 8, 200),
     Column("Plan", _changes, 9, 16),
 )
 _PLACES = (
@@ -223,7 +229,7 @@ def details(status: ProjectStatus, width: int) -> list[Line]:
     lines: list[Line] = [spread(name, [(" ", ""), *header.sync_badge(status)], width)]
     lines += [[(f"! {cause}", "bad")] for cause in str(view.error or "").splitlines()[:1]]
     lines += [[(status.turn_note, "warning")]] * bool(status.turn_note)
-    if status.sees_cluster and status.unsettled:
+    if _ill_health(status):
         ailing = sorted(
             status.unsettled, key=lambda key: (view.health[key].state != status.worst_health, key)
         )

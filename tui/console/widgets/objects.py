@@ -118,6 +118,7 @@ class ObjectsPane(ListView[Row]):
                 self.move(-self.cursor)
             elif was is None:
                 tasks = [(n, row) for n, row in enumerate(self.rows) if isinstance(row, Task)]
+                tasks.sort(key=lambda each: each[1].action is Action.HOOK)
                 changes = (n for n, task in tasks if self.is_stop(task))
                 ailing = (n for n, t in tasks if not view.health.get(t.key, HEALTHY).settled)
                 order = chain(changes, ailing) if view.plan else chain(ailing, changes)

@@ -95,7 +95,7 @@ class CommandQuestion(Question):
             *(
                 line
                 for name, value in given
-                for line in wrap([(value, "")], width, [(f"{name:10}", "dim")])
+                for line in wrap([(value, "")], width, [(f"{name:11}", "dim")])
             ),
         ]
 
