@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
+from pathlib import Path
 
 from core.concurrency import together
+from core.config.urls import is_url
 from core.model.errors import Ambiguous, GitopsError
 from core.operations.meant import synced_from_source
 from core.operations.project import Project
@@ -34,9 +36,10 @@ async def _stand_in(workspace: Workspace) -> None:
 
 
 async def _on_record(workspace: Workspace, error: GitopsError) -> list[Project]:
+    source = workspace.selection.source
     return [
         workspace.project_on_record(recorded, cluster, error)
-        for cluster in workspace.clusters()
+        for cluster in workspace.clusters(home=None if is_url(source) else Path(source))
         for recorded in await synced_from_source(cluster)
         if not recorded.is_empty
     ]

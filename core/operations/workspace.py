@@ -7,6 +7,7 @@ import copy
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE, LendTerminal
@@ -74,9 +75,9 @@ class Workspace:
             readers = [each for each in readers if not _is_helms(each)] or readers
         self._use(readers)
 
-    def clusters(self, contexts: Sequence[str] = ()) -> list[Project]:
+    def clusters(self, contexts: Sequence[str] = (), home: Path | None = None) -> list[Project]:
         """A handle on each cluster that --context names, for a command that is about all of it."""
-        config, selection = Config(()), self.selection
+        config, selection = Config((), home=home), self.selection
         readers = (
             Reader(selection, config, ProjectConfig(name="all", context=context), self._connections)
             for context in dict.fromkeys(contexts) or contexts_named(selection)

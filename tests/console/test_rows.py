@@ -34,7 +34,7 @@ async def test_done_pending_and_failing_differ_and_many_creates_are_not_called_u
     async with still(project) as console:
         console.screen.project.began(SimpleNamespace(events=said, started_as=None), plan(tasks))
         await console.settle()
-        rows = [" ".join(line[1:33].split()) for line in console.lines[4:7]]
+        rows = [" ".join(line[1:32].split()) for line in console.lines[4:7]]
         assert rows == [
             "! Deployment web degraded",
             "✓ ConfigMap c000 done",

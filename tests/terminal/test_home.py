@@ -31,7 +31,7 @@ def test_the_worst_come_first_and_the_selected_sync_as_one(repo, namespace, kube
     screen.press("escape", "B")
     screen.wait_for(lambda _: names_in(screen) == names)
     team.commit(p06=[config_map("p06")])  # until it builds, what left p05 may have moved there
-    screen.wait_for("= 5 in sync")
+    screen.wait_for("~ 2 out of sync  = 5 in sync")
     screen.send("/out of\r*s")
     screen.wait_for(re.compile(r"Sync 2 projects.*p05 deletes ConfigMap.*Type the name", re.S))
     screen.send("y\r")

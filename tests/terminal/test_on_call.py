@@ -122,18 +122,22 @@ def test_adopt_remove_hand_added_fields_and_retire(site, terminal, kube):
 @pytest.mark.parametrize("fault", ["yaml", "config", "origin"])
 def test_with_git_broken_it_shows_what_runs_and_rolls_back(site, terminal, fault):
     login = secret("login", password="canary-90c1e7d2")
-    source = site.repo.url if fault == "origin" else site.repo.path
+    origin = site.repo.path.with_name("origin.git")
+    source = origin.as_uri() if fault == "origin" else site.repo.path
     site.words = lambda command, *args, kubeconfig=None: list(
         map(str, [command, source, *site.flags, "--kubeconfig", site.kubeconfig, *args])
     )
-    site.deploy(login, web())
+    site.commit(login, web())
+    site.repo.git("clone", "--bare", ".", origin)
+    site.sync()
     site.commit(login, web(outcome="crash", log="FATAL canary-90c1e7d2 is wrong"))
+    site.repo.git("push", origin, "HEAD")
     site.run("sync", "--yes", "--timeout", "2s").expect(1)
     if fault == "yaml":
         earlier = console(terminal, site)
         earlier.wait_for("1 degraded")
     if fault == "origin":
-        shutil.move(site.repo.path, site.repo.path.with_name("away"))
+        shutil.rmtree(origin)
     else:
         site.repo.write("gitops-tui.yaml" if fault == "config" else "bad.yaml", "a: 1\na: [2\n")
         site.repo.commit()

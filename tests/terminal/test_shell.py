@@ -13,8 +13,9 @@ from tests.support.manifests import pod
 
 
 @pytest.fixture
-def node(kube, namespace, tmp_path):
+def node(webhook_site, tmp_path):
     """Named as the namespace. Its shell tells the size, echoes in capitals, and ends at Ctrl-D."""
+    kube, namespace = webhook_site.kube, webhook_site.namespace  # its server may call loopback
 
     async def shell(request):
         socket = web.WebSocketResponse(protocols=["v4.channel.k8s.io"])
@@ -53,9 +54,10 @@ def node(kube, namespace, tmp_path):
     loop.close()
 
 
-def test_a_shell_gets_the_terminal_and_gives_it_back(site, terminal, node):
+def test_a_shell_gets_the_terminal_and_gives_it_back(webhook_site, terminal, node):
+    site = webhook_site
     site.deploy(pod("web", spec={"nodeName": node}))
-    screen = terminal(site.repo.path, *site.flags)
+    screen = terminal(site.repo.path, *site.flags, kubeconfig=site.kubeconfig)
     screen.wait_for("= healthy")
     screen.send("/pod/\rt")
     screen.wait_for("Pod web")

@@ -37,7 +37,8 @@ class _Known:
                 [(mark, "key")],
                 *(
                     [(shorten(plain(self.row[title]), width), self.row[title][0][1])]
-                    if title in ("Project", "Context", "Images")  # names tend to differ at their ends
+                    if title
+                    in ("Project", "Context", "Images")  # names tend to differ at their ends
                     else self.row[title]
                     for title, width in columns
                 ),
