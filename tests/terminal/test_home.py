@@ -30,8 +30,9 @@ def test_the_worst_come_first_and_the_selected_sync_as_one(repo, namespace, kube
     screen.wait_for("FATAL no disk")
     screen.press("escape", "B")
     screen.wait_for(lambda _: names_in(screen) == names)
-    team.commit(p06=[config_map("p06")])  # until it builds, what left p05 may have moved there
-    screen.wait_for("~ 2 out of sync  = 5 in sync")
+    # Until p06 builds, what left p05 may have moved there.
+    mended = team.commit(p06=[config_map("p06")])[:7]
+    screen.wait_for(lambda text: text.count(f" {mended} ") == 8 and "2 out of sync  = 5 in" in text)
     screen.send("/out of\r*s")
     screen.wait_for(re.compile(r"Sync 2 projects.*p05 deletes ConfigMap.*Type the name", re.S))
     screen.send("y\r")

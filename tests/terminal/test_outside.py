@@ -74,9 +74,9 @@ def test_the_editor_opens_at_the_line_and_a_name_stays_an_argument(site, termina
     config_folder().mkdir(parents=True)
     (config_folder() / "keys.toml").write_text(COMMANDS)
     screen = terminal(site.repo.path, *site.flags, env={"EDITOR": editor, "VISUAL": None})
-    screen.wait_for("+ 2")
+    screen.wait_for('+ "2"')
     screen.press("e")
-    screen.wait_for("+ 3")
+    screen.wait_for('+ "3"')
 
     screen.send("/role\r\x0f")
     screen.wait_for("Press Enter")
