@@ -37,11 +37,11 @@ class Access:
         async with self._asking.setdefault(question, asyncio.Lock()):
             if question not in self._answers:
                 names = ("verb", "group", "resource", "namespace", "name")
-                approval_state = {
+                review = {
                     "spec": {"resourceAttributes": dict(zip(names, question, strict=True))}
                 }
                 try:
-                    reply = await self._transport.request("POST", _REVIEWS, body=approval_state)
+                    reply = await self._transport.request("POST", _REVIEWS, body=review)
                     self._answers[question] = bool(dig(reply, "status", "allowed"))
                 except ApiError:
                     self._answers[question] = None

@@ -23,7 +23,7 @@ async def departure_notices(client: Client, namespace: str, siblings: Siblings) 
         known = marks[:1] == [siblings.top] and siblings.incomplete.isdisjoint(marks)
         if known and name not in siblings.identities and inventory.get("data"):
             notices.append(
-                f"{name} has left Git, and its objects remain; `gitops-tui prune "
-                f"--project {shlex.quote(name)} --allow-dangerous` plans their removal"
+                f"{name} has left Git, and its objects remain; "
+                f"`gitops-tui retire --project {shlex.quote(name)}` removes them"
             )
     return notices

@@ -11,10 +11,10 @@ from core.cluster.live import LiveSet
 from core.cluster.values import Discovery
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
-from core.model.kinds import uid_of
+from core.model.kinds import uid_of, was_run_as_hook
 from core.model.resources import CONFIG_MAPS
 from core.observe.finding_inventory import inventories_with_id
-from core.plan.compare.managers import was_applied
+from core.plan.compare.managers import was_applied, was_written
 from core.plan.desired.objects import Desired
 from core.plan.neighbours import Listing, Neighbours
 from core.records.history import read_history
@@ -30,6 +30,7 @@ class LostObjects:
     ) -> None:
         self._client, self._desired, self._discovery, self._live = client, desired, discovery, live
         self._found: set[ObjectKey] = set()
+        self._hooks: set[ObjectKey] = set()
         self._searched = False
 
     async def search(self, inventory: Inventory, *, everywhere: bool) -> set[ObjectKey]:
@@ -53,17 +54,37 @@ class LostObjects:
             )
         ):
             self._searched = True
-            namespaces = {
-                key.namespace for key in (*objects, *listed, inventory_ref.inventory_key)
-            } - {""}
-            found |= await _search_all_kinds(
-                self._client, inventory_ref, self._discovery, namespaces
+            labelled = await _search_all_kinds(
+                self._client, inventory_ref, self._discovery, self._namespaces(inventory)
             )
+            found |= {ObjectKey.of(each) for each in labelled if was_applied(each, inventory_ref)}
+            self._hooks = {
+                ObjectKey.of(each)
+                for each in labelled
+                if was_written(each, inventory_ref) and was_run_as_hook(each)
+            }
         found -= {*objects, *self._desired.skipped, *listed, *self._found}
         if found:
             found -= await _listed_elsewhere(self._client, inventory_ref, found)
             self._found |= found
         return found
+
+    async def left_by_hooks(self, inventory: Inventory) -> set[ObjectKey]:
+        """After a search of all kinds. No inventory lists a hook, so one that may be of a
+        project with the same name in another namespace is left out.
+        """
+        inventory_ref = self._desired.inventory_ref
+        if not self._hooks:
+            return set()
+        with contextlib.suppress(ApiError):
+            heads = await inventories_with_id(self._client, "", inventory_ref.id)
+            if set(map(ObjectKey.of, heads)) == {inventory_ref.inventory_key}:
+                return self._hooks
+        return {key for key in self._hooks if key.namespace == inventory_ref.namespace}
+
+    def _namespaces(self, inventory: Inventory) -> set[str]:
+        keys = (*self._desired.objects, *inventory.entries, inventory.inventory_ref.inventory_key)
+        return {key.namespace for key in keys} - {""}
 
     def beside(self, inventory: Inventory) -> frozenset[ObjectKey]:
         """Those that are lost now. One object can have two keys, so a known UID is not lost."""
@@ -92,7 +113,7 @@ def is_behind(inventory: Inventory, history: Json | None) -> bool:
 
 async def _search_all_kinds(
     client: Client, inventory_ref: InventoryRef, discovery: Discovery, namespaces: Collection[str]
-) -> set[ObjectKey]:
+) -> list[Json]:
     """In the whole cluster; for a user who may not list that, in these namespaces."""
 
     async def search(listing: Listing) -> list[Json]:
@@ -106,9 +127,7 @@ async def _search_all_kinds(
         return [item for items in found for item in items]
 
     found = await for_each(Neighbours(discovery, {}).listings(""), search)
-    return {
-        ObjectKey.of(item) for items in found for item in items if was_applied(item, inventory_ref)
-    }
+    return [item for items in found for item in items]
 
 
 async def _listed_elsewhere(

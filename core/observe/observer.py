@@ -168,6 +168,8 @@ class Observer:
         await self._catch_up()
         if takes_lost := options.reclaim or options.retire:
             await self._read_objects(await self._lost.search(self._inventory, everywhere=True))
+        hooks = await self._lost.left_by_hooks(self._inventory) if options.retire else set()
+        await self._read_objects(hooks)
         lost = self._lost.beside(self._inventory)
         keys = self._to_compare(options)
         self.comparisons.remove_surplus(options.remove_surplus)
@@ -177,7 +179,8 @@ class Observer:
         now = time.monotonic()
         self._listed_until = {each: at for each, at in self._listed_until.items() if at > now}
         self._listed = {each: self._listed[each] for each in self._listed_until}
-        live, leaving = self.live.snapshot(), self._leaving | lost if takes_lost else self._leaving
+        live = self.live.snapshot()
+        leaving = self._leaving | lost | hooks if takes_lost else self._leaving
         standing = await self._owners.standing(
             live,
             self._inventory,

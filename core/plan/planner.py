@@ -59,6 +59,7 @@ def make_plan(
         options.allow_dangerous,
         observed.referrers,
         rewritten_uids={task.uid for task in tasks if task.uid and task.action in APPLYING},
+        retiring=options.retire,
     )
     try:
         if own := observed.control.own:

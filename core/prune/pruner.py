@@ -104,6 +104,7 @@ class Pruner:
             Neighbours(discovery.without(self._deleted_kinds), listed),
             self._proposal.plan.options.allow_dangerous,
             self._proposal.observed.referrers,
+            retiring=self._proposal.plan.options.retire,
         )
         owners = await self._answered(lambda: Owners(tasks, context), listed)
         going = self._planned | {task.key: task for task in tasks}

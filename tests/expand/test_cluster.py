@@ -49,6 +49,13 @@ def test_applications_sync_and_one_that_leaves_git_goes_only_by_a_plan(site):
     assert site.get("ConfigMap", "two") is None
     assert "has left Git" not in site.run("plan", "--expand").err
 
+    repo.write("apps/all.yaml", [far])
+    repo.commit()
+    assert "retire --project application/argocd/web" in site.run("plan", "--expand").err
+    site.run("retire", "--project", "application/argocd/web", "--yes").expect(0)
+    assert site.kube.get("v1", "ConfigMap", "one", made) is None
+    assert "has left Git" not in site.run("plan", "--expand").err
+
 
 def test_one_environments_branch_is_not_synced_from_anothers(site):
     repo, here = site.repo, {"name": "in-cluster", "namespace": site.namespace}

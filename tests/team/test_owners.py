@@ -5,7 +5,7 @@ import pytest
 from tests.support.charts import write_chart
 from tests.support.manifests import manifest, workload
 from tests.support.repo import Repo
-from tests.support.site import annotated, config_map, secret
+from tests.support.site import annotated, config_map, hook, secret
 from tests.support.team import Team
 
 A, B, MOVER = config_map("a"), config_map("b"), secret("db", password="correct-horse")
@@ -149,6 +149,18 @@ def test_retiring_takes_only_what_was_named_and_can_let_objects_go(team):
     team.run("retire", "--project", "b", "--keep-objects", "--yes").expect(0)
     assert team.owner("PersistentVolumeClaim", "data") is None
     assert (team.value("a"), team.value("b"), list(team.listed())) == ("value", None, ["a"])
+
+
+def test_retiring_deletes_what_hooks_left_but_not_a_namesakes(team, tmp_path):
+    other = Team(Repo(tmp_path / "other"), team.kube.create_namespace(), team.kube)
+    setup = annotated(config_map("setup"), hook="PreSync")
+    for each in (team, other):
+        each.configure(twin={})
+        each.commit(twin=[A, setup, hook("migrate")])
+        each.sync()
+    team.run("retire", "--yes").expect(0)
+    assert (team.value("setup"), team.list("Job")) == (None, [])
+    assert other.value("setup") == "value" and len(other.list("Job")) == 1
 
 
 def test_a_folder_that_is_renamed_continues(team):

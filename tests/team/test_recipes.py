@@ -84,6 +84,9 @@ def test_a_chart_keeps_its_last_values(team):
     assert "settings and flags of the last sync would keep" in chart.sync("-f", other, code=1).err
     chart.run("rollback", "--yes").expect(0)
     assert team.value("c") == "large"
+    team.repo.remove("prod.yaml")
+    team.commit()
+    assert "prod.yaml: the last sync used this values file" in chart.sync(code=2).err
 
 
 def test_a_release_name_is_part_of_a_charts_identity(team):

@@ -49,7 +49,13 @@ def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Val
     for name in options.recorded_values_files:
         if not inside(snapshot, snapshot.root / name):
             raise InputError([Problem("a recorded values file is outside the repository", name)])
-        add_values_file(values, request, snapshot.root / name, name)
+        try:
+            add_values_file(values, request, snapshot.root / name, name)
+        except InputError:
+            if (snapshot.root / name).exists():
+                raise
+            fault = "the last sync used this values file, which has left Git; give others with -f"
+            raise InputError([Problem(fault, name)]) from None
     for name in options.given_values_files:
         add_values_file(values, request, Path(os.path.abspath(name)), name)
     return values

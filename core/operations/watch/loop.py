@@ -45,7 +45,7 @@ _STEADY_SECONDS = 2.0
 
 
 class Watching(Struct, frozen=True):
-    """How to sync unattended, and whom to tell."""
+    """How to sync with nobody to ask, and whom to tell."""
 
     options: Options
     flags: Flags

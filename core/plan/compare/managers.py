@@ -52,13 +52,21 @@ def our_fields(live: Json) -> Json:
     return _fields(our_entry(live) or {})
 
 
-def was_applied(live: Json | None, inventory_ref: InventoryRef) -> bool:
+def was_written(live: Json | None, inventory_ref: InventoryRef) -> bool:
     """Controllers copy labels and annotations to what they make, but not managed fields."""
     return (
         live is not None
         and owner_of(live) == inventory_ref.id
         and our_entry(live) is not None
         and not is_terminating(live)
+    )
+
+
+def was_applied(live: Json | None, inventory_ref: InventoryRef) -> bool:
+    """Written by this project, and not as a hook."""
+    return (
+        live is not None
+        and was_written(live, inventory_ref)
         and RUN_ANNOTATION not in annotations_of(live)
         and not read_live_directives(live).hook_phases
     )

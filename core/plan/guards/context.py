@@ -32,6 +32,7 @@ class GuardContext(Struct, frozen=True, eq=False, dict=True):
     # The live objects that the run will have changed or deleted by then, by UID.
     rewritten_uids: Collection[str] = ()
     pruned_uids: Collection[str] = ()  # with all that goes with them
+    retiring: bool = False
 
     @cached_property
     def desired_uids(self) -> set[str]:

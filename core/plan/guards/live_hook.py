@@ -1,4 +1,4 @@
-"""Hooks follow their delete policy and are never pruned."""
+"""Hooks follow their delete policy and are pruned only when their project is retired."""
 
 from __future__ import annotations
 
@@ -12,6 +12,6 @@ from core.plan.values import Entry
 
 def live_hook(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
     instructions = instructions_in(live, context.desired.inputs.config.declared_source)
-    if read_live_directives(instructions).hook_phases:
+    if read_live_directives(instructions).hook_phases and not context.retiring:
         return Hold(Cause.IS_HOOK.of(), Entry.DROPPED)
     return None
