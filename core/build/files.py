@@ -8,6 +8,7 @@ import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from core.build.files_read import signature
 from core.build.sops import is_encrypted, may_be_encrypted
 from core.build.sops.decrypter import Decrypter
 from core.model.errors import InputError, Problem
@@ -42,6 +43,8 @@ class FileCache:
         # Of those, Helm's values files, weakest first; and each chart, with the key of its values.
         self.values_files: list[Path] = []
         self.charts: list[tuple[str | None, Path]] = []
+        # The build took in what is in no file of the repository, such as the commit's name.
+        self.reads_more = False
         self._values_used = 0
         self._bytes_read = 0
         self.parses = 0
@@ -51,7 +54,7 @@ class FileCache:
         self.stays_encrypted: Callable[[Json], bool] = lambda _: False
 
     def begin_build(self) -> None:
-        self.touched, self._used = {}, set()
+        self.touched, self._used, self.reads_more = {}, set(), False
         self.values_files, self.charts = [], []
         self._values_used = self._bytes_read = 0
         self.secret_values = set()
@@ -138,14 +141,6 @@ class FileCache:
     def drop_unused(self) -> None:
         """Forgets every content that was not asked for since the build began."""
         self._parsed = {key: self._parsed[key] for key in self._used}
-
-
-def signature(path: Path | str) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ()
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def _read_regular_file(path: Path) -> bytes:

@@ -26,7 +26,7 @@ from core.build.walk import (
     shown,
 )
 from core.config.globs import Glob
-from core.config.values import DEFAULT_GLOB
+from core.config.values import DEFAULT_GLOB, ProjectConfig
 from core.model.errors import InputError, Problem
 from core.model.keys import FieldPath, Json, ObjectKey, dig
 from core.model.structs import replace
@@ -56,7 +56,7 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     else:
         parts = _build_layout(request, problems, notices)
         plain_files = {manifest.origin.file for manifest in parts[0].manifests}
-    build = _joined(parts, [*(project.found.notices if project.found else ()), *notices])
+    build = with_notices_of(project, _joined(parts, notices))
     if project.substitute and not project.declared_source:
         build = with_variables(build, Variables(given=project.substitute), request)
     build = _without_local_config(build)
@@ -76,6 +76,12 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     if problems:
         raise without_secrets(problems, request.files, request.project.helm)
     return build
+
+
+def with_notices_of(project: ProjectConfig, build: Build) -> Build:
+    """Those that came up when the project was found go first."""
+    own = project.found.notices if project.found else ()
+    return replace(build, notices=tuple(dict.fromkeys((*own, *build.notices))))
 
 
 def _build_layout(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from core.build.files_read import FilesRead
 from core.model.keys import FieldPath, Json
 from core.model.structs import Hidden, RedactedRepr, replace
 
@@ -54,6 +55,7 @@ class Build(RedactedRepr, Struct, frozen=True):
     still_holds: Callable[[ClusterView], bool] | None = None
     # With `expand`: Argo CD's and Flux's objects. They are neither applied nor pruned.
     declarations: tuple[Manifest, ...] = ()
+    files_read: Hidden[FilesRead | None] = None  # of a whole project's build
 
     def remade(self, change: Callable[[Manifest], Manifest]) -> Build:
         """With each object changed, and its fields still traced to their origins."""

@@ -37,9 +37,7 @@ class Access:
         async with self._asking.setdefault(question, asyncio.Lock()):
             if question not in self._answers:
                 names = ("verb", "group", "resource", "namespace", "name")
-                review = {
-                    "spec": {"resourceAttributes": dict(zip(names, question, strict=True))}
-                }
+                review = {"spec": {"resourceAttributes": dict(zip(names, question, strict=True))}}
                 try:
                     reply = await self._transport.request("POST", _REVIEWS, body=review)
                     self._answers[question] = bool(dig(reply, "status", "allowed"))

@@ -6,13 +6,17 @@ import hashlib
 from typing import NoReturn
 
 from core.cluster.client import Client
+from core.cluster.discovery import discover
 from core.cluster.errors import ApiError
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import Target, material
 from core.cluster.transport import Transport
+from core.cluster.values import Discovery
+from core.concurrency import together
 from core.model.errors import ClusterError
 from core.model.kinds import uid_of
 from core.model.resources import NAMESPACES
+from core.shared_reads import SharedReads
 
 
 def connect(
@@ -47,3 +51,11 @@ async def cluster_identity(client: Client) -> str:
     target = client.transport.target
     authority = material(target.cluster, "certificate-authority")
     return hashlib.sha256(authority or target.server.encode()).hexdigest()
+
+
+async def identity_and_kinds(client: Client, shared: SharedReads) -> tuple[str, Discovery]:
+    async def read() -> tuple[str, Discovery]:
+        identity, discovery = await together(cluster_identity(client), discover(client.transport))
+        return identity, discovery
+
+    return await shared.request(("kinds", client), read)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 from core.cluster.client import for_each
 from core.cluster.errors import ApiError
@@ -16,6 +17,8 @@ _AGGREGATED = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
     for version in ("v2", "v2beta1")
 )
+# Every project keeps the answer that it was planned with, so equal answers are one object.
+_latest: WeakKeyDictionary[Transport, Discovery] = WeakKeyDictionary()
 
 
 async def discover(transport: Transport) -> Discovery:
@@ -32,7 +35,10 @@ async def discover(transport: Transport) -> Discovery:
             resources += await _group_by_group(transport, root, unreadable)
         else:
             raise ApiError(502, "the server's list of APIs cannot be read")
-    return Discovery(resources, unreadable)
+    found = Discovery(resources, unreadable)
+    if not (transport in _latest and _latest[transport].same_as(found)):
+        _latest[transport] = found
+    return _latest[transport]
 
 
 def _aggregated(root: Json, unreadable: set[str]) -> Iterator[Resource]:

@@ -10,17 +10,19 @@ import asyncio
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 from msgspec import Struct, field
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.labelled import LabelledLists
+from core.cluster.shared_watch import Inbox, SharedWatches
 from core.cluster.streams import Expired, watch
 from core.cluster.values import ListPosition, Live, LiveObjects, Unreadable
 from core.concurrency import stop, together
 from core.model.errors import ClusterError
-from core.model.keys import Json, ObjectKey
+from core.model.keys import Json, ObjectKey, labels_of
 from core.model.kinds import uid_of, version_of
 from core.model.resources import Resource
 from core.shared_reads import UNSHARED, SharedReads
@@ -59,6 +61,7 @@ class LiveSet:
         self.on_change = on_change  # called with None when `stale` may have changed
         self.found = LiveObjects(self.objects).found
         self.lists = LabelledLists(client, label, shared)
+        self.watches: SharedWatches | None = None  # in place of its own
         self._client = client
         self._label = label
         self._feeds: dict[ObjectKey, _Feed] = {}
@@ -203,7 +206,10 @@ class LiveSet:
         while True:
             pause = _POLL_SECONDS
             try:
-                if feed.version is not None:
+                watches, version = self.watches, feed.version or ""
+                if watches and watches.may_serve(feed.resource) and version.isdecimal():
+                    await self._subscribe(feed, watches, int(version))
+                elif feed.version is not None:
                     await together(self._watch(feed, True), self._watch(feed, False))
             except Expired:
                 self._link(feed, True, False)
@@ -243,6 +249,29 @@ class LiveSet:
                     # Losing the label is reported as a deletion too.
                     feed.unlabelled.set()
                     await self.look_up(key)
+
+    async def _subscribe(self, feed: _Feed, watches: SharedWatches, since: int) -> None:
+        namespaced, name = feed.resource.namespaced, self._label[0]
+        keys = {(key.namespace * namespaced, key.name): key for key in feed.keys}
+        inbox, has_both = Inbox(partial(self._link, feed)), False
+        with contextlib.ExitStack() as joined:
+
+            def subscribe(labels: str, since: int) -> None:
+                joined.enter_context(watches.subscribed(feed.resource, labels, since, keys, inbox))
+
+            subscribe(name, since)
+            while True:
+                if feed.unlabelled.is_set() and not has_both:
+                    subscribe(f"!{name}", since)
+                    has_both = True
+                changes = await inbox.take()
+                since = max(since, inbox.version)  # what loses its label is read after this
+                for place, body in changes.items():
+                    if body and self._label in labels_of(body).items():
+                        self.store(keys[place], body)
+                    else:
+                        feed.unlabelled.set()
+                        await self.look_up(keys[place])
 
     def _link(self, feed: _Feed, labelled: bool, connected: bool) -> None:
         if connected == ((feed, labelled) in self._broken):

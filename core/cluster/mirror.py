@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import Callable
+from functools import partial
 from typing import Generic, TypeVar
 
 from core.cluster.client import Client
@@ -28,7 +29,12 @@ class Mirror(Generic[Slim]):
         namespace: str,
         slim: Callable[[Json], Slim | None],
         on_change: Callable[[], None],
+        *,
+        labels: str = "",
+        metadata_only: bool = False,
     ) -> None:
+        self.is_current = False
+        self._labels, self._metadata_only = labels, metadata_only
         self.items: dict[str, Slim] = {}  # by UID
         self.unreadable: str | None = None
         self._place = (resource, namespace)
@@ -42,8 +48,9 @@ class Mirror(Generic[Slim]):
             try:
                 await self._watch(await self._list())
             except Expired:
-                pause = 0.2
+                self.is_current, pause = False, 0.2
             except ClusterError as error:
+                self.is_current = False
                 self.unreadable = str(error)
                 self._on_change()
                 if isinstance(error, ApiError) and error.status == 403:
@@ -52,7 +59,10 @@ class Mirror(Generic[Slim]):
 
     async def _list(self) -> str:
         items, version = {}, ""
-        async for page in self._client.pages(*self._place):
+        pages = self._client.pages(
+            *self._place, labels=self._labels, metadata_only=self._metadata_only
+        )
+        async for page in pages:
             version = page["metadata"]["resourceVersion"]
             for body in page["items"]:
                 if (slim := self._slim(body)) is not None:
@@ -62,7 +72,15 @@ class Mirror(Generic[Slim]):
         return version
 
     async def _watch(self, since: str) -> None:
-        async with contextlib.aclosing(watch(self._client, *self._place, since)) as changes:
+        changes = watch(
+            self._client,
+            *self._place,
+            since,
+            labels=self._labels,
+            metadata_only=self._metadata_only,
+            on_link=partial(setattr, self, "is_current"),
+        )
+        async with contextlib.aclosing(changes):
             async for change, body in changes:
                 uid = body["metadata"]["uid"]
                 slim = None if change == "DELETED" else self._slim(body)

@@ -35,7 +35,7 @@ class Discovery:
         return Discovery(rest, set(self.unreadable_groups))
 
     def same_as(self, other: Discovery) -> bool:
-        return vars(self) == vars(other)
+        return self is other or vars(self) == vars(other)
 
 
 class Unreadable(Struct, frozen=True):

@@ -89,6 +89,14 @@ class Order:
         """Those of its dependencies too. None within a cycle, so following them always ends."""
         return () if turn in self._cyclic else self._before[turn]
 
+    def dependants(self, turn: Turn) -> Sequence[Turn]:
+        return self._after.get(turn, ())
+
+    def bearing_on(self, turn: Turn) -> list[Turn]:
+        """Those whose states decide when it may start."""
+        own = self.stage_of(turn)
+        return [*self.ahead_of(turn), *(self.in_stage(own) if self.stages[own].parallel else ())]
+
     def ahead_of(self, turn: Turn) -> list[Turn]:
         own = self.stage_of(turn)
         earlier = [other for other in self.turns if self.stage_of(other) < own] if own else []

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 
 from core.build.helm_release import Past, ReleaseName, ReleaseRecord
 from core.cluster.client import Client
-from core.cluster.connection import cluster_identity
-from core.cluster.discovery import discover
+from core.cluster.connection import identity_and_kinds
 from core.cluster.errors import ApiError
 from core.config.values import ProjectConfig
 from core.model.errors import ClusterError
@@ -23,6 +22,7 @@ from core.records.inventory import Lineage
 from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import read_inventory
 from core.records.releases import read_releases
+from core.shared_reads import SharedReads
 
 Result = TypeVar("Result")
 
@@ -39,6 +39,7 @@ class ChartView:
         inventory_ref: Callable[[], Awaitable[InventoryRef]],
         project: ProjectConfig,
         from_dependencies: FromDependencies,
+        shared: SharedReads,
         *,
         rollback: bool,
     ) -> None:
@@ -49,8 +50,8 @@ class ChartView:
             asyncio.get_running_loop(),
         )
         self._coming = from_dependencies.data
-        self.identity = cache(lambda: self._wait(lambda: cluster_identity(client())))
-        self.discovery = cache(lambda: self._wait(lambda: discover(client().transport)))
+        kinds = cache(lambda: self._wait(lambda: identity_and_kinds(client(), shared)))
+        self.identity, self.discovery = lambda: kinds()[0], lambda: kinds()[1]
 
     async def run(self, work: Callable[[], Result]) -> Result:
         """Runs what reads through this view."""

@@ -53,8 +53,8 @@ class Comparisons:
         self._expiries: dict[ObjectKey, float] = {}
 
     @property
-    def has_expired(self) -> bool:
-        return min(self._expiries.values(), default=math.inf) < time.monotonic()
+    def expires(self) -> float:
+        return min(self._expiries.values(), default=math.inf)
 
     def use(self, admission: Admission) -> None:
         if admission != self.dry_runs.admission:

@@ -15,6 +15,7 @@ from core.build.helm_release import HelmRecords, ReleaseName, helm_release_of
 from core.cluster.access import Access
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
+from core.cluster.shared_watch import SharedWatches
 from core.cluster.values import Discovery, Unreadable
 from core.concurrency import together
 from core.controllers.values import Control
@@ -234,20 +235,19 @@ class Observer:
         self._listed = {**observed.listed, **listed}
         return replace(observed, listed=self._listed, denied={**observed.denied, **dict(denied)})
 
-    def watch(self, on_change: OnChange) -> None:
+    def watch(self, on_change: OnChange, watches: SharedWatches | None) -> None:
         self._watching = True
         for objects in (self.live, self.records):
-            objects.on_change = on_change
+            objects.on_change, objects.watches = on_change, watches
             objects.follow()
 
     async def close(self) -> None:
         await together(self.live.close(), self.records.close())
 
     @property
-    def has_expired(self) -> bool:
-        """True when something that no watch covers should be looked at again."""
-        old_lists = min(self._listed_until.values(), default=math.inf) < time.monotonic()
-        return old_lists or self.comparisons.has_expired
+    def expires(self) -> float:
+        """When something that no watch covers should be looked at again."""
+        return min(self.comparisons.expires, *self._listed_until.values(), math.inf)
 
     @cached_property
     def awaits_kinds(self) -> bool:
@@ -262,11 +262,16 @@ class Observer:
         record = unfinished_run(self._record(self.inventory_ref.key("run")))
         return record.shared(self.client.transport.server_time()) if record else None
 
-    async def look_again(self) -> None:
-        """Forgets the user's rights and the webhooks, and retries the reads that failed."""
-        self._access = Access(self.client.transport)
+    async def look_again(self, shared: SharedReads) -> bool:
+        """Forgets the user's rights and the webhooks, and retries the reads that failed.
+
+        False if nothing has changed that bears on a project which is in sync.
+        """
+        client, before = self.client, (self.comparisons.dry_runs.admission, self._helm_records)
+        self._access = shared.read(("access", client), lambda: Access(client.transport))
         self._owners.forget()
-        self.comparisons.use(await read_admission(self.client, self.discovery))
+        reading = partial(read_admission, client, self.discovery)
+        self.comparisons.use(admission := await shared.request(("admission", client), reading))
         failed = [key for key, live in self.live.objects.items() if isinstance(live, Unreadable)]
         await for_each(failed, self.live.look_up)
         if any(found.keys for found in self._helm_records.values()):
@@ -274,6 +279,9 @@ class Observer:
         if any(self._unserved.values()) or not self._inventory_namespace_exists:
             self._unserved = {kind: await self._doubt_about(*kind) for kind in self._unserved}
             await self._read_inventory()
+            return True
+        is_same = not failed and before == (admission, self._helm_records)
+        return not is_same or await self._owners.have_others_changed()
 
     async def _catch_up(self) -> None:
         """Reads what the watched objects now point to."""

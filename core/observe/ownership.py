@@ -62,7 +62,9 @@ class OwnershipReader:
         client: Client,
         desired: Desired,
     ) -> None:
-        self._registries, self._first, self._others = registries, first, others
+        self._registries, self._others = registries, others
+        self._first: Registry | None = first
+        self._rules_mark: int | None = None
         self._client, self._desired, self._own = client, desired, desired.inventory_ref
         self._objects: dict[ObjectKey, Live] = {}
         self._doubtful: dict[ObjectKey, Json] = {}
@@ -73,6 +75,10 @@ class OwnershipReader:
         """No watch covers the other projects' records."""
         self._known = None
 
+    async def have_others_changed(self) -> bool:
+        registry = await self._registries.recent([self._own.namespace])
+        return registry.rules_mark != self._rules_mark
+
     async def standing(
         self,
         live: LiveObjects,
@@ -82,7 +88,6 @@ class OwnershipReader:
         *,
         is_latest_commit: bool,
     ) -> Standing:
-        is_first = self._inventory is None
         seen = self._objects if inventory is self._inventory else {}
         for key in replaced_keys(seen, live.objects):
             self._doubtful.pop(key, None)
@@ -93,16 +98,25 @@ class OwnershipReader:
         marks = {key: (owner_of(body), uid_of(body)) for key, body in self._doubtful.items()}
         asked = (inventory, marks, ours, version_of(freeze_record))
         if self._known is None or self._known[0] != asked:
-            registry = self._first
-            if not (is_first and registry.is_whole):
-                namespaces = {key.namespace for key in (*marks, *ours)} | {self._own.namespace}
-                registry = await self._registries.read(namespaces)
+            registry = await self._registry({*marks, *ours})
             ownership = await self._ownership(registry, inventory, dict(self._doubtful), ours)
             rules, freezes = await self._rules(registry, inventory, ownership, is_latest_commit)
-            lineages = {each.inventory_ref.id: each.lineage for each in registry.projects}
-            lineages |= {each.inventory_ref.id: each.lineage for each in ownership.owners.values()}
+            named = {owner for owner, _ in marks.values()}
+            others = (*registry.projects, *ownership.owners.values()) if named else ()
+            lineages = {
+                p.inventory_ref.id: p.lineage for p in others if p.inventory_ref.id in named
+            }
             self._known = asked, Standing(ownership, rules, freezes, lineages)
         return self._known[1]
+
+    async def _registry(self, contested: set[ObjectKey]) -> Registry:
+        """Nothing is taken or deleted on the word of a watch."""
+        registry, self._first = self._first, None
+        if not (registry and registry.is_whole) or (contested and registry.watched is not None):
+            read = self._registries.read if contested else self._registries.recent
+            registry = await read({key.namespace for key in contested} | {self._own.namespace})
+        self._rules_mark = registry.rules_mark
+        return registry
 
     def _is_doubtful(self, key: ObjectKey, live: Json, inventory: Inventory) -> bool:
         """Whether a live object that Git has is not known to be this project's."""

@@ -17,7 +17,7 @@ from core.jenkins.values import JenkinsView
 from core.model.deadline import Deadline
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
 from core.model.structs import replace
-from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
 from core.plan.proposal import Proposal
 from core.plan.values import Options
 from core.records.values import SyncRecord
@@ -43,6 +43,9 @@ class Project:
         self.live_view: LiveView | None = None
         self.dependencies: tuple[Project, ...] = ()
         self.ahead: tuple[Project, ...] = ()  # those, and the projects of earlier stages
+        self.dependants: tuple[Project, ...] = ()
+        self.published = asyncio.Event()  # for its watcher
+        self._brings = NO_DEPENDENCIES  # to its dependants, as they last heard
         self.view = ProjectView(self.label, reader.project.context or "")
         self._on_change = on_change
         self._controller_view = ControllerView(reader)
@@ -68,9 +71,8 @@ class Project:
         return self.run is not None and self.run.finished is None
 
     async def follow(self, options: Options, *, for_a_person: bool) -> None:
-
         def is_writing() -> bool:
-            return bool(for_a_person and self.running and self.run and self.run.started_as)
+            return bool(self.running and self.run and self.run.started_as)
 
         self.live_view = LiveView(
             self.reader,
@@ -80,6 +82,8 @@ class Project:
             is_writing,
             for_a_person=for_a_person,
         )
+        if "inspector" in vars(self):
+            self.live_view.keep_at_the_latest_commit()
         try:
             await together(
                 self.live_view.run(), self._controller_view.follow(self.publish, self.refresh)
@@ -88,9 +92,20 @@ class Project:
             self.live_view = None
             await stop(filter(None, [self._jenkins_task]))
 
+    def forget(self) -> None:
+        """Frees what following it has gathered."""
+        self.view, self.run = ProjectView(self.label, self.view.context), None
+        self.reader.source.forget()
+
     def _from_dependencies(self) -> FromDependencies:
         watched = filter(None, (other._watched for other in self.dependencies))
         return FromDependencies.by_all(proposal.for_dependants for proposal in watched)
+
+    def _tell_dependants(self) -> None:
+        if self.dependants and self._watched and self._watched.for_dependants != self._brings:
+            self._brings = self._watched.for_dependants
+            for view in filter(None, (each.live_view for each in self.dependants)):
+                view.plan_again()
 
     def note_protection(self, on_record: bool) -> None:
         self._is_protected_on_record = on_record
@@ -116,7 +131,8 @@ class Project:
 
     @cached_property
     def inspector(self) -> Inspector:
-
+        if self.live_view is not None:
+            self.live_view.keep_at_the_latest_commit()
         return Inspector(self.reader, lambda: self.view, lambda: self._watched)
 
     @property
@@ -177,6 +193,8 @@ class Project:
         context, strategy = fields.get("context", self.view.context), self.dry_run_strategy
         if plan := fields.get("plan"):
             self._is_protected_on_record = plan.gate.protected
+            self._tell_dependants()
+        self.published.set()
         in_config = is_protected(context, self.reader.config.protected_contexts)
         fields["protected"] = in_config or self._is_protected_on_record
         if self.reader.selection.read_only:

@@ -38,7 +38,7 @@ from core.session.proposing import propose
 from core.session.reader import BeforeBuild, Reader
 from core.session.rollback import reader_for_rollback
 from core.session.values import Link, ProjectView
-from core.shared_reads import UNSHARED, SharedReads
+from core.shared_reads import SharedReads
 from core.source.values import Commit, Revision
 from core.sync.execute import execute
 from core.sync.run import Run
@@ -70,7 +70,7 @@ class Sync(Operation[Plan]):
         verify: bool = False,
         from_dependencies: FromDependencies = NO_DEPENDENCIES,
         earlier: Proposal | None = None,
-        shared: SharedReads = UNSHARED,
+        shared: SharedReads | None = None,
         pinned: Revision | None = None,
     ) -> Sync:
         """A plan from fresh reads of both sides. A run checks it without its dependencies."""
@@ -95,6 +95,7 @@ class Sync(Operation[Plan]):
             with contextlib.suppress(GitopsError):  # the last good config stays in force
                 current = await project.reader.config_is_current()
             if not current:
+                project.reader.connections.git.stirred.set()
                 raise GitopsError("the config has just changed; try again in a moment")
         else:
             project.publish(name=proposal.plan.project, other_run=proposal.observed.unfinished_run)
@@ -258,9 +259,12 @@ class _Planner(Struct, frozen=True):
         earlier: Proposal | None,
         verify: bool = False,
         from_dependencies: FromDependencies = NO_DEPENDENCIES,
-        shared: SharedReads = UNSHARED,
+        together: SharedReads | None = None,
     ) -> Proposal:
-        """Everything is read anew. `earlier` spares building, and vetting new objects, again."""
+        """Everything is read anew, but for what it shares with those that are planned `together`.
+
+        `earlier` spares building, and vetting new objects, again.
+        """
 
         def show(activity: str) -> None:
             self.project.publish(activity=activity)
@@ -288,6 +292,7 @@ class _Planner(Struct, frozen=True):
         try:
             stale: Proposal | None = None
             for _ in range(_MOST_BUILDS):
+                shared = together or SharedReads(fresh=reader.connections.fresh)
                 show("reading Git and the cluster")
                 observer = await reader.observe(inputs, from_dependencies, shared)
                 same_build = observer.desired.inputs is built

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import os
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from functools import partial
@@ -11,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE, LendTerminal
-from core.concurrency import stop
+from core.concurrency import stop, together, wait_for_event
 from core.config.values import Config, ProjectConfig, Selection, Stage
 from core.controllers.values import RELEASE
 from core.fleet.order import Order, Turn
@@ -26,6 +28,7 @@ from core.records.registry import RecordedProject
 from core.session.configs import placed_projects, read_governed_config
 from core.session.connections import Connections
 from core.session.from_cluster import ClusterProjects, contexts_named, reader_without_git
+from core.session.git_watch import LOOK_SECONDS
 from core.session.reader import Reader
 from core.tools import children
 
@@ -33,7 +36,8 @@ __all__ = ["TERMINAL_IS_FREE", "Workspace", "outcomes_of"]
 
 Value = TypeVar("Value")
 
-_RELOAD_SECONDS = 1.0
+_TICK_SECONDS = 1.0
+_CONFIG_FIRST_SECONDS = 0.25
 _GIT_PATIENCE_SECONDS = 1.0
 
 
@@ -50,6 +54,7 @@ class Workspace:
         self.turns: dict[Turn, Project] = {}
         self.config_error: GitopsError | None = None
         self.choices: list[Discovered] = []  # where SOURCE is ambiguous
+        self.on_config_error: Callable[[GitopsError], None] = lambda error: None
         self._has_looked = False
         self.selection = selection
         self._on_change = on_change or (lambda: None)
@@ -130,6 +135,7 @@ class Workspace:
         expand = self.selection.expand or bool(found.declares)
         self.selection = replace(self.selection, project=found.label, expand=expand)
         self.choices = []
+        self._connections.git.stirred.set()
 
     async def _offer_choices(self) -> None:
         """Once, at the first error: a missing cluster keeps an ambiguous SOURCE from showing."""
@@ -198,7 +204,9 @@ class Workspace:
         self.order = Order(needs, stages)
         for turn, project in self.turns.items():
             project.dependencies = tuple(self.turns[t] for t in self.order.dependencies(turn))
+            project.dependants = tuple(self.turns[t] for t in self.order.dependants(turn))
             project.ahead = tuple(self.turns[t] for t in self.order.ahead_of(turn))
+        self._connections.followed = Counter(each.reader.project.context for each in self.projects)
 
     @property
     def is_fleet(self) -> bool:
@@ -235,22 +243,60 @@ class Workspace:
 
         With `work`, that is run for each project instead, and nobody is there to ask.
         """
-        attended = work is None
+        attended, git = work is None, self._connections.git
         work = work or partial(Project.follow, options=Options(), for_a_person=True)
         workers: dict[Project, asyncio.Task[None]] = {}
+        listening = asyncio.create_task(git.files.run())
         try:
             while True:
-                await self._reload()
+                began = time.monotonic()
+                await self._reload_then_look(was_stirred=git.stirred.is_set())
                 await stop([workers.pop(gone) for gone in workers.keys() - set(self.projects)])
                 for new in (project for project in self.projects if project not in workers):
                     workers[new] = asyncio.create_task(work(new))
-                await asyncio.sleep(_RELOAD_SECONDS)
-                if attended:
-                    await self._offer_choices()
+                    workers[new].add_done_callback(lambda _: git.stirred.set())
+                await asyncio.sleep(min(time.monotonic() - began, _TICK_SECONDS))
+                await self._until_reload_is_due(attended)
                 for ended in filter(asyncio.Task.done, workers.values()):
                     ended.result()
         finally:
-            await stop(workers.values())
+            await stop([listening, *workers.values()])
+
+    async def _reload_then_look(self, *, was_stirred: bool) -> None:
+        """A commit may change a project's settings with its files. A slow config holds none up."""
+        git = self._connections.git
+        git.stirred.clear()
+        reloaded = asyncio.Event()
+
+        async def reload() -> None:
+            await self._reload()
+            reloaded.set()
+
+        async def look() -> None:
+            await wait_for_event(reloaded, _CONFIG_FIRST_SECONDS)
+            if was_stirred:
+                git.look_at_the_disk()
+
+        await together(reload(), look())
+        git.files.watch(self, self._config_folders())
+
+    def _config_folders(self) -> set[str]:
+        config = self.projects[0].reader.config if self.projects else Config(())
+        folders = {str(config.home or self.selection.source)}
+        if config.home and config.file:
+            folders.add(os.path.dirname(os.path.realpath(config.file)))
+        return folders
+
+    async def _until_reload_is_due(self, attended: bool) -> None:
+        projects, stirred = self.projects, self._connections.git.stirred
+        seconds = min([LOOK_SECONDS, *(each.reader.project.poll_interval for each in projects)])
+        if self.config_error or self.selection.from_cluster or any(p.is_outdated for p in projects):
+            seconds = _TICK_SECONDS
+        due = time.monotonic() + seconds
+        while not stirred.is_set() and (left := due - time.monotonic()) > 0:
+            await wait_for_event(stirred, min(left, _TICK_SECONDS) if attended else left)
+            if attended:
+                await self._offer_choices()
 
     async def close(self) -> None:
         runs = [project.run for project in self.projects if project.run]
@@ -273,6 +319,8 @@ class Workspace:
         if str(error) != str(self.config_error):
             self.config_error = error
             self._on_change()
+            if error:
+                self.on_config_error(error)
 
 
 def _is_helms(reader: Reader) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-import threading
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -52,9 +51,10 @@ class Expansion:
         config: Config,
         kube: KubeContexts,
         cluster: ReadCluster | None = None,
+        earlier: Survey | None = None,
     ) -> None:
         self._selection, self._config = selection, config
-        self.survey = Survey(selection, config, cluster)
+        self.survey = Survey(selection, config, cluster, earlier)
         only = None if config.is_fleet else selection.context
         self._destinations = Destinations(config.contexts, kube, only)
         self._repositories: dict[tuple[object, ...], Repositories] = {}
@@ -264,26 +264,3 @@ def _namespace_of(node: Node) -> str | None:
     named = {key.namespace for key in node.built.keys if key.namespace}
     given = node.project.default_namespace
     return named.pop() if len(named) == 1 and given in (None, "default") else given
-
-
-_lock = threading.Lock()
-_latest: tuple[tuple[object, ...], Survey, Config] | None = None
-
-
-def expanded(
-    selection: Selection,
-    config: Config,
-    kube: KubeContexts,
-    cluster: ReadCluster | None,
-    *,
-    fresh: bool,
-) -> Config:
-    """The chosen projects. Nothing is built again until something that was read has changed."""
-    global _latest
-    with _lock:
-        asked = (selection, config, cluster)
-        if _latest and _latest[0] == asked and _latest[1].still_holds(fresh=fresh):
-            return _latest[2]
-        expansion = Expansion(selection, config, kube, cluster)
-        _latest = asked, expansion.survey, expansion.chosen()
-        return _latest[2]

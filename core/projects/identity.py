@@ -75,10 +75,10 @@ def short_label(selection: Selection, config: Config, project: ProjectConfig) ->
 def label_of(selection: Selection, config: Config, project: ProjectConfig) -> str:
     """Differs from the label of every other project of the config."""
     label = short_label(selection, config, project)
-    if project.found:
+    if project.found or project.name:
         return label
     alike = [p for p in config.projects if short_label(selection, config, p) == label]
-    if project.name or len(alike) < 2:
+    if len(alike) < 2:
         return label
     if len({p.default_namespace for p in alike}) == len(alike):
         return f"{label}/{project.default_namespace}"

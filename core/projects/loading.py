@@ -20,9 +20,9 @@ from core.model.keys import dig
 from core.model.structs import replace
 from core.projects.approvers_file import with_approvers
 from core.projects.cluster_objects import ReadCluster
-from core.projects.expansion import expanded
 from core.projects.following import at_compared_revision
 from core.projects.identity import label_of, short_label
+from core.projects.last_expansion import expanded
 from core.projects.places import Place, names_a_path, source_place
 from core.source.local import is_bare, work_tree_of
 

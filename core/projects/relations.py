@@ -75,9 +75,9 @@ def _needs(tree: Tree, node: Node) -> Iterator[Node]:
         if needed not in node.lineage():
             yield from _awaited_by(needed)
     if item.key.group == "argoproj.io":
-        earlier = [each for each in parent.children if each.wave < node.wave]
-        latest = max((each.wave for each in earlier), default=0)
-        yield from (each for each in earlier if each.wave == latest)
+        waves = parent.children_by_wave
+        if earlier := [wave for wave in waves if wave < node.wave]:
+            yield from waves[max(earlier)]
 
 
 def _awaited_by(node: Node) -> Iterator[Node]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from time import monotonic
 
 from core.config.values import Ref
 from core.model.errors import SourceError
@@ -17,14 +16,11 @@ _Base = tuple[str, str | None]  # URL and ref
 
 
 class RemoteBases:
-    def __init__(self, open_url: Callable[[str], RemoteRepository], poll_interval: float) -> None:
+    def __init__(self, open_url: Callable[[str], RemoteRepository]) -> None:
         self._open_url = open_url
-        self._poll_interval = poll_interval
         self._commits: dict[_Base, str | None] = {}  # None: it could not be fetched
         self._checkouts: dict[_Base, Checkout] = {}
         self._asked: set[_Base] = set()
-        self._polled = monotonic()
-        self._moves = 0
 
     def __len__(self) -> int:
         return len(self._commits)
@@ -39,7 +35,7 @@ class RemoteBases:
                 self._checkouts[base] = Checkout(repository, Ref(ref) if ref else None)
                 commit = self._checkouts[base].revision.commit
             finally:
-                self._note(base, commit)
+                self._commits[base] = commit
         return self._checkouts[base].root
 
     @property
@@ -52,16 +48,14 @@ class RemoteBases:
             self._commits = {base: self._commits[base] for base in self._asked}
         self._checkouts, self._asked = {}, set()
 
-    def moves(self) -> int:
-        if monotonic() - self._polled >= self._poll_interval:
-            self._polled = monotonic()
-            for url, ref in list(self._commits):
-                commit = None
-                with suppress(SourceError):  # the build that follows will report it
-                    commit = self._open_url(url).resolve(Ref(ref) if ref else None).commit
-                self._note((url, ref), commit)
-        return self._moves
+    def have_moved(self, shared: SharedReads) -> bool:
+        """It asks each remote. One that does not answer has moved, so that a build reports it."""
 
-    def _note(self, base: _Base, commit: str | None) -> None:
-        self._moves += self._commits.get(base, commit) != commit
-        self._commits[base] = commit
+        def commit_of(url: str, ref: str | None) -> str | None:
+            with suppress(SourceError):
+                repository, wanted = self._open_url(url), Ref(ref) if ref else None
+                key = ("base", repository.folder, wanted)
+                return shared.read(key, lambda: repository.resolve(wanted)).commit
+            return None
+
+        return any(commit_of(*base) != then for base, then in list(self._commits.items()))

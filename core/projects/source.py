@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import posixpath
 import threading
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from core.build.builders import BuildRequest
 from core.build.builders.registry import LANGUAGES, is_program
-from core.build.files import FileCache, signature
+from core.build.files import FileCache
+from core.build.files_read import FilesRead, signature
 from core.build.helm_release import ClusterView
-from core.build.project import build_project
+from core.build.project import build_project, with_notices_of
 from core.build.values import Build
 from core.build.walk import is_kustomization, kustomization_in
 from core.config.globs import Glob
@@ -23,7 +24,6 @@ from core.config.values import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selecti
 from core.model.errors import GitopsError, InputError, NoSuchFolder, Problem, SourceError
 from core.model.structs import replace
 from core.model.text import some_of
-from core.projects.edits_on_disk import ChangeCounter, paths_below
 from core.projects.identity import id_of_name, identity_of, label_of
 from core.projects.places import Locator, Place
 from core.projects.remote_bases import RemoteBases
@@ -36,7 +36,18 @@ from core.source.paths import was_moved
 from core.source.removals import last_to_remove
 from core.source.values import Commit, ProjectIdentity, Revision, Snapshot
 
-_PATHS_CHECKED_A_SECOND = 3000  # keeps an idle console near 1% of a core
+
+class ReadyBuild(NamedTuple):
+    """One that was made to see what the project declares."""
+
+    snapshot: Snapshot
+    build: Build
+    files: FileCache
+
+    def serves(self, snapshot: Snapshot) -> bool:
+        then, read = self.snapshot, self.build.files_read
+        is_same = (then.folder, then.confined) == (snapshot.folder, snapshot.confined)
+        return is_same and read is not None and not read.were_edited()
 
 
 class ProjectSource:
@@ -46,7 +57,9 @@ class ProjectSource:
         config: Config,
         project: ProjectConfig,
         files: FileCache | None = None,
+        take_ready: Callable[[], ReadyBuild | None] = lambda: None,
     ) -> None:
+        self._take_ready = take_ready
         self.label = label_of(selection, config, project)
         self.project = project
         self._release_name = selection.release_name
@@ -58,11 +71,8 @@ class ProjectSource:
         self._has_config = config.file is not None
         self._files = files or FileCache(selection.trusted_hosts)
         self._building = threading.RLock()
-        self._changes = ChangeCounter()
         self._built: tuple[Snapshot, Build] | None = None
-        self._bases = RemoteBases(
-            lambda url: self._locator.base_repository(url, self.place), project.poll_interval
-        )
+        self.bases = RemoteBases(lambda url: self._locator.base_repository(url, self.place))
         self._blames: dict[tuple[object, ...], dict[int, str]] = {}
 
     @cached_property
@@ -77,20 +87,13 @@ class ProjectSource:
         return self._files.touched
 
     @property
-    def has_remote_bases(self) -> bool:
-        return bool(self._bases)
+    def is_on_disk(self) -> bool:
+        return self._folder is not None
 
     @property
     def _folder(self) -> Path | None:
         """The folder, when the project is read as it is on disk."""
         return None if self.project.ref else self.place.folder
-
-    @property
-    def poll_interval(self) -> float:
-        with suppress(GitopsError):
-            if self.place.folder:
-                return max(1.0, len(self._changes) / _PATHS_CHECKED_A_SECOND)
-        return self.project.poll_interval
 
     @property
     def has_chart(self) -> bool:
@@ -123,17 +126,6 @@ class ProjectSource:
         clean = Snapshot(place.repository.folder, place.path, status.revision, origin)
         return self._flagged(clean, status)
 
-    def fingerprint(self) -> str:
-        """Changes when a new snapshot could build differently. Compare it within one instance."""
-        repository, folder = self.place.repository, self._folder
-        if folder is None:
-            commit = repository.resolve(self.project.ref).commit if repository else None
-            return f"{commit} {self._bases.moves()}"
-        if not len(self._changes):
-            self._changes.watch_too(paths_below(folder, with_files=True))
-        heads = repository.head_files() if isinstance(repository, LocalRepository) else []
-        return f"{self._changes.count()} {hash(tuple(map(signature, heads)))} {self._bases.moves()}"
-
     def build(
         self,
         snapshot: Snapshot,
@@ -157,6 +149,10 @@ class ProjectSource:
         """Fills `files_read` as a build would, but renders no chart."""
         with self._building:
             self._build(snapshot, only_reads=True)
+
+    def forget(self) -> None:
+        self._files.begin_build()
+        self._files.drop_unused()
 
     def identity(self, snapshot: Snapshot, default_namespace: str) -> ProjectIdentity:
         if (found := self.project.found) and found.identity:
@@ -251,15 +247,16 @@ class ProjectSource:
         shared: SharedReads = UNSHARED,
     ) -> Build:
         on_disk = not snapshot.is_commit
-        if on_disk:
-            self._changes.count()  # an edit that this build takes in must still be counted
-        files, build = self._files, None
+        if (ready := self._take_ready()) and not to_print and ready.serves(snapshot):
+            self._files = ready.files
+            return with_notices_of(self.project, ready.build)
+        files = self._files
         try:
             request = BuildRequest(
                 snapshot,
                 self.project,
                 files,
-                partial(self._bases.fetch, shared=shared),
+                partial(self.bases.fetch, shared=shared),
                 chart_namespace=self.project.default_namespace or namespace or "default",
                 may_run_plugins=self._may_run_plugins,
                 cluster=cluster,
@@ -269,19 +266,16 @@ class ProjectSource:
             )
             build, root = self._build_with_submodules(request, to_print)
         finally:
-            self._bases.end_build(current=on_disk or self._folder is None)
-            if on_disk:
-                self._changes.watch_only(files.touched)
-            if on_disk and build is None:  # what is missing may turn up anywhere
-                self._changes.watch_too(paths_below(snapshot.root, with_files=False))
-        if not on_disk and not trees.is_intact(root):
+            self.bases.end_build(current=on_disk or self._folder is None)
+        read = FilesRead(root, dict(files.touched), files.reads_more)
+        if not on_disk and (read.were_edited() or not trees.are_intact(root, files.touched)):
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()
         if on_disk and self.project.paths == (DEFAULT_GLOB,):
             for glob in (language.glob for language in LANGUAGES.values()):
                 if any(fnmatchcase(each.origin.file, glob) for each in build.manifests):
                     self._refuse_sparse_checkout((f"**/{glob}",))
-        return build
+        return replace(build, files_read=read)
 
     def _checkout(self, ref: Ref | None, shared: SharedReads = UNSHARED) -> Checkout:
         checkout, path = self.place.sharing(shared).checkout(ref), self.place.path
@@ -297,7 +291,7 @@ class ProjectSource:
 
         def added_any() -> bool:
             touched, open_url = request.files.touched, self._locator.referred_to
-            checkouts = (*own, *self._bases.checkouts)
+            checkouts = (*own, *self.bases.checkouts)
             return any(each.add_submodules(touched, open_url) for each in checkouts)
 
         while True:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, field
 
-from core.build.files import FileCache, signature
+from core.build.files import FileCache
+from core.build.files_read import FilesRead, signature
 from core.build.values import Build
 from core.config.values import Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, SourceError, as_failure
@@ -18,13 +22,15 @@ from core.model.structs import replace
 from core.projects.candidates import mentions_declarations
 from core.projects.cluster_objects import ClusterObjects, ReadCluster
 from core.projects.places import Locator, Place
-from core.projects.source import ProjectSource
+from core.projects.source import ProjectSource, ReadyBuild
 from core.projects.values import AT_HAND, ApplicationSource
 from core.shared_reads import SharedReads
+from core.source.paths import changed_paths
 from core.source.values import Snapshot
 
 _AT_ONCE = 4  # helm and git run beside each other
 _POLLS_BEFORE_RETRY = 4
+_READY_SECONDS = 60.0
 
 
 class Surveyed(Struct):
@@ -34,33 +40,51 @@ class Surveyed(Struct):
     read: set[Path] = field(default_factory=set)
 
 
+class _Entry(Struct):
+    surveyed: Surveyed
+    read: FilesRead
+    commit_key: object  # None for the files on disk
+    is_provisional: bool = False  # it rests on a host that failed, or that nothing watches
+
+
 class Survey:
-    def __init__(self, selection: Selection, config: Config, cluster: ReadCluster | None) -> None:
-        self._selection, self._config = selection, config
+    def __init__(
+        self,
+        selection: Selection,
+        config: Config,
+        cluster: ReadCluster | None,
+        earlier: Survey | None = None,
+    ) -> None:
+        """What `earlier` has built is not built again while its files stay the same."""
+        self._selection, self._config, self._earlier = selection, config, earlier
         self.locator = Locator(selection, config)
         self.shared = SharedReads()
         self.cluster = ClusterObjects(cluster)
         self.files = FileCache(selection.trusted_hosts)
-        self._signatures: dict[Path, tuple[int, ...]] = {}
-        self._commits: dict[tuple[object, ...], tuple[Place, Ref | None, Snapshot]] = {}
+        self._entries: dict[ProjectConfig, _Entry] = {}
+        self._ready: dict[ProjectConfig, tuple[float, ReadyBuild]] = {}
+        self._own_reads: dict[object, FilesRead] = {}  # of `files`, in each commit
+        self._is_whole = True  # every project was built
+        self._commits: dict[object, tuple[Place, Ref | None, Snapshot]] = {}
         self._poll = min(project.poll_interval for project in config.projects)
         self._polled = self._made = time.monotonic()
-        self._is_provisional = False  # it rests on a host that failed, or that nothing watches
 
     def snapshot(self, project: ProjectConfig) -> Snapshot:
         """A revision is resolved once, however many projects name it."""
+        return self._located(project)[0]
+
+    def _located(self, project: ProjectConfig) -> tuple[Snapshot, object]:
         place = self.locator.place_of(project)
         ref, selection = project.ref, self._selection
         if selection.keeps_refs and selection.ref and self.locator.is_of_source(place):
             ref = ref or Ref(selection.ref)
         if place.folder and not ref:
-            source = ProjectSource(self._selection, self._config, project)
-            return source.snapshot(with_revision=False)
+            return self._source_of(project).snapshot(with_revision=False), None
         key = (place.repository_key, ref)
         if key not in self._commits:
             top = replace(place, path="")
             self._commits[key] = top, ref, top.at(ref, with_origin=False)
-        return replace(self._commits[key][2], path=place.path)
+        return replace(self._commits[key][2], path=place.path), key
 
     def build_all(self, asked: list[tuple[ProjectConfig, bool]]) -> list[Surveyed]:
         """A project that is not wanted is left unbuilt if it is slow."""
@@ -101,48 +125,160 @@ class Survey:
         return not mentions_declarations(list(folder.glob("templates/**/*.*")))
 
     def _unbuilt(self, project: ProjectConfig) -> Surveyed:
-        folder = self._folder(project)
+        folder, self._is_whole = self._folder(project), False
         return Surveyed(read={folder / "Chart.yaml"} if folder else set())
 
-    def _build(self, project: ProjectConfig) -> Surveyed:
+    def _source_of(self, project: ProjectConfig, files: FileCache | None = None) -> ProjectSource:
         # A Config without projects spares a search for a label that nobody sees.
         config = replace(self._config, projects=())
-        source = ProjectSource(self._selection, config, replace(project, expand=True))
+        return ProjectSource(self._selection, config, replace(project, expand=True), files)
+
+    def _build(self, project: ProjectConfig) -> Surveyed:
+        entry = self._entries.get(project) or self._inherited(project) or self._built(project)
+        self._entries[project] = entry
+        return entry.surveyed
+
+    def _inherited(self, project: ProjectConfig) -> _Entry | None:
+        earlier = self._earlier
+        if earlier is None or (entry := earlier._entries.get(project)) is None:
+            return None
+        if entry.is_provisional or entry.surveyed.problem or entry.read.reads_more:
+            return None
+        with suppress(GitopsError):
+            if (key := self._located(project)[1]) == entry.commit_key:
+                changed = self._changes(key, earlier._commits[key][2]) if key else ()
+                return None if _is_touched(entry, changed) else entry
+        return None
+
+    def _changes(self, key: object, old: Snapshot) -> Collection[str] | None:
+        place, _, new = self._commits[key]
+        commits = (old.revision.commit or "", new.revision.commit or "")
+        assert place.repository
+        compare = partial(changed_paths, place.repository.folder, *commits)
+        return self.shared.read(("changed", *commits), compare) if len(set(commits)) > 1 else ()
+
+    def _built(self, project: ProjectConfig) -> _Entry:
+        files, key = FileCache(self._selection.trusted_hosts), None
+        source, root = self._source_of(project, files), Path()
         try:
-            build = source.build(self.snapshot(project), shared=self.shared)
+            snapshot, key = self._located(project)
+            root = snapshot.root
+            build = source.build(snapshot, shared=self.shared)
         except Exception as failure:  # not even a bug may hide the other projects
             error = as_failure(failure)
-            self._is_provisional |= isinstance(error, SourceError) or self._is_slow(project)
-            built = Surveyed(None, str(error))
-        else:
-            keys = frozenset(ObjectKey.of(each.body) for each in build.manifests)
-            data = tuple(m for m in build.manifests if m.body["kind"] in ("ConfigMap", "Secret"))
-            small = Build(
-                data, lambda manifest, _: manifest.origin, declarations=build.declarations
-            )
-            built = Surveyed(replace(small, secret_values=build.secret_values), keys=keys)
-        self._is_provisional |= source.has_remote_bases
-        self._signatures |= source.files_read
-        built.read = set(source.files_read)
-        return built
+            surveyed = Surveyed(None, str(error), read=set(files.touched))
+            is_provisional = isinstance(error, SourceError) or self._is_slow(project)
+            read = FilesRead(root, files.touched, reads_more=True)
+            return _Entry(surveyed, read, key, is_provisional or bool(source.bases))
+        keys = frozenset(ObjectKey.of(each.body) for each in build.manifests)
+        data = tuple(m for m in build.manifests if m.body["kind"] in ("ConfigMap", "Secret"))
+        small = Build(
+            data,
+            lambda manifest, _: manifest.origin,
+            declarations=build.declarations,
+            secret_values=build.secret_values,
+        )
+        assert build.files_read
+        read = build.files_read
+        if key:
+            _ = read.names  # while the commit is in the cache
+        # Any other build may come out differently with a cluster, or at another time.
+        if not (build.releases or build.still_holds or source.bases or read.reads_more):
+            self._ready[_shape(project)] = time.monotonic(), ReadyBuild(snapshot, build, files)
+        surveyed = Surveyed(small, keys=keys, read=set(files.touched))
+        return _Entry(surveyed, read, key, bool(source.bases))
 
-    def still_holds(self, *, fresh: bool) -> bool:
-        """With `fresh`, a remote is asked even if its poll interval has not passed."""
-        now = time.monotonic()
-        if self._is_provisional and now - self._made > _POLLS_BEFORE_RETRY * self._poll:
+    def finish(self) -> None:
+        """Once all the projects are found."""
+        if self._earlier:
+            self._ready, self._earlier = self._earlier._ready | self._ready, None
+        for key, (_, _, snapshot) in self._commits.items():
+            self._own_reads[key] = read = FilesRead(snapshot.root, self.files.touched)
+            _ = read.names
+
+    def take_ready(self, project: ProjectConfig) -> ReadyBuild | None:
+        """Its build, for the plan that follows. It is given once."""
+        if not (project.expand and project.default_namespace):
+            return None
+        made, ready = self._ready.pop(_shape(project), (0.0, None))
+        return ready if time.monotonic() < made + _READY_SECONDS else None
+
+    def catch_up(self, *, fresh: bool) -> bool:
+        """Builds again what has changed. False if the projects may now be others.
+
+        With `fresh`, a remote is asked even if its poll interval has not passed.
+        """
+        now, entries = time.monotonic(), self._entries
+        for project, (made, _) in list(self._ready.items()):
+            if now > made + _READY_SECONDS:
+                self._ready.pop(project, None)
+        is_old = now - self._made > _POLLS_BEFORE_RETRY * self._poll
+        if is_old and any(each.is_provisional for each in entries.values()):
             return False
-        seen = self._signatures | self.files.touched
-        if any(signature(path) != then for path, then in seen.items()):
+        if any(signature(path) != then for path, then in self.files.touched.items()):
             return False
         if is_due := fresh or now - self._polled >= self._poll:
             self._polled = now
             if not self.cluster.still_hold():
                 return False
-        try:
-            return all(
-                place.repository.resolve(ref).commit == snapshot.revision.commit
-                for place, ref, snapshot in self._commits.values()
-                if place.repository and (is_due or place.folder)
-            )
-        except SourceError:  # each project reports that by itself
+        self.shared = SharedReads()
+        changes = self._follow_commits(asks_remotes=is_due)
+        touched = [p for p, e in entries.items() if _is_touched(e, changes.get(e.commit_key, ()))]
+        before = {project: entries.pop(project).surveyed for project in touched}
+        if changes and not self._is_whole:
+            return False
+        if any(self._own_reads[key].are_among(paths) for key, paths in changes.items()):
+            return False
+        return all(self._declares_alike(then, self._build(p)) for p, then in before.items())
+
+    def _follow_commits(self, *, asks_remotes: bool) -> dict[object, Collection[str] | None]:
+        changes = {}
+        for key, (place, ref, then) in list(self._commits.items()):
+            with suppress(SourceError):  # each project reports that by itself
+                is_asked = asks_remotes or place.folder
+                if is_asked and place.repository and place.repository.resolve(ref) != then.revision:
+                    self._commits[key] = place, ref, place.at(ref, with_origin=False)
+                    changes[key] = self._changes(key, then)
+        return changes
+
+    def _declares_alike(self, then: Surveyed, now: Surveyed) -> bool:
+        """A project that declares nothing bears on the others by its keys, and by Flux's data."""
+        if not (then.build and now.build) or then.build.declarations or now.build.declarations:
+            return False
+        if then.keys != now.keys or _names(then) != _names(now):
+            return False
+        if [m.body for m in then.build.manifests] == [m.body for m in now.build.manifests]:
             return True
+        builds = filter(None, (each.surveyed.build for each in self._entries.values()))
+        kinds = (m.body["kind"] for build in builds for m in build.declarations)
+        return {"Kustomization", "HelmRelease"}.isdisjoint(kinds)
+
+
+def _names(surveyed: Surveyed) -> list[str]:
+    """Which files a project reads decides which folders are projects by themselves."""
+    return sorted(path.name for path in surveyed.read)
+
+
+def _is_touched(entry: _Entry, changed: Collection[str] | None) -> bool:
+    """`changed` is empty while the commit is the same."""
+    if entry.commit_key is None:
+        return entry.read.were_edited()
+    return changed != () and entry.read.are_among(changed)
+
+
+def _shape(project: ProjectConfig) -> ProjectConfig:
+    """Without what is filled in once all are built, and has no part in a build without charts."""
+    source = project.declared_source
+    if isinstance(source, ApplicationSource):
+        source = replace(source, app_project=None, is_running=False)
+    return replace(
+        project,
+        name=None,
+        context=None,
+        contexts=(),
+        depends_on=(),
+        sync_windows=(),
+        expand=True,
+        found=None,
+        declared_source=source,
+    )

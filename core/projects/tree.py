@@ -72,6 +72,14 @@ class Node(Struct, eq=False, dict=True):
         text = str(annotations_of(body).get(WAVE, "")).strip()
         return int(text) if text.removeprefix("-").isdecimal() and len(text) < 19 else 0
 
+    @cached_property
+    def children_by_wave(self) -> dict[int, list[Node]]:
+        """Ask once the tree is whole."""
+        waves: dict[int, list[Node]] = {}
+        for child in self.children:
+            waves.setdefault(child.wave, []).append(child)
+        return waves
+
     def lineage(self) -> list[Node]:
         """From the top down to this one."""
         return [*(self.parent.lineage() if self.parent else ()), self]

@@ -67,9 +67,13 @@ class RecordedProject(Struct, frozen=True, dict=True):
 class Registry(Struct, frozen=True, eq=False, dict=True):
     records: tuple[Json, ...] = ()  # with their data or without
     is_whole: bool = True  # False: the user may read some namespaces only
+    # From a watch, which keeps these, and of `records` only the freeze of the whole cluster.
+    watched: tuple[RecordedProject, ...] | None = None
 
     @cached_property
     def projects(self) -> tuple[RecordedProject, ...]:
+        if self.watched is not None:
+            return self.watched
         return tuple(RecordedProject.of(r) for r in self.records if ID_LABEL in labels_of(r))
 
     @cached_property
@@ -80,6 +84,16 @@ class Registry(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def by_key(self) -> dict[ObjectKey, Json]:
         return {ObjectKey.of(record): record for record in self.records}
+
+    @cached_property
+    def rules_mark(self) -> int:
+        """It changes when a project comes or goes, or a rule or a freeze does."""
+        freezes = (annotations_of(record).get(CLUSTER_FREEZE) for record in self.records)
+        projects = (
+            (p.inventory_ref, p.is_empty, p.lineage.rules, p.lineage.rules_from)
+            for p in self.projects
+        )
+        return hash(frozenset((*filter(None, freezes), *projects)))
 
     def find(self, inventory_ref: InventoryRef) -> RecordedProject | None:
         return next((p for p in self.projects if p.inventory_ref == inventory_ref), None)

@@ -2,44 +2,72 @@
 
 from __future__ import annotations
 
-import asyncio
-from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
-from core.model.keys import Json
+from core.cluster.mirror import Mirror
+from core.model.keys import Json, ObjectKey, labels_of
 from core.model.resources import CONFIG_MAPS
+from core.records.inventory import ID_LABEL
 from core.records.inventory_ref import STATE_LABEL
-from core.records.registry import Registry
+from core.records.registry import WHOLE_CLUSTER, RecordedProject, Registry
+from core.shared_reads import FreshReads
 
 
 class RegistryReader:
-    """Each answer is from a request that began after it was asked for."""
-
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._next: dict[str, asyncio.Task[Registry | None]] = {}
-        self._one_at_a_time: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._reads = FreshReads()
+        self._mirror: Mirror[RecordedProject | Json] | None = None
+        self._watched: Registry | None = None
 
     async def read(self, namespaces: Iterable[str]) -> Registry:
-        """Of the whole cluster; for a user who may not list that, of these namespaces."""
-        if whole := await self._joined(""):
+        """Of the whole cluster; for a user who may not list that, of these namespaces.
+
+        The answer is from a request that began after it was asked for.
+        """
+        if whole := await self._listed(""):
             return whole
-        parts = await for_each(sorted(set(namespaces) - {""}), self._joined)
+        parts = await for_each(sorted(set(namespaces) - {""}), self._listed)
         return Registry(tuple(r for part in parts if part for r in part.records), is_whole=False)
 
-    async def _joined(self, namespace: str) -> Registry | None:
-        if namespace not in self._next:
-            task = self._next[namespace] = asyncio.create_task(self._list(namespace))
-            task.add_done_callback(lambda _: task.cancelled() or task.exception())  # all may leave
-        return await asyncio.shield(self._next[namespace])
+    async def recent(self, namespaces: Iterable[str]) -> Registry:
+        """From the watch while there is one, so it may be a moment behind."""
+        if self._mirror is None or not self._mirror.is_current:
+            return await self.read(namespaces)
+        if self._watched is None:
+            items = self._mirror.items.values()
+            self._watched = Registry(
+                tuple(each for each in items if isinstance(each, dict)),
+                watched=tuple(each for each in items if isinstance(each, RecordedProject)),
+            )
+        return self._watched
 
-    async def _list(self, namespace: str) -> Registry | None:
-        async with self._one_at_a_time[namespace]:
-            del self._next[namespace]
+    async def run(self) -> None:
+        """Watches the records, for `recent`."""
+        forget = partial(setattr, self, "_watched", None)
+        self._mirror = mirror = Mirror(
+            self._client, CONFIG_MAPS, "", _slim, forget, labels=STATE_LABEL, metadata_only=True
+        )
+        try:
+            await mirror.follow()
+        finally:
+            mirror.is_current = False
+
+    async def _listed(self, namespace: str) -> Registry | None:
+        async def read() -> Registry | None:
             records = await list_records(self._client, namespace, metadata_only=True)
-        return None if records is None else Registry(tuple(records))
+            return None if records is None else Registry(tuple(records))
+
+        return await self._reads.request(namespace, read)
+
+
+def _slim(record: Json) -> RecordedProject | Json | None:
+    if ID_LABEL in labels_of(record):
+        return RecordedProject.of(record)
+    return record if ObjectKey.of(record) == WHOLE_CLUSTER.key("freeze") else None
 
 
 async def list_records(client: Client, namespace: str, *, metadata_only: bool) -> list[Json] | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import time
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
 from typing import TypeVar
 from urllib.parse import parse_qsl
 
@@ -16,17 +16,21 @@ from core.cluster.connection import connect, unconnected
 from core.cluster.errors import ApiError
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
-from core.concurrency import stop
+from core.cluster.shared_watch import SharedWatches
+from core.concurrency import SharedJobs
 from core.config.values import ProjectConfig, Selection
 from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.projects.cluster_objects import Unanswered
 from core.records.lock import LocalLocks
 from core.records.registry_reader import RegistryReader
+from core.session.cluster_link import ClusterLink
+from core.session.git_watch import GitWatch
+from core.shared_reads import FreshReads, SharedReads
 
 Result = TypeVar("Result")
 
-_PROBE_SHARED_SECONDS = 1.0
+_MANY_PROJECTS = 4
 _READ_SECONDS = 10.0
 # Not the loop's own threads: were they all waiting for reads, none could resolve a host name.
 _THREADS = ThreadPoolExecutor(thread_name_prefix="projects")
@@ -41,7 +45,13 @@ class Connections:
         self._clients: dict[str, Client] = {}
         self._unconnected: dict[str, Client] = {}
         self._retired: list[Client] = []
-        self._probes: dict[Client, tuple[float, asyncio.Task[Json]]] = {}
+        self._links: SharedJobs[ClusterLink] = SharedJobs()
+        self._registry_watches: SharedJobs[RegistryReader] = SharedJobs()
+        self._watches = cache(SharedWatches)
+        self.followed: Counter[str | None] = Counter()  # projects, by their context
+        self.git = GitWatch()
+        self.fresh = FreshReads()
+        self.reviews = SharedReads()  # for what no watch covers, which all look at together
         # Each project's cluster and inventory, once they are known.
         self.inventory_refs: dict[ProjectConfig, tuple[str, str, str]] = {}
         self.registry = cache(RegistryReader)  # of a client
@@ -96,15 +106,23 @@ class Connections:
             is_forbidden = isinstance(error, ApiError) and error.lacks_rights
             raise Unanswered(str(error), is_forbidden=is_forbidden) from None
 
-    def probe(self, client: Client, patience: float) -> asyncio.Task[Json]:
-        """Whether the server answers. Its projects share the request, so none may cancel it."""
-        began, asking = self._probes.get(client, (0.0, None))
-        if asking is None or (asking.done() and time.monotonic() > began + _PROBE_SHARED_SECONDS):
-            asking = asyncio.create_task(
-                client.transport.request("GET", "/version", urgent=patience)
-            )
-            self._probes[client] = time.monotonic(), asking
-        return asking
+    def link(self, context: str | None, seconds: float) -> AbstractContextManager[ClusterLink]:
+        """Whether the server answers, asked that often."""
+        make = partial(ClusterLink, partial(self.get, context), self.reconsider, seconds)
+        return self._links.joined(context, make)
+
+    @contextmanager
+    def shared_watches(self, client: Client) -> Iterator[SharedWatches | None]:
+        """None for a few projects, which had better watch their own objects alone."""
+        if self.followed_in(client) < _MANY_PROJECTS:
+            yield None
+        else:
+            with self._registry_watches.joined(client, partial(self.registry, client)):
+                yield self._watches(client)
+
+    def followed_in(self, client: Client) -> int:
+        context = client.transport.target.context
+        return self.followed[context] + self.followed[None] * (context == self._current)
 
     def reconsider(self, client: Client) -> None:
         """After a failure: the user may have mended the context in the kubeconfig."""
@@ -115,6 +133,5 @@ class Connections:
             self._retired.append(self._clients.pop(old.context))  # a run may still hold it
 
     async def close(self) -> None:
-        await stop(asking for _, asking in self._probes.values())
         for client in (*self._clients.values(), *self._unconnected.values(), *self._retired):
             await client.transport.close()

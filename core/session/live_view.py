@@ -4,30 +4,33 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 
-from core.cluster.client import Client
-from core.cluster.errors import ApiError
-from core.concurrency import stop, together
-from core.model.errors import ClusterError, GitopsError, InputError, as_failure
+from core.concurrency import resolve, stop, together, wait_for_event
+from core.model.errors import ClusterError, GitopsError, as_failure
 from core.observe.observer import Observer
 from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.desired.inputs import Inputs
 from core.plan.proposal import Proposal
 from core.plan.reasons import Cause
 from core.plan.values import DIFFERING, Options
+from core.projects.looks import Look
 from core.records.history import read_history
 from core.records.values import SharedRun, SyncRecord
+from core.session.followed_build import FollowedBuild
 from core.session.reader import BeforeBuild, Reader
 from core.session.recorded_view import RecordedView
 from core.session.values import Link
 from core.session.watched_plan import WatchedPlan
+from core.shared_reads import SharedReads
+from core.source.values import Revision
 
 _PROBE_SECONDS = 2.0
-_STALE_SECONDS = 2.5
+_PROBE_UNSEEN_SECONDS = 10.0  # nobody is looking, and the watches tell of an outage too
 _RETRY_SECONDS = 2.0
-_CHART_SECONDS = 10.0
 _REST_PER_WORK = 10
 _LARGE_RUN = 500  # objects
 
@@ -45,38 +48,51 @@ class LiveView:
     ) -> None:
         self._from_dependencies = from_dependencies
         self._is_writing = is_writing
-        self.inputs: Inputs | None = None
         self.proposal: Proposal | None = None  # to look at, never to run
         self.cannot_write: str | None = None
+        self.git = FollowedBuild(reader, self)
         self._reader = reader
         self._options = options
         self._publish = publish
         self._for_a_person = for_a_person
+        self._is_inspected = False
         self._wake = asyncio.Event()
-        self._poll_now = asyncio.Event()
+        self._awaited = asyncio.Event()
         self._waiters: list[asyncio.Future[None]] = []
-        self._polled: list[asyncio.Future[None]] = []
-        self._source_error: GitopsError | None = None
+        self._has_ended = False
         self._cluster_error: GitopsError | None = None
         self._link = Link.CONNECTING
         self._current: WatchedPlan | None = None
         self._recorded: RecordedView | None = None  # in its place, while nothing has been built
         self._first_look: asyncio.Task[Observer] | None = None
         self._start_over = False
-        self._chart_checked = time.monotonic()
         self._history: tuple[SyncRecord, ...] = ()
         self._described: set[str] = set()
+        # The latest commit that it was not built for, as it was seen and as it is shown.
+        self._passed: Look | None = None
+        self._revision: Revision | None = None
 
     async def run(self) -> None:
         try:
-            await together(self._poll_source(), self._probe(), self._keep_planning())
+            with self._hearing_of_link():
+                await together(self.git.run(), self._keep_planning())
         finally:
+            self._has_ended = True
+            resolve(self._waiters)
             await self._drop()
-            _resolve(self._waiters, self._polled)
 
     def refresh(self) -> None:
         self._start_over = True
-        self._poll_now.set()
+        self.git.look_again(builds=self.git.is_behind)
+        self._wake.set()
+
+    def plan_again(self) -> None:
+        """What a dependency brings may have changed."""
+        self._wake.set()
+
+    def keep_at_the_latest_commit(self) -> None:
+        """For a person who looks into it, and so into that commit's files."""
+        self._is_inspected = True
         self._wake.set()
 
     def run_ended(self) -> None:
@@ -85,9 +101,12 @@ class LiveView:
 
     async def caught_up(self) -> None:
         """Returns once Git was asked again and the view shows what it said."""
-        self._waiters.append(waiter := asyncio.get_running_loop().create_future())
-        self._poll_now.set()
-        await waiter
+        await self.git.caught_up()
+        if not self._has_ended:
+            self._waiters.append(waiter := asyncio.get_running_loop().create_future())
+            self._wake.set()
+            self._awaited.set()
+            await waiter
 
     def _show_state(self, **more: object) -> None:
         link = self._link
@@ -101,123 +120,123 @@ class LiveView:
                 link = Link.STALE  # the recorded view makes no plan, so it is never behind
         self._publish(
             link=link,
-            error=self._source_error or self._cluster_error,
-            only_git_fails=self._source_error is not None and self._cluster_error is None,
+            error=self.git.error or self._cluster_error,
+            only_git_fails=self.git.error is not None and self._cluster_error is None,
             **more,
         )
 
-    async def _poll_source(self) -> None:
-        source, known = self._reader.source, None
-        while True:
-            self._poll_now.clear()
-            asking, self._waiters = self._waiters, []
-            try:
-                fingerprint = await asyncio.to_thread(source.fingerprint)
-                if fingerprint != known or await self._chart_moved(now=bool(asking)):
-                    known, first = fingerprint, self.inputs is None and self._source_error is None
-                    building = self._first_build() if first else self._reader.inputs()
-                    self.inputs, self._source_error = await building, None
-                    self._wake.set()
-            except Exception as error:
-                self._source_error = as_failure(error)
-                known = known if isinstance(error, InputError) else None
-                self._show_state(activity="")
-                self._wake.set()
-            if asking:
-                self._polled += asking
-                self._wake.set()
-            pause = source.poll_interval if known else min(source.poll_interval, 10.0)
-            await _wait(self._poll_now, pause)
+    @property
+    def is_at_rest(self) -> bool:
+        return self.proposal is not None and self._rests_with(self.proposal)
 
-    async def _first_build(self) -> Inputs:
-        """The cluster is read meanwhile. It may hang or fail, and the build is still wanted."""
+    def _rests_with(self, proposal: Proposal) -> bool:
+        plan, inputs = proposal.plan, proposal.desired.inputs
+        is_settled = plan.in_sync and not (plan.dangers or plan.obstacles or self._is_inspected)
+        is_committed = inputs.rule_book.committed and not plan.revision.dirty
+        is_held = proposal.observed.inventory.lineage.held_at is not None
+        return is_settled and is_committed and not is_held and inputs is self.git.inputs
+
+    async def build(self, shared: SharedReads, pinned: Revision | None) -> Inputs:
+        """The first time, the cluster is read meanwhile. The build is wanted even if that hangs."""
+        read = partial(self._reader.inputs, shared=shared, pinned=pinned)
+        if self.git.inputs or self.git.error:
+            return await read()
         self._publish(activity="building")
         unbuilt: asyncio.Future[Inputs] = asyncio.Future()
-        building = asyncio.create_task(self._reader.inputs(before_build=unbuilt.set_result))
+        building = asyncio.create_task(read(before_build=unbuilt.set_result))
 
         def join(before_build: BeforeBuild) -> Awaitable[Inputs]:
             unbuilt.add_done_callback(lambda _: before_build(unbuilt.result()))
             return asyncio.shield(building)
 
-        self._first_look = asyncio.create_task(
-            self._reader.observe(join, self._from_dependencies())
-        )
+        self._first_look = asyncio.create_task(self._read_cluster(join, self._from_dependencies()))
         try:
             return await building
         except Exception:
             await self._drop()
             raise
 
-    async def _chart_moved(self, *, now: bool) -> bool:
-        """What a chart reads from the cluster is under no watch, and nor is what it lacks."""
-        if not now and time.monotonic() < self._chart_checked + _CHART_SECONDS:
-            return False
-        self._chart_checked = time.monotonic()
-        if self._source_error is not None:
-            return self._reader.source.has_chart
-        return self.inputs is not None and not await self._reader.still_holds(self.inputs)
+    def hear_of_build(self) -> None:
+        if not self.git.is_behind:
+            self._passed = self._revision = None
+        if self.git.error is not None:
+            self._show_state(activity="")
+        self._wake.set()
 
-    async def _probe(self) -> None:
-        while True:
-            client: Client | None = None
-            try:
-                client = self._reader.client
-                self._publish(context=client.transport.target.context)
-                await self._ask_server(client)
-                if self._link is Link.DISCONNECTED:
-                    self.refresh()
-                self._link = Link.LIVE
-            except ClusterError as error:
-                self._link, self._cluster_error = Link.DISCONNECTED, error
-                with contextlib.suppress(ClusterError):
-                    if client is not None:
-                        self._reader.connections.reconsider(client)
+    def hear_of_commit(self, look: Look) -> None:
+        if self._for_a_person:
+            self._passed = look
+            self._wake.set()
+
+    @contextlib.contextmanager
+    def _hearing_of_link(self) -> Iterator[None]:
+        if (found := self._reader.project.found) and (problem := found.problem or found.no_cluster):
+            self._link, self._cluster_error = Link.DISCONNECTED, ClusterError(problem)
             self._show_state()
-            await asyncio.sleep(_PROBE_SECONDS)
+            yield
+            return
 
-    async def _ask_server(self, client: Client) -> None:
-        asking = self._reader.connections.probe(client, 2 * _STALE_SECONDS)
-        try:
-            await asyncio.wait([asking], timeout=_STALE_SECONDS)
-            if not asking.done() and self._link is Link.LIVE:
-                self._link = Link.STALE
-                self._show_state()
-            await asyncio.shield(asking)
-        except ApiError as error:
-            if error.status >= 500:
-                raise
+        def hear() -> None:
+            if self._link is Link.DISCONNECTED and link.state is Link.LIVE:
+                self.refresh()
+            self._link, self._cluster_error = link.state, link.error or self._cluster_error
+            self._show_state(**({"context": link.context} if link.context else {}))
+            self._wake.set()
+
+        seconds = _PROBE_SECONDS if self._for_a_person else _PROBE_UNSEEN_SECONDS
+        with self._reader.connections.link(self._reader.project.context, seconds) as link:
+            link.listeners.add(hear)
+            hear()
+            try:
+                yield
+            finally:
+                link.listeners.discard(hear)
 
     async def _keep_planning(self) -> None:
         while True:
-            await _wait(self._wake, 1.0)
+            await wait_for_event(self._wake, self._seconds_until_due())
             self._wake.clear()
-            asking, self._polled = self._polled, []
+            self._awaited.clear()
+            asking, self._waiters = self._waiters, []
             began, pause = time.process_time(), 0.0
             try:
                 if self._link is Link.DISCONNECTED:
                     await self._drop()
-                elif self.inputs is not None:
-                    await self._plan(self.inputs)
-                elif self._source_error is not None and self._for_a_person:
+                elif self.git.inputs is not None:
+                    await self._plan()
+                elif self.git.error is not None and self._for_a_person:
                     await self._follow_records()
             except Exception as error:
                 await self._drop()
                 self._cluster_error, pause = as_failure(error), _RETRY_SECONDS
                 self._show_state(activity="")
+                self._wake.set()
             finally:
-                _resolve(asking)
+                resolve(asking)
             # A lone change is planned at once. Those that keep coming are planned in batches.
             took = time.process_time() - began
-            await asyncio.sleep(
-                pause or min(0.02 + _REST_PER_WORK * took, max(0.4, min(took, 1.0)))
-            )
+            rest = min(0.02 + _REST_PER_WORK * took, max(0.4, min(took, 1.0)))
+            await wait_for_event(self._awaited, pause or rest)
 
-    async def _plan(self, inputs: Inputs) -> None:
-        current, from_dependencies = self._current, self._from_dependencies()
+    def _seconds_until_due(self) -> float:
+        if (current := self._current) is None:
+            return 1.0 if self._recorded else math.inf
+        # Somebody's run is taken for dead when its heartbeat is missed, which no watch tells.
+        if current.is_behind or self._is_writing() or current.observer.unfinished_run():
+            return 1.0
+        return current.due - time.monotonic()
+
+    async def _plan(self) -> None:
+        current, inputs = self._current, self.git.inputs
+        from_dependencies = self._from_dependencies()
+        assert inputs
+        has_moved = current is None or current.observer.desired.inputs is not inputs
+        if self._is_writing() and not (self._for_a_person or has_moved):
+            return  # it is read anew after the run
         if (
             current is None
+            or has_moved
             or self._start_over
-            or current.observer.desired.inputs is not inputs
             or current.observer.desired.from_dependencies != from_dependencies
             or await current.is_outdated()
         ):
@@ -230,31 +249,50 @@ class LiveView:
             )
             if self._for_a_person:
                 current.watch_pods_and_events(self._publish)
+            else:  # a watcher goes by this hash, which is slow
+                await asyncio.to_thread(lambda: observer.desired.content)
+        proposal = self.proposal
         if self._may_put_off(current):
             await current.keep_health_current()
         elif current.needs_plan:
             if current.is_behind:
                 self._show_state()
-            self.proposal = await current.plan(lambda text: self._publish(activity=text))
-            obstacles = self.proposal.plan.obstacles
-            forbidden = (str(each) for each in obstacles if each.cause is Cause.RECORDS_FORBIDDEN)
-            self.cannot_write = next(forbidden, None)
-            self._cluster_error = None
-            self._history = read_history(self.proposal.observed.history_record)
-            self._show_state(
-                name=inputs.identity.name,
-                revision=inputs.snapshot.revision,
-                plan=self.proposal.plan,
-                request=self.proposal.observed.approval_state.request,
-                health=current.health,
-                images=current.images(),
-                on_record=None,
-                history=self._history,
-                activity="",
-            )
+            proposal = await current.plan(lambda text: self._publish(activity=text))
+        if self.git.is_behind and proposal and not self._rests_with(proposal):
+            await self.git.advance()
+            if self.git.inputs is not inputs:
+                return await self._plan()
+        if proposal and proposal is not self.proposal:
+            self._show_plan(proposal, current)
+        if self._passed:
+            passed, self._passed = self._passed, None
+            with contextlib.suppress(GitopsError):
+                self._revision = await asyncio.to_thread(passed.head)
+        revision = self._revision or inputs.snapshot.revision
         unfinished, ended = current.observer.watched_run()
-        self._show_state(health=current.health, other_run=unfinished, last_run=ended)
-        await self._describe_commits(inputs.snapshot.revision.commit, unfinished)
+        self._show_state(
+            revision=revision, health=current.health, other_run=unfinished, last_run=ended
+        )
+        return await self._describe_commits(revision.commit, unfinished)
+
+    def _show_plan(self, proposal: Proposal, current: WatchedPlan) -> None:
+        self.proposal, inputs = proposal, proposal.desired.inputs
+        obstacles = proposal.plan.obstacles
+        forbidden = (str(each) for each in obstacles if each.cause is Cause.RECORDS_FORBIDDEN)
+        self.cannot_write = next(forbidden, None)
+        self._cluster_error = None
+        self._history = read_history(proposal.observed.history_record)
+        self._show_state(
+            name=inputs.identity.name,
+            revision=self._revision or inputs.snapshot.revision,
+            plan=proposal.plan,
+            request=proposal.observed.approval_state.request,
+            health=current.health,
+            images=current.images(),
+            on_record=None,
+            history=self._history,
+            activity="",
+        )
 
     async def _follow_records(self) -> None:
         if self._recorded is None or self._start_over or self._recorded.is_outdated:
@@ -275,7 +313,15 @@ class LiveView:
                 and observer.desired.from_dependencies == from_dependencies
             ):
                 return observer
-        return await self._reader.observe(lambda _: asyncio.sleep(0, inputs), from_dependencies)
+        return await self._read_cluster(lambda _: asyncio.sleep(0, inputs), from_dependencies)
+
+    async def _read_cluster(
+        self,
+        inputs: Callable[[BeforeBuild], Awaitable[Inputs]],
+        from_dependencies: FromDependencies,
+    ) -> Observer:
+        shared = SharedReads(fresh=self._reader.connections.fresh)
+        return await self._reader.observe(inputs, from_dependencies, shared)
 
     def _may_put_off(self, current: WatchedPlan) -> bool:
         """While its own run writes thousands of objects, a console lists the approved plan. To
@@ -300,15 +346,3 @@ class LiveView:
         await stop(filter(None, [look]))
         for watched in filter(None, (current, recorded.watched if recorded else None)):
             await watched.close()
-
-
-def _resolve(*groups: list[asyncio.Future[None]]) -> None:
-    for waiter in (waiter for group in groups for waiter in group):
-        if not waiter.done():
-            waiter.set_result(None)
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> None:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()

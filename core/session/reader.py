@@ -12,8 +12,7 @@ from pathlib import Path
 from core.approval.rules import RuleBook
 from core.build.values import Build
 from core.cluster.client import Client
-from core.cluster.connection import cluster_identity
-from core.cluster.discovery import discover
+from core.cluster.connection import identity_and_kinds
 from core.concurrency import together
 from core.config.urls import hide_credentials
 from core.config.values import Config, ProjectConfig, Selection
@@ -38,6 +37,7 @@ from core.observe.ownership import OwnershipReader
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
 from core.plan.desired.inputs import Inputs
 from core.plan.proposal import Proposal
+from core.projects.last_expansion import take_ready
 from core.projects.places import Place
 from core.projects.source import ProjectSource
 from core.records.history import read_history
@@ -82,7 +82,8 @@ class Reader:
         self.config = config
         self.project = project
         self.connections = connections
-        self.source = ProjectSource(selection, config, project)
+        ready = partial(take_ready, selection, project)
+        self.source = ProjectSource(selection, config, project, take_ready=ready)
         self.namespaces: list[str] = []  # those that the latest build uses
         self._jenkins: tuple[Client, JenkinsMonitor] | None = None
 
@@ -167,11 +168,11 @@ class Reader:
         snapshot = await asyncio.to_thread(self._snapshot, revision, pinned, shared)
         committed = snapshot.revision.commit and not snapshot.revision.dirty
         same_files = earlier is not None and committed and snapshot == earlier.snapshot
-        if earlier and same_files and await self.still_holds(earlier):
+        if earlier and same_files and await self.still_holds(earlier, shared):
             return earlier
 
         async def built(unbuilt_inputs: Inputs) -> Inputs:
-            cluster = self.chart_view(unbuilt_inputs, from_dependencies)
+            cluster = self.chart_view(unbuilt_inputs, from_dependencies, shared)
             build = await cluster.run(
                 lambda: self.source.build(snapshot, namespace, cluster=cluster, shared=shared)
             )
@@ -227,8 +228,8 @@ class Reader:
         return not is_told and self.source.may_have_chart(snapshot)
 
     async def _last_recipe(self, inputs: Inputs) -> Recipe | None:
-        registry = await self.registry(records_namespace(inputs))
-        recorded = registry.find(await find_inventory(self.client, inputs, registry))
+        inventory_ref, registry = await self._locate(inputs)
+        recorded = registry.find(inventory_ref)
         return recorded.recipe if recorded else None
 
     async def _keep_last_values(self, unbuilt: Inputs) -> tuple[tuple[str, ...], bool]:
@@ -268,13 +269,20 @@ class Reader:
         return await self.connections.registry(self.client).read(namespaces)
 
     async def find_inventory(self, inputs: Inputs) -> InventoryRef:
-        if inputs.inventory_ref:
-            return inputs.inventory_ref
-        return await find_inventory(
-            self.client, inputs, await self.registry(records_namespace(inputs))
-        )
+        return inputs.inventory_ref or (await self._locate(inputs))[0]
 
-    async def still_holds(self, inputs: Inputs) -> bool:
+    async def _locate(
+        self, inputs: Inputs, registry: Registry | None = None
+    ) -> tuple[InventoryRef, Registry]:
+        """A project is not taken for new on the word of a watch."""
+        client, namespace = self.client, records_namespace(inputs)
+        registry = registry or await self.connections.registry(client).recent([namespace])
+        inventory_ref = await find_inventory(client, inputs, registry)
+        if registry.watched is None or registry.find(inventory_ref):
+            return inventory_ref, registry
+        return await self._locate(inputs, await self.registry(namespace))
+
+    async def still_holds(self, inputs: Inputs, shared: SharedReads = UNSHARED) -> bool:
         """False once something that a chart has read from the cluster has changed."""
         if (holds := inputs.build.still_holds) is None:
             return True
@@ -282,15 +290,18 @@ class Reader:
             recipe = await self._last_recipe(inputs)
             if (recipe.values_files if recipe else ()) != inputs.config.helm.recorded_values_files:
                 return False
-        cluster = self.chart_view(inputs, NO_DEPENDENCIES)
+        cluster = self.chart_view(inputs, NO_DEPENDENCIES, shared)
         return await cluster.run(lambda: holds(cluster))
 
-    def chart_view(self, inputs: Inputs, from_dependencies: FromDependencies) -> ChartView:
+    def chart_view(
+        self, inputs: Inputs, from_dependencies: FromDependencies, shared: SharedReads = UNSHARED
+    ) -> ChartView:
         return ChartView(
             lambda: self.client,
             lambda: self.find_inventory(inputs),
             self.project,
             from_dependencies,
+            shared,
             rollback=self.today is not None,
         )
 
@@ -302,6 +313,7 @@ class Reader:
     ) -> Observer:
         """The build and the first requests overlap. A fault in the files is reported first."""
         client = self.client
+        registries = self.connections.registry(client)
         unbuilt: asyncio.Future[Inputs] = asyncio.Future()
         building = asyncio.ensure_future(inputs(unbuilt.set_result))
         early = None
@@ -309,11 +321,8 @@ class Reader:
         try:
             try:
                 (cluster, discovery), registry, _ = await together(
-                    shared.request(
-                        ("kinds", client),
-                        lambda: together(cluster_identity(client), discover(client.transport)),
-                    ),
-                    self.registry(self.project.inventory_namespace or self.namespace),
+                    identity_and_kinds(client, shared),
+                    registries.recent([self.project.inventory_namespace or self.namespace]),
                     controllers.read_declared(),
                 )
                 await asyncio.wait([unbuilt, building], return_when=asyncio.FIRST_COMPLETED)
@@ -326,8 +335,8 @@ class Reader:
                 raise
             built = await building
             others = GitsOtherProjects(self, built, discovery, shared)
-            owners = partial(OwnershipReader, self.connections.registry(client), registry, others)
-            inventory_ref = await find_inventory(client, built, registry)
+            inventory_ref, registry = await self._locate(built, registry)
+            owners = partial(OwnershipReader, registries, registry, others)
             observer = await Observer.open(
                 client,
                 built,
@@ -398,9 +407,14 @@ class Reader:
                 self.config,
                 self.project,
             )
-        read = partial(read_governed_config, self.selection, self.connections.read, fresh=True)
-        now = await self.connections.in_thread(read)
-        placed = await asyncio.to_thread(placed_projects, self.selection, now)
+
+        def read() -> tuple[Config, tuple[ProjectConfig, ...]]:
+            config = read_governed_config(self.selection, self.connections.read, fresh=True)
+            return config, placed_projects(self.selection, config)
+
+        now, placed = await self.connections.fresh.request(
+            ("config", self.selection), partial(self.connections.in_thread, read)
+        )
         return self.project in placed and replace(now, projects=()) == replace(
             self.config, projects=()
         )

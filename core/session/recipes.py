@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache, reduce
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ from core.secrets.fields import CREDENTIAL_NAME, MASK
 from core.session.configs import read_config, read_governed_config
 from core.shared_reads import SharedReads
 from core.source.local import LocalRepository
-from core.source.paths import has_path
+from core.source.paths import folders_of, has_path
 from core.source.values import Revision, Snapshot
 from core.validation import written
 
@@ -101,7 +101,8 @@ class SourceState(Struct, frozen=True):
     def lacks(self, path: str) -> bool:
         repository, commit = self.place.repository, self.revision.commit
         with suppress(SourceError):
-            return bool(repository and commit and not has_path(repository.folder, commit, path))
+            if repository and commit and path not in folders_of(repository.folder, commit):
+                return not has_path(repository.folder, commit, path)
         return False
 
     def rule_book(self, own: Resolved, *, dirty: bool) -> RuleBook:
@@ -152,12 +153,7 @@ def recipe_of(
 
 
 def hash_of(value: object, salt: str) -> str:
-    return _slow_hash(canonical(value), salt)
-
-
-@lru_cache(maxsize=64)  # a console makes a recipe for each plan
-def _slow_hash(value: bytes, salt: str) -> str:
-    return sealed(value, salt)
+    return sealed(canonical(value), salt)
 
 
 def _values_files(

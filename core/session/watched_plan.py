@@ -6,9 +6,11 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 
 from core.cluster.discovery import discover
-from core.concurrency import stop
+from core.concurrency import next_multiple, stop
 from core.health.images import images_of
 from core.health.reader import HealthReader
 from core.health.rules import REACTION_SECONDS
@@ -50,6 +52,7 @@ class WatchedPlan:
         self._put_off: set[ObjectKey] = set()
         self._changed_at = 0.0
         self._unsure = False
+        self._is_calm = False
         self._gate_holds_until = math.inf
         self._reviewed = time.monotonic()
         self._health = HealthReader(
@@ -60,7 +63,9 @@ class WatchedPlan:
         self._tasks: list[asyncio.Task[None]] = []
         if any(key.group_kind == JENKINS for key in observer.live.objects):
             self._tasks.append(asyncio.create_task(self._check_jenkins()))
-        observer.watch(self._note)
+        self._joined = ExitStack()
+        watches = self._joined.enter_context(reader.connections.shared_watches(observer.client))
+        observer.watch(self._note, watches)
 
     def watch_pods_and_events(self, publish: Callable[..., None]) -> None:
         def with_health(**fields: object) -> None:
@@ -76,19 +81,32 @@ class WatchedPlan:
         return images_of(live[key] for key in live if key.group_kind in WORKLOADS)
 
     async def close(self) -> None:
+        self._joined.close()
         await stop(self._tasks)
         await self.observer.close()
 
     @property
     def needs_plan(self) -> bool:
-        expired = self.observer.client.transport.server_time() >= self._gate_holds_until
-        return (
-            not self.planned
-            or bool(self._changed or self._put_off)
-            or expired
-            or min(self._health_due.values(), default=math.inf) < time.monotonic()
-            or self.observer.has_expired
-        )
+        changed = bool(self._changed or self._put_off)
+        return not self.planned or changed or self._expires <= time.monotonic()
+
+    @property
+    def due(self) -> float:
+        """When it wants a look, if nothing happens before."""
+        return min(self._expires, self._review_due)
+
+    @property
+    def _expires(self) -> float:
+        gate_seconds = self._gate_holds_until - self.observer.client.transport.server_time()
+        gate = time.monotonic() + gate_seconds
+        return min(gate, self.observer.expires, *self._health_due.values())
+
+    @property
+    def _review_due(self) -> float:
+        if self.observer.awaits_kinds:
+            return next_multiple(1.0, self._reviewed)
+        gap = _REVIEW_WHEN_UNSURE_SECONDS if self._unsure else _REVIEW_SECONDS
+        return next_multiple(gap, self._reviewed)
 
     @property
     def is_cut_off(self) -> bool:
@@ -125,6 +143,7 @@ class WatchedPlan:
         self.planned, self._put_off = True, set()
         self._ask_pods()
         self._gate_holds_until = proposal.plan.gate.holds_until or math.inf
+        self._is_calm = proposal.plan.in_sync and not proposal.plan.obstacles
         self._unsure = (
             bool(proposal.plan.counts[Action.UNKNOWN])
             or not proposal.observed.inventory_namespace_exists
@@ -135,16 +154,15 @@ class WatchedPlan:
 
     async def is_outdated(self) -> bool:
         """Whether it must be made anew, since something that no watch covers has changed."""
-        observer = self.observer
-        unserved = observer.awaits_kinds
-        gap = 1.0 if unserved else _REVIEW_WHEN_UNSURE_SECONDS if self._unsure else _REVIEW_SECONDS
-        if time.monotonic() < self._reviewed + gap:
+        if time.monotonic() < self._review_due:
             return False
+        observer, shared = self.observer, self._reader.connections.reviews
         self._reviewed = time.monotonic()
-        if not (await discover(observer.client.transport)).same_as(observer.discovery):
+        reading = partial(discover, observer.client.transport)
+        kinds = await shared.request(("discovery", observer.client), reading, seconds=0.5)
+        if not kinds.same_as(observer.discovery):
             return True
-        if not unserved:
-            await observer.look_again()
+        if not observer.awaits_kinds and (await observer.look_again(shared) or not self._is_calm):
             self._changed.add(observer.inventory_ref.inventory_key)
         return False
 

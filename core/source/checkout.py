@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from core.config.urls import GitUrl
@@ -31,7 +32,8 @@ class Checkout:
         else:
             self.revision = repository.resolve(ref)
             self._objects = _with_all_files(repository, self._commit).folder
-            self.root = unpacked(self._objects, self._commit)
+            unpack = partial(unpacked, self._objects, self._commit)
+            self.root = repository.shared.read(("tree", self._objects, self._commit), unpack)
         self._grafts: list[Graft] = []
         # By their paths, with the repository that names each. None until they are asked for.
         self._absent: dict[str, tuple[Submodule, Repository]] | None = None

@@ -71,6 +71,14 @@ class LocalRepository:
             return [own / "HEAD", branch, common / "packed-refs", common / "reftable"]
         return []
 
+    def ref_folders(self) -> list[str]:
+        """Git writes a ref by renaming a file, so one of these changes whenever any ref moves."""
+        if not (heads := self.head_files()):
+            return []
+        own, common = heads[0].parent, heads[-1].parent
+        below = (parent for parent, _, _ in os.walk(common / "refs"))
+        return [str(own), str(common), str(common / "reftable"), *below]
+
     def left_out(self, path: str) -> list[str]:
         """Files below `path` that a sparse checkout keeps off the disk, unknown to `status`."""
         with suppress(OSError):

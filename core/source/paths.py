@@ -2,16 +2,48 @@
 
 from __future__ import annotations
 
+import posixpath
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from core.source import git
 from core.source.commits import SHA
 
+_LINK_OR_SUBMODULE = ("120000", "160000")
 
+
+@lru_cache(maxsize=256)
 def has_path(repository: Path, commit: str, path: str) -> bool:
     """A file or a folder. The top is always there."""
     return not path or bool(git.run(repository, "ls-tree", "--name-only", commit, "--", path))
+
+
+@lru_cache(maxsize=4)
+def folders_of(repository: Path, commit: str) -> frozenset[str]:
+    listed = git.run(repository, "ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", commit)
+    return frozenset(listed.split("\0"))
+
+
+def changed_paths(repository: Path, old: str, new: str) -> frozenset[str] | None:
+    """The files that differ, and the folders that gain or lose an entry; "." is the top.
+
+    None when any path may now lead elsewhere, or when Git cannot tell.
+    """
+    try:
+        listed = git.run(repository, "diff-tree", "-r", "-t", "-z", "--no-renames", old, new)
+    except git.GitFailed:
+        return None
+    changed, words = set[str](), listed.split("\0")[:-1]
+    for details, path in zip(words[::2], words[1::2], strict=True):
+        *modes, _, _, status = details.removeprefix(":").split()
+        if not set(modes).isdisjoint(_LINK_OR_SUBMODULE) or path == ".gitmodules":
+            return None
+        if status != "M":
+            changed.update((path, posixpath.dirname(path) or "."))
+        elif modes[0] != "040000":
+            changed.add(path)
+    return frozenset(changed)
 
 
 def has_changed(repository: Path, old: str, new: str, path: str) -> bool:

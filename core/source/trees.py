@@ -6,7 +6,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -67,6 +67,16 @@ def is_intact(root: Path) -> bool:
     with suppress(OSError):
         return root.with_name("seal").read_bytes() == _seal_of(root)
     return False
+
+
+def are_intact(root: Path, paths: Iterable[Path]) -> bool:
+    """As `is_intact`, but quick while none of these has changed since the seal was last checked."""
+    with suppress(OSError):
+        checked = root.with_name("seal").stat().st_mtime_ns
+        nearest = (next(p for p in (path, *path.parents) if os.path.lexists(p)) for path in paths)
+        if all(os.lstat(path).st_ctime_ns < checked for path in nearest):
+            return True
+    return is_intact(root)
 
 
 def _seal_of(root: Path) -> bytes:

@@ -41,26 +41,32 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
                 project.run.abort(resumable=True)
         stopped.set()
 
-    def say(project: Project, text: str) -> None:
-        output.notice(f"{time.strftime('%H:%M:%S')} [{workspace.title(project)}] {text}")
+    def say(project: Project | None, text: str) -> None:
+        title = f"[{workspace.title(project)}] " if project else ""
+        output.notice(f"{time.strftime('%H:%M:%S')} {title}{text}")
 
     def print_run(project: Project, plan: Plan, started: Run) -> None:
         say(project, f"{plan.revision}: {plan_text.summary(plan)}")
         Printer(started, f"[{workspace.title(project)}] ")
 
     run_options = RunOptions(wait=not args.no_wait, timeout=args.timeout)
-    watching = Watching(options_of(args), flags_of(args), run_options, say, print_run)
+    watching = Watching(
+        options_of(args), flags_of(args), run_options, say, print_run, _report_config
+    )
     following = asyncio.create_task(watch(workspace, watching))
-    reported = None
+    following.add_done_callback(lambda _: stopped.set())
     with stopping_on_signals(finish, on_hang_up=stopped.set):
         try:
-            while not stopped.is_set() or any(project.running for project in workspace.projects):
-                if (error := workspace.config_error) is not None and error is not reported:
-                    output.failure(reported := error)
-                    output.notice("the last good config stays in force")
-                if following.done():
-                    following.result()
+            await stopped.wait()
+            while not following.done() and any(each.running for each in workspace.projects):
                 await asyncio.sleep(0.2)
+            if following.done():
+                following.result()
         finally:
             await stop([following])
     return 0
+
+
+def _report_config(error: GitopsError) -> None:
+    output.failure(error)
+    output.notice("the last good config stays in force")

@@ -175,7 +175,7 @@ class _Source(Struct):
 
     def _revision(self) -> str:
         snapshot = self.request.snapshot
-        commit = snapshot.revision.commit
+        commit, self.request.files.reads_more = snapshot.revision.commit, True
         if commit is None and not snapshot.is_commit and os.path.exists(snapshot.root / ".git"):
             commit = commit_of(snapshot.root, "HEAD")
         if commit is None or self.source.get("chart"):

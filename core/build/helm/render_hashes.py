@@ -11,12 +11,13 @@ from core.folders import cache_folder
 from core.model.fast_json import canonical
 from core.model.keys import Json
 from core.secrets.fields import is_secret, with_data_alone
+from core.secrets.slow_hash import slow_hash
 
 
 def sealed(value: object, salt: str) -> str:
     """Slow and salted, since values may be secret and the hash is stored."""
     plain = hashlib.sha256(canonical(value)).digest()
-    return hashlib.scrypt(plain, salt=salt.encode(), n=2**14, r=8, p=1, dklen=16).hex()
+    return slow_hash(plain, salt, 16).hex()
 
 
 def hash_of_objects(bodies: Iterable[Json], salt: str) -> str:

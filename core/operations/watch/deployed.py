@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from core.approval.requirements import refusals
 from core.model.errors import ClusterError
+from core.model.structs import replace
 from core.plan.desired.selection import selection_hash
 from core.plan.generated import only_regenerates
 from core.plan.proposal import Proposal
@@ -30,6 +31,20 @@ def is_undeployed(seen: Proposal, options: Options) -> bool:
     content, lineage = seen.desired.content, seen.observed.inventory.lineage
     part = selection_hash(content, options)
     return content != lineage.content and (part is None or part != lineage.selection)
+
+
+def records_lag(seen: Proposal, history: Sequence[SyncRecord]) -> bool:
+    """Whether a sync that changes no object would record more than another commit."""
+    lineage, inputs = seen.observed.inventory.lineage, seen.desired.inputs
+    then, now = read_recipe(lineage.recipe), inputs.recipe
+    if then is None or now is None or lineage.held_at:
+        return True
+    rules = seen.observed.approval_state.rules.to_record.annotations()
+    return (
+        not now.is_same_as(replace(then, source_commit=now.source_commit))
+        or rules != (lineage.rules, lineage.rules_from)
+        or not all(run.restorable and run.outcome is Outcome.SUCCEEDED for run in history[:1])
+    )
 
 
 def failures_of(history: Sequence[SyncRecord], content: str) -> list[SyncRecord]:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from core.approval.grant import grant
 from core.approval.requirements import Flags
-from core.concurrency import together
+from core.concurrency import together, wait_for_event
 from core.model.errors import GitopsError
 from core.model.kinds import version_of
 from core.model.structs import replace
@@ -22,9 +22,11 @@ from core.operations.watch.deployed import (
     is_undeployed,
     keeps_no_records,
     obstacle_to,
+    records_lag,
     waits_its_turn,
     work_to_do,
 )
+from core.operations.watch.shares import Shares
 from core.operations.watch.turns import Turns
 from core.operations.workspace import Workspace
 from core.plan.differences import what_differs
@@ -32,7 +34,7 @@ from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Phase, Plan, Work
 from core.records.values import SyncRecord
 from core.session.values import Link
-from core.sync.events import Outcome, RunEvent, TaskProgress, TaskState
+from core.sync.events import Outcome, RunEvent, RunFinished, TaskProgress, TaskState
 from core.sync.open_freeze import record_open_freeze
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
@@ -50,8 +52,9 @@ class Watching(Struct, frozen=True):
     options: Options
     flags: Flags
     run_options: RunOptions
-    say: Callable[[Project, str], None]
+    say: Callable[[Project | None, str], None]
     started: Callable[[Project, Plan, Run], None]
+    config_failed: Callable[[GitopsError], None]
 
 
 async def watch(workspace: Workspace, watching: Watching) -> None:
@@ -62,16 +65,20 @@ async def watch(workspace: Workspace, watching: Watching) -> None:
         for project in workspace.projects:
             project.connect()
 
-    async def work(project: Project) -> None:
+    async def follow(project: Project) -> None:
         viewing = project.follow(options, for_a_person=False)
-        await together(viewing, WatchLoop(project, watching, turns).run())
+        await together(viewing, WatchLoop(project, watching, turns, shares).run())
 
-    await workspace.follow(work)
+    shares = Shares(workspace, options, partial(watching.say, None))
+    workspace.on_config_error = watching.config_failed
+    work = workspace.follow(lambda project: shares.while_needed(project, partial(follow, project)))
+    await together(work, turns.run(), shares.run())
 
 
 class WatchLoop:
-    def __init__(self, project: Project, watching: Watching, turns: Turns) -> None:
-        self._turns = turns
+    def __init__(self, project: Project, watching: Watching, turns: Turns, shares: Shares) -> None:
+        self._turns, self._shares = turns, shares
+        self._is_restless = False  # it waits for a time, or for what it is not told of
         self._project = project
         self._watching = watching
         self._options = watching.options
@@ -84,16 +91,22 @@ class WatchLoop:
         self._ended = 0.0
 
     async def run(self) -> None:
+        project = self._project
         while True:
-            await asyncio.sleep(_TICK_SECONDS)
-            self._turns.look()
-            view, live_view = self._project.view, self._project.live_view
-            if self._project.is_outdated:
-                continue
-            if view.error is not None:
+            project.published.clear()
+            self._turns.stir()
+            self._is_restless = False
+            view, live_view = project.view, project.live_view
+            if project.is_outdated or not self._shares.is_ours(project):
+                pass
+            elif view.error is not None:
                 self._report(str(view.error))
             elif live_view and live_view.proposal and view.link is Link.LIVE:
                 await self._consider(live_view.proposal)
+            if self._is_restless:
+                await asyncio.sleep(_TICK_SECONDS)
+            else:
+                await project.published.wait()
 
     def _report(self, state: str) -> None:
         if state != self._said:
@@ -117,7 +130,9 @@ class WatchLoop:
             return self._report(f"waiting for the {other.what} by {other.who}")
         if self._content != seen.desired.content:
             self._backoff = 0.0
-        new = plan.revision.commit != plan.last_synced or seen.observed.inventory.head is None
+        new = plan.revision.commit != plan.last_synced
+        new &= undeployed or records_lag(seen, view.history)
+        new |= seen.observed.inventory.head is None
         new &= not keeps_no_records(seen)
         new |= undeployed and self._turns.leads(project)  # those behind it go by its records
         failures = failures_of(view.history, seen.desired.content)
@@ -125,6 +140,7 @@ class WatchLoop:
         if not (work - {Work.HOOKS} or new or unfinished):
             state = "in sync" if plan.in_sync else "nothing to do"
             return self._report(f"{state} at {plan.revision}{what_differs(plan)}")
+        self._is_restless = True
         if time.monotonic() < self._ended + self._backoff or self._another_backs_off(failures):
             return None
         if in_turn and not await self._turns.may_start(project):
@@ -137,6 +153,7 @@ class WatchLoop:
             await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
         finally:
             self._turns.syncing.discard(project)
+            self._turns.stir()
         return None
 
     def _another_backs_off(self, failures: list[SyncRecord]) -> bool:
@@ -160,9 +177,7 @@ class WatchLoop:
             proposal = sync.proposal
             if obstacle_to(proposal):  # from records that no watch covers
                 return await self._catch_up()
-            if proposal.desired.content != self._content:
-                return None
-            if _another_came_first(seen, proposal):
+            if proposal.desired.content != self._content or _another_came_first(seen, proposal):
                 return await self._catch_up()
             self._said = ""
             approval = grant(sync.requirements(replace(self._watching.flags, watching=True)))
@@ -211,7 +226,11 @@ class WatchLoop:
         hooks = {task.key for task in proposal.plan.tasks if task.action is Action.HOOK}
         busy: dict[object, bool] = {}
 
+        ended = asyncio.Event()
+
         def note(event: RunEvent) -> None:
+            if isinstance(event, RunFinished):
+                ended.set()
             if isinstance(event, TaskProgress):
                 for_health = event.key not in hooks and event.step.phase is not Phase.PRUNE
                 busy[event.key] = event.state is TaskState.WAITING and for_health
@@ -220,7 +239,7 @@ class WatchLoop:
 
         run.listeners.append(note)
         while run.finished is None:
-            await asyncio.sleep(_TICK_SECONDS)
+            await wait_for_event(ended, _TICK_SECONDS)
             latest = self._project.live_view.proposal if self._project.live_view else None
             moved = latest is not None and latest.desired.content != proposal.desired.content
             if (moved or self._project.is_outdated) and busy and all(busy.values()):

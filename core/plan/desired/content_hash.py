@@ -13,6 +13,7 @@ from core.model.fast_json import canonical
 from core.model.keys import Json
 from core.model.structs import Hidden, RedactedRepr
 from core.secrets.fields import is_secret, masked, secret_values
+from core.secrets.slow_hash import slow_hash
 
 
 def secrets_outside_secrets(build: Build) -> set[str]:
@@ -38,7 +39,7 @@ class ContentHash(RedactedRepr, Struct, frozen=True, eq=False, dict=True):
     def text(self) -> str:
         whole = self._plain.copy()
         if self._secret is not None:
-            whole.update(hashlib.scrypt(self._secret, salt=self._salt.encode(), n=2**14, r=8, p=1))
+            whole.update(slow_hash(self._secret, self._salt))
         return whole.hexdigest()
 
 

@@ -48,6 +48,7 @@ def generate(call: PluginCall) -> list[Resource]:
     arguments += [f"{flag}={config[f].text}" for f, flag in _OPTIONS.items() if config[f]]
     arguments += [f"--api-versions={entry.text}" for entry in config["apiVersions"]]
     local = _local_chart(call)
+    call.folder.context.files.reads_more |= local is None
     chart = local or _pulled_chart(config, call.folder.trust)
     values = [_values(call, chart, local is not None)]
     values += [_read_values(call, entry)[0] for entry in config["additionalValuesFiles"]]
