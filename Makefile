@@ -36,6 +36,9 @@ sweep: $(READY)
 bench: $(READY)
 	$(BIN)/python -m tests.bench.cluster
 	$(BIN)/python -m tests.bench.applications
+	$(BIN)/python scripts/fetch_tools.py
+	unshare --map-root-user --net $(BIN)/python -m tests.bench.watcher
+	unshare --map-root-user --net $(BIN)/python -m tests.bench.watcher --count 1000 --rounds 1 --no-peer
 	$(BIN)/python -m tests.bench.build
 	$(BIN)/python -m tests.bench.diff
 	$(BIN)/python -m tests.bench.console

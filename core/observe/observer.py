@@ -82,7 +82,7 @@ class Observer:
         self.inventory_ref = desired.inventory_ref
         self.live, self.records = reads.live, reads.records
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), admission)
-        self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self._denies)
+        self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self.denies)
         self._access = access
         self._owners = owners
         self._to_compare = cache(partial(to_compare, desired, discovery=discovery))
@@ -224,7 +224,7 @@ class Observer:
 
     async def answer(self, observed: Observed, questions: Questions) -> Observed:
         async def denies(right: Right) -> tuple[Right, bool]:
-            return right, await self._denies(right)
+            return right, await self.denies(right)
 
         listed, denied = await together(
             list_neighbours(self.client, questions.listings), for_each(questions.rights, denies)
@@ -291,7 +291,7 @@ class Observer:
                 self.live.follow()
         await asyncio.sleep(0)  # a console shares this loop, and each of these passes is long
 
-    async def _denies(self, right: Right) -> bool:
+    async def denies(self, right: Right) -> bool:
         return await self._access.denies(*right)
 
     def _record(self, key: ObjectKey) -> Json | None:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from core.build.files_read import FilesRead, signature
 from core.config.values import Ref
 from core.projects.places import Place
+from core.projects.source import ProjectSource
 from core.shared_reads import SharedReads
 from core.source.local import LocalRepository
 from core.source.paths import changed_paths
@@ -28,6 +29,10 @@ class Followed(Struct, frozen=True):
     place: Place
     ref: Ref | None
     is_on_disk: bool
+
+    @classmethod
+    def by(cls, source: ProjectSource) -> Followed:
+        return cls(source.place, source.project.ref, source.is_on_disk)
 
     @property
     def key(self) -> object:
@@ -87,6 +92,13 @@ class Basis(Struct, frozen=True):
     position: object  # of the last look that found it to hold
     failed: bool = False
     folders: int | None = None  # for one that failed: what it lacks may turn up anywhere
+
+    @classmethod
+    def of_failure(cls, source: ProjectSource, look: Look) -> Basis:
+        place = source.place
+        top = place.repository.folder if place.repository else place.folder or Path()
+        folders = None if look.revision else look.mark_of_folders(top)
+        return cls(FilesRead(top, dict(source.files_read)), look.position, True, folders)
 
     def holds_at(self, look: Look) -> bool:
         has_moved, files = look.position != self.position, self.files

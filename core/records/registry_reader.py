@@ -38,7 +38,7 @@ class RegistryReader:
         if self._mirror is None or not self._mirror.is_current:
             return await self.read(namespaces)
         if self._watched is None:
-            items = self._mirror.items.values()
+            items = [each for _, each in self._mirror.items_in(self._mirror.items)]
             self._watched = Registry(
                 tuple(each for each in items if isinstance(each, dict)),
                 watched=tuple(each for each in items if isinstance(each, RecordedProject)),
@@ -47,12 +47,12 @@ class RegistryReader:
 
     async def run(self) -> None:
         """Watches the records, for `recent`."""
-        forget = partial(setattr, self, "_watched", None)
         self._mirror = mirror = Mirror(
-            self._client, CONFIG_MAPS, "", _slim, forget, labels=STATE_LABEL, metadata_only=True
+            self._client, CONFIG_MAPS, "", _slim, labels=STATE_LABEL, metadata_only=True
         )
+        mirror.listeners[partial(setattr, self, "_watched", None)] = None
         try:
-            await mirror.follow()
+            await mirror.run()
         finally:
             mirror.is_current = False
 

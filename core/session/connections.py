@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 from core.cluster.client import Client
@@ -16,6 +16,7 @@ from core.cluster.connection import connect, unconnected
 from core.cluster.errors import ApiError
 from core.cluster.exec_plugin import LendTerminal
 from core.cluster.kubeconfig import load_target
+from core.cluster.mirror import Mirror
 from core.cluster.shared_watch import SharedWatches
 from core.concurrency import SharedJobs
 from core.config.values import ProjectConfig, Selection
@@ -49,6 +50,7 @@ class Connections:
         self._registry_watches: SharedJobs[RegistryReader] = SharedJobs()
         self._watches = cache(SharedWatches)
         self.followed: Counter[str | None] = Counter()  # projects, by their context
+        self.mirrors: SharedJobs[Mirror[Any]] = SharedJobs()  # of pods and events
         self.git = GitWatch()
         self.fresh = FreshReads()
         self.reviews = SharedReads()  # for what no watch covers, which all look at together

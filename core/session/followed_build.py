@@ -58,6 +58,11 @@ class FollowedBuild:
     def error(self) -> GitopsError | None:
         return self._git_error or self._build_error
 
+    def built_as(self) -> tuple[object, Inputs] | None:
+        if self.inputs is None or self._build_error or self._reader.source.bases:
+            return None
+        return self._reader.build_key, self.inputs
+
     def look_again(self, *, builds: bool = False) -> None:
         self._asks_git = True
         self._must_build |= builds
@@ -111,7 +116,7 @@ class FollowedBuild:
                 asking, self._waiters = self._waiters, []
                 try:
                     if watch is None:
-                        followed = await asyncio.to_thread(self._followed)
+                        followed = await asyncio.to_thread(Followed.by, self._reader.source)
                         watch = joined.enter_context(
                             self._reader.connections.git.joined(followed, self)
                         )
@@ -125,10 +130,6 @@ class FollowedBuild:
                     self._retry = min(2 * self._retry, LOOK_SECONDS)
                 resolve(asking)
                 await wait_for_event(self._wake, due - time.monotonic())
-
-    def _followed(self) -> Followed:
-        source = self._reader.source
-        return Followed(source.place, source.project.ref, source.is_on_disk)
 
     async def _take_turn(self, watch: RepositoryWatch) -> None:
         asks_git, self._asks_git = self._asks_git, False
@@ -149,7 +150,7 @@ class FollowedBuild:
         except InputError as error:
             self._build_error = error
             self._listener.hear_of_build()
-            basis = await asyncio.to_thread(self._basis_of_failure, look)
+            basis = await asyncio.to_thread(Basis.of_failure, source, look)
         else:
             self.inputs, self._build_error = inputs, None
             self._listener.hear_of_build()
@@ -165,13 +166,6 @@ class FollowedBuild:
         self.basis, self._asks_git = (None, True) if self._is_again else (basis, self._asks_git)
         self._bases_due = next_multiple(self.poll_interval) if source.bases else math.inf
         self._set_timer()
-
-    def _basis_of_failure(self, look: Look) -> Basis:
-        source = self._reader.source
-        place = source.place
-        top = place.repository.folder if place.repository else place.folder or Path()
-        folders = None if look.revision else look.mark_of_folders(top)
-        return Basis(FilesRead(top, dict(source.files_read)), look.position, True, folders)
 
     def _set_timer(self) -> None:
         inputs, source = self.inputs, self._reader.source

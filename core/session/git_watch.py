@@ -5,14 +5,17 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import compress
 from typing import Protocol
 
-from core.concurrency import SharedJobs, wait_for_event
+from core.concurrency import SharedJobs, together, wait_for_event
 from core.model.errors import GitopsError, as_failure
+from core.plan.desired.inputs import Inputs
 from core.projects.looks import Basis, Followed, Look
 from core.shared_reads import FreshReads
 from core.source.file_events import FileEvents
+from core.source.values import Revision
 
 # A file event brings a look at once. This is for the file systems that have none.
 LOOK_SECONDS = 10.0
@@ -22,6 +25,9 @@ _REST_PER_WORK = 5
 class Follower(Protocol):
     basis: Basis | None  # None while it builds
     poll_interval: float
+
+    def built_as(self) -> tuple[object, Inputs] | None:
+        """Its last build, under the key of its project, unless more than files can change it."""
 
     def hear(self, look: Look, basis: Basis, *, holds: bool) -> None: ...
 
@@ -90,7 +96,20 @@ class RepositoryWatch:
         interval = interval if self._latest else min(interval, LOOK_SECONDS)
         return self._looked + interval - time.monotonic()
 
-    async def _tell(self, look: Look) -> None:
+    async def unchanged(self) -> dict[object, tuple[Revision | None, Inputs]]:
+        with suppress(GitopsError):
+            look = await self.look_now()
+            built = {each: (each.basis, each.built_as()) for each in self.followers}
+            held = await self._tell(look)
+            return {
+                last[0]: (look.revision, last[1])
+                for each, (basis, last) in built.items()
+                if last and basis and held.get(each) is basis
+            }
+        return {}
+
+    async def _tell(self, look: Look) -> dict[Follower, Basis]:
+        """Returns those that hold."""
         bases = {each: each.basis for each in self.followers if each.basis}
 
         def holds(basis: Basis) -> bool:
@@ -102,6 +121,7 @@ class RepositoryWatch:
         answers = await asyncio.to_thread(lambda: list(map(holds, bases.values())))
         for (follower, basis), answer in zip(bases.items(), answers, strict=True):
             follower.hear(look, basis, holds=answer)
+        return dict(compress(bases.items(), answers))
 
 
 class GitWatch:
@@ -116,6 +136,11 @@ class GitWatch:
         for each in self._repositories.all():
             if not each.is_remote:
                 each.look_soon()
+
+    async def unchanged_builds(self) -> dict[object, tuple[Revision | None, Inputs]]:
+        """By a new look. Each comes with the commit that it is good for."""
+        found = await together(*(each.unchanged() for each in self._repositories.all()))
+        return {key: build for builds in found for key, build in builds.items()}
 
     @contextmanager
     def joined(self, followed: Followed, follower: Follower) -> Iterator[RepositoryWatch]:

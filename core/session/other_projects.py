@@ -164,7 +164,8 @@ class GitsOtherProjects:
         def among_all() -> set[InventoryRef]:
             config = read_config(self._whole_selection(), expands=False)
             mine = (each for each in registry.projects if each.is_from(self._source_id))
-            return {each.inventory_ref for each in mine if self._has_left(each, now, config)}
+            names = {name for each in config.projects for name in (each.name, *each.formerly)}
+            return {each.inventory_ref for each in mine if self._has_left(each, now, config, names)}
 
         key = ("departed", self._reader.client, registry, self._whole_selection())
         try:
@@ -173,19 +174,21 @@ class GitsOtherProjects:
             return []
         return [each for each in candidates if each.inventory_ref in gone or _is_left(each, now)]
 
-    def _has_left(self, recorded: RecordedProject, now: Recipe, config: Config) -> bool:
+    def _has_left(
+        self, recorded: RecordedProject, now: Recipe, config: Config, names: set[str | None]
+    ) -> bool:
         recipe = recorded.recipe
         if self._lacks_folder_of(recorded):
-            return not self._is_continued(recorded, config)
+            return recorded.name not in names
         if recipe and recipe.config and not recipe.declared:
             if recipe.config == now.config:
-                gone = entry_for(recipe, config) is None
+                is_named = recipe.project is not None and recipe.project in names
+                gone = not is_named and entry_for(recipe, config) is None
             else:
                 gone = recipe.config_committed and self._inputs.rule_book.is_deleted(recipe.config)
             return gone and not self._is_behind(recorded)
         # An earlier release recorded no config. A named project of its folder was likely in it.
         is_named = recipe is None and not is_derived(recorded.inventory_ref.id)
-        names = {name for each in config.projects for name in (each.name, *each.formerly)}
         return (
             bool(is_named and config.file and recorded.folder == now.folder)
             and recorded.name not in names
@@ -198,9 +201,6 @@ class GitsOtherProjects:
         return bool(
             is_of_repository and lineage.commit and not inputs.descends_from(lineage.commit)
         )
-
-    def _is_continued(self, recorded: RecordedProject, config: Config) -> bool:
-        return any(recorded.name in (each.name, *each.formerly) for each in config.projects)
 
     def _lacks_folder_of(self, recorded: RecordedProject) -> bool:
         inputs, lineage = self._inputs, recorded.lineage
@@ -313,7 +313,7 @@ class GitsOtherProjects:
         async def build() -> _Built | None:
             name = reader.source.label
             try:
-                inputs = await reader.inputs(self._commit_for(reader), shared=self._shared)
+                inputs = await self._inputs_of(reader)
                 inventory_ref = await reader.find_inventory(inputs)
             except _GONE:
                 return None
@@ -325,6 +325,15 @@ class GitsOtherProjects:
             key = ("keys", project, self._inputs.snapshot.revision)
             self._built[project] = await self._shared.request(key, build)
         return self._built[project]
+
+    async def _inputs_of(self, other: Reader) -> Inputs:
+        """One that is followed here, and whose files are as they were, is not built again."""
+        commit, git = self._commit_for(other), other.connections.git
+        followed = await self._shared.request("unchanged builds", git.unchanged_builds)
+        revision, inputs = followed.get(other.build_key, (None, None))
+        if inputs and commit in (None, revision and revision.commit):
+            return inputs
+        return await other.inputs(commit, shared=self._shared)
 
     def _commit_for(self, other: Reader) -> str | None:
         """A project that follows the same ref is read at this plan's commit."""

@@ -5,24 +5,27 @@ from __future__ import annotations
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, NamedTuple
 
 from core.cluster.mirror import Mirror
 from core.cluster.pod_secrets import Place, has_last_words, redactor_with, secrets_of
-from core.concurrency import together
 from core.health.rules import health_of
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import owner_of, uid_of
-from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS
+from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS, Resource
 from core.model.structs import replace
 from core.model.times import parse_time
 from core.observe.observer import Observer
+from core.observe.values import Right
 from core.secrets.outside_text import shown
 from core.secrets.redactor import Redactor
+from core.session.connections import Connections
 from core.session.values import ClusterEvent, Container, Dependant, Exit
 
-_MOST_NAMESPACES_WATCHED_SINGLY = 12
+_MOST_WATCHED_SINGLY = 12
 _SHOWN_EVENTS = 500
 _GAP_SECONDS = 0.2
 
@@ -32,6 +35,7 @@ class _Child(NamedTuple):
     parent_kind: str
     dependant: Dependant
     secrets: frozenset[Place]  # those that its status may quote
+    inventory_id: str | None
 
     @property
     def key(self) -> ObjectKey:
@@ -68,39 +72,86 @@ def _containers(pod: Json) -> Iterator[Container]:
             )
 
 
+def _child(body: Json) -> _Child | None:
+    key, owners = ObjectKey.of(body), body["metadata"].get("ownerReferences")
+    if key.kind == "ReplicaSet" and not dig(body, "status", "replicas"):
+        return None
+    if not (owners or owner_of(body)):
+        return None
+    dependant = Dependant(
+        key,
+        health_of(body),
+        created=parse_time(body["metadata"].get("creationTimestamp")) or 0.0,
+        containers=tuple(_containers(body)),
+    )
+    parent = owners[0] if owners else {}
+    secrets = secrets_of(body) if has_last_words(body) else frozenset()
+    return _Child(parent.get("uid"), parent.get("kind", ""), dependant, secrets, owner_of(body))
+
+
+def _event(body: Json) -> ClusterEvent | None:
+    about = body.get("involvedObject") or {}
+    moments = [dig(body, "series", "lastObservedTime"), body.get("lastTimestamp")]
+    moments += [body.get("eventTime"), body["metadata"]["creationTimestamp"]]
+    return ClusterEvent(
+        ObjectKey.of(about | {"metadata": about}),
+        body.get("type") == "Warning",
+        str(body.get("reason") or ""),
+        str(body.get("message") or ""),
+        dig(body, "series", "count") or body.get("count") or 1,
+        next(filter(None, map(parse_time, moments)), 0.0),
+    )
+
+
 class PodsAndEvents:
-    def __init__(self, observer: Observer, publish: Callable[..., None]) -> None:
+    def __init__(
+        self, observer: Observer, connections: Connections, publish: Callable[..., None]
+    ) -> None:
         self.dependants: dict[ObjectKey, tuple[Dependant, ...]] = {}
         self._unmasked: dict[ObjectKey, tuple[Dependant, ...]] = {}
         self._observer = observer
+        self._connections = connections
         self._publish = publish
         self._changed = asyncio.Event()
         self._namespaces = {k.namespace for k in observer.live.objects} - {""} | {
             observer.inventory_ref.namespace
         }
-        places = (
-            self._namespaces if len(self._namespaces) <= _MOST_NAMESPACES_WATCHED_SINGLY else {""}
-        )
-        client, wake = observer.client, self._changed.set
-        self._children = [
-            Mirror(client, resource, place, self._child, wake)
-            for place in places
-            for resource in (PODS, REPLICA_SETS, JOBS)
-        ]
-        self._events = [Mirror(client, EVENTS, place, self._event, wake) for place in places]
+        self._children: list[Mirror[_Child]] = []
+        self._events: list[Mirror[ClusterEvent]] = []
         self._related: set[ObjectKey] = set()
         self._quoting: dict[str, frozenset[Place]] = {}
-        self._with_secrets = client.transport.redactor
+        self._with_secrets = observer.client.transport.redactor
 
     def objects_changed(self) -> None:
         self._changed.set()
 
     async def follow(self) -> None:
-        await together(
-            self._report(),
-            *(m.follow() for m in self._children),
-            *(m.follow() for m in self._events),
-        )
+        with ExitStack() as joined:
+            for resource in (PODS, REPLICA_SETS, JOBS):
+                self._children += await self._mirrors(resource, _child, joined)
+            self._events += await self._mirrors(EVENTS, _event, joined)
+            self._changed.set()
+            await self._report()
+
+    async def _mirrors(
+        self, resource: Resource, slim: Callable[[Json], Any], joined: ExitStack
+    ) -> list[Mirror[Any]]:
+        """Projects share them. With many namespaces, one for the whole cluster serves all."""
+        client, places = self._observer.client, self._namespaces
+        is_wide = max(len(places), self._connections.followed_in(client)) > _MOST_WATCHED_SINGLY
+        with suppress(ClusterError):
+            if is_wide and not await self._observer.denies(Right("watch", resource, "", "")):
+                places = {""}
+        mirrors = []
+        for place in places:
+            make = partial(Mirror, client, resource, place, slim)
+            mirror = joined.enter_context(
+                self._connections.mirrors.joined((client, resource, place), make)
+            )
+            mirror.listeners[self._changed.set] = self._namespaces
+            joined.callback(mirror.listeners.pop, self._changed.set)
+            mirrors.append(mirror)
+        return mirrors
 
     async def _report(self) -> None:
         while True:
@@ -124,10 +175,9 @@ class PodsAndEvents:
 
     async def _redactor(self) -> Redactor:
         """Secrets are read again only when another pod's status comes to quote a container."""
-        children = (item for mirror in self._children for item in mirror.items.items())
         quoting = {
             uid: each.secrets
-            for uid, each in children
+            for uid, each in self._own_children()
             if each.secrets and each.key in self._related
         }
         if quoting != self._quoting:
@@ -136,45 +186,15 @@ class PodsAndEvents:
             self._quoting = quoting
         return self._with_secrets
 
-    def _child(self, body: Json) -> _Child | None:
-        key, owners = ObjectKey.of(body), body["metadata"].get("ownerReferences")
-        if key.namespace not in self._namespaces:
-            return None
-        if key.kind == "ReplicaSet" and not dig(body, "status", "replicas"):
-            return None
-        ours = owner_of(body) == self._observer.inventory_ref.id
-        if not (owners or ours):
-            return None
-        dependant = Dependant(
-            key,
-            health_of(body),
-            created=parse_time(body["metadata"].get("creationTimestamp")) or 0.0,
-            containers=tuple(_containers(body)),
-        )
-        parent = owners[0] if owners else {}
-        secrets = secrets_of(body) if has_last_words(body) else frozenset()
-        return _Child(parent.get("uid"), parent.get("kind", ""), dependant, secrets)
-
-    def _event(self, body: Json) -> ClusterEvent | None:
-        if body["metadata"]["namespace"] not in self._namespaces:
-            return None
-        about = body.get("involvedObject") or {}
-        moments = [dig(body, "series", "lastObservedTime"), body.get("lastTimestamp")]
-        moments += [body.get("eventTime"), body["metadata"]["creationTimestamp"]]
-        return ClusterEvent(
-            ObjectKey.of(about | {"metadata": about}),
-            body.get("type") == "Warning",
-            str(body.get("reason") or ""),
-            str(body.get("message") or ""),
-            dig(body, "series", "count") or body.get("count") or 1,
-            next(filter(None, map(parse_time, moments)), 0.0),
-        )
+    def _own_children(self) -> Iterator[tuple[str, _Child]]:
+        own = self._observer.inventory_ref.id
+        found = (item for mirror in self._children for item in mirror.items_in(self._namespaces))
+        return ((uid, child) for uid, child in found if child.parent or child.inventory_id == own)
 
     def _tree(self) -> dict[ObjectKey, tuple[Dependant, ...]]:
         below: dict[str | None, list[tuple[str, _Child]]] = defaultdict(list)
-        for mirror in self._children:
-            for uid, child in mirror.items.items():
-                below[child.parent].append((uid, child))
+        for uid, child in self._own_children():
+            below[child.parent].append((uid, child))
 
         def branch(found: list[tuple[str, _Child]]) -> tuple[Dependant, ...]:
             self._related.update(child.key for _, child in found)
@@ -200,8 +220,8 @@ class PodsAndEvents:
     def _folded_events(self) -> tuple[ClusterEvent, ...]:
         observer = self._observer
         folded: dict[tuple[ObjectKey, str, str], ClusterEvent] = {}
-        present = {child.key for mirror in self._children for child in mirror.items.values()}
-        for event in (event for mirror in self._events for event in mirror.items.values()):
+        present = {child.key for _, child in self._own_children()}
+        for _, event in (item for each in self._events for item in each.items_in(self._namespaces)):
             present.add(key := event.key)
             if (
                 key in observer.live.objects

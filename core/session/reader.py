@@ -6,7 +6,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from core.approval.rules import RuleBook
@@ -141,6 +141,12 @@ class Reader:
             return reader.project, reader.selection, config, records, str(reader.problem)
 
         return self is other or settings(self) == settings(other)
+
+    @cached_property
+    def build_key(self) -> object:
+        """The same for two readers of one project, whatever each calls its cluster."""
+        project = replace(self.project, context=None, contexts=())
+        return self.selection, project, self.connections.get_or_unconnected(self.project.context)
 
     def beside(self, other: Resolved) -> Reader:
         """For a look at the objects that another project builds."""

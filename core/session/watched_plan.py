@@ -72,7 +72,7 @@ class WatchedPlan:
             self._ask_pods()
             publish(**fields, **({"health": self.health} if self.planned else {}))
 
-        self._pods_and_events = PodsAndEvents(self.observer, with_health)
+        self._pods_and_events = PodsAndEvents(self.observer, self._reader.connections, with_health)
         self._tasks.append(asyncio.create_task(self._pods_and_events.follow()))
 
     def images(self) -> tuple[str, ...]:

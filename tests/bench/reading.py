@@ -6,8 +6,9 @@ from pathlib import Path
 
 import yaml
 
+from core.session.git_watch import LOOK_SECONDS
 from core.yamlio import dump_documents
-from tests.support.projects import config_map, open_project
+from tests.support.projects import config_map, news_for, open_project
 
 
 def seconds(work, *arguments):
@@ -26,7 +27,7 @@ def measure(folder, count):
     bodies = [manifest.body for manifest in project.build(snapshot).manifests]
     load = seconds(lambda: list(yaml.load_all("---\n".join(texts), yaml.CSafeLoader)))
     dump = seconds(lambda: yaml.dump_all(bodies, Dumper=yaml.CSafeDumper))
-    idle = seconds(project.fingerprint) / project.poll_interval
+    idle = seconds(news_for(project)) / LOOK_SECONDS
     print(
         f"{count:>6} objects, CPU time: build {first:.2f} s (PyYAML's load alone {load:.2f} s), "
         f"rebuild {again:.2f} s, dump {seconds(dump_documents, bodies):.2f} s "

@@ -6,7 +6,7 @@ import pytest
 
 from core.build import tools
 from core.model.errors import InputError, SourceError
-from tests.support.projects import build, config_map, config_of, names, open_project
+from tests.support.projects import build, config_map, config_of, names, news_for, open_project
 
 MAP = "function(name) {apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: name}}"
 
@@ -86,9 +86,9 @@ def test_libraries_variables_and_arguments(repo):
     configure(repo, "app/main.jsonnet", **options)
     project = open_project(repo.path)
     assert names(project.build(project.snapshot())) == ["last-prod-3"]
-    before = project.fingerprint()
+    has_news = news_for(project)
     repo.write("last/word.txt", "edited")
-    assert project.fingerprint() != before
+    assert has_news()
 
 
 @pytest.mark.parametrize("name", ["../outside.txt", "ABSOLUTE", "link.txt", ".git/HEAD"])

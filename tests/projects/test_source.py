@@ -3,8 +3,10 @@ import shutil
 import pytest
 
 from core.model.errors import InputError, SourceError
+from core.projects.looks import Basis, Followed, Look
+from core.shared_reads import UNSHARED
 from core.source.values import Revision
-from tests.support.projects import config_map, config_of, names, open_project
+from tests.support.projects import config_map, names, news_for, open_project
 from tests.support.repo import Repo
 
 
@@ -37,45 +39,58 @@ def test_uncommitted_changes_count_when_the_build_reads_them(repo, first, folder
     assert project.snapshot().revision == Revision(first, "main", dirty)
 
 
-def test_the_fingerprint_follows_what_the_build_reads(repo, first):
-    project = open_project(repo.path / "prod")
-
-    def changed_by(action):
-        before = project.fingerprint()
-        project.build(project.snapshot())
-        assert project.fingerprint() == before
-        action()
-        return project.fingerprint() != before
-
-    assert not changed_by(lambda: repo.write("plain/b.yaml", config_map("b", "22")))
-    assert changed_by(lambda: repo.write("base/a.yaml", config_map("a", "22")))
-    assert changed_by(repo.commit)
-    assert changed_by(lambda: repo.git("checkout", "--quiet", "-b", "other"))
+def link(repo, name, target):
+    (repo.path / name).unlink(missing_ok=True)
+    (repo.path / name).symlink_to(target)
 
 
-def test_the_fingerprint_sees_a_missing_base_return(repo, first):
+EDITS = {
+    "its base": ("prod", lambda repo: repo.write("base/a.yaml", config_map("a", "22")), True),
+    "another's file": ("prod", lambda repo: repo.write("plain/b.yaml", config_map("c")), False),
+    "nothing": ("prod", lambda repo: None, False),
+    "a new file": ("plain", lambda repo: repo.write("plain/c.yaml", config_map("c")), True),
+    "a new folder": ("plain", lambda repo: repo.write("plain/x/y/c.yaml", config_map("c")), True),
+    "a folder elsewhere": ("plain", lambda repo: repo.write("base/x/c.yaml", "{}"), False),
+    "a removed file": ("plain", lambda repo: repo.remove("plain/b.yaml"), True),
+    "behind a link": ("linked", lambda repo: repo.write("plain/b.yaml", config_map("c")), True),
+    "the link": ("linked", lambda repo: link(repo, "linked/it.yaml", "../base/a.yaml"), True),
+}
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+@pytest.mark.parametrize(("folder", "edit", "is_news"), EDITS.values(), ids=EDITS)
+def test_only_what_a_build_read_is_news_to_it(repo, first, ref, folder, edit, is_news):
+    (repo.path / "linked").mkdir()
+    link(repo, "linked/it.yaml", "../plain/b.yaml")
+    repo.commit()
+    has_news = news_for(open_project(repo.path / folder, ref=ref))
+    assert not has_news()
+    edit(repo)
+    repo.commit()
+    assert has_news() == is_news
+
+
+def test_a_failed_build_sees_a_missing_base_return(repo, first):
     shutil.move(repo.path / "base", repo.path / "away")
     project = open_project(repo.path / "prod")
     with pytest.raises(InputError):
         project.build(project.snapshot())
-    before = project.fingerprint()
+    followed = Followed.by(project)
+    basis = Basis.of_failure(project, Look(followed))
+    assert basis.holds_at(Look(followed))
     shutil.move(repo.path / "away", repo.path / "base")
-    assert project.fingerprint() != before
+    assert not basis.holds_at(Look(followed))
 
 
 def test_a_remote_base_is_fetched_and_followed(repo, first, tmp_path):
     user = Repo(tmp_path / "user")
     user.write("kustomization.yaml", {"resources": [f"{repo.url}//base?ref=main"]})
-    user.write("gitops-tui.yaml", config_of({"poll_interval": "1h"}))
     project = open_project(user.path)
     assert names(project.build(project.snapshot())) == ["a"]
-    before = project.fingerprint()
+    assert not project.bases.have_moved(UNSHARED)
     repo.write("base/a.yaml", config_map("moved"))
     repo.commit()
-    assert project.fingerprint() == before
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("core.projects.remote_bases.monotonic", lambda: float("inf"))
-        assert project.fingerprint() != before
+    assert project.bases.have_moved(UNSHARED)
     assert names(project.build(project.snapshot())) == ["moved"]
 
 
@@ -115,9 +130,9 @@ def test_a_shallow_clone_can_tell_only_through_its_origin(repo, first, tmp_path)
 def test_a_linked_work_tree_inside_a_git_hook(repo, first, tmp_path, monkeypatch):
     repo.git("worktree", "add", "--quiet", "-b", "side", str(tmp_path / "side"))
     project = open_project(tmp_path / "side/plain")
-    before = project.fingerprint()
+    before = Look(followed := Followed.by(project))
     repo.git("-C", str(tmp_path / "side"), "commit", "--allow-empty", "-m", "More")
-    assert project.fingerprint() != before
+    assert Look(followed).position != before.position
     monkeypatch.setenv("GIT_DIR", str(repo.path / ".git"))
     assert project.snapshot().revision.ref == "side"
 

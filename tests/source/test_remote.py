@@ -11,9 +11,10 @@ import pytest
 
 from core.folders import cache_folder
 from core.model.errors import SourceError
+from core.projects.looks import Followed, Look
 from core.source import remote, trees
 from core.source.values import Revision
-from tests.support.projects import build, config_map, config_of, names, open_project
+from tests.support.projects import build, config_map, config_of, names, news_for, open_project
 from tests.support.repo import Repo
 
 BUILD = "import sys, tests.support.projects as p; print(*p.names(p.build(sys.argv[1])))"
@@ -66,10 +67,10 @@ def test_a_force_push_is_followed_and_known(repo):
     repo.write("b.yaml", config_map("b"))
     replaced = repo.commit()
     project = open_project(repo.url)
-    before = project.fingerprint()
+    has_news = news_for(project)
     repo.git("reset", "--quiet", "--hard", "HEAD~1")
     repo.commit("Rewritten")
-    assert project.fingerprint() != before
+    assert has_news()
     snapshot = project.snapshot()
     assert names(project.build(snapshot)) == ["a"]
     assert project.descends_from(snapshot, replaced) is False
@@ -84,7 +85,7 @@ def test_a_deleted_branch_or_remote_is_not_served_from_the_cache(repo):
         project.snapshot()
     shutil.rmtree(repo.path)
     with pytest.raises(SourceError, match="cannot fetch"):
-        project.fingerprint()
+        Look(Followed.by(project))
 
 
 @pytest.mark.parametrize("listening", [False, True])

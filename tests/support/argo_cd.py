@@ -51,7 +51,7 @@ class ArgoCD(ExitStack):
     def __init__(self, kube, home):
         super().__init__()
         assert is_isolated(), "run this with `make argo-cd`"
-        self.kube, self.home = kube, home
+        self.kube, self.home, self.pids = kube, home, []
         self._redis, self._repos, self._api = (_free_port() for _ in range(3))
         self._common = [f"--redis=127.0.0.1:{self._redis}"]
         self._towards = [f"--repo-server=127.0.0.1:{self._repos}", "--repo-server-plaintext"]
@@ -123,6 +123,7 @@ class ArgoCD(ExitStack):
         log = self.enter_context((self.home / f"{name}.log").open("w"))
         command = [find_tool("argocd" if name.startswith("argocd") else name), *arguments]
         process = subprocess.Popen(command, env=environment, cwd=home, stdout=log, stderr=log)
+        self.pids.append(process.pid)
         self.callback(process.wait)
         self.callback(process.kill)
 

@@ -6,6 +6,7 @@ import secrets
 import ssl
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -79,6 +80,15 @@ class Kube:
         if response.status >= 300:
             raise ApiError(response.status, text)
         return json.loads(text) if "json" in response.getheader("Content-Type", "") else text
+
+    def await_line(self, path, text, fields):
+        """Watches until an object, as it is now or later, holds the text."""
+        host = self.sandbox.url.removeprefix("https://")
+        query = urlencode({"watch": "true", "fieldSelector": fields})
+        with closing(http.client.HTTPSConnection(host, context=self.tls, timeout=600)) as link:
+            headers = {"Authorization": f"Bearer {self.sandbox.owner_token}"}
+            link.request("GET", f"{path}?{query}", headers=headers)
+            assert any(f'"{text}"'.encode() in line for line in link.getresponse())
 
     def path(self, api_version, kind, name=None, namespace=None, subresource=None):
         if kind.startswith("ValidatingAdmissionPolicy"):

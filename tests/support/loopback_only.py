@@ -23,8 +23,12 @@ def _is_up(name):
     return struct.unpack("16sH22x", answer)[1] & _UP
 
 
-if __name__ == "__main__":
+def bring_loopback_up():
     assert is_isolated(), "this is not a new network namespace"
     with socket.socket() as own:
         fcntl.ioctl(own, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+
+
+if __name__ == "__main__":
+    bring_loopback_up()
     sys.exit(pytest.main(sys.argv[1:]))

@@ -2,6 +2,7 @@
 
 from core.config.values import Selection
 from core.projects.loading import load_config
+from core.projects.looks import Basis, Followed, Look
 from core.projects.source import ProjectSource
 
 
@@ -28,3 +29,11 @@ def build(source, **flags):
 
 def names(built):
     return [manifest.body["metadata"]["name"] for manifest in built.manifests]
+
+
+def news_for(project):
+    """Builds it. The function that is returned says whether it must be built again."""
+    followed = Followed.by(project)
+    look = Look(followed)
+    basis = Basis(project.build(project.snapshot()).files_read, look.position)
+    return lambda: not basis.holds_at(Look(followed))
