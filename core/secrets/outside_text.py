@@ -30,7 +30,7 @@ def shown(value: Value, redactor: Redactor, about: Json | None = None) -> Value:
     def visit(item: Any) -> Any:
         if type(item) is str:
             if item not in known:
-                known[item] = redactor.text(item, about)
+                known[item] = redactor.outside_text(item, about)
             return known[item]
         if isinstance(item, Struct):
             names = (name for name in item.__struct_fields__ if name not in _IDENTITY)

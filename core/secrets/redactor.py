@@ -28,7 +28,7 @@ from core.secrets.fields import (
     secret_values,
 )
 from core.secrets.ordinary_words import is_common_word, is_word
-from core.secrets.spellings import encodings_of, is_ordinary, parts_of
+from core.secrets.spellings import encodings_of, is_code, is_ordinary, parts_of
 from core.secrets.substrings import Substrings
 
 _SHORTEST_INSIDE_A_WORD = 9
@@ -127,6 +127,13 @@ class Redactor:
                 if not is_common_word(value) or in_prose or _stands_as_value(text, start, end):
                     spans.append((start, end))
         return _without(spans, text)
+
+    def outside_text(self, text: str, about: Json | None = None) -> str:
+        """As `text`. A program may print a short value with nothing to say what it is."""
+        text = self.text(text, about)
+        short = (each for each in self._found_in(text) if is_code(each) or each in self._short)
+        unnamed = (each for each in short if not any(_places(each, self._names)))
+        return _without((span for each in unnamed for span in _places(each, text)), text)
 
     def problem(self, problem: Problem) -> Problem:
         excerpt = tuple((number, self.source_line(line)) for number, line in problem.excerpt)

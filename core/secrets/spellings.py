@@ -10,7 +10,7 @@ from decimal import Decimal
 from urllib.parse import quote, quote_plus
 
 from core.secrets.fields import CREDENTIAL_NAME, SHORTEST_DISTINCTIVE
-from core.secrets.ordinary_words import is_common_word
+from core.secrets.ordinary_words import is_common_word, is_word
 
 _SETTING = re.compile(
     r"""["']?([\w.-]{1,80})["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'?([^\s'&;,{}]*))"""
@@ -26,6 +26,13 @@ _LARGE_NUMBER = re.compile(r"-?[1-9][0-9]{6,60}(?:\.[0-9]+)?")
 
 def is_ordinary(value: str) -> bool:
     return len(value) < SHORTEST_DISTINCTIVE or is_common_word(value)
+
+
+def is_code(value: str) -> bool:
+    """A short value that is unlikely to mean anything else, as a word or a port would."""
+    if value.isdecimal():
+        return len(value) == SHORTEST_DISTINCTIVE - 1
+    return 4 <= len(value) < SHORTEST_DISTINCTIVE and not is_word(value)
 
 
 def value_in_line(line: str) -> str:

@@ -92,7 +92,7 @@ def test_every_field_can_be_set():
     read = replace(read, contexts=spread.contexts)  # which excludes `context`
     unset = [k for k, default in asdict(ProjectConfig()).items() if getattr(read, k) == default]
     # Discovery sets these, but for `command`, which excludes the other builders' settings.
-    assert sorted(unset) == ["command", "declared_source", "found", "sync_windows"]
+    assert sorted(unset) == ["command", "declared_source", "followed_ref", "found", "sync_windows"]
     assert config.stages == (Stage(("dev",), 300, 2, True),)
     assert (read.ref, read.reconcile_timeout) == (Ref("v1", "tag"), 300)
     assert read.ignore_differences == (IgnoreRule("Service", "", json_pointers=("/spec/type",)),)

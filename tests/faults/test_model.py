@@ -73,6 +73,8 @@ class World:
         for name in leaving if prune else ():
             if self.live[name][1] == project:
                 del self.live[name]
+        for other in self.listed:  # what it takes from another project leaves that one's list
+            self.listed[other] -= {n for n in git if self.live.get(n, (0, 0))[1] == other}
         self.listed[project] = set(git) | (set() if prune else leaving)
         self.live |= {name: (value, project) for name, value in git.items()}
 

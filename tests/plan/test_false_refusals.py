@@ -174,7 +174,7 @@ def test_a_key_that_was_added_by_hand_as_binary_data(site):
 
 
 def test_a_probe_leaves_git_though_somebody_set_a_part_of_it(site):
-    plain, probed = (workload("Deployment", "w", 0) for _ in range(2))
+    plain, probed = (workload("Deployment", "w", 0, probed=False) for _ in range(2))
     probed["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] = {"grpc": {"port": 3}}
     site.deploy(probed)
     place = "/spec/template/spec/containers/0/readinessProbe/periodSeconds"

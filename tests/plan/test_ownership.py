@@ -45,14 +45,14 @@ def test_other_owners_are_named(site, kube, marks, named):
     assert "--inventory-policy" in reason
 
 
-def test_a_renamed_folder_is_told_how_to_continue(site):
+def test_a_folder_that_git_cannot_follow_is_told_how_to_continue(site):
     site.repo.write("old/c.yaml", config_map("c"))
     site.repo.commit()
     root = site.repo.path
     site.repo.path = root / "old"
     site.sync()
     site.repo.path = root
-    site.repo.git("mv", "old", "new")
+    site.repo.write("new/c.yaml", config_map("c"))
     site.repo.commit()
     site.repo.path = root / "new"
     name = site.tasks()["ConfigMap/c"]["reason"].split("--name ")[1].split()[0]

@@ -69,7 +69,11 @@ def test_an_object_that_moved_to_another_project_keeps_its_uid(site, neighbour):
     uid = site.uid("ConfigMap", "moves")
     site.commit(STAYS)
     neighbour.commit(config_map("moves"))
+    (head,) = site.list("ConfigMap", labels="cli-utils.sigs.k8s.io/inventory-id")
     neighbour.sync("--inventory-policy", "adopt_all")
+    assert "ConfigMap/moves" not in site.tasks()
+    # As when the neighbour's run is killed before it takes the entry out.
+    site.edit("ConfigMap", head["metadata"]["name"], {"data": head["data"]})
     assert "another project" in kept_because(
         site, "ConfigMap/moves", "--inventory-policy=adopt_all"
     )

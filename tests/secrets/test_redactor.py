@@ -53,6 +53,15 @@ def test_logs_and_events(text, shown):
     assert redactor().text(text) == (shown or text)
 
 
+@pytest.mark.parametrize(
+    ("value", "is_hidden"),
+    [("q7~z1", True), ("x7z9", True), ("48213", True), ("5432", False), ("admin", False)],
+)
+def test_a_short_value_alone_in_a_log(value, is_hidden):
+    shown = Redactor([value]).outside_text(f"got {value} and a{value}b")
+    assert shown == f"got {'(hidden)' if is_hidden else value} and a{value}b"
+
+
 @pytest.mark.parametrize("length", [6, 7, 8, 60])
 def test_a_value_is_found_however_it_is_aligned(length):
     value = "".join(f"k{n}" for n in range(30))[:length]

@@ -189,8 +189,7 @@ class TestWatch:
             process.says("in sync at")
             uid = site.uid("ConfigMap", "moves")
             site.repo.git("mv", "old", "new")
-            commit("new", prune="a typo")
-            process.says("prunes wait for a config")
+            process.says(f"nothing to do at main@{commit('new', prune='a typo')[:7]}")
             process.says(f"in sync at main@{commit('new')[:7]}")
         assert site.uid("ConfigMap", "moves") == uid
 

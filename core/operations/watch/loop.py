@@ -72,7 +72,10 @@ async def watch(workspace: Workspace, watching: Watching) -> None:
     shares = Shares(workspace, options, partial(watching.say, None))
     workspace.on_config_error = watching.config_failed
     work = workspace.follow(lambda project: shares.while_needed(project, partial(follow, project)))
-    await together(work, turns.run(), shares.run())
+    try:
+        await together(work, turns.run(), shares.run())
+    finally:
+        await shares.leave()
 
 
 class WatchLoop:
@@ -251,5 +254,11 @@ class WatchLoop:
 def _another_came_first(seen: Proposal, now: Proposal) -> bool:
     """What was decided from `seen`, such as to run hooks, then no longer holds."""
     under_way = now.observed.unfinished_run
-    moved = version_of(seen.observed.history_record) != version_of(now.observed.history_record)
-    return moved or (under_way is not None and under_way.alive)
+    return _record_versions(seen) != _record_versions(now) or (
+        under_way is not None and under_way.alive
+    )
+
+
+def _record_versions(proposal: Proposal) -> tuple[str | None, ...]:
+    observed = proposal.observed
+    return version_of(observed.inventory.head), version_of(observed.history_record)

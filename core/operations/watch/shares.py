@@ -75,14 +75,14 @@ class Shares:
             del self._moved[project]
 
     async def run(self) -> None:
-        try:
-            while True:
-                await self._renew_all()
-                self._has_looked.set()
-                self._divide()
-                await asyncio.sleep(_RENEW_SECONDS)
-        finally:
-            await together(*(each.leave() for each in self._replicas.values()))
+        while True:
+            await self._renew_all()
+            self._has_looked.set()
+            self._divide()
+            await asyncio.sleep(_RENEW_SECONDS)
+
+    async def leave(self) -> None:
+        await together(*(each.leave() for each in self._replicas.values()))
 
     async def _renew_all(self) -> None:
         by_context: dict[str | None, list[Project]] = defaultdict(list)
