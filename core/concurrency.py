@@ -21,6 +21,17 @@ async def together(*jobs: Awaitable[Any]) -> list[Any]:
         raise
 
 
+async def first_of(*jobs: Awaitable[object]) -> None:
+    """Until one of them ends. The rest are cancelled."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
+    finally:
+        await stop(tasks)
+
+
 async def stop(tasks: Iterable[asyncio.Future[Any]]) -> None:
     started = list(tasks)
     for task in started:

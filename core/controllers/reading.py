@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
+from core.cluster.shared_watch import Inbox, SharedWatches
 from core.cluster.streams import Expired, watch
 from core.cluster.values import Discovery
 from core.controllers import helm
@@ -84,9 +85,23 @@ async def read_controlled(client: Client, key: ObjectKey) -> Controlled | None:
 
 
 async def follow_controlled(
-    client: Client, key: ObjectKey
+    client: Client, key: ObjectKey, watches: SharedWatches | None = None
 ) -> AsyncGenerator[Controlled | None, None]:
     """As it is now, and after each change."""
+    resource = RESOURCES.get(key.group_kind)
+    while watches and resource and watches.may_serve(resource):
+        inbox, places = Inbox(lambda *_: None), [(key.namespace, key.name)]
+        try:
+            pages = client.pages(resource, key.namespace, fields=f"metadata.name={key.name}")
+            listed = min([int(page["metadata"]["resourceVersion"]) async for page in pages])
+            with watches.subscribed(resource, "", listed, places, inbox):
+                while True:
+                    yield await read_controlled(client, key)
+                    await inbox.take()
+        except Expired:
+            await asyncio.sleep(0.2)
+        except ApiError:  # its tool is not installed, or the user may not list
+            break
     while True:
         yield (found := await read_controlled(client, key))
         if found is None or key.group_kind == RELEASE:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from core.build.files import signature
+from core.build.files_read import signature
 from core.build.sops import may_be_encrypted
 from core.edit.encoding import saved_like, text_of
 from core.model.errors import InputError, SourceError

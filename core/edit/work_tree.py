@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from core.build.files import signature
+from core.build.files_read import signature
 from core.edit.encoding import lines_of, opcodes, text_of
 from core.edit.values import EditPlan
 from core.model.errors import GitopsError, InputError, Refused, SourceError

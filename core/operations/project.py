@@ -86,7 +86,8 @@ class Project:
             self.live_view.keep_at_the_latest_commit()
         try:
             await together(
-                self.live_view.run(), self._controller_view.follow(self.publish, self.refresh)
+                self.live_view.run(),
+                self._controller_view.follow(self.publish, self.refresh, for_a_person=for_a_person),
             )
         finally:
             self.live_view = None

@@ -38,7 +38,7 @@ from core.session.proposing import propose
 from core.session.reader import BeforeBuild, Reader
 from core.session.rollback import reader_for_rollback
 from core.session.values import Link, ProjectView
-from core.shared_reads import SharedReads
+from core.shared_reads import UNSHARED, SharedReads
 from core.source.values import Commit, Revision
 from core.sync.execute import execute
 from core.sync.run import Run

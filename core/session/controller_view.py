@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import Any
 
+from core.concurrency import first_of
 from core.controllers.history import joined_history
 from core.controllers.reading import follow_controlled
 from core.controllers.values import Controlled
@@ -24,16 +25,39 @@ class ControllerView:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._controlled: Controlled | None = None
-        self._is_adopted = False
+        self._has_plan = self._is_adopted = self._is_ours = False
+        self._planned = asyncio.Event()
         self._ours: dict[str, Any] = dict(_OURS)
 
-    async def follow(self, on_change: Callable[[], None], plan_again: Callable[[], None]) -> None:
-        """Until cancelled. A cluster that does not answer is reported by the rest of the view."""
+    async def follow(
+        self, on_change: Callable[[], None], plan_again: Callable[[], None], *, for_a_person: bool
+    ) -> None:
+        """Until cancelled. A watcher needs to know only when the controller lets go."""
+
+        def is_needed() -> bool:
+            if self._reader.controller is None or self._is_ours:
+                return False
+            return for_a_person or (self._has_plan and not self._is_adopted)
+
         while True:
+            await self._until(is_needed)
+            await first_of(
+                self._follow(on_change, plan_again), self._until(lambda: not is_needed())
+            )
+
+    async def _until(self, holds: Callable[[], bool]) -> None:
+        while not holds():
+            self._planned.clear()
+            await self._planned.wait()
+
+    async def _follow(self, on_change: Callable[[], None], plan_again: Callable[[], None]) -> None:
+        """A cluster that does not answer is reported by the rest of the view."""
+        connections = self._reader.connections
+        while ref := self._reader.controller:
             with suppress(GitopsError):
-                if ref := self._reader.controller:
-                    client = self._reader.connections.get(ref.context)
-                    async with aclosing(follow_controlled(client, ref.key)) as changes:
+                client = connections.get(ref.context)
+                with connections.shared_watches(client) as watches:
+                    async with aclosing(follow_controlled(client, ref.key, watches)) as changes:
                         async for now in changes:
                             before, self._controlled = self._controlled, now
                             on_change()
@@ -45,7 +69,9 @@ class ControllerView:
         """`fields` are news for the project's view."""
         self._ours |= {name: fields[name] for name in _OURS if name in fields}
         if plan := fields.get("plan"):
-            self._is_adopted = plan.controller is None
+            self._has_plan, self._is_adopted = True, plan.controller is None
+            self._is_ours = self._is_adopted and plan.last_synced is not None
+            self._planned.set()
         own, ours = None if self._is_adopted else self._controlled, self._ours
         if own is None:
             return fields | ours | {"controller": None}

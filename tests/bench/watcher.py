@@ -154,7 +154,7 @@ def measure(tool_class, count, args, samples):
                 tool.deploy()
                 for each in applications.names:
                     last = ("apps/v1", "Deployment", f"{each}-b-1", each)
-                    wait_for(lambda last=last: kube.get(*last) or time.sleep(0.2), 3600)
+                    wait_for(lambda last=last: kube.get(*last) or time.sleep(0.2), 5 * count)
             everyone = [*tool.pids, *sandbox.pids.values()]
             for number, each in enumerate(applications.names[: args.edits]):
                 applications.write_overlay(each, "3")

@@ -28,6 +28,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
             "pass --allow-exec to allow that"
         )
         raise InputError([Problem(message)])
+    request.files.reads_more = True
     if not snapshot.is_commit:
         watch_tree(snapshot, snapshot.root, request.files, check_links=False)  # it may read any
     with _folder_to_run_in(snapshot) as folder:

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from core.concurrency import stop, together, wait_for_event
+from core.concurrency import first_of, together, wait_for_event
 from core.config.urls import hide_credentials, is_url
 from core.fleet.order import Order
 from core.fleet.shares import DIVIDED_FROM, replica_for
@@ -54,22 +54,22 @@ class Shares:
     async def while_needed(self, project: Project, work: Callable[[], Awaitable[None]]) -> None:
         """A run that is under way is finished first."""
         moved = self._moved[project] = asyncio.Event()
+
+        async def until_followed() -> None:
+            while not self._is_followed(project):
+                moved.clear()
+                await moved.wait()
+
+        async def until_given_up() -> None:
+            while (is_followed := self._is_followed(project)) or project.running:
+                moved.clear()
+                await wait_for_event(moved, math.inf if is_followed else 1.0)
+
         try:
             await self._has_looked.wait()
             while True:
-                while not self._is_followed(project):
-                    moved.clear()
-                    await moved.wait()
-                working = asyncio.ensure_future(work())
-                working.add_done_callback(lambda _: moved.set())
-                try:
-                    while (self._is_followed(project) or project.running) and not working.done():
-                        moved.clear()
-                        await wait_for_event(moved, math.inf if self._is_followed(project) else 1)
-                    if working.done():
-                        working.result()
-                finally:
-                    await stop([working])
+                await until_followed()
+                await first_of(work(), until_given_up())
                 project.forget()
         finally:
             del self._moved[project]
