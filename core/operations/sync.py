@@ -228,6 +228,7 @@ class Sync(Operation[Plan]):
             replan=lambda: self._planner.plan(proposal),
             held_at=held_at,
             local_locks=reader.connections.local_locks,
+            watches=reader.connections.shared_watches(reader.client),
             recheck=lambda: replace(self._planner, pinned=self.plan.revision).plan(proposal),
             connect=reader.connections.get,
         )

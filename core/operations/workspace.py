@@ -206,7 +206,7 @@ class Workspace:
             project.dependencies = tuple(self.turns[t] for t in self.order.dependencies(turn))
             project.dependants = tuple(self.turns[t] for t in self.order.dependants(turn))
             project.ahead = tuple(self.turns[t] for t in self.order.ahead_of(turn))
-        self._connections.followed = Counter(each.reader.project.context for each in self.projects)
+        self._connections.projects = Counter(each.reader.project.context for each in self.projects)
 
     @property
     def is_fleet(self) -> bool:

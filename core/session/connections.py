@@ -6,7 +6,7 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
@@ -49,7 +49,7 @@ class Connections:
         self._links: SharedJobs[ClusterLink] = SharedJobs()
         self._registry_watches: SharedJobs[RegistryReader] = SharedJobs()
         self._watches = cache(SharedWatches)
-        self.followed: Counter[str | None] = Counter()  # projects, by their context
+        self.projects: Counter[str | None] = Counter()  # by their context
         self.mirrors: SharedJobs[Mirror[Any]] = SharedJobs()  # of pods and events
         self.git = GitWatch()
         self.fresh = FreshReads()
@@ -113,18 +113,18 @@ class Connections:
         make = partial(ClusterLink, partial(self.get, context), self.reconsider, seconds)
         return self._links.joined(context, make)
 
-    @contextmanager
-    def shared_watches(self, client: Client) -> Iterator[SharedWatches | None]:
+    def shared_watches(self, client: Client) -> SharedWatches | None:
         """None for a few projects, which had better watch their own objects alone."""
-        if self.followed_in(client) < _MANY_PROJECTS:
-            yield None
-        else:
-            with self._registry_watches.joined(client, partial(self.registry, client)):
-                yield self._watches(client)
+        return self._watches(client) if self.projects_in(client) >= _MANY_PROJECTS else None
 
-    def followed_in(self, client: Client) -> int:
+    def watching_registry(self, client: Client) -> AbstractContextManager[object]:
+        if self.projects_in(client) < _MANY_PROJECTS:
+            return nullcontext()
+        return self._registry_watches.joined(client, partial(self.registry, client))
+
+    def projects_in(self, client: Client) -> int:
         context = client.transport.target.context
-        return self.followed[context] + self.followed[None] * (context == self._current)
+        return self.projects[context] + self.projects[None] * (context == self._current)
 
     def reconsider(self, client: Client) -> None:
         """After a failure: the user may have mended the context in the kubeconfig."""

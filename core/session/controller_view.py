@@ -56,13 +56,13 @@ class ControllerView:
         while ref := self._reader.controller:
             with suppress(GitopsError):
                 client = connections.get(ref.context)
-                with connections.shared_watches(client) as watches:
-                    async with aclosing(follow_controlled(client, ref.key, watches)) as changes:
-                        async for now in changes:
-                            before, self._controlled = self._controlled, now
-                            on_change()
-                            if before and _planned_from(before) != _planned_from(now):
-                                plan_again()
+                watches = connections.shared_watches(client)
+                async with aclosing(follow_controlled(client, ref.key, watches)) as changes:
+                    async for now in changes:
+                        before, self._controlled = self._controlled, now
+                        on_change()
+                        if before and _planned_from(before) != _planned_from(now):
+                            plan_again()
             await asyncio.sleep(_RETRY_SECONDS)
 
     def over(self, fields: dict[str, Any], *, is_running_here: bool) -> dict[str, Any]:

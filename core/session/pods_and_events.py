@@ -138,7 +138,7 @@ class PodsAndEvents:
     ) -> list[Mirror[Any]]:
         """Projects share them. With many namespaces, one for the whole cluster serves all."""
         client, places = self._observer.client, self._namespaces
-        is_wide = max(len(places), self._connections.followed_in(client)) > _MOST_WATCHED_SINGLY
+        is_wide = max(len(places), self._connections.projects_in(client)) > _MOST_WATCHED_SINGLY
         with suppress(ClusterError):
             if is_wide and not await self._observer.denies(Right("watch", resource, "", "")):
                 places = {""}

@@ -64,8 +64,8 @@ class WatchedPlan:
         if any(key.group_kind == JENKINS for key in observer.live.objects):
             self._tasks.append(asyncio.create_task(self._check_jenkins()))
         self._joined = ExitStack()
-        watches = self._joined.enter_context(reader.connections.shared_watches(observer.client))
-        observer.watch(self._note, watches)
+        self._joined.enter_context(reader.connections.watching_registry(observer.client))
+        observer.watch(self._note, reader.connections.shared_watches(observer.client))
 
     def watch_pods_and_events(self, publish: Callable[..., None]) -> None:
         def with_health(**fields: object) -> None:

@@ -14,6 +14,7 @@ from core.approval.waiting import await_signatures
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
+from core.cluster.shared_watch import SharedWatches
 from core.concurrency import together
 from core.health.reader import HealthReader
 from core.model.deadline import Deadline
@@ -42,6 +43,7 @@ async def execute(
     replan: Callable[[], Awaitable[Proposal]],
     held_at: str | None,
     local_locks: LocalLocks,
+    watches: SharedWatches | None,
     recheck: Callable[[], Awaitable[Proposal]],
     connect: Callable[[str | None], Client],
 ) -> str:
@@ -55,6 +57,7 @@ async def execute(
         approval.require_covers(current.plan)
         live = LiveSet(client, inventory_ref.object_label)
         live.resume(current.observed.live)
+        live.watches = watches
         ending.push_async_callback(live.close)
         if (control := current.observed.control).own:
             home = connect(control.context)
