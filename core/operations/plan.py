@@ -17,12 +17,24 @@ from core.operations.project import Project
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
 from core.plan.desired.from_dependencies import FromDependencies
+from core.plan.highlights import highlights_of
 from core.plan.reasons import Cause
 from core.plan.values import Options
 from core.records.past_syncs import rollback_target
 from core.records.values import SyncRecord
 from core.shared_reads import SharedReads
 from core.source.values import Revision
+
+__all__ = [
+    "Planning",
+    "Plans",
+    "answered",
+    "back_to",
+    "highlights_of",
+    "plan_all",
+    "plan_to_run",
+    "prepare_all",
+]
 
 Plans = dict[Project, asyncio.Task[Sync]]
 

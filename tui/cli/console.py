@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from core.model.errors import GitopsError
 from core.model.structs import replace
+from core.model.text import one_line
 from tui.cli.parser import command_like, selection_of
 from tui.console.launch import run_console, terminal_problem
 
@@ -26,4 +27,6 @@ def run(args: Namespace) -> int:
     is_bare = args.source == "." and not (args.config or args.sandbox or args.ref or args.name)
     selection = replace(selection, or_from_cluster=is_bare)
     banner = SANDBOX_BANNER if args.sandbox else None
+    if args.start_at:
+        banner = f"sandbox from {one_line(args.start_at, 20)}: no container runs"
     return run_console(selection, theme=args.theme, banner=banner)

@@ -21,7 +21,8 @@ class SameChange(Struct, frozen=True):
     keys: tuple[ObjectKey, ...]
 
     def __str__(self) -> str:
-        return f"{counted(len(self.keys), 'object')}: {some_of(list(map(str, self.keys)), _FEWEST)}"
+        names = some_of(list(map(str, self.keys)), 1 if self.keys[_FEWEST:] else _FEWEST)
+        return f"{counted(len(self.keys), 'object')}: {names}"
 
 
 class Folding(Struct, frozen=True):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from core.model.text import counted, counted_kind, some_of
 from core.plan.values import Action, Highlight, Task, Topic
 from tui.presentation.folding import Folding
-from tui.presentation.lines import Line, wrap
+from tui.presentation.lines import Line, shorten, wrap
 
 _MOST_OF_A_TOPIC = 8
 _MOST_FIELDS = 2
@@ -28,13 +28,14 @@ class Row(NamedTuple):
     label: str
     role: str
     text: str
+    is_brief: bool = False  # where room is short, its two ends say enough
 
     def line(self) -> Line:
         return [(self.label.ljust(_LABEL_WIDTH), self.role), (self.text, "")]
 
-    def wrapped(self, width: int) -> list[Line]:
-        lead, *text = self.line()
-        return wrap(text, width, [lead])
+    def fitted(self, width: int, *, whole: bool) -> list[Line]:
+        text = self.text if whole or not self.is_brief else shorten(self.text, width - _LABEL_WIDTH)
+        return wrap([(text, "")], width, self.line()[:1])
 
 
 def of_several(named: Sequence[tuple[str, Sequence[Highlight]]]) -> list[Highlight]:
@@ -58,7 +59,12 @@ def highlight_rows(highlights: Sequence[Highlight], unfold: str | None) -> Itera
         texts = [each.text for each in group]
         if unfold and len(rest := texts[_MOST_OF_A_TOPIC:]) > 1:
             texts[_MOST_OF_A_TOPIC:] = [f"and {len(rest)} more; {unfold} lists them"]
-        yield from (Row(topic.replace("_", " "), _ROLES.get(topic, "warning"), t) for t in texts)
+        label, role = topic.replace("_", " "), _ROLES.get(topic, "warning")
+        yield from (Row(label, role, text, topic is Topic.IMAGE) for text in texts)
+
+
+def is_cut(highlights: Sequence[Highlight]) -> bool:
+    return any(n > _MOST_OF_A_TOPIC + 1 for n in Counter(h.topic for h in highlights).values())
 
 
 def overview_rows(foldings: Sequence[Folding]) -> Iterator[Row]:
@@ -69,7 +75,7 @@ def overview_rows(foldings: Sequence[Folding]) -> Iterator[Row]:
     if not fields:
         return
     for path, count in fields.most_common(_MOST_FIELDS):
-        yield Row("repeated", "dim", f"{path} in {counted(count, 'object')}")
+        yield Row("repeated", "dim", f"{path} in {counted(count, 'object')}", True)
     if more := max(0, len(fields) - _MOST_FIELDS):
         yield Row("repeated", "dim", f"and {counted(more, 'more field')}")
     rest = [task for each in foldings for task in each.rest]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 
-from core.concurrency import stop
+from core.concurrency import stop, together
 from core.model.errors import GitopsError, Refused, as_failure
 from core.operations.operation import Approval, Run
 from core.operations.plan import Plans, plan_all
@@ -33,6 +33,7 @@ class SelectedSync(Together[Sync]):
     ) -> None:
         self._part, self._plans = part, plans
         self.syncs = syncs
+        self.shown: dict[Sync, Plan] = {}  # with highlights
         self.left_out = {project: str(error) for project, error in failed.items()}
         for project, sync in syncs.items():
             sync.goes_with = part.projects
@@ -51,7 +52,10 @@ class SelectedSync(Together[Sync]):
         part = workspace.narrowed_to(projects)
         plans = plan_all(part, options)
         try:
-            return cls(part, plans, *await outcomes_of(plans))
+            self = cls(part, plans, *await outcomes_of(plans))
+            shown = await together(*(sync.highlighted() for sync in self.operations))
+            self.shown = dict(zip(self.operations, shown, strict=True))
+            return self
         finally:
             await stop(plans.values())
 

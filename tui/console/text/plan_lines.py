@@ -8,8 +8,10 @@ from functools import partial
 from core.model.text import counted, some_of
 from core.plan.values import DELETING, Action, Plan, Task
 from core.source.values import Commit
+from tui.console.text.highlight_lines import UNFOLD, highlight_lines, same_lines
 from tui.console.text.summary import bullets, remark_lines
 from tui.presentation.changes import brief_change, by_weight, short_path
+from tui.presentation.folding import folded
 from tui.presentation.lines import Line, labelled, prose, sections, wrap
 from tui.presentation.plan import action_label, in_console, is_worth_showing, remarks, rolled_back
 from tui.presentation.times import clock
@@ -50,13 +52,20 @@ def warning_lines(plan: Plan, overtaken: Sequence[str], now: float, width: int) 
 
 
 def plan_lines(
-    plan: Plan, commits: Sequence[Commit], width: int, commits_title: str = "Commits"
+    plan: Plan,
+    commits: Sequence[Commit],
+    width: int,
+    commits_title: str = "Commits",
+    *,
+    unfold: bool = False,
 ) -> list[Line]:
+    folding = folded(filter(is_worth_showing, plan.tasks), unfold=unfold)
+    repeated = [line for same in folding.same for line in same_lines(same, width)]
+    opening = highlight_lines(plan.highlights, [folding], width, None if unfold else f'"{UNFOLD}"')
+
     def tasks(*actions: Action) -> list[Line]:
-        chosen = (t for t in plan.tasks if t.action in actions and is_worth_showing(t))
-        return [
-            line for task in chosen for line in task_lines(task, width) + field_lines(task, width)
-        ]
+        chosen = (task for task in folding.rest if task.action in actions)
+        return [line for task in chosen for line in task_lines(task, width) + field_lines(task, width)]
 
     log: list[Line] = [
         [(f"{commit.sha[:7]} ", "accent"), (commit.subject, ""), (f"  {commit.author}", "dim")]
@@ -74,9 +83,10 @@ def plan_lines(
             bullets(map(in_console, plan.dangers), width, "bad", "!"),
         ),
         ("In the way", "bad", stuck),
+        ("Highlights", "title", opening),
         ("Deletes", "bad", tasks(*DELETING)),
         (commits_title, "title", log),
-        ("Applies", "title", tasks(Action.CREATE, Action.UPDATE)),
+        ("Applies", "title", repeated + tasks(Action.CREATE, Action.UPDATE)),
         ("Runs", "title", tasks(Action.HOOK)),
         ("Leaves in the cluster", "title", tasks(Action.KEEP)),
         ("Does not change", "title", tasks(Action.UNCHANGED)),

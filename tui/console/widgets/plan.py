@@ -10,12 +10,14 @@ from itertools import accumulate, chain
 
 from core.model.errors import GitopsError
 from core.model.text import counted
-from core.plan.values import Action, Task
+from core.operations.plan import highlights_of
+from core.plan.values import Action, Highlight, Task
 from tui.console.background import OnDemand
 from tui.console.host import host_of
 from tui.console.last_seen import LastSeen
 from tui.console.state.project_status import ProjectStatus
 from tui.console.text.diff_layout import Style, is_heavy, page_of
+from tui.console.text.highlight_lines import highlight_lines
 from tui.console.text.summary import plan_warnings, remark_lines, trouble
 from tui.console.widgets.views import FAR, TextView
 from tui.presentation.lines import BLANK, Line, prose, spread, under, wrap
@@ -117,6 +119,7 @@ class PlanPane(Diffs):
         self.status = status
         self._plan_seen = LastSeen()
         self._content: object = None
+        self._highlights: tuple[Highlight, ...] = ()
 
     def opening(self, width: int) -> list[Line]:
         lines = trouble(self.status, width)
@@ -124,8 +127,14 @@ class PlanPane(Diffs):
             lines += (
                 wrap(counts(plan), width) if counts(plan) else prose("No change.", width, "dim")
             )
+            lines += highlight_lines(self._highlights, (), width, "the approval dialog")
             lines += [*plan_warnings(plan, self.status.now, width), BLANK]
         return lines
+
+    async def _lay_out_sections(self, tasks: Sequence[Task], style: Style, width: int) -> None:
+        self._highlights = await asyncio.to_thread(highlights_of, tasks)
+        host_of(self).changed()
+        await super()._lay_out_sections(tasks, style, width)
 
     def update(self, width: int) -> None:
         plan, self.now = self.status.listed, self.status.now

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Sequence
 
 from core.model.structs import replace
@@ -10,11 +11,13 @@ from core.operations.operation import Approval, Requirements
 from core.operations.project import Project
 from core.operations.rollout.selected import SelectedSync
 from core.operations.workspace import Workspace
-from core.plan.values import DELETING, Action, Options, Plan
+from core.plan.values import DELETING, Action, Options, Plan, Topic
 from tui.console.screens.dialogs.confirm import Choice, Confirm
 from tui.console.state.project import ProjectState
 from tui.console.text.bars import rule
+from tui.console.text.highlight_lines import UNFOLD, can_unfold, highlight_lines
 from tui.console.text.plan_lines import plan_lines, warning_lines
+from tui.presentation.highlights import of_several
 from tui.presentation.lines import BLANK, Line, joined, labelled, prose, wrap
 from tui.presentation.plan import amount, counts
 
@@ -33,9 +36,12 @@ class SelectedDialog(Confirm[SelectedSync]):
         super().__init__(f"{self.verb.capitalize()} {counted(len(targets), 'project')}", targets[0])
         self._workspace, self._projects = workspace, [each.project for each in targets]
         self.options, self._begin = options, begin
+        self._unfold = self._can_unfold = False
 
     async def look(self) -> SelectedSync:
-        return await SelectedSync.prepare(self._workspace, self._projects, self.options)
+        found = await SelectedSync.prepare(self._workspace, self._projects, self.options)
+        self._can_unfold = await asyncio.to_thread(any, map(can_unfold, found.shown.values()))
+        return found
 
     def head(self, width: int) -> list[Line]:
         views = {project.view.context: project.view for project in self._projects}
@@ -69,6 +75,10 @@ class SelectedDialog(Confirm[SelectedSync]):
             if gone := [str(task.key) for task in sync.plan.tasks if task.action in DELETING]:
                 lead = [(f"- {self._title(sync.project)} deletes ", "bad")]
                 lines += wrap([*lead, (", ".join(gone), "")], width, hang=[("  ", "")])[:3]
+        if len(found.shown) > 1:  # one project's follow its heading
+            named = [(self._title(s.project), plan.highlights) for s, plan in found.shown.items()]
+            rest = [each for each in of_several(named) if each.topic is not Topic.DELETE]
+            lines += highlight_lines(rest, (), width, None if self._unfold else f'"{UNFOLD}"')
         lines += [BLANK] * bool(lines)
         stages, running = found.stages(), {sync.project: sync for sync in found.operations}
         for number, projects in enumerate(stages, 1):
@@ -76,7 +86,10 @@ class SelectedDialog(Confirm[SelectedSync]):
             for sync in (running[project] for project in projects if project in running):
                 lines.append(rule(self._heading(sync.project, sync.plan), width))
                 lines += warning_lines(sync.plan, sync.overtakes(), self.status.now, width)
-                lines += [*plan_lines(sync.plan, (), width), BLANK]
+                lines += [
+                    *plan_lines(found.shown.get(sync, sync.plan), (), width, unfold=self._unfold),
+                    BLANK,
+                ]
             if idle := [self._title(p) for p in projects if p not in running | found.left_out]:
                 lines += [*prose(f"= Nothing to do in {', '.join(idle)}", width, "dim"), BLANK]
         return lines[:-1]
@@ -96,7 +109,12 @@ class SelectedDialog(Confirm[SelectedSync]):
     def choices(self, found: SelectedSync) -> list[Choice]:
         prunes = any(sync.plan.counts[Action.PRUNE] for sync in found.syncs.values())
         offered = not self.options.prune_only and (prunes or not self.options.prune)
-        return [Choice("prune", self.options.prune, self._flip_prune)] * offered
+        unfold = [Choice(UNFOLD, self._unfold, self._flip_unfold)] * self._can_unfold
+        return [Choice("prune", self.options.prune, self._flip_prune)] * offered + unfold
+
+    def _flip_unfold(self) -> None:
+        self._unfold = not self._unfold
+        self.look_again()
 
     def _flip_prune(self) -> None:
         self.options = replace(self.options, prune=not self.options.prune)

@@ -43,11 +43,15 @@ class SignDialog(SyncDialog):
     def describe(self, found: Review, width: int) -> list[Line]:
         """Without what would stop this user from running it."""
         return plan_lines(
-            replace(found.plan, obstacles=()), found.commits, width, self.commits_title
+            replace(found.shown, obstacles=()),
+            found.commits,
+            width,
+            self.commits_title,
+            unfold=self.unfold,
         )
 
     def choices(self, found: Review) -> list[Choice]:
-        return [Choice("decline", self._declines, self._flip_decline)]
+        return [Choice("decline", self._declines, self._flip_decline), *self.unfolding(found)]
 
     def _flip_decline(self) -> None:
         self._declines = not self._declines

@@ -23,6 +23,7 @@ from core.sync.run_options import RunOptions
 from tui.console.screens.dialogs.ask import Ask, a_reason
 from tui.console.screens.dialogs.confirm import Choice, Confirm
 from tui.console.state.project import ProjectState
+from tui.console.text.highlight_lines import UNFOLD, can_unfold
 from tui.console.text.plan_lines import plan_lines, warning_lines
 from tui.presentation.gate import frozen, signed
 from tui.presentation.lines import Line, labelled, prose
@@ -54,8 +55,9 @@ class Review(Struct, frozen=True, eq=False):
     commits: tuple[Commit, ...]
     targets: list[Task]
     hidden: int  # targets that the list's filter hides
-    shown: Plan  # with what changed in each hook since it last ran
+    shown: Plan  # with its highlights, and what changed in each hook since it last ran
     unlocks: set[Switch | None]
+    can_unfold: bool = False
 
     @property
     def plan(self) -> Plan:
@@ -72,7 +74,7 @@ class SyncDialog(Confirm[Review]):
         if options.only:
             caption += f": the {counted(len(options.only), 'selected object')}"
         super().__init__(caption, target)
-        self.options, self.pause = options, False
+        self.options, self.pause, self.unfold = options, False, False
         self._is_listed = scope.is_listed
 
     async def look(self) -> Review:
@@ -92,12 +94,14 @@ class SyncDialog(Confirm[Review]):
     async def review(self, sync: Sync) -> Review:
         plan, commits = sync.plan, await self.commits_of(sync)
         targets = [task for task in plan.tasks if task.action in _WRITES]
+        shown = await sync.highlighted((await self._with_hook_changes(plan)).tasks)
         return Review(
             sync,
             commits,
             targets,
             hidden=sum(not self._is_listed(task) for task in targets) if self._is_listed else 0,
-            shown=await self._with_hook_changes(plan),
+            shown=shown,
+            can_unfold=await asyncio.to_thread(can_unfold, shown),
             unlocks={t.unlocked_by for t in plan.tasks}
             | {
                 notice.unlocked_by
@@ -143,9 +147,10 @@ class SyncDialog(Confirm[Review]):
 
     def describe(self, found: Review, width: int) -> list[Line]:
         nothing = "Nothing has left Git." if self.options.prune_only else "Nothing differs."
-        return plan_lines(found.shown, found.commits, width, self.commits_title) or prose(
-            nothing, width
+        lines = plan_lines(
+            found.shown, found.commits, width, self.commits_title, unfold=self.unfold
         )
+        return lines or prose(nothing, width)
 
     def operation(self, found: Review) -> Operation[Any]:
         return found.sync
@@ -184,7 +189,13 @@ class SyncDialog(Confirm[Review]):
             choices.append(Choice("prune", options.prune, partial(self.flip, "prune")))
         if found.targets and found.targets[0].step != found.targets[-1].step:
             choices.append(Choice("pause between waves", self.pause, self._flip_pause))
-        return choices
+        return choices + self.unfolding(found)
+
+    def unfolding(self, found: Review) -> list[Choice]:
+        def flip() -> None:
+            self.unfold, self.found = not self.unfold, replace(found)  # so that it is laid out anew
+
+        return [Choice(UNFOLD, self.unfold, flip)] * found.can_unfold
 
     def flip(self, name: str) -> None:
         flipped: dict[str, Any] = {name: not getattr(self.options, name)}
