@@ -4,8 +4,10 @@ from types import SimpleNamespace
 
 from core.approval.requirements import Policy, requirements
 from core.jenkins.values import JenkinsAction
+from core.model.structs import replace
 from core.operations.jenkins import JenkinsOperation
 from core.operations.restart import Restart
+from core.plan.highlights import highlights_of
 from core.plan.values import Options, RecordChange, RestartPlan
 from core.projects.expansion import Discovered
 from tests.console import stills
@@ -57,6 +59,7 @@ def selected_dialog(state):
     syncs = {each: stills.StillSync(each, each.view.plan) for each in (billing, shop)}
     found = SimpleNamespace(
         syncs=syncs,
+        shown={s: replace(s.plan, highlights=highlights_of(s.plan.tasks)) for s in syncs.values()},
         operations=tuple(syncs.values()),
         left_out={search: str(search.view.error)},
         stages=lambda: [[billing], [shop, search]],

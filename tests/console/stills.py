@@ -11,6 +11,7 @@ from core.health.values import HEALTHY, Health, HealthState
 from core.jenkins.values import CheckResult, ControllerReport, JenkinsView, Verdict
 from core.model.keys import ObjectKey
 from core.model.structs import replace
+from core.plan.highlights import highlights_of
 from core.plan.reasons import Cause
 from core.plan.values import Action, Change, FieldOwner, Options, Phase, Plan, Step, Task
 from core.records.values import SharedRun, StepTally, SyncRecord
@@ -245,6 +246,9 @@ class StillSync(Struct, eq=False):
     @property
     def write(self):
         return self.plan
+
+    async def highlighted(self, tasks):
+        return replace(self.plan, tasks=tasks, highlights=highlights_of(tasks))
 
     async def commits(self):
         return (Commit(REVISION.commit, "Release bot", NOW, "Release web 1.4.2"),)

@@ -65,7 +65,9 @@ def plan_lines(
 
     def tasks(*actions: Action) -> list[Line]:
         chosen = (task for task in folding.rest if task.action in actions)
-        return [line for task in chosen for line in task_lines(task, width) + field_lines(task, width)]
+        return [
+            line for task in chosen for line in task_lines(task, width) + field_lines(task, width)
+        ]
 
     log: list[Line] = [
         [(f"{commit.sha[:7]} ", "accent"), (commit.subject, ""), (f"  {commit.author}", "dim")]

@@ -87,7 +87,7 @@ class SelectedDialog(Confirm[SelectedSync]):
                 lines.append(rule(self._heading(sync.project, sync.plan), width))
                 lines += warning_lines(sync.plan, sync.overtakes(), self.status.now, width)
                 lines += [
-                    *plan_lines(found.shown.get(sync, sync.plan), (), width, unfold=self._unfold),
+                    *plan_lines(found.shown[sync], (), width, unfold=self._unfold),
                     BLANK,
                 ]
             if idle := [self._title(p) for p in projects if p not in running | found.left_out]:
