@@ -55,12 +55,11 @@ class Rehearsal:
     def __init__(
         self, selection: Selection, start_at: str | None = None, crds_from: Sequence[str] = ()
     ) -> None:
-        self._start = (
-            None if start_at is None else replace(selection, ref=start_at, keeps_refs=True)
-        )
+        self._start: Selection | None = None
         self._contents = [_content_of(selection)]
-        if self._start:
+        if start_at is not None:
             try:
+                self._start = _starting_at(start_at, selection)
                 self._contents.insert(0, _content_of(self._start, may_lack_some=True))
             except GitopsError as error:
                 raise GitopsError(f"--start-at {start_at}: {error}") from None
@@ -118,6 +117,16 @@ class Rehearsal:
                 f"no CRD was found for {_names(stand_ins, 20)}; such objects are not validated, "
                 "and --crds-from gives the real ones"
             )
+
+
+def _starting_at(ref: str, selection: Selection) -> Selection:
+    """The ref is of SOURCE's repository, unless no project would move with that."""
+    start = replace(selection, ref=ref, keeps_refs=True)
+    then, now = (
+        [(each.id, each.ref) for each in load_config(which).projects]
+        for which in (start, selection)
+    )
+    return replace(start, keeps_refs=then != now)
 
 
 def _by_kind(definitions: Sequence[Json]) -> dict[Kind, list[Json]]:

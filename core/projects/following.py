@@ -1,4 +1,4 @@
-"""For `diff`: the projects that follow SOURCE's repository are moved to the revision compared."""
+"""For `diff` and `--start-at`: moves the projects that follow SOURCE's repository to a revision."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def at_compared_revision(selection: Selection, config: Config) -> Config:
         by_url = not is_own and _is_origin_of(home, place)
         if not (is_own or by_url) or (project.ref and not is_branch(project.ref)):
             return project
-        if by_url:
+        if by_url and not selection.sandbox:  # a rehearsal must keep the project's identity
             label = label_of(selection, config, project)
             project = replace(project, id=str(repository.folder), name=label)
         compared = Ref(selection.ref) if selection.ref else None

@@ -289,6 +289,7 @@ def selection_for(recipe: Recipe, base: Selection, *, is_same_source: bool) -> S
         read_only=base.read_only,
         trusted_hosts=base.trusted_hosts,
         allow_exec=base.allow_exec,
+        named_commands=base.named_commands,
         release_name=recipe.release_name,
         expand=recipe.expand,
         signing_key=base.signing_key,

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from core.records.recipe import read_recipe
+from tests.support.repo import Repo
 from tests.support.site import Site, annotated, config_map
 
 SCRIPT = """\
@@ -64,6 +65,15 @@ def test_words_reach_no_shell_and_a_commit_stays_as_it_is(offline, ran, home):
     offline.run("build", "--ref", "HEAD", "--allow-exec").expect(0)
     assert ran() == ["$(touch x); * "]
     assert not [*home.rglob("trees/**/lock"), *offline.repo.path.glob("lock")]
+
+
+def test_a_submodule_is_fetched_for_a_commit_and_is_never_taken_for_empty(offline, tmp_path):
+    other = Repo(tmp_path / "other")
+    other.write("a.yaml", config_map("theirs"))
+    offline.configure(command=["find", "sub", "-name", "a.yaml", "-exec", "cat", "{}", ";"])
+    offline.repo.pin("sub", other.url, other.commit())
+    assert "not checked out" in offline.run("build", "--allow-exec").expect(2).err
+    assert "theirs" in offline.run("build", "--allow-exec", "--ref", "HEAD").expect(0).out
 
 
 def test_a_charts_tests_are_no_difference(offline, ran):

@@ -83,6 +83,32 @@ def test_the_start_passes_rules_and_lacks_a_later_project(site):
     assert site.get("ConfigMap", "old") and not site.get("ConfigMap", "new")
 
 
+@pytest.mark.parametrize("layout", ["by its address", "declared"])
+def test_the_start_is_the_same_project_however_it_is_found(site, tmp_path, layout):
+    origin, source, flags = "https://git.example.invalid/shop.git", site.repo.path, {}
+    if layout == "declared":
+        site.repo.git("remote", "add", "origin", origin)
+        destination = {"server": "https://kubernetes.default.svc", "namespace": site.namespace}
+        spec = {"source": {"repoURL": origin, "path": "app"}, "destination": destination}
+        site.repo.write(
+            "argo/app.yaml",
+            manifest(
+                "argoproj.io/v1alpha1", "Application", "app", spec=spec | {"project": "default"}
+            ),
+        )
+        site.flags, flags = ["--project", "app", "--context", "sandbox"], {"project": "app"}
+    else:
+        project = {"id": site.repo.url, "default_namespace": site.namespace}
+        source = tmp_path / "config.yaml"
+        source.write_text(json.dumps({"gitops": {"manifest_projects": [project]}}))
+    site.repo.write("app/a.yaml", config_map("a"))
+    first = site.repo.commit()
+    site.repo.write("app/a.yaml", config_map("a", key="new"))
+    site.repo.commit()
+    list(Rehearsal(Selection(str(source), sandbox=True, **flags), first).set_up(site.kube.sandbox))
+    assert site.actions(*([] if flags else ["-c", source])) == {"ConfigMap/a": "update"}
+
+
 @pytest.mark.parametrize(
     ("given", "said"),
     [

@@ -13,7 +13,7 @@ from core.build.builders import Builder, BuildRequest
 from core.build.rendered import nested_objects
 from core.build.tools import run_command
 from core.build.values import Build, Manifest, Origin
-from core.build.walk import shown, watch_tree
+from core.build.walk import SUBMODULE_MESSAGE, missing_submodules, shown, watch_tree
 from core.model.errors import InputError, Problem
 from core.model.structs import replace
 from core.source.values import Snapshot
@@ -29,8 +29,11 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         )
         raise InputError([Problem(message)])
     request.files.reads_more = True
-    if not snapshot.is_commit:
-        watch_tree(snapshot, snapshot.root, request.files, check_links=False)  # it may read any
+    # It may read any file. In a commit, this also has the submodules fetched.
+    watch_tree(snapshot, snapshot.root, request.files, check_links=False)
+    for absent in missing_submodules(snapshot):
+        if absent.is_relative_to(snapshot.folder):
+            raise InputError([Problem(SUBMODULE_MESSAGE, shown(snapshot, absent))])
     with _folder_to_run_in(snapshot) as folder:
         output = run_command(program, command, shown(snapshot, snapshot.folder), {}, folder)
     name = f"the output of {program}"
