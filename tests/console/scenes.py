@@ -109,7 +109,7 @@ SCENES = {
     ),
     "logs": Scene("L & w e b enter", awaited="web says"),
     "live": Scene("i", awaited="Ready False"),
-    "plan": Scene("A", awaited="data[site.conf]"),
+    "plan": Scene("A", awaited="kubectl-scale"),
     "past-sync": Scene("6 enter", awaited="shop/web:1.4.2"),
     "rollback": _of("b j b", plan=plan(stills.TASKS[:2])),
     "retire": _of("X", plan=plan(stills.TASKS[8:])),

@@ -158,7 +158,7 @@ def sections(*parts: tuple[str, str, list[Line]]) -> list[Line]:
     lines: list[Line] = []
     for title, role, content in parts:
         if content:
-            lines += [[(title, role)], *content, BLANK]
+            lines += [*[[(title, role)]] * bool(title), *content, BLANK]
     return lines[:-1]
 
 

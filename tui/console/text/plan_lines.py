@@ -85,7 +85,7 @@ def plan_lines(
             bullets(map(in_console, plan.dangers), width, "bad", "!"),
         ),
         ("In the way", "bad", stuck),
-        ("Highlights", "title", opening),
+        ("", "", opening),
         ("Deletes", "bad", tasks(*DELETING)),
         (commits_title, "title", log),
         ("Applies", "title", repeated + tasks(Action.CREATE, Action.UPDATE)),

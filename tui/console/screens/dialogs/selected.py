@@ -75,10 +75,9 @@ class SelectedDialog(Confirm[SelectedSync]):
             if gone := [str(task.key) for task in sync.plan.tasks if task.action in DELETING]:
                 lead = [(f"- {self._title(sync.project)} deletes ", "bad")]
                 lines += wrap([*lead, (", ".join(gone), "")], width, hang=[("  ", "")])[:3]
-        if len(found.shown) > 1:  # one project's follow its heading
-            named = [(self._title(s.project), plan.highlights) for s, plan in found.shown.items()]
-            rest = [each for each in of_several(named) if each.topic is not Topic.DELETE]
-            lines += highlight_lines(rest, (), width, None if self._unfold else f'"{UNFOLD}"')
+        named = [(self._title(s.project), plan.highlights) for s, plan in found.shown.items()]
+        rest = [each for each in of_several(named) if each.topic is not Topic.DELETE]
+        lines += highlight_lines(rest, (), width, None if self._unfold else f'"{UNFOLD}"')
         lines += [BLANK] * bool(lines)
         stages, running = found.stages(), {sync.project: sync for sync in found.operations}
         for number, projects in enumerate(stages, 1):
@@ -87,7 +86,7 @@ class SelectedDialog(Confirm[SelectedSync]):
                 lines.append(rule(self._heading(sync.project, sync.plan), width))
                 lines += warning_lines(sync.plan, sync.overtakes(), self.status.now, width)
                 lines += [
-                    *plan_lines(found.shown[sync], (), width, unfold=self._unfold),
+                    *plan_lines(sync.plan, (), width, unfold=self._unfold),
                     BLANK,
                 ]
             if idle := [self._title(p) for p in projects if p not in running | found.left_out]:
