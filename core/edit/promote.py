@@ -36,15 +36,19 @@ Side = Version | Path  # a project, or one file of values or manifests
 
 def plan_promotion(
     selection: Selection,
-    source: str,
+    source: str | Version,
     target: str,
     fields: Sequence[str],
     load: Load,
     kube: KubeContexts = dict,
 ) -> EditPlan:
-    """`source` and `target` are each a path, or the name of a project. It blocks."""
-    olds, news = (_sides(selection, name, load) for name in (source, target))
-    names = hide_credentials(source), hide_credentials(target)
+    """`source` and `target` may each be a path, or a project's name. It blocks."""
+    name = source if isinstance(source, str) else source.label
+    olds = _sides(selection, source, load) if isinstance(source, str) else {name: source}
+    news, names = (
+        _sides(selection, target, load),
+        (hide_credentials(name), hide_credentials(target)),
+    )
     pairs = [
         (olds[old], news[new]) for new, old in partners_of(olds, names[0], news, names[1]).items()
     ]

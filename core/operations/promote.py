@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from core.config.values import Selection
+from core.diff.sides import Version
 from core.edit.promote import plan_promotion
 from core.operations.file_edits import FileEdits
+from core.operations.project import Project
 from core.session.configs import kube_contexts_of, read_config
 
 
@@ -17,7 +19,7 @@ class Promote(FileEdits):
     async def prepare(
         cls,
         selection: Selection,
-        source: str,
+        source: str | Version,
         target: str,
         fields: Sequence[str] = (),
         *,
@@ -27,3 +29,20 @@ class Promote(FileEdits):
         kube = partial(kube_contexts_of, selection)
         arguments = (selection, source, target, fields, read_config, kube)
         return cls(await asyncio.to_thread(plan_promotion, *arguments), commit=commit)
+
+    @classmethod
+    async def prepare_from(
+        cls, project: Project, target: str, fields: Sequence[str] = ()
+    ) -> Promote:
+        """What was said for this project alone, such as -f or --ref, does not hold for the other."""
+        reader, own = project.reader, project.reader.selection
+        selection = Selection(
+            source=own.source,
+            config=own.config,
+            expand=own.expand,
+            kubeconfig=own.kubeconfig,
+            trusted_hosts=own.trusted_hosts,
+            allow_exec=own.allow_exec,
+        )
+        source = Version(own, reader.config, reader.source.project, project.label)
+        return await cls.prepare(selection, source, target, fields)

@@ -25,7 +25,7 @@ LONG = Task(
     wave=2,
     changes=tuple(Change(f"data.field{n}", "old", f"new{n}") for n in range(30)),
 )
-NEEDS_GIT = ("compare_commit", "compare_environment")
+NEEDS_GIT = ("compare_commit", "compare_environment", "capture", "promote")
 OF_SEVERAL = ("projects", "sort", "next_project", "previous_project")
 TO_LONG = "/ l o n g enter escape"
 

@@ -90,6 +90,8 @@ ACTIONS = (
     _look("edit", "e", "Open the line that sets a field in $EDITOR"),
     _look("compare_commit", "D", "Compare every project with another commit"),
     _look("compare_environment", "E", "Compare the project with another environment"),
+    _look("capture", "U", "Review and write hand edits back to the files"),
+    _look("promote", "M", "Review and write the images into another environment"),
     _look("copy", "c", "Copy the object's name, or the pane's text"),
     _other("projects", "o", "All projects; of a fleet, by cluster"),
     _other("next_project", "]", "Next project"),

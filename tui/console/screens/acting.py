@@ -7,6 +7,7 @@ from core.plan.values import Options
 from tui.console.screens.base import ConsoleScreen
 from tui.console.screens.dialogs.changes import FreezeDialog, abort_dialog, freeze_form
 from tui.console.screens.dialogs.dry_run import DryRunDialog
+from tui.console.screens.dialogs.file_edits import CaptureDialog, promotion_picker
 from tui.console.screens.dialogs.matrix import Matrix
 from tui.console.screens.dialogs.running import Answer, NextStage, NextWave, Question
 from tui.console.screens.dialogs.sign import SignDialog
@@ -14,8 +15,8 @@ from tui.console.screens.dialogs.sync import Scope, SyncDialog
 from tui.console.state.project import ProjectState
 from tui.console.state.rollout import RolloutState
 
-_NEED_A_PROJECT = ("dry_run", "continue", "approve", "abort", "freeze")
-_NEED_IT_IDLE = ("sync", "prune", "restart", "rollback", "repair", "retire")
+_NEED_A_PROJECT = ("promote", "dry_run", "continue", "approve", "abort", "freeze")
+_NEED_IT_IDLE = ("capture", "sync", "prune", "restart", "rollback", "repair", "retire")
 _ON_THE_SELECTED = ("sync", "prune", "freeze")
 
 
@@ -90,6 +91,13 @@ class ActingScreen(ConsoleScreen):
             self.app.push_screen(FreezeDialog(targets, None, None, self.state.say))
         else:
             self.app.push_screen(freeze_form(targets, self.state.say))
+
+    def action_capture(self) -> None:
+        self.app.push_screen(CaptureDialog(self.target, self.scope().only, self.state.say))
+
+    def action_promote(self) -> None:
+        if workspace := self.state.workspace:
+            self.app.push_screen(promotion_picker(workspace, self.target, self.state.say))
 
     def action_dry_run(self) -> None:
         self.app.push_screen(DryRunDialog(self.target, self.scope().only))

@@ -25,14 +25,14 @@ def commit_picker(workspace: Workspace, style: Style) -> Picker:
     return _picker("Compare with a branch, tag or commit", style, offers, diffs.with_base)
 
 
+async def other_environments(workspace: Workspace, project: Project) -> dict[str, str]:
+    labels = (other.label for other in workspace.projects if other.label != project.label)
+    folders = await workspace.diffs.folders_beside(project)
+    return dict.fromkeys(labels, "project") | dict.fromkeys(folders, "")
+
+
 def environment_picker(workspace: Workspace, project: Project, style: Style) -> Picker:
-    own = project.label
-
-    async def offers() -> dict[str, str]:
-        labels = (other.label for other in workspace.projects)
-        folders = await workspace.diffs.folders_beside(project)
-        return {name: "project" for name in labels if name != own} | dict.fromkeys(folders, "")
-
+    own, offers = project.label, partial(other_environments, workspace, project)
     caption = f"Compare {own} with a folder or a project"
     return _picker(caption, style, offers, partial(workspace.diffs.against, own))
 
