@@ -96,7 +96,9 @@ def _own_kustomizations(scratch: Scratch, built: Built) -> Iterator[Written]:
 
 
 def _text(value: Any) -> str:
-    return dump_documents([value]).removesuffix("\n")
+    text = dump_documents([value])
+    # The last line's end is part of a value that is itself a block.
+    return text[:-1] if documents_in(text[:-1])[0].value == documents_in(text)[0].value else text
 
 
 def _merge_patch(body: Json, name: str, goals: Sequence[Goal]) -> Json | None:

@@ -34,7 +34,7 @@ class Promote(FileEdits):
     async def prepare_from(
         cls, project: Project, target: str, fields: Sequence[str] = ()
     ) -> Promote:
-        """What was said for this project alone, such as -f or --ref, does not hold for the other."""
+        """A flag for this project alone, such as -f or --ref, does not hold for the other."""
         reader, own = project.reader, project.reader.selection
         selection = Selection(
             source=own.source,

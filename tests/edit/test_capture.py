@@ -3,6 +3,7 @@ import pytest
 from tests.edit.shop import (
     WEB,
     Folder,
+    application,
     changes,
     chart,
     container,
@@ -105,6 +106,34 @@ def test_a_map_is_removed_whole_and_another_order_is_named(prod, repo):
     )
     assert "another order" in prod.capture(code=1).out
     assert (repo.path / "prod/web.yaml").read_text() == WEB
+
+
+def test_a_file_in_a_shared_config_map_is_patched(prod, repo):
+    overlays(repo)
+    repo.write("base/web.yaml", config_map("app", conf="one\ntwo\n"))
+    repo.commit()
+    prod.sync()
+    for text in ("one\nthree\n", "one\nfour\n"):
+        prod.edit("ConfigMap", "app", {"data": {"conf": text}})
+        prod.capture("--commit")
+        assert kustomized(repo.path / "prod", "ConfigMap")["data"] == {"conf": text}
+    assert repo.git("show", "--format=", "--numstat") == "1\t1\tprod/kustomization.yaml"
+
+
+def test_an_application_that_shares_its_folder_is_edited_itself(site, repo):
+    overlays(repo)
+    for name in ("live", "dr"):
+        body = application(repo, name, path="prod", kustomize={"images": ["shop/web:v1"]})
+        body["spec"]["destination"]["namespace"] = site.namespace
+        repo.write(f"apps/{name}.yaml", body)
+    repo.commit()
+    live = Folder(site, ".", "--project", "live")
+    live.sync("--no-wait")
+    live.edit_web(in_container(image="shop/web:v2"))
+    live.edit_web({"spec": {"replicas": 3}})
+    live.capture()
+    assert list(changes(repo)) == ["apps/live.yaml"]
+    live.plan(code=0)
 
 
 def test_only_and_a_deleted_object(prod, repo):
