@@ -97,8 +97,9 @@ def _own_kustomizations(scratch: Scratch, built: Built) -> Iterator[Written]:
 
 def _text(value: Any) -> str:
     text = dump_documents([value])
-    # The last line's end is part of a value that is itself a block.
-    return text[:-1] if documents_in(text[:-1])[0].value == documents_in(text)[0].value else text
+    if documents_in(text[:-1])[0].value == documents_in(text)[0].value:
+        return text[:-1]
+    return f"{text}# kustomize trims a patch, so this line keeps the newline above."
 
 
 def _merge_patch(body: Json, name: str, goals: Sequence[Goal]) -> Json | None:

@@ -117,6 +117,7 @@ def test_a_file_in_a_shared_config_map_is_patched(prod, repo):
         prod.edit("ConfigMap", "app", {"data": {"conf": text}})
         prod.capture("--commit")
         assert kustomized(repo.path / "prod", "ConfigMap")["data"] == {"conf": text}
+        prod.plan(code=0)
     assert repo.git("show", "--format=", "--numstat") == "1\t1\tprod/kustomization.yaml"
 
 

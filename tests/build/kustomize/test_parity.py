@@ -235,3 +235,22 @@ def test_references_stay_within_each_use_of_one_base(outer, tool, tmp_path):
     tenants = tenants[1:] if "nameSuffix" in outer else tenants
     write(tmp_path, files | {"top/kustomization.yaml": {"resources": tenants, **outer}})
     assert ours(tmp_path, "top") == theirs(tool("kustomize"), tmp_path / "top") != FAILS
+
+
+@pytest.mark.parametrize(
+    "route", ["patches", "operations", "patchesStrategicMerge", "patchesJson6902"]
+)
+def test_a_block_at_the_very_end_of_an_inline_patch(route, tool, tmp_path):
+    head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+    merge, target = f"{head}data:\n  text: |\n    one\n", {"kind": "ConfigMap", "name": "a"}
+    operations = {"target": target, "patch": "- op: add\n  path: /data/text\n  value: |\n    one\n"}
+    fields = {
+        "patches": {"patches": [{"patch": merge}]},
+        "operations": {"patches": [operations]},
+        "patchesStrategicMerge": {route: [merge]},
+        "patchesJson6902": {route: [operations]},
+    }[route]
+    write(
+        tmp_path, {"a": f"{head}data: {{}}", "kustomization.yaml": {"resources": ["a"], **fields}}
+    )
+    assert ours(tmp_path) == theirs(tool("kustomize"), tmp_path) != FAILS

@@ -33,7 +33,11 @@ def transform(resources: ResourceSet, call: PluginCall) -> None:
         raise config.fault("this patch needs a target with a name")
 
     def read(dialect: Dialect) -> list[Setting]:
-        return call.folder.objects(path, dialect) if path else call.folder.inline(inline, dialect)
+        if path:
+            return call.folder.objects(path, dialect)
+        # kustomize trims this text, so a block at its very end loses its last newline.
+        trimmed = inline if json_only else Setting(inline.text.rstrip(), inline.place)
+        return call.folder.inline(trimmed, dialect)
 
     documents = read("kustomize")
     if json_only or (documents and isinstance(documents[0].value, list)):
