@@ -45,6 +45,7 @@ class FileCache:
         self.charts: list[tuple[str | None, Path]] = []
         # The build took in what is in no file of the repository, such as the commit's name.
         self.reads_more = False
+        self.reads_web = False  # and that can change with no commit
         self._values_used = 0
         self._bytes_read = 0
         self.parses = 0
@@ -54,7 +55,8 @@ class FileCache:
         self.stays_encrypted: Callable[[Json], bool] = lambda _: False
 
     def begin_build(self) -> None:
-        self.touched, self._used, self.reads_more = {}, set(), False
+        self.touched, self._used = {}, set()
+        self.reads_more = self.reads_web = False
         self.values_files, self.charts = [], []
         self._values_used = self._bytes_read = 0
         self.secret_values = set()

@@ -22,6 +22,7 @@ class FilesRead(Struct, frozen=True, eq=False, dict=True):
     root: Path
     signatures: Mapping[Path, tuple[int, ...]]  # each from just before it was read
     reads_more: bool = False  # any new commit may change the build
+    reads_web: bool = False  # so may time
 
     def were_edited(self) -> bool:
         return any(signature(path) != then for path, then in self.signatures.items())

@@ -267,7 +267,7 @@ class ProjectSource:
             build, root = self._build_with_submodules(request, to_print)
         finally:
             self.bases.end_build(current=on_disk or self._folder is None)
-        read = FilesRead(root, dict(files.touched), files.reads_more)
+        read = FilesRead(root, dict(files.touched), files.reads_more, files.reads_web)
         if not on_disk and (read.were_edited() or not trees.are_intact(root, files.touched)):
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()

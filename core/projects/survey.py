@@ -186,7 +186,7 @@ class Survey:
         if not (build.releases or build.still_holds or source.bases or read.reads_more):
             self._ready[_shape(project)] = time.monotonic(), ReadyBuild(snapshot, build, files)
         surveyed = Surveyed(small, keys=keys, read=set(files.touched))
-        return _Entry(surveyed, read, key, bool(source.bases))
+        return _Entry(surveyed, read, key, bool(source.bases) or read.reads_web)
 
     def finish(self) -> None:
         """Once all the projects are found."""

@@ -23,6 +23,7 @@ from core.source.values import Revision
 
 _CHART_SECONDS = 10.0
 _FIRST_RETRY_SECONDS = 1.0
+_POLLS_BEFORE_DOWNLOAD = 4
 
 
 class BuildListener(Protocol):
@@ -52,7 +53,7 @@ class FollowedBuild:
         self._waiters: list[asyncio.Future[None]] = []
         self._asks_git = self._must_build = self._is_again = self._has_ended = False
         self._retry = _FIRST_RETRY_SECONDS
-        self._unwatched_due = self._bases_due = math.inf
+        self._unwatched_due = self._bases_due = self._web_due = math.inf
 
     @property
     def error(self) -> GitopsError | None:
@@ -165,6 +166,8 @@ class FollowedBuild:
         self._is_again = basis.files.changed_after(look.began) and not (was_again or look.revision)
         self.basis, self._asks_git = (None, True) if self._is_again else (basis, self._asks_git)
         self._bases_due = next_multiple(self.poll_interval) if source.bases else math.inf
+        self._web_due = time.monotonic() + _POLLS_BEFORE_DOWNLOAD * self.poll_interval
+        self._web_due = self._web_due if basis.files.reads_web else math.inf
         self._set_timer()
 
     def _set_timer(self) -> None:
@@ -173,12 +176,14 @@ class FollowedBuild:
             source.has_chart if self._build_error else inputs and inputs.build.still_holds
         )
         chart_due = next_multiple(_CHART_SECONDS) if reads_cluster else math.inf
-        self._unwatched_due = min(chart_due, self._bases_due)
+        self._unwatched_due = min(chart_due, self._bases_due, self._web_due)
 
     async def _unwatched_moved(self, *, now: bool) -> bool:
-        """No look covers a remote base, what a chart reads from the cluster, or what it lacks."""
+        """No look covers a remote base, a download, what a chart reads from the cluster, or what it lacks."""
         if not now and time.monotonic() < self._unwatched_due:
             return False
+        if time.monotonic() >= self._web_due:
+            return True
         reader, shared = self._reader, self._reader.connections.reviews
         asks_bases = time.monotonic() >= self._bases_due
         self._bases_due = next_multiple(self.poll_interval) if asks_bases else self._bases_due

@@ -1,11 +1,16 @@
 """A watcher of many projects pays for what changed, and replicas divide them."""
 
+import json
 import re
+import threading
 import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from core.fleet.shares import DIVIDED_FROM, replica_for
+from tests.support.repo import Repo
 from tests.support.site import config_map, secret
 from tests.support.team import Team
 
@@ -115,3 +120,29 @@ def test_replicas_divide_many_projects_and_take_over_a_dead_ones(team):
         one.terminate()
         assert one.wait(60) == 0
     assert len(team.list("Lease", labels="gitops-tui/watcher")) == 1  # the dead one's
+
+
+def test_what_no_commit_changes_is_followed_too(team, tmp_path):
+    served, base = tmp_path / "served", Repo(tmp_path / "base")
+    served.mkdir()
+
+    def publish(value):
+        (served / "map.yaml").write_text(json.dumps(config_map("downloaded", key=value)))
+        base.write("map.yaml", config_map("based", key=value))
+        base.write("kustomization.yaml", {"resources": ["map.yaml"]})
+        base.commit()
+
+    handler = partial(SimpleHTTPRequestHandler, directory=served)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        urls = {"web": f"http://127.0.0.1:{server.server_port}/map.yaml", "git": base.url}
+        for name, url in urls.items():
+            team.repo.write(f"{name}/kustomization.yaml", {"resources": [url]})
+        team.configure(**{name: {"poll_interval": "0.3s"} for name in urls})
+        team.commit()
+        publish("1")
+        with team.spawn(*WATCH) as watcher:
+            await_calm(watcher, urls)
+            publish("2")
+            team.kube.wait_for(lambda: team.value("downloaded") == team.value("based") == "2")
+        server.shutdown()

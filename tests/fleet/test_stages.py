@@ -5,6 +5,7 @@ import re
 import socket
 
 import pytest
+from aiohttp import web
 
 from core.sandbox import Sandbox
 from tests.support.fleet import Fleet
@@ -138,7 +139,7 @@ def test_a_cluster_that_answers_late_gets_the_same_commit(fleet, proxy):
         {name: both | own for name, own in projects.items()}, [{"contexts": ["prod-eu"]}]
     )
     fleet.commit(base=[config_map("base")], shop=[settings("1")])
-    proxy.rule = lambda request: 503
+    proxy.rule = lambda request: web.Response(status=503, headers={"Retry-After": "3"})
     with fleet.spawn("sync", "--yes") as sync:
         sync.says("[shop on prod-eu] Done")
         fleet.commit(shop=[settings("2")])

@@ -196,7 +196,7 @@ class Folder(Struct, frozen=True):
         return note
 
     def _download(self, url: str) -> bytes:
-        self.context.files.reads_more = True
+        self.context.files.reads_web = True
         if url not in self.context.downloaded:
             try:
                 self.context.downloaded[url] = download(url, self.trust)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from core.build.files import FileCache
 from core.build.helm import render_chart
 from core.build.helm.chart_files import files_below
 from core.build.helm.pull import Wanted, pull
@@ -48,8 +49,7 @@ def generate(call: PluginCall) -> list[Resource]:
     arguments += [f"{flag}={config[f].text}" for f, flag in _OPTIONS.items() if config[f]]
     arguments += [f"--api-versions={entry.text}" for entry in config["apiVersions"]]
     local = _local_chart(call)
-    call.folder.context.files.reads_more |= local is None
-    chart = local or _pulled_chart(config, call.folder.trust)
+    chart = local or _pulled_chart(config, call.folder.trust, call.folder.context.files)
     values = [_values(call, chart, local is not None)]
     values += [_read_values(call, entry)[0] for entry in config["additionalValuesFiles"]]
     render = partial(
@@ -97,17 +97,17 @@ def _local_chart(call: PluginCall) -> Path | None:
     return None
 
 
-def _pulled_chart(config: Setting, trust: Trust) -> Path:
+def _pulled_chart(config: Setting, trust: Trust, files: FileCache) -> Path:
     """Never into the repository."""
     repo, name, version = (config[field].text for field in ("repo", "name", "version"))
     if not repo.startswith(("https://", "http://", "oci://")):
         raise config["repo"].fault("a chart's repo begins with https://, http:// or oci://")
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise config["name"].fault("this is not the name of a chart")
+    wanted = Wanted(repo, name, version or _WITH_DEVEL * bool(config["devel"]))
+    files.reads_web |= not wanted.is_exact
     try:
-        return pull(
-            Wanted(repo, name, version or _WITH_DEVEL * bool(config["devel"])), trust
-        ).folder
+        return pull(wanted, trust).folder
     except SourceError as error:
         raise config["repo"].fault(str(error)) from None
 
