@@ -7,8 +7,15 @@ from collections.abc import Callable, Collection
 from core.cluster.client import Client, for_each
 from core.cluster.errors import ApiError
 from core.cluster.live import LiveSet
+from core.cluster.values import Discovery
 from core.controllers.flux import source_of
-from core.controllers.reading import APPLICATIONS, GIT_REPOSITORIES, as_controlled, read_controlled
+from core.controllers.reading import (
+    APPLICATIONS,
+    GIT_REPOSITORIES,
+    RESOURCES,
+    as_controlled,
+    read_controlled,
+)
 from core.controllers.values import Control, Controlled, ControllerRef
 from core.model.keys import ObjectKey
 from core.model.kinds import owner_of
@@ -27,7 +34,13 @@ class ControlReader:
         self._denied: ApiError | None = None
         self._keys: Collection[ObjectKey] = ()
 
-    async def read_declared(self) -> None:
+    async def read_declared(self, discovery: Discovery) -> None:
+        """`discovery` is of the project's cluster, which mostly lacks the controller's kinds."""
+        if (ref := self._ref) and ref.key.group_kind in RESOURCES:
+            is_here = self._connect(ref.context) is self._connect(self._context)
+            is_known = is_here and ref.key.group not in discovery.unreadable_groups
+            if is_known and not discovery.find(*ref.key.group_kind):
+                return
         try:
             if self._ref:
                 self.declared = await read_controlled(

@@ -45,7 +45,8 @@ class Redactor:
         self._spellings = Substrings()
         self._lock = threading.Lock()  # a plan is made off the event loop
         self._base: Redactor | None = None
-        self._names = ""
+        self._name_set: set[str] = set()
+        self._names = ""  # the same, to search for a part of one
         # Builders put these somewhere, so a field that equals one is hidden even if it is ordinary.
         self._declared: set[str] = set()
         self._short: set[str] = set()  # of those, the short ones that are no common word
@@ -82,7 +83,9 @@ class Redactor:
 
     def learn_names(self, names: Iterable[str]) -> None:
         """They are shown wherever their objects are, so no part of one can be kept secret."""
-        self._names = " ".join({*self._names.split(), *names})
+        if new := set(names) - self._name_set:
+            self._name_set |= new
+            self._names = " ".join((self._names, *new))
 
     def learn(self, body: Json) -> None:
         self.add(secret_values(body))

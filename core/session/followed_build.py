@@ -179,7 +179,7 @@ class FollowedBuild:
         self._unwatched_due = min(chart_due, self._bases_due, self._web_due)
 
     async def _unwatched_moved(self, *, now: bool) -> bool:
-        """No look covers a remote base, a download, what a chart reads from the cluster, or what it lacks."""
+        """No look covers remote bases, downloads, or what a chart reads from the cluster."""
         if not now and time.monotonic() < self._unwatched_due:
             return False
         if time.monotonic() >= self._web_due:

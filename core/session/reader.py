@@ -247,11 +247,11 @@ class Reader(GitReader):
         controllers = ControlReader(self.connections.get, self.project.context, self.project.found)
         try:
             try:
-                (cluster, discovery), registry, _ = await together(
+                (cluster, discovery), registry = await together(
                     identity_and_kinds(client, shared),
                     registries.recent([self.project.inventory_namespace or self.namespace]),
-                    controllers.read_declared(),
                 )
+                await controllers.read_declared(discovery)
                 await asyncio.wait([unbuilt, building], return_when=asyncio.FIRST_COMPLETED)
                 if not building.done() and client.transport.target.context not in shared.crowded:
                     inventory_ref = await find_inventory(client, unbuilt.result(), registry)
