@@ -269,7 +269,7 @@ def measure_home(bench, count):
         cpu, sent = cpu_seconds(screen), len(screen.output)
         screen.pause(10)
         cpu, sent = cpu_seconds(screen) - cpu, len(screen.output) - sent
-        keys = [key_to_paint(screen, "j") for _ in range(60)]
+        keys = [key_to_paint(screen, "j") for _ in range(min(60, count - 1))]
         peak = memory(screen, "VmHWM")
     return {
         "Every row (2 s)": f"{seconds[0]:.1f} s",
