@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from core.build.helm_release import ClusterView
+from core.config.values import ProjectConfig
 from core.diff.sides import Version
 from core.edit.draft import Draft, repository_of
 from core.edit.editor import Editor
@@ -49,7 +50,15 @@ def plan_capture(
             secret=[g for g in goals if g in edits.masked],
         )
         draft.notes += edits.notes
+        if draft.placed and any(each.contexts for each in _entries_of(version)):
+            draft.notes.append(f"the edit holds for every cluster of {version.label}")
         return draft.plan(title)
+
+
+def _entries_of(version: Version) -> list[ProjectConfig]:
+    """In the config, before it was spread over its clusters."""
+    own = version.project
+    return [p for p in version.config.projects if (p.name, p.id) == (own.name, own.id)]
 
 
 def _starts_from(goal: Goal, editor: Editor) -> bool:

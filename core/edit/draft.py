@@ -15,6 +15,7 @@ from core.edit.values import EditPlan, FileEdit, Hunk, Placed, Unplaced
 from core.edit.work_tree import committed_lines, uncommitted_line
 from core.model.errors import GitopsError
 from core.projects.argo.destinations import KubeContexts
+from core.secrets.fields import MASK
 from core.secrets.redactor import Redactor
 from core.source.local import LocalRepository
 from core.yamlio.excerpt import without_credentials
@@ -63,6 +64,13 @@ class Draft:
             first = text_of(scratch.edited[path]) if path in scratch.edited else scratch.text(path)
             if line := uncommitted_line(self._committed[path], first, text):
                 return f"it would overwrite {name}:{line}, which is not committed yet"
+        return None
+
+    def leak_by(self, texts: Texts) -> str | None:
+        """An edit may copy more than its goal, such as the rest of a list."""
+        for path, text in texts.items():
+            if self._masked(text).count(MASK) > self._masked(self.scratch.text(path)).count(MASK):
+                return f"it would copy a secret value into {self.scratch.name_of(path)}"
         return None
 
     def failure(self, error: GitopsError) -> str:

@@ -126,6 +126,8 @@ class Editor:
             if project and as_it_was:
                 project.described = as_it_was
         if why is None:
+            why = self.draft.leak_by(texts)
+        if why is None:
             why = neighbours.objection(texts, self.built, self.declarer, self._context)
         return why or "", built if why is None else None
 

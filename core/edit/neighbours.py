@@ -37,6 +37,7 @@ class Neighbour:
     ) -> None:
         """`named` is all that a kustomization's files name, which spares building most."""
         self.version, self.folder, self._named = version, folder, named
+        self.values_files: set[Path] | None = None  # known once `reads` has traced its build
         project = version.project
         is_listed = version.config.file and not project.declared_source
         self.is_bare = not (is_listed or project.declared_source)  # only a folder says it is one
@@ -56,6 +57,7 @@ class Neighbour:
         source = self.version.source(files := FileCache(self.version.selection.trusted_hosts))
         with suppress(GitopsError):
             source.trace(source.snapshot(with_revision=False))
+            self.values_files = {path.resolve() for path in files.values_files}
             return files_read(files), True
         return files_read(files), False
 
@@ -70,6 +72,13 @@ class Neighbour:
         if declarer is None:
             return False
         return self.is_part_of(declarer.built) or self.folder == declarer.built.folder
+
+    def passes_over(self, texts: Texts, own: Built) -> bool:
+        """Whether these are another release's values files, which only lie in its chart."""
+        others = {file for file in own.values_files if file.name != "values.yaml"}
+        if self.values_files is None or self.folder != own.folder:
+            return False
+        return texts.keys() <= others - self.values_files
 
     def is_used_by(self, built: Built) -> bool:
         return any(file.is_relative_to(self.folder) for file in built.read)
@@ -123,6 +132,8 @@ class Neighbours:
             label, before = other.version.label, other.bodies()
             with self._scratch.trying(texts):
                 after = other.bodies()
+            if before is None and other.passes_over(texts, own):
+                continue
             if before is None or after is None:
                 return f"{label} reads {name} too, and cannot be built to see whether it changes"
             spared = declarer.key[1::2] if declarer and other.declares(declarer) else None

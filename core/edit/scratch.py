@@ -14,6 +14,7 @@ from core.build.files_read import signature
 from core.build.sops import may_be_encrypted
 from core.edit.encoding import saved_like, text_of
 from core.model.errors import InputError, SourceError
+from core.model.text import some_of
 from core.source import git
 from core.source.local import LocalRepository
 from core.yamlio.limits import MAX_FILE_BYTES
@@ -122,6 +123,11 @@ def _replace(path: Path, data: bytes) -> None:
 
 @contextmanager
 def scratch_of(repository: LocalRepository, needed: Collection[Path]) -> Iterator[Scratch]:
+    if absent := [name for name in repository.left_out("") if name.endswith((".yaml", ".yml"))]:
+        raise SourceError(
+            f"a sparse checkout leaves out {some_of(absent)}, so other environments cannot be "
+            "checked; run `git sparse-checkout disable`"
+        )
     with tempfile.TemporaryDirectory(prefix="gitops-tui-") as folder:
         try:
             yield Scratch(repository, Path(folder).resolve(), needed)

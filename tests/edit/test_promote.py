@@ -286,6 +286,34 @@ def test_bad_input(repo, promote, words, said):
     assert said in promote(*words, code=2).err
 
 
+def test_a_sparse_checkout_is_refused(repo, promote):
+    repo.write("dr/kustomization.yaml", {"resources": ["../prod"]})
+    overlays(repo, tagged("v1"), tagged("v2"))
+    repo.git("sparse-checkout", "set", "base", "prod", "staging")
+    assert "dr/kustomization.yaml" in promote("staging", "prod", code=2).err
+
+
+def test_a_secret_is_not_copied_along_with_its_list(repo, promote):
+    repo.write("base/web.yaml", WEB)
+    repo.write("base/kustomization.yaml", {"resources": ["web.yaml"]})
+    repo.write("prod/secret.yaml", secret("db", key="c0rrect-horse"))
+    repo.write("prod/kustomization.yaml", {"resources": ["../base", "secret.yaml"]})
+    repo.write("staging/web.yaml", WEB.replace("--quiet", "--quiet, c0rrect-horse"))
+    repo.commit()
+    said = promote("staging", "prod", "--field", "spec.*.spec.containers[*].args", code=1).text
+    assert "horse" not in said and not changes(repo)
+
+
+def test_a_release_that_cannot_be_built_does_not_hold_up_the_values_of_another(repo, promote):
+    chart(repo, staging="image: {tag: v2}\n", prod="image: {tag: v1}\n", dr="image: 3\n")
+    helms = {name: {"values_files": [f"values-{name}.yaml"]} for name in ("staging", "prod", "dr")}
+    projects = [{"name": name, "id": "./chart", "helm": helm} for name, helm in helms.items()]
+    repo.write("gitops-tui.yaml", {"gitops": {"manifest_projects": projects}})
+    repo.commit()
+    promote("staging", "prod")
+    assert changes(repo) == {"chart/values-prod.yaml": ["-image: {tag: v1}", "+image: {tag: v2}"]}
+
+
 def test_a_file_keeps_its_mode(repo, promote):
     overlays(repo, tagged("v1"), tagged("v2"))
     (file := repo.path / "prod/kustomization.yaml").chmod(0o640)

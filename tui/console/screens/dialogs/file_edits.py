@@ -36,12 +36,18 @@ class FileEditsDialog(Confirm[FileEdits]):
         if self.found is None or not self.found.write.files:
             return []
         plan = self.found.write
-        where = [(edit_summary(plan, self.nothing), "title"), (f" on {plan.context}", "")]
-        return labelled("Edits", [*where, ("; no cluster is changed", "dim")], width)
+        where = labelled(
+            "Branch", [(plan.context, "title"), ("  no cluster is changed", "dim")], width
+        )
+        return where + labelled("Edits", [(edit_summary(plan, self.nothing), "")], width)
 
     def describe(self, found: FileEdits, width: int) -> list[Line]:
         lines = edit_lines(found.write) or [(0, [(f"{self.nothing}.", "")])]
-        return [row for indent, line in lines for row in wrap(line, width, [(" " * indent, "")])]
+        return [
+            row
+            for indent, line in lines
+            for row in wrap(line, width, [(" " * indent, "")], [("    ", "")])
+        ]
 
     def needs(self, found: FileEdits) -> Requirements:
         found.commits = self._commits
