@@ -301,7 +301,7 @@ async def test_random_keys_sizes_and_views_break_nothing(seed):
         for k in a.keys
     ]
     keys = [k for k in keys if k not in "rf:"] + ["escape"] * 6 + ["backspace", "e"]
-    views = [scene.projects[0].view for scene in SCENES.values()]
+    views = [scene.projects[0].view for scene in SCENES.values() if scene.projects]
     made = projects()
     async with still(*made) as console:
         for step in range(10):
