@@ -33,6 +33,12 @@ class Proposal(RedactedRepr, Struct, frozen=True, eq=False, dict=True, weakref=T
     desired: Hidden[Desired]
     observed: Hidden[Observed]
 
+    @property
+    def is_settled(self) -> bool:
+        """In sync, in a way that depends on no other project, and on nobody's rights."""
+        plan = self.plan
+        return plan.in_sync and not (plan.dangers or plan.obstacles or self.observed.leaving)
+
     @cached_property
     def for_dependants(self) -> FromDependencies:
         """What a project that depends on this one can count on."""

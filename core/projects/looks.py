@@ -21,6 +21,7 @@ from core.source.remote import RemoteRepository
 from core.source.values import Revision
 
 _MOST_FOLDERS = 20_000
+_CLOCK_TICK_NANOSECONDS = 2 * 10**9
 
 
 class Followed(Struct, frozen=True):
@@ -53,7 +54,10 @@ class Look:
         local = repository if isinstance(repository, LocalRepository) else None
         self.ref_folders = local.ref_folders() if local else []
         self.revision: Revision | None = None  # None for the files on disk
-        self._refs: object = None if followed.is_remote else list(map(signature, self.ref_folders))
+        self._refs = list(map(signature, self.ref_folders))
+        # A folder can change twice within one tick of the file system's clock.
+        if any(each and each[1] > self.began - _CLOCK_TICK_NANOSECONDS for each in self._refs):
+            self._refs = []
         if followed.is_on_disk or repository is None:
             self.position: object = tuple(map(signature, local.head_files() if local else ()))
         else:
@@ -98,7 +102,8 @@ class Basis(Struct, frozen=True):
         place = source.place
         top = place.repository.folder if place.repository else place.folder or Path()
         folders = None if look.revision else look.mark_of_folders(top)
-        return cls(FilesRead(top, dict(source.files_read)), look.position, True, folders)
+        read = FilesRead(top, dict(source.files_read), reads_web=source.reads_web)
+        return cls(read, look.position, True, folders)
 
     def holds_at(self, look: Look) -> bool:
         has_moved, files = look.position != self.position, self.files

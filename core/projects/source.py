@@ -87,6 +87,10 @@ class ProjectSource:
         return self._files.touched
 
     @property
+    def reads_web(self) -> bool:
+        return self._files.reads_web
+
+    @property
     def is_on_disk(self) -> bool:
         return self._folder is not None
 

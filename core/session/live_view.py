@@ -59,7 +59,7 @@ class LiveView:
         self._wake = asyncio.Event()
         self._awaited = asyncio.Event()
         self._waiters: list[asyncio.Future[None]] = []
-        self._has_ended = False
+        self._has_ended = self._has_unfinished_run = False
         self._cluster_error: GitopsError | None = None
         self._link = Link.CONNECTING
         self._current: WatchedPlan | None = None
@@ -131,7 +131,7 @@ class LiveView:
 
     def _rests_with(self, proposal: Proposal) -> bool:
         plan, inputs = proposal.plan, proposal.desired.inputs
-        is_settled = plan.in_sync and not (plan.dangers or plan.obstacles or self._is_inspected)
+        is_settled = proposal.is_settled and not self._is_inspected
         is_committed = inputs.rule_book.committed and not plan.revision.dirty
         is_held = proposal.observed.inventory.lineage.held_at is not None
         return is_settled and is_committed and not is_held and inputs is self.git.inputs
@@ -222,7 +222,7 @@ class LiveView:
         if (current := self._current) is None:
             return 1.0 if self._recorded else math.inf
         # Somebody's run is taken for dead when its heartbeat is missed, which no watch tells.
-        if current.is_behind or self._is_writing() or current.observer.unfinished_run():
+        if current.is_behind or self._is_writing() or self._has_unfinished_run:
             return 1.0
         return current.due - time.monotonic()
 
@@ -270,6 +270,7 @@ class LiveView:
                 self._revision = await asyncio.to_thread(passed.head)
         revision = self._revision or inputs.snapshot.revision
         unfinished, ended = current.observer.watched_run()
+        self._has_unfinished_run = unfinished is not None
         self._show_state(
             revision=revision, health=current.health, other_run=unfinished, last_run=ended
         )

@@ -52,7 +52,7 @@ class WatchedPlan:
         self._put_off: set[ObjectKey] = set()
         self._changed_at = 0.0
         self._unsure = False
-        self._is_calm = False
+        self._is_settled = False
         self._gate_holds_until = math.inf
         self._reviewed = time.monotonic()
         self._health = HealthReader(
@@ -143,7 +143,7 @@ class WatchedPlan:
         self.planned, self._put_off = True, set()
         self._ask_pods()
         self._gate_holds_until = proposal.plan.gate.holds_until or math.inf
-        self._is_calm = proposal.plan.in_sync and not proposal.plan.obstacles
+        self._is_settled = proposal.is_settled
         self._unsure = (
             bool(proposal.plan.counts[Action.UNKNOWN])
             or not proposal.observed.inventory_namespace_exists
@@ -162,7 +162,9 @@ class WatchedPlan:
         kinds = await shared.request(("discovery", observer.client), reading, seconds=0.5)
         if not kinds.same_as(observer.discovery):
             return True
-        if not observer.awaits_kinds and (await observer.look_again(shared) or not self._is_calm):
+        if not observer.awaits_kinds and (
+            await observer.look_again(shared) or not self._is_settled
+        ):
             self._changed.add(observer.inventory_ref.inventory_key)
         return False
 

@@ -89,6 +89,18 @@ def test_an_object_that_moves_between_two_of_many_keeps_its_uid(team):
         assert team.uid("Secret", "db") == uid
 
 
+def test_an_object_that_its_new_project_never_took_is_pruned_once_it_leaves_git(team):
+    deploy(team, NAMES)
+    team.commit(p0=[config_map("p0"), config_map("mover")])
+    with team.spawn(*WATCH, "--project", "p0") as watcher:
+        await_calm(watcher, ["p0"])
+        commit = team.commit(p0=[config_map("p0")], p5=[config_map("mover")])
+        watcher.says(f"[p0] in sync at main@{commit[:7]}")
+        assert team.value("mover") == "value"
+        team.commit(p5=[config_map("p5")])
+        team.kube.wait_for(lambda: team.value("mover") is None)
+
+
 def test_a_replica_that_leaves_moves_its_own_share_and_no_other():
     projects = [f"project-{number}" for number in range(900)]
     before = {name: replica_for(name, ["a", "b", "c"]) for name in projects}
