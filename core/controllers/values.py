@@ -71,6 +71,11 @@ class Controlled(RedactedRepr, Struct, frozen=True):
     def is_running(self) -> bool:
         return self.run is not None and self.run.alive
 
+    @property
+    def cannot_roll_back(self) -> str | None:
+        how = {"flux": "revert the commit in Git", "helm": "use `helm rollback`"}.get(self.tool)
+        return how and f"{self.tool_name} cannot be asked to roll back; {how}"
+
     def __str__(self) -> str:
         return f"{self.tool_name}'s {self.key}"
 

@@ -57,4 +57,4 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 def short_revision(revision: str) -> str:
     """A commit's first seven digits. A chart's version stays whole."""
-    return revision[:7] if re.fullmatch("[0-9a-f]{40,}", revision) else revision
+    return revision[:7] if re.fullmatch("[0-9a-f]+", revision) else revision

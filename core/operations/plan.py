@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from core.fleet.order import Turn
-from core.model.errors import GitopsError
+from core.model.errors import GitopsError, Refused
 from core.model.structs import replace
 from core.operations.meant import history_of
 from core.operations.project import Project
@@ -74,6 +74,8 @@ def plan_to_run(workspace: Workspace, options: Options, *, dry_run: bool, roll_b
     async def prepare(project: Project, planning: Planning) -> Sync:
         own, verify = options, dry_run or project.dry_run_strategy != "none"
         if roll_back and not options.rollback_to:
+            if (deployer := await project.reader.controlled()) and deployer.cannot_roll_back:
+                raise Refused(deployer.cannot_roll_back)
             own = back_to(rollback_target(await history_of(project)), options)
         sync = await planning.prepare(project, own, verify=verify)
         if (nameless := Cause.NEEDS_NAME.of()) in sync.plan.obstacles and not verify:

@@ -147,11 +147,12 @@ class Project:
         self.connect()
         return await self.reader.history()
 
-    async def with_its_deployer(self, options: Options) -> Options:
+    def with_its_deployer(self, options: Options) -> Options:
         """For the console, where one key syncs any project: by its controller, if it has one."""
         plan = self.view.plan
-        is_controlled = plan.controller if plan else await self.reader.controlled()
-        return replace(options, by_controller=bool(is_controlled and not options.inventory_policy))
+        is_controlled = plan.controller if plan else self.view.controller
+        is_ours_to_do = options.inventory_policy or options.retire
+        return replace(options, by_controller=bool(is_controlled and not is_ours_to_do))
 
     @property
     def can_be_adopted(self) -> bool:

@@ -30,7 +30,7 @@ class Suspend(Operation[RecordChange]):
         if resumes:
             impact = [f"{own.tool_name} deploys whatever Git has by itself again, with no approval"]
         else:
-            impact = [f"{own.tool_name} deploys nothing by itself until `gitops-tui resume`"]
+            impact = [f"{own.tool_name} deploys nothing by itself until it is resumed"]
             impact += ["the run under way goes on"] * own.is_running
             for owner in dig(own.body, "metadata", "ownerReferences") or ():
                 impact.append(f"its {owner['kind']} {owner['name']} may undo this")

@@ -75,10 +75,12 @@ class Workspace:
     async def open(self, *, needs_git: bool = True) -> None:
         """Finds the projects once, for a command that does one thing."""
         readers = await self._readers(None if needs_git else 0)
-        if needs_git and not self.selection.project:
-            # A plain Helm release has no repository, which is no fault unless it was asked for.
-            readers = [each for each in readers if not _is_helms(each)] or readers
-        self._use(readers)
+        self._use(self._buildable(readers) if needs_git else readers)
+
+    def _buildable(self, readers: list[Reader]) -> list[Reader]:
+        """A plain Helm release has no repository, which is no fault unless it was asked for."""
+        wanted = [each for each in readers if self.selection.project or not _is_helms(each)]
+        return wanted or readers
 
     def clusters(self, contexts: Sequence[str] = (), home: Path | None = None) -> list[Project]:
         """A handle on each cluster that --context names, for a command that is about all of it."""
@@ -269,7 +271,7 @@ class Workspace:
         reloaded = asyncio.Event()
 
         async def reload() -> None:
-            await self._reload()
+            await self._reload(attended=attended)
             reloaded.set()
 
         async def look() -> None:
@@ -307,10 +309,11 @@ class Workspace:
         await self._from_cluster.close()
         await self._connections.close()
 
-    async def _reload(self) -> None:
+    async def _reload(self, *, attended: bool) -> None:
         error: GitopsError | None = None
         try:
-            if self._use(await self._readers(_GIT_PATIENCE_SECONDS)):
+            readers = await self._readers(_GIT_PATIENCE_SECONDS)
+            if self._use(readers if attended else self._buildable(readers)):
                 self._on_change()
             for context, cause in self.unreachable.items():
                 error = ClusterError(f"the projects of {context} are not known: {cause}")

@@ -253,7 +253,7 @@ class Cause(StrEnum):
     CONTROLLER_REPORTS = "controller_reports", "{0} reports {1}"
     SUSPENDS = (
         "suspends",
-        "automatic sync would undo this, so it also suspends {0}; `gitops-tui resume` ends that",
+        "automatic sync would undo this, so it also suspends {0} until it is resumed",
     )
     NO_CONTROLLER = "no_controller", "no Argo CD or Flux that you may read deploys this project"
     CONTROLLER_CANNOT = "controller_cannot", "{0} cannot {1}"

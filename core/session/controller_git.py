@@ -57,9 +57,8 @@ def reader_for_controllers_rollback(
 ) -> tuple[Reader, str | None]:
     """With the sources that Argo CD recorded for that sync. Also the commit to read. It blocks."""
     source, wanted = today.project.declared_source, options.rollback_to or ""
-    if own.tool != "argo-cd":
-        how = "use `helm rollback`" if own.tool == "helm" else "revert the commit in Git"
-        raise Refused(f"{own.tool_name} cannot be asked to roll back; {how}")
+    if own.cannot_roll_back:
+        raise Refused(own.cannot_roll_back)
     if today.problem:
         raise today.problem
     if not isinstance(source, ApplicationSource):

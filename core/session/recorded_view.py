@@ -1,4 +1,4 @@
-"""What runs, by the project's inventory alone, for as long as Git gives no build."""
+"""What runs, by the inventory or the controller alone, for as long as Git gives no build."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from core.records.history import read_history
 from core.records.values import SyncRecord
 from core.session.reader import Reader
 from core.session.watched_plan import WatchedPlan
+from core.source.values import Revision
 
 
 class RecordedView:
@@ -30,11 +31,11 @@ class RecordedView:
     ) -> None:
         self._observer = observer
         self._head = self._record("inventory")
-        inputs = observer.desired.inputs
+        inputs, own = observer.desired.inputs, observer.control.own
         self._listing = Plan(
             inputs.identity.name,
             observer.client.transport.target.context,
-            inputs.snapshot.revision,
+            Revision(own.revision) if own else inputs.snapshot.revision,
             Options(),
             tuple(Task(key, Action.UNKNOWN) for key in sorted(observer.live.objects)),
             digest="",
@@ -76,7 +77,7 @@ class RecordedView:
             self._listing = replace(self._listing, gate=Gate(freeze=freeze))
         unfinished, ended = self._observer.watched_run()
         return {
-            "on_record": self._listing if self._head else None,
+            "on_record": self._listing if self._head or self._observer.control.own else None,
             "health": self.watched.health,
             "images": self.watched.images(),
             "other_run": unfinished,

@@ -220,6 +220,8 @@ def invent_generator(chance, schemas, terms, elements, depth=0):
         if not (spec.get("files") or spec.get("directories")):
             name = chance.choice(("files", "directories"))
             spec[name] = [chance.choice(samples[name][:-1])]
+    elif spec.get("flatList"):  # Argo CD lists several clusters in a random order
+        spec["selector"] = chance.choice(_SELECTORS[:2])
     elif kind != "clusters":
         spec["generators"] = [
             invent_generator(chance, schemas, terms, elements, depth + 1) for _ in "ab"

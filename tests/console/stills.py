@@ -196,6 +196,9 @@ class StillProject(Struct, eq=False):
     def connect(self):
         pass
 
+    def with_its_deployer(self, options):
+        return options
+
     @property
     def inspector(self):
         return self

@@ -127,7 +127,7 @@ def test_a_kustomization_is_listed_planned_and_reconciled(site, audit):
     assert f"which is {first[:7]}" in site.run("sync", *BY_FLUX).expect(1).err
     site.fetch(commit)
     assert "a part" in site.run("sync", *BY_FLUX, "--only", "ConfigMap/one").expect(1).err
-    assert "revert the commit" in site.run("rollback", *BY_FLUX, "--to", first).expect(1).err
+    assert "revert the commit" in site.run("rollback", *BY_FLUX).expect(1).err
     assert site.writes(audit) == []
     with site.spawn("sync", *BY_FLUX) as run:
         site.await_request(run)

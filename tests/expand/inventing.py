@@ -7,6 +7,9 @@ from collections import Counter
 from core.model.errors import GitopsError
 from tests.sweeps.sweep import Finding, gist
 
+# The second is a race: with `replicas` alone, Argo CD edits a kustomization that it also reads.
+_CRASHES = ("reflect.Value.", "kustomization.yaml is empty")
+
 
 def invented(chance, schema, samples, path=(), share=0.3):
     """A value for the schema. `samples` has choices by a field's name, or by `parent.name`.
@@ -65,7 +68,7 @@ class Referee(Counter):
             verdict, detail = "said to be unsupported", None
         elif isinstance(own, Exception):
             verdict, detail = "only we refuse", str(own)
-        elif isinstance(other, Exception) and "reflect.Value." in str(other):
+        elif isinstance(other, Exception) and any(each in str(other) for each in _CRASHES):
             verdict, detail = "they crash", None
         elif isinstance(other, Exception):
             verdict, detail = "only they refuse", str(other)[-400:]

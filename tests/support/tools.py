@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from core.folders import cache_folder
 from core.sandbox.control_plane import KUBERNETES_PROGRAMS
 from core.tools.kubernetes_versions import RELEASES, release_for
 from core.tools.programs import cached_path, cached_tool, tools_folder
@@ -17,6 +18,7 @@ PRODUCT_TOOLS = ("etcd", "kube-apiserver", "kubectl", "kustomize", "helm", "sops
 KUBERNETES = release_for(os.environ.get("TEST_KUBERNETES") or RELEASES[-1])
 
 _REAL_FOLDER = tools_folder()
+REAL_CACHE = cache_folder().parent
 _VERSIONS = dict.fromkeys(KUBERNETES_PROGRAMS, KUBERNETES)
 
 

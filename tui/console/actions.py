@@ -42,6 +42,7 @@ ACTIONS = (
     _cluster("approve", "V", "Review a request for approval; sign or decline it"),
     _write("abort", "x", "Stop the run that is under way, whoever's it is"),
     _write("freeze", "Z", "Freeze the project or the whole cluster, or lift a freeze"),
+    _write("auto_sync", "H", "Suspend or resume Argo CD's or Flux's automatic syncs"),
     _write("retire", "X", "Review and delete the project's objects and records"),
     _write("shell", "S", "Open a shell in the pod"),
     _write("port_forward", "P", "Forward a local port to the pod, or stop that"),

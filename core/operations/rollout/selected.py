@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from core.concurrency import stop, together
 from core.model.errors import GitopsError, Refused, as_failure
 from core.operations.operation import Approval, Run
-from core.operations.plan import Plans, plan_all
+from core.operations.plan import Plans, prepare_all
 from core.operations.project import Project
 from core.operations.rollout.batch import Batch
 from core.operations.rollout.turns import RolloutListener
@@ -50,7 +50,9 @@ class SelectedSync(Together[Sync]):
         cls, workspace: Workspace, projects: Sequence[Project], options: Options
     ) -> SelectedSync:
         part = workspace.narrowed_to(projects)
-        plans = plan_all(part, options)
+        plans = prepare_all(
+            part, lambda p, planning: planning.prepare(p, p.with_its_deployer(options))
+        )
         try:
             self = cls(part, plans, *await outcomes_of(plans))
             shown = await together(*(sync.highlighted() for sync in self.operations))

@@ -5,7 +5,12 @@ from __future__ import annotations
 from core.model.text import counted
 from core.plan.values import Options
 from tui.console.screens.base import ConsoleScreen
-from tui.console.screens.dialogs.changes import FreezeDialog, abort_dialog, freeze_form
+from tui.console.screens.dialogs.changes import (
+    FreezeDialog,
+    abort_dialog,
+    freeze_form,
+    suspend_dialog,
+)
 from tui.console.screens.dialogs.dry_run import DryRunDialog
 from tui.console.screens.dialogs.file_edits import CaptureDialog, promotion_picker
 from tui.console.screens.dialogs.matrix import Matrix
@@ -15,7 +20,7 @@ from tui.console.screens.dialogs.sync import Scope, SyncDialog
 from tui.console.state.project import ProjectState
 from tui.console.state.rollout import RolloutState
 
-_NEED_A_PROJECT = ("promote", "dry_run", "continue", "approve", "abort", "freeze")
+_NEED_A_PROJECT = ("promote", "dry_run", "continue", "approve", "abort", "freeze", "auto_sync")
 _NEED_IT_IDLE = ("capture", "sync", "prune", "restart", "rollback", "repair", "retire")
 _ON_THE_SELECTED = ("sync", "prune", "freeze")
 
@@ -55,6 +60,11 @@ class ActingScreen(ConsoleScreen):
         run = project.status.running
         if id in _NEED_IT_IDLE and run:
             return f"A {run.what} is under way; {self.state.keys['abort']} aborts it."
+        controller = project.status.view.controller
+        if id == "auto_sync" and (controller is None or controller.tool == "helm"):
+            return "No Argo CD or Flux deploys this project."
+        if id == "rollback" and controller and controller.cannot_roll_back:
+            return f"{controller.cannot_roll_back}."
         if id == "continue" and not (run and run.paused):
             return "No sync is paused."
         if id == "abort" and not (run or project.status.view.other_run):
@@ -98,6 +108,9 @@ class ActingScreen(ConsoleScreen):
     def action_promote(self) -> None:
         if workspace := self.state.workspace:
             self.app.push_screen(promotion_picker(workspace, self.target, self.state.say))
+
+    def action_auto_sync(self) -> None:
+        self.app.push_screen(suspend_dialog(self.target, self.state.say))
 
     def action_dry_run(self) -> None:
         self.app.push_screen(DryRunDialog(self.target, self.scope().only))

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from core.approval.values import Freeze
 from core.health.values import Health, HealthState
 from core.jenkins.values import JenkinsView
-from core.model.errors import GitopsError
+from core.model.errors import GitopsError, SourceError
 from core.model.keys import ObjectKey
 from core.plan.values import Action, Plan, Task
 from core.records.values import SharedRun
@@ -24,6 +24,7 @@ from tui.presentation.signs import Look
 
 # The server is probed every 2 s. The console judges silence too, whatever the link says.
 STALE_AFTER = 8.0
+_UNCOMPARED = Look("?", "uncompared", "warning")
 _WORST_FIRST = (
     HealthState.DEGRADED,
     HealthState.UNKNOWN,
@@ -75,6 +76,11 @@ class ProjectStatus(Struct):
     def sees_cluster(self) -> bool:
         """Whether health, pods and events are as they are now, whatever is wrong with Git."""
         return self.link is Link.LIVE and (self.view.error is None or self.view.only_git_fails)
+
+    @property
+    def lacks_git(self) -> bool:
+        """Its repository is out of reach, as is usual for what another tool deploys."""
+        return self.view.only_git_fails and isinstance(self.view.error, SourceError)
 
     def has_health(self, task: Task) -> bool:
         """With no plan, every object is `unknown` as to Git, and its health is all there is."""
@@ -162,6 +168,8 @@ class ProjectStatus(Struct):
                 return Look("!", "waiting", "warning")
             doing = {"sync": "syncing", "prune": "pruning", "rollback": "rolling back"}
             return Look("~", {**doing, "restart": "restarting"}.get(run.what, "running"), "busy")
+        if (own := self.view.controller) and self.lacks_git:
+            return Look("·", "uncompared", "dim") if own.tool == "helm" else _UNCOMPARED
         if self.view.error and self.link is not Link.DISCONNECTED:
             return Look("!", "error", "bad")
         if plan is None and self.view.error is None and self.link is not Link.DISCONNECTED:

@@ -6,6 +6,7 @@ import re
 from functools import partial
 
 from core.health.values import HealthState
+from core.model.text import short_revision
 from core.records.values import SharedRun, SyncRecord
 from core.session.values import Link
 from core.sync.events import Outcome, TaskState
@@ -109,7 +110,7 @@ def _progress(run: SharedRun, now: float) -> Line:
 
 def _ending(what: str, outcome: Outcome, commit: str | None) -> Line:
     look = ENDINGS[outcome]
-    revision = (commit or "")[:7]
+    revision = short_revision(commit or "")
     if outcome is not Outcome.SUCCEEDED:
         text = f"{look.sign} Last {what} {outcome.upper()}"
     elif what == "rollback":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from core.model.text import short_revision
 from core.records.values import SyncRecord
 from core.sync.events import Outcome
 from tui.console.state.project_status import ProjectStatus
@@ -13,7 +14,7 @@ from tui.presentation.times import clock, span_of
 
 def record_lines(record: SyncRecord, status: ProjectStatus, width: int, most: int) -> list[Line]:
     """`most` objects are named."""
-    revision = f"{f'{record.ref}@' if record.ref else ''}{(record.commit or '')[:7]}"
+    revision = f"{f'{record.ref}@' if record.ref else ''}{short_revision(record.commit or '')}"
     what = f"partial {record.what}" if record.partial else record.what
     commit, look = status.view.commits.get(record.commit or ""), ENDINGS[record.outcome]
     left = [(f"#{record.number} ", "dim"), (f"{what} ", "title"), (revision, "accent")]
@@ -43,7 +44,8 @@ def record_lines(record: SyncRecord, status: ProjectStatus, width: int, most: in
         if more := len(details.touched[most:]) + (details.unlisted or 0):
             named.append([(f"and {more} more", "dim")])
         lines += [[*indent, *row] for row in packed(named, width - 2)]
-    if not record.restorable:
+    own = status.view.controller
+    if not (record.restorable or (own and own.cannot_roll_back)):
         lines += prose(f"not restorable: {why_not_restorable(record)}", width, "warning", 2)
     return lines
 

@@ -8,12 +8,13 @@ from functools import partial
 from typing import NamedTuple
 
 from core.health.values import HealthState
-from core.model.text import counted
+from core.model.text import counted, short_revision
 from core.session.values import Link
 from core.sync.events import Outcome
 from tui.console.state.project_status import ProjectStatus
 from tui.console.text import header
 from tui.console.text.bars import badge
+from tui.console.text.summary import controller_errors
 from tui.presentation.gate import frozen
 from tui.presentation.lines import BLANK, Line, joined, plain, shorten, spread, width_of
 from tui.presentation.plan import signs
@@ -22,11 +23,12 @@ from tui.presentation.times import age, clock
 
 _UNREACHABLE = Look("?", "unreachable", "bad")
 _FAILED = Look("!", "failed", "bad")
+_REPORTED = Look("!", "error", "bad")
 _REQUESTED = Look("!", "to approve", "warning")
 # Of the words that `troubles` can give. Any other is that of a run under way.
 _WORST_FIRST = (
     *("degraded", "error", "unreachable", "failed", "to approve", "paused", "waiting", "unknown"),
-    *("", "out of sync", "missing", "progressing", "empty", "loading", "in sync"),
+    *("", "out of sync", "missing", "progressing", "empty", "loading", "uncompared", "in sync"),
 )
 
 
@@ -60,6 +62,8 @@ def troubles(status: ProjectStatus) -> list[Look]:
     looks = {_sync_look(status).word: _sync_look(status)}
     if health := _ill_health(status):
         looks.setdefault(HEALTH[health].word, HEALTH[health])
+    if status.view.controller and status.view.controller.errors:
+        looks.setdefault(_REPORTED.word, _REPORTED)
     more = [_FAILED] * _last_failed(status) + [_REQUESTED] * _is_requested(status)
     return sorted([*looks.values(), *more], key=rank_of)
 
@@ -130,7 +134,7 @@ def _revision(status: ProjectStatus) -> Line:
     revision = status.view.revision or (on_record.revision if on_record else None)
     if revision is None or revision.commit is None:
         return BLANK
-    return [(revision.commit[:7] + "*" * revision.dirty, "accent")]
+    return [(short_revision(revision.commit) + "*" * revision.dirty, "accent")]
 
 
 def _last_run(status: ProjectStatus) -> Line:
@@ -154,7 +158,13 @@ def _last_run(status: ProjectStatus) -> Line:
 
 def _notes(status: ProjectStatus) -> Line:
     asked = [(f"{status.keys['approve']} approve", "title warning")] * _is_requested(status)
-    return joined([asked, [("frozen", "warning")] * bool(status.freeze)], " ")
+    own = status.view.controller
+    suspended = [("suspended", "warning")] * bool(own and own.is_suspended)
+    return joined([asked, [("frozen", "warning")] * bool(status.freeze), suspended], " ")
+
+
+def _deployer(status: ProjectStatus) -> Line:
+    return [(own.tool_name, "dim")] if (own := status.view.controller) else BLANK
 
 
 def _images(status: ProjectStatus) -> Line:
@@ -176,6 +186,7 @@ COLUMNS = (
     Column("Context", lambda status: [(status.view.context, "")], 12, 24),
     Column("Waits", _notes, 10, 17),
     Column("Last run", _last_run, 11, 18),
+    Column("By", _deployer, 7, 7),
     Column("Revision", _revision, 9, 9),
     Column("Images", _images, 8, 200),
     Column("Plan", _changes, 9, 16),
@@ -183,6 +194,7 @@ COLUMNS = (
 _PLACES = (
     "Project",
     "Context",
+    "By",
     "Sync",
     "Plan",
     "Health",
@@ -227,7 +239,9 @@ def details(status: ProjectStatus, width: int) -> list[Line]:
     name = [(view.name, "title"), (f"  {view.revision}" if view.revision else "", "accent")]
     name += [("  → ", "dim"), (view.context, ""), (" PROTECTED" * view.protected, "bad")]
     lines: list[Line] = [spread(name, [(" ", ""), *header.sync_badge(status)], width)]
-    lines += [[(f"! {cause}", "bad")] for cause in str(view.error or "").splitlines()[:1]]
+    lines += ([(text, "bad")] for text in controller_errors(status)[:1])
+    sign, role = status.state[::2] if view.controller and status.lacks_git else ("!", "bad")
+    lines += [[(f"{sign} {cause}", role)] for cause in str(view.error or "").splitlines()[:1]]
     lines += [[(status.turn_note, "warning")]] * bool(status.turn_note)
     if _ill_health(status):
         ailing = sorted(

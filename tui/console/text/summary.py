@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
+from core.controllers.values import Controlled
 from core.health.values import HealthState
 from core.model.errors import ClusterError, GitopsError, InputError, Problem
 from core.model.text import counted
+from core.plan.reasons import Cause
 from core.plan.values import Action, Plan
 from core.session.values import Link
 from tui.console.state.project_status import ProjectStatus
@@ -62,9 +64,22 @@ def config_trouble(error: GitopsError, has_a_good_one: bool, width: int) -> list
     )
 
 
+def controller_errors(status: ProjectStatus) -> list[str]:
+    own = status.view.controller
+    return [f"! {own.tool_name} reports {each}" for each in own.errors] if own else []
+
+
+def _without_git(status: ProjectStatus, own: Controlled, width: int) -> list[Line]:
+    errors = (line for text in controller_errors(status) for line in prose(text, width, "bad"))
+    said = f"These are the objects of {own}. They are not compared with Git: {status.view.error}"
+    return [*errors, *prose(said, width, "dim" if own.tool == "helm" else "warning"), BLANK]
+
+
 def trouble(status: ProjectStatus, width: int) -> list[Line]:
     """Why what is shown may not be current. Empty when it is."""
     view = status.view
+    if view.controller and view.on_record and status.lacks_git and status.sees_cluster:
+        return _without_git(status, view.controller, width)
     lines: list[Line] = []
     if status.config_error:
         lines += config_trouble(status.config_error, view.plan is not None, width)
@@ -118,10 +133,12 @@ def summary(status: ProjectStatus, width: int) -> list[Line]:
             return []
         return prose(f"{view.activity or 'Reading Git and the cluster'}…", width, "dim")
     health = ", ".join(f"{status.health[s]} {HEALTH[s].word}" for s in HEALTH if status.health[s])
+    own = view.controller
     table: dict[str, Line] = {
         "Project": [(view.name, "title")],
         "Revision": [(str(plan.revision), "")],
         "Context": [(view.context, ""), (" (protected)" * view.protected, "bad")],
+        "By": [(str(own), ""), (", suspended" * own.is_suspended, "warning")] if own else BLANK,
         "Plan": counts(plan) or [("no change", "")],
         "Health": [(health, "")] if health else BLANK,
         "Read-only": [(view.read_only, "")] if view.read_only else BLANK,
@@ -141,7 +158,9 @@ def summary(status: ProjectStatus, width: int) -> list[Line]:
 
 
 def plan_warnings(plan: Plan, now: float, width: int) -> list[Line]:
-    grave = [*map(in_console, plan.obstacles + plan.dangers)]
+    # A controller is in nobody's way here, where a sync goes through it.
+    obstacles = (e for e in plan.obstacles if not (plan.controller and e.cause is Cause.CONTROLLED))
+    grave = [*map(in_console, (*obstacles, *plan.dangers))]
     if plan.rolled_back:
         grave.insert(0, rolled_back(plan.rolled_back, partial(clock, now=now)))
     lines = bullets(grave, width, "bad", "!")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from core.plan.values import Action, Task
+from core.model.keys import ObjectKey
+from core.plan.values import Action, Step, Task
 from core.records.values import SharedTask
 from core.sync.events import TaskState
 from tui.console.last_seen import LastSeen
@@ -40,7 +41,7 @@ class HooksPane(TextView):
         lines: list[Line] = []
         self.stops = stops = []
         newest = 0
-        for hook in self._hooks:
+        for hook in self._hooks + self._controllers_hooks(states):
             stops.append(len(lines))
             lines += self._hook(hook, shown, states.get((hook.step, hook.key)), width)
             state = states.get((hook.step, hook.key))
@@ -52,6 +53,15 @@ class HooksPane(TextView):
             self.top = max(0, newest - self.height)
         none = "No hooks. The annotation argocd.argoproj.io/hook makes a Job one."
         self.lines = lines[:-1] or prose(none if plan else "No plan yet.", width, "dim")
+
+    def _controllers_hooks(self, states: dict[tuple[Step, ObjectKey], SharedTask]) -> list[Task]:
+        """Those of its run that the plan lacks, as all do while there is no build."""
+        planned = {(hook.step, hook.key) for hook in self._hooks}
+        return [
+            Task(key, Action.HOOK, step.phase, step.wave)
+            for (step, key), task in (states.items() if self.status.view.controller else ())
+            if task.action is Action.HOOK and (step, key) not in planned
+        ]
 
     def _hook(
         self, hook: Task, shown: ShownRun | None, state: SharedTask | None, width: int

@@ -112,4 +112,4 @@ class ProjectsTable(Table):
         }
         if len({known.project.status.view.context for known in every}) < 2:
             needs.pop("Context", None)
-        return {t: need for t, need in needs.items() if need or t not in ("Waits", "Images")}
+        return {t: need for t, need in needs.items() if need or t not in ("By", "Waits", "Images")}

@@ -1,4 +1,4 @@
-"""Approval of what has no plan: an abort, a freeze and its lifting, a shell, a port-forward."""
+"""Approval of what has no plan: an abort, a freeze, a suspension, a shell, a port-forward."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from core.model.text import counted
 from core.operations.abort import Abort
 from core.operations.freeze import FreezeCluster, LiftFreeze, SetFreeze
 from core.operations.operation import Approval, Operation, Requirements, Run
+from core.operations.suspend import Suspend
 from core.operations.together import Together
 from core.plan.values import RecordChange
 from tui.console.background import in_background
@@ -101,6 +102,20 @@ def abort_dialog(target: ProjectState, say: Say) -> ChangeDialog:
 
 def _named(targets: Sequence[ProjectState]) -> str:
     return counted(len(targets), "project") if targets[1:] else targets[0].status.view.name
+
+
+def suspend_dialog(target: ProjectState, say: Say) -> ChangeDialog:
+    """Or, for what is suspended, the one that resumes it."""
+    own = target.status.view.controller
+    verb = "resume" if own and own.is_suspended else "suspend"
+
+    async def prepare() -> list[Change]:
+        change = await Suspend.prepare(target.project, resumes=verb == "resume")
+        if isinstance(change, str):
+            raise GitopsError(change)
+        return [change]
+
+    return ChangeDialog(f"{verb.capitalize()} automatic syncs", verb, target, prepare, say)
 
 
 class FreezeDialog(ChangeDialog):

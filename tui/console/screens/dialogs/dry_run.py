@@ -39,7 +39,7 @@ class DryRunDialog(Lookup[Plan]):
         self._by_verdict: dict[str, list[Task]] = {}
 
     async def look(self) -> Plan:
-        options = Options(only=self._only)
+        options = self.project.with_its_deployer(Options(only=self._only))
         plan = (await Sync.prepare(self.project, options, verify=True)).plan
         sent = [task for task in plan.tasks if task.action not in (Action.PRUNE, Action.KEEP)]
         sent.sort(key=lambda task: task.action is Action.UNCHANGED)

@@ -16,7 +16,7 @@ from core.model.structs import replace
 from core.model.text import counted
 from core.operations.operation import Approval, Operation, Requirements
 from core.operations.sync import Sync
-from core.plan.reasons import Reason, Switch
+from core.plan.reasons import Cause, Reason, Switch
 from core.plan.values import APPLYING, Action, Options, Plan, Task
 from core.source.values import Commit
 from core.sync.run_options import RunOptions
@@ -78,8 +78,10 @@ class SyncDialog(Confirm[Review]):
         self._is_listed = scope.is_listed
 
     async def look(self) -> Review:
-        sync = await Sync.prepare(self.project, self.options)
-        self.verb = "ask for approval" if sync.awaits_signatures else self._command
+        sync = await Sync.prepare(self.project, self.project.with_its_deployer(self.options))
+        causes = {each.cause for each in sync.plan.notices if isinstance(each, Reason)}
+        command = f"suspend and {self._command}" if Cause.SUSPENDS in causes else self._command
+        self.verb = "ask for approval" if sync.awaits_signatures else command
         return await self.review(sync)
 
     async def commits_of(self, sync: Sync) -> tuple[Commit, ...]:
@@ -137,6 +139,8 @@ class SyncDialog(Confirm[Review]):
             revision.append((f" {commit.subject}", ""))
         lines += labelled("Revision", revision, width)
         lines += labelled("Plan", counts(plan) or [("no change", "")], width)
+        if plan.options.by_controller and plan.controller:
+            lines += labelled("Done by", [(plan.controller, "title")], width)
         if plan.gate.needed and plan.has_work:
             lines += labelled("Signed", [(signed(plan.gate), "warning")], width)
         lines += warning_lines(plan, review.sync.overtakes(), self.status.now, width)
@@ -187,7 +191,8 @@ class SyncDialog(Confirm[Review]):
             choices.append(Choice("keep objects", options.keep_objects, keep))
         elif not options.prune_only and (found.plan.counts[Action.PRUNE] or not options.prune):
             choices.append(Choice("prune", options.prune, partial(self.flip, "prune")))
-        if found.targets and found.targets[0].step != found.targets[-1].step:
+        has_waves = found.targets and found.targets[0].step != found.targets[-1].step
+        if has_waves and not found.plan.controller:
             choices.append(Choice("pause between waves", self.pause, self._flip_pause))
         return choices + self.unfolding(found)
 
@@ -206,6 +211,8 @@ class SyncDialog(Confirm[Review]):
         reasons = (*plan.obstacles, *(task.reason for task in plan.tasks if task.reason))
         policy = self.options.inventory_policy
         wanted = {policy, *(ADOPTED_BY.get(reason.cause) for reason in reasons)}
+        if plan.controller and plan.what == "sync" and self.project.can_be_adopted:
+            wanted.add(ADOPTED_BY[Cause.CONTROLLED])
         return [
             Choice(label, policy == each, partial(self._adopt, None if policy == each else each))
             for each, label in ADOPTIONS.items()
@@ -235,5 +242,7 @@ class SyncDialog(Confirm[Review]):
         return found.sync.outdated()
 
     def start(self, found: Review, approval: Approval) -> None:
-        run = self.operation(found).run(approval, RunOptions(pause=self.pause))
+        run = self.operation(found).run(
+            approval, RunOptions(pause=self.pause and not found.plan.controller)
+        )
         self.target.began(run, found.plan)
