@@ -252,7 +252,7 @@ class Workspace:
         try:
             while True:
                 began = time.monotonic()
-                await self._reload_then_look(was_stirred=git.stirred.is_set())
+                await self._reload_then_look(attended=attended, was_stirred=git.stirred.is_set())
                 await stop([workers.pop(gone) for gone in workers.keys() - set(self.projects)])
                 for new in (project for project in self.projects if project not in workers):
                     workers[new] = asyncio.create_task(work(new))
@@ -264,7 +264,7 @@ class Workspace:
         finally:
             await stop([listening, *workers.values()])
 
-    async def _reload_then_look(self, *, was_stirred: bool) -> None:
+    async def _reload_then_look(self, *, attended: bool, was_stirred: bool) -> None:
         """A commit may change a project's settings with its files. A slow config holds none up."""
         git = self._connections.git
         git.stirred.clear()
