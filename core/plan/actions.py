@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
+
 from msgspec import Struct
 
-from core.model.keys import Json, ObjectKey, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.kinds import (
     CRD,
     DANGEROUS,
+    FIELD_MANAGER,
     NAMESPACE,
     STATEFUL_SET,
     finalizers_of,
@@ -31,7 +34,7 @@ from core.plan.reasons import Cause, Reason
 from core.plan.transient_refusals import leaving_obstacles, without_transient_refusal
 from core.plan.values import Action, Options, Task
 from core.records.inventory import Lineage
-from core.secrets.fields import masked
+from core.secrets.fields import LAST_APPLIED, masked
 
 
 class Actions(Struct, frozen=True):
@@ -50,6 +53,8 @@ class Actions(Struct, frozen=True):
         controller = controller_of(wanted.key, live) if live and not wanted.implied else None
         if own := self.observed.control.own:
             controller = f"{own.tool_name} {own.key.kind}"
+            theirs = (each for each in comparison.surplus if each.manager != FIELD_MANAGER)
+            comparison = replace(comparison, surplus=tuple(theirs))
             if live is None:
                 comparison = replace(comparison, after=without_our_marks(comparison.after))
         looks_on = controller and config.inventory_policy == "must_match"
@@ -122,10 +127,11 @@ class Actions(Struct, frozen=True):
         if comparison.immutable or (task.changes and wanted.is_always_replaced):
             why = Cause.IMMUTABLE.of(comparison.immutable) if comparison.immutable else None
             return replaced_by_controller(task, live, why or Cause.ALWAYS_REPLACED.of())
-        if not task.changes:
+        falls = ["falls to 1 pod until its autoscaler acts"] * _drops_replicas(wanted, live)
+        if not (task.changes or falls):
             return task
         taken = (f"takes a field from a controller: {held}" for held in comparison.conflicts)
-        impact = (*update_impact(task, live, comparison.after), *taken)
+        impact = (*update_impact(task, live, comparison.after), *falls, *taken)
         return replace(task, action=Action.UPDATE, impact=impact)
 
     def _hindrance(self, wanted: DesiredObject, comparison: Comparison) -> Reason | None:
@@ -214,6 +220,17 @@ def _notes(comparison: Comparison) -> tuple[Reason, ...]:
         if fields := [str(each) for each in comparison.surplus if each.by_hand == by_hand]:
             notes.append(cause.of(", ".join(fields)))
     return tuple(notes)
+
+
+def _drops_replicas(wanted: DesiredObject, live: Json) -> bool:
+    """Our own sync keeps the count when Git hands it to an autoscaler. Argo CD's removes it."""
+    if not wanted.autoscaled or "replicas" in wanted.body["spec"]:
+        return False
+    try:
+        applied = json.loads(annotations_of(live).get(LAST_APPLIED, "{}"))
+    except ValueError:
+        return False
+    return dig(applied, "spec", "replicas") is not None
 
 
 def replaced_by_controller(task: Task, live: Json, why: Reason) -> Task:

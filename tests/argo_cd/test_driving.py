@@ -111,6 +111,18 @@ def test_an_object_that_every_sync_replaces_is_in_the_plan(app):
     assert app.uid("ConfigMap", "again") != uid
 
 
+def test_a_count_that_git_hands_to_an_autoscaler_falls(app):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "maxReplicas": 5}
+    autoscaler = manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
+    app.start(workload("Deployment", "web", 3))
+    app.push(workload("Deployment", "web"), autoscaler)
+    assert app.tasks()["Deployment/web"]["impact"] == ["falls to 1 pod until its autoscaler acts"]
+    app.drive("sync", "--no-wait")
+    assert app.get("Deployment", "web")["spec"]["replicas"] == 1
+    assert app.tasks(code=0)["Deployment/web"]["surplus"] == []
+
+
 def test_a_failed_sync_and_a_rollback_with_the_parameters_of_then(app):
     app.repo.write("web/kustomization.yaml", {"resources": ["objects.yaml"]})
     good = app.start(one())

@@ -75,7 +75,8 @@ class HooksPane(TextView):
         name = [("* ", "accent"), (f"{hook.key.kind} {hook.key.name}", "title")]
         policies = ", ".join(hook.delete_policies) or "none"
         lines: list[Line] = [spread(name, [(" ", ""), word], width)]
-        lines += prose(f"{hook.step}; delete policy: {policies}", width, "dim", 2)
+        policy = f"; delete policy: {policies}" * (hook in self._hooks)
+        lines += prose(f"{hook.step}{policy}", width, "dim", 2)
         if state is None or shown is None:
             if health := self.status.view.health.get(hook.key):
                 known = [("an earlier run: ", "dim"), *health_line(health)]
