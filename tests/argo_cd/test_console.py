@@ -54,6 +54,10 @@ async def test_argo_cds_own_run_is_shown_aborted_and_suspended(app):
         await console.press("H")
         print(await console.until("y suspend"))
         await console.press("y")
+        # A changed declaration opens the project anew, as a changed config does.
+        await console.until(
+            lambda: console.state.projects[0].project.reader.project.found.is_manual
+        )
         await console.until(lambda: "suspended" in console.cursor_row)
         later = annotated(config_map("two"), sync_wave=1)
         app.push(config_map("one"), later, hook("stuck", delay="600s", log="holding a lock"))
