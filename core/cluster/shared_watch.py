@@ -24,7 +24,8 @@ class Inbox:
     """The latest news of each object: its body, or None if it has to be read."""
 
     def __init__(self, on_link: Callable[[bool, bool], None]) -> None:
-        self.on_link = on_link  # whether it is the labelled objects' watch, and is connected
+        # It is told whether the watch is that of the labelled objects, and whether it is connected.
+        self.on_link = on_link
         self.version = 0  # of the latest change that it was told of
         self._changes: dict[Place, Json | None] = {}
         self._failure: Exception | None = None

@@ -34,9 +34,7 @@ class OtherProjects(Protocol):
     ) -> tuple[Mapping[ObjectKey, str], tuple[str, ...]]:
         """Each object that one of them builds; and those of them that cannot be built."""
 
-    async def gives_up(
-        self, owner: RecordedProject, keys: set[ObjectKey], registry: Registry
-    ) -> set[ObjectKey]: ...
+    async def gives_up(self, owner: RecordedProject, keys: set[ObjectKey]) -> set[ObjectKey]: ...
 
     async def made_by(self, recipe: Recipe, keys: set[ObjectKey]) -> set[ObjectKey]:
         """Those that this project would still build, had its recipe not changed."""
@@ -157,7 +155,7 @@ class OwnershipReader:
         }
         for owner in dict.fromkeys(owners.values()):
             keys = {key for key in owners if owners[key] == owner}
-            free |= await self._others.gives_up(owner, keys, registry)
+            free |= await self._others.gives_up(owner, keys)
         claims, unbuilt = await self._others.claims(registry, inventory) if leaving else ({}, ())
         recipe = read_recipe(lineage.recipe)
         is_elsewhere = lineage.path not in (None, inputs.identity.path)

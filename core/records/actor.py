@@ -26,3 +26,8 @@ def this_user() -> str:
     except (KeyError, OSError):
         user = f"uid {os.getuid()}"
     return f"{user}@{socket.gethostname()}"
+
+
+def this_process() -> str:
+    """As the holder of a Lease."""
+    return f"{this_user()} (pid {os.getpid()})"

@@ -17,7 +17,7 @@ from core.model.keys import Json, annotations_of, dig
 from core.model.resources import LEASES
 from core.model.text import one_line
 from core.model.times import format_time, parse_time
-from core.records.actor import this_user
+from core.records.actor import this_process
 from core.records.inventory_ref import InventoryRef, require_readable_format
 from core.records.run_record import LEASE_SECONDS
 from core.records.writing import Overtaken, write_record
@@ -153,10 +153,7 @@ class Lock:
 
     def _is_ours(self, lease: Json | None) -> bool:
         holder = str(dig(lease, "spec", "holderIdentity"))
-        return annotations_of(lease).get(_TOKEN) == self._token and holder == self._holder()
-
-    def _holder(self) -> str:
-        return f"{this_user()} (pid {os.getpid()})"
+        return annotations_of(lease).get(_TOKEN) == self._token and holder == this_process()
 
     async def _read(self, client: Client) -> Json | None:
         lease = await client.get(LEASES, self._key.namespace, self._key.name)
@@ -171,7 +168,7 @@ class Lock:
         spec: Json = {"leaseDurationSeconds": LEASE_SECONDS, "renewTime": now}
         if holding:
             since = dig(lease, "spec", "acquireTime") if self._is_ours(lease) else now
-            spec |= {"holderIdentity": self._holder(), "acquireTime": since}
+            spec |= {"holderIdentity": this_process(), "acquireTime": since}
         body = self._inventory_ref.record(self._key, LEASES, lease, spec=spec)
         marks = {_TOKEN: self._token, _PROCESS: f"{_process_space()}:{os.getpid()}"}
         body["metadata"]["annotations"] |= marks

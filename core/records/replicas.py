@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import secrets
 import time
 from contextlib import suppress
@@ -13,7 +12,7 @@ from core.model.keys import Json, annotations_of, dig
 from core.model.kinds import version_of
 from core.model.resources import LEASES
 from core.model.times import format_time, parse_time
-from core.records.actor import this_user
+from core.records.actor import this_process
 from core.records.inventory_ref import FORMAT, FORMAT_VERSION
 from core.records.run_record import LEASE_SECONDS
 
@@ -74,7 +73,7 @@ class Replicas:
             "annotations": {FORMAT: str(FORMAT_VERSION), _PROJECTS: projects},
         } | ({"resourceVersion": version_of(live)} if live else {})
         spec = {
-            "holderIdentity": f"{this_user()} (pid {os.getpid()})",
+            "holderIdentity": this_process(),
             "leaseDurationSeconds": LEASE_SECONDS,
             "renewTime": format_time(self._client.transport.server_time(), micro=True),
         }

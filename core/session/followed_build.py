@@ -37,7 +37,7 @@ class BuildListener(Protocol):
         """There are new inputs, or an error has come or gone."""
 
     def hear_of_commit(self, look: Look) -> None:
-        """One that it was not built for."""
+        """There is a new commit, and the project is not built again for it."""
 
 
 class FollowedBuild:
@@ -45,13 +45,13 @@ class FollowedBuild:
         self.inputs: Inputs | None = None  # the last that were built
         self.basis: Basis | None = None
         self.poll_interval = reader.project.poll_interval
-        self.is_behind = False  # of a commit that changes none of its files
+        self.is_behind = False  # Git has a newer commit, which changes none of its files
         self._reader, self._listener = reader, listener
         self._build_error: GitopsError | None = None
         self._git_error: GitopsError | None = None
         self._wake = asyncio.Event()
         self._waiters: list[asyncio.Future[None]] = []
-        self._asks_git = self._must_build = self._is_again = self._has_ended = False
+        self._asks_git = self._must_build = self._builds_again = self._has_ended = False
         self._retry = _FIRST_RETRY_SECONDS
         self._unwatched_due = self._bases_due = self._web_due = math.inf
 
@@ -61,6 +61,9 @@ class FollowedBuild:
 
     def built_as(self) -> tuple[object, Inputs] | None:
         if self.inputs is None or self._build_error or self._reader.source.bases:
+            return None
+        read = self.inputs.build.files_read
+        if read is None or read.reads_more or read.reads_web:
             return None
         return self._reader.build_key, self.inputs
 
@@ -75,7 +78,7 @@ class FollowedBuild:
         await self._next_turn()
 
     async def advance(self) -> None:
-        """Builds it at the commit that it is behind of."""
+        """Builds it at the latest commit, although that changes none of its files."""
         self._must_build = True
         await self._next_turn()
 
@@ -141,10 +144,10 @@ class FollowedBuild:
             self.hear(look, basis, holds=await asyncio.to_thread(basis.holds_at, look))
         if must_build or self.basis is None or await self._unwatched_moved(now=asks_git):
             await self._build(look)
-            self._wake.set()  # what happened meanwhile was told to nobody
+            self._wake.set()  # it heard of no change during the build, so it looks again
 
     async def _build(self, look: Look) -> None:
-        was_again, self.basis, self.is_behind = self._is_again, None, False
+        is_second_build, self.basis, self.is_behind = self._builds_again, None, False
         source = self._reader.source
         try:
             inputs = await self._listener.build(look.shared, look.revision)
@@ -162,9 +165,12 @@ class FollowedBuild:
             self._reader.connections.git.files.watch(self, folders)
         else:
             await asyncio.to_thread(lambda: basis.files.names)
-        # Git's status may be older than an edit that the build took in.
-        self._is_again = basis.files.changed_after(look.began) and not (was_again or look.revision)
-        self.basis, self._asks_git = (None, True) if self._is_again else (basis, self._asks_git)
+        # A file that was edited after the look may have been built, while Git's status, which
+        # the look read, calls it unchanged. It is then built once more, after a new look.
+        self._builds_again = basis.files.changed_after(look.began) and not (
+            is_second_build or look.revision
+        )
+        self.basis, self._asks_git = (None, True) if self._builds_again else (basis, self._asks_git)
         self._bases_due = next_multiple(self.poll_interval) if source.bases else math.inf
         self._web_due = time.monotonic() + _POLLS_BEFORE_DOWNLOAD * self.poll_interval
         self._web_due = self._web_due if basis.files.reads_web else math.inf

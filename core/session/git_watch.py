@@ -27,7 +27,7 @@ class Follower(Protocol):
     poll_interval: float
 
     def built_as(self) -> tuple[object, Inputs] | None:
-        """Its last build, under the key of its project, unless more than files can change it."""
+        """Its project's key and last build. None if that rests on more than the files it read."""
 
     def hear(self, look: Look, basis: Basis, *, holds: bool) -> None: ...
 
@@ -81,7 +81,7 @@ class RepositoryWatch:
                 self._due.clear()
                 try:
                     look = await (self.latest() if is_new else self._fresh())
-                except Exception:  # they have heard of it
+                except Exception:  # `_look` has told the followers
                     continue
                 began = time.monotonic()
                 await self._tell(look)
@@ -97,6 +97,7 @@ class RepositoryWatch:
         return self._looked + interval - time.monotonic()
 
     async def unchanged(self) -> dict[object, tuple[Revision | None, Inputs]]:
+        """By a new look, the followers' builds that still hold, under their projects' keys."""
         with suppress(GitopsError):
             look = await self.look_now()
             built = {each: (each.basis, each.built_as()) for each in self.followers}
@@ -109,7 +110,7 @@ class RepositoryWatch:
         return {}
 
     async def _tell(self, look: Look) -> dict[Follower, Basis]:
-        """Returns those that hold."""
+        """Tells each follower whether its build still holds. Returns those whose build does."""
         bases = {each: each.basis for each in self.followers if each.basis}
 
         def holds(basis: Basis) -> bool:
@@ -125,7 +126,7 @@ class RepositoryWatch:
 
 
 class GitWatch:
-    """Of one workspace."""
+    """The watches of all the repositories that one workspace follows."""
 
     def __init__(self) -> None:
         self.stirred = asyncio.Event()  # a file has changed, or the config is known to have

@@ -74,7 +74,7 @@ class GitsOtherProjects:
         own, met = inventory.inventory_ref, {inventory.inventory_ref}
 
         async def ask(project: Resolved) -> None:
-            if (built := await self._build(project, registry)) is None:
+            if (built := await self._build(project)) is None:
                 return
             if built.inventory_ref is None:
                 if await asyncio.to_thread(self._may_have_gained, project, inventory.lineage):
@@ -95,18 +95,26 @@ class GitsOtherProjects:
             unbuilt.append("the config")
         for recorded in registry.projects:
             if recorded.inventory_ref not in met and self._has_same_source(recorded):
-                with suppress(GitopsError):  # it has left Git, or Git never held its config
+                try:
                     await ask(await self._resolved(recorded))
+                except NoSuchProject:
+                    continue
+                except InputError:  # its config is broken
+                    if await asyncio.to_thread(self._folder_changed, recorded, inventory.lineage):
+                        unbuilt.append(recorded.name)
+                except GitopsError:  # it has left Git, or Git never held its config
+                    continue
         if (reader := self._reader) is not self._base:
             # What was another project's at the commit of a rollback is still wanted after it.
             then = GitsOtherProjects(reader, self._inputs, self._discovery, self._shared, reader)
             claims |= (await then.claims(registry, inventory))[0]
         return claims, tuple(sorted(set(unbuilt)))
 
-    async def gives_up(
-        self, owner: RecordedProject, keys: set[ObjectKey], registry: Registry
-    ) -> set[ObjectKey]:
-        """An owner that Git says nothing of, or only an older Git than it has seen, keeps all."""
+    async def gives_up(self, owner: RecordedProject, keys: set[ObjectKey]) -> set[ObjectKey]:
+        """Those of the keys that their owner no longer builds.
+
+        It keeps them all if Git does not know it, or if this clone lacks its last commit.
+        """
         inputs, lineage = self._inputs, owner.lineage
         is_of_repository = lineage.repository_id == inputs.identity.repository_id
         if not (owner.is_from(self._source_id) or is_of_repository) or not lineage.repository_id:
@@ -115,9 +123,9 @@ class GitsOtherProjects:
             return set()
         try:
             if self._has_same_source(owner):
-                built = await self._build(await self._resolved(owner), registry)
+                built = await self._build(await self._resolved(owner))
             else:
-                listed = await for_each(await self._listed(), lambda p: self._build(p, registry))
+                listed = await for_each(await self._listed(), self._build)
                 built = next(
                     (b for b in listed if b and b.inventory_ref == owner.inventory_ref), None
                 )
@@ -306,7 +314,7 @@ class GitsOtherProjects:
         helm = replace(project.helm, recorded_values_files=recipe.values_files)
         return Resolved(own, config, replace(project, helm=helm))
 
-    async def _build(self, project: Resolved, registry: Registry) -> _Built | None:
+    async def _build(self, project: Resolved) -> _Built | None:
         """None when its folder has left Git."""
         reader = self._reader.beside(project)
 
@@ -357,11 +365,22 @@ class GitsOtherProjects:
         """False for one whose folder is as it was when this project was last synced."""
         with suppress(GitopsError):
             place, own = self._reader.beside(project).source.place, self._reader.source.place
+            if place.repository_key == own.repository_key:
+                return self._changed_since(lineage, place.path)
+        return True
+
+    def _folder_changed(self, recorded: RecordedProject, lineage: Lineage) -> bool:
+        """As `_may_have_gained`, for a project of which only the records can be read."""
+        is_here = recorded.lineage.repository_id == self._inputs.identity.repository_id
+        return not is_here or self._changed_since(lineage, recorded.folder)
+
+    def _changed_since(self, lineage: Lineage, path: str) -> bool:
+        """Of a path in this project's repository. True too when Git cannot tell."""
+        with suppress(GitopsError):
+            repository = self._reader.source.place.repository
             revision = self._inputs.snapshot.revision
-            is_comparable = place.repository_key == own.repository_key and not revision.dirty
-            if is_comparable and place.repository and lineage.commit and revision.commit:
-                folder = place.repository.folder
-                return has_changed(folder, lineage.commit, revision.commit, place.path)
+            if repository and lineage.commit and revision.commit and not revision.dirty:
+                return has_changed(repository.folder, lineage.commit, revision.commit, path)
         return True
 
 

@@ -114,10 +114,8 @@ class Reader(GitReader):
                 lambda: self.source.build(snapshot, namespace, cluster=cluster, shared=shared)
             )
             if (found := self.project.found) and found.siblings:
-                inventory_ref = self.project.inventory_namespace or self.project.default_namespace
-                gone = await departure_notices(
-                    self.client, inventory_ref or "default", found.siblings
-                )
+                kept_in = self.project.inventory_namespace or self.project.default_namespace
+                gone = await departure_notices(self.client, kept_in or "default", found.siblings)
                 build = replace(build, notices=(*build.notices, *gone))
             recipe = unbuilt_inputs.recipe
             if recipe and self.project.helm.chart and not recipe.declared:

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 
 from core.cluster.client import Client
+from core.concurrency import wait_for_event
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import Json
@@ -62,9 +63,7 @@ class ProgressWriter:
     async def keep_saving(self) -> None:
         while True:
             await asyncio.sleep(_SHORTEST_GAP_SECONDS)
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(HEARTBEAT_SECONDS):
-                    await self._changed.wait()
+            await wait_for_event(self._changed, HEARTBEAT_SECONDS)
             self._changed.clear()
             with contextlib.suppress(ClusterError):  # the run meets the same fault, and reports it
                 await self.save()

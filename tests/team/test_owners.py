@@ -78,6 +78,18 @@ def test_nothing_is_pruned_that_may_have_moved_to_a_project_that_does_not_build(
     assert team.uid("Secret", "db") == uid
 
 
+def test_nor_to_one_whose_own_config_is_broken(team):
+    a, b = (team.at(name, "-n", team.namespace) for name in "ab")
+    team.repo.write("b/gitops-tui.yaml", {"gitops": {"manifest_projects": [{"name": "b"}]}})
+    team.commit(a=[A, MOVER], b=[B])
+    a.sync(), b.sync()
+    uid = team.uid("Secret", "db")
+    team.repo.write("b/gitops-tui.yaml", "gitops: [")
+    team.commit(a=[A], b=[B, MOVER])
+    assert "may have moved to b" in a.sync().out
+    assert team.uid("Secret", "db") == uid
+
+
 def test_taking_an_object_passes_its_owners_freeze(team):
     before_the_move(team)
     team.run("freeze", "--project", "a", "--reason", "audit").expect(0)

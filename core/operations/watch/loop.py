@@ -214,6 +214,7 @@ class WatchLoop:
             await live_view.caught_up()
 
     async def _may_prune(self, seen: Proposal) -> bool:
+        """Not while the config cannot be read. `Sync.prepare` refuses one that has changed."""
         if seen.plan.revision.dirty or seen.plan.revision.commit is None:
             # A checkout or an editor may be half way through the files.
             await asyncio.sleep(_STEADY_SECONDS)
