@@ -7,7 +7,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from core.edit.goals import ABSENT, Goal, applied, fields_in, substituted, value_at, with_value
+from core.edit.goals import (
+    ABSENT,
+    Goal,
+    applied,
+    fields_in,
+    is_scalar,
+    substituted,
+    value_at,
+    with_value,
+)
 from core.edit.images import Image
 from core.model.keys import Json
 from core.plan.compare.diff import Item, Trail, same
@@ -91,6 +100,8 @@ def _by_name(values: Json, goal: Goal) -> Iterator[Guess]:
 def _passed_through(value: Any, goal: Goal) -> Any:
     """The value, if the chart copies it to where the goal's trail begins."""
     trail, old, new = goal.trail, goal.old, goal.new
+    if is_scalar(value) and value != "" and (trail or isinstance(new, dict | list)):
+        raise LookupError
     if not trail and isinstance(new, list) and isinstance(value, dict):
         return value | {item["name"]: item["value"] for item in new if isinstance(item, dict)}
     if (
@@ -106,6 +117,4 @@ def _passed_through(value: Any, goal: Goal) -> Any:
     if isinstance(trail[0], Item) and isinstance(value, dict):  # variables, as a map
         text = new if trail[1:] or new is ABSENT else value_at(new, ("value",))
         return with_value(value, (str(trail[0].value),), text)
-    if not isinstance(value, dict | list | None):
-        raise LookupError
     return applied(value, [goal])
