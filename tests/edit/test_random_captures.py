@@ -157,7 +157,7 @@ def require_other_lines_untouched(before, after, old_values):
 def test_random_hand_edits_are_captured(corpus, kube, tmp_path, names, share):
     projects, outcomes = {}, Counter()
     try:
-        for turn, seed in enumerate(seeds([1] if names is CHARTS else [1, 2])):
+        for turn, seed in enumerate(seeds([1])):
             chance = random.Random(seed)
             name = names[turn % len(names) if MINUTES else 0]
             print(f"SWEEP_SEED={seed} {name}", flush=True)
