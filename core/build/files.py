@@ -6,6 +6,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from core.build.files_read import signature
@@ -43,9 +44,12 @@ class FileCache:
         # Of those, Helm's values files, weakest first; and each chart, with the key of its values.
         self.values_files: list[Path] = []
         self.charts: list[tuple[str | None, Path]] = []
+        # Folders in which another program may read any file, so that a removed one counts too.
+        self.whole_trees: set[Path] = set()
         # The build took in what is in no file of the repository, such as the commit's name.
         self.reads_more = False
         self.reads_web = False  # and that can change with no commit
+        self._rewritten: dict[Path, bytes] = {}  # while the last command ran, with a hash of each
         self._values_used = 0
         self._bytes_read = 0
         self.parses = 0
@@ -58,6 +62,7 @@ class FileCache:
         self.touched, self._used = {}, set()
         self.reads_more = self.reads_web = False
         self.values_files, self.charts = [], []
+        self.whole_trees = set()
         self._values_used = self._bytes_read = 0
         self.secret_values = set()
         if self._decrypter:
@@ -140,9 +145,28 @@ class FileCache:
         if folder not in self.touched:
             self.touched[folder] = signature(folder)
 
+    def accept_rewrites(self) -> None:
+        """After a command. What it writes alike on each run, such as a lock file, is no edit.
+
+        Otherwise each run would be the reason for another.
+        """
+        earlier, self._rewritten = self._rewritten, {}
+        for path, then in list(self.touched.items()):
+            if (now := signature(path)) != then:
+                with suppress(OSError):
+                    self._rewritten[path] = _hash_of_content(path)
+                    if self._rewritten[path] == earlier.get(path):
+                        self.touched[path] = now
+
     def drop_unused(self) -> None:
         """Forgets every content that was not asked for since the build began."""
         self._parsed = {key: self._parsed[key] for key in self._used}
+
+
+def _hash_of_content(path: Path) -> bytes:
+    if os.path.isdir(path):
+        return hashlib.sha256(os.fsencode("/".join(sorted(os.listdir(path))))).digest()
+    return hashlib.sha256(_read_regular_file(path)).digest()
 
 
 def _read_regular_file(path: Path) -> bytes:

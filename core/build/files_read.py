@@ -23,9 +23,14 @@ class FilesRead(Struct, frozen=True, eq=False, dict=True):
     signatures: Mapping[Path, tuple[int, ...]]  # each from just before it was read
     reads_more: bool = False  # any new commit may change the build
     reads_web: bool = False  # so may time
+    given: tuple[Path, ...] = ()  # named with -f, and so read from the disk even for a commit
 
     def were_edited(self) -> bool:
         return any(signature(path) != then for path, then in self.signatures.items())
+
+    def given_were_edited(self) -> bool:
+        read = (path for path in self.given if path in self.signatures)
+        return any(signature(path) != self.signatures[path] for path in read)
 
     def changed_after(self, nanoseconds: int) -> bool:
         """Whether any had been changed since that time when it was read."""

@@ -125,6 +125,7 @@ def find_matches(snapshot: Snapshot, globs: list[Glob], files: FileCache) -> Mat
 
 def watch_tree(snapshot: Snapshot, top: Path, files: FileCache, check_links: bool = True) -> None:
     """Marks all below `top` as read, for a build that another program makes."""
+    files.whole_trees.add(top)
     visited = set()
     for parent, folders, names in os.walk(top, followlinks=check_links):
         real = os.path.realpath(parent)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -38,8 +39,16 @@ class Candidate(Struct):
     tool: ToolProject | None = None
 
 
-def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list[Candidate]:
-    """Those most likely to declare the others come first."""
+def find_candidates(
+    snapshot: Snapshot,
+    files: FileCache,
+    top_name: str,
+    pass_over: Callable[[Path], None] = lambda _: None,
+) -> list[Candidate]:
+    """Those most likely to declare the others come first.
+
+    `pass_over` is told of each file that is no manifest, but that an edit could make one.
+    """
     matches = find_matches(snapshot, [Glob(DEFAULT_GLOB)], files)
     top = snapshot.folder
     by_folder: dict[Path, list[Path]] = {}
@@ -71,7 +80,10 @@ def find_candidates(snapshot: Snapshot, files: FileCache, top_name: str) -> list
             found.append(Candidate("chart", folder, [folder / "Chart.yaml"]))
     for folder, paths in by_folder.items():
         loose = paths if folder not in whole and is_free(folder, whole) else []
-        if objects := [path for path in loose if _is_manifest(snapshot, files, path)]:
+        objects = [path for path in loose if _is_manifest(snapshot, files, path)]
+        for path in set(loose).difference(objects):
+            pass_over(path)
+        if objects:
             found.append(Candidate("manifests", folder, objects, (_OWN_FILES,)))
     program_folders: set[Path] = set()
     for builder, language in LANGUAGES.items():

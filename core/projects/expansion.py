@@ -236,7 +236,7 @@ class Expansion:
             self._covered_any |= bool(takers)
             return bool(takers)
 
-        candidates = find_candidates(snapshot, self.survey.files, name)
+        candidates = find_candidates(snapshot, self.survey.files, name, self.survey.pass_over)
         own = [each for each in candidates if each.folder == snapshot.folder]
         for candidate in own if own and own[0].kind in ("overlay", "chart") else candidates:
             if is_covered(candidate):

@@ -113,6 +113,8 @@ class Basis(Struct, frozen=True):
             if self.folders is not None and self.folders != look.mark_of_folders(files.root):
                 return False
             return not files.were_edited()
+        if files.given_were_edited():
+            return False
         assert isinstance(self.position, Revision) and self.position.commit
         return not (has_moved and files.are_among(look.changed_since(self.position.commit)))
 

@@ -271,7 +271,8 @@ class ProjectSource:
             build, root = self._build_with_submodules(request, to_print)
         finally:
             self.bases.end_build(current=on_disk or self._folder is None)
-        read = FilesRead(root, dict(files.touched), files.reads_more, files.reads_web)
+        given = tuple(Path(os.path.abspath(name)) for name in self.project.helm.given_values_files)
+        read = FilesRead(root, dict(files.touched), files.reads_more, files.reads_web, given)
         if not on_disk and (read.were_edited() or not trees.are_intact(root, files.touched)):
             raise SourceError(f"the Git cache lost files of {snapshot.revision}; try again")
         files.drop_unused()
@@ -361,6 +362,8 @@ class ProjectSource:
             differs = not others.isdisjoint(read) or any(
                 not others.isdisjoint((parent, *parent.parents)) for parent in folders
             )
+            whole = self._files.whole_trees
+            differs = differs or any(not whole.isdisjoint(path.parents) for path in changed)
             snapshot = dirty if differs else clean
             if build.still_holds is None:  # a chart is yet to be rendered
                 self._built = snapshot, build

@@ -64,6 +64,7 @@ class Survey:
         self._entries: dict[ProjectConfig, _Entry] = {}
         self._ready: dict[ProjectConfig, tuple[float, ReadyBuild]] = {}
         self._own_reads: dict[object, FilesRead] = {}  # of `files`, in each commit
+        self._passed_over: dict[Path, tuple[int, ...]] = {}
         self._is_whole = True  # every project was built
         self._commits: dict[object, tuple[Place, Ref | None, Snapshot]] = {}
         self._poll = min(project.poll_interval for project in config.projects)
@@ -188,8 +189,13 @@ class Survey:
         surveyed = Surveyed(small, keys=keys, read=set(files.touched))
         return _Entry(surveyed, read, key, bool(source.bases) or read.reads_web)
 
+    def pass_over(self, file: Path) -> None:
+        """No project reads this file, but an edit of it may make a new one."""
+        self._passed_over.setdefault(file, signature(file))
+
     def finish(self) -> None:
         """Once all the projects are found."""
+        self.files.touched = self._passed_over | self.files.touched
         if self._earlier:
             self._ready, self._earlier = self._earlier._ready | self._ready, None
         for key, (_, _, snapshot) in self._commits.items():
@@ -232,12 +238,13 @@ class Survey:
         return all(self._declares_alike(then, self._build(p)) for p, then in before.items())
 
     def _follow_commits(self, *, asks_remotes: bool) -> dict[object, Collection[str] | None]:
-        changes = {}
+        changes: dict[object, Collection[str] | None] = {}
         for key, (place, ref, then) in list(self._commits.items()):
             with suppress(SourceError):  # each project reports that by itself
                 is_asked = asks_remotes or place.folder
                 if is_asked and place.repository and place.repository.resolve(ref) != then.revision:
                     self._commits[key] = place, ref, place.at(ref, with_origin=False)
+                    changes[key] = None  # if Git fails to compare them, anything may have changed
                     changes[key] = self._changes(key, then)
         return changes
 

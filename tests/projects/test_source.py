@@ -2,11 +2,13 @@ import shutil
 
 import pytest
 
+from core.config.values import Selection
 from core.model.errors import InputError, SourceError
+from core.projects.loading import load_config
 from core.projects.looks import Basis, Followed, Look
 from core.shared_reads import UNSHARED
 from core.source.values import Revision
-from tests.support.projects import config_map, names, news_for, open_project
+from tests.support.projects import config_map, config_of, names, news_for, open_project
 from tests.support.repo import Repo
 
 
@@ -68,6 +70,68 @@ def test_only_what_a_build_read_is_news_to_it(repo, first, ref, folder, edit, is
     edit(repo)
     repo.commit()
     assert has_news() == is_news
+
+
+def chart(repo, name, **more):
+    repo.write(f"{name}/Chart.yaml", {"apiVersion": "v2", "name": name, "version": "1.0.0", **more})
+    repo.write(f"{name}/templates/it.yaml", config_map(name))
+
+
+def test_a_template_removed_from_a_dependency_is_an_uncommitted_change(repo, first):
+    chart(repo, "lib")
+    chart(repo, "app", dependencies=[{"name": "lib", "repository": "file://../lib"}])
+    repo.commit()
+    project = open_project(repo.path / "app")
+    (repo.path / "plain/b.yaml").unlink()
+    assert not project.snapshot().revision.dirty
+    (repo.path / "lib/templates/it.yaml").unlink()
+    assert project.snapshot().revision.dirty
+
+
+def test_a_given_values_file_is_news_to_the_build_of_a_commit(repo, first, tmp_path):
+    chart(repo, "app")
+    repo.commit()
+    (values := tmp_path / "mine.yaml").write_text("a: 1")
+    has_news = news_for(open_project(repo.path / "app", ref="main", values_files=(str(values),)))
+    assert not has_news()
+    values.write_text("a: 22")
+    assert has_news()
+
+
+def test_a_new_jsonnet_bundler_project_is_news(repo, first):
+    repo.write(
+        "envs/prod/main.jsonnet", "{apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'a'}}"
+    )
+    repo.commit()
+    has_news = news_for(open_project(repo.path / "envs/prod", ref="main"))
+    repo.write("jsonnetfile.json", "{}")
+    repo.commit()
+    assert has_news()
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+def test_a_file_that_becomes_a_manifest_makes_a_new_project(repo, first, ref):
+    repo.write("staging/kustomization.yaml", {"resources": ["../base"]})  # a rival of prod
+    repo.write("later/c.yaml", "# to come")
+    repo.commit()
+    selection = Selection(source=str(repo.path), expand=True, ref=ref)
+
+    def found():
+        return {project.found.label for project in load_config(selection).projects}
+
+    before = found()
+    (repo.path / "later/c.yaml").write_text(config_map("c"))
+    repo.commit()
+    assert found() - before == {"later"}
+
+
+def test_a_command_that_rewrites_its_lock_file_comes_to_rest(repo, first):
+    repo.write("gitops-tui.yaml", config_of({"command": ["sh", "-c", ":>lock; cat plain/b.yaml"]}))
+    project = open_project(repo.path, allow_exec=True)
+    has_news = [news_for(project) for _ in range(3)][-1]
+    assert not has_news()
+    (repo.path / "lock").write_text("edited")
+    assert has_news()
 
 
 def test_a_failed_build_sees_a_missing_base_return(repo, first):

@@ -36,6 +36,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
             raise InputError([Problem(SUBMODULE_MESSAGE, shown(snapshot, absent))])
     with _folder_to_run_in(snapshot) as folder:
         output = run_command(program, command, shown(snapshot, snapshot.folder), {}, folder)
+    request.files.accept_rewrites()
     name = f"the output of {program}"
     try:
         manifests = tuple(

@@ -21,9 +21,9 @@ def libraries_of(request: BuildRequest, entry: Path) -> list[Path]:
     """In the order of search: the config's, then those of the nearest jsonnet-bundler project."""
     snapshot = request.snapshot
     folders = [snapshot.folder / name for name in reversed(request.project.jsonnet.libs)]
-    for parent in entry.parents:
-        if parent.is_relative_to(snapshot.root) and os.path.isfile(parent / "jsonnetfile.json"):
-            request.files.touch(parent / "jsonnetfile.json")
+    for parent in (each for each in entry.parents if each.is_relative_to(snapshot.root)):
+        request.files.touch(marker := parent / "jsonnetfile.json")  # one may be added later
+        if os.path.isfile(marker):
             folders += [parent / "lib", parent / "vendor"]
             break
     return [Path(os.path.normpath(folder)) for folder in folders]

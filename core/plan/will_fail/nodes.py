@@ -28,7 +28,11 @@ def findings(outlook: Outlook, seen: Surroundings, *, sizes_alone: bool) -> Iter
         return
     for task in filter(is_scheduled, outlook.starting):
         spec = pod_spec_of(task.after)
-        if why := _too_large(spec, seen.nodes, True) if sizes_alone else _unfit(spec, seen.nodes):
+        if sizes_alone:
+            why = _too_large(spec, seen.nodes, with_devices=False)
+        else:
+            why = _unfit(spec, seen.nodes)
+        if why:
             yield Finding(task.key, f"its pod fits no node: {why}")
 
 
@@ -92,11 +96,12 @@ def _barring_taint(node: Node, tolerations: Sequence[Json]) -> str | None:
     return None
 
 
-def _too_large(spec: Json, nodes: Sequence[Node], without_devices: bool = False) -> str | None:
+def _too_large(spec: Json, nodes: Sequence[Node], *, with_devices: bool = True) -> str | None:
     for name, asked in pod_amounts(spec, "requests").items():
         is_device = "/" in name
         is_reported = any(name in node.allocatable for node in nodes)
-        if not without_devices if is_device else is_reported:
+        # A node that does not list a device has none. Of any other resource, that tells nothing.
+        if (is_device and with_devices) or (is_reported and not is_device):
             most = max(node.allocatable.get(name, asked * 0) for node in nodes)
             if not (nodes := [node for node in nodes if node.allocatable.get(name, 0) >= asked]):
                 largest = amount_text(name, most).partition(" ")[0]
