@@ -28,7 +28,7 @@ __all__ = [
 def discover_projects(selection: Selection, *, thorough: bool = True) -> list[Discovered]:
     """Unless `thorough`, what is slow to build, or is on another host, is not looked into."""
 
-    selection = replace(selection, project=None)
+    selection = replace(selection, project=None, other_projects=())
     config = load_config(selection, expands=False)
     return Expansion(selection, config, partial(kube_contexts_of, selection)).discover(
         thorough=thorough
@@ -57,7 +57,8 @@ def _is_ambiguous(selection: Selection, config: Config) -> bool:
 
 def config_for(selection: Selection, listed: list[Discovered]) -> Json:
     """What is declared stays in Argo CD's and Flux's objects, and comes with `expand`."""
-    config, tops = read_config(replace(selection, project=None), expands=False), []
+    whole = replace(selection, project=None, other_projects=())
+    config, tops = read_config(whole, expands=False), []
     for each in listed:
         if each.is_top:
             tops.append(replace(each.project, expand=each.project.expand or bool(each.declares)))

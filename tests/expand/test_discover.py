@@ -107,3 +107,8 @@ def test_a_found_folder_is_the_project_that_it_is_as_source_only_with_the_same_f
     repo.write("top/below/two.yaml", settings("two"))
     assert identity(repo.path, project="top-below") == identity(repo.path / "top/below")
     assert identity(repo.path, project="top") != identity(repo.path / "top")
+
+
+def test_a_repeated_project_lists_each_of_them(layout, cli):
+    done = cli("discover", layout.path, "--project", "plain", "--project", "shop-qa", "-o", "json")
+    assert {each["name"] for each in json.loads(done.stdout)["projects"]} == {"plain", "shop-qa"}

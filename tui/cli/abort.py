@@ -7,11 +7,10 @@ from argparse import Namespace
 from core.model.text import some_of
 from core.operations.abort import Abort
 from core.operations.meant import open_meant
-from core.operations.operation import Operation
 from core.operations.workspace import Workspace
-from core.plan.values import RecordChange
 from tui.cli import output
-from tui.cli.approval import approve, require_writable
+from tui.cli.approval import require_writable
+from tui.cli.record_change import carry_out
 from tui.cli.session import each_project, with_workspace
 
 
@@ -28,10 +27,3 @@ def run(args: Namespace) -> int:
         return 2 if failed else 0
 
     return with_workspace(args, command, opening=open_meant)
-
-
-async def carry_out(args: Namespace, operation: Operation[RecordChange]) -> None:
-    change = operation.write
-    output.result([f"{change.title}  > {change.context}", *(f"  {each}" for each in change.impact)])
-    approval = await approve(args, operation, change.title)
-    output.result(f"Done: {await operation.run(approval).result()}")

@@ -10,7 +10,7 @@ from core.operations.saved_plans import SavedPlans
 from core.operations.workspace import Workspace
 from tui.cli import output, plan_text
 from tui.cli.approval import approve, require_writable
-from tui.cli.parser import selection_of
+from tui.cli.arguments import selection_of
 from tui.cli.plan import print_notices
 from tui.cli.session import has_terminal, options_of, reported, with_workspace
 

@@ -9,7 +9,7 @@ from core.model.text import one_line
 from core.operations.build import build_all
 from core.yamlio import dump_documents
 from tui.cli import output
-from tui.cli.parser import selection_of
+from tui.cli.arguments import selection_of
 
 
 def run(args: Namespace) -> int:

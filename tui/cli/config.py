@@ -7,7 +7,7 @@ from argparse import Namespace
 from core.operations.discover import config_in_force
 from core.yamlio import dump_documents
 from tui.cli import output
-from tui.cli.parser import selection_of
+from tui.cli.arguments import selection_of
 
 
 def run(args: Namespace) -> int:

@@ -8,7 +8,8 @@ from argparse import Namespace
 from core.model.errors import GitopsError
 from core.model.structs import replace
 from core.model.text import one_line
-from tui.cli.parser import command_like, selection_of
+from tui.cli.arguments import selection_of
+from tui.cli.commands import command_like
 from tui.console.launch import run_console, terminal_problem
 
 SANDBOX_BANNER = "sandbox: pods are simulated, no container runs"

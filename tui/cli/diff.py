@@ -10,7 +10,7 @@ from core.model.errors import GitopsError
 from core.operations.diff import Diffs
 from core.plan.values import Change
 from tui.cli import diff_text, output
-from tui.cli.parser import patterns_in, selection_of
+from tui.cli.arguments import patterns_in, selection_of
 from tui.cli.task_json import highlights_json, task_json
 
 

@@ -13,7 +13,7 @@ from core.model.text import counted
 from core.operations.discover import Discovered, config_for, discover_projects
 from core.yamlio import dump_documents
 from tui.cli import output
-from tui.cli.parser import selection_of
+from tui.cli.arguments import selection_of
 
 _MOST_HINTS = 20
 
@@ -23,9 +23,11 @@ def run(args: Namespace) -> int:
     everything = discover_projects(selection)
     if not everything:
         raise GitopsError(f"there is nothing to deploy in {hide_credentials(selection.source)}")
-    listed = [each for each in everything if selection.project in (None, each.label)]
-    if not listed:
-        raise GitopsError(f'no project "{selection.project}"')
+    names = [name for name in (selection.project, *selection.other_projects) if name is not None]
+    listed = [each for each in everything if not names or each.label in names]
+    for name in names:
+        if all(each.label != name for each in listed):
+            raise GitopsError(f'no project "{name}"')
     if args.output == "json":
         output.result_json({"version": 1, "projects": list(map(_json, listed))})
     elif args.output == "config":

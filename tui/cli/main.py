@@ -9,14 +9,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from core.model.errors import Refused, as_failure
+from core.model.errors import as_failure
 from core.tools import report_downloads_to
 from tui.cli import output
+from tui.cli.commands import module_of
 from tui.cli.parser import parse
 from tui.cli.signals import Interrupted, ending_on_signals
-
-# The module of each command that has none of its own name.
-_MODULES = {"prune": "sync", "rollback": "sync"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 from tui.cli.sandbox import rehearsal
 
                 stack.enter_context(rehearsal(args))
-            command = importlib.import_module(f"tui.cli.{_MODULES.get(args.command, args.command)}")
+            command = importlib.import_module(module_of(args.command))
             code: int = command.run(args)
             return code
     except KeyboardInterrupt as interrupt:
@@ -49,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if getattr(args, "output", None) == "json":
             with contextlib.suppress(OSError):
                 output.failure_json(failure)
-        return 1 if isinstance(error, Refused) else 2
+        return output.failure_code(error)
 
 
 if __name__ == "__main__":

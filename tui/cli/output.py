@@ -176,6 +176,10 @@ def failure(error: GitopsError, project: str | None = None) -> None:
     return None
 
 
+def failure_code(error: Exception) -> int:
+    return 1 if isinstance(error, Refused) else 2
+
+
 def table(rows: list[tuple[str, ...]]) -> list[str]:
     # rich.table takes 5 s for 10,000 rows, and cuts them to the terminal's width.
     from tabulate import tabulate

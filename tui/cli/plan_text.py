@@ -20,8 +20,6 @@ from tui.presentation.lines import Line
 from tui.presentation.plan import action_label, is_worth_showing, remarks, rolled_back, summary
 from tui.presentation.syntax import yaml_text
 
-__all__ = ["heading", "markdown_lines", "plan_lines", "progress_notice", "summary"]
-
 _INDENT = (" " * 6, "")
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from core.model.errors import GitopsError
 from core.operations.sandbox import Rehearsal, Sandbox
 from tui.cli import output
-from tui.cli.parser import selection_of
+from tui.cli.arguments import selection_of
 
 
 @contextlib.contextmanager

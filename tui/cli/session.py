@@ -17,7 +17,7 @@ from core.operations.sync import Sync
 from core.operations.workspace import TERMINAL_IS_FREE, Workspace, outcomes_of
 from core.plan.values import Options
 from tui.cli import output
-from tui.cli.parser import patterns_in, selection_of
+from tui.cli.arguments import patterns_in, selection_of
 
 Result = TypeVar("Result")
 

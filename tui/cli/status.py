@@ -16,6 +16,7 @@ from tui.cli import output, plan_text
 from tui.cli.plan import exit_code, print_notices, revision_json
 from tui.cli.session import each_plan, print_projects_json, with_workspace
 from tui.cli.task_json import key_json, surplus_json
+from tui.presentation.plan import summary
 
 _Status = tuple[Plan, dict[ObjectKey, Health]]
 
@@ -64,7 +65,7 @@ def _lines(plan: Plan, health: dict[ObjectKey, Health]) -> Iterator[str]:
     for task in plan.tasks:
         if task.surplus:
             yield f"{task.key}: {Cause.SURPLUS.of(', '.join(map(str, task.surplus)))}"
-    yield f"{plan_text.summary(plan)}. Health: {_worst(list(health.values()))}"
+    yield f"{summary(plan)}. Health: {_worst(list(health.values()))}"
 
 
 def _json(plan: Plan, health: dict[ObjectKey, Health]) -> dict[str, object]:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from core.model.errors import Refused
 from core.operations.suspend import NoController, Suspend
 from core.operations.workspace import Workspace, outcomes_of
 from tui.cli import output
-from tui.cli.abort import carry_out
 from tui.cli.approval import require_writable
+from tui.cli.record_change import carry_out
 from tui.cli.session import open_records, print_failures, with_workspace
 
 
@@ -31,6 +30,6 @@ def run(args: Namespace) -> int:
                 output.result(each)
             else:
                 await carry_out(args, each)
-        return max((1 if isinstance(error, Refused) else 2 for error in failed.values()), default=0)
+        return max((output.failure_code(error) for error in failed.values()), default=0)
 
     return with_workspace(args, command, opening=open_records)

@@ -18,10 +18,10 @@ from core.operations.workspace import Workspace
 from core.plan.values import Action
 from core.sync.run_options import RunOptions
 from tui.cli import fleet_text, output, watch
-from tui.cli.abort import carry_out
 from tui.cli.approval import Questions, approve, flags_of, require_writable
-from tui.cli.parser import selection_of
+from tui.cli.arguments import selection_of
 from tui.cli.plan import print_notices
+from tui.cli.record_change import carry_out
 from tui.cli.results import Results
 from tui.cli.run_output import listener, stopping_on_signals
 from tui.cli.session import has_terminal, options_of, print_failures, with_workspace
@@ -105,7 +105,7 @@ class _Terminal:
         print_failures(self._workspace, failed)
         for project, error in failed.items():
             self.results.stopped(project, error)
-        codes = (1 if isinstance(error, Refused) else 2 for error in failed.values())
+        codes = (output.failure_code(error) for error in failed.values())
         self.code = max(self.code, *codes, 0)
         for together in self._workspace.by_project(syncs):
             print_notices({project: sync.plan for project, sync in together.items()})

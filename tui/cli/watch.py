@@ -14,10 +14,11 @@ from core.operations.watch.loop import Watching, watch
 from core.operations.workspace import Workspace
 from core.plan.values import Plan
 from core.sync.run_options import RunOptions
-from tui.cli import output, plan_text
+from tui.cli import output
 from tui.cli.approval import flags_of
 from tui.cli.run_output import Printer, stopping_on_signals
 from tui.cli.session import options_of, with_workspace
+from tui.presentation.plan import summary
 
 
 def run(args: Namespace) -> int:
@@ -46,7 +47,7 @@ async def _watch(args: Namespace, workspace: Workspace) -> int:
         output.notice(f"{time.strftime('%H:%M:%S')} {title}{text}")
 
     def print_run(project: Project, plan: Plan, started: Run) -> None:
-        say(project, f"{plan.revision}: {plan_text.summary(plan)}")
+        say(project, f"{plan.revision}: {summary(plan)}")
         Printer(started, f"[{workspace.title(project)}] ")
 
     run_options = RunOptions(wait=not args.no_wait, timeout=args.timeout)

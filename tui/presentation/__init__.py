@@ -1,4 +1,4 @@
 """How a plan reads, whatever draws it: the console, a dialog, plain text or Markdown.
 
-It makes lines of text with roles, and knows neither a width nor a terminal.
+It makes lines of text with roles, and knows no terminal.
 """
