@@ -14,7 +14,7 @@ import aiohttp
 
 from core.cluster.client import Client
 from core.cluster.errors import ApiError
-from core.concurrency import stop
+from core.concurrency import first_of, stop
 from core.model import fast_json
 from core.model.errors import ClusterError
 from core.model.keys import ObjectKey, dig
@@ -122,9 +122,4 @@ async def forward_connection(
                         shown(data.decode(errors="replace"), client.transport.redactor)
                     )
 
-        pumps = [asyncio.create_task(upward()), asyncio.create_task(downward())]
-        try:
-            done, _ = await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
-            done.pop().result()
-        finally:
-            await stop(pumps)
+        await first_of(upward(), downward())

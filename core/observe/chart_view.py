@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,8 +12,8 @@ from core.build.helm_release import Past, ReleaseName, ReleaseRecord
 from core.cluster.client import Client
 from core.cluster.connection import identity_and_kinds
 from core.cluster.errors import ApiError
+from core.cluster.from_thread import read_in_loop
 from core.config.values import ProjectConfig
-from core.model.errors import ClusterError
 from core.model.keys import Json
 from core.model.resources import CONFIG_MAPS
 from core.observe.helm_records import read_helm_revision
@@ -67,11 +67,7 @@ class ChartView:
         async def in_loop() -> Result:
             return await work()
 
-        answer = asyncio.run_coroutine_threadsafe(in_loop(), self._loop)
-        while not wait([answer], timeout=0.5).done:
-            if answer.cancelled() or self._loop.is_closed():
-                raise ClusterError("the connection to the cluster was closed")
-        return answer.result()
+        return read_in_loop(in_loop(), self._loop)
 
     async def _get(self, path: str) -> Json | None:
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from core.cluster.client import Client
 from core.cluster.connection import connect, unconnected
 from core.cluster.errors import ApiError
 from core.cluster.exec_plugin import LendTerminal
+from core.cluster.from_thread import read_in_loop
 from core.cluster.kubeconfig import load_target
 from core.cluster.mirror import Mirror
 from core.cluster.shared_watch import SharedWatches
@@ -90,11 +91,7 @@ class Connections:
     def read(self, context: str | None, address: str) -> Json | None:
         """A GET that blocks. None for what does not exist."""
         assert self._loop
-        answer = asyncio.run_coroutine_threadsafe(self._read(context, address), self._loop)
-        while not wait([answer], timeout=0.5).done:
-            if answer.cancelled() or self._loop.is_closed():
-                raise ClusterError("the connection to the cluster was closed")
-        return answer.result()
+        return read_in_loop(self._read(context, address), self._loop)
 
     async def _read(self, context: str | None, address: str) -> Json | None:
         path, _, query = address.partition("?")
