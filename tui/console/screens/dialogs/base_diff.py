@@ -14,7 +14,7 @@ from tui.console.screens.dialogs.diffs import Changes, DiffsDialog
 from tui.console.text.diff_layout import Style
 from tui.console.text.highlight_lines import highlight_lines, same_lines
 from tui.console.text.summary import bullets, error_lines
-from tui.presentation.base_diff import failure, heading, summary
+from tui.presentation.base_diff import failure, heading, remarks_on, settings_lines, summary
 from tui.presentation.folding import Folding, folded
 from tui.presentation.highlights import of_several
 from tui.presentation.lines import BLANK, Line, prose
@@ -54,9 +54,14 @@ class _Changes(Changes):
         unfold = "F" if self.style.folded else None
         lines += highlight_lines(highlights, list(self._foldings.values()), width, unfold)
         lines += [*bullets(diff.notices, width, "warning", "!"), BLANK]
+        if diff.settings:
+            lines += prose("the config", width, "accent")
+            lines += prose("\n".join(settings_lines(diff.settings)), width, "warning", 2)
         for project in diff.projects:
-            if project.is_worth_showing and not project.changed:
+            remarks = remarks_on(project)
+            if remarks or (project.is_worth_showing and not project.changed):
                 lines += prose(heading(project), width, "accent")
+            lines += [line for text in remarks for line in prose(text, width, "warning", 2)]
             if project.error:
                 lines += prose(failure(project), width, "bad") + error_lines(project.error, width)
         for project, folding in self._foldings.items():
