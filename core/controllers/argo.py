@@ -36,7 +36,6 @@ def read_application(body: Json, clean: Clean) -> Controlled:
     conditions = (
         each for each in status.get("conditions") or () if "Error" in each.get("type", "")
     )
-    finalizers = body["metadata"].get("finalizers") or ()
     return Controlled(
         ObjectKey.of(body),
         body,
@@ -54,7 +53,6 @@ def read_application(body: Json, clean: Clean) -> Controlled:
         else None,
         is_automatic=is_enabled,
         is_suspended=not is_enabled and SUSPENDED in annotations_of(body),
-        cascades=any(each.startswith("resources-finalizer.argocd.") for each in finalizers),
     )
 
 

@@ -28,8 +28,6 @@ def read_flux_object(body: Json, clean: Clean) -> Controlled:
     history = tuple(_reconciliations(body, clean)) if is_kustomization else _releases(status, clean)
     succeeded = (each.commit for each in history if each.outcome is Outcome.SUCCEEDED)
     applied = status.get("lastAppliedRevision") or dig(status, "artifact", "revision")
-    policy = spec.get("deletionPolicy") or "MirrorPrune"
-    deletes = spec.get("prune") if policy == "MirrorPrune" else policy != "Orphan"
     is_active, run = not spec.get("suspend"), None
     if is_active and ready.get("status") == "Unknown":
         since = parse_time(ready.get("lastTransitionTime")) or 0.0
@@ -54,7 +52,6 @@ def read_flux_object(body: Json, clean: Clean) -> Controlled:
         health=_HEALTH.get(ready.get("status", "")) if is_active else HealthState.SUSPENDED,
         is_automatic=is_active,
         is_suspended=not is_active,
-        cascades=is_active and bool(deletes or not is_kustomization),
     )
 
 

@@ -57,7 +57,6 @@ class Controlled(RedactedRepr, Struct, frozen=True):
     images: tuple[str, ...] | None = None
     is_automatic: bool = False  # it deploys without being asked
     is_suspended: bool = False
-    cascades: bool = False  # deleting it deletes its objects
 
     @property
     def tool(self) -> Tool:
@@ -78,6 +77,19 @@ class Controlled(RedactedRepr, Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.tool_name}'s {self.key}"
+
+
+def cascades(body: Json) -> bool:
+    """Whether it is a controller's object whose delete takes all that it deploys."""
+    kind = ObjectKey.of(body).group_kind
+    if kind == APPLICATION:
+        finalizers = body["metadata"].get("finalizers") or ()
+        return any(each.startswith("resources-finalizer.argocd.") for each in finalizers)
+    if kind not in (KUSTOMIZATION, HELM_RELEASE) or (spec := body.get("spec") or {}).get("suspend"):
+        return False
+    policy = spec.get("deletionPolicy") or "MirrorPrune"
+    deletes = spec.get("prune") if policy == "MirrorPrune" else policy != "Orphan"
+    return bool(deletes or kind == HELM_RELEASE)
 
 
 class Control(Struct, frozen=True):

@@ -16,7 +16,7 @@ from core.controllers.reading import (
     as_controlled,
     read_controlled,
 )
-from core.controllers.values import Control, Controlled, ControllerRef
+from core.controllers.values import Control, Controlled, ControllerRef, cascades
 from core.model.keys import ObjectKey
 from core.model.kinds import owner_of
 from core.plan.controllers import controller_of, deployer_of, is_same_deployer
@@ -135,6 +135,6 @@ class ControlReader:
         for each in found:
             if each.is_automatic or each.is_running:
                 return f"{each} would undo this; `gitops-tui suspend` stops that"
-            if each.cascades:
+            if cascades(each.body):
                 return f"deleting {each} would delete it; remove that one's resources finalizer"
         return None

@@ -10,7 +10,7 @@ from core.build.directives import read_live_directives
 from core.build.flux.marks import has_mark, is_left_alone
 from core.build.helm_release import helm_release_of
 from core.cluster.values import Unreadable
-from core.controllers.values import Controlled
+from core.controllers.values import Controlled, cascades
 from core.model.keys import Json, ObjectKey, annotations_of, dig
 from core.model.kinds import is_terminating, owner_of
 from core.model.structs import replace
@@ -120,6 +120,8 @@ def sync_options(own: Controlled) -> list[str]:
 def _our_objection(task: Task, context: GuardContext) -> Reason | None:
     if (live := context.live.found(task.key)) is None:
         return None
+    if cascades(live):
+        return Cause.DEPLOYS_MORE.of()
     if task.action is Action.PRUNE:
         hold = first_hold(task.key, live, context, PROTECTING)
         return hold.reason if hold else None

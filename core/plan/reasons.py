@@ -249,6 +249,7 @@ class Cause(StrEnum):
     PRUNED_BY = "pruned_by", "pruned by {0}"
     SPARED_BY = "spared_by", "it is marked so that {0} does not prune it"
     NOT_HELD = "not_held", "{0} deletes {1}, which our own sync would keep: {2}"
+    DEPLOYS_MORE = "deploys_more", "all that it deploys is deleted with it"
     TAKES_ANOTHERS = "takes_anothers", "{0} overwrites {1}, which belongs to {2}"
     CONTROLLER_REPORTS = "controller_reports", "{0} reports {1}"
     SUSPENDS = (

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from core.projects import loading
-from tests.expand.declaring import app_project
+from tests.expand.declaring import app_project, application, write_chart
 from tests.support.approvers import entry, make_key
 from tests.support.argo_cd import API, install_kinds
 from tests.support.manifests import manifest, workload
@@ -135,6 +135,36 @@ def test_a_failed_sync_and_a_rollback_with_the_parameters_of_then(app):
     assert "new" not in app.get("ConfigMap", "one")["metadata"].get("labels", {})
     assert app.live["status"]["history"][-1]["revision"] == good
     assert "rolled back" in app.run("plan").text
+
+
+def test_a_chart_with_values_from_a_second_source(app):
+    write_chart(app.repo)
+    app.repo.write("prod.yaml", {"a": "first"})
+    app.repo.commit()
+    chart = {"repoURL": app.repo.url, "path": "chart", "helm": {"valueFiles": ["$v/prod.yaml"]}}
+    body = app.declaration(sources=[chart, {"repoURL": app.repo.url, "ref": "v"}])
+    del body["spec"]["source"]
+    app.kube.apply(body)
+    app.drive("sync")
+    app.repo.write("prod.yaml", {"a": "second"})
+    commit = app.repo.commit()
+    app.drive("sync")
+    assert app.state["operation"]["sync"]["revisions"] == [commit, commit]
+    assert "second" in app.get("ConfigMap", app.name)["data"]["values"]
+    app.drive("rollback")
+    assert "first" in app.get("ConfigMap", app.name)["data"]["values"]
+
+
+def test_an_application_that_leaves_its_parent_is_a_prune(app):
+    child = application(f"{app.name}-child", {"repoURL": app.repo.url, "path": "absent"})
+    child["metadata"]["finalizers"] = ["resources-finalizer.argocd.argoproj.io"]
+    app.start(one(), child)
+    assert app.actions(code=0) == {}
+    app.push(one())
+    assert app.actions() == {f"Application/{app.name}-child": "prune"}
+    assert "all that it deploys" in app.drive("sync", code=1).err
+    app.drive("sync", "--allow-dangerous")
+    app.kube.wait_for(lambda: app.argo.application(f"{app.name}-child") is None)
 
 
 def test_a_rollback_suspends_automatic_sync_and_resume_restores_it(app):
