@@ -37,9 +37,8 @@ def test_no_output_screen_log_cache_or_record_holds_a_secret(site, terminal, hom
     said += [site.run(each, "-o", "json").text for each in ("status", "history", "config")]
     said.append(site.run("build", "--explain", "secret/s").expect(0).text)
     screen = terminal(*site.words("console"), columns=160, rows=48)
-    screen.wait_for("changed since it last ran")
-    said.append(screen.text)
-    screen.press("j")
+    said.append(screen.wait_for("~ Secret s"))
+    screen.press("1", "/", *"secret", "enter")
     screen.wait_for("data.password")
     for key in "vv234":
         said.append(screen.text)
