@@ -27,6 +27,8 @@ class Lineage(Struct, frozen=True):
     repository_id: str | None = None
     path: str | None = None
     commit: str | None = None  # of the last sync that succeeded
+    # The last commit before some of the objects that it still lists left Git.
+    left_after: str | None = None
     content: str | None = None  # the content hash of the last one that covered every object
     hooks: str | None = None  # hashes of the hooks that have run; see changed_hooks
     selection: str | None = None  # a hash of the last partial one's content and patterns

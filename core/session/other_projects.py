@@ -283,8 +283,8 @@ class GitsOtherProjects:
         """
         reader = self._reader.beside(other)
         with suppress(GitopsError):
-            if lineage.commit:
-                return built.keys - self._keys_of(await reader.inputs(lineage.commit))
+            if since := lineage.left_after or lineage.commit:
+                return built.keys - self._keys_of(await reader.inputs(since))
         return built.keys
 
     def _from_the_top(self) -> Selection:

@@ -173,6 +173,7 @@ class Bookkeeper:
             repository_id=identity.repository_id or "",
             path=identity.path,
             commit=self._plan.revision.commit if succeeded and not may_be_older else old.commit,
+            left_after=self._left_after(succeeded=succeeded),
             content=self._desired.content if applied and not options.partial else old.content,
             hooks=recorded_hooks(self._plan, self._desired, old, succeeded=succeeded),
             selection=selection_hash(self._desired.content, options) if applied else old.selection,
@@ -186,6 +187,15 @@ class Bookkeeper:
             releases=recorded_releases(self._proposal, hooks, succeeded=succeeded),
             declared_in=found.declared_in if (found := self._desired.inputs.config.found) else None,
         )
+
+    def _left_after(self, *, succeeded: bool) -> str | None:
+        """Where an object may have moved to is judged from there, however many syncs follow."""
+        old, plan = self._inventory.lineage, self._plan
+        gone = {task.key for task in plan.tasks if task.action is Action.PRUNE}
+        if not succeeded:
+            return old.left_after
+        remaining = self._observed.leaving - gone - dict(plan.let_go).keys()
+        return (old.left_after or old.commit) if remaining else None
 
     def _recipe(self, *, applied: bool) -> str | None:
         """How the next sync is to build the project, and how the last one did."""

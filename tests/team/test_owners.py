@@ -134,6 +134,22 @@ def test_a_project_takes_back_what_it_let_go(team, tmp_path, kube):
     assert team.uid("ConfigMap", "kept") == uid
 
 
+@pytest.mark.parametrize("gained", [[B, MOVER], "kind: ["], ids=["never synced", "broken"])
+def test_a_second_sync_does_not_forget_where_an_object_went(team, gained):
+    team.configure(a={}, b={})
+    team.commit(a=[A, MOVER], b=[B])
+    team.sync("--project", "a")
+    uid = team.uid("Secret", "db")
+    team.commit(a=[A], b=gained)
+    for _ in range(2):
+        team.run("sync", "--yes", "--project", "a")
+        team.commit()
+    assert team.uid("Secret", "db") == uid
+    team.commit(b=[B])
+    team.sync("--project", "a")
+    assert team.get("Secret", "db") is None
+
+
 def test_a_project_that_left_git_is_named_until_it_is_retired(team):
     team.configure(a={}, b={})
     team.commit(a=[A], b=[workload("Deployment", "web")])
