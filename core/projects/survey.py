@@ -184,7 +184,9 @@ class Survey:
         if key:
             _ = read.names  # while the commit is in the cache
         # Any other build may come out differently with a cluster, or at another time.
-        if not (build.releases or build.still_holds or source.bases or read.reads_more):
+        if not (
+            build.releases or build.still_holds or source.bases or read.reads_more or read.reads_web
+        ):
             self._ready[_shape(project)] = time.monotonic(), ReadyBuild(snapshot, build, files)
         surveyed = Surveyed(small, keys=keys, read=set(files.touched))
         return _Entry(surveyed, read, key, bool(source.bases) or read.reads_web)

@@ -97,13 +97,9 @@ class GitsOtherProjects:
             if recorded.inventory_ref not in met and self._has_same_source(recorded):
                 try:
                     await ask(await self._resolved(recorded))
-                except NoSuchProject:
-                    continue
-                except InputError:  # its config is broken
-                    if await asyncio.to_thread(self._folder_changed, recorded, inventory.lineage):
+                except GitopsError as error:
+                    if await asyncio.to_thread(self._is_in_doubt, recorded, error, inventory):
                         unbuilt.append(recorded.name)
-                except GitopsError:  # it has left Git, or Git never held its config
-                    continue
         if (reader := self._reader) is not self._base:
             # What was another project's at the commit of a rollback is still wanted after it.
             then = GitsOtherProjects(reader, self._inputs, self._discovery, self._shared, reader)
@@ -369,18 +365,22 @@ class GitsOtherProjects:
                 return self._changed_since(lineage, place.path)
         return True
 
-    def _folder_changed(self, recorded: RecordedProject, lineage: Lineage) -> bool:
+    def _is_in_doubt(self, other: RecordedProject, error: GitopsError, own: Inventory) -> bool:
         """As `_may_have_gained`, for a project of which only the records can be read."""
-        is_here = recorded.lineage.repository_id == self._inputs.identity.repository_id
-        return not is_here or self._changed_since(lineage, recorded.folder)
+        if isinstance(error, _GONE) and not getattr(error, "in_doubt", False):
+            return False
+        if other.lineage.repository_id != self._inputs.identity.repository_id:
+            return isinstance(error, InputError)  # its config is broken, and can be mended
+        return self._changed_since(own.lineage, other.folder)
 
     def _changed_since(self, lineage: Lineage, path: str) -> bool:
         """Of a path in this project's repository. True too when Git cannot tell."""
         with suppress(GitopsError):
             repository = self._reader.source.place.repository
             revision = self._inputs.snapshot.revision
-            if repository and lineage.commit and revision.commit and not revision.dirty:
-                return has_changed(repository.folder, lineage.commit, revision.commit, path)
+            since = lineage.left_after or lineage.commit
+            if repository and since and revision.commit and not revision.dirty:
+                return has_changed(repository.folder, since, revision.commit, path)
         return True
 
 

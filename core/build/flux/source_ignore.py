@@ -40,12 +40,14 @@ class SourceIgnore:
     @cached_property
     def _has_patterns(self) -> bool:
         """In any folder of the repository."""
+        self._files.reads_more = True
         specs = (self._spec_of(file.parent) for file in self._root.rglob(".sourceignore"))
         return any(each.include is not None for spec in specs if spec for each in spec.patterns)
 
     def _spec_of(self, folder: Path) -> GitIgnoreSpec | None:
         if folder not in self._in_folder:
             file, spec = folder / ".sourceignore", None
+            self._files.touch(file)  # one may be added
             if os.path.isfile(file) and not file.is_symlink():
                 text = self._files.read_text(file, os.path.relpath(file, self._root))
                 spec = GitIgnoreSpec.from_lines(text.splitlines())
