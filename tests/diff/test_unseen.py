@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.expand.declaring import kustomization
+from tests.expand.declaring import kustomization, release
 from tests.support.charts import facts, write_chart
 from tests.support.projects import config_of
 from tests.support.repo import Repo
@@ -217,3 +217,13 @@ def test_nothing_outside_the_repository_is_read(repo, diff, way):
         assert "outside the repository" in result.out or "leads out of" in result.out
     if not ("by a chart" in way or "config" in way):
         assert OUTSIDE in diff("--base", base, "--allow-exec").expect(1).out
+
+
+def test_a_helm_release_may_hide_a_change_behind_its_values_from(repo, diff):
+    shop = release("shop", valuesFrom=[{"kind": "Secret", "name": "outside"}])
+    repo.write("gitops-tui.yaml", config_of({"paths": [{"glob": "cluster/*"}], "expand": True}))
+    repo.write("cluster/shop.yaml", shop)
+    for version in ("v1", "v2"):
+        hidden = facts(key=f'ternary "{version}" "" (hasKey .Values "live")')
+        write_chart(repo, hidden, folder="chart")
+    assert "the values in Secret shop/outside" in diff(*BASE).expect(2).out

@@ -224,7 +224,9 @@ class World:
             action, what = task.get("action"), f"{key[0]} {key[2]}"
             if old and new and old["metadata"]["uid"] == new["metadata"]["uid"]:
                 if result.code == 0 and (action in ("prune", "replace") or key in taken):
-                    self.found("a listed delete did not happen", f"{what}: {task}")
+                    deleting = [each for each in tasks.values() if each["takes"]]
+                    detail = f"{new['metadata']}, by {task or deleting}\n{result.text}"
+                    self.found("a listed delete did not happen", detail)
                 survivors = {body["metadata"]["uid"] for body in after.values()}
                 self.compare(old, new, task, survivors, done=result.code == 0)
             elif key[2] in IN_EVERY_NAMESPACE or (not old and key[2].startswith("data-ours")):

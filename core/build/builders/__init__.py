@@ -30,6 +30,7 @@ class ChartExtras(RedactedRepr, Struct, frozen=True):
     always_installs: bool = False
     post_render: Callable[[tuple[Manifest, ...]], tuple[Manifest, ...]] | None = None
     post_render_inputs: Hidden[str] = ""  # changes whenever `post_render` or a file below does
+    values_left_out: tuple[str, ...] = ()  # their sources, which only a cluster has
     set_files: tuple[str, ...] = ()  # for --set-file
     looks_up: bool = True  # False: helm is only told the cluster's version and APIs, as by Argo CD
 

@@ -41,13 +41,14 @@ def build_release(
             inline = inline if substitution.is_idle else substitution.apply(inline)
         except Unknown as doubt:
             values.unreadable = str(doubt)
-    inline, layers = deepcopy(inline), list[Json]()
+    inline, layers, left_out = deepcopy(inline), list[Json](), list[str]()
     for entry, source in zip(spec.get("valuesFrom", ()), declared_source.values_from, strict=True):
         if (found := data.read(source)) is not None:
             layers = _with_values_from(layers, inline, request, entry, source, found)
         elif source.unreadable:
             values.unreadable = source.unreadable
         else:
+            left_out.append(str(source))
             values.notices.append(f"the values in {source} are left out: no cluster is read")
     values.files += (dump_documents([each]).encode() for each in layers)
     install = spec.get("install", {})
@@ -69,6 +70,7 @@ def build_release(
     extras = ChartExtras(
         flags=("--skip-schema-validation",) * unchecked,
         crds=install.get("crds") != "Skip" and not install.get("skipCRDs"),
+        values_left_out=tuple(left_out),
         post_render=post_render,
         post_render_inputs=json.dumps([steps, common, install.get("disableHooks")]),
     )

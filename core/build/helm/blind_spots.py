@@ -32,6 +32,7 @@ def _readable_files(chart: Chart) -> Iterator[tuple[str, bytes]]:
 def blind_spots_of(request: BuildRequest, chart: Chart, values: Values) -> BlindSpots:
     options, extras = request.project.helm, request.chart_extras
     names = [f"the values in {each.kind} {each.name}" for each in options.values_from]
+    names += (f"the values in {source}" for source in extras.values_left_out)
     names += (
         name
         for pattern, name in _ASKS_THE_CLUSTER.items()
