@@ -58,7 +58,9 @@ class Pruner:
         self._proposal = proposal
         self._desired, self._discovery = proposal.desired, proposal.observed.discovery
         self._live = live
-        self._planned = {task.key: task for task in proposal.plan.tasks if task.action in DELETING}
+        # As in the plan, what a hook will delete counts as going.
+        deletes = (t for t in proposal.plan.tasks if t.action in DELETING or t.replaces)
+        self._planned = {task.key: task for task in deletes}
         self._deleted_uids: set[str] = set()
         self._deleted_kinds: set[tuple[str, str]] = set()
         self._listed: _Listed = {}

@@ -112,3 +112,12 @@ def test_a_deployers_prune_takes_nothing_that_it_cannot_see(site, kube):
     site.sync(kubeconfig=kube.kubeconfig_for("edit", site.namespace))
     assert (site.get("ConfigMap", "old"), site.get("Deployment", "web")) == (None, None)
     assert "ownerReferences" not in site.get("Role", "hidden")["metadata"]
+
+
+def test_a_prune_may_take_what_a_later_hook_makes_anew(site):
+    site.deploy(config_map("stays"), config_map("owner"), config_map("later"))
+    owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "owner"}
+    owner["uid"] = site.uid("ConfigMap", "owner")
+    site.edit("ConfigMap", "later", {"metadata": {"ownerReferences": [owner]}}, manager="operator")
+    site.deploy(config_map("stays"), annotated(config_map("later"), hook="PostSync"))
+    assert site.get("ConfigMap", "owner") is None and site.get("ConfigMap", "later")
