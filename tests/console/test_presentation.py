@@ -117,7 +117,7 @@ async def test_takes_warnings_and_surplus_show_wherever_a_plan_does():
 
 def test_a_flag_is_named_only_where_the_console_says_when_to_give_it():
     for cause in Cause:
-        words = in_console(cause.of("a", "b", "c"))
+        words = in_console(cause.of(*"abcd"))
         assert ("--" in words) == ("when the console starts" in words), words
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,11 @@ async def test_screen(name):
             file = FOLDER / f"{name}.{width}x{height}.txt"
             if width >= 80 and os.environ.get("UPDATE_SNAPSHOTS"):
                 file.write_text(console.text + "\n", encoding="utf-8")
-            assert width < 80 or console.text + "\n" == file.read_text(encoding="utf-8")
+            if width >= 80:
+                expected = file.read_text(encoding="utf-8").removesuffix("\n")
+                with suppress(AssertionError):  # a pane may still be laid out for the old size
+                    await console.until(lambda expected=expected: console.text == expected, 10)
+                assert console.text == expected
 
 
 async def test_without_unicode_the_widgets_draw_in_ascii():

@@ -81,10 +81,13 @@ def mounting(body):
 
 def test_a_log_that_prints_a_short_secret_or_one_of_another_project(site):
     site.kube.apply(secret("other", key=VALUE), namespace=site.namespace)
-    job = hook("check", log=f"using {VALUE} and password=48213 on port 48213", exit_code="1")
-    site.commit(secret("db", pin="48213"), mounting(job))
+    job = hook(
+        "check", log=f"using {VALUE} and password=48213 or 48213 on port 8080", exit_code="1"
+    )
+    site.commit(secret("db", pin="48213", port="8080"), mounting(job))
     said = site.sync(code=1).text
-    assert "using (hidden) and password=(hidden) on port 48213" in said and VALUE not in said
+    assert "using (hidden) and password=(hidden) or (hidden) on port 8080" in said
+    assert VALUE not in said
 
 
 async def test_a_termination_message_that_quotes_a_secret_of_another_project(site):

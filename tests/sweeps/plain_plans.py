@@ -44,5 +44,5 @@ async def main(selection):
 
 
 if __name__ == "__main__":
-    with patch("core.session.reader.take_ready", lambda *_: None):
+    with patch("core.session.git_reader.take_ready", lambda *_: None):
         asyncio.run(main(Selection(**json.loads(sys.argv[1]))))
