@@ -18,7 +18,7 @@ def spread(config: Config, known: Collection[str], flag: str | None) -> tuple[Pr
     """
     chosen = listed_in(flag)
     placed = [
-        replace(project, context=context, contexts=())
+        _placed(project, context)
         for project in config.projects
         for context in _contexts_of(project, known, chosen)
         if not chosen or is_among(context or "", chosen)
@@ -69,3 +69,11 @@ def _unmatched_patterns(config: Config, known: Collection[str]) -> list[str]:
         for name in patterns
         if not any(is_among(context, [name]) for context in candidates)
     ]
+
+
+def _placed(project: ProjectConfig, context: str | None) -> ProjectConfig:
+    """A declaration that goes to many clusters is in each of them."""
+    found = project.found
+    if found and project.contexts and found.declared_to is None:
+        found = replace(found, declared_to=context)
+    return replace(project, context=context, contexts=(), found=found)
