@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 ISOLATED := unshare --map-root-user --net $(BIN)/python -m tests.support.loopback_only
 
-.PHONY: demo test test-kubernetes test-node lint sweep bench helm-charts rehearsals argo-cd argo-cd-sweep flux-sweep capture-sweep recording bundle pins clean
+.PHONY: demo test test-slow test-kubernetes test-node lint sweep bench helm-charts rehearsals argo-cd argo-cd-sweep flux-sweep capture-sweep recording bundle pins clean
 
 demo: $(READY)
 	$(BIN)/gitops-tui demo
@@ -11,7 +11,11 @@ demo: $(READY)
 test: lint
 	$(BIN)/python scripts/fetch_tools.py
 	$(BIN)/python -m tests.helm.helm3
-	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not slow" $(ARGS)
+
+test-slow: $(READY)
+	$(BIN)/python scripts/fetch_tools.py
+	$(BIN)/pytest -q -n 2 --dist worksteal -m slow $(ARGS)
 
 test-kubernetes: $(READY)
 	TEST_KUBERNETES=$(or $(VERSION),1.25) $(BIN)/pytest -q $(or $(ARGS),tests/sync tests/plan tests/prune tests/approval)

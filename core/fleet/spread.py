@@ -18,7 +18,7 @@ def spread(config: Config, known: Collection[str], flag: str | None) -> tuple[Pr
     """
     chosen = listed_in(flag)
     placed = [
-        _placed(project, context)
+        placed_in(project, context)
         for project in config.projects
         for context in _contexts_of(project, known, chosen)
         if not chosen or is_among(context or "", chosen)
@@ -71,7 +71,7 @@ def _unmatched_patterns(config: Config, known: Collection[str]) -> list[str]:
     ]
 
 
-def _placed(project: ProjectConfig, context: str | None) -> ProjectConfig:
+def placed_in(project: ProjectConfig, context: str | None) -> ProjectConfig:
     """A declaration that goes to many clusters is in each of them."""
     found = project.found
     if found and project.contexts and found.declared_to is None:

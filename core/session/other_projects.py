@@ -16,6 +16,7 @@ from core.cluster.client import for_each
 from core.cluster.values import Discovery
 from core.config.contexts import is_among
 from core.config.values import Config, ProjectConfig, Selection
+from core.fleet.spread import placed_in
 from core.model.errors import GitopsError, InputError, NoSuchFolder, NoSuchProject
 from core.model.keys import ObjectKey
 from core.model.structs import replace
@@ -258,7 +259,7 @@ class GitsOtherProjects:
             return project.context in ours or there.server == target.server
 
         return [
-            each._replace(project=replace(each.project, context=target.context, contexts=()))
+            each._replace(project=placed_in(each.project, target.context))
             for each in listed
             if each not in own and is_here(each.project)
         ]

@@ -19,6 +19,7 @@ from core.config import value_types
 from core.config.fields import PROJECT
 from core.config.urls import hide_credentials, is_url
 from core.config.values import Config, HelmOptions, ProjectConfig, Ref, Selection
+from core.fleet.spread import placed_in
 from core.model.errors import ClusterError, NoSuchProject, Problem, Refused, SourceError
 from core.model.fast_json import canonical
 from core.model.keys import Json, dig
@@ -333,7 +334,7 @@ def resolve(
         if recipe.declared and type(project.declared_source) is DeclaredSource:
             raise NoSuchProject([Problem("it is no longer declared")])
     found = project.found and replace(project.found, no_cluster=None, siblings=None)
-    project = replace(project, context=context, contexts=(), found=found)
+    project = placed_in(replace(project, found=found), context)
     return Resolved(selection, replace(config, projects=(project,)), project)
 
 

@@ -21,6 +21,7 @@ def copy_of(folder, repo, kube):
     return Site(repo, kube.create_namespace(), kube)
 
 
+@pytest.mark.slow
 def test_kube_prometheus(corpus, repo, empty_kube):
     needs_kubernetes(30, "the policy that keeps an APIService available in the sandbox")
     site = copy_of(corpus / "kube-prometheus/manifests", repo, empty_kube)
@@ -52,6 +53,7 @@ def test_kube_prometheus(corpus, repo, empty_kube):
         ("microservices-demo", "kustomize"),
     ],
 )
+@pytest.mark.slow
 def test_overlays_and_a_chart(corpus, repo, empty_kube, name, overlay):
     site = copy_of(corpus / name, repo, empty_kube)
     repo.path /= overlay

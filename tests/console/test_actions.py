@@ -291,7 +291,7 @@ async def test_only_the_visible_rows_of_13000_are_drawn(monkeypatch):
         assert len(drawn) < 60
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 async def test_random_keys_sizes_and_views_break_nothing(seed):
     chance = random.Random(seed)
     keys = [

@@ -24,12 +24,17 @@ def utc():
     time.tzset()
 
 
+@pytest.mark.parametrize(
+    "resizes",
+    [[], pytest.param([(160, 48), (40, 12)], marks=pytest.mark.slow)],
+    ids=["80x24", "resized"],
+)
 @pytest.mark.parametrize("name", SCENES)
-async def test_screen(name):
-    """At 80x24, and then after a resize, which must leave nothing of the old size."""
+async def test_screen(name, resizes):
+    """A resize must leave nothing of the old size."""
     async with staged(name) as console:
         assert to_ascii(console.text).count("?") == console.text.count("?")
-        for width, height in [(80, 24), (160, 48), (40, 12)]:
+        for width, height in [(80, 24), *resizes]:
             if width != 80:
                 await console.pilot.resize_terminal(width, height)
                 await console.until(SCENES[name].awaited if width > 80 else "")

@@ -25,7 +25,11 @@ _CHANCE = random.Random(2026)
 
 
 @pytest.mark.parametrize(
-    ("point", "git_moves_on"), [(point, _CHANCE.random() < 0.4) for point in range(1, WRITES + 1)]
+    ("point", "git_moves_on"),
+    [
+        pytest.param(point, _CHANCE.random() < 0.4, marks=[pytest.mark.slow] * (point % 4 != 3))
+        for point in range(1, WRITES + 1)
+    ],
 )
 def test_the_next_sync_converges(site, proxy, audit, kube, point, git_moves_on):
     site.deploy(*BEFORE)

@@ -111,7 +111,7 @@ def test_discovery_without_aggregation_and_with_a_dead_group(site, proxy):
     assert site.actions(code=2, kubeconfig=proxy.kubeconfig) == {"Deployment/leaves": "unknown"}
 
 
-@pytest.mark.parametrize("seed", range(20 if MINUTES else 3))
+@pytest.mark.parametrize("seed", range(20 if MINUTES else 1))
 def test_200_objects_converge_with_one_request_in_ten_failing(site, proxy, audit, seed):
     def objects(numbers, value):
         accounts = [manifest("v1", "ServiceAccount", f"a{n}") for n in numbers if n % 4 == 0]

@@ -109,6 +109,7 @@ def test_a_replica_that_leaves_moves_its_own_share_and_no_other():
     assert {name: replica_for(name, ["b", "a"]) for name in kept} == kept
 
 
+@pytest.mark.slow
 def test_replicas_divide_many_projects_and_take_over_a_dead_ones(team):
     names = [f"p{number}" for number in range(DIVIDED_FROM)]
     deploy(team, names)

@@ -177,6 +177,7 @@ def plans(monkeypatch):
     return made
 
 
+@pytest.mark.slow
 def test_a_canary_is_seen_nowhere(new_site, home, tmp_path, plans):
     age_key = AgeKey(tmp_path / "age.txt")
     age_key.install(home)

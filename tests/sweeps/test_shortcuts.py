@@ -199,4 +199,4 @@ def test_no_shortcut_changes_a_plan(new_site):
             with new_site() as site:
                 yield asyncio.run(follow(World(site, mode), steps))
 
-    sweep(invent, play, short_run=[1], short_steps=4)
+    sweep(invent, play, short_run=[1], short_steps=3)

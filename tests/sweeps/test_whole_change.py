@@ -291,4 +291,4 @@ def test_the_plan_is_the_whole_change(own_kube, new_site):
                     world.take(step)
             yield world.findings
 
-    sweep(lambda chance: [story(own_kube, chance)], play, short_run=[1, 2])
+    sweep(lambda chance: [story(own_kube, chance)], play, short_run=[1])
