@@ -97,7 +97,7 @@ class World:
             site.plan(code=int(bool(accident or not in_sync)))
 
 
-@pytest.mark.parametrize("seed", range(8 if MINUTES else 2))
+@pytest.mark.parametrize("seed", range(8 if MINUTES else 1))
 def test_the_invariants_hold_after_every_step(site, neighbour, seed):
     site.flags += ["--name", "first"]
     chance = random.Random(seed)

@@ -60,6 +60,7 @@ def test_every_request_fails_once(changed, proxy, audit, fault):
         ("gone", 4, is_watch),
     ],
 )
+@pytest.mark.slow
 def test_hangs_and_broken_watches(changed, proxy, audit, fault, count, when):
     proxy.rule = first(count, fault, when)
     changed.sync(kubeconfig=proxy.kubeconfig)
@@ -91,7 +92,7 @@ def test_a_write_that_always_fails_ends_before_any_prune(changed, proxy):
     }
 
 
-@pytest.mark.parametrize("status", [404, 500])
+@pytest.mark.parametrize("status", [404, pytest.param(500, marks=pytest.mark.slow)])
 def test_a_failed_read_is_never_taken_for_absent(site, proxy, status):
     site.deploy(config_map("c"), secret("wanted", a="b"), secret("leaves", a="b"))
     site.commit(config_map("c"), secret("wanted", a="b"))
@@ -111,7 +112,8 @@ def test_discovery_without_aggregation_and_with_a_dead_group(site, proxy):
     assert site.actions(code=2, kubeconfig=proxy.kubeconfig) == {"Deployment/leaves": "unknown"}
 
 
-@pytest.mark.parametrize("seed", range(20 if MINUTES else 1))
+@pytest.mark.parametrize("seed", range(20 if MINUTES else 3))
+@pytest.mark.slow
 def test_200_objects_converge_with_one_request_in_ten_failing(site, proxy, audit, seed):
     def objects(numbers, value):
         accounts = [manifest("v1", "ServiceAccount", f"a{n}") for n in numbers if n % 4 == 0]

@@ -42,6 +42,7 @@ def test_a_url_in_a_repositorys_config(cli, sandbox, jenkins, home):
     assert cli("jenkins", "plain", "--trust-host", "127.0.0.1", env=env).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_url_needs_no_kubeconfig(cli, jenkins, home):
     assert "no kubeconfig" in (done := cli("jenkins")).stderr and done.returncode == 2
     common = {"url": jenkins.url, "user": jenkins.user}
@@ -63,6 +64,7 @@ def test_a_url_needs_no_kubeconfig(cli, jenkins, home):
     assert "cannot read Secret ci: no cluster" in cli("jenkins", "plain", "-c", config).stdout
 
 
+@pytest.mark.slow
 async def test_repair(rig, cli, terminal, audit):
     rig.start().set_secret(token=None)
     casc = "v1", "ConfigMap", f"{rig.name}-casc", rig.namespace

@@ -170,6 +170,7 @@ def test_a_namespace_is_kept_until_nothing_else_is_in_it(site, kube):
     assert kube.get("v1", "Namespace", name) is None
 
 
+@pytest.mark.slow
 def test_a_namespace_that_is_terminating_already_is_awaited(site, kube):
     name = f"{site.namespace}-b"
     site.deploy(STAYS, manifest("v1", "Namespace", name))

@@ -5,6 +5,8 @@ import itertools
 import json
 import re
 
+import pytest
+
 from tests.support.kube import PATCH_TYPES, ApiError
 from tests.sweeps.fields import at, content, differences, dotted, locate, without
 from tests.sweeps.samples import OTHER_VERSION, SAMPLES, sample
@@ -173,6 +175,7 @@ def sync_all(site, subjects):
     return subjects
 
 
+@pytest.mark.slow
 def test_in_sync_means_as_if_new(own_kube, new_site):
     def invent(chance):
         return [history(own_kube, kind, chance) for kind in SAMPLES]

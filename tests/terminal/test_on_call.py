@@ -119,7 +119,10 @@ def test_adopt_remove_hand_added_fields_and_retire(site, terminal, kube):
     assert (site.get("ConfigMap", "legacy"), site.inventory()) == (None, set())
 
 
-@pytest.mark.parametrize("fault", ["yaml", "config", "origin"])
+@pytest.mark.parametrize(
+    "fault",
+    ["yaml", *(pytest.param(each, marks=pytest.mark.slow) for each in ("config", "origin"))],
+)
 def test_with_git_broken_it_shows_what_runs_and_rolls_back(site, terminal, fault):
     login = secret("login", password="canary-90c1e7d2")
     origin = site.repo.path.with_name("origin.git")
