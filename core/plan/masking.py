@@ -15,7 +15,7 @@ from core.plan.reasons import Reason
 from core.plan.values import Action, Task
 from core.secrets.fields import MASK, is_secret, masked, secret_values
 from core.secrets.redactor import Redactor
-from core.secrets.spellings import is_ordinary, value_in_line
+from core.secrets.spellings import is_code, is_ordinary, value_in_line
 from core.secrets.tagged_fields import Field, fields_of, tag, tags_in
 
 _OUR_MARKS = (OWNER_ANNOTATION, PROJECT_LABEL)
@@ -150,5 +150,10 @@ def _unknown_parts(
         value = value_in_line(line)
         if whole and "\n" not in old:
             yield line
-        elif not is_ordinary(value) or line.replace(value, MASK) in secret_lines:
+        elif (
+            not is_ordinary(value)
+            or is_code(value)
+            or redactor.is_exactly(value)
+            or line.replace(value, MASK) in secret_lines
+        ):
             yield value

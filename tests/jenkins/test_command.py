@@ -4,6 +4,8 @@ import json
 import threading
 import time
 
+import pytest
+
 
 async def test_text_json_and_exit_codes(rig, cli):
     rig.start().jenkins.install("git", "5.2.1\x1b[31m")

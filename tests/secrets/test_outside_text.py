@@ -16,6 +16,7 @@ from tests.support.charts import facts, write_chart
 from tests.support.cli import run_cli
 from tests.support.manifests import manifest, pod, workload
 from tests.support.site import config_map, hook, placed, secret
+from tests.sweeps.secret_origins import Origins
 
 VALUE = "zq7canary4xw"
 
@@ -154,3 +155,12 @@ def test_a_copy_stays_hidden_from_a_plan_of_another_project(site, is_hook):
         said = run_cli("plan", site.repo.path / "chart", *site.words("plan", "-o", form)[2:]).stdout
         assert "blocked" in said and "(hidden)" in said and VALUE not in said
         assert ("large" in said) != is_hook  # a hook is in no inventory
+
+
+def test_a_short_value_stays_hidden_in_an_argument_that_leaves_git(site):
+    for value, sinks in (("q7~z1", ["argument"]), (VALUE, [])):
+        for name, text in Origins(site, None).replacement(value, sinks).items():
+            site.repo.write(name, text.encode())
+        site.repo.commit()
+        said = site.sync().text
+    assert "--key=(hidden)" in said and "q7~z1" not in said

@@ -14,7 +14,7 @@ from core.plan.planner import make_plan
 from tests.support.sops import AgeKey
 from tests.sweeps.secret_origins import ORIGINS, SHAPES, SINKS, Origins, encoded
 from tests.sweeps.slips import SLIPS, broken
-from tests.sweeps.sweep import Finding, sweep
+from tests.sweeps.sweep import MINUTES, Finding, sweep
 
 CANARY = "zq7canary4xw"
 # In base64 it reads in one of three ways, by where in a text it begins.
@@ -193,6 +193,7 @@ def test_a_canary_is_seen_nowhere(new_site, home, tmp_path, plans):
             yield project.findings
 
     def invent(chance):
-        return [story(origin, chance, 8) for origin in ORIGINS]
+        stories = [story(origin, chance, 8) for origin in ORIGINS]
+        return chance.sample(stories, 2) if MINUTES else stories  # a round must end in time
 
     sweep(invent, play, short_run=[1], short_steps=5)

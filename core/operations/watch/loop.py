@@ -120,11 +120,13 @@ class WatchLoop:
         project, plan, view = self._project, seen.plan, self._project.view
         other, undeployed = view.other_run, is_undeployed(seen, self._options)
         in_turn, work = waits_its_turn(seen, self._options), work_to_do(seen, self._options)
-        if in_turn and (delay := self._turns.delay_on(project)):
+        obstacle = obstacle_to(seen)  # those that go first may be about to mend it
+        is_news = obstacle not in (None, self._said)
+        if in_turn and (delay := self._turns.delay_on(project, now=is_news)):
             self._held = True
             return self._report(f"{plan.revision} is held: {delay.text}")
         was_held, self._held = self._held, False
-        if obstacle := obstacle_to(seen):
+        if obstacle:
             if plan.gate.freeze and obstacle != self._said and not view.read_only:
                 await record_open_freeze(project.reader.client, seen)
             # Those that went first may have just mended it.

@@ -70,8 +70,10 @@ class Turns:
                 if before.get(turn) != self._delays.get(turn):
                     self._projects[turn].published.set()
 
-    def delay_on(self, project: Project) -> Delay | None:
-        """Why it may not be given new content, as last seen."""
+    def delay_on(self, project: Project, *, now: bool) -> Delay | None:
+        """Why it may not be given new content; as last seen, unless `now`."""
+        if now:
+            self._look()
         return self._delays.get(self._turns[project]) if project in self._turns else None
 
     async def may_start(self, project: Project) -> bool:
