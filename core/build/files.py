@@ -55,6 +55,7 @@ class FileCache:
         self.parses = 0
         # What this build has learned to be secret. Its errors are masked with them.
         self.secret_values: set[str] = set()
+        self.reshaped_values: set[str] = set()  # what charts made of those
         # Asked of each encrypted object, and of {} for any other encrypted content.
         self.stays_encrypted: Callable[[Json], bool] = lambda _: False
 
@@ -64,7 +65,7 @@ class FileCache:
         self.values_files, self.charts = [], []
         self.whole_trees = set()
         self._values_used = self._bytes_read = 0
-        self.secret_values = set()
+        self.secret_values, self.reshaped_values = set(), set()
         if self._decrypter:
             self._decrypter.begin_build()
 

@@ -23,20 +23,22 @@ def without_secrets(problems: Iterable[Problem], files: FileCache, helm: HelmOpt
     for path in [p for p in files.touched if p.name in named or _VALUES_FILE.fullmatch(p.name)]:
         with suppress(InputError):  # values go to Helm unparsed
             files.documents(path, path.name)
-    settings = (pair.partition("=") for each in helm.set_values for pair in each.split(","))
-    inputs = [
-        *map(without_metadata, files.used_documents()),
-        helm.values,
-        *({name: value} for name, _, value in settings),
-    ]
-    redactor = Redactor((*files.secret_values, *_secrets_in(inputs)))
+    inputs = [*map(without_metadata, files.used_documents()), helm.values]
+    known = (*files.secret_values, *files.reshaped_values)
+    redactor = Redactor((*known, *secrets_in(inputs), *secrets_in_settings(helm.set_values)))
     return InputError(map(redactor.problem, problems))
 
 
-def _secrets_in(value: Any) -> Iterator[str]:
+def secrets_in_settings(set_values: Iterable[str]) -> Iterator[str]:
+    pairs = (pair.partition("=") for each in set_values for pair in each.split(","))
+    return secrets_in([{name: value} for name, _, value in pairs])
+
+
+def secrets_in(value: Any) -> Iterator[str]:
+    """Those of Secrets and their generators, and each value that is named like a credential."""
     if isinstance(value, list):
         for item in value:
-            yield from _secrets_in(item)
+            yield from secrets_in(item)
     elif isinstance(value, dict):
         yield from secret_values(value)
         for name, item in value.items():
@@ -45,7 +47,7 @@ def _secrets_in(value: Any) -> Iterator[str]:
             elif isinstance(item, str | int) and _names_a_credential(name):
                 yield str(item)
             else:
-                yield from _secrets_in(item)
+                yield from secrets_in(item)
 
 
 def _names_a_credential(name: str) -> bool:

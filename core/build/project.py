@@ -63,6 +63,7 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
     if project.expand:
         build = _declarations_apart(build)
     build = replace(build, secret_values=build.secret_values | request.files.secret_values)
+    build = replace(build, reshaped_values=frozenset(request.files.reshaped_values))
     if to_print:  # what is printed may be applied, and half an object must not be
         problems += [Problem(each.unreadable) for each in build.manifests if each.unreadable]
     faults = list(islice(problems_of(build, request.project.default_namespace), MAX_PROBLEMS + 1))

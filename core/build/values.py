@@ -10,6 +10,7 @@ from msgspec import Struct
 from core.build.files_read import FilesRead
 from core.model.keys import FieldPath, Json
 from core.model.structs import Hidden, RedactedRepr, replace
+from core.secrets.fields import scalars_in
 
 if TYPE_CHECKING:
     from core.build.generated import Generated
@@ -51,11 +52,17 @@ class Build(RedactedRepr, Struct, frozen=True):
     # Values that are secret by where they came from, whatever object the build copied them to.
     secret_values: Hidden[frozenset[str]] = frozenset()
     releases: tuple[Release, ...] = ()
+    # What charts made of them, such as a checksum. It may be random, so it enters no digest.
+    reshaped_values: Hidden[frozenset[str]] = frozenset()
     # With a chart: whether the cluster would still lead to this build. It blocks.
     still_holds: Callable[[ClusterView], bool] | None = None
     # With `expand`: Argo CD's and Flux's objects. They are neither applied nor pruned.
     declarations: tuple[Manifest, ...] = ()
     files_read: Hidden[FilesRead | None] = None  # of a whole project's build
+
+    def reshaped_in(self, manifest: Manifest) -> set[str]:
+        text = "\n".join(scalars_in(manifest.body)) if self.reshaped_values else ""
+        return {each for each in self.reshaped_values if each in text}
 
     def remade(self, change: Callable[[Manifest], Manifest]) -> Build:
         """With each object changed, and its fields still traced to their origins."""

@@ -178,6 +178,7 @@ class Survey:
             lambda manifest, _: manifest.origin,
             declarations=build.declarations,
             secret_values=build.secret_values,
+            reshaped_values=build.reshaped_values,
         )
         assert build.files_read
         read = build.files_read

@@ -296,6 +296,7 @@ class Tree:
         if problem:
             problem = str(Redactor.of(build).problem(Problem(problem, origin.file, origin.line)))
         secrets = item.manifest.secret_values | build.secret_values
+        secrets |= build.reshaped_in(item.manifest)
         declared_source = replace(
             item.declared_source, file=origin.file, line=origin.line, secret_values=secrets
         )

@@ -92,8 +92,7 @@ class Redactor:
 
     def learn_build(self, build: Build) -> None:
         names: set[str] = set()
-        self.add(build.secret_values)
-        declared = set(build.secret_values)
+        self.add(declared := set(build.secret_values | build.reshaped_values))
         for manifest in build.manifests:
             self.add(own := set(secret_values(manifest.body)))
             if not build.releases:  # nothing but a chart copies from a Secret without saying so

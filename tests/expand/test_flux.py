@@ -104,7 +104,7 @@ def test_a_kustomization_equals_flux_build(files, tool, name):
 @pytest.mark.parametrize("text", ["${", "${a", "${a b}", "${}", "${a:-" * 30])
 def test_a_malformed_variable_is_an_error(text):
     with pytest.raises(Exception, match="malformed"):
-        substituted(text, lambda name, has_default: "")
+        substituted(text, lambda name, has_default, shape: shape(""))
 
 
 def test_ignored_files_are_left_out(files):
@@ -210,3 +210,14 @@ def test_a_bootstrapped_folder_is_its_own_kustomization_whose_patches_reach_the_
     config = read_config(Selection(str(repo.path), expand=True))
     assert [each.name for each in config.projects] == ["flux-system", "web"]
     assert list(objects(repo, "web")) == ["new-one"]
+
+
+def test_a_part_of_a_secret_variable_is_secret(repo):
+    post = {"substituteFrom": [{"kind": "Secret", "name": "words"}]}
+    words = settings("words", "flux-system", "Secret", word="xyzzy42:plugh42")
+    repo.write("cluster/all.yaml", [kustomization("apps", postBuild=post), words])
+    repo.write("apps/all.yaml", settings("one", part="${word#*:}", loud="is ${word^^}"))
+    build = built(repo, "apps")
+    assert build.manifests[0].body["data"] == {"part": "plugh42", "loud": "is XYZZY42:PLUGH42"}
+    shown = Redactor.of(build).object(build.manifests[0].body)
+    assert shown["data"] == {"part": "(hidden)", "loud": "is (hidden)"}

@@ -45,7 +45,8 @@ def renders(tool, tmp_path, monkeypatch):
 def test_a_password_is_generated_once_and_an_unchanged_chart_renders_once(site, renders, audit):
     copy = facts(url='dig "data" "password" "" (lookup "v1" "Secret" .Release.Namespace "other")')
     site.kube.apply(secret("other", password="looked-up-value"), namespace=site.namespace)
-    test_pod = helm_hook(pod("test-{{ randAlpha 5 | lower }}"), "test")
+    test_pod = helm_hook(pod("test"), "test")
+    test_pod["metadata"]["name"] = "test-{{ randAlpha 5 | lower }}"
     write_chart(site.repo, KEPT_PASSWORD, copy, test_pod)
     plan = site.plan(code=1)
     assert next(task["notes"] for task in plan["tasks"] if task["name"] == "db") == [

@@ -59,6 +59,7 @@ def _without_cluster(request: BuildRequest, chart: Chart, name: ReleaseName, hom
     values, state = gather_values(request, home, None), ReleaseState()
     renderer = Renderer(request, chart, name, values)
     output = renderer.mark_generated(renderer.render(state), state)
+    renderer.note_reshaped(output, state)
     release = Release(name, state, request.project.helm.hooks == "helm")
     release = replace(release, blind_spots=blind_spots_of(request, chart, values))
     if unstable := [str(ObjectKey.of(m.body)) for m in _running(output, release) if m.generated]:
@@ -98,6 +99,7 @@ def _for_cluster(
         name, state, options.hooks == "helm", inputs, chart_version=version, is_changed=is_changed
     )
     output, release = _hashed(renderer, output, release, past.record, salt)
+    renderer.note_reshaped(output, state)
     if past.doubt and state.event == "install":
         values.notices.append(f"{name} counts as not installed, though {past.doubt}")
     hashes, has_moved = reads.hashes(), _version_watch(chart, request)

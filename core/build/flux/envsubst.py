@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 
 from core.build.declared.fields import Unusable
 
@@ -17,7 +18,8 @@ _MAX_GROWTH = 2 << 20  # characters; no cluster stores an object of that size
 _LONGEST_TRIMMED = 1 << 14  # trimming tries every length
 _DEFAULTS = ("=", ":=", ":-")
 
-Lookup = Callable[[str, bool], str]  # a name, and whether the text gives it a default
+# Given a name, whether the text gives it a default, and what the text makes of its value.
+Lookup = Callable[[str, bool, Callable[[str], str]], str]
 
 
 def substituted(text: str, lookup: Lookup) -> str:
@@ -42,16 +44,19 @@ def _expression(text: str, start: int, lookup: Lookup, depth: int) -> tuple[str,
     while found := _IN_ARGUMENT.search(text, position):
         argument += text[position : found.start()]
         if found[0] == "}":
-            value = lookup(head[2], head[3] in _DEFAULTS)
-            result = len(value.encode()) if head[1] else _applied(head[3], value, argument)
-            return str(result), found.end()
+            shape = _length if head[1] else partial(_applied, head[3], argument)
+            return lookup(head[2], head[3] in _DEFAULTS, shape), found.end()
         inner, position = _expression(text, found.end(), lookup, depth + 1)
         argument += inner
         _require_room(len(argument))
     raise Unusable(_MALFORMED)
 
 
-def _applied(sign: str, value: str, argument: str) -> str:
+def _length(value: str) -> str:
+    return str(len(value.encode()))
+
+
+def _applied(sign: str, argument: str, value: str) -> str:
     match sign:
         case "":
             return value

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from yaml.emitter import Emitter
@@ -50,7 +51,7 @@ class Substitution:
                 self._secret |= found.keys()
         self._values |= {name: text.replace("\n", "") for name, text in variables.given.items()}
         self._secret -= variables.given.keys()
-        self._note_secret = secrets.add
+        self._note_secrets = secrets.update
         if not all(map(_NAME.fullmatch, self._values)):
             raise Unusable("a variable's name has signs other than letters, digits and _")
 
@@ -90,16 +91,17 @@ class Substitution:
             raise Unusable(f"variables add more than {_MAX_GROWTH >> 20} MiB to the project")
         return filled
 
-    def _lookup(self, name: str, has_default: bool) -> str:
+    def _lookup(self, name: str, has_default: bool, shape: Callable[[str], str]) -> str:
         if name not in self._values and self._doubt:
             raise Unknown(f"${{{name}}} may be in {self._doubt}")
         if name not in self._values and not has_default:
             self.unset.add(name)
         value = self._values.get(name, "")
+        result = shape(value)
         if value and name in self._secret:
-            self.secrets_used.add(value)
-            self._note_secret(value)
-        return value
+            self.secrets_used |= {value, result} - {""}
+            self._note_secrets({value, result} - {""})
+        return result
 
 
 def _as_block(text: str) -> str:

@@ -11,8 +11,9 @@ import json
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,26 +55,41 @@ def defined_apis(bodies: Iterable[Json]) -> Iterator[Api]:
 class Reads:
     """What a chart has read from its cluster."""
 
-    def __init__(self, cluster: ClusterView) -> None:
+    def __init__(self, cluster: ClusterView | None) -> None:
         self._cluster = cluster
         self._answers: dict[str, Json | None] = {}
 
     def get(self, path: str) -> Json | None:
         """Asked once, so that two renders differ only by the chart's own doing."""
-        if path not in self._answers:
+        if self._cluster and path not in self._answers:
             self._answers[path] = self._cluster.get(path)
-        return self._answers[path]
+        return self._answers.get(path)
 
     def secrets(self) -> Iterator[str]:
         """The values of the Secrets among them."""
-        for answer in filter(None, self._answers.values()):
-            if answer.get("kind") in ("Secret", "SecretList"):
-                for secret in answer.get("items") or [answer]:
-                    for stored in (secret.get("data") or {}).values():
-                        yield base64.b64decode(stored or "").decode(errors="replace")
+        for data in self._data_of_secrets():
+            yield from map(_decoded, data.values())
+
+    def replayed(self, stand_in: Callable[[str], str]) -> Reads:
+        """The same answers and no others, with a stand-in for each value of a Secret."""
+        again = Reads(None)
+        again._answers = deepcopy(self._answers)
+        for data in again._data_of_secrets():
+            for key, stored in data.items():
+                data[key] = base64.b64encode(stand_in(_decoded(stored)).encode()).decode()
+        return again
 
     def hashes(self) -> dict[str, bytes]:
         return {path: hash_of(answer) for path, answer in self._answers.items()}
+
+    def _data_of_secrets(self) -> Iterator[Json]:
+        for answer in filter(None, self._answers.values()):
+            if answer.get("kind") in ("Secret", "SecretList"):
+                yield from (each.get("data") or {} for each in answer.get("items") or [answer])
+
+
+def _decoded(stored: str | None) -> str:
+    return base64.b64decode(stored or "").decode(errors="replace")
 
 
 def hash_of(answer: Json | None) -> bytes:

@@ -15,6 +15,7 @@ from core.build.helm.gateway import Api, Gateway, Reads, defined_apis
 from core.build.helm.lenient import read_leniently
 from core.build.helm.output import Output, read_output, with_generated
 from core.build.helm.program import render_chart
+from core.build.helm.reshaped import StandIns
 from core.build.helm.values import Values
 from core.build.helm_release import ReleaseName, ReleaseState
 from core.model.errors import ClusterError, InputError
@@ -60,6 +61,19 @@ class Renderer:
             time.sleep(max(0.0, int(self._finished) + 1 - time.time()))
         return with_generated(output, self._once(state))
 
+    def note_reshaped(self, output: Output, state: ReleaseState) -> None:
+        """What the chart made of secret values is secret too."""
+        files, extras = self._request.files, self._request.chart_extras
+        stand_ins = StandIns(files.secret_values, [each.body for each in output.manifests])
+        values = [stand_ins.values_file(each) for each in self._values.files]
+        flags = [stand_ins.flag(each) for each in self._flags()]
+        reads = self._reads and self._reads.replayed(stand_ins.text)
+        told = f"{self._name} {extras.post_render_inputs}".encode()
+        files.reshaped_values |= stand_ins.reshaped_values(
+            lambda: [each.body for each in self._run(state, values, flags, reads).manifests],
+            [*self._chart.contents.values(), told],
+        )
+
     def _unserved(self, bodies: list[Json]) -> frozenset[Api]:
         return frozenset(defined_apis(bodies)) - self._served if self._reads else frozenset()
 
@@ -78,15 +92,27 @@ class Renderer:
             names = {n for api in self._served for n in (api.version, f"{api.version}/{api.kind}")}
             yield from (f"--api-versions={name}" for name in sorted(names))
 
-    def _once(self, state: ReleaseState) -> Output:
+    def _flags(self) -> list[str]:
         extras = self._request.chart_extras
-        state = ReleaseState() if extras.always_installs else state
         flags = [f"--set={each}" for each in self._request.project.helm.set_values]
         flags += [*extras.flags, *["--include-crds"] * extras.crds]
-        flags += [f"--set-file={each}" for each in extras.set_files]
-        gateway = self._reads and Gateway(self._reads, self._served, self._coming)
-        if self._reads and not extras.looks_up:
-            gateway, flags = None, [*flags, *self._capabilities(self._reads, flags)]
+        return flags + [f"--set-file={each}" for each in extras.set_files]
+
+    def _once(self, state: ReleaseState) -> Output:
+        try:
+            return self._run(state, self._values.files, self._flags(), self._reads)
+        finally:
+            self._finished = time.time()
+            self._request.files.secret_values.update(self._reads.secrets() if self._reads else ())
+
+    def _run(
+        self, state: ReleaseState, values: list[bytes], flags: list[str], reads: Reads | None
+    ) -> Output:
+        extras = self._request.chart_extras
+        state = ReleaseState() if extras.always_installs else state
+        gateway = reads and Gateway(reads, self._served, self._coming)
+        if reads and not extras.looks_up:
+            gateway, flags = None, [*flags, *self._capabilities(reads, flags)]
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gitops-tui-")))
             folder = self._chart.staged(scratch / "chart", state.revision)
@@ -98,7 +124,7 @@ class Renderer:
                     folder,
                     release_name=self._name.name,
                     namespace=self._name.namespace,
-                    values_files=self._values.files,
+                    values_files=values,
                     extra_args=flags + ["--is-upgrade"] * (state.event != "install"),
                     kubeconfig=stack.enter_context(gateway.serving(scratch)) if gateway else None,
                 )
@@ -107,11 +133,6 @@ class Renderer:
                     cause = f"the chart {self._chart.name} cannot read the cluster"
                     raise ClusterError(f"{cause}: {gateway.failure}") from None
                 raise
-            finally:
-                self._request.files.secret_values.update(
-                    self._reads.secrets() if self._reads else ()
-                )
-        self._finished = time.time()
         output = read_output(text, self._chart)
         if extras.post_render:
             return Output(extras.post_render(output.manifests), output.notices)

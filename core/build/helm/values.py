@@ -14,6 +14,7 @@ from msgspec import Struct, field
 from core.build.builders import BuildRequest
 from core.build.helm.gateway import Reads
 from core.build.helm.lenient import read_leniently, read_map
+from core.build.masking import secrets_in, secrets_in_settings
 from core.build.sops import CannotDecrypt
 from core.build.walk import inside, shown
 from core.config.values import ValuesSource
@@ -57,7 +58,11 @@ def gather_values(request: BuildRequest, home: Path, reads: Reads | None) -> Val
             fault = "the last sync used this values file, which has left Git; give others with -f"
             raise InputError([Problem(fault, name)]) from None
     for name in options.given_values_files:
-        add_values_file(values, request, Path(os.path.abspath(name)), name)
+        add_values_file(values, request, path := Path(os.path.abspath(name)), name)
+        if not inside(snapshot, path):  # a password that was kept out of Git stays out of a plan
+            request.files.secret_values.update(secrets_in(read_map(values.files[-1], name)))
+    if not request.project.declared_source:
+        request.files.secret_values.update(secrets_in_settings(options.set_values))
     return values
 
 

@@ -12,6 +12,7 @@ from core.build.files import FileCache
 from core.build.helm import render_chart
 from core.build.helm.chart_files import files_below
 from core.build.helm.pull import Wanted, pull
+from core.build.helm.reshaped import StandIns
 from core.build.helm.schemas import vet_schemas
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.plugin_call import PluginCall
@@ -64,6 +65,13 @@ def generate(call: PluginCall) -> list[Resource]:
     if (values_of_secrets := _values_of_secrets(resources)) and _may_be_random(chart):
         again = _values_of_secrets(_resources(render(), call, local))
         call.folder.context.generated |= values_of_secrets - again
+    files = call.folder.context.files
+    stand_ins = StandIns(files.secret_values, [each.body for each in resources])
+    replaced = [stand_ins.values_file(each) for each in values]
+    files.reshaped_values |= stand_ins.reshaped_values(
+        lambda: [each.body for each in _resources(render(values_files=replaced), call, local)],
+        (data for _, data in files_below(chart, ".")),
+    )
     return resources
 
 
