@@ -37,7 +37,7 @@ def plan_digest(
 ) -> str:
     """`live_versions` stand in for the live values that are masked.
 
-    `content` may be None when every object is unchanged, so that the cluster itself pins it.
+    `content` may be None when every object is unchanged, since the live objects then match it.
     """
     flags = [
         options.prune and config.prune,

@@ -1,4 +1,4 @@
-"""What must be pressed, typed or passed for a write. Friction follows risk."""
+"""What must be pressed, typed or passed for a write. The riskier it is, the more is asked."""
 
 from __future__ import annotations
 
@@ -52,10 +52,6 @@ class Requirements(Struct, frozen=True, eq=False):
     watching: bool = False
 
 
-def is_protected(context: str, patterns: Iterable[str]) -> bool:
-    return is_among(context, patterns)
-
-
 def _is_named(context: str, flag: str | None, protected: Iterable[str]) -> bool:
     """By its name, or by the very pattern that protects it. A wider one, such as *, will not do."""
     given = listed_in(flag)
@@ -66,7 +62,7 @@ def requirements(write: Write, policy: Policy, *, signs: bool = False) -> Requir
     """With `signs`, for signing the plan and not for running it."""
     flags, plan = policy.flags, write if isinstance(write, Plan) else None
     recorded = policy.protected or (plan is not None and plan.gate.protected)
-    protected = recorded or is_protected(write.context, policy.protected_contexts)
+    protected = recorded or is_among(write.context, policy.protected_contexts)
     deletions = [task for task in plan.tasks if task.action in DELETING] if plan else []
     deletes = bool(deletions) or (isinstance(write, JenkinsAction) and write.deletes)
     # A box is ticked too easily: in the console, typing does what --allow-dangerous does.

@@ -14,8 +14,7 @@ from msgspec import Struct
 from core.build.files import FileCache
 from core.build.walk import Matches, inside, shown
 from core.model.errors import Ambiguous, InputError, Problem
-from core.model.keys import Json
-from core.model.pod_specs import maps_at, text_at
+from core.model.keys import Json, maps_at, text_at
 from core.source.values import Snapshot
 
 _HELMFILE = re.compile(r"helmfile\.ya?ml(?:\.gotmpl)?")

@@ -10,10 +10,8 @@ from typing import Any, Literal
 import msgspec
 
 from core.health.status import conditions_of, is_behind, said, status_of
-from core.health.values import Health, HealthState
+from core.health.values import UNSEEN, Health, HealthState
 from core.model.keys import Json, ObjectKey, pointer_steps
-
-UNSEEN = Health(HealthState.PROGRESSING, "its controller has not seen the change yet")
 
 
 class Check(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.health.status import conditions_of, said
-from core.health.values import HEALTHY, Health, HealthState
+from core.health.values import HEALTHY, Health, HealthState, degraded, progressing
 from core.model.keys import Json, dig
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
@@ -73,10 +73,6 @@ def _words(text: object) -> list[str]:
     return [word.lower() for word in _WORD.findall(str(text).rpartition("/")[2])]
 
 
-def _degraded(message: str) -> Health:
-    return Health(HealthState.DEGRADED, message, may_recover=True)
-
-
 def _by_conditions(status: Json) -> Iterator[Health]:
     # Some operators append to the list, so the last of a type is the latest.
     conditions = {str(each.get("type")): each for each in conditions_of(status)}
@@ -88,7 +84,7 @@ def _by_conditions(status: Json) -> Iterator[Health]:
             continue
         if words & _BAD:
             if value == "True":
-                yield _degraded(said(condition))
+                yield degraded(said(condition), may_recover=True)
         elif words & _HELD:
             if value == "True" and len(words) == 1:
                 yield Health(HealthState.SUSPENDED, said(condition))
@@ -99,8 +95,8 @@ def _by_conditions(status: Json) -> Iterator[Health]:
         elif value == "True":
             yield Health(HealthState.UNKNOWN, said(condition), holds_no_wave=True)
         elif name == summary:
-            waiting = Health(HealthState.PROGRESSING, said(condition))
-            yield _degraded(said(condition)) if has_failed else waiting
+            waiting = progressing(said(condition))
+            yield degraded(said(condition), may_recover=True) if has_failed else waiting
         elif has_failed or words & _GOOD or condition.get("reason") == "ProgressDeadlineExceeded":
             # A part of it is amiss, which may or may not matter.
             yield Health(HealthState.UNKNOWN, said(condition), holds_no_wave=True)
@@ -110,7 +106,7 @@ def _by_fields(status: Json) -> Iterator[Health]:
     for name, value in status.items():
         if name in ("ready", "healthy") and str(value).lower() in ("true", "false"):
             is_so = str(value).lower() == "true"
-            yield HEALTHY if is_so else Health(HealthState.PROGRESSING, f"{name} is false")
+            yield HEALTHY if is_so else progressing(f"{name} is false")
         elif _SUMMARY_FIELDS.intersection(_words(name)[-1:]) and not name.startswith("last"):
             summary: Any = value.get("status") if isinstance(value, dict) else value
             if summary and isinstance(summary, str):
@@ -122,13 +118,13 @@ def _by_fields(status: Json) -> Iterator[Health]:
 def _by_summary(summary: str, message: str) -> Health:
     words = set(_words(summary))
     if words & _NEGATIONS:
-        return Health(HealthState.PROGRESSING, message) if words & _GOOD else _NOT_UNDERSTOOD
+        return progressing(message) if words & _GOOD else _NOT_UNDERSTOOD
     if words & _BAD:
-        return _degraded(message)
+        return degraded(message, may_recover=True)
     if words & _HELD:
         return Health(HealthState.SUSPENDED, message)
     if words & _BUSY:
-        return Health(HealthState.PROGRESSING, message)
+        return progressing(message)
     return HEALTHY if words & _GOOD else _NOT_UNDERSTOOD
 
 
@@ -140,7 +136,7 @@ def _by_counts(live: Json, status: Json) -> Iterator[Health]:
     wanted = next((count for count in counts if isinstance(count, int)), None)
     for name in _READY_COUNTS:
         if wanted is not None and isinstance(count := status.get(name), int):
-            short = Health(HealthState.PROGRESSING, f"{name} is {count} of {wanted}")
+            short = progressing(f"{name} is {count} of {wanted}")
             if count < wanted and name == "updatedReplicas":  # a partition may hold the rest
                 yield Health(HealthState.UNKNOWN, short.message, holds_no_wave=True)
             elif name != "updatedReplicas":

@@ -5,18 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from core.cluster.values import Live
-from core.model.keys import dig
-
-_POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
+from core.model.keys import text_at
+from core.model.pod_specs import containers_in, pod_spec_of
 
 
 def images_of(objects: Iterable[Live]) -> tuple[str, ...]:
-    specs = [
-        dig(live, *path)
-        for live in objects
-        if isinstance(live, dict)
-        for path in ([("spec",)] if live["kind"] == "Pod" else _POD_SPECS)
-    ]
-    lists = (dig(spec, field) for spec in specs for field in ("initContainers", "containers"))
-    images = (dig(each, "image") for found in lists if isinstance(found, list) for each in found)
-    return tuple(sorted({image for image in images if isinstance(image, str)}))
+    specs = (pod_spec_of(live) for live in objects if isinstance(live, dict))
+    images = {text_at(each, "image") for spec in specs for each in containers_in(spec)}
+    return tuple(sorted(images - {""}))

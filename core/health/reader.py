@@ -12,22 +12,22 @@ from core.cluster.errors import ApiError
 from core.cluster.pod_secrets import has_last_words, redactor_with, secrets_of
 from core.cluster.values import Live, Unreadable
 from core.config.values import HealthRule
-from core.health.rules import health_of, pod_trouble
+from core.health.pods import pod_trouble
+from core.health.rules import configured_rule, health_of
 from core.health.status import has_report, status_of
-from core.health.uptime import may_be_new, settles_at
+from core.health.uptime import RUN_PODS, may_be_new, settles_at
 from core.health.values import Health, HealthState
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of, dig
-from core.model.kinds import CLAIM, JENKINS, JOB, POD, WORKLOADS, is_custom, is_terminating, uid_of
+from core.model.kinds import CLAIM, JENKINS, JOB, POD, is_custom, is_terminating, uid_of
 from core.model.resources import EVENTS, PODS, STORAGE_CLASSES
 from core.model.structs import replace
+from core.model.times import created_at, event_time
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Task
 from core.secrets.outside_text import shown
 
 Value = TypeVar("Value")
-
-_REPLICA_SET, _ROLLOUT = ("apps", "ReplicaSet"), ("argoproj.io", "Rollout")
 
 
 class HealthReader:
@@ -60,12 +60,11 @@ class HealthReader:
         is_old = self._old_statuses.get(uid_of(live)) == status_of(live)
         expected = await self._expects_status(live)
         health = health_of(live, self._rules, now, old_status=is_old, expects_status=expected)
-        if is_terminating(live) or any(rule.kind == kind[1] for rule in self._rules):
-            pass
-        elif kind == JENKINS:
-            health = replace(await self._jenkins(live), may_recover=True)  # its operator may act
-        elif kind == CLAIM and not health.settled and await self._awaits_consumer(live):
-            health = Health(HealthState.SUSPENDED, "waits for its first consumer")
+        if not (is_terminating(live) or configured_rule(live, self._rules)):
+            if kind == JENKINS:  # its operator may yet act
+                health = replace(await self._jenkins(live), may_recover=True)
+            elif kind == CLAIM and not health.settled and await self._awaits_consumer(live):
+                health = Health(HealthState.SUSPENDED, "waits for its first consumer")
         return await self._shown(health, [live]) if health.message else health
 
     async def read_with_cause(self, live: Live) -> Health:
@@ -116,7 +115,7 @@ class HealthReader:
         return replace(health, message=f"{health.message}; {cause}") if cause else health
 
     async def _pods(self, live: Json) -> dict[str, Json]:
-        if ObjectKey.of(live).group_kind in (*WORKLOADS, JOB, POD, _REPLICA_SET, _ROLLOUT):
+        if ObjectKey.of(live).group_kind in (*RUN_PODS, JOB):
             with contextlib.suppress(ClusterError):
                 pods = await pods_of(self._client, live)
                 return {pod["metadata"]["name"]: pod for pod in pods if not is_terminating(pod)}
@@ -128,7 +127,7 @@ class HealthReader:
                 return await self._shown(f"pod {name}: {trouble}", [pod])
         with contextlib.suppress(ClusterError):
             if warnings := await self._events(live, "type=Warning"):
-                last = max(warnings, key=lambda event: event.get("lastTimestamp") or "")
+                last = max(warnings, key=event_time)
                 return await self._shown(f"{last.get('reason')}: {last.get('message')}", [live])
         return None
 
@@ -187,4 +186,4 @@ async def pods_of(client: Client, owner: Json) -> list[Json]:
         return []
     selector = ",".join(f"{name}={value}" for name, value in labels.items())
     page = await anext(client.pages(PODS, owner["metadata"]["namespace"], labels=selector))
-    return sorted(page["items"], key=lambda pod: pod["metadata"]["creationTimestamp"])
+    return sorted(page["items"], key=created_at)

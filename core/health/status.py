@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from core.model.keys import Json, dig
+from core.model.keys import Json, map_at, maps_at
 from core.model.times import parse_time, spec_changed_at
 
 
 def status_of(live: Json) -> Json:
-    return live["status"] if isinstance(live.get("status"), dict) else {}
+    return map_at(live, "status")
 
 
 def conditions_of(status: Any) -> list[Json]:
-    found = dig(status, "conditions")
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+    return maps_at(status, "conditions")
 
 
 def condition_of(status: Json, name: str, value: str | None = "True") -> Json | None:

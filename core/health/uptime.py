@@ -12,13 +12,13 @@ from core.model.times import parse_time
 SETTLE_SECONDS = 5.0
 # Each crash changes a workload's count of ready pods. A status this old has therefore seen none.
 _QUIET_SECONDS = 2 * SETTLE_SECONDS
-_RUN_PODS = (*WORKLOADS, POD, ("apps", "ReplicaSet"), ("argoproj.io", "Rollout"))
+RUN_PODS = (*WORKLOADS, POD, ("apps", "ReplicaSet"), ("argoproj.io", "Rollout"))
 
 
 def may_be_new(live: Json, now: float) -> bool:
     """Whether a healthy object's pods must be asked how long they have been up."""
     kind = ObjectKey.of(live).group_kind
-    if kind not in _RUN_PODS or dig(live, "spec", "replicas") == 0:
+    if kind not in RUN_PODS or dig(live, "spec", "replicas") == 0:
         return False
     spec = live["spec"] if kind == POD else dig(live, "spec", "template", "spec")
     idle = dig(live, "status", "desiredNumberScheduled") == 0

@@ -45,3 +45,12 @@ class Health(Struct, frozen=True):
 
 
 HEALTHY = Health(HealthState.HEALTHY)
+UNSEEN = Health(HealthState.PROGRESSING, "its controller has not seen the change yet")
+
+
+def progressing(message: str) -> Health:
+    return Health(HealthState.PROGRESSING, message)
+
+
+def degraded(message: str, *, may_recover: bool = False) -> Health:
+    return Health(HealthState.DEGRADED, message, may_recover)

@@ -143,9 +143,7 @@ class ApiAccess:
 
     def hide(self, *values: bytes) -> None:
         """Keeps these out of errors, events and logs from now on."""
-        texts = {str(index): value.decode(errors="replace") for index, value in enumerate(values)}
-        secret = {"apiVersion": "v1", "kind": "Secret", "stringData": texts}
-        self._client.transport.redactor.learn(secret)
+        self._client.transport.redactor.add(value.decode(errors="replace") for value in values)
 
     @property
     def _seconds(self) -> float:

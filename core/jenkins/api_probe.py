@@ -6,10 +6,9 @@ import contextlib
 import time
 
 from core.jenkins.api_access import ApiAccess
-from core.jenkins.custom_resource import maps_in
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login, LoginKind
 from core.jenkins.observed import ObservedApi, ObservedJenkins, Skip, Unread
-from core.model.keys import Json, dig
+from core.model.keys import Json, maps_at
 from core.model.kinds import uid_of
 
 _PLUGIN_FIELDS = "plugins[shortName,longName,version,active,enabled,deleted]"
@@ -98,14 +97,11 @@ async def _ask_api(http: JenkinsHttp, api: ObservedApi, login: Login | None) -> 
         reply = await http.get("/pluginManager/api/json", login, depth="1", tree=_PLUGIN_FIELDS)
         if not isinstance(reply.get("plugins"), list):
             raise JenkinsError(Failure.ODD_REPLY, "the answer lists no plugins")
-        api.plugins = maps_in(reply["plugins"])
+        api.plugins = maps_at(reply["plugins"])
     except JenkinsError as error:
         api.plugins = error
 
 
 def _working(reply: Json, kind: str) -> int:
-    def listed(value: object, name: str) -> list[object]:
-        return found if isinstance(found := dig(value, name), list) else []
-
-    executors = (each for agent in listed(reply, "computer") for each in listed(agent, kind))
-    return sum(dig(each, "idle") is False for each in executors)
+    executors = (each for agent in maps_at(reply, "computer") for each in maps_at(agent, kind))
+    return sum(each.get("idle") is False for each in executors)

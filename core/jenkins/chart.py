@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from core.jenkins.custom_resource import maps_in
-from core.model.keys import Json, dig, labels_of
+from core.model.keys import Json, labels_of, maps_at
 
 _NAME, _COMPONENT = "app.kubernetes.io/name", "app.kubernetes.io/component"
 # The values nameOverride and controller.componentName each change one of the two labels.
@@ -22,7 +21,7 @@ class SecretKey(NamedTuple):
 
 def is_controller(stateful_set: Json) -> bool:
     """For one that SELECTORS found. With one of the two labels, it must look like the chart's."""
-    containers = maps_in(dig(stateful_set, "spec", "template", "spec", "containers"))
+    containers = maps_at(stateful_set, "spec", "template", "spec", "containers")
     labelled = {_NAME: "jenkins", _COMPONENT: "jenkins-controller"}.items()
     return labelled <= labels_of(stateful_set).items() or any(
         container["name"] == "jenkins" for container in containers
@@ -46,10 +45,10 @@ def mounts_admin(stateful_set: Json) -> bool:
 def _mounted_keys(stateful_set: Json) -> dict[str, SecretKey]:
     return {
         item["path"]: SecretKey(source["secret"].get("name", ""), item["key"])
-        for volume in maps_in(dig(stateful_set, "spec", "template", "spec", "volumes"))
+        for volume in maps_at(stateful_set, "spec", "template", "spec", "volumes")
         if volume["name"] == "jenkins-secrets"
-        for source in maps_in(dig(volume, "projected", "sources"))
-        for item in maps_in(dig(source, "secret", "items"))
+        for source in maps_at(volume, "projected", "sources")
+        for item in maps_at(source, "secret", "items")
     }
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import base64
 
-from core.jenkins.pods import created_at
 from core.model.keys import Json, dig
-from core.model.times import parse_time
+from core.model.times import created_at, parse_time
 
 
 def secret_value(secret: Json | None, key: str) -> bytes | None:

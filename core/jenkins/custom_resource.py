@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.model.keys import Json, ObjectKey, annotations_of, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig, map_at, maps_at
 from core.model.times import parse_time, spec_changed_at
 
 MASTER = "jenkins-master"
@@ -21,15 +21,6 @@ def parse_version(text: object) -> Version | None:
     return tuple(map(int, found.groups())) if found else None
 
 
-def maps_in(value: Any) -> list[Json]:
-    """The maps of a list. Old CRDs have no schema, so a field may hold anything."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def map_or_empty(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
 class JenkinsResource(Struct, frozen=True):
     body: Json
 
@@ -39,20 +30,20 @@ class JenkinsResource(Struct, frozen=True):
 
     @property
     def spec(self) -> Json:
-        return map_or_empty(self.body.get("spec"))
+        return map_at(self.body, "spec")
 
     @property
     def master(self) -> Json:
-        return map_or_empty(self.spec.get("master"))
+        return map_at(self.spec, "master")
 
     @property
     def status(self) -> Json:
-        return map_or_empty(self.body.get("status"))
+        return map_at(self.body, "status")
 
     @property
     def containers(self) -> list[Json]:
-        listed = maps_in(self.master.get("containers")) or [{"name": MASTER}]
-        return [container | {"env": maps_in(container.get("env"))} for container in listed]
+        listed = maps_at(self.master, "containers") or [{"name": MASTER}]
+        return [container | {"env": maps_at(container, "env")} for container in listed]
 
     @property
     def labels(self) -> dict[str, str]:
@@ -79,7 +70,7 @@ class JenkinsResource(Struct, frozen=True):
         return [
             f"{self.named()}-{'cr' if role.get('kind') == 'ClusterRole' else 'r'}-"
             f"{role.get('name')}"
-            for role in maps_in(self.spec.get("roles"))
+            for role in maps_at(self.spec, "roles")
         ]
 
     def secret_of(self, section: str) -> str:
@@ -92,7 +83,7 @@ class JenkinsResource(Struct, frozen=True):
         named: list[tuple[str, Any]] = []
         for section in ("groovyScripts", "configurationAsCode"):
             named.append(("Secret", self.secret_of(section)))
-            listed = maps_in(dig(self.spec, section, "configurations"))
+            listed = maps_at(self.spec, section, "configurations")
             named += [("ConfigMap", entry.get("name")) for entry in listed]
         keys = (ObjectKey("", kind, namespace, str(name)) for kind, name in named if name)
         return list(dict.fromkeys(keys))
@@ -103,7 +94,7 @@ class JenkinsResource(Struct, frozen=True):
 
     @property
     def plugins(self) -> list[tuple[str, str]]:
-        listed = maps_in(self.master.get("basePlugins")) + maps_in(self.master.get("plugins"))
+        listed = maps_at(self.master, "basePlugins") + maps_at(self.master, "plugins")
         return [(str(plugin.get("name")), str(plugin.get("version") or "")) for plugin in listed]
 
     @property

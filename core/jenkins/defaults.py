@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from core.jenkins.custom_resource import maps_in
 from core.jenkins.jenkins_opts import env_entry
-from core.model.keys import Json, dig
+from core.model.keys import Json, dig, maps_at
 
 _JAVA_OPTS = (
     "-XX:MinRAMPercentage=50.0 -XX:MaxRAMPercentage=80.0 "
@@ -86,7 +85,7 @@ def omitted_server_defaults(pod: Json) -> Iterator[str]:
                 yield from (f"{place}.{name}.{f}" for f in _PROBE_FIELDS if not probe.get(f))
                 if probe.get("httpGet") and not dig(probe, "httpGet", "scheme"):
                     yield f"{place}.{name}.httpGet.scheme"
-        for index, port in enumerate(maps_in(container.get("ports"))):
+        for index, port in enumerate(maps_at(container, "ports")):
             if not port.get("protocol"):
                 yield f"{place}.ports[{index}].protocol"
         for entry in container["env"]:

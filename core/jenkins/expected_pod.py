@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-from core.jenkins.custom_resource import (
-    AGENT_PORT,
-    HTTP_PORT,
-    JenkinsResource,
-    map_or_empty,
-    maps_in,
-)
+from core.jenkins.custom_resource import AGENT_PORT, HTTP_PORT, JenkinsResource
 from core.jenkins.defaults import with_operator_defaults
 from core.jenkins.jenkins_opts import env_entry, prefix_option
-from core.model.keys import Json, dig
+from core.model.keys import Json, dig, map_at, maps_at
 
 _CASC_SECRETS = "/var/jenkins/configuration-as-code-secrets"
 
@@ -34,20 +28,20 @@ def expected_pod(jenkins: JenkinsResource, present: list[Json]) -> Json:
             {"name": "slavelistener", "containerPort": AGENT_PORT, "protocol": "TCP"},
         ],
         "env": _env(jenkins, first, home),
-        "volumeMounts": mounts + maps_in(first.get("volumeMounts")),
+        "volumeMounts": mounts + maps_at(first, "volumeMounts"),
         **({} if jenkins.older_than(0, 5, 0) else _probes(first)),
     }
     return {
         "metadata": {
-            "labels": map_or_empty(master.get("labels")) | jenkins.labels,
-            "annotations": map_or_empty(master.get("annotations")),
+            "labels": map_at(master, "labels") | jenkins.labels,
+            "annotations": map_at(master, "annotations"),
         },
         "spec": {
             "serviceAccountName": jenkins.named(),
             "containers": [first, *others],
-            "volumes": [volume for volume, _ in added] + maps_in(master.get("volumes")),
-            "nodeSelector": map_or_empty(master.get("nodeSelector")),
-            "imagePullSecrets": maps_in(master.get("imagePullSecrets")),
+            "volumes": [volume for volume, _ in added] + maps_at(master, "volumes"),
+            "nodeSelector": map_at(master, "nodeSelector"),
+            "imagePullSecrets": maps_at(master, "imagePullSecrets"),
             "priorityClassName": master.get("priorityClassName"),
             "securityContext": master.get("securityContext"),
         },

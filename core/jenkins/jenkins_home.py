@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from core.jenkins.custom_resource import JenkinsResource, maps_in
-from core.model.keys import Json, dig
+from core.jenkins.custom_resource import JenkinsResource
+from core.model.keys import Json, dig, maps_at
 
 
 def home_after_restart(pod: Json, jenkins: JenkinsResource | None) -> list[str]:
     claims = {
         str(volume.get("name")): dig(volume, "persistentVolumeClaim", "claimName")
-        for volume in maps_in(pod["spec"].get("volumes"))
+        for volume in maps_at(pod["spec"].get("volumes"))
     }
     if claim := claims.get("jenkins-home"):
         return [f"Jenkins home survives: it is on the claim {claim}"]
-    volumes = maps_in(pod["spec"].get("volumes"))
+    volumes = maps_at(pod["spec"].get("volumes"))
     home = next((volume for volume in volumes if volume.get("name") == "jenkins-home"), {})
     if "emptyDir" not in home and "ephemeral" not in home:
         return ["whether Jenkins home survives is not known: it is on neither a claim nor emptyDir"]
@@ -24,7 +24,7 @@ def home_after_restart(pod: Json, jenkins: JenkinsResource | None) -> list[str]:
         "configuration will be lost",
         _backup(jenkins),
     ]
-    mounts = maps_in(pod["spec"]["containers"][0].get("volumeMounts"))
+    mounts = maps_at(pod["spec"]["containers"][0].get("volumeMounts"))
     if kept := [str(m.get("mountPath")) for m in mounts if claims.get(str(m.get("name")))]:
         lines.append(f"kept on claims: {', '.join(kept)}")
     return lines

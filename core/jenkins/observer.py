@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Awaitable
+from typing import TypeVar
 
 from core.cluster.client import METADATA_ONLY, Client
 from core.cluster.errors import ApiError
@@ -20,13 +21,16 @@ from core.jenkins.controller import (
     Controller,
 )
 from core.jenkins.jenkins_opts import env_entry
-from core.jenkins.observed import ObservedJenkins, Skip, Unread, Value
-from core.jenkins.pods import created_at, stopped_containers
+from core.jenkins.observed import ObservedJenkins, Skip, Unread
+from core.jenkins.pods import stopped_containers
 from core.jenkins.recreation import operator_container
 from core.model.errors import ClusterError
 from core.model.keys import Json, dig
 from core.model.kinds import is_terminating, uid_of
 from core.model.resources import CONFIG_MAPS, EVENTS, PODS, SECRETS, Resource
+from core.model.times import created_at
+
+Value = TypeVar("Value")
 
 _OPERATOR_SECONDS = 30.0
 

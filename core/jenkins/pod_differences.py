@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.jenkins.custom_resource import JenkinsResource, maps_in
+from core.jenkins.custom_resource import JenkinsResource
 from core.jenkins.go_equality import normalised, unequal_fields
-from core.model.keys import Json, dig
+from core.model.keys import Json, dig, maps_at
 from core.model.quantity import quantity
 
 TOKEN_VOLUME = "kube-api-access-"
@@ -93,8 +93,8 @@ def _ordered(
             keyed[name, sum(known == name for known, _ in keyed)] = entry
         return keyed
 
-    left = by_key(maps_in(wanted))
-    right = by_key([entry for entry in maps_in(found) if not ignored(entry)])
+    left = by_key(maps_at(wanted))
+    right = by_key([entry for entry in maps_at(found) if not ignored(entry)])
     for (name, nth), entry in left.items():
         if ignored(entry):
             yield Difference(Kind.IGNORED, f"{place}[{name}]", name)

@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from core.jenkins.custom_resource import HTTP_PORT, MASTER, maps_in
-from core.model.keys import Json, dig
-from core.model.times import parse_time
-
-
-def created_at(body: Json) -> float:
-    return parse_time(body["metadata"].get("creationTimestamp")) or 0.0
-
-
-def event_time(event: Json) -> float:
-    texts = (
-        dig(event, "series", "lastObservedTime"),
-        *map(event.get, ("lastTimestamp", "eventTime")),
-    )
-    return next(filter(None, map(parse_time, texts)), None) or created_at(event)
+from core.jenkins.custom_resource import HTTP_PORT, MASTER
+from core.model.keys import Json, dig, maps_at
+from core.model.times import created_at, parse_time
 
 
 def is_ready(pod: Json) -> bool:
-    ready = {s["name"] for s in maps_in(dig(pod, "status", "containerStatuses")) if s.get("ready")}
+    ready = {s["name"] for s in maps_at(pod, "status", "containerStatuses") if s.get("ready")}
     running = dig(pod, "status", "phase") == "Running"
     return running and all(container["name"] in ready for container in pod["spec"]["containers"])
 
 
 def ready_at(pod: Json) -> float:
-    conditions = {c["type"]: c for c in maps_in(dig(pod, "status", "conditions"))}
+    conditions = {c["type"]: c for c in maps_at(pod, "status", "conditions")}
     return parse_time(dig(conditions, "Ready", "lastTransitionTime")) or created_at(pod)
 
 
@@ -44,7 +32,7 @@ def stopped_containers(pod: Json) -> list[tuple[str, Json]]:
     """Each container that ended and should not have, with how it ended."""
     stopped = []
     for group in ("initContainerStatuses", "containerStatuses"):
-        for status in maps_in(dig(pod, "status", group)):
+        for status in maps_at(pod, "status", group):
             ending = dig(status, "state", "terminated")
             if dig(status, "state", "waiting", "reason") == "CrashLoopBackOff":
                 ending = dig(status, "lastState", "terminated") or {"reason": "CrashLoopBackOff"}

@@ -11,14 +11,15 @@ from core.jenkins.expected_pod import expected_pod
 from core.jenkins.jenkins_home import home_after_restart
 from core.jenkins.jenkins_opts import operator_crash
 from core.jenkins.pod_differences import COMPARISONS, Difference, Kind, Pair
-from core.model.keys import Json, dig
+from core.model.keys import Json, dig, maps_at
+from core.model.pod_specs import pod_spec_of
 from core.model.text import one_line, some_of
 
 _OPERATOR_IMAGE = re.compile(r"(^|/)(jenkins-operator|jenkins-kubernetes-operator/operator)[:@]")
 
 
 def operator_container(deployment: Json) -> Json | None:
-    containers: list[Json] = deployment["spec"]["template"]["spec"]["containers"]
+    containers = maps_at(pod_spec_of(deployment), "containers")
     return next((c for c in containers if _OPERATOR_IMAGE.search(c.get("image", ""))), None)
 
 

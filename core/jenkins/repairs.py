@@ -13,7 +13,6 @@ from core.jenkins.credentials import secret_value
 from core.jenkins.http import Failure, JenkinsError, JenkinsHttp, Login
 from core.jenkins.inspector import Inspection, Inspector
 from core.jenkins.observed import ObservedJenkins, Skip
-from core.jenkins.pods import created_at
 from core.jenkins.report import report_of
 from core.jenkins.values import JenkinsAction
 from core.model.errors import GitopsError, Refused
@@ -21,7 +20,7 @@ from core.model.keys import Json, ObjectKey, dig, labels_of
 from core.model.kinds import uid_of, version_of
 from core.model.resources import CONFIG_MAPS, SECRETS
 from core.model.text import counted, one_line
-from core.model.times import format_time
+from core.model.times import created_at, format_time
 
 LABELS = "watch-labels"
 # Not the manager of syncs, which would take these fields for its own and remove them.

@@ -160,10 +160,8 @@ class Restart:
         while True:
             try:
                 key = controller.key
-                if (
-                    not key
-                    or (current := await self._inspector.read(key, controller.entry)) is None
-                ):
+                current = await self._inspector.read(key, controller.entry) if key else None
+                if current is None:
                     raise GitopsError(f"Jenkins {title} was deleted during its restart")
                 seen = await self._inspector.inspect(current, began)
                 health = health_of(seen.observed, seen.checks, seen.tracker)

@@ -11,15 +11,14 @@ from core.jenkins.checks import RESTART_CAUSES
 from core.jenkins.checks.drift import compare_pod
 from core.jenkins.checks.finding import Finding, fail, ok, warn
 from core.jenkins.checks.startup import RESTART_EVENT
-from core.jenkins.custom_resource import maps_in
 from core.jenkins.observed import ObservedJenkins, known, readable
 from core.jenkins.pod_differences import COMPARISONS
-from core.jenkins.pods import created_at, event_time, is_ready
+from core.jenkins.pods import is_ready
 from core.jenkins.values import CheckResult, Verdict
 from core.model.keys import dig
-from core.model.kinds import is_terminating, uid_of
+from core.model.kinds import container_states, is_terminating, uid_of
 from core.model.text import counted
-from core.model.times import parse_time
+from core.model.times import created_at, event_time, parse_time
 
 LOOP = "restart-loop"
 _RESTARTS = 3
@@ -124,13 +123,10 @@ def _told(observed: ObservedJenkins, since: float) -> tuple[int, float, str]:
 def _crashes(observed: ObservedJenkins, since: float) -> tuple[int, float, str]:
     """Containers that the kubelet restarts in place, as in a StatefulSet."""
     tallies = [(0, 0.0, "")]
-    for group in ("initContainerStatuses", "containerStatuses"):
-        for status in maps_in(dig(observed.pod_or_none, "status", group)):
-            ending = dig(status, "lastState", "terminated") or {}
-            when = parse_time(ending.get("finishedAt")) or 0.0
-            if count := _share(
-                status.get("restartCount", 0), created_at(observed.pod), when, since
-            ):
-                how = f"{ending.get('reason') or 'no reason'}, exit code {ending.get('exitCode')}"
-                tallies.append((count, when, f"container {status['name']} ended with {how}"))
+    for status in container_states(observed.pod_or_none or {}):
+        ending = dig(status, "lastState", "terminated") or {}
+        when = parse_time(ending.get("finishedAt")) or 0.0
+        if count := _share(status.get("restartCount", 0), created_at(observed.pod), when, since):
+            how = f"{ending.get('reason') or 'no reason'}, exit code {ending.get('exitCode')}"
+            tallies.append((count, when, f"container {status['name']} ended with {how}"))
     return max(tallies)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from core.health.values import Health, HealthState
 from core.jenkins.checks import RESTART_CAUSES
 from core.jenkins.observed import PATIENCE, ObservedJenkins
-from core.jenkins.pods import created_at, ready_at
+from core.jenkins.pods import ready_at
 from core.jenkins.report import Checks, first_with, not_checked, report_of
 from core.jenkins.restart_loop import LOOP, RestartTracker
 from core.jenkins.values import CheckResult, Verdict
 from core.model.keys import dig
+from core.model.times import created_at
 
 # Failures that the operator answers by making an object or a new pod.
 _MENDED = frozenset(

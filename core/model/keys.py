@@ -57,6 +57,27 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
+def map_at(value: Any, *path: str) -> Json:
+    """As `dig`, for a field that no server may have checked. Of another shape, it is empty."""
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def maps_at(value: Any, *path: str) -> list[Json]:
+    found = dig(value, *path)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def texts_at(value: Any, *path: str) -> list[str]:
+    found = dig(value, *path)
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
+
+
+def text_at(value: Any, *path: str) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
 def annotations_of(body: Json | None) -> dict[str, str]:
     return _map_in_metadata(body, "annotations")
 

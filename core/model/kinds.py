@@ -64,6 +64,11 @@ def finalizers_of(live: Json) -> str:
     return f", held by finalizer {', '.join(names)}" if names else ""
 
 
+def container_states(pod: Json) -> list[Json]:
+    fields = ("initContainerStatuses", "containerStatuses")
+    return [each for field in fields for each in dig(pod, "status", field) or ()]
+
+
 def node_ports(service: Json) -> set[int]:
     if service["kind"] != "Service":
         return set()

@@ -4,32 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from decimal import Decimal
-from typing import Any
 
-from core.model.keys import Json, dig
+from core.model.keys import Json, dig, map_at, maps_at
 from core.model.quantity import quantity
 
 Amounts = dict[str, Decimal]  # by the resource's name
-
-
-def map_at(value: Any, *path: str) -> Json:
-    found = dig(value, *path)
-    return found if isinstance(found, dict) else {}
-
-
-def maps_at(value: Any, *path: str) -> list[Json]:
-    found = dig(value, *path)
-    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
-
-
-def texts_at(value: Any, *path: str) -> list[str]:
-    found = dig(value, *path)
-    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
-
-
-def text_at(value: Any, *path: str) -> str:
-    found = dig(value, *path)
-    return found if isinstance(found, str) else ""
 
 
 def template_of(body: Json | None) -> Json:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 
-from core.model.keys import Json
+from core.model.keys import Json, dig
 
 
 def parse_time(text: object) -> float | None:
@@ -28,3 +28,16 @@ def spec_changed_at(live: Json) -> float:
         if "f:spec" in fields and "f:status" not in fields and not entry.get("subresource"):
             times.append(entry.get("time"))
     return max(parse_time(text) or 0.0 for text in times)
+
+
+def created_at(body: Json) -> float:
+    return parse_time(body["metadata"].get("creationTimestamp")) or 0.0
+
+
+def event_time(event: Json) -> float:
+    """When it last happened. The scheduler and other newer sources leave out `lastTimestamp`."""
+    texts = (
+        dig(event, "series", "lastObservedTime"),
+        *map(event.get, ("lastTimestamp", "eventTime")),
+    )
+    return next(filter(None, map(parse_time, texts)), None) or created_at(event)

@@ -10,8 +10,8 @@ from core.cluster.client import Client, for_each
 from core.cluster.values import Discovery
 from core.concurrency import together
 from core.model.errors import ClusterError
-from core.model.keys import ObjectKey, labels_of
-from core.model.pod_specs import amounts_in, map_at, maps_at
+from core.model.keys import ObjectKey, labels_of, map_at, maps_at
+from core.model.pod_specs import amounts_in
 from core.model.resources import PODS, STORAGE_CLASSES, Resource
 from core.observe.values import Lookups, Node, PodQuery, Storage, Surroundings
 from core.plan.will_fail.outlook import keys_in

@@ -8,11 +8,9 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Any
 
-from core.approval.requirements import (
-    is_protected,
-)
 from core.approval.rules import read_rules
 from core.concurrency import stop, together
+from core.config.contexts import is_among
 from core.jenkins.values import JenkinsView
 from core.model.deadline import Deadline
 from core.model.errors import ClusterError, GitopsError, Refused, as_failure
@@ -197,7 +195,7 @@ class Project:
             self._is_protected_on_record = plan.gate.protected
             self._tell_dependants()
         self.published.set()
-        in_config = is_protected(context, self.reader.config.protected_contexts)
+        in_config = is_among(context, self.reader.config.protected_contexts)
         fields["protected"] = in_config or self._is_protected_on_record
         if self.reader.selection.read_only:
             fields["read_only"] = "--read-only"

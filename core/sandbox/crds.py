@@ -14,9 +14,8 @@ from msgspec import Struct, field
 from core.build.builders.plain import objects_in
 from core.build.files import FileCache
 from core.model.errors import GitopsError, InputError
-from core.model.keys import Json, ObjectKey, annotations_of, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig, map_at, maps_at, text_at
 from core.model.kinds import CRD
-from core.model.pod_specs import map_at, maps_at, text_at
 from core.model.resources import CRDS
 from core.model.text import plural_of
 from core.sandbox.control_plane import Sandbox, SandboxRefusal

@@ -17,7 +17,7 @@ from core.model.keys import Json, ObjectKey, dig
 from core.model.kinds import owner_of, uid_of
 from core.model.resources import EVENTS, JOBS, PODS, REPLICA_SETS, Resource
 from core.model.structs import replace
-from core.model.times import parse_time
+from core.model.times import created_at, event_time, parse_time
 from core.observe.observer import Observer
 from core.observe.values import Right
 from core.secrets.outside_text import shown
@@ -81,7 +81,7 @@ def _child(body: Json) -> _Child | None:
     dependant = Dependant(
         key,
         health_of(body),
-        created=parse_time(body["metadata"].get("creationTimestamp")) or 0.0,
+        created=created_at(body),
         containers=tuple(_containers(body)),
     )
     parent = owners[0] if owners else {}
@@ -91,15 +91,13 @@ def _child(body: Json) -> _Child | None:
 
 def _event(body: Json) -> ClusterEvent | None:
     about = body.get("involvedObject") or {}
-    moments = [dig(body, "series", "lastObservedTime"), body.get("lastTimestamp")]
-    moments += [body.get("eventTime"), body["metadata"]["creationTimestamp"]]
     return ClusterEvent(
         ObjectKey.of(about | {"metadata": about}),
         body.get("type") == "Warning",
         str(body.get("reason") or ""),
         str(body.get("message") or ""),
         dig(body, "series", "count") or body.get("count") or 1,
-        next(filter(None, map(parse_time, moments)), 0.0),
+        event_time(body),
     )
 
 

@@ -11,8 +11,8 @@ from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.cluster.streams import Expired, watch
 from core.concurrency import stop
+from core.health.pods import pod_trouble
 from core.health.reader import HealthReader
-from core.health.rules import pod_trouble
 from core.health.values import HealthState
 from core.model.deadline import Deadline
 from core.model.errors import ClusterError, RunFailed

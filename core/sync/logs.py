@@ -8,9 +8,8 @@ from collections.abc import AsyncIterator, Callable
 from core.cluster.client import Client
 from core.cluster.streams import log_lines
 from core.health.reader import pods_of
-from core.health.rules import container_states
 from core.model.keys import Json, dig
-from core.model.kinds import uid_of
+from core.model.kinds import container_states, uid_of
 from core.model.resources import JOBS, PODS
 from core.plan.desired.references import has_finished
 

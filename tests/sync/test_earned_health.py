@@ -149,3 +149,19 @@ async def test_a_live_view_ends_its_wait_for_a_controller_that_never_reports(sit
         await stop([following])
         await workspace.close()
     assert "healthy" not in seen
+
+
+def test_the_cause_of_a_wait_is_the_newest_warning_however_it_is_dated(site, kube):
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    body = manifest("v1", "PersistentVolumeClaim", "data", spec=claim)
+    site.commit(annotated(body, {"sandbox.gitops-tui/ignore": "true"}))
+    site.sync("--no-wait")
+    about = {"kind": body["kind"], "name": "data", "namespace": site.namespace}
+    about["uid"] = site.uid(body["kind"], "data")
+    newer = {"eventTime": "2100-01-02T00:00:00.000000Z", "action": "Bind"}
+    newer |= {"reportingComponent": "a.example/b", "reportingInstance": "c"}
+    for name, dated in ("older", {"lastTimestamp": "2100-01-01T00:00:00Z"}), ("newer", newer):
+        fields = {"type": "Warning", "reason": "Late", "message": f"the {name} one", **dated}
+        event = manifest("v1", "Event", name, involvedObject=about, **fields)
+        kube.apply(event, namespace=site.namespace)
+    assert "the newer one" in site.run("status").expect(1).text

@@ -114,6 +114,16 @@ def test_a_deployers_prune_takes_nothing_that_it_cannot_see(site, kube):
     assert "ownerReferences" not in site.get("Role", "hidden")["metadata"]
 
 
+def test_a_prune_is_held_if_it_may_take_a_kind_that_the_user_cannot_list(site, kube):
+    site.deploy(MAP, database())
+    site.commit(MAP)
+    kinds = ["configmaps", "events", "leases", "statefulsets", "pods", "controllerrevisions"]
+    rules = [{"apiGroups": ["*"], "resources": kinds, "verbs": ["*"]}]
+    said = site.run("sync", "--yes", kubeconfig=kube.kubeconfig_for(rules, site.namespace)).text
+    assert "cannot tell what goes with it" in said and "persistentvolumeclaims" in said.lower()
+    assert site.get("StatefulSet", "db")
+
+
 def test_a_prune_may_take_what_a_later_hook_makes_anew(site):
     site.deploy(config_map("stays"), config_map("owner"), config_map("later"))
     owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "owner"}

@@ -12,10 +12,10 @@ from core.jenkins.defaults import SERVER_DEFAULTED
 from core.jenkins.expected_pod import expected_pod
 from core.jenkins.observed import ObservedJenkins, Skip
 from core.jenkins.pod_differences import COMPARISONS, TOKEN_VOLUME, Difference, Kind, Pair
-from core.jenkins.pods import created_at
 from core.jenkins.recreation import operator_container
 from core.model.keys import Json, dig
 from core.model.text import some_of
+from core.model.times import created_at
 
 _NEW_POD_SECONDS = 30.0
 _RECREATES = "The operator will recreate the pod."

@@ -6,11 +6,10 @@ from core.jenkins import chart
 from core.jenkins.checks.api import answering_api
 from core.jenkins.checks.drift import digest
 from core.jenkins.checks.finding import Finding, fail, joined, ok, wait, warn
-from core.jenkins.custom_resource import maps_in
 from core.jenkins.http import JenkinsError
 from core.jenkins.observed import PATIENCE, ObservedJenkins, Skip, Unread, known
 from core.jenkins.pods import is_ready, ready_at
-from core.model.keys import Json, dig
+from core.model.keys import Json, dig, maps_at
 from core.model.text import counted
 
 _NAMES_SHOWN = 30
@@ -98,7 +97,7 @@ def base_groovy(observed: ObservedJenkins) -> Finding:
         raise Skip(f"ConfigMap {source} holds no script")
     applied = [
         (entry.get("name"), entry.get("hash"))
-        for entry in maps_in(jenkins.status.get("appliedGroovyScripts"))
+        for entry in maps_at(jenkins.status, "appliedGroovyScripts")
         if (entry.get("configurationType"), entry.get("source")) == ("base-groovy", source)
     ]
     for key in sorted(scripts):

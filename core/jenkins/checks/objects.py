@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from core.jenkins import chart
 from core.jenkins.checks.finding import OPERATOR_MENDS, Finding, fail, joined, ok, warn
-from core.jenkins.custom_resource import AGENT_PORT, HTTP_PORT, map_or_empty
+from core.jenkins.custom_resource import AGENT_PORT, HTTP_PORT
 from core.jenkins.observed import ObservedJenkins, Skip, known
-from core.model.keys import Json, ObjectKey, dig, labels_of
+from core.model.keys import Json, ObjectKey, dig, labels_of, map_at
 from core.model.text import counted
 
 
@@ -110,7 +110,7 @@ def services(observed: ObservedJenkins) -> Finding:
             return fail(_missing(missing), "Upgrade the Helm release, which puts it back.")
         return ok(f"Service {name} exists")
     wanted = {
-        jenkins.named(part): map_or_empty(jenkins.spec.get(field)) or {"port": port}
+        jenkins.named(part): map_at(jenkins.spec, field) or {"port": port}
         for part, field, port in (
             ("http", "service", HTTP_PORT),
             ("slave", "slaveService", AGENT_PORT),

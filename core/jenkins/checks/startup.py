@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from core.jenkins.checks.finding import Finding, fail, joined, ok, wait, warn
-from core.jenkins.custom_resource import MASTER, maps_in
+from core.jenkins.custom_resource import MASTER
 from core.jenkins.jenkins_opts import operator_crash
 from core.jenkins.observed import PATIENCE, ObservedJenkins, Skip, known, readable
-from core.jenkins.pods import created_at, event_time, is_ready, stopped_containers
-from core.model.keys import Json, dig
+from core.jenkins.pods import is_ready, stopped_containers
+from core.model.keys import Json, dig, maps_at
 from core.model.kinds import is_terminating
+from core.model.times import created_at, event_time
 
 RESTART_EVENT = "Jenkins master pod restarted by"
 _PLUGIN_CONFLICT = re.compile(
@@ -119,7 +120,7 @@ def pod_ready(observed: ObservedJenkins) -> Finding:
     pod = observed.lasting_pod
     if is_ready(pod):
         return ok("every container is ready")
-    statuses = {each["name"]: each for each in maps_in(dig(pod, "status", "containerStatuses"))}
+    statuses = {each["name"]: each for each in maps_at(pod, "status", "containerStatuses")}
     unready = []
     for name in (container["name"] for container in pod["spec"]["containers"]):
         if not dig(statuses, name, "ready"):

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from core.model.keys import Json, ObjectKey, dig
+from core.model.keys import Json, ObjectKey, dig, map_at, maps_at
 from core.model.kinds import CLAIM, DAEMON_SET
-from core.model.pod_specs import amounts_in, map_at, maps_at, pod_amounts, pod_spec_of
+from core.model.pod_specs import amounts_in, pod_amounts, pod_spec_of
 from core.model.quantity import amount_text
 from core.plan.highlights.findings import Finding, Write, merged
 from core.plan.values import Highlight, Topic

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from core.model.fast_json import canonical
-from core.model.keys import Json, annotations_of, dig
+from core.model.keys import Json, annotations_of, dig, map_at, maps_at, text_at, texts_at
 from core.model.kinds import SERVICE
-from core.model.pod_specs import map_at, maps_at, text_at, texts_at
 from core.model.text import some_of
 from core.plan.highlights.findings import Finding, Write, gained, lost, merged
 from core.plan.values import Highlight, Topic

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from core.model.keys import Json, ObjectKey
-from core.model.pod_specs import containers_in, map_at, pod_spec_of, text_at
+from core.model.keys import Json, ObjectKey, map_at, text_at
+from core.model.pod_specs import containers_in, pod_spec_of
 from core.plan.highlights.findings import Finding, Write, merged
 from core.plan.values import Highlight, Topic
 

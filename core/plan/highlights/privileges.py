@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from core.model.keys import Json, dig, labels_of
+from core.model.keys import Json, dig, labels_of, map_at, maps_at, text_at, texts_at
 from core.model.kinds import NAMESPACE
-from core.model.pod_specs import containers_in, map_at, maps_at, pod_spec_of, text_at, texts_at
+from core.model.pod_specs import containers_in, pod_spec_of
 from core.model.text import some_of
 from core.plan.highlights.findings import Finding, Write, gained, lost, merged
 from core.plan.values import Highlight, Topic

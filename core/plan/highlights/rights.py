@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from core.model.keys import Json, labels_of
+from core.model.keys import Json, labels_of, maps_at, text_at, texts_at
 from core.model.kinds import RBAC
-from core.model.pod_specs import maps_at, pod_spec_of, text_at, texts_at
+from core.model.pod_specs import pod_spec_of
 from core.model.text import some_of
 from core.plan.highlights.findings import Finding, Write, gained, merged
 from core.plan.values import Highlight, Topic

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from core.model.keys import Json, ObjectKey
+from core.model.keys import Json, ObjectKey, map_at, maps_at, text_at
 from core.model.kinds import CLAIM, CONFIG_MAP, SECRET
-from core.model.pod_specs import containers_in, map_at, maps_at, pod_spec_of, text_at
+from core.model.pod_specs import containers_in, pod_spec_of
 from core.observe.values import Surroundings
 from core.plan.highlights.findings import Finding
 from core.plan.highlights.rights import account_of

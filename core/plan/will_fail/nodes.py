@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from core.model.keys import Json, dig
+from core.model.keys import Json, dig, map_at, maps_at, text_at, texts_at
 from core.model.kinds import DAEMON_SET
-from core.model.pod_specs import map_at, maps_at, pod_amounts, pod_spec_of, text_at, texts_at
+from core.model.pod_specs import pod_amounts, pod_spec_of
 from core.model.quantity import amount_text, quantity
 from core.observe.values import Node, Surroundings
 from core.plan.highlights.findings import Finding

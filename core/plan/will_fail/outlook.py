@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from core.model.keys import Json, ObjectKey, annotations_of, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig, maps_at, texts_at
 from core.model.kinds import CONFIG_MAP, RBAC, is_custom
-from core.model.pod_specs import containers_in, maps_at, pod_spec_of, template_of, texts_at
+from core.model.pod_specs import containers_in, pod_spec_of, template_of
 from core.plan.highlights.findings import is_written
 from core.plan.highlights.rights import grants
 from core.plan.proposal import Proposal

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from core.model.keys import Json, ObjectKey, labels_of
+from core.model.keys import Json, ObjectKey, labels_of, map_at, text_at
 from core.model.kinds import SERVICE
-from core.model.pod_specs import map_at, template_of, text_at
+from core.model.pod_specs import template_of
 from core.observe.values import PodQuery, Surroundings
 from core.plan.highlights.findings import Finding
 from core.plan.will_fail.nodes import has_labels

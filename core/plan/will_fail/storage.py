@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from core.model.keys import Json, ObjectKey, annotations_of, dig
+from core.model.keys import Json, ObjectKey, annotations_of, dig, map_at, maps_at, text_at
 from core.model.kinds import CLAIM, VOLUME
-from core.model.pod_specs import map_at, maps_at, pod_spec_of, text_at
+from core.model.pod_specs import pod_spec_of
 from core.observe.values import Storage, Surroundings
 from core.plan.highlights.findings import Finding
 from core.plan.values import Action
