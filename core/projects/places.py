@@ -69,11 +69,14 @@ def source_place(selection: Selection, home: Path | None) -> Place:
     if home is not None:
         place = folder_place(home)
         return place if place.folder else replace(place, path=selection.folder)
-    url, trusted = parse_url(selection.source), True
-    if selection.is_recorded and url.host:  # whoever may write a record chose this host
-        Trust(selection.trusted_hosts, remote_host="the cluster").refuse_if_local(url.host)
-        trusted = is_named(url.host, selection.trusted_hosts)
-    return Place(RemoteRepository(url, trusted), selection.folder)
+    url = parse_url(selection.source)
+    if not (selection.is_recorded and url.host):
+        return Place(RemoteRepository(url, trusted=True), selection.folder)
+    # Whoever may write a record chose this host.
+    trust = Trust(selection.trusted_hosts, remote_host="the cluster")
+    trust.refuse_if_local(url.host)
+    trusted = is_named(url.host, selection.trusted_hosts)
+    return Place(RemoteRepository(url, trusted, trust), selection.folder)
 
 
 def names_a_path(id_: str) -> bool:
@@ -124,10 +127,12 @@ class Locator:
         if names_a_path(id_) or id_ in self._config.folder_ids:
             return self._path_place(id_)
         url = parse_url(id_) if is_url(id_) else self._beside_source(id_)
-        if not self._config.named_by_user:
-            self.trust_of(self._source).refuse_if_local(url.host)
-            self._refuse_if_outside(None if url.host else Path(url.path))
-        return Place(RemoteRepository(url, self._config.named_by_user or self._trusts(url)))
+        if self._config.named_by_user:
+            return Place(RemoteRepository(url, trusted=True))
+        trust = self.trust_of(self._source)
+        trust.refuse_if_local(url.host)
+        self._refuse_if_outside(None if url.host else Path(url.path))
+        return Place(RemoteRepository(url, self._trusts(url), trust))
 
     def base_repository(self, text: str, project: Place) -> RemoteRepository:
         url = parse_url(text)
@@ -141,15 +146,15 @@ class Locator:
 
     def referred_to(self, url: GitUrl, repository: Repository | None) -> RemoteRepository:
         """A remote base or a submodule of that repository."""
-        own = url_of(Place(repository))
-        self.trust_of(Place(repository)).refuse_if_local(url.host)
+        own, trust = url_of(Place(repository)), self.trust_of(Place(repository))
+        trust.refuse_if_local(url.host)
         if isinstance(repository, RemoteRepository):
             trusted = repository.trusted and url.host == repository.url.host
         else:
             trusted = not url.host or (own is not None and url.host == own.host)
         if own and url.server == own.server and not url.credentials:
             url = replace(url, credentials=own.credentials)
-        return RemoteRepository(url, trusted or bool(url.host and self._trusts(url)))
+        return RemoteRepository(url, trusted or bool(url.host and self._trusts(url)), trust)
 
     def trust_of(self, project: Place) -> Trust:
         repository = project.repository

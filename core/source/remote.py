@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,12 +13,15 @@ from core.config.urls import GitUrl
 from core.config.values import Ref
 from core.folders import cache_folder
 from core.model.errors import SourceError
+from core.model.structs import replace
 from core.shared_reads import UNSHARED, SharedReads
 from core.source import commits, git
 from core.source.access import access_to, explained, refuse_if_unsafe
 from core.source.cache import REMOTES, CacheUnusable, locked, note_use
 from core.source.local import origin_of
+from core.source.redirects import MOST_REDIRECTS, NO_REDIRECTS, is_redirect, redirected
 from core.source.trees import Unusable, unpacked
+from core.source.trust import Trust
 from core.source.values import Revision
 
 ANSWER_DEADLINE = 30.0
@@ -32,10 +35,12 @@ class _Final(SourceError):
 
 
 class RemoteRepository:
-    def __init__(self, url: GitUrl, trusted: bool) -> None:
+    def __init__(self, url: GitUrl, trusted: bool, trust: Trust | None = None) -> None:
+        """Give `trust` for an address that the user did not name. It then governs redirects."""
         refuse_if_unsafe(url, trusted)
         self.url = url
         self.trusted = trusted
+        self._trust = trust and replace(trust, remote_host=url.host)
         # Kept apart, so that an anonymous fetch is never served what credentials fetched.
         self._name = hashlib.sha256(f"{trusted} {url.address!a}".encode()).hexdigest()[:32]
         self._hash = "sha1"  # the copy's, which must be the remote's
@@ -144,14 +149,12 @@ class RemoteRepository:
             git.run(self.folder, "symbolic-ref", "HEAD", default)
         if whole_sha and not commits.commit_of(self.folder, name):
             with suppress(git.GitFailed):
-                self._reach(
-                    "fetch", "--no-tags", "--", self.url.address, f"{name}:refs/wanted/{name}"
-                )
+                self._reach(("fetch", "--no-tags"), [f"{name}:refs/wanted/{name}"])
         return commits.commit_of(self.folder, name)
 
     def _list(self, *patterns: str) -> dict[str, str]:
         try:
-            output = self._reach("ls-remote", "--symref", "--", self.url.address, *patterns)
+            output = self._reach(("ls-remote", "--symref"), patterns)
         except (git.GitFailed, git.GitTimedOut) as error:
             raise _Final(explained(error, self.url, self.trusted)) from None
         listed = {}
@@ -169,7 +172,7 @@ class RemoteRepository:
     def _fetch(self, *refspecs: str) -> None:
         options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--update-shallow")
         try:
-            self._reach("fetch", *options, "--", self.url.address, *refspecs)
+            self._reach(("fetch", *options), refspecs)
         except (git.GitFailed, git.GitTimedOut) as error:
             failure = explained(error, self.url, self.trusted)
             if isinstance(error, git.GitTimedOut) or any(f in str(error) for f in _DISK_FAULTS):
@@ -177,12 +180,24 @@ class RemoteRepository:
             raise failure from None
         note_use(self.folder, grew=True)
 
-    def _reach(self, *arguments: str) -> str:
-        access = access_to(self.url, self.trusted, self.folder)
-        return git.run(
-            self.folder,
-            *arguments,
-            settings=[*access.settings, "gc.autoDetach=false", "maintenance.autoDetach=false"],
-            environment=git.online() | access.environment,
-            deadline=FETCH_DEADLINE if arguments[0] == "fetch" else ANSWER_DEADLINE,
-        )
+    def _reach(self, command: Sequence[str], refs: Sequence[str]) -> str:
+        url, access = self.url, access_to(self.url, self.trusted, self.folder)
+        access.settings += ["gc.autoDetach=false", "maintenance.autoDetach=false"]
+        access.settings += [NO_REDIRECTS] if self._trust else []
+        for _ in range(MOST_REDIRECTS + 1):
+            try:
+                return git.run(
+                    self.folder,
+                    *(*command, "--", url.address, *refs),
+                    settings=access.settings,
+                    environment=git.online() | access.environment,
+                    deadline=FETCH_DEADLINE if command[0] == "fetch" else ANSWER_DEADLINE,
+                )
+            except git.GitFailed as error:
+                if not (self._trust and is_redirect(error)):
+                    raise
+            try:
+                url = redirected(url, access, self._trust, self.folder, ANSWER_DEADLINE)
+            except SourceError as error:
+                raise _Final(f"cannot fetch {self.url.address}: {error}") from None
+        raise _Final(f"cannot fetch {self.url.address}: it redirects without end")

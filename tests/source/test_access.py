@@ -14,6 +14,13 @@ from tests.support.repo import Repo
 K = "kustomization.yaml"
 LOGIN = "Basic " + base64.b64encode(b"me:canary").decode()
 TOKEN = "Basic " + base64.b64encode(b"token-canary:").decode()
+MOVED = {
+    "old": "/team/{0}",
+    "older": "/old/{0}",
+    "away": "http://{1}/public/{0}",
+    "loop": "/loop/{0}",
+    "login": "/public/sign-in",
+}
 
 
 class Handler(SimpleHTTPRequestHandler):
@@ -22,6 +29,11 @@ class Handler(SimpleHTTPRequestHandler):
         if self.path.startswith("/moved/"):
             self.send_response(302)
             self.send_header("Location", self.path.removeprefix("/moved/"))
+            return self.end_headers()
+        if moved := MOVED.get(self.path.split("/")[1]):
+            self.send_response(301)
+            rest = self.path.split("/", 2)[2]
+            self.send_header("Location", moved.format(rest, self.server.other_name))
             return self.end_headers()
         if self.path.startswith("/public/") or self.headers["Authorization"] in (LOGIN, TOKEN):
             return super().do_GET()
@@ -104,13 +116,16 @@ def test_a_web_file_gets_a_login_only_on_a_trusted_host(server, helper, repo):
     assert names(build(repo.path)) == ["web"]
 
 
-@pytest.mark.parametrize("what", ["file", "redirect", "base", "submodule", "id", "chart"])
+@pytest.mark.parametrize(
+    "what", ["file", "redirect", "base", "moved base", "submodule", "id", "chart"]
+)
 def test_a_remote_cannot_reach_a_server_on_this_machine(server, helper, what):
     there = f"http://{server.other_name}/team"
     file, content, *submodule = {
         "file": (K, {"resources": [f"{there}/web.yaml"]}),
         "redirect": (K, {"resources": [f"http://{server.at}/moved/{there}/web.yaml"]}),
         "base": (K, {"resources": [f"{there}/app.git"]}),
+        "moved base": (K, {"resources": [f"http://{server.at}/away/app.git"]}),
         "submodule": ("b.txt", "b", "app", f"{there}/app.git", server.app),
         "id": ("gitops-tui.yaml", config_of({"id": f"{there}/app.git"})),
         "chart": (K, {"helmCharts": [{"name": "a", "repo": there}]}),
@@ -119,6 +134,26 @@ def test_a_remote_cannot_reach_a_server_on_this_machine(server, helper, what):
     with pytest.raises(GitopsError, match=r"on this machine.*--trust-host localhost"):
         build(f"http://{server.at}/public/top.git")
     assert server.logins == {None}
+
+
+def test_a_renamed_repository_is_followed_with_the_login(server):
+    server.publish("team/top.git", "gitops-tui.yaml", config_of({"id": "older/app"}))
+    assert names(build(f"http://me:canary@{server.at}/team/top.git")) == ["a"]
+
+
+def test_a_redirect_to_a_named_host_is_followed(server, repo):
+    server.publish("public/app.git", "a.yaml", config_map("a"))
+    repo.write("gitops-tui.yaml", config_of({"id": f"http://{server.at}/away/app.git"}))
+    with pytest.raises(SourceError, match=r"it redirects, and .*--trust-host localhost"):
+        build(repo.path)
+    assert names(build(repo.path, trusted_hosts=("localhost",))) == ["a"]
+
+
+@pytest.mark.parametrize(("path", "cause"), [("loop", "without end"), ("login", "such as a login")])
+def test_a_redirect_that_leads_to_no_repository(server, repo, path, cause):
+    repo.write("gitops-tui.yaml", config_of({"id": f"http://{server.at}/{path}/app.git"}))
+    with pytest.raises(SourceError, match=cause):
+        build(repo.path)
 
 
 def test_a_missing_password_is_not_asked_for(server):
