@@ -99,11 +99,16 @@ def read_directives(body: Json) -> Directives:
 
 def read_live_directives(live: Json) -> Directives:
     """A live object cannot be mended in Git, so a bad annotation on it counts as absent."""
-    annotations = dict(annotations_of(live))
+    return read_forgivingly(dict(annotations_of(live)), [])
+
+
+def read_forgivingly(annotations: dict[str, str], slips: list[str]) -> Directives:
+    """A bad annotation is taken out, and what is wrong with it is added to `slips`."""
     while True:
         try:
             return read_directives({"metadata": {"annotations": annotations}})
         except BadDirective as error:
+            slips.append(str(error))
             del annotations[error.annotation]
 
 

@@ -13,10 +13,9 @@ from core.build.directives import (
     HELM_WEIGHT,
     HOOK,
     WAVE,
-    BadDirective,
     Directives,
     listed,
-    read_directives,
+    read_forgivingly,
 )
 from core.build.helm_release import Release
 from core.model.keys import Json, annotations_of
@@ -46,10 +45,10 @@ def read_chart_directives(body: Json, release: Release) -> tuple[Directives, lis
     """Also the slips: annotations that are passed over, since `helm install` takes them."""
     annotations, slips = dict(annotations_of(body)), list[str]()
     if not release.helm_hooks:
-        return _forgiving(annotations, slips), slips
+        return read_forgivingly(annotations, slips), slips
     is_hook = HELM_HOOK in annotations
     overruled = (*_HELMS, HOOK, WAVE, DELETE_POLICY) if is_hook else _HELMS
-    others = _forgiving({k: v for k, v in annotations.items() if k not in overruled}, slips)
+    others = read_forgivingly({k: v for k, v in annotations.items() if k not in overruled}, slips)
     if not is_hook:
         return others, slips
     types, state = _words(body, HELM_HOOK), release.state
@@ -76,12 +75,3 @@ def read_chart_directives(body: Json, release: Release) -> tuple[Directives, lis
         helm_hook=True,
     )
     return hook, slips
-
-
-def _forgiving(annotations: dict[str, str], slips: list[str]) -> Directives:
-    while True:
-        try:
-            return read_directives({"metadata": {"annotations": annotations}})
-        except BadDirective as error:
-            slips.append(str(error))
-            del annotations[error.annotation]

@@ -195,7 +195,7 @@ def _build_target(request: BuildRequest, target: Target, problems: list[Problem]
         return target.builder.build(request, target.paths, problems)
     except InputError as error:
         problems += [*error.problems, *_submodule_hints(request.snapshot, error)]
-        return Build((), lambda manifest, _: manifest.origin)
+        return Build()
 
 
 def _refuse_swept_up_charts(snapshot: Snapshot, layout: Layout, loose: Build) -> None:

@@ -1,8 +1,7 @@
-"""The objects in the output of another program: helm, kustomize, jsonnet or a `command`."""
+"""The objects in the output of another program: kustomize, jsonnet or a `command`."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,24 +14,18 @@ from core.model.structs import replace
 from core.model.text import one_line
 from core.yamlio import Document
 
-_TEMPLATE_NAME = re.compile(r"^# Source: [^/\n]+/(.+)$", re.MULTILINE)
 
-
-def manifests_in(
-    output: str, files: FileCache, file: str, chart: str | None
-) -> tuple[Manifest, ...]:
-    manifests = []
+def manifests_in(output: str, files: FileCache, file: str) -> tuple[Manifest, ...]:
     try:
-        for document in files.parse(output.encode(), file):
-            template = _TEMPLATE_NAME.search(output, *document.span) if chart else None
-            source = f"{chart}/{template[1]}".removeprefix("./") if template else file
-            manifests += [Manifest(body, Origin(source, 1)) for body, _ in objects_in(document)]
+        documents = files.parse(output.encode(), file)
+        return tuple(
+            Manifest(body, Origin(file, 1)) for d in documents for body, _ in objects_in(d)
+        )
     except InputError as error:
         raise InputError(
             Problem(f"line {problem.line} of the rendered output: {problem.message}", file)
             for problem in error.problems
         ) from None
-    return tuple(manifests)
 
 
 def nested_objects(document: Document, advice: str = "") -> Iterator[Any]:

@@ -41,11 +41,15 @@ class Manifest(RedactedRepr, Struct, frozen=True, eq=False):
     secret_values: Hidden[frozenset[str]] = frozenset()
 
 
+def _where_it_begins(manifest: Manifest, _: FieldPath) -> Origin:
+    return manifest.origin
+
+
 class Build(RedactedRepr, Struct, frozen=True):
-    manifests: tuple[Manifest, ...]
+    manifests: tuple[Manifest, ...] = ()
     # Where a field was last set; for a path that is not there, its nearest parent.
     # It may be slow on first use: call it off the event loop, and for changed fields alone.
-    locate: Callable[[Manifest, FieldPath], Origin]
+    locate: Callable[[Manifest, FieldPath], Origin] = _where_it_begins
     notices: tuple[str, ...] = ()
     # The object that a kustomization's `inventory:` field asks for. Also last in `manifests`.
     legacy_inventory: Manifest | None = None

@@ -22,21 +22,20 @@ from core.plan.values import Change
 from core.projects.loading import trusting_only
 from core.projects.places import source_place
 from core.projects.values import DeclaredSource
-from core.source import commits
+from core.source import commits, git
 from core.source.checkout import Checkout
 from core.source.local import LocalRepository
 
 FORK_POINT = "..."
+_HIDDEN = "it cannot be built, so the files that changed may be of a project that it declares"
 
 
 def diff_with_base(selection: Selection, base: str, load: Load) -> Diff:
     """A `base` that ends in three dots means where the branch left it, as in Git."""
     if not (name := base.removesuffix(FORK_POINT)):
         raise GitopsError("--base needs a branch, tag or commit")
-    selection, missing = (
-        replace(selection, keeps_refs=True, confined=not selection.allow_exec),
-        None,
-    )
+    selection = replace(selection, keeps_refs=True, confined=not selection.allow_exec)
+    missing = None
     try:
         config = load(selection)
     except NoSuchProject as error:  # the branch may have removed it
@@ -57,7 +56,16 @@ def diff_with_base(selection: Selection, base: str, load: Load) -> Diff:
         return replace(found, notices=(notice, *found.notices))
     failed = (missing or sides).in_doubt or any(result.error for result in results)
     rules = (*sides.changes, *changed_rules(base_config, config))
-    return Diff(tuple(without_false_absences(results, pairs, failed)), sides.notices, rules)
+    diff = Diff(tuple(without_false_absences(results, pairs, failed)), sides.notices, rules)
+    hiding = {
+        now.label
+        for _, now in pairs.values()
+        if now and now.project.found and now.project.found.hides_projects
+    }
+    if diff.differs or not hiding or not sides.have_other_files():
+        return diff
+    projects = (replace(p, unknown=(_HIDDEN,)) if p.name in hiding else p for p in diff.projects)
+    return replace(diff, projects=tuple(projects))
 
 
 class _Sides:
@@ -105,6 +113,18 @@ class _Sides:
             return RenamedFolders(repository, base, None, (self._base.root, repository))
         head = self._checkouts.checkout(self._home, self._head)
         return RenamedFolders(repository, base, head.revision.commit, (self._base.root, head.root))
+
+    def have_other_files(self) -> bool:
+        """Whether any file differs that is no Markdown page."""
+        repository, uncommitted = self._base.repository, tuple[str, ...]()
+        if self._head is None and isinstance(repository, LocalRepository):
+            status = repository.status()
+            head, uncommitted = status.revision.commit, status.changed
+        else:
+            head = self._checkouts.checkout(self._home, self._head).revision.commit
+        options = ("-r", "-z", "--name-only", self._base_ref.name, head or self._base_ref.name)
+        committed = git.run(repository.folder, "diff-tree", *options).split("\0")
+        return any(name and not name.endswith(".md") for name in (*committed, *uncommitted))
 
     def continues(self, was: Version, now: Version) -> bool:
         if was.label != now.label and was.label in now.project.formerly:
@@ -181,18 +201,11 @@ class _Sides:
 
     def _lasting_problem(self, old: Version, new: Version) -> str | None:
         """A declaration that is not supported must not fail each diff that leaves it alone."""
-        was, now, declared_source = (
-            old.project.found,
-            new.project.found,
-            new.project.declared_source,
-        )
-        if not (
-            was
-            and was.problem
-            and now
-            and declared_source
-            and declared_source == old.project.declared_source
-        ):
+        was, now = old.project.found, new.project.found
+        declared_source = new.project.declared_source
+        if not (was and was.problem and now and declared_source):
+            return None
+        if declared_source != old.project.declared_source:
             return None
         if self._head is None and self._home.folder:
             root = self._base.repository.folder

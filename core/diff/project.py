@@ -45,7 +45,7 @@ class _Outcome(NamedTuple):
     ciphertext: frozenset[bytes]  # the files that could not be decrypted
 
 
-_NOTHING = _Outcome(Build((), lambda manifest, _: manifest.origin), {}, frozenset())
+_NOTHING = _Outcome(Build(), {}, frozenset())
 
 
 class Pair(Struct, frozen=True):

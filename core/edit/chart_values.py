@@ -9,9 +9,9 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.build.argo.sources import merge_patched
 from core.build.helm.chart_files import files_below
 from core.build.helm.lenient import read_map
+from core.build.merging import merge_patched, merged
 from core.edit.environment import Built
 from core.edit.goals import ABSENT, Goal, goals_between, value_at, with_value
 from core.edit.lines import yaml_files
@@ -47,8 +47,9 @@ class ChartValues:
         is_given = helm and (helm.user_values_files or helm.recorded_values_files)
         self._layers = [*inline, *files] if is_given else [*files, *inline]
         defaults = [self._defaults(key, folder) for key, folder in reversed(built.charts)]
+        # Among the defaults a null stays: it tells that the chart has such a value.
         given = [*self._from_git(), *(layer.values for layer in self._layers)]
-        self._values: Json = reduce(merge_patched, given, reduce(_merged, defaults, {}))
+        self._values: Json = reduce(merge_patched, given, reduce(merged, defaults, {}))
         self.objection: str | None = None
 
     def edits(self, goal: Goal) -> Iterator[Texts]:
@@ -133,7 +134,7 @@ class ChartValues:
                 if subchart := _SUBCHART_VALUES.fullmatch(name):
                     values[subchart[1]] = read_map(data, name)
                 elif name == "values.yaml":
-                    values = _merged(values, read_map(data, name))
+                    values = merged(values, read_map(data, name))
         return {key: values} if key else values
 
     def _from_git(self) -> Iterator[Json]:
@@ -152,10 +153,3 @@ def values_in(text: str) -> Json:
 def _file_edits(file: Path, text: str, values: Json) -> Iterator[Texts]:
     if (edited := rewritten(text, 0, values)) not in (None, text):
         yield {file: str(edited)}
-
-
-def _merged(under: Any, over: Any) -> Any:
-    """A null stays: it tells that the chart has such a value."""
-    if not (isinstance(under, dict) and isinstance(over, dict)):
-        return over
-    return under | {key: _merged(under.get(key), item) for key, item in over.items()}

@@ -85,17 +85,16 @@ def files_read(files: FileCache) -> frozenset[Path]:
 def built_from_file(file: Path, name: str) -> Built:
     """Manifests, or else Helm's values."""
     files = FileCache()
-    nothing = Build((), lambda manifest, _: manifest.origin)
     values = read_map(files.plain_bytes(file, name), name)
     if not meant_as_manifest(values, file.name):
-        build = replace(nothing, secret_values=frozenset(files.secret_values))
+        build = Build(secret_values=frozenset(files.secret_values))
         return Built(build, frozenset([file]), values=values)
     manifests = tuple(
         Manifest(body, Origin(name, document.line_of(prefix)))
         for document in files.documents(file, name)
         for body, prefix in objects_in(document)
     )
-    build = replace(nothing, manifests=manifests, secret_values=frozenset(files.secret_values))
+    build = Build(manifests, secret_values=frozenset(files.secret_values))
     return Built(build, frozenset([file]))
 
 

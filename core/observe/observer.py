@@ -122,7 +122,7 @@ class Observer:
             bool(controllers.declared) and inputs.config.inventory_policy == "must_match"
         )
         desired, _ = await together(
-            asyncio.to_thread(place, with_declarations=is_controlled),
+            asyncio.to_thread(place, by_controller=is_controlled),
             reads.read_records(),
         )
         client.transport.redactor.learn_build(inputs.build)

@@ -41,6 +41,7 @@ from core.plan.reasons import Cause, Reason
 from core.plan.renames import pair_renames
 from core.plan.rights import mark_forbidden, unasked_rights
 from core.plan.values import APPLYING, Action, Options, Plan, Task
+from core.projects.argo.exclusions import doubts_about
 from core.projects.argo.permissions import not_permitted
 from core.projects.values import ApplicationSource
 
@@ -182,6 +183,7 @@ def _controllers_plan(
     run = observed.unfinished_run
     # What our own sync could not honour, the controller does, and the plan may not show.
     unseen = inputs.config.found.obstacles if inputs.config.found else ()
+    unseen += tuple(doubts_about(inputs.config.declared_source, desired.objects))
     return Plan(
         project=inputs.identity.name,
         context=observed.context,

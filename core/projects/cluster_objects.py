@@ -70,5 +70,8 @@ class ClusterObjects:
 
 def _content(body: Json) -> Json:
     """A status that changes all the time must not make the projects be found anew."""
-    metadata = {name: dig(body, "metadata", name) for name in ("name", "namespace")}
-    return {"metadata": metadata} | {name: body[name] for name in _CONTENT if name in body}
+    metadata = {name: dig(body, "metadata", name) for name in ("name", "namespace", "labels")}
+    if body.get("kind") != "Application":
+        return {"metadata": metadata} | {name: body[name] for name in _CONTENT if name in body}
+    types = (dig(body, "status", "sourceType"), *(dig(body, "status", "sourceTypes") or ()))
+    return {"metadata": metadata | {"labels": None}, "has_plugin": "Plugin" in types}

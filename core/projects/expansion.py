@@ -15,7 +15,7 @@ from core.model.structs import replace
 from core.model.text import did_you_mean, some_of
 from core.projects.argo.app_projects import place_in_app_projects
 from core.projects.argo.destinations import Destinations, KubeContexts
-from core.projects.candidates import Candidate, find_candidates
+from core.projects.candidates import Candidate, find_candidates, mentions_declarations
 from core.projects.cluster_objects import ReadCluster
 from core.projects.identity import label_of, short_label
 from core.projects.places import Place
@@ -133,7 +133,17 @@ class Expansion:
 
     def _project_of(self, node: Node) -> ProjectConfig:
         name = node.found.label if node.parent else node.project.name
-        return replace(node.project, name=name, found=node.found)
+        found = replace(node.found, hides_projects=self._hides_projects(node))
+        return replace(node.project, name=name, found=found)
+
+    def _hides_projects(self, node: Node) -> bool:
+        if not node.problem:
+            return False
+        if type(node.project.declared_source) is DeclaredSource:  # not even its path is known
+            return node.found.kind != "helmrelease"
+        folder = self.survey.folder(node.project) if node.found.path else None
+        files = node.built.read.union(folder.glob("*.y*ml") if folder else ())
+        return mentions_declarations(list(files))
 
     def _named(self, trees: list[Tree], name: str) -> list[tuple[Tree, Node]]:
         pairs = [(tree, node) for tree in trees for node in tree.root.family()]

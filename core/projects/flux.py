@@ -121,6 +121,7 @@ class FluxReader(Struct):
             url, _, chart = required(oci, "url").rstrip("/").rpartition("/")
             version = dig(oci, "ref", "semver") or dig(oci, "ref", "tag")
             version = None if version == "latest" else version
+            item.notices.append("the chart's version does not gain the digest that Flux adds")
             options = HelmOptions(name, chart, url, version and version.replace("_", "+"))
         else:
             if source:

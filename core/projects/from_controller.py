@@ -32,6 +32,6 @@ def declared_by(
     manifest = Manifest(
         body, Origin(f"{body['kind']} {body['metadata']['name']} in the cluster", 1)
     )
-    node = tree.add(Build((manifest,), lambda each, _: each.origin))
+    node = tree.add(Build((manifest,)))
     place_in_app_projects([tree], survey.cluster)
     return replace(node.project, name=node.found.label, found=node.found)

@@ -102,7 +102,7 @@ class Survey:
             ]
             return [running[n].result() if n in running else each for n, each in enumerate(done)]
 
-    def _folder(self, project: ProjectConfig) -> Path | None:
+    def folder(self, project: ProjectConfig) -> Path | None:
         if project.declared_source and not project.declared_source.home.own:
             return None
         try:
@@ -119,14 +119,14 @@ class Survey:
         )
         if project.helm.chart or project.command or not all(at and at.own for at in places):
             return True
-        if (folder := self._folder(project)) is None:
+        if (folder := self.folder(project)) is None:
             return bool(declared_source and not declared_source.home.own)
         if not os.path.exists(folder / "Chart.yaml"):
             return False
         return not mentions_declarations(list(folder.glob("templates/**/*.*")))
 
     def _unbuilt(self, project: ProjectConfig) -> Surveyed:
-        folder, self._is_whole = self._folder(project), False
+        folder, self._is_whole = self.folder(project), False
         return Surveyed(read={folder / "Chart.yaml"} if folder else set())
 
     def _source_of(self, project: ProjectConfig, files: FileCache | None = None) -> ProjectSource:
@@ -175,7 +175,6 @@ class Survey:
         data = tuple(m for m in build.manifests if m.body["kind"] in ("ConfigMap", "Secret"))
         small = Build(
             data,
-            lambda manifest, _: manifest.origin,
             declarations=build.declarations,
             secret_values=build.secret_values,
             reshaped_values=build.reshaped_values,
@@ -280,7 +279,8 @@ def _shape(project: ProjectConfig) -> ProjectConfig:
     """Without what is filled in once all are built, and has no part in a build without charts."""
     source = project.declared_source
     if isinstance(source, ApplicationSource):
-        source = replace(source, app_project=None, is_running=False)
+        is_limited = bool(source.settings.disabled_tools or source.settings.unread_options)
+        source = replace(source, app_project=None, is_running=source.is_running and is_limited)
     return replace(
         project,
         name=None,
@@ -288,6 +288,7 @@ def _shape(project: ProjectConfig) -> ProjectConfig:
         contexts=(),
         depends_on=(),
         sync_windows=(),
+        ignore_differences=(),
         expand=True,
         found=None,
         declared_source=source,

@@ -21,6 +21,8 @@ from core.model.structs import replace
 from core.projects.argo.application import read_application
 from core.projects.argo.application_sets import generate_applications
 from core.projects.argo.destinations import Destination, Destinations
+from core.projects.argo.installation import USUAL_NAMESPACE
+from core.projects.argo.settings import find_settings
 from core.projects.declaration import Declaration
 from core.projects.flux import FluxReader, NotInGit, Reference
 from core.projects.repositories import Repositories
@@ -31,6 +33,7 @@ from core.projects.values import (
     AT_HAND,
     HELM_RELEASE,
     KUSTOMIZATION,
+    ApplicationSource,
     DeclaredSource,
     Found,
     FoundAs,
@@ -156,7 +159,7 @@ class Tree:
         home = Destination(node.project.context, node.found.no_cluster)
         for manifest in (*build.manifests, *build.declarations):
             key = ObjectKey.of(manifest.body)
-            in_argo = "argocd" if key.group == APPLICATION[0] else None
+            in_argo = USUAL_NAMESPACE if key.group == APPLICATION[0] else None
             namespace = key.namespace or in_argo or node.project.default_namespace or "default"
             key = key._replace(namespace=namespace)
             if key.kind == "ArtifactGenerator":
@@ -210,6 +213,10 @@ class Tree:
                 if item.manifest.unreadable:
                     raise Unusable(item.manifest.unreadable)
                 read_application(item, self._repositories, self._destinations)
+                source = item.declared_source
+                assert isinstance(source, ApplicationSource)
+                settings, doubt = find_settings(self._survey.cluster, context, item.key.namespace)
+                item.declared_source = replace(source, settings=settings, settings_doubt=doubt)
                 return item, None, False
             reader = FluxReader(
                 item,
@@ -298,9 +305,12 @@ class Tree:
         secrets = item.manifest.secret_values | build.secret_values
         secrets |= build.reshaped_in(item.manifest)
         declared_source = replace(
-            item.declared_source, file=origin.file, line=origin.line, secret_values=secrets
+            item.declared_source,
+            sync_options=item.sync_options,
+            file=origin.file,
+            line=origin.line,
+            secret_values=secrets,
         )
-        declared_source = replace(declared_source, sync_options=item.sync_options)
         root, own = self.root.project, item.settings
         project = self._project_at(
             declared_source.home,

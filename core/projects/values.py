@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import astuple
 
 from core.model.keys import Json, ObjectKey
 from core.model.structs import Hidden, RedactedRepr, hash_without_maps, replace
+
+if TYPE_CHECKING:
+    from core.config.values import IgnoreRule
 
 # "config", "overlay", "chart", "manifests", the name of a language's builder or of another
 # tool, or a declaration's kind in lower case.
@@ -50,6 +53,7 @@ class Found(Struct, frozen=True):
     other_branches: tuple[str, ...] = ()  # it names these, and is built from the files at hand
     is_manual: bool = False  # an Application without automatic sync, which --watch leaves alone
     declared_to: str | None = None  # the context of the declaration itself; None: the current one
+    hides_projects: bool = False  # it cannot be built, and may deploy files that nothing else names
     entry: Json | None = None  # what the config needs for another tool's project
 
     __hash__ = hash_without_maps
@@ -121,12 +125,35 @@ class DeclaredSource(RedactedRepr, Struct, frozen=True):
         return hash((self.home, self.path, self.file))
 
 
+class KindFilter(Struct, frozen=True, rename="camel"):
+    """An entry of `resource.exclusions` or `resource.inclusions`. An empty list matches all."""
+
+    api_groups: tuple[str, ...] | None = None
+    kinds: tuple[str, ...] | None = None
+    clusters: tuple[str, ...] | None = None
+
+
+class ArgoSettings(Struct, frozen=True):
+    """What in argocd-cm alters the result of an Application. The default is an empty one."""
+
+    exclusions: tuple[KindFilter, ...] = ()
+    inclusions: tuple[KindFilter, ...] = ()
+    ignored: tuple[IgnoreRule, ...] = ()
+    unread_ignored: tuple[tuple[IgnoreRule, str], ...] = ()  # jq expressions, with their kinds
+    disabled_tools: frozenset[str] = frozenset()
+    loads_any_file: bool = False  # kustomize may read a file outside its folder
+    unread_options: tuple[str, ...] = ()  # of kustomize
+    global_projects: tuple[tuple[str, Json], ...] = ()  # each with its selector of AppProjects
+
+
 class ApplicationSource(DeclaredSource, frozen=True):
     application: Hidden[Json] = field(default_factory=dict)
     locations: tuple[Location | None, ...] = ()  # of each source; None for a chart repository
     app_project: Json | None = None  # the spec of its AppProject, if that was found
     foreign_namespace: str = ""  # its own, when that is not Argo CD's
     is_running: bool = False  # the cluster has the Application itself
+    settings: ArgoSettings = ArgoSettings()  # of the Argo CD in the cluster that it is declared to
+    settings_doubt: str | None = None  # why they are not known
 
 
 def sources_of(application: Json) -> list[Json]:

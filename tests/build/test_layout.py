@@ -8,6 +8,7 @@ from core.build.walk import find_matches
 from core.config.globs import Glob
 from core.config.values import DEFAULT_GLOB
 from core.model.errors import Ambiguous, InputError
+from core.secrets.redactor import Redactor
 from tests.support.projects import build, config_map, config_of, names, open_project
 from tests.support.tools import offline
 
@@ -165,6 +166,41 @@ def test_plugins_run_only_with_consent(repo, tmp_path):
     assert not ran.exists()
     assert names(build(repo.path, allow_exec=True)) == ["made"]
     assert names(build(repo.path / "gitops-tui.yaml")) == ["made"]
+
+
+LOCAL = {"annotations": {"config.kubernetes.io/local-config": "true"}}
+DB = {"name": "db", "options": LOCAL}
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        {"secretGenerator": [DB | {"literals": ["pin=c4n"]}]},
+        {"secretGenerator": [DB | {"envs": ["db.env"]}]},
+        {"secretGenerator": [DB | {"files": ["pin=pin.txt"]}]},
+        {"generators": ["generator.yaml"]},
+        {"resources": ["secret.yaml"]},
+    ],
+)
+def test_the_real_kustomize_keeps_a_value_secret_whose_secret_is_left_out(repo, base):
+    generator = {"apiVersion": "builtin", "kind": "SecretGenerator", "metadata": {"name": "db"}}
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"} | LOCAL}
+    repo.write("base/generator.yaml", generator | {"options": LOCAL, "envs": ["db.env"]})
+    repo.write("base/secret.yaml", secret | {"data": {"pin": "YzRu"}})
+    repo.write("base/db.env", "pin=c4n\n")
+    repo.write("base/pin.txt", "c4n")
+    repo.write("base/kustomization.yaml", base)
+    target = {"select": {"kind": "ConfigMap"}, "fieldPaths": ["data.pin"]}
+    copy = {"source": {"kind": "Secret", "fieldPath": "data.pin"}, "targets": [target]}
+    web = {"name": "web", "literals": ["pin=none", "other=plain"]}
+    top = {"resources": ["base"], "configMapGenerator": [web], "replacements": [copy]}
+    repo.write("kustomization.yaml", top)
+    configure(repo, builder="kustomize")
+    built = build(repo.path, allow_exec=True)
+    (body,), redactor = (each.body for each in built.manifests), Redactor.of(built)
+    assert body["data"]["pin"] == "YzRu"
+    shown = redactor.value(body, redactor.copies_in(body))
+    assert shown["data"] == {"other": "plain", "pin": "(hidden)"}
 
 
 @pytest.mark.parametrize("name", ["kustomization.YAML", "Kustomization.yaml"])

@@ -66,6 +66,20 @@ def test_a_broken_parent_removes_nothing(repo, diff):
         repo.git("checkout", broken)
 
 
+def test_a_parent_that_stays_broken_may_hide_the_change(repo, diff):
+    repo.write("root/a.yaml", application("team"))
+    repo.write("team/a.yaml", application("web"))
+    repo.write("team/b.yaml", "kind: [")
+    repo.write("web/a.yaml", settings("web", a="1"))
+    repo.commit()
+    repo.write("README.md", "Read me.")
+    diff(*EXPAND).expect(0)
+    repo.write("web/a.yaml", settings("web", a="2"))
+    assert "a project that it declares" in diff(*EXPAND).expect(2).text
+    repo.commit()
+    assert diff.projects("root", "--expand", "--base", "HEAD^", code=2)["team"]["unknown"]
+
+
 def test_values_of_another_source_count(repo, diff):
     write_chart(repo)
     chart = source("chart", helm={"valueFiles": ["$values/env/prod.yaml"]})

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -18,11 +20,13 @@ from core.build.builders.plain import build as build_plain
 from core.build.declared.charts import add_file, build_chart, pulled_files
 from core.build.declared.fields import ARGO_SOURCE, Unusable, as_go_reads, checked
 from core.build.declared.locations import file_in, folder_in, path_in_repository, snapshot_at
+from core.build.helm.gateway import capability_flags, served_apis
 from core.build.helm.lenient import read_map
 from core.build.helm.values import Values
-from core.build.helm_release import ReleaseName
+from core.build.helm_release import ClusterView, ReleaseName
 from core.build.kustomize import build_kustomization
 from core.build.kustomize.place import Place
+from core.build.merging import merge_patched
 from core.build.values import Build
 from core.build.walk import kustomization_in, shown
 from core.config.values import HelmOptions, JsonnetOptions
@@ -92,15 +96,6 @@ def _last_wins(parts: list[Build], namespace: str) -> list[Build]:
     return kept[::-1]
 
 
-def merge_patched(value: Any, patch: Any) -> Any:
-    """A JSON merge patch."""
-    if not isinstance(patch, dict):
-        return patch
-    base = value if isinstance(value, dict) else {}
-    patched = base | {key: merge_patched(base.get(key), item) for key, item in patch.items()}
-    return {key: item for key, item in patched.items() if key not in patch or item is not None}
-
-
 class _Source(Struct):
     request: BuildRequest
     declared_source: ApplicationSource
@@ -120,8 +115,9 @@ class _Source(Struct):
 
     def build(self) -> list[Build]:
         if self.source.get("chart"):
+            self._require_enabled("helm")
             return [self._chart()]
-        request, folder = self.request, folder_in(self.request, self.request.snapshot)
+        folder = folder_in(self.request, self.request.snapshot)
         idle = [tool for tool in _TOOLS[:-1] if _is_idle(self.source.get(tool, {}))]
         self.source = {name: value for name, value in self.source.items() if name not in idle}
         self._read_overrides()
@@ -131,15 +127,51 @@ class _Source(Struct):
         if len(blocks) > 1:
             raise Unusable(f"a source has one type, and this one has {' and '.join(blocks)}")
         if blocks == ["kustomize"] or (not blocks and kustomization_in(folder)):
-            place = Place(self.declared_source.file, line=self.declared_source.line)
-            edits = argo_edits(self.source.get("kustomize", {}), place, self._expanded)
-            fetch, trust = request.fetch_remote, request.trust
-            return [
-                build_kustomization(request.snapshot, folder, request.files, fetch, trust, edits)
-            ]
+            return [self._kustomization(folder)]
         if blocks == ["helm"] or (not blocks and os.path.exists(folder / "Chart.yaml")):
+            self._require_enabled("helm")
             return [self._chart()]
         return self._directory()
+
+    def _kustomization(self, folder: Path) -> Build:
+        request, settings = self.request, self.declared_source.settings
+        self._require_enabled("kustomize")
+        place, has_charts = Place(self.declared_source.file, line=self.declared_source.line), False
+
+        cluster = request.cluster if self._is_left_to_argo_cd else None
+        capabilities = cache(lambda: _capabilities_of(cluster) if cluster else [])
+
+        def chart_flags() -> list[str]:
+            nonlocal has_charts
+            has_charts = True
+            return capabilities()
+
+        edits = replace(
+            argo_edits(self.source.get("kustomize", {}), place, self._expanded),
+            unrestricted=settings.loads_any_file,
+            chart_flags=chart_flags,
+        )
+        fetch, trust = request.fetch_remote, request.trust
+        build = build_kustomization(request.snapshot, folder, request.files, fetch, trust, edits)
+        for option in settings.unread_options if self._is_left_to_argo_cd else ():
+            if has_charts or not option.startswith("--helm-"):
+                raise Unusable(f"{option} in argocd-cm's kustomize.buildOptions is not supported")
+        if not has_charts:
+            return build
+        # Even without a cluster, so that no plan takes this build for its own.
+        applies, seen = self._is_left_to_argo_cd, capabilities()
+        return replace(
+            build, still_holds=lambda view: not applies or _capabilities_of(view) == seen
+        )
+
+    @property
+    def _is_left_to_argo_cd(self) -> bool:
+        is_adopting = self.request.project.inventory_policy != "must_match"
+        return self.declared_source.is_running and not is_adopting
+
+    def _require_enabled(self, tool: str) -> None:
+        if self._is_left_to_argo_cd and tool in self.declared_source.settings.disabled_tools:
+            raise Unusable(f"argocd-cm turns {tool} off, so Argo CD does not build this with it")
 
     def _read_overrides(self) -> None:
         snapshot = self.request.snapshot
@@ -205,6 +237,7 @@ class _Source(Struct):
         plain = tuple(path for path in found if path.suffix != ".jsonnet")
         parts = [build_plain(request, plain, self.problems)]
         if jsonnet:
+            self._require_enabled("jsonnet")
             project = replace(request.project, jsonnet=self._jsonnet(options.get("jsonnet", {})))
             request = replace(request, project=project)
             parts.append(build_jsonnet(request, jsonnet, self.problems))
@@ -289,10 +322,9 @@ class _Source(Struct):
 
     def _is_argos(self, release: ReleaseName) -> bool:
         """Whether a running Argo CD renders the chart. It gives `lookup` no cluster."""
-        cluster, project = self.request.cluster, self.request.project
-        if cluster is None or project.inventory_policy != "must_match":
+        if (cluster := self.request.cluster) is None:
             return False
-        return self.declared_source.is_running and cluster.past(release).record is None
+        return self._is_left_to_argo_cd and cluster.past(release).record is None
 
     def _named_file(self, name: str, home: Snapshot) -> tuple[Snapshot, str]:
         first, _, rest = name.partition("/")
@@ -306,6 +338,10 @@ class _Source(Struct):
         if "://" in name:
             raise Unusable("a values file that is a URL is not supported")
         return home, path_in_repository(self._expanded(name), home.path)
+
+
+def _capabilities_of(cluster: ClusterView) -> list[str]:
+    return capability_flags(cluster.get("/version"), served_apis(cluster.discovery()))
 
 
 def _escaped(value: str) -> str:

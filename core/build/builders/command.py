@@ -46,7 +46,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         )
     except InputError as error:  # an excerpt could quote a secret that no file holds
         raise InputError(replace(each, file=name, excerpt=()) for each in error.problems) from None
-    return Build(manifests, lambda manifest, _: manifest.origin)
+    return Build(manifests)
 
 
 @contextmanager

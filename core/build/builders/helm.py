@@ -42,7 +42,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
     home = paths[0] if paths else request.snapshot.folder
     if request.only_reads:
         gather_values(request, home, None)
-        return Build((), lambda manifest, _: manifest.origin, still_holds=lambda _: False)
+        return Build(still_holds=lambda _: False)
     if chart is None:
         wanted = Wanted.by(options)
         chart = pulled_chart(
@@ -150,8 +150,7 @@ def _built(chart: Chart, output: Output, release: Release, values: Values) -> Bu
             replace(manifest, release=release, unreadable=values.unreadable)
             for manifest in output.manifests
         ),
-        lambda manifest, _: manifest.origin,
-        (*map(str, chart.pulled), *values.notices, *output.notices),
+        notices=(*map(str, chart.pulled), *values.notices, *output.notices),
         releases=(release,),
     )
 

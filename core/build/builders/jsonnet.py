@@ -47,7 +47,7 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
         for spec in specs
         if spec.exists()
     )
-    return Build(tuple(manifests), lambda manifest, _: manifest.origin, notices)
+    return Build(tuple(manifests), notices=notices)
 
 
 def _evaluated(request: BuildRequest, paths: tuple[Path, ...]) -> dict[str, dict[str, str]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core.build.builders import Builder, BuildRequest
 from core.build.kustomize import build_kustomization
+from core.build.kustomize.secret_inputs import SecretInputs
 from core.build.rendered import manifests_in
 from core.build.tools import run_tool
 from core.build.values import Build
@@ -33,8 +34,10 @@ def _with_program(request: BuildRequest, folder: Path) -> Build:
     watch_tree(snapshot, snapshot.root, files, check_links=False)  # a plugin may read anything
     file = shown(snapshot, kustomization_in(folder) or folder)
     arguments = ["build", "--enable-alpha-plugins", "--enable-exec", "--enable-helm", str(folder)]
+    secrets = SecretInputs(snapshot, folder, files)
+    files.secret_values |= secrets.values
     output = run_tool("kustomize", arguments, file, {"GIT_TERMINAL_PROMPT": "0"})
-    return Build(manifests_in(output, files, file, None), lambda manifest, _: manifest.origin)
+    return secrets.marked_in(Build(manifests_in(output, files, file)))
 
 
 BUILDER = Builder("kustomize", build)

@@ -8,6 +8,7 @@ import posixpath
 import re
 
 from core.build.files import FileCache
+from core.build.flux.marks import FLUX_PREFIX
 from core.build.sops import CannotDecrypt, is_encrypted_env, may_be_encrypted
 from core.build.values import Manifest
 from core.model.errors import InputError, Problem
@@ -18,9 +19,7 @@ _FORMATS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".env": "dotenv", 
 
 
 def opts_out(body: Json) -> bool:
-    return (
-        str(annotations_of(body).get("kustomize.toolkit.fluxcd.io/decrypt")).lower() == "disabled"
-    )
+    return str(annotations_of(body).get(f"{FLUX_PREFIX}decrypt")).lower() == "disabled"
 
 
 def as_flux_leaves(manifest: Manifest, files: FileCache, *, decrypts: bool) -> Manifest:

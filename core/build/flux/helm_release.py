@@ -20,6 +20,7 @@ from core.build.helm.lenient import read_map
 from core.build.helm.values import Values
 from core.build.kustomize.place import Place
 from core.build.kustomize.post_render import post_rendered
+from core.build.merging import merged
 from core.build.values import Build, Manifest
 from core.model.errors import InputError, Problem
 from core.model.keys import Json, annotations_of, dig
@@ -115,7 +116,7 @@ def _with_values_from(
     text = data[key]
     try:
         if path := entry.get("targetPath"):
-            layers = [reduce(_merged, [*layers, inline], {})]
+            layers = [reduce(merged, [*layers, inline], {})]
             is_quoted = text[:1] == text[-1:] and text[:1] in ("'", '"')
             text = text.strip("'\"") if is_quoted else text
             found: Any = set_values(layers[0], f"{path}={text}", as_strings=is_quoted)
@@ -130,9 +131,3 @@ def _with_values_from(
     if source.kind == "Secret":
         request.files.secret_values.update(scalars_in(found))
     return layers
-
-
-def _merged(under: Any, over: Any) -> Any:
-    if not (isinstance(under, dict) and isinstance(over, dict)):
-        return over
-    return under | {key: _merged(under.get(key), item) for key, item in over.items()}

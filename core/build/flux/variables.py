@@ -14,6 +14,7 @@ from core.build.builders import BuildRequest
 from core.build.declared.fields import Unusable
 from core.build.flux.cluster_data import ClusterData
 from core.build.flux.envsubst import substituted
+from core.build.flux.marks import FLUX_PREFIX
 from core.build.values import Build, Manifest
 from core.model.errors import InputError, Problem
 from core.model.keys import annotations_of, labels_of
@@ -22,7 +23,7 @@ from core.model.text import some_of
 from core.projects.values import Variables
 from core.yamlio import load_documents
 
-_SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
+_SWITCH = f"{FLUX_PREFIX}substitute"
 _NAME = re.compile(r"[_A-Za-z]\w*", re.ASCII)
 _MAX_GROWTH = 128 << 20
 _EMITTER = Emitter(io.StringIO(), allow_unicode=True)

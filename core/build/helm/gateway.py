@@ -8,6 +8,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+import re
 import secrets
 import threading
 from collections import defaultdict
@@ -39,6 +40,19 @@ def served_apis(discovery: Discovery) -> frozenset[Api]:
         for version in discovery.versions(first.group, first.kind)
     )
     return frozenset(Api(r.api_version, r.kind, r.plural, r.namespaced) for r in found if r)
+
+
+def capability_flags(version: Json | None, served: Iterable[Api]) -> list[str]:
+    """Tell helm a cluster's version and APIs as Argo CD does, and let it read nothing."""
+    names = {name for api in served for name in (api.version, f"{api.version}/{api.kind}")}
+    number = re.split("[-+]", str(dig(version, "gitVersion")))[0]
+    return [f"--kube-version={number}", *(f"--api-versions={name}" for name in sorted(names))]
+
+
+def not_given(flags: Iterable[str], given: Iterable[str]) -> list[str]:
+    """Those of the flags whose name is not among the given ones."""
+    names = {flag.partition("=")[0] for flag in given}
+    return [flag for flag in flags if flag.partition("=")[0] not in names]
 
 
 def defined_apis(bodies: Iterable[Json]) -> Iterator[Api]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from core.build.builders import BuildRequest
 from core.build.helm.chart import Chart, check_versions, is_crd_file
-from core.build.helm.gateway import Api, Gateway, Reads, defined_apis
+from core.build.helm.gateway import Api, Gateway, Reads, capability_flags, defined_apis, not_given
 from core.build.helm.lenient import read_leniently
 from core.build.helm.output import Output, read_output, with_generated
 from core.build.helm.program import render_chart
@@ -19,7 +18,7 @@ from core.build.helm.reshaped import StandIns
 from core.build.helm.values import Values
 from core.build.helm_release import ReleaseName, ReleaseState
 from core.model.errors import ClusterError, InputError
-from core.model.keys import Json, dig
+from core.model.keys import Json
 
 _ROUNDS_FOR_CRDS = 3
 
@@ -83,15 +82,6 @@ class Renderer:
         self._coming = self._unserved(bodies) | self._from_others
         return self._coming != before
 
-    def _capabilities(self, reads: Reads, given: list[str]) -> Iterator[str]:
-        """The cluster's, for each of the two that no flag gives."""
-        if not any(flag.startswith("--kube-version=") for flag in given):
-            version = str(dig(reads.get("/version"), "gitVersion"))
-            yield f"--kube-version={re.split('[-+]', version)[0]}"
-        if not any(flag.startswith("--api-versions=") for flag in given):
-            names = {n for api in self._served for n in (api.version, f"{api.version}/{api.kind}")}
-            yield from (f"--api-versions={name}" for name in sorted(names))
-
     def _flags(self) -> list[str]:
         extras = self._request.chart_extras
         flags = [f"--set={each}" for each in self._request.project.helm.set_values]
@@ -112,7 +102,8 @@ class Renderer:
         state = ReleaseState() if extras.always_installs else state
         gateway = reads and Gateway(reads, self._served, self._coming)
         if reads and not extras.looks_up:
-            gateway, flags = None, [*flags, *self._capabilities(reads, flags)]
+            capabilities = capability_flags(reads.get("/version"), self._served)
+            gateway, flags = None, [*flags, *not_given(capabilities, flags)]
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gitops-tui-")))
             folder = self._chart.staged(scratch / "chart", state.revision)

@@ -42,7 +42,7 @@ def build_kustomization(
     """Raises one InputError with every problem found."""
     context, edits = Context(files, fetch_remote, trust or Trust()), edits or Edits()
     context.unrestricted, context.links = edits.unrestricted, edits.links
-    context.is_ignored = edits.is_ignored
+    context.is_ignored, context.chart_flags = edits.is_ignored, edits.chart_flags
     top = Folder(context, folder.resolve(), snapshot.root.resolve(), snapshot.confined)
     report, start = context.report, Place(top.shown(top.path))
     resources: list[Resource] = []

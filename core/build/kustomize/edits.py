@@ -21,6 +21,7 @@ class Edits(Struct, frozen=True):
     unrestricted: bool = False  # a file need not be below its kustomization
     links: Path | None = None  # a folder of links into the repository, which may be read too
     is_ignored: Callable[[Path], bool] | None = None  # such a file counts as absent
+    chart_flags: Callable[[], list[str]] = list  # for what an entry of helmCharts leaves open
 
 
 class Edited:

@@ -48,6 +48,7 @@ class Context(Struct):
     unrestricted: bool = False
     links: Path | None = None
     is_ignored: Callable[[Path], bool] | None = None
+    chart_flags: Callable[[], list[str]] = list
 
 
 class Folder(Struct, frozen=True):

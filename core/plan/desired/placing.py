@@ -28,6 +28,7 @@ from core.plan.desired.objects import Desired, DesiredObject, namespace_key, pro
 from core.plan.desired.repeated_keys import fold_repeated_keys
 from core.plan.desired.unhonoured import unhonoured_notices
 from core.plan.values import Phase, Step
+from core.projects.argo.exclusions import is_excluded
 from core.projects.values import KustomizationSource
 from core.records.inventory import is_inventory_template
 from core.records.inventory_ref import InventoryRef
@@ -42,11 +43,11 @@ def place_objects(
     cluster: str,
     discovery: Discovery,
     from_dependencies: FromDependencies = NO_DEPENDENCIES,
-    with_declarations: bool = False,
+    by_controller: bool = False,
 ) -> Desired:
-    """A controller applies Argo CD's and Flux's objects like any other: `with_declarations`."""
+    """A controller applies Argo CD's and Flux's objects like any other, and excludes some kinds."""
     build = inputs.build
-    if with_declarations:
+    if by_controller:
         build = replace(build, manifests=(*build.manifests, *build.declarations), declarations=())
     defined = _defined_kinds(build, from_dependencies)
     objects: dict[ObjectKey, DesiredObject] = {}
@@ -66,6 +67,10 @@ def place_objects(
             continue
         except BadField as error:
             problems.append(problem_in(build, manifest, error.path, str(error)))
+            continue
+        if by_controller and is_excluded(inputs.config.declared_source, desired.key):
+            skipped.add(desired.key)
+            notices.append(f"{desired.key} is skipped: Argo CD's settings exclude its kind")
             continue
         if inputs.config.declared_source:
             directives = as_declared(

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from core.build.argo.sources import merge_patched
 from core.build.declared.fields import APPLICATION_SET, Unusable, checked, required
 from core.build.files import FileCache
 from core.build.helm.lenient import read_map
+from core.build.merging import merge_patched
 from core.model.keys import Json, dig
 from core.model.text import one_line
 from core.projects.argo.destinations import Destinations

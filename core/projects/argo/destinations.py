@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
+from core.config.contexts import is_pattern
 from core.config.urls import hide_credentials
 from core.config.values import ContextSettings
 from core.model.errors import ClusterError
@@ -54,7 +55,7 @@ class Destinations:
         for entry in self._settings:
             if entry.labels is None and not entry.argo_destinations:
                 continue
-            named = [] if set("*?[") & set(entry.name) else [entry.name]
+            named = [] if is_pattern(entry.name) else [entry.name]
             for context in named or [n for n in self._kube if fnmatchcase(n, entry.name)]:
                 labels, names = described.setdefault(context, ({}, []))
                 labels |= entry.labels or {}

@@ -16,6 +16,8 @@ from core.build.declared.fields import GENERATOR, Unusable, checked, go_number, 
 from core.build.files import FileCache
 from core.build.helm.lenient import read_leniently
 from core.build.kustomize.label_selector import Requirement
+from core.build.merging import merged
+from core.build.walk import is_content_of
 from core.model.keys import Json, dig
 from core.projects.argo.destinations import Destinations
 from core.projects.argo.templates import Dialect, normalized
@@ -87,11 +89,8 @@ class Generators(Struct):
                 if _chosen(path, rules, _matches_as_git):
                     folder, name = posixpath.split(path)
                     own = self._path_parameters(folder or ".", name, prefix)
-                    if (
-                        not (file := snapshot.root / path)
-                        .resolve()
-                        .is_relative_to(snapshot.root.resolve())
-                    ):
+                    file = snapshot.root / path
+                    if not is_content_of(snapshot.root.resolve(), file.resolve()):
                         raise Unusable(
                             f"{path} is a symbolic link that leads out of the repository"
                         )
@@ -145,7 +144,7 @@ class Generators(Struct):
                 clashes = [key for key in first if other.get(key, first[key]) != first[key]]
                 if clashes and not self.dialect.is_go:
                     raise Unusable(f'both generators of a matrix set "{clashes[0]}"')
-                found.append(overlaid(other, first))
+                found.append(merged(other, first))
             if len(found) > MAX_APPLICATIONS:
                 break
         return found
@@ -171,20 +170,14 @@ class Generators(Struct):
                 raise Unusable("a generator of a merge yields the same mergeKeys twice")
             return keyed
 
-        merged = by_key(children[0])
+        found = by_key(children[0])
         for later in map(by_key, children[1:]):
-            merged = {key: overlaid(each, later.get(key, {})) for key, each in merged.items()}
-        return list(merged.values())
+            found = {key: merged(each, later.get(key, {})) for key, each in found.items()}
+        return list(found.values())
 
 
 def _with(spec: Any, values: Any) -> Any:
     return spec | {"values": values} if isinstance(spec, dict) and "values" in spec else spec
-
-
-def overlaid(under: Any, over: Any) -> Any:
-    if not (isinstance(under, dict) and isinstance(over, dict)):
-        return over
-    return under | {key: overlaid(under.get(key), item) for key, item in over.items()}
 
 
 def flattened(parameters: Json) -> dict[str, str]:

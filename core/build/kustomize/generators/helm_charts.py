@@ -11,6 +11,7 @@ from typing import Any
 from core.build.files import FileCache
 from core.build.helm import render_chart
 from core.build.helm.chart_files import files_below
+from core.build.helm.gateway import not_given
 from core.build.helm.pull import Wanted, pull
 from core.build.helm.reshaped import StandIns
 from core.build.helm.schemas import vet_schemas
@@ -19,6 +20,7 @@ from core.build.kustomize.plugin_call import PluginCall
 from core.build.kustomize.resource import Resource
 from core.build.kustomize.resource_files import resources_from
 from core.build.kustomize.setting import Setting
+from core.build.merging import merge_patched
 from core.build.walk import watch_tree
 from core.model.errors import InputError, SourceError
 from core.secrets.fields import scalars_in
@@ -49,6 +51,7 @@ def generate(call: PluginCall) -> list[Resource]:
     arguments = [switch for field, switch in _SWITCHES.items() if config[field]]
     arguments += [f"{flag}={config[f].text}" for f, flag in _OPTIONS.items() if config[f]]
     arguments += [f"--api-versions={entry.text}" for entry in config["apiVersions"]]
+    arguments += not_given(call.folder.context.chart_flags(), arguments)
     local = _local_chart(call)
     chart = local or _pulled_chart(config, call.folder.trust, call.folder.context.files)
     values = [_values(call, chart, local is not None)]
@@ -148,15 +151,7 @@ def _values(call: PluginCall, chart: Path, is_local: bool) -> bytes:
     if not isinstance(from_file, dict):
         raise Fault("a chart's values must be a map", Place(shown))
     under, over = (from_file, inline.value) if mode == "override" else (inline.value, from_file)
-    return dump_documents([_overlaid(under, over)]).encode()
-
-
-def _overlaid(under: Any, over: Any) -> Any:
-    if not isinstance(over, dict):
-        return over
-    under = under if isinstance(under, dict) else {}
-    changed = {key: _overlaid(under.get(key), value) for key, value in over.items()}
-    return {k: v for k, v in (under | changed).items() if v is not None or k not in over}
+    return dump_documents([merge_patched(under, over)]).encode()
 
 
 def _resources(output: str, call: PluginCall, chart: Path | None) -> list[Resource]:
