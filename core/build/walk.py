@@ -31,7 +31,11 @@ class Matches(Struct):
 
 
 def shown(snapshot: Snapshot, path: Path) -> str:
-    text, root = str(path), f"{snapshot.root}/"
+    return relative_to(snapshot.root, path)
+
+
+def relative_to(top: Path, path: Path) -> str:
+    text, root = str(path), f"{top}/"
     return text[len(root) :] if text.startswith(root) else os.path.relpath(text, root)
 
 

@@ -236,6 +236,7 @@ class Expansion:
         """A folder that a declared project builds on is not a project by itself."""
         whole = self._config.projects[0]
         snapshot = self.survey.snapshot(whole)
+        self.survey.layout_path = snapshot.path
         name = label_of(self._selection, self._config, whole)
         grown: list[tuple[Candidate, Tree]] = []
         taken: dict[object, Tree] = {}  # files, and paths in the repository

@@ -89,6 +89,7 @@ class Locator:
     def __init__(self, selection: Selection, config: Config) -> None:
         self._selection = selection
         self._config = config
+        self._places: dict[str | None, Place] = {}  # all that one project declares share its id
 
     @cached_property
     def _source(self) -> Place:
@@ -108,7 +109,9 @@ class Locator:
         return None if is_anonymous else self._source_url
 
     def place_of(self, project: ProjectConfig) -> Place:
-        place, declared_source = self._place_of_id(project.id), project.declared_source
+        if project.id not in self._places:
+            self._places[project.id] = self._place_of_id(project.id)
+        place, declared_source = self._places[project.id], project.declared_source
         if declared_source is None:
             return place
         if not declared_source.home.own:

@@ -58,12 +58,13 @@ class ProjectSource:
         project: ProjectConfig,
         files: FileCache | None = None,
         take_ready: Callable[[], ReadyBuild | None] = lambda: None,
+        locator: Locator | None = None,
     ) -> None:
         self._take_ready = take_ready
         self.label = label_of(selection, config, project)
         self.project = project
         self._release_name = selection.release_name
-        self._locator = Locator(selection, config)
+        self._locator = locator or Locator(selection, config)
         self._may_run_plugins = selection.allow_exec or config.named_by_user
         if project.command and selection.named_commands is not None:
             self._may_run_plugins = project.command in selection.named_commands
@@ -121,7 +122,8 @@ class ProjectSource:
             raise NoSuchFolder(f"project {self.label}: the folder {folder} does not exist")
         if not isinstance(place.repository, LocalRepository):
             return Snapshot(folder, "", Revision())
-        self._refuse_sparse_checkout(self.project.paths)
+        if place.repository.may_be_sparse():
+            self._refuse_sparse_checkout(self.project.paths)
         if not with_revision:
             top, confined = place.repository.folder, self._is_confined
             return Snapshot(top, place.path, Revision(), None, confined, is_work_tree=confined)

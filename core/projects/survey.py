@@ -67,6 +67,8 @@ class Survey:
         self._passed_over: dict[Path, tuple[int, ...]] = {}
         self._is_whole = True  # every project was built
         self._commits: dict[object, tuple[Place, Ref | None, Snapshot]] = {}
+        self._snapshots: dict[ProjectConfig, tuple[Snapshot, object]] = {}  # of this look
+        self.layout_path: str | None = None  # the folder that was searched for projects, if one was
         self._poll = min(project.poll_interval for project in config.projects)
         self._polled = self._made = time.monotonic()
 
@@ -75,12 +77,17 @@ class Survey:
         return self._located(project)[0]
 
     def _located(self, project: ProjectConfig) -> tuple[Snapshot, object]:
+        if project not in self._snapshots:
+            self._snapshots[project] = self._locate(project)
+        return self._snapshots[project]
+
+    def _locate(self, project: ProjectConfig) -> tuple[Snapshot, object]:
         place = self.locator.place_of(project)
         ref, selection = project.ref, self._selection
         if selection.keeps_refs and selection.ref and self.locator.is_of_source(place):
             ref = ref or Ref(selection.ref)
         if place.folder and not ref:
-            return self._source_of(project).snapshot(with_revision=False), None
+            return self._source_of(project).snapshot(with_revision=False, shared=self.shared), None
         key = (place.repository_key, ref)
         if key not in self._commits:
             top = replace(place, path="")
@@ -132,12 +139,16 @@ class Survey:
     def _source_of(self, project: ProjectConfig, files: FileCache | None = None) -> ProjectSource:
         # A Config without projects spares a search for a label that nobody sees.
         config = replace(self._config, projects=())
-        return ProjectSource(self._selection, config, replace(project, expand=True), files)
+        project = replace(project, expand=True)
+        return ProjectSource(self._selection, config, project, files, locator=self.locator)
 
     def _build(self, project: ProjectConfig) -> Surveyed:
+        return self._entry(project).surveyed
+
+    def _entry(self, project: ProjectConfig) -> _Entry:
         entry = self._entries.get(project) or self._inherited(project) or self._built(project)
         self._entries[project] = entry
-        return entry.surveyed
+        return entry
 
     def _inherited(self, project: ProjectConfig) -> _Entry | None:
         earlier = self._earlier
@@ -197,6 +208,7 @@ class Survey:
 
     def finish(self) -> None:
         """Once all the projects are found."""
+        self._snapshots = {}
         self.files.touched = self._passed_over | self.files.touched
         if self._earlier:
             self._ready, self._earlier = self._earlier._ready | self._ready, None
@@ -229,15 +241,16 @@ class Survey:
             self._polled = now
             if not self.cluster.still_hold():
                 return False
-        self.shared = SharedReads()
+        self.shared, self._snapshots = SharedReads(), {}
+        self.locator = Locator(self._selection, self._config)
         changes = self._follow_commits(asks_remotes=is_due)
         touched = [p for p, e in entries.items() if _is_touched(e, changes.get(e.commit_key, ()))]
-        before = {project: entries.pop(project).surveyed for project in touched}
+        before = {project: entries.pop(project) for project in touched}
         if changes and not self._is_whole:
             return False
         if any(self._own_reads[key].are_among(paths) for key, paths in changes.items()):
             return False
-        return all(self._declares_alike(then, self._build(p)) for p, then in before.items())
+        return all(self._declares_alike(then, self._entry(p)) for p, then in before.items())
 
     def _follow_commits(self, *, asks_remotes: bool) -> dict[object, Collection[str] | None]:
         changes: dict[object, Collection[str] | None] = {}
@@ -250,22 +263,26 @@ class Survey:
                     changes[key] = self._changes(key, then)
         return changes
 
-    def _declares_alike(self, then: Surveyed, now: Surveyed) -> bool:
-        """A project that declares nothing bears on the others by its keys, and by Flux's data."""
+    def _declares_alike(self, old: _Entry, new: _Entry) -> bool:
+        """Of a project that declares nothing, only Flux's objects ask what it holds."""
+        then, now = old.surveyed, new.surveyed
         if not (then.build and now.build) or then.build.declarations or now.build.declarations:
             return False
-        if then.keys != now.keys or _names(then) != _names(now):
+        if self._read_in_layout(old) != self._read_in_layout(new):
             return False
-        if [m.body for m in then.build.manifests] == [m.body for m in now.build.manifests]:
+        data = [[manifest.body for manifest in each.manifests] for each in (then.build, now.build)]
+        if then.keys == now.keys and data[0] == data[1]:
             return True
         builds = filter(None, (each.surveyed.build for each in self._entries.values()))
         kinds = (m.body["kind"] for build in builds for m in build.declarations)
         return {"Kustomization", "HelmRelease"}.isdisjoint(kinds)
 
-
-def _names(surveyed: Surveyed) -> list[str]:
-    """Which files a project reads decides which folders are projects by themselves."""
-    return sorted(path.name for path in surveyed.read)
+    def _read_in_layout(self, entry: _Entry) -> set[str]:
+        """A folder that a declared project reads is no project by itself."""
+        if self.layout_path is None:
+            return set()
+        names = (os.path.relpath(path, entry.read.root) for path in entry.surveyed.read)
+        return {name for name in names if Path(name).is_relative_to(self.layout_path)}
 
 
 def _is_touched(entry: _Entry, changed: Collection[str] | None) -> bool:

@@ -21,13 +21,13 @@ from core.source.values import Revision
 def work_tree_of(folder: Path) -> Path | None:
     """Found without running git, so that `build` of a folder works where Git is not installed."""
     for candidate in (folder, *folder.parents):
-        if os.path.isfile(candidate / ".git") or os.path.isfile(candidate / ".git" / "HEAD"):
+        if os.path.isfile(f"{candidate}/.git") or os.path.isfile(f"{candidate}/.git/HEAD"):
             return candidate
     return None
 
 
 def is_bare(folder: Path) -> bool:
-    return os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
+    return os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects")
 
 
 class Status(Struct, frozen=True):
@@ -79,14 +79,21 @@ class LocalRepository:
         below = (parent for parent, _, _ in os.walk(common / "refs"))
         return [str(own), str(common), str(common / "reftable"), *below]
 
+    def may_be_sparse(self) -> bool:
+        def has_patterns() -> bool:
+            with suppress(OSError):
+                return (self.git_folder() / "info/sparse-checkout").exists()
+            return False
+
+        return self.shared.read(("sparse", self), has_patterns)
+
     def left_out(self, path: str) -> list[str]:
         """Files below `path` that a sparse checkout keeps off the disk, unknown to `status`."""
-        with suppress(OSError):
-            if (self.git_folder() / "info/sparse-checkout").exists():
-                listed = self._git("ls-files", "-t", "-z", "--", path or ".").split("\0")
-                skipped = (record[2:] for record in listed if record.startswith("S "))
-                return [name for name in skipped if not os.path.lexists(self.folder / name)]
-        return []
+        if not self.may_be_sparse():
+            return []
+        listed = self._git("ls-files", "-t", "-z", "--", path or ".").split("\0")
+        skipped = (record[2:] for record in listed if record.startswith("S "))
+        return [name for name in skipped if not os.path.lexists(self.folder / name)]
 
     def files_without(self, word: str, path: str) -> set[str]:
         """HEAD's files below `path` that lack the word; none, if Git cannot read them all."""

@@ -137,8 +137,8 @@ def _entries(repository: Path, commit: str) -> list[_Entry]:
 def _write(repository: Path, entries: list[_Entry], root: Path, scratch: Path) -> None:
     # Every folder is made first and no file is overwritten, so no write can go through a link.
     folders = {e.path if e.mode == _SUBMODULE else os.path.dirname(e.path) for e in entries}
-    for folder in folders | {""}:
-        (root / folder).mkdir(parents=True, exist_ok=True)
+    for folder in sorted(folders | {""}):
+        os.makedirs(f"{root}/{folder}", exist_ok=True)
     blobs = [entry for entry in entries if entry.mode != _SUBMODULE]
     with open(scratch, "w+b") as wanted:
         os.unlink(wanted.name)
@@ -148,12 +148,12 @@ def _write(repository: Path, entries: list[_Entry], root: Path, scratch: Path) -
             assert process.stdout
             for entry in blobs:
                 try:
-                    _write_blob(process.stdout, entry, root / entry.path)
+                    _write_blob(process.stdout, entry, f"{root}/{entry.path}")
                 except FileExistsError:
                     raise Unusable(f"two files of the commit are named {entry.path!r}") from None
 
 
-def _write_blob(stream: IO[bytes], entry: _Entry, target: Path) -> None:
+def _write_blob(stream: IO[bytes], entry: _Entry, target: str) -> None:
     damaged = SourceError(f"the repository is damaged: Git cannot read {entry.path!r}")
     header = stream.readline().split()
     if header[1:2] != [b"blob"]:

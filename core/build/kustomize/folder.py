@@ -16,7 +16,7 @@ from core.build.kustomize import remote_urls
 from core.build.kustomize.place import Fault, Place, Report
 from core.build.kustomize.schema import Schemas
 from core.build.kustomize.setting import Setting
-from core.build.walk import is_content_of
+from core.build.walk import is_content_of, relative_to
 from core.config.urls import parse_url
 from core.model.errors import InputError, SourceError
 from core.model.keys import Json
@@ -63,7 +63,7 @@ class Folder(Struct, frozen=True):
     def shown(self, path: Path) -> str:
         links = self.context.links
         top = links if links and path.is_relative_to(links) else self.root
-        relative = Path(os.path.relpath(path, top)).as_posix()
+        relative = relative_to(top, path)
         if self.repository is None:
             return relative
         return f"{remote_urls.without_credentials(self.repository.url)}//{relative}"
@@ -71,8 +71,10 @@ class Folder(Struct, frozen=True):
     def resolve(self, entry: Setting, name: str | None = None) -> Path:
         name = entry.text if name is None else name
         try:
-            written = Path(os.path.normpath(self.path / name))
-            path = Path(os.path.realpath(written))
+            path = written = Path(os.path.normpath(os.path.join(self.path, name)))
+            # This folder has no link in its path, so one of its own entries needs a single look.
+            if "/" in name or "\0" in name or os.path.islink(written):
+                path = Path(os.path.realpath(written))
         except (OSError, ValueError):
             raise entry.fault("this is not a valid path") from None
         links = self.context.links if self.repository is None else None

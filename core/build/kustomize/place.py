@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import yaml
+from msgspec import Struct
 
 from core.build.sops import is_ciphertext
 from core.build.values import Origin
@@ -24,7 +25,7 @@ class Spelling(NamedTuple):
     quoted: bool
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """Cheap to make: the line is worked out only when it is asked for."""
 
     file: str

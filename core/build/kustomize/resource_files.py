@@ -80,11 +80,12 @@ def load_kustomization(
     folder: Folder, rewritten: Callable[[Any], Any] = lambda value: value
 ) -> Setting | None:
     """None when it has faults, which are reported."""
-    names = [name for name in KUSTOMIZATION_FILES if os.path.isfile(folder.path / name)]
+    paths = {name: folder.path / name for name in KUSTOMIZATION_FILES}
+    names = [name for name, path in paths.items() if os.path.isfile(path)]
     if not names and (in_other_case := kustomization_in(folder.path)):
         names = [in_other_case.name]  # as kustomize finds it on Windows and macOS
-    for name in KUSTOMIZATION_FILES:
-        folder.context.files.touch(folder.path / name)
+    for path in paths.values():
+        folder.context.files.touch(path)
     shown = folder.shown(folder.path)
     if not names:
         raise Fault(f'the folder "{shown}" has no kustomization.yaml')

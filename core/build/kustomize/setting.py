@@ -26,7 +26,11 @@ class Setting(RedactedRepr, Struct, frozen=True):
     def __getitem__(self, name: str) -> Setting:
         fields = self.value if isinstance(self.value, dict) else {}
         if name not in fields:
-            name = next((key for key in fields if key.lower() == name.lower()), name)
+            lower = name.lower()
+            for key in fields:
+                if key.lower() == lower:
+                    name = key
+                    break
         found = fields.get(name)
         return found if isinstance(found, Setting) else Setting(found, self.place.below(name))
 
