@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from core.build.directives import HELM_HOOK, HOOK
 from core.build.values import Build, Manifest
 from core.model.errors import Problem
 from core.model.keys import FieldPath, Json, ObjectKey, annotations_of
@@ -14,7 +15,7 @@ from core.model.text import closest, one_line
 MAX_OBJECTS = 100_000
 MAX_PROBLEMS = 200
 NO_VERSION = "apiVersion is missing"
-_HOOK_ANNOTATIONS = {"argocd.argoproj.io/hook", "helm.sh/hook"}
+_HOOK_ANNOTATIONS = {HOOK, HELM_HOOK}
 _LOCAL_CONFIG = "config.kubernetes.io/local-config"
 _PLACEHOLDER = re.compile(r"\{\{|\$\{|<%")
 # These become segments of a request's path.

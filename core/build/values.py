@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from core.build.files_read import FilesRead
 from core.model.keys import FieldPath, Json
@@ -63,6 +63,10 @@ class Build(RedactedRepr, Struct, frozen=True):
     # With `expand`: Argo CD's and Flux's objects. They are neither applied nor pruned.
     declarations: tuple[Manifest, ...] = ()
     files_read: Hidden[FilesRead | None] = None  # of a whole project's build
+    # The commit that was read of each other repository, by its URL and ref.
+    remote_commits: Hidden[Mapping[tuple[str, str | None], str | None]] = field(
+        default_factory=dict
+    )
 
     def reshaped_in(self, manifest: Manifest) -> set[str]:
         text = "\n".join(scalars_in(manifest.body)) if self.reshaped_values else ""

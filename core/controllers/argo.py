@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from core.config.urls import hide_credentials, parse_url
-from core.controllers.values import Controlled
+from core.controllers.values import Clean, Controlled
 from core.health.values import HealthState
 from core.model.errors import SourceError
 from core.model.keys import Json, ObjectKey, annotations_of, dig
@@ -20,8 +19,6 @@ from core.sync.events import Outcome, TaskState
 # On an Application that `suspend` has stopped: what `automated.enabled` was, as JSON.
 SUSPENDED = "gitops-tui/suspended"
 ENDED = ("Succeeded", "Failed", "Error")
-
-Clean = Callable[[object], str]  # makes the cluster's text safe to show
 
 
 def read_application(body: Json, clean: Clean) -> Controlled:
@@ -196,10 +193,10 @@ def _is_applied(resource: Json) -> bool:
 
 
 def _tally(step: Step, tasks: list[SharedTask], total: int) -> StepTally:
-    def in_state(*states: TaskState) -> Iterable[SharedTask]:
+    def in_state(*states: TaskState) -> list[SharedTask]:
         return [task for task in tasks if task.state in states]
 
-    done = list(in_state(TaskState.DONE, TaskState.SKIPPED))
+    done = in_state(TaskState.DONE, TaskState.SKIPPED)
     waiting = next((f"{t.key}: {t.message}" for t in in_state(TaskState.WAITING)), "")
     ordered = (*in_state(TaskState.FAILED), *in_state(TaskState.WAITING), *done)
     return StepTally(step, max(total, len(tasks)), len(done), waiting, ordered)

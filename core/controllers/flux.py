@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from core.config.durations import parse_duration
-from core.controllers.argo import Clean, repository_of
+from core.controllers.argo import repository_of
 from core.controllers.helm import release_record
-from core.controllers.values import Controlled
+from core.controllers.values import Clean, Controlled
 from core.health.values import HealthState
 from core.model.keys import Json, ObjectKey, dig
 from core.model.structs import replace

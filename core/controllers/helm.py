@@ -9,8 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from core.controllers.argo import Clean
-from core.controllers.values import RELEASE, Controlled
+from core.controllers.values import RELEASE, Clean, Controlled
 from core.model.errors import InputError
 from core.model.keys import Json, ObjectKey, dig, labels_of
 from core.model.structs import replace

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -15,6 +15,7 @@ from core.records.values import SharedRun, SyncRecord
 
 RELEASE = ("helm.sh", "Release")  # no kind of Kubernetes: Helm keeps a release in Secrets
 Tool = Literal["argo-cd", "flux", "helm"]
+Clean = Callable[[object], str]  # makes the cluster's text safe to show
 
 _TOOLS: dict[tuple[str, str], Tool] = {
     APPLICATION: "argo-cd",

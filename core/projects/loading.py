@@ -44,7 +44,9 @@ def load_config(
 ) -> Config:
     """With `fresh`, a remote is asked even if its poll interval has not passed."""
     if selection.other_projects:
-        load = partial(load_config, fresh=fresh, expands=expands, kube_contexts=kube_contexts)
+        load = partial(
+            load_config, fresh=fresh, expands=expands, kube_contexts=kube_contexts, cluster=cluster
+        )
         return _of_several(selection, load)
     if fresh:
         _fetched.pop(_remote_key(selection), None)

@@ -42,6 +42,11 @@ class RemoteBases:
     def checkouts(self) -> Sequence[Checkout]:
         return list(self._checkouts.values())
 
+    @property
+    def commits(self) -> dict[_Base, str | None]:
+        """Of the build under way."""
+        return {base: each.revision.commit for base, each in self._checkouts.items()}
+
     def end_build(self, current: bool) -> None:
         """`current` is False for an earlier revision, whose bases say nothing of today's."""
         if current:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import threading
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
@@ -12,21 +11,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.build.builders import BuildRequest
-from core.build.builders.registry import LANGUAGES, is_program
+from core.build.builders.registry import LANGUAGES
 from core.build.files import FileCache
 from core.build.files_read import FilesRead, signature
 from core.build.helm_release import ClusterView
 from core.build.project import build_project, with_notices_of
 from core.build.values import Build
-from core.build.walk import is_kustomization, kustomization_in
-from core.config.globs import Glob
+from core.build.walk import kustomization_in
 from core.config.values import DEFAULT_GLOB, Config, ProjectConfig, Ref, Selection
 from core.model.errors import GitopsError, InputError, NoSuchFolder, Problem, SourceError
 from core.model.structs import replace
-from core.model.text import some_of
 from core.projects.identity import id_of_name, identity_of, label_of
 from core.projects.places import Locator, Place
 from core.projects.remote_bases import RemoteBases
+from core.projects.sparse_checkout import refuse_sparse_checkout
 from core.shared_reads import UNSHARED, SharedReads
 from core.source import commits, trees
 from core.source.checkout import Checkout
@@ -122,8 +120,7 @@ class ProjectSource:
             raise NoSuchFolder(f"project {self.label}: the folder {folder} does not exist")
         if not isinstance(place.repository, LocalRepository):
             return Snapshot(folder, "", Revision())
-        if place.repository.may_be_sparse():
-            self._refuse_sparse_checkout(self.project.paths)
+        refuse_sparse_checkout(place, self.project.paths)
         if not with_revision:
             top, confined = place.repository.folder, self._is_confined
             return Snapshot(top, place.path, Revision(), None, confined, is_work_tree=confined)
@@ -271,6 +268,7 @@ class ProjectSource:
                 trust=self._locator.trust_of(self.place),
             )
             build, root = self._build_with_submodules(request, to_print)
+            build = replace(build, remote_commits=self.bases.commits)
         finally:
             self.bases.end_build(current=on_disk or self._folder is None)
         given = tuple(Path(os.path.abspath(name)) for name in self.project.helm.given_values_files)
@@ -281,7 +279,7 @@ class ProjectSource:
         if on_disk and self.project.paths == (DEFAULT_GLOB,):
             for glob in (language.glob for language in LANGUAGES.values()):
                 if any(fnmatchcase(each.origin.file, glob) for each in build.manifests):
-                    self._refuse_sparse_checkout((f"**/{glob}",))
+                    refuse_sparse_checkout(self.place, (f"**/{glob}",))
         return replace(build, files_read=read)
 
     def _checkout(self, ref: Ref | None, shared: SharedReads = UNSHARED) -> Checkout:
@@ -313,32 +311,6 @@ class ProjectSource:
                 raise
             if not added_any():
                 return build, request.snapshot.root
-
-    def _refuse_sparse_checkout(self, patterns: tuple[str, ...]) -> None:
-        repository, top = self.place.repository, self.place.path
-        if not isinstance(repository, LocalRepository):
-            return
-        names = [name.removeprefix(f"{top}/") for name in repository.left_out(top)]
-        globs = [Glob(pattern) for pattern in patterns] if names else []
-        visible = (name for name in names if "/." not in f"/{os.path.dirname(name)}")
-        absent = [name for name in visible if any(glob.matches(name) for glob in globs)]
-        unrelated = repository.files_without("apiVersion", top) if absent else set()
-        charts = {Path(name).parent for name in names if Path(name).name == "Chart.yaml"}
-
-        def matters(name: str) -> bool:
-            path, folder = Path(name), repository.folder / top
-            return (
-                posixpath.join(top, name) not in unrelated
-                or is_program(name)
-                or is_kustomization(path.name)
-                or any(up in charts or (folder / up / "Chart.yaml").exists() for up in path.parents)
-            )
-
-        if absent := list(filter(matters, absent)):
-            raise SourceError(
-                f"a sparse checkout leaves out {some_of(absent)}, whose objects would be pruned; "
-                "check them out, or read the commit with --ref HEAD"
-            )
 
     def _flagged(self, clean: Snapshot, status: Status) -> Snapshot:
         """Marks a snapshot whose build could differ from that of its commit."""

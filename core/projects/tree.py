@@ -7,6 +7,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -96,6 +97,12 @@ class Node(Struct, eq=False, dict=True):
             yield from child.below()
 
 
+class _Reading(NamedTuple):
+    item: Declaration  # filled in
+    problem: str | None = None
+    had_better_wait: bool = False  # another project may yet build what it refers to
+
+
 class Tree:
     def __init__(
         self,
@@ -125,7 +132,7 @@ class Tree:
         self.root.built, (manifest,) = Surveyed(build), build.manifests
         key, home = ObjectKey.of(manifest.body), Destination(self.root.project.context)
         blank = Declaration(_KINDS[key.group_kind], key, manifest.body, manifest, home)
-        return self._added(self.root, *self._read(self.root, blank)[:2])[0]
+        return self._added(self.root, self._read(self.root, blank))[0]
 
     def files_read(self) -> set[Path]:
         """By the declared projects."""
@@ -137,12 +144,12 @@ class Tree:
         def is_of_top(item: Declaration) -> bool:
             path = dig(item.body, "spec", "path") or dig(item.body, "spec", "source", "path")
             same = posixpath.normpath(str(path)).lstrip("/") == self.root.found.path
-            return same and self._read(self.root, item)[0].declared_source.home == AT_HAND
+            return same and self._read(self.root, item).item.declared_source.home == AT_HAND
 
         pending, self._pending = self._pending, []
         own = next((item for _, item in pending if is_of_top(item)), None)
         if own:
-            self._grow(self._added(self.root, *self._read(self.root, own)[:2]))
+            self._grow(self._added(self.root, self._read(self.root, own)))
         restated = {item.key for _, item in self._pending}
         self._pending += [(n, i) for n, i in pending if i is not own and i.key not in restated]
 
@@ -177,27 +184,27 @@ class Tree:
     def _read_pending(self) -> list[Node]:
         """One that refers to an object that is not known yet waits for the others' builds."""
         pending, self._pending = self._pending, []
-        nodes, waiting = [], []
+        nodes, waiting = list[Node](), list[tuple[Node, Declaration, _Reading]]()
         for parent, item in pending:
             if item.kind == "applicationset":
                 nodes += self._generated(parent, item)
-            elif (tried := self._read(parent, item))[2]:
-                waiting.append((parent, item, tried))
+            elif (reading := self._read(parent, item)).had_better_wait:
+                waiting.append((parent, item, reading))
             else:
-                nodes += self._added(parent, *tried[:2])
+                nodes += self._added(parent, reading)
         if not nodes:  # nothing else can bring it, unless one of these does
             keys = {item.key for _, item, _ in waiting}
-            sourced = [each for each in waiting if each[2][1] is None]
-            makers = [each for each in sourced if each[1].kind == "kustomization"]
-            free = [each for each in makers if keys.isdisjoint(each[2][0].needs)]
-            for parent, _, tried in (now := free or makers or sourced or waiting):
-                nodes += self._added(parent, *tried[:2])
-            waiting = [each for each in waiting if each not in now]
+            sourced = [reading for _, _, reading in waiting if reading.problem is None]
+            makers = [each for each in sourced if each.item.kind == "kustomization"]
+            free = [each for each in makers if keys.isdisjoint(each.item.needs)]
+            now = set(free or makers or sourced or (reading for _, _, reading in waiting))
+            for parent, _, reading in waiting:
+                nodes += self._added(parent, reading) if reading in now else ()
+            waiting = [(parent, item, each) for parent, item, each in waiting if each not in now]
         self._pending += [(parent, item) for parent, item, _ in waiting]
         return nodes
 
-    def _read(self, parent: Node, blank: Declaration) -> tuple[Declaration, str | None, bool]:
-        """The declaration filled in, its problem, and whether it had better wait."""
+    def _read(self, parent: Node, blank: Declaration) -> _Reading:
         item = replace(
             blank,
             settings={},
@@ -217,7 +224,7 @@ class Tree:
                 assert isinstance(source, ApplicationSource)
                 settings, doubt = find_settings(self._survey.cluster, context, item.key.namespace)
                 item.declared_source = replace(source, settings=settings, settings_doubt=doubt)
-                return item, None, False
+                return _Reading(item)
             reader = FluxReader(
                 item,
                 lambda reference: self.objects.get((context, reference)),
@@ -231,8 +238,8 @@ class Tree:
             )
             reader.read()
         except GitopsError as error:
-            return item, str(error), isinstance(error, NotInGit)
-        return item, None, reader.lacks_data
+            return _Reading(item, str(error), isinstance(error, NotInGit))
+        return _Reading(item, had_better_wait=reader.lacks_data)
 
     def _generated(self, parent: Node, item: Declaration) -> list[Node]:
         try:
@@ -246,14 +253,14 @@ class Tree:
             )
         except GitopsError as error:
             parent.is_complete = False
-            return self._added(parent, item, str(error))
+            return self._added(parent, _Reading(item, str(error)))
         is_rolling = dig(item.body, "spec", "strategy", "type") == "RollingSync"
         obstacles = ["RollingSync is not supported; use the config's `rollout`"] * is_rolling
         nodes = []
         for body in bodies:
             key = ObjectKey(*APPLICATION, item.key.namespace, body["metadata"]["name"])
             blank = replace(item, key=key, body=body, obstacles=obstacles)
-            nodes += self._added(parent, *self._read(parent, blank)[:2])
+            nodes += self._added(parent, self._read(parent, blank))
         return nodes
 
     def _open_git(self, parent: Node, url: str, revision: str) -> Snapshot:
@@ -276,7 +283,8 @@ class Tree:
         )
         return replace(inherited, **settings)  # type: ignore[arg-type]
 
-    def _added(self, parent: Node, item: Declaration, problem: str | None) -> list[Node]:
+    def _added(self, parent: Node, reading: _Reading) -> list[Node]:
+        item, problem = reading.item, reading.problem
         place = (parent.project.context, item.key)
         if first := self.declared.get(place):
             if first in parent.lineage():

@@ -79,7 +79,7 @@ class LocalRepository:
         below = (parent for parent, _, _ in os.walk(common / "refs"))
         return [str(own), str(common), str(common / "reftable"), *below]
 
-    def may_be_sparse(self) -> bool:
+    def _may_be_sparse(self) -> bool:
         def has_patterns() -> bool:
             with suppress(OSError):
                 return (self.git_folder() / "info/sparse-checkout").exists()
@@ -89,7 +89,7 @@ class LocalRepository:
 
     def left_out(self, path: str) -> list[str]:
         """Files below `path` that a sparse checkout keeps off the disk, unknown to `status`."""
-        if not self.may_be_sparse():
+        if not self._may_be_sparse():
             return []
         listed = self._git("ls-files", "-t", "-z", "--", path or ".").split("\0")
         skipped = (record[2:] for record in listed if record.startswith("S "))

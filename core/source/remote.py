@@ -20,7 +20,7 @@ from core.source.access import access_to, explained, refuse_if_unsafe
 from core.source.cache import REMOTES, CacheUnusable, locked, note_use
 from core.source.local import origin_of
 from core.source.redirects import MOST_REDIRECTS, NO_REDIRECTS, is_redirect, redirected
-from core.source.trees import Unusable, unpacked
+from core.source.trees import BadCommit, unpacked
 from core.source.trust import Trust
 from core.source.values import Revision
 
@@ -72,7 +72,7 @@ class RemoteRepository:
         with self._copy():
             try:
                 return self._checkout(ref)
-            except (_Final, Unusable, CacheUnusable, git.GitTimedOut):
+            except (_Final, BadCommit, CacheUnusable, git.GitTimedOut):
                 raise
             except SourceError:  # the copy may be damaged
                 self._create()

@@ -107,7 +107,7 @@ def _evict(trees: Path) -> None:
             discard(home)
 
 
-class Unusable(SourceError):
+class BadCommit(SourceError):
     """The commit itself is at fault, so fetching it again would not help."""
 
 
@@ -123,11 +123,11 @@ def _entries(repository: Path, commit: str) -> list[_Entry]:
                 mode, _, sha, length = details.split()
                 size += int(length) if length.isdigit() else 0
                 if {b"", b".", b"..", b".git"} & set(path.lower().split(b"/")):
-                    raise Unusable(f"commit {commit[:7]} holds a path that Git forbids: {path!r}")
+                    raise BadCommit(f"commit {commit[:7]} holds a path that Git forbids: {path!r}")
                 entries.append(_Entry(mode, sha, os.fsdecode(path)))
             if len(entries) > MAX_FILES or size > MAX_BYTES:
                 limit = f"{MAX_FILES:,} files or {MAX_BYTES >> 30} GiB"
-                raise Unusable(f"commit {commit[:7]} holds more than the limit of {limit}")
+                raise BadCommit(f"commit {commit[:7]} holds more than the limit of {limit}")
         errors = process.stderr.read()
     if process.returncode:
         raise git.GitFailed(process.returncode, errors)
@@ -150,7 +150,7 @@ def _write(repository: Path, entries: list[_Entry], root: Path, scratch: Path) -
                 try:
                     _write_blob(process.stdout, entry, f"{root}/{entry.path}")
                 except FileExistsError:
-                    raise Unusable(f"two files of the commit are named {entry.path!r}") from None
+                    raise BadCommit(f"two files of the commit are named {entry.path!r}") from None
 
 
 def _write_blob(stream: IO[bytes], entry: _Entry, target: str) -> None:

@@ -214,10 +214,11 @@ class ControllerSteps:
         source, options = self._proposal.desired.inputs.config.declared_source, self._plan.options
         assert isinstance(source, ApplicationSource)
         sources, record = sources_of(source.application), self._records.progress.record
+        built = self._proposal.desired.inputs.build.remote_commits
         revisions = [
             self._plan.revision.commit
             if at == source.home
-            else each.get("targetRevision") or "HEAD"
+            else (at and built.get((at.url or "", at.ref))) or each.get("targetRevision") or "HEAD"
             for each, at in zip(sources, source.locations, strict=True)
         ]
         given = sync_options(self._own)

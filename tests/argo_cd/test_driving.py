@@ -10,6 +10,7 @@ from tests.expand.declaring import app_project, application, write_chart
 from tests.support.approvers import entry, make_key
 from tests.support.argo_cd import API, install_kinds
 from tests.support.manifests import manifest, workload
+from tests.support.repo import Repo
 from tests.support.site import annotated, config_map, hook, secret
 
 AUTOMATIC = {"automated": {"prune": True, "selfHeal": True}}
@@ -293,3 +294,16 @@ def test_the_real_crd_accepts_every_request(app, corpus):
         app.run("resume", "--yes").expect(0)
     finally:
         install_kinds(app.kube)
+
+
+def test_another_repository_is_synced_at_the_commit_that_was_planned(app, tmp_path):
+    other = Repo(tmp_path / "other")
+    other.write("more/two.yaml", config_map("two"))
+    commits = [app.push(one()), other.commit()]
+    body = app.declaration()
+    more = {"repoURL": other.url, "path": "more", "targetRevision": "main"}
+    body["spec"]["sources"] = [body["spec"].pop("source"), more]
+    app.kube.apply(body)
+    app.drive("sync")
+    assert app.state["operation"]["sync"]["revisions"] == commits
+    assert app.get("ConfigMap", "two")

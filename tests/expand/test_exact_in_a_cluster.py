@@ -85,8 +85,10 @@ def test_an_app_project_that_only_the_cluster_has(site, declare):
     }
     site.kube.apply(app_project(name, syncWindows=[window]))
     site.repo.write("web/one.yaml", settings("one"))
-    declare(application("web", project=name))
+    site.repo.write("empty/none.txt", "")
+    declare(application("web", project=name), application("empty"))
     assert "frozen" in site.sync(code=1).err
+    assert "frozen" in site.run("sync", "--yes", "--project", "empty").text
     site.kube.apply(app_project(name, namespaceResourceBlacklist=[{"group": "", "kind": "*"}]))
     assert "does not permit ConfigMap" in site.sync(code=1).err
     assert site.get("ConfigMap", "one") is None

@@ -1,19 +1,57 @@
-"""An Application's `kustomize` block, as edits to the kustomization."""
+"""Builds an Application's kustomization, with its `kustomize` block as edits to it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
+from core.build.builders import BuildRequest
 from core.build.declared.fields import Unusable
+from core.build.helm.gateway import capability_flags, served_apis
+from core.build.helm_release import ClusterView
+from core.build.kustomize import build_kustomization
 from core.build.kustomize.edits import Edited, Edits
 from core.build.kustomize.folder import Folder
 from core.build.kustomize.place import Place
 from core.build.kustomize.resource_files import load_kustomization
 from core.build.kustomize.setting import Setting
+from core.build.values import Build
 from core.model.keys import Json
+from core.model.structs import replace
+from core.projects.values import ArgoSettings
 
 _IMAGE = re.compile(r"(?P<name>[^@]*?)(?::(?P<newTag>[^:/@]+))?(?:@(?P<digest>.+))?")
+
+
+def build_with_edits(
+    request: BuildRequest, folder: Path, edits: Edits, settings: ArgoSettings, *, by_argo_cd: bool
+) -> Build:
+    """With `by_argo_cd`, a running Argo CD deploys it, and tells each chart about the cluster."""
+    cluster, has_charts = request.cluster if by_argo_cd else None, False
+    capabilities = cache(lambda: _capabilities_of(cluster) if cluster else [])
+
+    def chart_flags() -> list[str]:
+        nonlocal has_charts
+        has_charts = True
+        return capabilities()
+
+    edits = replace(edits, unrestricted=settings.loads_any_file, chart_flags=chart_flags)
+    fetch, trust = request.fetch_remote, request.trust
+    build = build_kustomization(request.snapshot, folder, request.files, fetch, trust, edits)
+    for option in settings.unread_options if by_argo_cd else ():
+        if has_charts or not option.startswith("--helm-"):
+            raise Unusable(f"{option} in argocd-cm's kustomize.buildOptions is not supported")
+    if not has_charts:
+        return build
+    # It is set without a cluster too, so that no plan takes such a build for its own.
+    seen = capabilities()
+    return replace(build, still_holds=lambda view: not by_argo_cd or _capabilities_of(view) == seen)
+
+
+def _capabilities_of(cluster: ClusterView) -> list[str]:
+    return capability_flags(cluster.get("/version"), served_apis(cluster.discovery()))
 
 
 def argo_edits(options: Json, place: Place, expanded: Callable[[str], str]) -> Edits:

@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from core.build.argo.globs import matches
-from core.build.argo.kustomize import argo_edits
+from core.build.argo.kustomize import argo_edits, build_with_edits
 from core.build.argo.value_files import value_files
 from core.build.builders import BuildRequest, ChartExtras
 from core.build.builders.jsonnet import build as build_jsonnet
@@ -20,11 +18,9 @@ from core.build.builders.plain import build as build_plain
 from core.build.declared.charts import add_file, build_chart, pulled_files
 from core.build.declared.fields import ARGO_SOURCE, Unusable, as_go_reads, checked
 from core.build.declared.locations import file_in, folder_in, path_in_repository, snapshot_at
-from core.build.helm.gateway import capability_flags, served_apis
 from core.build.helm.lenient import read_map
 from core.build.helm.values import Values
-from core.build.helm_release import ClusterView, ReleaseName
-from core.build.kustomize import build_kustomization
+from core.build.helm_release import ReleaseName
 from core.build.kustomize.place import Place
 from core.build.merging import merge_patched
 from core.build.values import Build
@@ -127,42 +123,15 @@ class _Source(Struct):
         if len(blocks) > 1:
             raise Unusable(f"a source has one type, and this one has {' and '.join(blocks)}")
         if blocks == ["kustomize"] or (not blocks and kustomization_in(folder)):
-            return [self._kustomization(folder)]
+            self._require_enabled("kustomize")
+            place = Place(self.declared_source.file, line=self.declared_source.line)
+            edits = argo_edits(self.source.get("kustomize", {}), place, self._expanded)
+            settings, by_argo_cd = self.declared_source.settings, self._is_left_to_argo_cd
+            return [build_with_edits(self.request, folder, edits, settings, by_argo_cd=by_argo_cd)]
         if blocks == ["helm"] or (not blocks and os.path.exists(folder / "Chart.yaml")):
             self._require_enabled("helm")
             return [self._chart()]
         return self._directory()
-
-    def _kustomization(self, folder: Path) -> Build:
-        request, settings = self.request, self.declared_source.settings
-        self._require_enabled("kustomize")
-        place, has_charts = Place(self.declared_source.file, line=self.declared_source.line), False
-
-        cluster = request.cluster if self._is_left_to_argo_cd else None
-        capabilities = cache(lambda: _capabilities_of(cluster) if cluster else [])
-
-        def chart_flags() -> list[str]:
-            nonlocal has_charts
-            has_charts = True
-            return capabilities()
-
-        edits = replace(
-            argo_edits(self.source.get("kustomize", {}), place, self._expanded),
-            unrestricted=settings.loads_any_file,
-            chart_flags=chart_flags,
-        )
-        fetch, trust = request.fetch_remote, request.trust
-        build = build_kustomization(request.snapshot, folder, request.files, fetch, trust, edits)
-        for option in settings.unread_options if self._is_left_to_argo_cd else ():
-            if has_charts or not option.startswith("--helm-"):
-                raise Unusable(f"{option} in argocd-cm's kustomize.buildOptions is not supported")
-        if not has_charts:
-            return build
-        # Even without a cluster, so that no plan takes this build for its own.
-        applies, seen = self._is_left_to_argo_cd, capabilities()
-        return replace(
-            build, still_holds=lambda view: not applies or _capabilities_of(view) == seen
-        )
 
     @property
     def _is_left_to_argo_cd(self) -> bool:
@@ -338,10 +307,6 @@ class _Source(Struct):
         if "://" in name:
             raise Unusable("a values file that is a URL is not supported")
         return home, path_in_repository(self._expanded(name), home.path)
-
-
-def _capabilities_of(cluster: ClusterView) -> list[str]:
-    return capability_flags(cluster.get("/version"), served_apis(cluster.discovery()))
 
 
 def _escaped(value: str) -> str:

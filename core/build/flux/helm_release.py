@@ -12,6 +12,7 @@ from core.build.builders import BuildRequest, ChartExtras
 from core.build.declared.charts import add_file, build_chart, pulled_files
 from core.build.declared.fields import Unusable
 from core.build.declared.locations import file_in, path_in_repository
+from core.build.directives import HELM_HOOK
 from core.build.flux.cluster_data import ClusterData
 from core.build.flux.kustomization import with_metadata
 from core.build.flux.set_value import set_values
@@ -58,7 +59,7 @@ def build_release(
     common = spec.get("commonMetadata", {})
 
     def post_render(manifests: tuple[Manifest, ...]) -> tuple[Manifest, ...]:
-        hooks = [each for each in manifests if "helm.sh/hook" in annotations_of(each.body)]
+        hooks = [each for each in manifests if HELM_HOOK in annotations_of(each.body)]
         crds = [each for each in manifests if each.in_crds_folder]
         rest = [each for each in manifests if each not in hooks and each not in crds]
         for step in steps:
