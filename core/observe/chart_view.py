@@ -15,13 +15,13 @@ from core.cluster.errors import ApiError
 from core.cluster.from_thread import read_in_loop
 from core.config.values import ProjectConfig
 from core.model.keys import Json
-from core.model.resources import CONFIG_MAPS
 from core.observe.helm_records import read_helm_revision
 from core.plan.desired.from_dependencies import FromDependencies
 from core.records.inventory import Lineage
 from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import read_inventory
 from core.records.releases import read_releases
+from core.records.writing import read_record
 from core.shared_reads import SharedReads
 
 Result = TypeVar("Result")
@@ -79,9 +79,7 @@ class ChartView:
 
     async def _past(self, release: ReleaseName) -> Past:
         client, inventory_ref = self._client(), await self._inventory_ref()
-        head = await client.get(
-            CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_key.name
-        )
+        head = await read_record(client, inventory_ref.inventory_key)
         lineage = Lineage.of(head)
         own = read_releases(lineage.releases).get(release)
         if own and own.progress == "installed":

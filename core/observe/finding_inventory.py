@@ -15,6 +15,7 @@ from core.records.inventory import ID_LABEL, is_inventory_template
 from core.records.inventory_ref import InventoryRef, slug_of
 from core.records.registry import RecordedProject, Registry
 from core.records.releases import read_releases
+from core.records.writing import read_record
 
 
 async def find_inventory(client: Client, inputs: Inputs, registry: Registry) -> InventoryRef:
@@ -44,7 +45,8 @@ async def find_inventory(client: Client, inputs: Inputs, registry: Registry) -> 
             return own_inventory(id_, namespace)
         # A role may allow each record by its name, and no list.
         is_unseen = not registry.is_whole and id_ != identity.id and id_ not in ids
-        if is_unseen and await _head_of(client, own := own_inventory(id_, namespace)):
+        own = own_inventory(id_, namespace)
+        if is_unseen and await read_record(client, own.inventory_key):
             return own
     for earlier in here.values():
         if await _continues(inputs, earlier):
@@ -81,10 +83,6 @@ async def _continues(inputs: Inputs, earlier: RecordedProject) -> bool:
         return lineage.project == earlier.inventory_ref.id
     commit = lineage.commit or ""
     return await asyncio.to_thread(inputs.was_moved_from, commit, earlier.folder)
-
-
-async def _head_of(client: Client, inventory_ref: InventoryRef) -> Json | None:
-    return await client.get(CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_name)
 
 
 def own_inventory(inventory_id: str, namespace: str) -> InventoryRef:

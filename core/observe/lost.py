@@ -12,7 +12,6 @@ from core.cluster.values import Discovery
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey
 from core.model.kinds import uid_of, was_run_as_hook
-from core.model.resources import CONFIG_MAPS
 from core.observe.finding_inventory import inventories_with_id
 from core.plan.compare.managers import was_applied, was_written
 from core.plan.desired.objects import Desired
@@ -21,6 +20,7 @@ from core.records.history import read_history
 from core.records.inventory import Inventory
 from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import read_inventory
+from core.records.writing import read_record
 from core.sync.events import Outcome
 
 
@@ -143,7 +143,7 @@ async def _listed_elsewhere(
                 heads += await inventories_with_id(client, namespace, inventory_ref.id)
     listed: set[ObjectKey] = set()
     for key in set(map(ObjectKey.of, heads)) - {inventory_ref.inventory_key}:
-        head = await client.get(CONFIG_MAPS, key.namespace, key.name)
+        head = await read_record(client, key)
         other = await read_inventory(
             client, InventoryRef(inventory_ref.id, key.namespace, key.name), head
         )

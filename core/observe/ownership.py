@@ -14,7 +14,6 @@ from core.cluster.client import Client, for_each
 from core.cluster.values import Live, LiveObjects
 from core.model.keys import Json, ObjectKey, labels_of, replaced_keys
 from core.model.kinds import PROJECT_LABEL, owner_of, uid_of, version_of
-from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.observe.values import Ownership
 from core.plan.desired.objects import Desired
@@ -24,6 +23,7 @@ from core.records.inventory_store import read_inventory
 from core.records.recipe import Recipe, read_recipe
 from core.records.registry import RecordedProject, Registry
 from core.records.registry_reader import RegistryReader
+from core.records.writing import read_record
 
 
 class OtherProjects(Protocol):
@@ -212,13 +212,11 @@ class OwnershipReader:
         return await asyncio.to_thread(inputs.was_moved_from, lineage.commit or "", folder)
 
     async def _entries(self, project: RecordedProject) -> Entries:
-        key = project.inventory_ref.inventory_key
-        head = await self._client.get(CONFIG_MAPS, key.namespace, key.name)
+        head = await read_record(self._client, project.inventory_ref.inventory_key)
         return (await read_inventory(self._client, project.inventory_ref, head)).entries
 
     async def _freeze_of(self, project: RecordedProject) -> Freeze | None:
-        key = project.inventory_ref.key(FREEZE)
-        return read_freeze(await self._client.get(CONFIG_MAPS, key.namespace, key.name))
+        return read_freeze(await read_record(self._client, project.inventory_ref.key(FREEZE)))
 
 
 def _rules_of(project: RecordedProject, *, for_others: bool) -> RecordedRules:

@@ -20,8 +20,7 @@ from core.records.history import add_to_history
 from core.records.inventory_ref import InventoryRef
 from core.records.lock import Lock
 from core.records.run_record import RunRecord, unfinished_run
-from core.records.values import SyncDetails, SyncRecord
-from core.records.writing import write_record
+from core.records.writing import read_record, write_record
 from core.sync.events import Outcome
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
@@ -46,8 +45,8 @@ class Abort(Operation[RecordChange]):
     async def prepare(cls, project: Project, reason: str = "") -> Abort | AbortOperation | None:
         """None when no run is under way, or waits to be resumed."""
         project.connect()
-        inventory_ref = await project.reader.inventory_ref()
-        run = unfinished_run(await _record(project, inventory_ref, "run"))
+        client, inventory_ref = project.reader.client, await project.reader.inventory_ref()
+        run = unfinished_run(await read_record(client, inventory_ref.key("run")))
         ours = cls(project, inventory_ref, run, reason) if run else None
         # A live run of ours ends its controller's operation too.
         if (
@@ -59,16 +58,16 @@ class Abort(Operation[RecordChange]):
         return ours
 
     async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
-        project, inventory_ref = self.project, self._inventory_ref
+        client, inventory_ref = self.project.reader.client, self._inventory_ref
         by = ": ".join(filter(None, (this_user(), self._reason)))
-        if not self._is_it(unfinished_run(await _record(project, inventory_ref, "run"))):
+        if not self._is_it(unfinished_run(await read_record(client, inventory_ref.key("run")))):
             raise Refused("that run has ended by itself")
-        lock = Lock(project.reader.client, inventory_ref, run.stop_with)
+        lock = Lock(client, inventory_ref, run.stop_with)
         try:
             await run.unless_stopped(lock.take_from_holder(by))
-            live = await _record(project, inventory_ref, "run")
+            live = await read_record(client, inventory_ref.key("run"))
             if live and (left := unfinished_run(live)) and self._is_it(left):
-                await self._close(project.reader.client.fenced(lock.fence), live, left, by)
+                await self._close(client.fenced(lock.fence), live, left, by)
         finally:
             await lock.release()
         return f"the {self._run.what} by {self._run.who} is aborted"
@@ -79,22 +78,10 @@ class Abort(Operation[RecordChange]):
     async def _close(self, client: Client, live: Json, left: RunRecord, by: str) -> None:
         """Its runner is dead, or did not react, so nobody else will record its end."""
         inventory_ref = self._inventory_ref
-        entry = SyncRecord(
-            number=0,
-            what=left.what,
-            who=left.who,
-            started=left.started,
-            finished=client.transport.server_time(),
-            outcome=Outcome.ABORTED,
-            message=f"aborted by {by}",
-            commit=left.commit,
-            ref=None,
-            restorable=False,
-            partial=False,
-            counts={},
-            details=SyncDetails(left.content),
+        entry = left.ended_by_another(
+            client.transport.server_time(), Outcome.ABORTED, f"aborted by {by}"
         )
-        history = await _record(self.project, inventory_ref, "history")
+        history = await read_record(client, inventory_ref.key("history"))
         await add_to_history(client, inventory_ref, history, entry)
         left.finished = True
         data = live["data"] | {"run": msgspec.json.encode(left).decode()}
@@ -125,8 +112,3 @@ class AbortOperation(Operation[RecordChange]):
         if not await run.unless_stopped(end_operation(home, key, lambda now: now == operation)):
             raise RunFailed(f"Argo CD was asked to end the sync of {key}, and has not yet")
         return f"the sync of {self._own} is aborted"
-
-
-async def _record(project: Project, inventory_ref: InventoryRef, part: str) -> Json | None:
-    key = inventory_ref.key(part)
-    return await project.reader.client.get(CONFIG_MAPS, key.namespace, key.name)

@@ -16,7 +16,6 @@ from core.approval.values import Freeze
 from core.cluster.client import for_each
 from core.cluster.errors import ApiError
 from core.model.errors import GitopsError
-from core.model.resources import CONFIG_MAPS
 from core.model.times import format_time
 from core.operations.operation import Operation
 from core.operations.project import Project
@@ -25,6 +24,7 @@ from core.records.actor import this_user
 from core.records.history import post_event
 from core.records.inventory_ref import InventoryRef
 from core.records.registry import WHOLE_CLUSTER, RecordedProject
+from core.records.writing import read_record
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
@@ -67,8 +67,7 @@ class LiftFreeze(Operation[RecordChange]):
             self.project.reader.client,
             await self.project.reader.inventory_ref(),
         )
-        key = inventory_ref.key(FREEZE)
-        record = await client.get(CONFIG_MAPS, key.namespace, key.name)
+        record = await read_record(client, inventory_ref.key(FREEZE))
         whole = read_cluster_freeze(record)
         holds = whole and client.transport.server_time() < (whole.until or math.inf)
         rest = "; the whole cluster is still frozen, until `freeze --all --lift`" if holds else ""

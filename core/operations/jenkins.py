@@ -54,6 +54,6 @@ class JenkinsOperation(Operation[JenkinsAction]):
             self.project.reader.jenkins.perform,
             self.write,
             wait_for_builds=self.wait_for_builds,
-            timeout=min(self.project.deadline(options.timeout).left, _LONGEST_WAIT_SECONDS),
+            timeout=min(self.project.deadline(options).left, _LONGEST_WAIT_SECONDS),
         )
         return await as_single_task(run, key, job)

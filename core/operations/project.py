@@ -26,6 +26,7 @@ from core.session.reader import Reader
 from core.session.values import ProjectView
 from core.sync.events import RunEvent, RunFinished
 from core.sync.run import Run
+from core.sync.run_options import RunOptions, reconcile_deadline
 
 _JENKINS_SECONDS = 4.0
 
@@ -171,9 +172,8 @@ class Project:
                 self._on_change()
             await asyncio.sleep(_JENKINS_SECONDS)
 
-    def deadline(self, timeout: float | None) -> Deadline:
-        own = Deadline.after(self.reader.project.reconcile_timeout, "reconcile_timeout")
-        return min(own, Deadline.after(timeout, "--timeout"))
+    def deadline(self, options: RunOptions) -> Deadline:
+        return reconcile_deadline(self.reader.project, options.limit())
 
     def begin(self, work: Callable[[Run], Awaitable[str]]) -> Run:
         if self.view.read_only:

@@ -34,6 +34,6 @@ class Restart(Operation[RestartPlan]):
 
     async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
         reader = self.project.reader
-        deadline = self.project.deadline(options.timeout) if options.wait else None
+        deadline = self.project.deadline(options) if options.wait else None
         job = partial(restart, reader.client, self.write, reader.health_reader(), deadline)
         return await as_single_task(run, self.write.key, job)

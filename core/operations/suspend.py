@@ -11,11 +11,11 @@ from core.controllers.requests import set_suspended
 from core.controllers.values import Controlled, ControllerRef
 from core.model.errors import GitopsError, Refused
 from core.model.keys import dig
-from core.model.resources import CONFIG_MAPS
 from core.operations.meant import controller_of_folder
 from core.operations.operation import Operation
 from core.operations.project import Project
 from core.plan.values import RecordChange
+from core.records.writing import read_record
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
@@ -71,7 +71,7 @@ async def _heed_rules(project: Project, *, resumes: bool) -> None:
     key = (await reader.inventory_ref()).key(FREEZE)
     await project.read_protection(key.namespace)
     if resumes:
-        record = await reader.client.get(CONFIG_MAPS, key.namespace, key.name)
+        record = await read_record(reader.client, key)
         whole = (await reader.registry(key.namespace)).cluster_freeze_records(key.namespace)
         for freeze in filter(None, (read_freeze(record), *map(read_cluster_freeze, whole))):
             if reader.client.transport.server_time() < (freeze.until or math.inf):

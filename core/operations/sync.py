@@ -18,7 +18,6 @@ from core.diff.origins import MOST_BLAMED
 from core.health.values import Health, HealthState
 from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
-from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.observe.surroundings import read_surroundings
 from core.operations.operation import Flags, Name, Operation, Requirements
@@ -32,6 +31,7 @@ from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Plan, Task
 from core.plan.will_fail import Forecast
 from core.records.run_record import content_of_run, latest_run
+from core.records.writing import read_record
 from core.session.controller_git import obstacles_in_git, reader_for_controllers_rollback
 from core.session.inspector import Inspector
 from core.session.proposing import propose
@@ -204,8 +204,7 @@ class Sync(Operation[Plan]):
     async def is_undone(self) -> bool:
         """Whether somebody has since begun to deploy something else, or retired the project."""
         desired, then = self.proposal.desired, self.proposal.observed.run_record
-        key = desired.inventory_ref.key("run")
-        now = await self.project.reader.client.get(CONFIG_MAPS, key.namespace, key.name)
+        now = await read_record(self.project.reader.client, desired.inventory_ref.key("run"))
         if latest_run(now) == latest_run(then):
             return False
         return content_of_run(now) != desired.content

@@ -28,7 +28,7 @@ from core.plan.compare.managers import Managers
 from core.plan.controllers import controller_of, without_marks, without_our_marks
 from core.plan.desired.declared import is_held_back
 from core.plan.desired.objects import Desired, DesiredObject
-from core.plan.impact import delete_impact, update_impact
+from core.plan.impact import admission_impact, delete_impact, update_impact
 from core.plan.ownership import hindrance_to_taking, how_taken, name_owner
 from core.plan.reasons import Cause, Reason
 from core.plan.transient_refusals import leaving_obstacles, without_transient_refusal
@@ -165,9 +165,9 @@ class Actions(Struct, frozen=True):
             lineage = self.observed.inventory.lineage
             return hook_task(task, wanted, comparison, self.desired, lineage)
         if live is None:
-            rewritten = ", ".join(comparison.rewritten)
-            impact = (f"admission rewrites {rewritten}",) if rewritten else ()
-            return replace(task, action=Action.CREATE, impact=impact)
+            return replace(
+                task, action=Action.CREATE, impact=admission_impact(comparison.rewritten)
+            )
         if comparison.immutable:
             return self._replacement(task, wanted, live, Cause.IMMUTABLE.of(comparison.immutable))
         handed = how_taken(task.key, self.observed)

@@ -10,7 +10,7 @@ from core.model.kinds import DANGEROUS, RUN_ANNOTATION, was_run_as_hook
 from core.model.structs import replace
 from core.observe.values import Comparison
 from core.plan.desired.objects import Desired, DesiredObject
-from core.plan.impact import delete_impact
+from core.plan.impact import admission_impact, delete_impact
 from core.plan.reasons import Cause
 from core.plan.values import Action, Plan, Task
 from core.records.inventory import Lineage
@@ -30,11 +30,13 @@ def hook_task(
     if not (is_as_live or _has_run(wanted, desired, lineage)):
         reason = Cause.HOOK_CHANGED.of()
     else:
-        # The rest comes of random values or of admission, and would show in every plan.
-        changes = tuple(change for change in changes if change.owner)
+        if wanted.is_recreated_each_run:
+            # No dry-run stands behind this diff, so the rest is what the server or chance adds.
+            changes = tuple(change for change in changes if change.owner)
         if any(change.owner and change.owner.by_hand for change in changes):
             reason = Cause.HOOK_EDITED.of()
     task = replace(task, action=Action.HOOK, changes=changes, reason=reason, pending=bool(reason))
+    task = replace(task, impact=admission_impact(comparison.rewritten))
     goes_after = ON_SUCCESS in task.delete_policies and task.key.group_kind not in DANGEROUS
     if live is None or not (wanted.is_recreated_each_run or goes_after):
         return task
@@ -44,9 +46,8 @@ def hook_task(
     if wanted.is_recreated_each_run and was_run_as_hook(live):
         return replace(task, notes=(*notes, Cause.EARLIER_HOOK.of()))
     fate = "and made anew" if wanted.is_recreated_each_run else "once it has run"
-    return replace(
-        task, impact=(f"is deleted {fate}", *delete_impact(task.key, live, "foreground"))
-    )
+    deleted = (f"is deleted {fate}", *delete_impact(task.key, live, "foreground"))
+    return replace(task, impact=(*deleted, *task.impact))
 
 
 def recorded_hooks(plan: Plan, desired: Desired, old: Lineage, *, succeeded: bool) -> str | None:

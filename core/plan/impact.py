@@ -73,3 +73,8 @@ def delete_impact(key: ObjectKey, live: Json, propagation: str) -> tuple[str, ..
     if kind == SERVICE and dig(live, "spec", "type") == "LoadBalancer":
         return ("gives up its load balancer and address",)
     return ()
+
+
+def admission_impact(rewritten: tuple[str, ...]) -> tuple[str, ...]:
+    """Of a creation, which has no changes to show these fields in."""
+    return (f"admission rewrites {', '.join(rewritten)}",) if rewritten else ()

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from core.cluster.values import Discovery
 from core.model.keys import Json, ObjectKey, annotations_of, dig, labels_of
-from core.model.kinds import RUN_ANNOTATION, VOLUME, owner_of
+from core.model.kinds import RUN_ANNOTATION, VOLUME, is_custom, owner_of
 from core.model.resources import Resource
 from core.model.structs import hash_without_maps
 
@@ -101,6 +101,18 @@ class Neighbours(Struct, frozen=True, eq=False):
         kinds = (self.discovery.find(*kind) for kind in _USER_KINDS)
         return self._all([Listing(kind, namespace, whole=True) for kind in kinds if kind])
 
+    def custom_users(self, namespace: str) -> list[Neighbour]:
+        """The custom resources there, with what they need. Only kinds that have any are read whole.
+
+        A kind that the user may not list is passed over, or hardly anybody could prune.
+        """
+        kinds = [
+            each for each in self.listings(namespace) if is_custom(each.resource.key(namespace, ""))
+        ]
+        self.require(kinds)
+        present = (each for each in kinds if _may_have_any(self.listed[each]))
+        return self._all([each._replace(whole=True) for each in present])
+
     def contents(self, namespace: str) -> list[Neighbour]:
         if unreadable := sorted(self.discovery.unreadable_groups):
             raise CannotTell(f"API group {unreadable[0]} does not answer")
@@ -133,3 +145,7 @@ class Neighbours(Struct, frozen=True, eq=False):
                 raise CannotTell(answer.reason)
             found += answer
         return found
+
+
+def _may_have_any(answer: tuple[Neighbour, ...] | Unlistable) -> bool:
+    return not answer.lasting if isinstance(answer, Unlistable) else bool(answer)

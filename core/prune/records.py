@@ -13,20 +13,20 @@ from core.model.text import some_of
 from core.records.inventory_ref import InventoryRef
 from core.records.inventory_store import read_inventory
 from core.records.lock import Lock
+from core.records.writing import read_record
 
 
 async def delete_records(client: Client, inventory_ref: InventoryRef, lock: Lock) -> None:
     """Only once the inventory is empty, and that goes last: a kill leaves no object unlisted."""
-    head_key = inventory_ref.inventory_key
-    head = await client.get(CONFIG_MAPS, head_key.namespace, head_key.name)
+    head = await read_record(client, inventory_ref.inventory_key)
     inventory = await read_inventory(client, inventory_ref, head)
     if kept := sorted(map(str, inventory.entries)):
         raise RunFailed(
             f"the project stays on record, since it still has {some_of(kept)}; "
             "`retire --keep-objects` lets what remains go"
         )
-    names = (inventory_ref.key(part).name for part in ("approvals", "freeze", "run", "history"))
-    others = await for_each(names, lambda name: client.get(CONFIG_MAPS, head_key.namespace, name))
+    keys = map(inventory_ref.key, ("approvals", "freeze", "run", "history"))
+    others = await for_each(keys, lambda key: read_record(client, key))
     for record in filter(None, (*others, *(part.live for part in reversed(inventory.parts)))):
         await client.fenced(lock.fence).delete(CONFIG_MAPS, record, "background")
     await lock.release()

@@ -15,7 +15,7 @@ from core.records.inventory import ID_LABEL, Entries, Inventory, Lineage, Part
 from core.records.inventory_keys import decode_key, encode_key
 from core.records.inventory_ref import InventoryRef, require_readable_format
 from core.records.registry import OBJECT_COUNT
-from core.records.writing import write_record
+from core.records.writing import read_record, write_record
 
 _PARTS = "gitops-tui/parts"
 _SERIAL = "gitops-tui/serial"
@@ -31,10 +31,7 @@ async def read_inventory(
     if head is not None and (found := labels_of(head).get(ID_LABEL)) != inventory_ref.id:
         key, wanted = inventory_ref.inventory_key, inventory_ref.id
         raise ClusterError(f'{key} should be inventory "{wanted}", but its id is "{found or ""}"')
-    names = [key.name for key in part_keys(inventory_ref, head)[1:]]
-    rest = await together(
-        *(client.get(CONFIG_MAPS, inventory_ref.namespace, name) for name in names)
-    )
+    rest = await together(*(read_record(client, key) for key in part_keys(inventory_ref, head)[1:]))
     return Inventory(
         inventory_ref, tuple(Part(live, parse_entries(live)) for live in (head, *rest))
     )
@@ -78,7 +75,7 @@ async def write_inventory(
         if number < len(old.parts):
             part = old.parts[number]
         else:  # a killed run may have left it, uncounted
-            part = Part(await client.get(CONFIG_MAPS, key.namespace, key.name), {})
+            part = Part(await read_record(client, key), {})
         if number and part.live is not None and part.entries == spread[number]:
             return part
         body = inventory_ref.record(key, CONFIG_MAPS, part.live, **_content(spread[number]))

@@ -14,7 +14,8 @@ from core.model.keys import Json, ObjectKey, dig
 from core.model.structs import replace
 from core.plan.values import Phase, Step
 from core.records.inventory_ref import require_readable_format
-from core.records.values import SharedRun, SharedTask, StepTally
+from core.records.values import SharedRun, SharedTask, StepTally, SyncDetails, SyncRecord
+from core.sync.events import Outcome
 
 # A runner that has not been heard of for this long is taken for dead.
 LEASE_SECONDS = 15
@@ -62,6 +63,24 @@ class RunRecord(Struct):
         current = None if self.current is None else steps[self.current].step
         alive = now < self.heartbeat + LEASE_SECONDS
         return SharedRun(self.who, self.what, self.commit, self.started, steps, current, alive)
+
+    def ended_by_another(self, when: float, outcome: Outcome, message: str) -> SyncRecord:
+        """For the history, when its runner is dead and what it wrote is not known."""
+        return SyncRecord(
+            number=0,
+            what=self.what,
+            who=self.who,
+            started=self.started,
+            finished=when,
+            outcome=outcome,
+            message=message,
+            commit=self.commit,
+            ref=None,
+            restorable=False,
+            partial=False,
+            counts={},
+            details=SyncDetails(self.content),
+        )
 
 
 def unfinished_run(live: Json | None) -> RunRecord | None:

@@ -1,4 +1,4 @@
-"""Compare-and-swap for our own records in the cluster."""
+"""Reads our own records in the cluster, and writes them by compare-and-swap."""
 
 from __future__ import annotations
 
@@ -6,11 +6,15 @@ from core.cluster.client import Client
 from core.cluster.errors import ApiError
 from core.model.errors import ClusterError
 from core.model.keys import Json, ObjectKey, annotations_of
-from core.model.resources import Resource
+from core.model.resources import CONFIG_MAPS, Resource
 
 
 class Overtaken(ClusterError):
     """Somebody else wrote the record since it was read."""
+
+
+async def read_record(client: Client, key: ObjectKey) -> Json | None:
+    return await client.get(CONFIG_MAPS, key.namespace, key.name)
 
 
 async def write_record(client: Client, resource: Resource, body: Json, before: Json | None) -> Json:

@@ -20,7 +20,6 @@ from core.health.values import Health
 from core.jenkins.monitor import JenkinsMonitor
 from core.model.errors import ClusterError, GitopsError, InputError, Problem, SourceError
 from core.model.keys import Json
-from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.observe.chart_view import ChartView
 from core.observe.control import ControlReader
@@ -37,6 +36,7 @@ from core.records.inventory_ref import InventoryRef
 from core.records.recipe import Recipe
 from core.records.registry import RecordedProject, Registry
 from core.records.values import SyncRecord
+from core.records.writing import read_record
 from core.session.git_reader import NOTHING_BUILT, GitReader, identity_in
 from core.session.other_projects import GitsOtherProjects
 from core.session.recipes import Resolved
@@ -310,7 +310,7 @@ class Reader(GitReader):
 
     async def history(self) -> tuple[SyncRecord, ...]:
         key = (await self.inventory_ref()).key("history")
-        ours = read_history(await self.client.get(CONFIG_MAPS, key.namespace, key.name))
+        ours = read_history(await read_record(self.client, key))
         return joined_history(own, ours) if (own := await self.controlled()) else ours
 
     async def controlled(self) -> Controlled | None:
@@ -357,7 +357,5 @@ class Reader(GitReader):
     async def recorded_project(self) -> RecordedProject:
         """As its inventory has it now. Its lineage is empty if there is none."""
         inventory_ref = await self.inventory_ref()
-        head = await self.client.get(
-            CONFIG_MAPS, inventory_ref.namespace, inventory_ref.inventory_name
-        )
+        head = await read_record(self.client, inventory_ref.inventory_key)
         return RecordedProject(inventory_ref, Lineage.of(head), is_empty=head is None)

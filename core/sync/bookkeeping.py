@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 import secrets
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 
 from core.cluster.client import Client
 from core.cluster.live import LiveSet
-from core.concurrency import together
+from core.concurrency import stop, together
 from core.model.keys import ObjectKey
 from core.model.kinds import owner_of, uid_of
-from core.model.resources import CONFIG_MAPS
 from core.model.structs import replace
 from core.plan.changed_hooks import recorded_hooks
 from core.plan.desired.selection import selection_hash
@@ -24,10 +25,13 @@ from core.records.inventory_store import read_inventory, write_inventory
 from core.records.recipe import read_recipe, recipe_text
 from core.records.run_record import RunRecord, unfinished_run
 from core.records.values import SharedTask, SyncDetails, SyncRecord
+from core.records.writing import read_record
 from core.secrets.tagged_fields import mark_for, tags_in
-from core.sync.events import Outcome, RunFinished, TaskState
+from core.sync.events import Notice, Outcome, RunFinished, TaskState
+from core.sync.outline import run_started
 from core.sync.progress_writer import ProgressWriter
 from core.sync.releases import recorded_releases
+from core.sync.run import Run
 
 _LONGEST_MESSAGE = 400
 _MOST_TOUCHED = 100
@@ -67,7 +71,22 @@ class Bookkeeper:
             and self._lineage(succeeded=True) == self._inventory.lineage
         )
 
-    async def take_over_interrupted(self) -> str | None:
+    @asynccontextmanager
+    async def recording(self, run: Run) -> AsyncIterator[None]:
+        """Opens the records, and saves the run's progress while the block lasts."""
+        run.started_as = self.progress.record.started
+        if notice := await self._take_over_interrupted():
+            run.emit(Notice(notice))
+        run.listeners.append(self.progress.note)
+        run.emit(run_started(self._plan))
+        await self._open()
+        saving = asyncio.create_task(self.progress.keep_saving())
+        try:
+            yield
+        finally:
+            await stop([saving])
+
+    async def _take_over_interrupted(self) -> str | None:
         """What to tell the user, if the last run never finished."""
         last, record = self._interrupted, self.progress.record
         if last is None:
@@ -77,16 +96,14 @@ class Bookkeeper:
         resumes = (last.content, last.what) == (record.content, record.what)
         if resumes:
             record.id, record.hooks = last.id, last.hooks
-        entry = self._record(last, RunFinished(Outcome.INTERRUPTED, stopped), {})
-        entry = replace(entry, finished=last.heartbeat, ref=None, restorable=False, partial=False)
-        entry = replace(entry, details=SyncDetails(last.content))
+        entry = last.ended_by_another(last.heartbeat, Outcome.INTERRUPTED, stopped)
         self._history = await add_to_history(
             self._client, self._desired.inventory_ref, self._history, entry
         )
         sequel = "resuming it" if resumes else "the content differs, so all hooks run anew"
         return f"the last {last.what}, by {last.who}, was interrupted: it {stopped}; {sequel}"
 
-    async def open(self) -> None:
+    async def _open(self) -> None:
         """Before the first apply, the inventory lists the old objects and the new."""
         await together(self._save_inventory({}, succeeded=False), self.progress.save())
         if reason := self._plan.options.break_glass:
@@ -102,11 +119,7 @@ class Bookkeeper:
         *,
         resumable: bool,
     ) -> None:
-        inventory_ref, record = (
-            self._desired.inventory_ref,
-            self._record(self.progress.record, ending, counts),
-        )
-        record = replace(record, details=self._details(proofs), recipe=self._desired.inputs.recipe)
+        inventory_ref, record = self._desired.inventory_ref, self._record(ending, proofs, counts)
         await together(
             self._save_inventory(proofs, succeeded=ending.outcome is Outcome.SUCCEEDED),
             add_to_history(self._client, inventory_ref, self._history, record),
@@ -122,7 +135,7 @@ class Bookkeeper:
         taken = [t for t in self._plan.takeovers if owner_of(self._live.found(t.key)) == own.id]
         for owner in {each.owner for each in taken}:
             keys = {each.key for each in taken if each.owner == owner}
-            if head := await client.get(CONFIG_MAPS, owner.namespace, owner.inventory_name):
+            if head := await read_record(client, owner.inventory_key):
                 old = await read_inventory(client, owner, head)
                 entries = {key: proof for key, proof in old.entries.items() if key not in keys}
                 await write_inventory(client, old, entries, old.lineage)
@@ -232,8 +245,10 @@ class Bookkeeper:
         listed = tuple(touched[:_MOST_TOUCHED])
         return SyncDetails(self._desired.content, listed, unlisted, signers, break_glass)
 
-    def _record(self, run: RunRecord, ending: RunFinished, counts: Mapping[str, int]) -> SyncRecord:
-        revision, options = self._plan.revision, self._plan.options
+    def _record(
+        self, ending: RunFinished, proofs: Mapping[ObjectKey, str], counts: Mapping[str, int]
+    ) -> SyncRecord:
+        run, revision, options = self.progress.record, self._plan.revision, self._plan.options
         return SyncRecord(
             number=0,
             what=run.what,
@@ -247,4 +262,6 @@ class Bookkeeper:
             restorable=revision.commit is not None and not revision.dirty,
             partial=options.partial,
             counts=dict(counts),
+            details=self._details(proofs),
+            recipe=self._desired.inputs.recipe,
         )

@@ -36,26 +36,19 @@ from core.sync.events import (
     Notice,
     Outcome,
     RunFinished,
-    RunStarted,
     StepFinished,
     StepStarted,
     TaskProgress,
     TaskState,
 )
 from core.sync.logs import follow_logs
+from core.sync.outline import DONE, run_started, steps_of, summary_of
 from core.sync.run import Run, ending_of
-from core.sync.run_options import RunOptions
+from core.sync.run_options import RunOptions, reconcile_deadline
 from core.sync.waits import Waits
-from core.sync.waves import steps_of
 
 _LOG_SECONDS = 3.0
-_COUNTED = {
-    Action.CREATE: "created",
-    Action.UPDATE: "updated",
-    Action.REPLACE: "replaced",
-    Action.PRUNE: "pruned",
-    Action.HOOK: "hooks run",
-}
+_COUNTED = {action: DONE[action] for action in (*APPLYING, Action.PRUNE, Action.HOOK)}
 
 
 class _Records(Bookkeeper):
@@ -69,6 +62,29 @@ class _Records(Bookkeeper):
         assert own
         unowned = dict.fromkeys(("path", "commit", "hooks", "releases", "recipe"))
         return replace(whole, controller=identity_text(own.key), **unowned)
+
+
+class _PlannedTasks:
+    """Argo CD repeats all its results with each change of its status, so they are looked up."""
+
+    def __init__(self, proposal: Proposal) -> None:
+        tasks = [task for task in proposal.plan.tasks if task.action is not Action.KEEP]
+        objects = proposal.desired.objects
+        self.keys = {task.key for task in tasks}
+        self._by_key = {(task.phase, task.key): task for task in tasks}
+        self._generated = [t for t in tasks if t.key in objects and objects[t.key].is_generated]
+
+    def named_by(self, phase: Phase, theirs: ObjectKey) -> Task | None:
+        """It completes a hook's name, and gives a namespace to what has none."""
+        prefixes = (t.key.name for t in self._generated if theirs.name.startswith(t.key.name))
+        keys = (
+            theirs._replace(namespace=namespace, name=name)
+            for name in (theirs.name, *prefixes)
+            for namespace in (theirs.namespace, "")
+        )
+        return next(
+            (self._by_key[phase, key] for key in keys if (phase, key) in self._by_key), None
+        )
 
 
 class ControllerSteps:
@@ -91,7 +107,7 @@ class ControllerSteps:
         self._run, self._client, self._home, self._proposal = run, client, home, proposal
         self._live, self._health, self._options, self._recheck = live, health, run_options, recheck
         self._records = _Records(client, proposal, live, held_at)
-        self._steps = steps_of(proposal.plan)
+        self._steps, self._planned = steps_of(proposal.plan), _PlannedTasks(proposal)
         self._reported: dict[tuple[Step, ObjectKey], tuple[TaskState, str]] = {}
         self._begun: list[Step] = []
         self._unplanned: set[ObjectKey] = set()  # what Argo CD wrote or deleted beyond the plan
@@ -105,7 +121,7 @@ class ControllerSteps:
         return not (self._plan.options.by_controller and self._plan.has_work)
 
     async def only_wait(self) -> str:
-        self._announce_steps()
+        self._run.emit(run_started(self._plan))
         await self._run.unless_stopped(self._await_health(self._deadline()))
         return "already in sync" if self._plan.in_sync else "nothing to do"
 
@@ -113,28 +129,20 @@ class ControllerSteps:
         return False
 
     async def perform(self, *, created_state_namespace: bool) -> str:
-        run, progress = self._run, self._records.progress
-        run.started_as = progress.record.started
-        if notice := await self._records.take_over_interrupted():
-            run.emit(Notice(notice))
-        run.listeners.append(progress.note)
-        self._announce_steps()
-        await self._records.open()
-        saving = asyncio.create_task(progress.keep_saving())
         failure: GitopsError | None = None
-        try:
-            await run.unless_stopped(self._ask_and_follow())
-        except GitopsError as error:
-            failure = error
-            await self._terminate()
-        finally:
-            await stop([saving, *self._logs.values()])
+        async with self._records.recording(self._run):
+            try:
+                await self._run.unless_stopped(self._ask_and_follow())
+            except GitopsError as error:
+                failure = error
+                await self._terminate()
+            finally:
+                await stop(self._logs.values())
         done = {key for (_, key), (state, _) in self._reported.items() if state is TaskState.DONE}
         tally = Counter(
             _COUNTED[t.action] for t in self._plan.tasks if t.key in done and t.action in _COUNTED
         )
-        counts = ", ".join(f"{n} {word}" for word, n in tally.items()).replace("1 hooks", "1 hook")
-        summary = f"by {self._own.tool_name}: {counts or 'no object changed'}"
+        summary = f"by {self._own.tool_name}: {summary_of(tally) or 'no object changed'}"
         ending = ending_of(failure) if failure else RunFinished(Outcome.SUCCEEDED, summary)
         try:
             await self._records.close(ending, dict.fromkeys(done, ""), tally, resumable=False)
@@ -145,14 +153,7 @@ class ControllerSteps:
         return summary
 
     def _deadline(self) -> Deadline:
-        own = Deadline.after(
-            self._proposal.desired.inputs.config.reconcile_timeout, "reconcile_timeout"
-        )
-        return min(own, Deadline.after(self._options.timeout, "--timeout"))
-
-    def _announce_steps(self) -> None:
-        keys = ((step, tuple(task.key for task in tasks)) for step, tasks in self._steps.items())
-        self._run.emit(RunStarted(self._plan.what, tuple(keys)))
+        return reconcile_deadline(self._proposal.desired.inputs.config, self._options.limit())
 
     async def _ask_and_follow(self) -> None:
         if self._plan.work.isdisjoint((Work.OBJECTS, Work.HOOKS)):
@@ -278,25 +279,17 @@ class ControllerSteps:
         return now
 
     def _hear(self, phase: Phase, result: SharedTask) -> None:
-        """Argo CD completes a hook's name, and gives a namespace to what has none."""
         theirs = result.key
-        for step, tasks in self._steps.items():
-            for task in tasks if step.phase is phase else ():
-                key, wanted = task.key, self._proposal.desired.objects.get(task.key)
-                is_prefix = wanted and wanted.is_generated and theirs.name.startswith(key.name)
-                is_here = key.group_kind == theirs.group_kind and key.namespace in (
-                    "",
-                    theirs.namespace,
-                )
-                is_acted_on = task.action is not Action.KEEP
-                if is_here and is_acted_on and (key.name == theirs.name or is_prefix):
-                    self._report(step, task, result.state, result.message)
-                    if task.action is Action.HOOK and theirs not in self._logs:
-                        self._logs[theirs] = asyncio.create_task(self._show_log(step, key, theirs))
-                    return
+        if (found := self._planned.named_by(phase, theirs)) is not None:
+            self._report(found.step, found, result.state, result.message)
+            if found.action is Action.HOOK and theirs not in self._logs:
+                following = self._show_log(found.step, found.key, theirs)
+                self._logs[theirs] = asyncio.create_task(following)
+            return
         # It creates the destination's Namespace in a phase of its own.
-        planned = {task.key for task in self._plan.tasks if task.action is not Action.KEEP}
-        is_planned = result.action is Action.UPDATE and theirs._replace(namespace="") in planned
+        is_planned = (
+            result.action is Action.UPDATE and theirs._replace(namespace="") in self._planned.keys
+        )
         if not (is_planned or result.state is TaskState.SKIPPED):
             self._unplanned.add(theirs)
 

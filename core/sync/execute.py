@@ -17,14 +17,13 @@ from core.cluster.live import LiveSet
 from core.cluster.shared_watch import SharedWatches
 from core.concurrency import together
 from core.health.reader import HealthReader
-from core.model.deadline import Deadline
 from core.model.errors import Refused
 from core.model.kinds import version_of
-from core.model.resources import CONFIG_MAPS
 from core.plan.proposal import Proposal
 from core.plan.values import Plan
 from core.prune.records import delete_records
 from core.records.lock import LocalLocks, Lock
+from core.records.writing import read_record
 from core.sync.by_controller import ControllerSteps
 from core.sync.events import Notice
 from core.sync.run import Run
@@ -80,7 +79,7 @@ async def execute(
             proposal = await run.unless_stopped(replan())
         if awaits_signatures(proposal.plan):
             approval.require_same(proposal.plan)
-            limit = Deadline.after(run_options.timeout, "--timeout")
+            limit = run_options.limit()
             await run.unless_stopped(
                 await_signatures(client, inventory_ref, proposal.plan, same_plan, limit, notify)
             )
@@ -130,14 +129,14 @@ async def _records_moved(client: Client, proposal: Proposal) -> bool:
     inventory_ref, observed = proposal.desired.inventory_ref, proposal.observed
     keys = (inventory_ref.inventory_key, inventory_ref.key("run"), inventory_ref.key("history"))
     then = (observed.inventory.head, observed.run_record, observed.history_record)
-    now = await together(*(client.get(CONFIG_MAPS, key.namespace, key.name) for key in keys))
+    now = await together(*(read_record(client, key) for key in keys))
     return list(map(version_of, now)) != list(map(version_of, then))
 
 
 async def _newly_frozen(client: Client, proposal: Proposal) -> bool:
     key = proposal.desired.inventory_ref.key(FREEZE)
     try:
-        live = await client.get(CONFIG_MAPS, key.namespace, key.name)
+        live = await read_record(client, key)
     except ApiError as error:
         if not error.lacks_rights:
             raise

@@ -17,7 +17,7 @@ from core.records.inventory_ref import InventoryRef
 from core.records.lock import HEARTBEAT_SECONDS
 from core.records.run_record import RunDetails, RunRecord, StepDetails
 from core.records.values import SharedTask
-from core.records.writing import Overtaken, write_record
+from core.records.writing import Overtaken, read_record, write_record
 from core.sync.events import RunEvent
 from core.sync.progress import RunProgress
 
@@ -58,7 +58,7 @@ class ProgressWriter:
                 except Overtaken:  # by a write of ours that was cancelled: we hold the lock
                     if last_try:
                         raise
-                    self._live = await self._client.get(CONFIG_MAPS, key.namespace, key.name)
+                    self._live = await read_record(self._client, key)
 
     async def keep_saving(self) -> None:
         while True:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 
 from core.cluster.client import Client, for_each
 from core.cluster.live import LiveSet
-from core.concurrency import stop
 from core.health.reader import HealthReader
 from core.model.deadline import Deadline
 from core.model.errors import Aborted, ClusterError, GitopsError, RunFailed
@@ -20,17 +18,16 @@ from core.plan.values import Action, Entry, Phase, Step
 from core.prune.pruner import Pruner
 from core.sync.applier import Applier
 from core.sync.bookkeeping import Bookkeeper
-from core.sync.events import Notice, Outcome, RunFinished, RunStarted
+from core.sync.events import Notice, Outcome, RunFinished
 from core.sync.hooks import Hooks
+from core.sync.outline import DONE, run_started, steps_of, summary_of
 from core.sync.patience import patience_for
 from core.sync.recheck import recheck_health
 from core.sync.releases import forget_helm_records
 from core.sync.run import Run, ending_of
-from core.sync.run_options import RunOptions
+from core.sync.run_options import RunOptions, reconcile_deadline
 from core.sync.waits import Waits
-from core.sync.waves import Tools, Wave, steps_of
-
-_SUMMARY_ORDER = ("created", "updated", "replaced", "pruned", "kept", "unchanged", "hooks run")
+from core.sync.waves import Tools, Wave
 
 
 class Steps:
@@ -60,7 +57,7 @@ class Steps:
         return not (self._plan.has_work or stale) and self._records.is_up_to_date
 
     async def only_wait(self) -> str:
-        self._announce_steps()
+        self._run.emit(run_started(self._plan))
         await self._run.unless_stopped(self._run_steps())
         return (
             "already in sync" if self._plan.in_sync else f"nothing to do{what_differs(self._plan)}"
@@ -77,25 +74,16 @@ class Steps:
         return True
 
     async def perform(self, *, created_state_namespace: bool) -> str:
-        run, progress = self._run, self._records.progress
         if created_state_namespace:
             self._tools.applier.new_namespaces.add(self._desired.inventory_ref.namespace)
-        run.started_as = progress.record.started
-        if notice := await self._records.take_over_interrupted():
-            self._notify(notice)
-        run.listeners.append(progress.note)
-        self._announce_steps()
-        await self._records.open()
-        saving = asyncio.create_task(progress.keep_saving())
         failure: GitopsError | None = None
-        try:
-            await run.unless_stopped(self._run_steps())
-        except GitopsError as error:
-            failure = error
-            if isinstance(error, RunFailed):
-                await self._run_failure_hooks()
-        finally:
-            await stop([saving])
+        async with self._records.recording(self._run):
+            try:
+                await self._run.unless_stopped(self._run_steps())
+            except GitopsError as error:
+                failure = error
+                if isinstance(error, RunFailed):
+                    await self._run_failure_hooks()
         return await self._close(failure)
 
     async def _close(self, failure: GitopsError | None) -> str:
@@ -118,12 +106,8 @@ class Steps:
     def _notify(self, text: str) -> None:
         self._run.emit(Notice(text))
 
-    def _announce_steps(self) -> None:
-        keys = ((step, tuple(task.key for task in tasks)) for step, tasks in self._steps.items())
-        self._run.emit(RunStarted(self._plan.what, tuple(keys)))
-
     async def _run_steps(self) -> None:
-        limit = Deadline.after(self._run_options.timeout, "--timeout")
+        limit = self._run_options.limit()
         steps = [step for step in self._steps if step.phase is not Phase.SYNC_FAIL]
         # PostSync hooks are promised a healthy application, even with --no-wait. Helm's are not.
         waiting = [step for step in steps if not all(task.in_turn for task in self._steps[step])]
@@ -151,19 +135,19 @@ class Steps:
     async def _recheck_health(self, limit: Deadline, *, acted: bool) -> None:
         """Unless the run has had nothing to write or wait for since it read the cluster."""
         if self._run_options.wait and (acted or self._tools.waits.has_waited):
-            own = Deadline.after(self._desired.inputs.config.reconcile_timeout, "reconcile_timeout")
-            await recheck_health(self._client, self._tools, min(own, limit))
+            deadline = reconcile_deadline(self._desired.inputs.config, limit)
+            await recheck_health(self._client, self._tools, deadline)
 
     async def _run_wave(self, step: Step, limit: Deadline, *, wait: bool) -> None:
         config = self._desired.inputs.config
         if step.phase is Phase.PRUNE:
-            own = Deadline.after(config.prune_timeout, "prune_timeout")
+            deadline = min(Deadline.after(config.prune_timeout, "prune_timeout"), limit)
         else:
-            own = Deadline.after(config.reconcile_timeout, "reconcile_timeout")
-        await Wave(self._tools, step, self._steps[step], min(own, limit), wait=wait).run()
+            deadline = reconcile_deadline(config, limit)
+        await Wave(self._tools, step, self._steps[step], deadline, wait=wait).run()
 
     async def _run_failure_hooks(self) -> None:
-        limit = Deadline.after(self._run_options.timeout, "--timeout")
+        limit = self._run_options.limit()
         for step in self._steps:
             if step.phase is Phase.SYNC_FAIL:
                 try:
@@ -173,8 +157,5 @@ class Steps:
 
     def _summary(self) -> str:
         tally = self._tools.tally.copy()
-        tally["kept"] += self._plan.counts[Action.KEEP]
-        parts = [f"{tally[word]} {word}" for word in _SUMMARY_ORDER if tally[word]]
-        return (
-            ", ".join("1 hook run" if p == "1 hooks run" else p for p in parts) or "nothing to do"
-        )
+        tally[DONE[Action.KEEP]] += self._plan.counts[Action.KEEP]
+        return summary_of(tally) or "nothing to do"

@@ -20,22 +20,17 @@ from core.model.keys import ObjectKey
 from core.model.kinds import CRD
 from core.plan.order import kind_rank
 from core.plan.proposal import Proposal
-from core.plan.values import Action, Phase, Plan, Step, Task
+from core.plan.values import Action, Phase, Step, Task
 from core.prune.pruner import Pruner
 from core.sync.applier import Applier
 from core.sync.events import HookOutput, Notice, StepFinished, StepStarted, TaskProgress, TaskState
 from core.sync.hooks import Hooks
+from core.sync.outline import DONE
 from core.sync.run import Run
 from core.sync.waits import Say, Waits
 
-_DONE = {Action.CREATE: "created", Action.UPDATE: "updated", Action.REPLACE: "replaced"}
 # Waits end at the deadline with their reason; this ends a request that is still being retried.
 _GRACE_SECONDS = 5.0
-
-
-def steps_of(plan: Plan) -> dict[Step, list[Task]]:
-    acting = (task for task in plan.tasks if task.action is not Action.KEEP)
-    return {step: list(tasks) for step, tasks in groupby(acting, key=lambda task: task.step)}
 
 
 class Tools(Struct, eq=False):
@@ -175,7 +170,7 @@ class Wave:
             if task.action is not Action.UNCHANGED or comparison.stale_fields:
                 for warning in await tools.applier.carry_out(task, comparison, self._deadline, say):
                     tools.run.emit(Notice(f"{task.key}: the server warns: {warning}"))
-            done = _DONE.get(task.action, "unchanged")
+            done = DONE[task.action]
             tools.tally[done] += 1
             is_waited_for = tools.proposal.desired.objects[task.key].directives.awaited
             awaited = (self._wait and is_waited_for) or task.key in self._needed
@@ -194,7 +189,7 @@ class Wave:
         if record.succeeded:
             self._finish(task, "finished in the interrupted run", TaskState.SKIPPED)
             return
-        tools.tally["hooks run"] += 1
+        tools.tally[DONE[Action.HOOK]] += 1
 
         def output(line: str) -> None:
             tools.run.emit(HookOutput(self._step, task.key, (line,)))
@@ -211,10 +206,10 @@ class Wave:
         with self._reporting_failure(task):
             self._report(task, TaskState.RUNNING)
             if kept := await tools.pruner.delete(task):
-                tools.tally["kept"] += 1
+                tools.tally[DONE[Action.KEEP]] += 1
                 self._finish(task, f"kept: {kept}", TaskState.SKIPPED)
                 return
-            tools.tally["pruned"] += 1
+            tools.tally[DONE[Action.PRUNE]] += 1
             if not self._wait:
                 await tools.live.look_up(task.key)
                 self._finish(task, "deletion requested")

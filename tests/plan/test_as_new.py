@@ -9,7 +9,7 @@ import yaml
 
 from tests.support.manifests import manifest, workload
 from tests.support.policy import in_force, policy
-from tests.support.site import annotated, config_map
+from tests.support.site import annotated, config_map, hook
 from tests.support.tools import needs_kubernetes
 from tests.support.webhook import webhook
 
@@ -142,6 +142,22 @@ class TestWebhooks:
             site.commit(web(), workload("Deployment", "new"))
             (impact,) = site.tasks()["Deployment/new"]["impact"]
             assert impact == f"admission rewrites {POD}.containers[main].image"
+
+    def test_what_a_webhook_writes_on_an_unchanged_hook_is_listed(self, webhook_site):
+        def label(body):
+            body["metadata"].setdefault("labels", {})["injected"] = "yes"
+
+        site = webhook_site
+        in_place = annotated(config_map("kept"), hook="Sync", hook_delete_policy="HookFailed")
+        anew = hook("migrate")
+        anew["spec"]["template"]["metadata"] = {"labels": {"app": "migrate"}}
+        site.deploy(in_place, anew, config_map("c", a="1"))
+        with webhook(site, ["configmaps", "jobs"], label):
+            site.commit(in_place, anew, config_map("c", a="2"))
+            tasks = site.tasks()
+        (change,) = tasks["ConfigMap/kept"]["changes"]
+        assert (change["path"], change["desired"]) == ("metadata.labels.injected", "yes")
+        assert tasks["Job/migrate"]["impact"] == ["admission rewrites metadata.labels.injected"]
 
     @pytest.mark.parametrize("clock", [lambda: time.strftime("%FT%TZ"), itertools.count().__next__])
     def test_a_stamp_on_each_write_is_no_drift_and_can_be_approved(self, webhook_site, clock):

@@ -121,6 +121,7 @@ SPACE, OURS = "Namespace/b", live(C)
 CRD = "CustomResourceDefinition/widgets.example.com"
 OUR_CRD = live(body(CRD, spec={"group": "example.com", "names": {"kind": "Widget"}}))
 INSIDE = body("Secret/s", "b")
+WIDGET_USER = body("Widget/w", spec={"settings": {"configMapRef": {"name": C.split("/")[1]}}})
 CANNOT = {"unlistable": {"Pod": Unlistable("503")}}
 MAY_NOT = {"unlistable": {"Widget": Unlistable("no right", lasting=True)}}
 NO_CLAIMS = {"unlistable": {"PersistentVolumeClaim": Unlistable("no right", lasting=True)}}
@@ -161,6 +162,12 @@ GUARDS = {
     "used by a stranger": ([OURS], [], [live(using("Pod/p"), None)], {}, "keep in_use"),
     "used by what goes too": ([OURS, live(using("Pod/p"))], [], [], {}, "prune"),
     "used by what is kept": ([OURS, live(using("Pod/p"), "other")], [], [], {}, "keep in_use"),
+    "used by a stranger's resource": ([OURS], [], [live(WIDGET_USER, None)], {}, "keep in_use"),
+    "used by a resource that goes too": ([OURS, live(WIDGET_USER)], [], [], {}, "prune"),
+    "used by a run that has ended": (
+        *([OURS], [], [live(WIDGET_USER | {"status": {"finishedAt": "then"}}, None)], {}),
+        "prune",
+    ),
     "users unknown": ([OURS], [], [], CANNOT, "keep use_unknown"),
     "empty Namespace": (
         [live(SPACE)],

@@ -266,6 +266,16 @@ def test_what_is_in_use_waits_for_a_later_sync(site, kube):
     assert site.get("ConfigMap", "used") is None
 
 
+def test_what_a_strangers_custom_resource_names_is_kept(site, kube):
+    group = f"{site.namespace}.example"
+    site.deploy(STAYS, definition(group), config_map("used"))
+    theirs = manifest(f"{group}/v1", "Widget", "theirs", spec={"configMapRef": {"name": "used"}})
+    kube.apply(theirs, namespace=site.namespace)
+    site.deploy(STAYS, definition(group))
+    assert f"Widget {site.namespace}/theirs" in kept_because(site, "ConfigMap/used")
+    assert site.get("ConfigMap", "used")
+
+
 def test_what_git_still_uses_is_kept(site):
     user = workload("Deployment", "web", spec=mounting("used"))
     site.deploy(user, config_map("used"))

@@ -246,7 +246,7 @@ class Rollout:
         """Returns once it is healthy, but not before `until`."""
         project, sync, said = self._projects[turn], self._ready[turn].sync, ""
         self._time_passed = True
-        deadline = project.deadline(self.run_options.timeout)
+        deadline = project.deadline(self.run_options)
         deadline = replace(deadline, at=deadline.at + max(0, (until or 0) - time.monotonic()))
         while True:
             left = (until or 0) - time.monotonic()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.model.keys import Json, ObjectKey, dig
-from core.model.kinds import CLAIM, CONFIG_MAP, SECRET, is_terminating
+from core.model.kinds import CLAIM, CONFIG_MAP, SECRET, is_custom, is_terminating
 
 USED_KINDS = frozenset({CONFIG_MAP, SECRET, CLAIM})
 
@@ -14,7 +14,7 @@ USED_KINDS = frozenset({CONFIG_MAP, SECRET, CLAIM})
 _HOLDERS = {
     **dict.fromkeys(("configMap", "configMapRef", "configMapKeyRef"), "ConfigMap"),
     **dict.fromkeys(("secret", "secrets", "secretRef", "secretKeyRef"), "Secret"),
-    **dict.fromkeys(("imagePullSecrets", "nodePublishSecretRef"), "Secret"),
+    **dict.fromkeys(("imagePullSecrets", "nodePublishSecretRef", "certificateRefs"), "Secret"),
 }
 _NAMES = {"secretName": "Secret", "claimName": "PersistentVolumeClaim"}
 
@@ -54,6 +54,8 @@ def is_active(live: Json) -> bool:
     """False for what will start no container again: finished, going, or scaled out of a rollout."""
     if is_terminating(live) or has_finished(live):
         return False
+    if is_custom(ObjectKey.of(live)):  # as Tekton and Argo Workflows say that a run has ended
+        return not (dig(live, "status", "completionTime") or dig(live, "status", "finishedAt"))
     if live["kind"] == "ReplicaSet" and live["metadata"].get("ownerReferences"):
         return bool(dig(live, "spec", "replicas"))
     return True

@@ -19,11 +19,17 @@ def in_use(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
     if user := context.needed_in_git.get(key):
         return Hold(Cause.USED_IN_GIT.of(user))
     try:
-        neighbours = context.neighbours.users(key.namespace)
+        built_in = context.neighbours.users(key.namespace)
+        users = _users(key, built_in, context) or _users(
+            key, context.neighbours.custom_users(key.namespace), context
+        )
     except CannotTell as cause:
-        if context.allow_dangerous:
-            return None
-        return Hold(Cause.USE_UNKNOWN.of(cause))
+        return None if context.allow_dangerous else Hold(Cause.USE_UNKNOWN.of(cause))
+    return Hold(Cause.IN_USE.of(some_of(sorted(users)))) if users else None
+
+
+def _users(key: ObjectKey, neighbours: list[Neighbour], context: GuardContext) -> set[str]:
+    """Those that this sync neither changes nor prunes, each by its topmost owner."""
     by_uid = {neighbour.uid: neighbour for neighbour in neighbours}
     users: set[str] = set()
     for neighbour in neighbours:
@@ -32,7 +38,7 @@ def in_use(key: ObjectKey, live: Json, context: GuardContext) -> Hold | None:
             uids = (*(each.uid for each in chain), *chain[-1].owner_uids)
             if not any(uid in context.rewritten_uids or uid in context.pruned_uids for uid in uids):
                 users.add(str(chain[-1].key))
-    return Hold(Cause.IN_USE.of(some_of(sorted(users)))) if users else None
+    return users
 
 
 def _with_owners(neighbour: Neighbour, by_uid: dict[str, Neighbour]) -> list[Neighbour]:
