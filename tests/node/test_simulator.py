@@ -8,7 +8,7 @@ import pytest
 from tests.node.machine import running
 from tests.support.manifests import pod
 
-PROBE = {"readinessProbe": {"tcpSocket": {"port": 80}}}
+PROBE = {"readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 2}}
 LACKING = {"envFrom": [{"configMapRef": {"name": "absent"}}]}
 UNMOUNTED = {"volumeMounts": [{"name": "files", "mountPath": "/files"}]}
 VOLUME = {"volumes": [{"name": "files", "configMap": {"name": "absent"}}]}
@@ -27,7 +27,7 @@ CASES = [
     case("fails", "sleep 8; exit 3", {"exit_code": "3", "delay": "4s"}, "Never"),
     case("crashes", "sleep 8; exit 1", {"outcome": "crash", "delay": "4s"}),
     case("exits-zero", "sleep 8", {"outcome": "crash", "exit_code": "0", "delay": "4s"}),
-    case("crashes-probed", "exit 1", {"outcome": "crash"}, **PROBE),
+    case("crashes-probed", "sleep 8; exit 1", {"outcome": "crash", "delay": "4s"}, **PROBE),
     case("unready", "sleep 1000", {"outcome": "unready"}, **PROBE),
     case("no-program", "", {"outcome": "no-program"}, command=["/absent"]),
     case("no-image", "", {"outcome": "image-pull"}, image="localhost:1/a", imagePullPolicy=None),

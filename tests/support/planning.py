@@ -14,7 +14,7 @@ from core.plan.compare.comparer import Comparer
 from core.plan.compare.fingerprint import Fingerprint
 from core.plan.desired.inputs import Inputs
 from core.plan.desired.placing import place_objects
-from core.plan.desired.references import needs
+from core.plan.desired.references import is_active, needs
 from core.plan.desired.selection import to_compare
 from core.plan.neighbours import Neighbour
 from core.plan.planner import make_plan
@@ -128,6 +128,7 @@ def plan_of(
             Neighbour.of(each, needs(each) if listing.whole else ())
             for key, each in cluster.items()
             if key.kind == listing.resource.kind and listing.namespace in ("", key.namespace)
+            if is_active(each) or not listing.whole
         )
 
     while isinstance(made := make_plan(desired, observed, options), Questions):

@@ -9,6 +9,11 @@ from core.model.quantity import quantity
 from core.plan.compare.diff import Item, describe, differences, follow
 from core.secrets.fields import scalars_in
 
+# The server itself gives these to a Job, and the last to a Namespace.
+_SERVERS_LABELS = (
+    *("controller-uid", "job-name", "batch.kubernetes.io/controller-uid"),
+    *("batch.kubernetes.io/job-name", "kubernetes.io/metadata.name"),
+)
 _TIME = re.compile(r"\d\d:\d\d:\d\d|\b20\d{6}[T_-]?\d{6}|^[12]\d{9}(\d{3})*(\.\d+)?$")
 
 
@@ -39,7 +44,7 @@ def find_rewrites(body: Json, created: Json) -> tuple[str, ...]:
     for trail, sent, stored in differences(body, created):
         if not sent:
             added = isinstance(trail[-1], Item) or trail[-2:-1] in (("labels",), ("annotations",))
-            rewritten = added and stored is not None
+            rewritten = added and stored is not None and trail[-1] not in _SERVERS_LABELS
         else:
             rewritten = sent != "null" and (quantity(sent) or sent) != (quantity(stored) or stored)
         if rewritten:

@@ -127,8 +127,10 @@ class Pods:
             finally:
                 self.delayed_since.pop(pod["metadata"]["uid"], None)
 
-        if script.outcome in ("unready", "pending"):
+        stays_unready = script.outcome in ("unready", "pending")
+        if stays_unready or (script.outcome == "crash" and script.delay and _is_probed(pod)):
             self._event(pod, "Unhealthy", "Readiness probe failed: connection refused", "Warning")
+        if stays_unready:
             return await report("Running", running(started), ready=False)
         if script.outcome is None and policy == "Always":
             return await report("Running", running(started), ready=True)
