@@ -61,8 +61,9 @@ class Client:
         labels: str = "",
         fields: str = "",
         metadata_only: bool = False,
+        size: int | None = None,
     ) -> AsyncIterator[Json]:
-        query = selectors(labels, fields) | {"limit": str(_PAGE)}
+        query = selectors(labels, fields) | {"limit": str(size or _PAGE)}
         headers = {"Accept": METADATA_ONLY.format("List")} if metadata_only else None
         seen: set[tuple[str, str]] = set()
         version = None

@@ -7,16 +7,15 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 
 from core.cluster.client import Client
+from core.cluster.compaction import share_field_sets
 from core.cluster.errors import ApiError
 from core.concurrency import stop
-from core.model import fast_json
 from core.model.keys import Json, labels_of
 from core.model.resources import Resource
 from core.shared_reads import SharedReads
 
 # "In sync" is said on the strength of such a list, so it is not believed for long.
 _BELIEVED_SECONDS = 3.0
-_MOST_FIELD_SETS = 2000
 
 _ByValue = tuple[Json, dict[str, list[Json]]]
 
@@ -27,7 +26,6 @@ class LabelledLists:
         self._client = client
         self._label = label
         self._begun: dict[tuple[Resource, str], asyncio.Task[list[Json]]] = {}
-        self._field_sets: dict[bytes, Json] = {}
 
     def begin(self, resource: Resource, namespace: str) -> None:
         """Ahead of need. The list serves once."""
@@ -49,14 +47,6 @@ class LabelledLists:
             async for page in self._fresh_pages(resource, namespace):
                 yield page
 
-    def share_field_sets(self, live: Json) -> None:
-        """Field sets are half of an object's size and mostly alike, so equal ones are shared."""
-        if len(self._field_sets) > _MOST_FIELD_SETS:
-            self._field_sets.clear()
-        for entry in live["metadata"].get("managedFields") or ():
-            if fields := entry.get("fieldsV1"):
-                entry["fieldsV1"] = self._field_sets.setdefault(fast_json.dumps(fields), fields)
-
     async def _fresh_pages(self, resource: Resource, namespace: str) -> AsyncIterator[Json]:
         client, (name, value) = self._client, self._label
         if client.transport.target.context in self._shared.crowded and (
@@ -69,15 +59,16 @@ class LabelledLists:
             metadata, by_value = listed
             own = by_value.get(value, ())
             items = [each for each in own if namespace in ("", each["metadata"].get("namespace"))]
-            yield self._compact({"metadata": metadata, "items": items})
+            yield _compact({"metadata": metadata, "items": items})
             return
         async for page in client.pages(resource, namespace, labels=f"{name}={value}"):
-            yield self._compact(page)
+            yield _compact(page)
 
-    def _compact(self, page: Json) -> Json:
-        for item in page["items"]:
-            self.share_field_sets(item)
-        return page
+
+def _compact(page: Json) -> Json:
+    for item in page["items"]:
+        share_field_sets(item)
+    return page
 
 
 async def _everybodys(client: Client, resource: Resource, label: str) -> _ByValue | None:

@@ -12,9 +12,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from core.cluster.client import Client, for_each
+from core.cluster.compaction import share_field_sets, share_strings
 from core.cluster.errors import ApiError
 from core.cluster.labelled import LabelledLists
 from core.cluster.shared_watch import Inbox, SharedWatches
@@ -29,6 +30,7 @@ from core.shared_reads import UNSHARED, SharedReads
 
 # Up to this many lookups by name are cheaper than a page of everybody's metadata.
 _LOOKUPS_PER_PAGE = 12
+_SMALL_PAGE = 30  # for a new project: it costs about one lookup, and holds a new namespace
 _POLL_SECONDS = 2.0
 
 
@@ -39,8 +41,14 @@ class _Feed(Struct, eq=False):
     namespace: str
     keys: frozenset[ObjectKey]
     version: str | None = None  # None: it cannot be listed, so it is polled
-    unlabelled: asyncio.Event = field(default_factory=asyncio.Event)
+    has_unlabelled: bool = False
+    awaits_unlabelled: asyncio.Event | None = None  # made when needed, as there are thousands
     task: asyncio.Task[None] | None = None
+
+    def note_unlabelled(self) -> None:
+        self.has_unlabelled = True
+        if self.awaits_unlabelled:
+            self.awaits_unlabelled.set()
 
     def key_of(self, body: Json) -> ObjectKey:
         key = ObjectKey.of(body)
@@ -71,7 +79,7 @@ class LiveSet:
 
     def snapshot(self) -> LiveObjects:
         positions = (
-            ListPosition(f.resource, f.namespace, f.keys, f.version, f.unlabelled.is_set())
+            ListPosition(f.resource, f.namespace, f.keys, f.version, f.has_unlabelled)
             for f in set(self._feeds.values())
         )
         return LiveObjects(dict(self.objects), tuple(positions))
@@ -80,9 +88,9 @@ class LiveSet:
         """Goes on from a snapshot, without listing anything again."""
         self.objects.update(earlier.objects)
         for place in earlier.positions:
-            feed = _Feed(place.resource, place.namespace, place.keys, place.version)
-            if place.unlabelled:
-                feed.unlabelled.set()
+            feed = _Feed(
+                place.resource, place.namespace, place.keys, place.version, place.unlabelled
+            )
             self._feeds.update(dict.fromkeys(place.keys, feed))
 
     @property
@@ -113,7 +121,7 @@ class LiveSet:
     def store(self, key: ObjectKey, live: Live) -> None:
         """Keeps the newer of what it has and `live`, such as the reply to a write."""
         if isinstance(live, dict):
-            self.lists.share_field_sets(live)
+            share_field_sets(live)
         self._keep(key, live)
 
     def _keep(self, key: ObjectKey, live: Live) -> None:
@@ -179,18 +187,21 @@ class LiveSet:
                 return False
             return True
         if missing:
-            feed.unlabelled.set()
+            feed.note_unlabelled()
             await for_each(await self._rule_out_absent(feed, missing), self.look_up)
         return True
 
     async def _rule_out_absent(self, feed: _Feed, missing: set[ObjectKey]) -> set[ObjectKey]:
         """Those that may exist, learned from metadata while that is the cheaper way."""
         budget = len(missing) // _LOOKUPS_PER_PAGE
-        if not budget:
+        if not (budget or 1 < len(missing) == len(feed.keys)):
             return missing
+        pages = self._client.pages(
+            feed.resource, feed.namespace, metadata_only=True, size=None if budget else _SMALL_PAGE
+        )
         present: set[ObjectKey] = set()
         try:
-            async for page in self._client.pages(feed.resource, feed.namespace, metadata_only=True):
+            async for page in pages:
                 present.update(missing.intersection(map(feed.key_of, page["items"])))
                 budget -= 1
                 if page["metadata"].get("continue") and budget <= 0:
@@ -228,8 +239,9 @@ class LiveSet:
 
     async def _watch(self, feed: _Feed, labelled: bool) -> None:
         """Objects without our label are watched as metadata alone, once one of ours is such."""
-        if not labelled:
-            await feed.unlabelled.wait()
+        if not (labelled or feed.has_unlabelled):
+            feed.awaits_unlabelled = asyncio.Event()
+            await feed.awaits_unlabelled.wait()
         changes = watch(
             self._client,
             feed.resource,
@@ -247,13 +259,15 @@ class LiveSet:
                     self.store(key, body)
                 else:
                     # Losing the label is reported as a deletion too.
-                    feed.unlabelled.set()
+                    feed.note_unlabelled()
                     await self.look_up(key)
 
     async def _subscribe(self, feed: _Feed, watches: SharedWatches, since: int) -> None:
         namespaced, name = feed.resource.namespaced, self._label[0]
         keys = {(key.namespace * namespaced, key.name): key for key in feed.keys}
         inbox, has_both = Inbox(partial(self._link, feed)), False
+        for live in filter(None, map(self.found, feed.keys)):
+            share_strings(live)
         with contextlib.ExitStack() as joined:
 
             def subscribe(labels: str, since: int) -> None:
@@ -261,7 +275,7 @@ class LiveSet:
 
             subscribe(name, since)
             while True:
-                if feed.unlabelled.is_set() and not has_both:
+                if feed.has_unlabelled and not has_both:
                     subscribe(f"!{name}", since)
                     has_both = True
                 changes = await inbox.take()
@@ -270,7 +284,7 @@ class LiveSet:
                     if body and self._label in labels_of(body).items():
                         self.store(keys[place], body)
                     else:
-                        feed.unlabelled.set()
+                        feed.note_unlabelled()
                         await self.look_up(keys[place])
 
     def _link(self, feed: _Feed, labelled: bool, connected: bool) -> None:

@@ -7,7 +7,6 @@ import ipaddress
 import os
 
 import aiohttp
-import aiohttp_socks as socks
 from msgspec import Struct
 from yarl import URL
 
@@ -29,6 +28,8 @@ def route_to(target: Target) -> Route:
         proxy = f"http://{proxy}"
     if not proxy.startswith("socks5"):
         return Route(aiohttp.TCPConnector(limit=0), proxy or None)
+    import aiohttp_socks as socks  # slow to import, and seldom needed
+
     try:
         connector = socks.ProxyConnector.from_url(
             proxy.replace("socks5h:", "socks5:"), rdns=True, limit=0

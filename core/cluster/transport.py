@@ -174,9 +174,7 @@ class Transport:
                             raise self._expired()
                         continue
                     if reply.status >= 300:
-                        refusal = self._refusal(reply, await reply.read(), body)
-                        refusal.retry_after = _retry_after(reply)
-                        raise refusal
+                        raise self._refusal(reply, await reply.read(), body)
                     self._heard(reply)
                     yield reply
                     return
@@ -274,7 +272,9 @@ class Transport:
             seconds = _retry_after(reply) or 0.2
             self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
         message, causes = parse_failure(reply.status, content)
-        return ApiError(reply.status, message, causes, self._masker(sent))
+        refusal = ApiError(reply.status, message, causes, self._masker(sent))
+        refusal.retry_after = _retry_after(reply)
+        return refusal
 
     def _where(self) -> str:
         return f'context "{self.target.context}" ({URL(self.target.server).with_user(None)})'

@@ -27,6 +27,7 @@ from core.session.values import Link
 from core.session.watched_plan import WatchedPlan
 from core.shared_reads import SharedReads
 from core.source.values import Revision
+from core.sync.events import Outcome
 
 _PROBE_SECONDS = 2.0
 _PROBE_UNSEEN_SECONDS = 10.0  # nobody is looking, and the watches tell of an outage too
@@ -270,6 +271,7 @@ class LiveView:
                 self._revision = await asyncio.to_thread(passed.head)
         revision = self._revision or inputs.snapshot.revision
         unfinished, ended = current.observer.watched_run()
+        ended = ended if self._for_a_person else None
         self._has_unfinished_run = unfinished is not None
         self._show_state(
             revision=revision, health=current.health, other_run=unfinished, last_run=ended
@@ -282,7 +284,8 @@ class LiveView:
         forbidden = (str(each) for each in obstacles if each.cause is Cause.RECORDS_FORBIDDEN)
         self.cannot_write = next(forbidden, None)
         self._cluster_error = None
-        self._history = read_history(proposal.observed.history_record)
+        history = read_history(proposal.observed.history_record)
+        self._history = history if self._for_a_person else _since_last_success(history)
         self._show_state(
             name=inputs.identity.name,
             revision=self._revision or inputs.snapshot.revision,
@@ -347,3 +350,9 @@ class LiveView:
         await stop(filter(None, [look]))
         for watched in filter(None, (current, recorded.watched if recorded else None)):
             await watched.close()
+
+
+def _since_last_success(history: tuple[SyncRecord, ...]) -> tuple[SyncRecord, ...]:
+    """All that a watcher goes by."""
+    succeeded = (n for n, run in enumerate(history) if run.outcome is Outcome.SUCCEEDED)
+    return history[: next(succeeded, len(history)) + 1]

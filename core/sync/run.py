@@ -101,6 +101,7 @@ class Run:
             ending = ending_of(self._error)
         self.finished = ending
         self.emit(ending)
+        self.listeners.clear()  # they hold its plan and its records
         return ending
 
 

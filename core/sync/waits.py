@@ -13,7 +13,7 @@ from core.health.reader import HealthReader
 from core.model.deadline import Deadline
 from core.model.errors import RunFailed
 from core.model.keys import Json, ObjectKey, dig
-from core.model.kinds import finalizers_of, uid_of
+from core.model.kinds import WORKLOADS, finalizers_of, uid_of
 
 Say = Callable[[str], None]
 
@@ -39,7 +39,7 @@ class Waits:
             if live is None:
                 raise RunFailed("it was deleted while the sync waited for it")
             last_look = health.failed or deadline.left <= 0
-            if isinstance(live, dict) and self._may_ask_cause(asked, last_look):
+            if isinstance(live, dict) and self._may_ask_cause(live, asked, last_look):
                 cause, asked = await self.health.cause(live), time.monotonic()
             reason = f"{health.message}; {cause}" if cause else health.message
             if last_look:
@@ -61,9 +61,10 @@ class Waits:
                 say(said := reason)
             await self._change(key, live, deadline)
 
-    def _may_ask_cause(self, asked: float, last_look: bool) -> bool:
+    def _may_ask_cause(self, live: Json, asked: float, last_look: bool) -> bool:
         now = time.monotonic()
-        if last_look or now >= max(self._next_cause, asked + _LOOK_AGAIN_SECONDS):
+        is_due = now >= max(self._next_cause, asked + _LOOK_AGAIN_SECONDS)
+        if last_look or (is_due and not _awaits_its_controller(live)):
             self._next_cause = now + _CAUSE_GAP_SECONDS
             return True
         return False
@@ -74,6 +75,12 @@ class Waits:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(min(deadline.left, _LOOK_AGAIN_SECONDS)):
                     await self._live.next_change(key)
+
+
+def _awaits_its_controller(live: Json) -> bool:
+    """Its pods and events have nothing to say of this version yet."""
+    seen = dig(live, "status", "observedGeneration") or 0
+    return ObjectKey.of(live).group_kind in WORKLOADS and seen < live["metadata"]["generation"]
 
 
 def _why_still_there(live: Json) -> str:

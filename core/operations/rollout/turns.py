@@ -22,15 +22,13 @@ from core.model.text import some_of
 from core.operations.project import Project
 from core.operations.sync import Sync
 from core.operations.workspace import Workspace
+from core.operations.writers import Writers
 from core.plan.values import Plan
-from core.sync.events import Outcome, Paused, RunEvent, RunFinished, TaskProgress, TaskState
+from core.sync.events import Outcome
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
 _LOOK_SECONDS = 2.0
-# In one cluster. Each run renews a lock and saves its progress, which hundreds at once would
-# spend the server on. One that waits does not count, since it may be waiting for another.
-_WRITERS = 16
 _FRESH_SECONDS = 60.0
 
 
@@ -82,7 +80,7 @@ class Rollout:
         self._soaked: set[int] = set()
         self._jobs: set[asyncio.Task[None]] = set()
         self._runs: list[Run] = []
-        self._writers = {turn.context: asyncio.Semaphore(_WRITERS) for turn in projects}
+        self._writers = Writers()
         self._moved = asyncio.Event()
 
     def admit(self, project: Project, ready: Ready) -> None:
@@ -184,15 +182,15 @@ class Rollout:
         )
         self._time_passed |= ready.writes
         queued = time.monotonic()
-        async with self._writers[turn.context]:
+        async with self._writers.place_in(turn.context) as listener:
             if self._aborted:
                 return False
             if time.monotonic() > queued + _FRESH_SECONDS:  # a freeze may have begun
                 run_options = replace(run_options, plan_again=True)
             self._runs.append(run := ready.sync.run(approval, run_options))
             self._listener.started(project, run)
-            await _until_it_waits(run)
-        return (await run.wait()).outcome is Outcome.SUCCEEDED
+            run.listeners.append(listener)
+            return (await run.wait()).outcome is Outcome.SUCCEEDED
 
     async def _require_earlier_stages(self, turn: Turn) -> None:
         """No stage gets what the stages before it no longer have."""
@@ -299,18 +297,6 @@ class Rollout:
 
 class _StageFailed(Exception):
     pass
-
-
-async def _until_it_waits(run: Run) -> None:
-    waits = asyncio.Event()
-
-    def note(event: RunEvent) -> None:
-        waiting = isinstance(event, TaskProgress) and event.state is TaskState.WAITING
-        if waiting or isinstance(event, Paused | RunFinished):
-            waits.set()
-
-    run.listeners.append(note)
-    await waits.wait()
 
 
 def _ending(error: GitopsError) -> str:

@@ -29,6 +29,7 @@ from core.operations.watch.deployed import (
 from core.operations.watch.shares import Shares
 from core.operations.watch.turns import Turns
 from core.operations.workspace import Workspace
+from core.operations.writers import Listener
 from core.plan.differences import what_differs
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Phase, Plan, Work
@@ -148,18 +149,19 @@ class WatchLoop:
         self._is_restless = True
         if time.monotonic() < self._ended + self._backoff or self._another_backs_off(failures):
             return None
-        if in_turn and not await self._turns.may_start(project):
-            return None
         # Healing drift, or noting a commit that changes nothing, runs no hook.
         hooks = undeployed and (unfinished or Work.OBJECTS in plan.work)
         hooks |= Work.CHANGED_HOOKS in plan.work
-        self._turns.syncing.add(project)
-        try:
-            await self._sync(seen, replace(self._options, hooks=self._options.hooks and hooks))
-        finally:
-            self._turns.syncing.discard(project)
-            self._turns.stir()
-        return None
+        options = replace(self._options, hooks=self._options.hooks and hooks)
+        async with self._turns.writers.place_in(project.context) as listener:
+            if in_turn and not await self._turns.may_start(project):
+                return None
+            self._turns.syncing.add(project)
+            try:
+                return await self._sync(seen, options, listener)
+            finally:
+                self._turns.syncing.discard(project)
+                self._turns.stir()
 
     def _another_backs_off(self, failures: list[SyncRecord]) -> bool:
         """More replicas must not mean more attempts."""
@@ -169,12 +171,10 @@ class WatchLoop:
         pause = min(_FIRST_BACKOFF_SECONDS * 2 ** (len(failures) - 1), _LONGEST_BACKOFF_SECONDS)
         return self._project.reader.client.transport.server_time() < failures[0].finished + pause
 
-    async def _sync(self, seen: Proposal, options: Options) -> None:
+    async def _sync(self, seen: Proposal, options: Options, listener: Listener) -> None:
         soon_again = time.monotonic() < self._ended + self._backoff + _CALM_SECONDS
-        same_again, self._content = (
-            self._content == seen.desired.content,
-            seen.desired.content,
-        )
+        same_again = self._content == seen.desired.content
+        self._content = seen.desired.content
         try:
             if seen.plan.counts[Action.PRUNE] and not await self._may_prune(seen):
                 options = replace(options, prune=False)
@@ -188,6 +188,7 @@ class WatchLoop:
             approval = grant(sync.requirements(replace(self._watching.flags, watching=True)))
             run_options = replace(self._watching.run_options, gives_way=True)
             run = sync.run(approval, run_options)
+            run.listeners.append(listener)
             self._watching.started(self._project, proposal.plan, run)
             await self._until_superseded(run, proposal)
             ending = await run.wait()

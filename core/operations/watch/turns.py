@@ -13,6 +13,7 @@ from core.fleet.order import Delay, Order, State, Turn
 from core.operations.project import Project
 from core.operations.watch.deployed import failures_of, is_undeployed, obstacle_to, work_to_do
 from core.operations.workspace import Workspace
+from core.operations.writers import Writers
 from core.plan.proposal import Proposal
 from core.plan.values import Options, Work
 from core.session.values import Link, ProjectView
@@ -24,6 +25,7 @@ class Turns:
     def __init__(self, workspace: Workspace, options: Options) -> None:
         self._workspace = workspace
         self.syncing: set[Project] = set()
+        self.writers = Writers()
         self._options = options
         self._order = Order({})
         self._projects: Mapping[Turn, Project] = {}

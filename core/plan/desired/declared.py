@@ -49,7 +49,7 @@ def as_declared(
         if is_left_alone(body):
             directives = replace(directives, skipped_as="Skip")
         directives = replace(directives, create_only=is_only_created(body))
-    return replace(directives, options=directives.options | added)
+    return replace(directives, options=directives.options | added) if added else directives
 
 
 def _in_release(directives: Directives, manifest: Manifest, action: Json, event: str) -> Directives:
