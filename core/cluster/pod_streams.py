@@ -24,8 +24,7 @@ from core.secrets.outside_text import shown
 Send = Callable[[int, bytes], Awaitable[None]]
 Messages = AsyncIterator[tuple[int, bytes]]
 
-STDIN, RESIZE = 0, 4
-_STATUS = 3
+STDIN, STDOUT, STATUS, RESIZE = 0, 1, 3, 4
 _PORT_DATA = 0
 _PORT_NUMBER_BYTES = 2  # each channel of a port opens with its number
 _PROTOCOL = "v4.channel.k8s.io"
@@ -33,7 +32,7 @@ _LAST_REPLY_SECONDS = 5.0
 
 
 @contextlib.asynccontextmanager
-async def _channels(
+async def channels(
     client: Client, pod: ObjectKey, subresource: str, query: list[tuple[str, str]]
 ) -> AsyncIterator[tuple[Send, Messages]]:
     path = f"{PODS.path(pod.namespace, pod.name)}/{subresource}"
@@ -50,9 +49,10 @@ async def _channels(
 
             yield send, messages()
     except ApiError as error:
-        if error.lacks_rights:
+        if error.status == 403:  # a refused handshake has no body that says why
+            # A WebSocket opens with a GET. From Kubernetes 1.35, it needs `create` as well.
             verbs = f"the verbs get and create on pods/{subresource}"
-            raise ClusterError(f"you may not do that: it needs {verbs}") from None
+            raise ClusterError(f"no rights; it needs {verbs}") from None
         raise
     except (aiohttp.ClientError, ConnectionError):
         raise ClusterError(f"the connection to {pod} was lost") from None
@@ -70,7 +70,7 @@ async def run_in_terminal(
     query = [("container", container), *(("command", word) for word in command)]
     query += [(flag, "true") for flag in ("stdin", "stdout", "tty")]
     status = b""
-    async with _channels(client, pod, "exec", query) as (send, messages):
+    async with channels(client, pod, "exec", query) as (send, messages):
 
         async def forward() -> None:
             async for channel, data in typed:
@@ -79,7 +79,7 @@ async def run_in_terminal(
         forwarding = asyncio.create_task(forward())
         try:
             async for channel, data in messages:
-                if channel == _STATUS:
+                if channel == STATUS:
                     status += data
                 elif data:
                     await show(data)
@@ -101,25 +101,34 @@ async def forward_connection(
     writer: asyncio.StreamWriter,
 ) -> None:
     """Until the pod closes it. Raises what the kubelet says if it cannot reach the port."""
-    async with _channels(client, pod, "portforward", [("ports", str(port))]) as (send, messages):
+    async with channels(client, pod, "portforward", [("ports", str(port))]) as (send, messages):
+        await relay(client, send, messages, reader, writer)
 
-        async def upward() -> None:
-            while data := await reader.read(1 << 15):
-                await send(_PORT_DATA, data)
-            # The protocol cannot close one direction alone, so a reply has a moment to come.
-            await asyncio.sleep(_LAST_REPLY_SECONDS)
 
-        async def downward() -> None:
-            opened: set[int] = set()
-            async for channel, data in messages:
-                data = data if channel in opened else data[_PORT_NUMBER_BYTES:]
-                opened.add(channel)
-                if channel == _PORT_DATA:
-                    writer.write(data)
-                    await writer.drain()
-                elif data:
-                    raise ClusterError(
-                        shown(data.decode(errors="replace"), client.transport.redactor)
-                    )
+async def relay(
+    client: Client,
+    send: Send,
+    messages: Messages,
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+) -> None:
+    """Between a connection and the channels of a port-forward."""
 
-        await first_of(upward(), downward())
+    async def upward() -> None:
+        while data := await reader.read(1 << 15):
+            await send(_PORT_DATA, data)
+        # The protocol cannot close one direction alone, so a reply has a moment to come.
+        await asyncio.sleep(_LAST_REPLY_SECONDS)
+
+    async def downward() -> None:
+        opened: set[int] = set()
+        async for channel, data in messages:
+            data = data if channel in opened else data[_PORT_NUMBER_BYTES:]
+            opened.add(channel)
+            if channel == _PORT_DATA:
+                writer.write(data)
+                await writer.drain()
+            elif data:
+                raise ClusterError(shown(data.decode(errors="replace"), client.transport.redactor))
+
+    await first_of(upward(), downward())
