@@ -28,14 +28,12 @@ from core.secrets.fields import (
     secret_values,
 )
 from core.secrets.ordinary_words import is_common_word, is_word
-from core.secrets.spellings import encodings_of, is_code, is_ordinary, parts_of
+from core.secrets.spellings import NO_SECRET, SHORTEST_TELLING, is_telling, encodings_of, is_code, is_ordinary, parts_of
 from core.secrets.substrings import Substrings
 
 _SHORTEST_INSIDE_A_WORD = 9
-_SHORTEST_TELLING = 4
 _SHORTEST_SOUGHT = 3
 _VERDICT = re.compile(r"denied (?:the )?request:")
-_NO_SECRET = ("true", "false", "null", "none")
 
 
 class Redactor:
@@ -72,7 +70,7 @@ class Redactor:
     def is_exactly(self, text: str) -> bool:
         """Whether a whole field spells a secret value that is more than a flag or a name."""
         if text in self._values:
-            return _is_telling(text) and not self._is_name(text)
+            return is_telling(text) and not self._is_name(text)
         return self._base is not None and self._base.is_exactly(text)
 
     def add(self, values: Iterable[str]) -> None:
@@ -102,7 +100,7 @@ class Redactor:
             if manifest.secret_values:
                 self.add(manifest.secret_values)
                 self._copies[label] = manifest.secret_values.union(self._copies.get(label, ()))
-        self._declared.update(filter(_is_telling, map(str.strip, declared)))
+        self._declared.update(filter(is_telling, map(str.strip, declared)))
         short = (each for each in self._declared if len(each) < SHORTEST_DISTINCTIVE)
         self._short.update(each for each in short if not is_common_word(each))
         self.learn_names(names)
@@ -216,15 +214,11 @@ class Redactor:
 
     def _index(self, value: str) -> None:
         for part in {value, *parts_of(value)}:
-            if len(bare := part.strip()) >= _SHORTEST_SOUGHT and bare.lower() not in _NO_SECRET:
+            if len(bare := part.strip()) >= _SHORTEST_SOUGHT and bare.lower() not in NO_SECRET:
                 self._spellings.add(bare)
-            for spelling in set(encodings_of(part)) if len(part) >= _SHORTEST_TELLING else ():
+            for spelling in set(encodings_of(part)) if len(part) >= SHORTEST_TELLING else ():
                 if len(spelling) >= SHORTEST_DISTINCTIVE:
                     self._spellings.add(spelling)
-
-
-def _is_telling(value: str) -> bool:
-    return len(value) >= _SHORTEST_TELLING and value.lower() not in _NO_SECRET
 
 
 def _label(body: Json) -> tuple[str, str]:

@@ -12,6 +12,8 @@ from urllib.parse import quote, quote_plus
 from core.secrets.fields import CREDENTIAL_NAME, SHORTEST_DISTINCTIVE
 from core.secrets.ordinary_words import is_common_word, is_word
 
+SHORTEST_TELLING = 4
+NO_SECRET = ("true", "false", "null", "none")
 _SETTING = re.compile(
     r"""["']?([\w.-]{1,80})["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'?([^\s'&;,{}]*))"""
 )
@@ -24,6 +26,11 @@ _LONGEST_ENCODED_PART = 200
 _LARGE_NUMBER = re.compile(r"-?[1-9][0-9]{6,60}(?:\.[0-9]+)?")
 
 
+def is_telling(value: str) -> bool:
+    """It is more than a switch or a small number, which any object holds by chance."""
+    return len(value) >= SHORTEST_TELLING and value.lower() not in NO_SECRET
+
+
 def is_ordinary(value: str) -> bool:
     return len(value) < SHORTEST_DISTINCTIVE or is_common_word(value)
 
@@ -32,7 +39,7 @@ def is_code(value: str) -> bool:
     """A short value that is unlikely to mean anything else, as a word or a port would."""
     if value.isdecimal():
         return len(value) == SHORTEST_DISTINCTIVE - 1
-    return 4 <= len(value) < SHORTEST_DISTINCTIVE and not is_word(value)
+    return SHORTEST_TELLING <= len(value) < SHORTEST_DISTINCTIVE and not is_word(value)
 
 
 def value_in_line(line: str) -> str:

@@ -92,9 +92,15 @@ def test_a_chart_that_refuses_stand_ins_has_more_hidden(project):
     assert "shop/small:1.0.0" in said and PUBLIC_HASH not in said
 
 
+def test_the_checksum_of_a_common_word(project):
+    write_chart(project.repo, facts(checksum="sha256sum .Values.password", mode='"admin-mode"'))
+    said = project.run("build", "--explain", "configmap/facts", "--set", "password=admin").expect(0).text
+    assert "checksum: (hidden)" in said and "admin-mode" in said
+
+
 def test_a_chart_without_secret_values_is_not_rendered_again():
-    stand_ins = StandIns(["production"], [secret("s", key="made-up-5be1"), config_map("c", a="b")])
-    values = b"# as it is\nmode: production\nreplicas: 2\n"
+    stand_ins = StandIns(["2", "true"], [secret("s", key="made-up-5be1"), config_map("c", a="b")])
+    values = b"# as it is\ndebug: 'true'\nreplicas: 2\n"
     assert stand_ins.values_file(values) == values
     assert stand_ins.reshaped_values(pytest.fail, []) == set()
 

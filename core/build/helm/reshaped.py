@@ -2,7 +2,8 @@
 
 A word of its output is public if the chart's own files have it, or its other values. If any words
 are left, the chart is rendered once more, with stand-ins for the secret values. A word that this
-render lacks too came from a secret value. If the chart refuses the stand-ins, all are taken to.
+render lacks too came from a secret value. If the chart refuses the stand-ins, all of them
+count as secret.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from core.model.errors import InputError
 from core.model.keys import Json, dig
 from core.secrets.fields import MASK, SHORTEST_DISTINCTIVE, masked, scalars_in, secret_values
 from core.secrets.redactor import Redactor
-from core.secrets.spellings import is_code
+from core.secrets.spellings import is_code, is_telling
 from core.yamlio import decode_text, dump_documents
 
 _WORD = re.compile(r"[^\W_]+")
@@ -39,7 +40,8 @@ class StandIns:
 
     def __init__(self, secrets: Iterable[str], rendered: Sequence[Json]) -> None:
         self._rendered = rendered
-        self._secrets = {*secrets, *(value for body in rendered for value in secret_values(body))}
+        stored = (value for body in rendered for value in secret_values(body))
+        self._secrets = set(filter(is_telling, (*secrets, *stored)))
         self._short = set(filter(is_code, self._secrets))
         self._redactor = Redactor(self._secrets)
         self._public: set[str] = set()
@@ -48,6 +50,8 @@ class StandIns:
     def text(self, text: str, *, all_secret: bool = False) -> str:
         public = set() if all_secret else set(_WORD.findall(" ".join(self._unknown_parts(text))))
         self._public.update(map(str.casefold, public))
+        # A password may be a common word. That is not hidden everywhere, but its checksum must be.
+        public -= self._secrets
         new = _WORD.sub(lambda word: word[0] if word[0] in public else _shifted(word[0]), text)
         self._replaced_any |= new != text
         return new
@@ -60,8 +64,11 @@ class StandIns:
     def values_file(self, content: bytes) -> bytes:
         if not self._secrets:
             return content
-        text = decode_text(content, "values")
-        old = [each.value for each in read_leniently(text, "values")[0]]
+        try:
+            text = decode_text(content, "values")
+            old = [each.value for each in read_leniently(text, "values")[0]]
+        except InputError:  # helm took it, and whatever we decrypt or fetch we have parsed
+            return content
         new = self._value(old, all_secret=text in self._secrets)  # SOPS took it for binary
         return content if new == old else dump_documents(new).encode()
 

@@ -82,7 +82,7 @@ class Collection:
         self._handlers: list[Callable[[Json], Awaitable[None]]] = []
         self._tasks: dict[str, tuple[object, asyncio.Task[None]]] = {}
         # A change that leaves this the same does not disturb the object's task.
-        self.fingerprint: Callable[[Json], object] = lambda o: o["metadata"]["resourceVersion"]
+        self.what_matters: Callable[[Json], object] = lambda o: o["metadata"]["resourceVersion"]
 
     def handle(self, handler: Callable[[Json], Awaitable[None]]) -> None:
         self._handlers.append(handler)
@@ -108,7 +108,7 @@ class Collection:
         self._cancel(item)
         if not ignored(item):
             task = asyncio.create_task(self._run(item))
-            self._tasks[item["metadata"]["uid"]] = self.fingerprint(item), task
+            self._tasks[item["metadata"]["uid"]] = self.what_matters(item), task
 
     async def watch(self) -> None:
         while True:
@@ -146,7 +146,7 @@ class Collection:
         item["metadata"].pop("managedFields", None)
         self.items[key(item)] = item
         running = self._tasks.get(item["metadata"]["uid"])
-        if running is None or running[0] != self.fingerprint(item):
+        if running is None or running[0] != self.what_matters(item):
             self.revisit(item)
 
     def _drop(self, item: Json) -> None:

@@ -12,21 +12,21 @@ from core.model.keys import Json, dig
 from core.sandbox.simulator.api import Api
 
 
-class Lack(NamedTuple):
+class Missing(NamedTuple):
     is_volume: bool  # or else it is for a variable
     message: str
 
 
-async def first_lack(api: Api, pod: Json) -> Lack | None:
+async def first_missing(api: Api, pod: Json) -> Missing | None:
     folder = f"/api/v1/namespaces/{pod['metadata']['namespace']}/configmaps"
     for is_volume, reference in _references(pod["spec"]):
         if not reference or reference.get("optional"):
             continue
         name, key = reference.get("name"), reference.get("key")
         if (found := await api.send("GET", f"{folder}/{name}")) is None:
-            return Lack(is_volume, f'configmap "{name}" not found')
+            return Missing(is_volume, f'configmap "{name}" not found')
         if key and key not in (found.get("data") or ()):
-            return Lack(is_volume, f"couldn't find key {key} in ConfigMap {name}")
+            return Missing(is_volume, f"couldn't find key {key} in ConfigMap {name}")
     return None
 
 

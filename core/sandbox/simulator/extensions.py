@@ -112,11 +112,11 @@ async def _no_resources(request: web.Request) -> web.Response:
 async def _convert(request: web.Request) -> web.Response:
     """Change the apiVersion alone, as the conversion strategy None does."""
     try:
-        approval_state = await request.json()
-        asked = approval_state.pop("request")
+        review = await request.json()
+        asked = review.pop("request")
         version = {"apiVersion": asked["desiredAPIVersion"]}
     except (ValueError, KeyError, AttributeError, TypeError):
         raise web.HTTPServiceUnavailable(text="no container runs in the sandbox") from None
     converted = [item | version for item in asked["objects"]]
     answer = {"uid": asked["uid"], "result": {"status": "Success"}, "convertedObjects": converted}
-    return web.json_response(approval_state | {"response": answer})
+    return web.json_response(review | {"response": answer})

@@ -11,7 +11,7 @@ from typing import Any
 from core.model.keys import Json, annotations_of
 from core.model.times import parse_time
 from core.sandbox.simulator.api import PREFIX, Api, Collection, condition, timestamp
-from core.sandbox.simulator.config_maps import first_lack
+from core.sandbox.simulator.config_maps import first_missing
 from core.sandbox.simulator.node import NODE
 from core.sandbox.simulator.pod_status import pod_status, running, terminated, waiting
 from core.sandbox.simulator.script import Script, read_script
@@ -24,7 +24,7 @@ def is_finished(pod: Json) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
 
 
-def _fingerprint(pod: Json) -> object:
+def _what_matters(pod: Json) -> object:
     """What decides a pod's life. The simulator's own writes change none of it."""
     return (
         "deletionTimestamp" in pod["metadata"],
@@ -48,7 +48,7 @@ def start_time(pod: Json) -> float:
 class Pods:
     def __init__(self, api: Api) -> None:
         self.collection = Collection(api, "/api/v1", "pods")
-        self.collection.fingerprint = _fingerprint
+        self.collection.what_matters = _what_matters
         # When each pod that is within its delay began it; status keeps whole seconds only.
         self.delayed_since: dict[str, float] = {}
         self._api = api
@@ -143,12 +143,12 @@ class Pods:
 
     async def _await_config_maps(self, pod: Json) -> None:
         told = None
-        while lack := await first_lack(self._api, pod):
-            if lack != told:
-                told, reason = lack, "FailedMount" if lack.is_volume else "Failed"
-                self._event(pod, reason, f"Error: {lack.message}", "Warning")
-                state = waiting("CreateContainerConfigError", lack.message)
-                state = waiting("ContainerCreating", "") if lack.is_volume else state
+        while missing := await first_missing(self._api, pod):
+            if missing != told:
+                told, reason = missing, "FailedMount" if missing.is_volume else "Failed"
+                self._event(pod, reason, f"Error: {missing.message}", "Warning")
+                state = waiting("CreateContainerConfigError", missing.message)
+                state = waiting("ContainerCreating", "") if missing.is_volume else state
                 await self._report(pod, time.time(), "Pending", state)
             await asyncio.sleep(1)
 
