@@ -28,7 +28,15 @@ from core.secrets.fields import (
     secret_values,
 )
 from core.secrets.ordinary_words import is_common_word, is_word
-from core.secrets.spellings import NO_SECRET, SHORTEST_TELLING, is_telling, encodings_of, is_code, is_ordinary, parts_of
+from core.secrets.spellings import (
+    NO_SECRET,
+    SHORTEST_TELLING,
+    encodings_of,
+    is_code,
+    is_ordinary,
+    is_telling,
+    parts_of,
+)
 from core.secrets.substrings import Substrings
 
 _SHORTEST_INSIDE_A_WORD = 9

@@ -62,7 +62,7 @@ async def test_a_secret_without_its_password(rig):
     (await rig.look()).says("credentials-secret", "fail", "no key password")
 
 
-async def test_drift_of_the_events_bindings_and_operators_warns(rig):
+async def test_drift_of_labels_bindings_and_services_warns(rig):
     next(o for o in rig.objects if o["metadata"]["name"].endswith("-casc"))["metadata"].pop(
         "labels"
     )

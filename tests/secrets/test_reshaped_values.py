@@ -94,7 +94,11 @@ def test_a_chart_that_refuses_stand_ins_has_more_hidden(project):
 
 def test_the_checksum_of_a_common_word(project):
     write_chart(project.repo, facts(checksum="sha256sum .Values.password", mode='"admin-mode"'))
-    said = project.run("build", "--explain", "configmap/facts", "--set", "password=admin").expect(0).text
+    said = (
+        project.run("build", "--explain", "configmap/facts", "--set", "password=admin")
+        .expect(0)
+        .text
+    )
     assert "checksum: (hidden)" in said and "admin-mode" in said
 
 
