@@ -23,7 +23,7 @@ from core.projects.argo.application import read_application
 from core.projects.argo.application_sets import generate_applications
 from core.projects.argo.destinations import Destination, Destinations
 from core.projects.argo.installation import USUAL_NAMESPACE
-from core.projects.argo.settings import find_settings
+from core.projects.argo.settings import add_settings
 from core.projects.declaration import Declaration
 from core.projects.flux import FluxReader, NotInGit, Reference
 from core.projects.repositories import Repositories
@@ -34,7 +34,6 @@ from core.projects.values import (
     AT_HAND,
     HELM_RELEASE,
     KUSTOMIZATION,
-    ApplicationSource,
     DeclaredSource,
     Found,
     FoundAs,
@@ -220,10 +219,7 @@ class Tree:
                 if item.manifest.unreadable:
                     raise Unusable(item.manifest.unreadable)
                 read_application(item, self._repositories, self._destinations)
-                source = item.declared_source
-                assert isinstance(source, ApplicationSource)
-                settings, doubt = find_settings(self._survey.cluster, context, item.key.namespace)
-                item.declared_source = replace(source, settings=settings, settings_doubt=doubt)
+                add_settings(item, self._survey.cluster, context)
                 return _Reading(item)
             reader = FluxReader(
                 item,

@@ -13,6 +13,7 @@ from core.projects.source import ProjectSource
 from core.session.configs import read_config
 from tests.expand.declaring import HERE, app_project, application, settings, write_chart
 from tests.support.argo_cd import labelled
+from tests.support.site import placed
 
 WEB = ObjectKey("apps", "Deployment", "web", "web")
 IGNORE = "resource.customizations.ignoreDifferences"
@@ -135,6 +136,21 @@ def test_an_option_for_helm_counts_where_there_is_a_chart(found, repo):
     repo.write("web/kustomization.yaml", {"helmCharts": [{"name": "shop"}]})
     with pytest.raises(InputError, match="--helm-command"):
         names(found({OPTIONS: "--enable-helm --helm-command=wrapper"}))
+
+
+def test_the_settings_are_beside_the_app_project(repo):
+    def read(_, path):
+        if "/appprojects?" in path:
+            return {"items": [placed(app_project("default"), "gitops")]}
+        if path.endswith("/namespaces/gitops/configmaps/argocd-cm"):
+            return settings("argocd-cm", "gitops", **{"helm.enable": "false"})
+        return None
+
+    repo.write("root/all.yaml", application("web"))
+    (project,) = read_config(
+        Selection(str(repo.path / "root"), project="web"), cluster=read
+    ).projects
+    assert project.declared_source.settings.disabled_tools == {"helm"}
 
 
 def test_a_plugin_that_no_application_names(found):

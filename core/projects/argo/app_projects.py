@@ -8,7 +8,7 @@ from core.build.declared.fields import APP_PROJECT, Unusable, checked
 from core.model.keys import Json, dig, labels_of
 from core.model.structs import replace
 from core.projects.argo.generators import selects
-from core.projects.argo.installation import API, find_installed, nearest
+from core.projects.argo.installation import find_app_projects, nearest
 from core.projects.argo.running import RunningApplications
 from core.projects.argo.sync_windows import windows_for
 from core.projects.cluster_objects import ClusterObjects
@@ -52,7 +52,7 @@ def _place(node: Node, source: ApplicationSource, in_git: _InGit, cluster: Clust
 
     def versions(name: str) -> list[tuple[str, Json]]:
         """Git's and the cluster's, each with its namespace."""
-        answer = find_installed(cluster, context, API, "appprojects", key.namespace, name)
+        answer = find_app_projects(cluster, context, key.namespace, name)
         if answer.doubt:
             doubt = f"its AppProject {name} cannot be read from the cluster ({answer.doubt})"
             if answer.is_forbidden:

@@ -1,4 +1,4 @@
-"""Finds an object in Argo CD's own namespace, which need not be the Application's."""
+"""Finds an AppProject. It is in Argo CD's own namespace, which need not be the Application's."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ API = "argoproj.io/v1alpha1"
 USUAL_NAMESPACE = "argocd"
 
 
-def find_installed(
-    cluster: ClusterObjects, context: str | None, api: str, plural: str, namespace: str, name: str
+def find_app_projects(
+    cluster: ClusterObjects, context: str | None, namespace: str, name: str
 ) -> Answer:
     """`namespace` is the Application's."""
     answers = []
     for place in dict.fromkeys((namespace, USUAL_NAMESPACE, "")):
-        answers.append(cluster.get(context, api, plural, place, name))
+        answers.append(cluster.get(context, API, "appprojects", place, name))
         if answers[-1].objects:
             return answers[-1]
     # Few may list every namespace, and that alone is not worth a word.

@@ -15,11 +15,13 @@ from core.build.helm.lenient import read_leniently
 from core.config.values import IgnoreRule
 from core.model.errors import InputError
 from core.model.keys import Json
+from core.model.structs import replace
 from core.model.text import one_line
 from core.projects.argo.application import pointer_of
-from core.projects.argo.installation import find_installed, nearest
+from core.projects.argo.installation import USUAL_NAMESPACE, find_app_projects, nearest
 from core.projects.cluster_objects import ClusterObjects
-from core.projects.values import ArgoSettings, KindFilter
+from core.projects.declaration import Declaration
+from core.projects.values import ApplicationSource, ArgoSettings, KindFilter
 
 Value = TypeVar("Value")
 
@@ -49,19 +51,34 @@ class _GlobalProject(Struct, rename="camel"):
     label_selector: Json = field(default_factory=dict)
 
 
-def find_settings(
-    cluster: ClusterObjects, context: str | None, namespace: str
+def add_settings(app: Declaration, cluster: ClusterObjects, context: str | None) -> None:
+    """`context` is where the Application object itself would be applied."""
+    source = app.declared_source
+    assert isinstance(source, ApplicationSource)
+    app_project = source.application["spec"].get("project") or "default"
+    settings, doubt = _found(cluster, context, app.key.namespace, app_project)
+    app.declared_source = replace(source, settings=settings, settings_doubt=doubt)
+
+
+def _found(
+    cluster: ClusterObjects, context: str | None, namespace: str, app_project: str
 ) -> tuple[ArgoSettings, str | None]:
-    """Those for an Application of that namespace; or the default ones, and why."""
-    answer = find_installed(cluster, context, "v1", "configmaps", namespace, "argocd-cm")
-    if answer.doubt:
-        return ArgoSettings(), f"argocd-cm cannot be read ({answer.doubt})"
-    found = {each["metadata"]["namespace"]: each.get("data") or {} for each in answer.objects}
-    try:
-        data = found[nearest(found, namespace)] if found else {}
-        return read_settings(tuple(data.items())), None
-    except Unusable as error:
-        return ArgoSettings(), str(error)
+    """Those for an Application of that namespace and AppProject; or the default ones, and why."""
+    # They are beside the AppProject. To search all of a cluster's ConfigMaps would be slow.
+    projects = find_app_projects(cluster, context, namespace, app_project).objects
+    homes = [each["metadata"]["namespace"] for each in projects]
+    doubt = None
+    for place in (
+        [nearest(homes, namespace)] if homes else dict.fromkeys((namespace, USUAL_NAMESPACE))
+    ):
+        answer = cluster.get(context, "v1", "configmaps", place, "argocd-cm")
+        doubt = doubt or answer.doubt
+        for found in answer.objects:
+            try:
+                return read_settings(tuple((found.get("data") or {}).items())), None
+            except Unusable as error:
+                return ArgoSettings(), str(error)
+    return ArgoSettings(), doubt and f"argocd-cm cannot be read ({doubt})"
 
 
 @lru_cache(maxsize=1)
