@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 from core.model.errors import InputError, Problem
 from core.validation import BadValue, Mismatch, Rule, UnknownKey, Validator, annotated, record
-from core.yamlio.text import decode_text
 from themes.names import unknown
 
 _VERSION = annotated(Literal[1], Rule("only version 1 can be read"))
@@ -27,6 +26,8 @@ class SettingsFile:
     @classmethod
     def read(cls, path: Path, settings: Mapping[str, Any]) -> SettingsFile:
         """`settings` gives the type of each. Raises InputError, with every fault in the file."""
+        from core.yamlio.text import decode_text  # PyYAML would hold up the first frame
+
         try:
             text = decode_text(path.read_bytes(), str(path))
             given = tomllib.loads(text)

@@ -12,6 +12,7 @@ from core.cluster.pod_streams import RESIZE, STDIN, Messages, forward_connection
 from core.concurrency import stop
 from core.model.errors import GitopsError, Refused
 from core.model.keys import ObjectKey
+from core.operations.local_peer import can_tell_peers, is_own
 from core.operations.operation import Approval, Operation, Run
 from core.operations.project import Project
 from core.plan.values import RecordChange
@@ -59,12 +60,14 @@ class Shell(_PodAccess):
 
 
 class PortForward(_PodAccess):
-    """Its run lasts until it is aborted."""
+    """Its run lasts until it is aborted. It lends our rights to no other user of the machine."""
 
     def __init__(self, project: Project, pod: ObjectKey, port: int, local: int | None) -> None:
         """Without `local`, it is the same number if that is free, and else any."""
+        if not can_tell_peers():
+            raise Refused("a port-forward needs Linux, to keep out the machine's other users")
         title = f"Forward {_LOOPBACK}:{local or port} to port {port} of {pod}"
-        super().__init__(project, title, "every user of this machine can connect to it")
+        super().__init__(project, title, "only your own programs can connect to it")
         self.pod, self.port = pod, port
         self.address: asyncio.Future[str] = asyncio.Future()  # once it listens
         self.complaint = ""  # about the latest connection
@@ -88,6 +91,10 @@ class PortForward(_PodAccess):
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.complaint = ""
         with contextlib.closing(writer):
+            peer, listener = map(writer.get_extra_info, ("peername", "sockname"))
+            if not (peer and await asyncio.to_thread(is_own, peer, listener)):
+                self.complaint = "refused a connection that was not yours"
+                return
             try:
                 client = self.project.reader.client
                 await forward_connection(client, self.pod, self.port, reader, writer)

@@ -2,7 +2,7 @@
 
     python -m tests.bench.console [start] [use] [sync] [churn] [home] [scale]
 
-start  the first frame that takes keys, and every object listed
+start  the first frame that takes keys, beside that of a bare Textual app, and every object listed
 use    at rest, a cluster change on screen, and key to paint
 sync   key to paint during a first sync that the console runs
 churn  CPU and memory under twenty edits a second; `--soak 1800` runs it for half an hour
@@ -34,6 +34,16 @@ from tests.support.tools import find_tool
 PARTS = ("start", "use", "sync", "churn", "home", "scale")
 OURS = "gitops-tui"
 PER_FILE = 50
+BARE_APP = """
+from textual.app import App
+from textual.widgets import Footer, Static
+
+class Bare(App):
+    def compose(self):
+        yield from (Static("bare"), Footer())
+
+Bare().run()
+"""
 
 
 def generated(number):
@@ -90,6 +100,13 @@ class Bench:
         painted = time.monotonic() - began
         screen.wait_for("cm-00001" if program == "k9s" else "IN SYNC", timeout=600)
         return screen, painted, time.monotonic() - began
+
+    def floor(self):
+        """The seconds to the first frame of a Textual app that has one line and a footer."""
+        began = time.monotonic()
+        with Terminal([sys.executable, "-P", "-c", BARE_APP], env=self.env) as screen:
+            screen.wait_for("bare")
+            return time.monotonic() - began
 
     def first_key(self):
         """The seconds from the start to the help, whose key is pressed at the first frame."""
@@ -183,6 +200,8 @@ def measure_start(bench, program, options):
     painted, listed = map(statistics.median, zip(*times[1:], strict=True))
     figures = {"First frame (0.8 s)": f"{painted:.2f} s"}
     if program == OURS:
+        floor = statistics.median([bench.floor() for _ in range(1 + options.starts)][1:])
+        figures["First frame of a bare Textual app"] = f"{floor:.2f} s"
         answered = statistics.median(bench.first_key() for _ in range(options.starts))
         figures["A key pressed then has opened the help"] = f"{answered:.2f} s"
     return figures | {"Every object listed": f"{listed:.1f} s"}
@@ -346,8 +365,8 @@ def main():
     parser.add_argument("--memory-objects", type=int, default=10_000, help="for churn")
     parser.add_argument("--projects", type=int, default=200, help="for home")
     parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 20_000, 50_000])
-    parser.add_argument("--soak", type=int, default=90, help="seconds of churn")
-    parser.add_argument("--idle", type=int, default=30, help="seconds at rest")
+    parser.add_argument("--soak", type=int, default=30, help="seconds of churn")
+    parser.add_argument("--idle", type=int, default=10, help="seconds at rest")
     parser.add_argument("--starts", type=int, default=5)
     parser.add_argument("--no-peer", action="store_true", help="leave k9s out")
     options = parser.parse_args()

@@ -15,3 +15,10 @@ def test_a_build_imports_nothing_that_a_cluster_or_a_screen_needs(repo):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "yaml" in imported and imported & SLOW == set()
+
+
+def test_the_console_s_first_frame_waits_for_no_part_of_the_engine():
+    program = "import sys, tui.cli.main, tui.cli.console, tui.console.process; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    imported = set(done.stdout.split())
+    assert imported & SLOW == {"textual"} and not imported & {"core.operations", "yaml"}, done.stderr

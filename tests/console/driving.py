@@ -74,7 +74,7 @@ class Driver:
 
     def text_in(self, role):
         """What is drawn on the background of a role."""
-        ground = self.app.palette.style(role).bgcolor
+        ground = self.app.painter.style(role).bgcolor
         return [
             "".join(text for text, style, _ in strip if style and style.bgcolor == ground)
             for strip in self.strips

@@ -13,8 +13,8 @@ from core.projects.expansion import Discovered
 from tests.console import stills
 from tui.console.screens.dialogs.changes import ChangeDialog
 from tui.console.screens.dialogs.discovered import project_picker
+from tui.console.screens.dialogs.questions import CommandQuestion, NextStage, NextWave
 from tui.console.screens.dialogs.restart import JenkinsDialog, RestartDialog
-from tui.console.screens.dialogs.running import CommandQuestion, NextStage, NextWave
 from tui.console.screens.dialogs.selected import SelectedDialog
 from tui.console.screens.dialogs.sign import SignDialog
 

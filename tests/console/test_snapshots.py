@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from tests.console.scenes import SCENES, staged
 from themes.loader import BUILT_IN, built_in
-from tui.console.palette import to_ascii
+from tui.console.painter import to_ascii
 
 FOLDER = Path(__file__).with_name("snapshots")
 

@@ -13,7 +13,7 @@ from core.model.errors import InputError
 from core.model.keys import ObjectKey
 from core.model.structs import replace
 from core.plan.values import Action, Change, RestartPlan, Task
-from tui.presentation.alike import shares
+from tui.presentation.fleet import shares
 
 KNOWN = ["prod-us", "prod-eu", "canary", "dev"]
 WEB = ObjectKey("apps", "Deployment", "shop", "web")

@@ -141,16 +141,16 @@ def test_what_comes_as_the_console_starts_is_not_lost(then, code):
 def test_a_crash_restores_the_terminal_and_prints_no_values():
     program = (
         "import sys, tui.console.launch, core.config.values as config\n"
-        "from tui.console.screens.home import HomeScreen\n"
+        "from tui.console.screens.base import ConsoleScreen\n"
         "def broken(console):\n"
         "    secret = 'canary'.upper()\n"
         "    raise KeyError(secret)\n"
-        "HomeScreen.action_copy = broken\n"
+        "ConsoleScreen.action_theme = broken\n"
         "sys.exit(tui.console.launch.run_console(config.Selection(source='nowhere')))"
     )
     with Terminal([sys.executable, "-c", program], env=environment({"TERM": "xterm"})) as screen:
         screen.wait_for("q quit")
-        screen.press("c")
+        screen.press("T")
         assert screen.wait_for_exit() == 2
         assert b"KeyError" in screen.output and b"CANARY" not in screen.output
         assert_restored(screen)

@@ -1,8 +1,10 @@
 """Logs, the editor, a port-forward and a user's own commands, without leaving the console."""
 
+import os
 import re
 import socket
 import stat
+import subprocess
 
 from core.folders import config_folder, state_folder
 from tests.support.manifests import manifest, workload
@@ -56,6 +58,12 @@ def test_logs_are_filtered_and_saved_and_a_port_is_forwarded(site, terminal, san
                 assert far.recv(4) == b"ping"
                 far.sendall(b"pong")
                 assert near.recv(4) == b"pong"
+        if os.geteuid() == 0:  # only root can start a program as somebody else
+            script = f"exec 3<>/dev/tcp/127.0.0.1/{port} && cat <&3"
+            subprocess.run(["bash", "-c", script], user=65534, cwd="/", timeout=30, check=True)
+            screen.press("P")
+            screen.wait_for("was not yours")
+            screen.press("escape")
     screen.send("Pstop\r")
     site.kube.wait_for(lambda: screen.text and is_closed(port))
 

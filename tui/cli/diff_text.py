@@ -12,8 +12,8 @@ from core.diff.values import Diff, ProjectDiff
 from core.model.errors import GitopsError
 from core.model.text import counted
 from core.plan.values import Action, Task
+from tui.cli.highlight_text import framed, opening_lines, unfolding_markdown
 from tui.cli.markdown import fence_for, markdown_text
-from tui.cli.opening import framed, opening_lines, unfolding_markdown
 from tui.cli.plan_text import field_lines, manifest_lines, same_lines, task_head
 from tui.presentation.base_diff import failure, heading, remarks_on, settings_lines, summary
 from tui.presentation.folding import Folding, SameChange, folded

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from core.model.text import counted, one_line
 from core.plan.values import Plan
 from tui.cli import plan_text
-from tui.cli.opening import framed, opening_lines
-from tui.presentation.alike import shares
+from tui.cli.highlight_text import framed, opening_lines
+from tui.presentation.fleet import shares
 from tui.presentation.highlights import of_several
 from tui.presentation.lines import Line
 from tui.presentation.plan import is_worth_showing, summary

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 
-from core.jenkins.values import ControllerReport, JenkinsAction, JenkinsView, Verdict
+from core.jenkins.values import ControllerReport, JenkinsView, Verdict
 from core.model.errors import GitopsError, Refused
 from core.model.text import counted
 from core.operations.jenkins import JenkinsOperation, check_controllers, project_for_jenkins
@@ -14,6 +14,7 @@ from core.operations.workspace import Workspace
 from core.sync.run_options import RunOptions
 from tui.cli import output
 from tui.cli.approval import approve
+from tui.cli.record_change import show
 from tui.cli.results import see_through_restart
 from tui.cli.run_output import see_through
 from tui.cli.session import with_workspace
@@ -54,14 +55,10 @@ async def _repair(args: Namespace, project: Project) -> int:
                 output.notice(f"No check of {controller.title} offers a repair.")
             return 0
         repair = await JenkinsOperation.prepare(project, controller, offered[0])
-        _show(repair.write)
+        show(repair.write)
         if code := await see_through(repair.run(await approve(args, repair, repair.write.title))):
             return code
         done.append(offered[0])
-
-
-def _show(action: JenkinsAction) -> None:
-    output.result([f"{action.title}  > {action.context}", *(f"  {line}" for line in action.impact)])
 
 
 def restart(args: Namespace) -> int:
@@ -73,7 +70,7 @@ def restart(args: Namespace) -> int:
             project, controller, "restart", follows=not args.no_wait
         )
         operation.wait_for_builds = args.wait_for_builds
-        _show(action := operation.write)
+        show(action := operation.write)
         if action.running_builds and not args.wait_for_builds:
             output.notice("notice: --wait-for-builds lets running builds finish first")
         approval = await approve(args, operation, action.title)

@@ -7,7 +7,6 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any, NoReturn
 
 from core.model.text import one_line
@@ -30,6 +29,8 @@ class _Parser(ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version  # it would slow every other start
+
         print(f"gitops-tui {version('gitops-tui')}")
         parser.exit()
 

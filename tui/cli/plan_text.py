@@ -10,8 +10,8 @@ from core.model.text import one_line
 from core.model.times import format_time
 from core.plan.values import Action, Change, Plan, Task
 from core.records.values import SharedRun
+from tui.cli.highlight_text import REPEATED, framed, opening_lines, unfolding_markdown
 from tui.cli.markdown import fence_for, markdown_text
-from tui.cli.opening import REPEATED, framed, opening_lines, unfolding_markdown
 from tui.presentation.changes import field_diff, origin_text, owner_text, spelled_out
 from tui.presentation.diff import Equal, Folded
 from tui.presentation.folding import Folding, SameChange, folded

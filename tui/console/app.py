@@ -22,14 +22,14 @@ from themes.loader import Theme, load_theme
 from tui.console import typeahead
 from tui.console.actions import DEFAULT_KEYS
 from tui.console.keymap import textual_keys
-from tui.console.palette import AsciiOnly, Palette
+from tui.console.painter import AsciiOnly, Painter
 from tui.console.screens.base import ConsoleScreen
-from tui.console.screens.commands import Commands
+from tui.console.screens.command_palette import Commands
 from tui.console.screens.dialogs.dialog import Dialog, error_dialog
 from tui.console.screens.dialogs.discovered import project_picker
-from tui.console.screens.home import HomeScreen
-from tui.console.screens.project import ProjectScreen
+from tui.console.screens.loading import LoadingScreen
 from tui.console.state.console import ConsoleState
+from tui.console.state.project import ProjectState
 from tui.console.terminal import RemoteTerminalApp
 
 _BATCH = 0.1  # seconds between the redraws that the cluster causes
@@ -45,9 +45,8 @@ class ConsoleApp(RemoteTerminalApp, inherit_bindings=False):
         super().__init__()
         self.state = state
         self.started = asyncio.Event()
-        self.own_context = (
-            contextvars.copy_context()
-        )  # Textual finds the app through it, once started
+        # Textual finds the app through this, once it has started.
+        self.own_context = contextvars.copy_context()
         self.typed: asyncio.Queue[typeahead.Typed] = asyncio.Queue()
         self.greeting: Dialog | None = None  # to show at the start
         self.animation_level = "none"
@@ -56,10 +55,12 @@ class ConsoleApp(RemoteTerminalApp, inherit_bindings=False):
         self._next_redraw: asyncio.TimerHandle | None = None
         self._redrawn_at = self._redraw_cost = 0.0
         self._asked_which = False
+        self._home: ConsoleScreen | None = None
+        self._shown: ProjectState | None = None  # the project whose screen is up
         self._use_theme(theme)
 
     def get_default_screen(self) -> Screen[Any]:
-        return HomeScreen(self.state)
+        return LoadingScreen(self.state)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return self._own_filters
@@ -114,22 +115,36 @@ class ConsoleApp(RemoteTerminalApp, inherit_bindings=False):
         self._redraw_cost = time.thread_time() - began
 
     def _follow_state(self) -> None:
-        """Puts the screen of the project that is open in front, or else the home screen."""
+        """Puts the right screen in front. A dialog holds that up, unless its project is gone."""
         state, workspace = self.state, self.state.workspace
         has_dialog = not isinstance(self.screen, ConsoleScreen)
-        shown = next((s.project for s in self.screen_stack if isinstance(s, ProjectScreen)), None)
-        is_gone = shown is not None and shown not in state.projects
-        if shown is not state.opened and (is_gone or not has_dialog):
-            while len(self.screen_stack) > 1:
-                self.pop_screen()
-            if state.opened:
-                self.push_screen(ProjectScreen(state, state.opened))
+        is_gone = self._shown is not None and self._shown not in state.projects
+        is_gone |= self._home is not None and not state.projects
+        lacks_home = bool(state.projects) and not (state.opened or self._home)
+        if is_gone or (not has_dialog and (lacks_home or self._shown is not state.opened)):
+            self._change_screens()
             if has_dialog:  # or the rest of a name being typed would run as commands
                 changed = GitopsError("The project's config has changed.")
                 self.push_screen(error_dialog("Take a new look", changed))
         elif workspace and workspace.choices and not (has_dialog or self._asked_which):
             self._asked_which = True
             self.push_screen(project_picker(workspace.choices, workspace.choose))
+
+    def _change_screens(self) -> None:
+        """Home stays below a project's screen, and so keeps its filter, order and selection."""
+        # These import the whole engine, which the first frame does not wait for.
+        from tui.console.screens.home import HomeScreen
+        from tui.console.screens.project import ProjectScreen
+
+        state = self.state
+        self._home, self._shown = self._home if state.projects else None, state.opened
+        while len(self.screen_stack) > 1 and self.screen is not self._home:
+            self.pop_screen()
+        if state.opened:
+            self.push_screen(ProjectScreen(state, state.opened))
+        elif state.projects and self._home is None:
+            self._home = HomeScreen(state)
+            self.push_screen(self._home)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -194,8 +209,8 @@ class ConsoleApp(RemoteTerminalApp, inherit_bindings=False):
         self.screen.refresh(layout=True)
 
     def _use_theme(self, theme: Theme) -> None:
-        self.palette = Palette(theme)
-        self.register_theme(made := self.palette.for_textual())
+        self.painter = Painter(theme)
+        self.register_theme(made := self.painter.for_textual())
         self.theme = made.name
 
     def choose_theme(self, name: str) -> None:

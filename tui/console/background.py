@@ -9,9 +9,11 @@ from collections.abc import Awaitable, Callable
 from textual.dom import DOMNode
 from textual.worker import Worker
 
+from core.model.errors import as_failure
 from tui.console.host import host_of
 
 Work = Callable[[], Awaitable[object]]
+Say = Callable[[str, str], None]  # puts a text, in a role, on the last row
 
 CURSOR_REST = 0.08  # a cursor that passes over a row starts nothing
 _UNWANTED_AFTER = 4.0  # the screen is redrawn at least every second
@@ -25,6 +27,18 @@ def in_background(node: DOMNode, work: Work) -> Worker[None]:
         host_of(node).changed()
 
     return node.run_worker(run)
+
+
+def say_result(node: DOMNode, say: Say, result: Callable[[], Awaitable[str]]) -> None:
+    """Says what came of a run that has no pane of its own, or why it failed."""
+
+    async def report() -> None:
+        try:
+            say(await result(), "good")
+        except Exception as error:
+            say(str(as_failure(error)), "bad")
+
+    in_background(node, report)
 
 
 class OnDemand:

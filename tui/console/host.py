@@ -7,11 +7,11 @@ from typing import Protocol, cast
 
 from textual.dom import DOMNode
 
-from tui.console.palette import Palette
+from tui.console.painter import Painter
 
 
 class Host(Protocol):
-    palette: Palette
+    painter: Painter
 
     def changed(self) -> None:
         """Something that is shown may be out of date. The screen is redrawn soon."""

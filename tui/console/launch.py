@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib import import_module
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from core.config.values import Selection
@@ -52,10 +50,7 @@ def run_console(
         os.environ.pop("NO_COLOR", None)
     # A key passes through three threads. Each would wait 5 ms for one that builds or plans.
     sys.setswitchinterval(0.001)
-    # aiohttp loads the system's certificates as it is imported, which another core can do.
-    Thread(target=import_module, args=("aiohttp",)).start()
     # Textual reads the environment as it is imported, and a refusal need not wait for it.
-    import_module("textual.app")
     from tui.console.process import run
 
     try:

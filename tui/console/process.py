@@ -10,12 +10,11 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
+from importlib import import_module
 
 from core.concurrency import stop
 from core.config.values import Selection
 from core.model.text import printable
-from core.operations.on_record import follow_even_without_git
-from core.operations.workspace import Workspace
 from core.sync.events import Outcome
 from themes.choice import starting_theme
 from tui.console.actions import DEFAULT_KEYS
@@ -25,6 +24,8 @@ from tui.console.screens.dialogs.dialog import error_dialog
 from tui.console.state.console import ConsoleState, Guide
 
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+# Imported after the first frame, in a thread, so that keys are answered meanwhile.
+_ENGINE = ("core.operations.on_record", "tui.console.screens.home", "tui.console.screens.project")
 
 
 def run(
@@ -61,12 +62,22 @@ class ConsoleProcess:
                 signal.signal(number, signal.SIG_DFL)
         return self._report()
 
-    async def _follow(self, workspace: Workspace) -> None:
+    async def _open_workspace(self) -> None:
+        for module in _ENGINE:
+            await asyncio.to_thread(import_module, module)
+        from core.operations.on_record import follow_even_without_git
+        from core.operations.workspace import Workspace
+
+        app = self.app
+        app.state.workspace = Workspace(
+            self._selection, on_change=app.changed, lend_terminal=app.lend_terminal
+        )
+        await follow_even_without_git(app.state.workspace)
+
+    async def _follow(self) -> None:
         await self.app.started.wait()
         try:
-            await asyncio.create_task(
-                follow_even_without_git(workspace), context=self.app.own_context
-            )
+            await asyncio.create_task(self._open_workspace(), context=self.app.own_context)
         except Exception as error:
             self.app.bug = self.app.bug or error
             self.app.leave()
@@ -74,9 +85,7 @@ class ConsoleProcess:
     def _signalled(self, number: int) -> None:
         if number == signal.SIGHUP:
             self.app.hang_up()
-        elif not (
-            number in (signal.SIGINT, signal.SIGQUIT) and self.app.lent
-        ):  # that Ctrl-C is not for us
+        elif number == signal.SIGTERM or not self.app.lent:  # else it is another program's Ctrl-C
             self._stopped_by = number
             self.app.leave()
 
@@ -84,10 +93,7 @@ class ConsoleProcess:
         app, loop = self.app, asyncio.get_running_loop()
         for number in _ENDING_SIGNALS:
             loop.add_signal_handler(number, self._signalled, number)
-        workspace = app.state.workspace = Workspace(
-            self._selection, on_change=app.changed, lend_terminal=app.lend_terminal
-        )
-        following = asyncio.create_task(self._follow(workspace))
+        following = asyncio.create_task(self._follow())
         try:
             await app.run_async(mouse=not os.environ.get("GITOPS_TUI_NO_MOUSE"))
             if app.hung_up:
@@ -99,7 +105,8 @@ class ConsoleProcess:
         finally:
             await app.state.stop_work()
             await stop([following])
-            await workspace.close()
+            if app.state.workspace:
+                await app.state.workspace.close()
 
     async def _finish_runs(self) -> None:
         """Nobody is left to approve the next wave, so a run that pauses ends there."""

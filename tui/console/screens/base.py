@@ -1,4 +1,4 @@
-"""What the home screen and a project's screen share: keys, the status bar, help and quitting."""
+"""What every screen shares: keys, the status bar, help and quitting."""
 
 from __future__ import annotations
 
@@ -24,12 +24,13 @@ from tui.console.host import Host, host_of
 from tui.console.keymap import textual_keys
 from tui.console.screens.dialogs.help import Help
 from tui.console.screens.dialogs.picker import Picker, entry
-from tui.console.screens.dialogs.running import Answer, CommandQuestion, Question
+from tui.console.screens.dialogs.questions import Answer, CommandQuestion, Question
 from tui.console.state.console import ConsoleState
 from tui.console.text.bars import badge, too_small
 from tui.console.user_commands import VARIABLES, UserCommand
 from tui.console.widgets.lines import Lines
 from tui.console.widgets.status_bar import StatusBar
+from tui.console.widgets.views import FAR
 from tui.presentation.lines import BLANK, Line, fit, width_of
 
 # Terminals drop an OSC 52 sequence beyond about 100 kB, which is this much before base64.
@@ -75,14 +76,20 @@ class ConsoleScreen(Screen[None], inherit_bindings=False):
 
     def hinted(self) -> dict[str, str]:
         """The actions that matter most where the user is, each with a label if not its own."""
+        return {}
+
+    def move(self, by: int) -> None:
+        raise NotImplementedError
+
+    def page(self, direction: int) -> None:
         raise NotImplementedError
 
     def guidance(self) -> str:
-        raise NotImplementedError
+        return ""
 
     @property
     def read_only(self) -> str | None:
-        raise NotImplementedError
+        return None
 
     @property
     def arrangement(self) -> object:
@@ -273,8 +280,26 @@ class ConsoleScreen(Screen[None], inherit_bindings=False):
         amount = counted(len(kept.splitlines()), "line") if "\n" in kept else kept
         self.state.say(f"Copied {amount if kept == text else f'the first {amount}'}")
 
+    def action_down(self) -> None:
+        self.move(1)
+
+    def action_up(self) -> None:
+        self.move(-1)
+
+    def action_top(self) -> None:
+        self.move(-FAR)
+
+    def action_bottom(self) -> None:
+        self.move(FAR)
+
+    def action_page_down(self) -> None:
+        self.page(1)
+
+    def action_page_up(self) -> None:
+        self.page(-1)
+
     def action_theme(self) -> None:
-        names, in_use = theme_names(), self.host.palette.theme.name
+        names, in_use = theme_names(), self.host.painter.theme.name
         entries = [
             entry(name, "in use" * (name == in_use), partial(self.host.choose_theme, name))
             for name in names

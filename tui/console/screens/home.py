@@ -15,21 +15,20 @@ from core.plan.values import Options
 from core.sync.events import Outcome
 from tui.console.actions import Action
 from tui.console.last_seen import LastSeen
-from tui.console.screens.acting import ActingScreen
 from tui.console.screens.dialogs.selected import SelectedDialog
 from tui.console.screens.dialogs.sync import Scope, SyncDialog
+from tui.console.screens.project_actions import ProjectActionsScreen
 from tui.console.state.console import ConsoleState
 from tui.console.state.project import ProjectState
 from tui.console.state.rollout import RolloutState
 from tui.console.text import header
-from tui.console.text.bars import badge, rule
+from tui.console.text.bars import rule
 from tui.console.text.preview import preview
 from tui.console.text.project_rows import details, overall, totals
 from tui.console.text.summary import config_trouble
 from tui.console.widgets.lines import Lines
 from tui.console.widgets.projects import ProjectsTable
-from tui.console.widgets.views import FAR, TextView
-from tui.presentation.lines import BLANK, Line, joined, prose, spread
+from tui.presentation.lines import BLANK, Line, joined, spread
 
 # These open the project under the cursor, and go on there.
 _IN_THE_PROJECT = ("compare_commit", "compare_environment")
@@ -37,29 +36,11 @@ _TALL = 34
 _OTHER_ROWS = 6  # the header, the titles, the rule, the footer, and one to spare
 
 
-class _Waiting(TextView):
-    """In place of the table, while the config is read or cannot be."""
-
-    title = "Waiting"
-
-    def __init__(self, state: ConsoleState) -> None:
-        super().__init__()
-        self._state = state
-
-    def update(self, width: int) -> None:
-        error = self._state.config_error
-        retry = f"Retrying by itself; {self._state.keys['quit']} quits."
-        if error:
-            self.lines = [*config_trouble(error, False, width), *prose(retry, width, "dim")]
-        else:
-            self.lines = prose("Looking for projects…", width, "dim")
-
-
-class HomeScreen(ActingScreen):
+class HomeScreen(ProjectActionsScreen):
     def __init__(self, state: ConsoleState) -> None:
         super().__init__(state)
         self.table = ProjectsTable()
-        self._waiting, self._details = _Waiting(state), Lines("details")
+        self._details = Lines("details")
         self._rollout_row, self._rollout_text = Horizontal(id="rollout"), Lines("rollout-text")
         self._progress = ProgressBar(1, show_eta=False, show_percentage=False)
         self._preview: list[Line] = []
@@ -68,7 +49,7 @@ class HomeScreen(ActingScreen):
     def compose_body(self) -> ComposeResult:
         with self._rollout_row:
             yield from (self._progress, self._rollout_text)
-        yield from (self._waiting, self.table, self._details)
+        yield from (self.table, self._details)
 
     def targets(self) -> list[ProjectState]:
         return [
@@ -108,9 +89,6 @@ class HomeScreen(ActingScreen):
     def header(self, width: int) -> list[Line]:
         state, statuses = self.state, [each.status for each in self.state.projects]
         banner = header.banner_in(state.banner, width // 3) if state.banner else BLANK
-        if not statuses:
-            look = badge("ERROR", "bad") if state.config_error else badge("LOADING", "dim")
-            return [[(" gitops-tui  ", "title"), *look], spread(BLANK, banner, width - 1)]
         contexts = list(dict.fromkeys(each.view.context for each in statuses if each.view.context))
         where = some_of(contexts, 1) if len(contexts) < 2 else counted(len(contexts), "cluster")
         protected = any(each.view.protected for each in statuses)
@@ -133,8 +111,6 @@ class HomeScreen(ActingScreen):
     def redraw_body(self) -> None:
         width, height = self.app.size
         projects = self.state.projects
-        self._waiting.display, self.table.display = not projects, bool(projects)
-        self._waiting.redraw()
         self._show_rollout()
         self.table.chosen = self.state.last_opened or self.table.chosen
         self.state.last_opened = None
@@ -142,9 +118,9 @@ class HomeScreen(ActingScreen):
         self.table.show_projects(projects, width)
         taken = _OTHER_ROWS + len(projects) + bool(self.state.rollout) + bool(self.state.guide)
         rows = max(5 if height >= _TALL else 3, height - taken)
-        self._details.show(self._about(width, rows) if projects else [])
+        self._details.show(self._about(width, rows))
         if not self.is_typing:
-            self.set_focus(self.table if projects else None, scroll_visible=False)
+            self.set_focus(self.table, scroll_visible=False)
 
     def _about(self, width: int, rows: int) -> list[Line]:
         table = self.table
@@ -171,7 +147,7 @@ class HomeScreen(ActingScreen):
         wanted = (
             "open continue approve abort unhealthy sync select filter sort rollback freeze palette"
         )
-        return dict.fromkeys(wanted.split(), "") if self.state.projects else {}
+        return dict.fromkeys(wanted.split(), "")
 
     def hindrance(self, id: str) -> str | None:
         if id == "unhealthy" and not self.state.next_unhealthy(None):
@@ -216,27 +192,11 @@ class HomeScreen(ActingScreen):
             each.project.refresh()
         self.state.say("Reading Git and the cluster again.")
 
-    def _move(self, by: int) -> None:
+    def move(self, by: int) -> None:
         self.table.move(by)
-        self._waiting.move(by)
 
-    def action_down(self) -> None:
-        self._move(1)
-
-    def action_up(self) -> None:
-        self._move(-1)
-
-    def action_top(self) -> None:
-        self._move(-FAR)
-
-    def action_bottom(self) -> None:
-        self._move(FAR)
-
-    def action_page_down(self) -> None:
-        self._move(max(1, self.app.size.height - 10))
-
-    def action_page_up(self) -> None:
-        self._move(-max(1, self.app.size.height - 10))
+    def page(self, direction: int) -> None:
+        self.move(direction * max(1, self.app.size.height - 10))
 
     def action_back(self) -> None:
         if self.table.filter:
@@ -263,4 +223,4 @@ class HomeScreen(ActingScreen):
 
     def action_copy(self) -> None:
         current = self.table.current
-        self.copy(current.status.view.name if current else self._waiting.text())
+        self.copy(current.status.view.name if current else "")

@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.widgets import Tab, Tabs
 
 from core.health.values import HealthState
-from tui.console.screens.acting import ActingScreen
 from tui.console.screens.dialogs.sync import Scope
+from tui.console.screens.project_actions import ProjectActionsScreen
 from tui.console.state.console import ConsoleState
 from tui.console.state.project import ProjectState
 from tui.console.text import header
@@ -34,7 +34,7 @@ _SHARED_FROM = 100  # below it, a pane that has the focus has the whole width
 _ROOMY = (120, 34)  # from here on, two more panes show below the one in front
 
 
-class PanesScreen(ActingScreen):
+class PanesScreen(ProjectActionsScreen):
     def __init__(self, state: ConsoleState, project: ProjectState) -> None:
         super().__init__(state)
         self.project = project

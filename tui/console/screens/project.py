@@ -8,8 +8,8 @@ from core.model.errors import GitopsError
 from core.model.kinds import WORKLOADS
 from core.operations.rollback import last_good
 from core.sync.events import Outcome
-from tui.console.screens.dialogs.bases import commit_picker, environment_picker
 from tui.console.screens.dialogs.dialog import TextDialog
+from tui.console.screens.dialogs.environments import commit_picker, environment_picker
 from tui.console.screens.dialogs.past_sync import PastSyncDialog
 from tui.console.screens.dialogs.picker import Picker, entry
 from tui.console.screens.dialogs.restart import JenkinsDialog, RestartDialog
@@ -92,23 +92,11 @@ class ProjectScreen(OutsideScreen):
         self.project.project.refresh()
         self.state.say("Reading Git and the cluster again.")
 
-    def action_down(self) -> None:
-        self.view.move(1)
+    def move(self, by: int) -> None:
+        self.view.move(by)
 
-    def action_up(self) -> None:
-        self.view.move(-1)
-
-    def action_top(self) -> None:
-        self.view.move(-FAR)
-
-    def action_bottom(self) -> None:
-        self.view.move(FAR)
-
-    def action_page_down(self) -> None:
-        self.view.page(1)
-
-    def action_page_up(self) -> None:
-        self.view.page(-1)
+    def page(self, direction: int) -> None:
+        self.view.page(direction)
 
     def action_scroll_down(self) -> None:
         self.pane.move(3)

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from textual import events
 from textual.dom import DOMNode
 
 from core.health.values import HealthState
 from core.model.errors import GitopsError
-from core.operations.operation import Run
-from core.operations.pod_access import PortForward
-from core.operations.project import Project
-from core.operations.workspace import Workspace
 from core.plan.values import Plan
 from tui.console.host import Host, host_of
 from tui.console.keymap import Keymap, spelled
@@ -24,6 +20,12 @@ from tui.console.state.rollout import RolloutState
 from tui.console.user_commands import UserCommand
 from tui.presentation.lines import Span
 from tui.presentation.signs import ENDINGS
+
+if TYPE_CHECKING:
+    from core.operations.operation import Run
+    from core.operations.pod_access import PortForward
+    from core.operations.project import Project
+    from core.operations.workspace import Workspace
 
 _MESSAGE_SECONDS = 5
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import insort
 from contextlib import aclosing
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.dom import DOMNode
 
@@ -12,10 +13,12 @@ from core.model.errors import as_failure
 from core.model.keys import ObjectKey
 from core.model.structs import replace
 from core.model.text import one_line
-from core.operations.project import Project
 from core.session.values import LogLine
 from tui.console.background import OnDemand
 from tui.console.host import host_of
+
+if TYPE_CHECKING:
+    from core.operations.project import Project
 
 KEPT_LOG_LINES = 2000
 

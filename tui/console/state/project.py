@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.dom import DOMNode
 
-from core.operations.operation import Run
-from core.operations.project import Project
 from core.plan.values import Plan
 from tui.console.state.hook_logs import HookLogs
 from tui.console.state.log_feed import LogFeed
 from tui.console.state.project_status import ProjectStatus
 from tui.console.state.tracked_run import TrackedRun
+
+if TYPE_CHECKING:
+    from core.operations.operation import Run
+    from core.operations.project import Project
 
 
 class ProjectState:

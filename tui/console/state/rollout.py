@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from core.model.text import counted, some_of
-from core.operations.rollout.selected import SelectedRun
 from core.sync.events import Outcome
 from tui.console.state.project import ProjectState
 from tui.presentation.signs import Look
+
+if TYPE_CHECKING:
+    from core.operations.rollout.selected import SelectedRun
 
 
 class RolloutState:

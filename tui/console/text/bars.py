@@ -23,12 +23,12 @@ def progress_bar(done: int, total: int, cells: int, role: str) -> Line:
     return [("━" * full, role), ("╌" * (cells - full), "border")]
 
 
-def hints(pairs: Sequence[tuple[str, str]], width: int, keep: int = 0) -> Line:
-    """Keys with their labels. Those that do not fit go from the end, except the last `keep`."""
+def hints(pairs: Sequence[tuple[str, str]], width: int) -> Line:
+    """Keys with their labels. Those that do not fit go from the end."""
     parts = [[(key, "key"), (f" {label}", "")] for key, label in pairs]
     excess = width_of(joined(parts)) - width
-    while len(parts) > keep and excess > 0:
-        excess -= width_of(parts.pop(-keep - 1)) + 2
+    while parts and excess > 0:
+        excess -= width_of(parts.pop()) + 2
     return joined(parts)
 
 

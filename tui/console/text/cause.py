@@ -14,7 +14,7 @@ from core.session.values import ClusterEvent, Container, Dependant, LogLine, Pro
 from core.sync.events import Outcome, TaskState
 from tui.console.state.project_status import ProjectStatus
 from tui.console.text.bars import rule
-from tui.console.text.log_lines import log_text
+from tui.console.text.log_lines import log_text, quoted
 from tui.console.text.object_rows import family
 from tui.presentation.lines import Line, joined, prose, wrap
 from tui.presentation.signs import health_line
@@ -63,10 +63,7 @@ def _pod(pods: Sequence[Dependant], log: Sequence[LogLine], most: int, width: in
     said = container.last_exit.message if container.last_exit else container.message
     lines += prose(said.strip(), width)[:most] if said else []
     told = [line for line in log if not line.remark] or log[-1:]
-    bar, hang = [("│ ", "border")], [("│   ", "border")]
-    return lines + [
-        row for line in told[-most:] for row in wrap(log_text(line), width, bar, hang)[:3]
-    ]
+    return lines + [row for line in told[-most:] for row in quoted(log_text(line), width)[:3]]
 
 
 def _warnings(status: ProjectStatus, key: ObjectKey, width: int) -> list[Line]:

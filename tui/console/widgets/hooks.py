@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from core.model.keys import ObjectKey
 from core.plan.values import Action, Step, Task
 from core.records.values import SharedTask
@@ -11,14 +9,10 @@ from core.sync.events import TaskState
 from tui.console.last_seen import LastSeen
 from tui.console.state.hook_logs import HookLogs
 from tui.console.state.project_status import ProjectStatus, ShownRun
+from tui.console.text.log_lines import quoted
 from tui.console.widgets.views import TextView
 from tui.presentation.lines import BLANK, Line, prose, spread, wrap
 from tui.presentation.signs import STATES, health_line
-
-
-@lru_cache(maxsize=8192)
-def log_lines(text: str, width: int) -> list[Line]:
-    return wrap([(text, "")], width, [("│ ", "border")], [("│   ", "border")])
 
 
 class HooksPane(TextView):
@@ -87,4 +81,4 @@ class HooksPane(TextView):
         log = self._logs.of(shown, hook.step, state)
         if not (log or shown.own) and (reason := self.status.view.pods_unreadable):
             log = [f"(the log cannot be read: {reason})"]
-        return lines + [line for text in log for line in log_lines(text, width)]
+        return lines + [line for text in log for line in quoted((text, ""), width)]

@@ -41,4 +41,4 @@ class Lines(Widget):
     def render_line(self, y: int) -> Strip:
         self.is_drawn, width = True, self.size.width
         line = fit(self.lines[y] if y < len(self.lines) else BLANK, width)
-        return host_of(self).palette.strip(under(line, self._role), width)
+        return host_of(self).painter.strip(under(line, self._role), width)

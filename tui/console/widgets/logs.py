@@ -22,6 +22,7 @@ from tui.console.state.project_status import ProjectStatus
 from tui.console.text.log_lines import log_text
 from tui.console.widgets.objects import ObjectsPane
 from tui.console.widgets.views import TextView
+from tui.console.word_filter import passes
 from tui.presentation.lines import Line, Span, joined, prose, spread, wrap
 
 _POD_ROLES = ("accent", "syntax_number", "busy", "syntax_string", "good")
@@ -32,8 +33,8 @@ def _rows(line: LogLine, label: Span, stamped: bool, wrapped: bool, width: int) 
     stamp = time.strftime("%H:%M:%S ", time.localtime(line.time)) if stamped else ""
     lead = [(stamp, "dim"), label, ("│ ", "border")]
     if not wrapped:
-        return [[*lead, *log_text(line)]]
-    return wrap(log_text(line), width, lead, [(f"{'':{len(stamp + label[0])}}│   ", "border")])
+        return [[*lead, log_text(line)]]
+    return wrap([log_text(line)], width, lead, [(f"{'':{len(stamp + label[0])}}│   ", "border")])
 
 
 class LogsPane(TextView):
@@ -73,13 +74,7 @@ class LogsPane(TextView):
         self.filter, self.at_end = text.strip(), True
 
     def _kept(self) -> list[LogLine]:
-        """Those with every word of the filter, and with none that has a ! before it."""
-        words = [word for word in self.filter.lower().split() if word != "!"]
-        return [
-            line
-            for line in self._feed.lines
-            if all((w.removeprefix("!") in line.text.lower()) is (w[0] != "!") for w in words)
-        ]
+        return [line for line in self._feed.lines if passes(self.filter, line.text)]
 
     def save(self) -> Path:
         """What the pane holds, masked as it is there, in a file that only the user can read."""

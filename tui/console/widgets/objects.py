@@ -13,6 +13,7 @@ from tui.console.last_seen import LastSeen
 from tui.console.state.project_status import ProjectStatus
 from tui.console.text.object_rows import Child, Fold, Notices, Row, RowLooks, family, names_of
 from tui.console.widgets.views import ListView
+from tui.console.word_filter import passes
 from tui.presentation.lines import Line, prose, shorten
 from tui.presentation.plan import is_worth_showing
 from tui.presentation.signs import HEALTH, look_of
@@ -39,7 +40,6 @@ class ObjectsPane(ListView[Row]):
         self._keys: list[ObjectKey] = []
         self._kept: set[ObjectKey] = set()
         self._kept_seen = LastSeen()
-        self._words_sought: list[tuple[str, bool]] = []
 
     @property
     def key(self) -> ObjectKey | None:
@@ -50,11 +50,10 @@ class ObjectsPane(ListView[Row]):
         return row.key if isinstance(row, Task) else None
 
     def matches(self, task: Task) -> bool:
-        """Every word of the filter is in its kind, namespace, name or state; none that has a !."""
+        """The filter looks at its kind, namespace, name and state."""
         health = self.status.view.health.get(task.key)
         state = f"{task.action} {look_of(task).word} {HEALTH[health.state].word if health else ''}"
-        text = f"{names_of(task.key)} {state}"
-        return all((word in text) is wanted for word, wanted in self._words_sought)
+        return passes(self.filter, f"{names_of(task.key)} {state}")
 
     def toggle_selected(self) -> None:
         if isinstance(task := self.current, Task):
@@ -67,8 +66,6 @@ class ObjectsPane(ListView[Row]):
 
     def set_filter(self, text: str) -> None:
         self.filter = text.strip()
-        words = [word for word in text.lower().split() if word != "!"]
-        self._words_sought = [(word.removeprefix("!"), word[0] != "!") for word in words]
 
     def toggle_tree(self) -> None:
         while self.shows_tree and isinstance(self.current, Child):

@@ -9,9 +9,11 @@ from tui.console.last_seen import LastSeen
 from tui.console.state.project import ProjectState
 from tui.console.text.project_rows import Row, cells_of, fitted_columns, rank_of, troubles
 from tui.console.widgets.table import Cells, Table
+from tui.console.word_filter import passes
 from tui.presentation.lines import plain, shorten, width_of
 
 _MARK = 2  # cells for the cursor's sign and the selection's
+_NAMES = ("Project", "Context", "Images")  # cut in the middle: names tend to differ at their ends
 
 
 class _Known:
@@ -29,7 +31,7 @@ class _Known:
             self.widths = {title: width_of(cell) for title, cell in self.row.items()}
             self.ranks = [*map(rank_of, troubles(status))]
             words = (*map(plain, self.row.values()), *(look.word for look in troubles(status)))
-            self.words = " ".join((*words, *status.view.images)).lower()
+            self.words = " ".join((*words, *status.view.images))
 
     def cells(self, columns: Sequence[tuple[str, int]], mark: str) -> Cells:
         if self._cells_seen.changed(self.row, str(columns), mark):
@@ -37,8 +39,7 @@ class _Known:
                 [(mark, "key")],
                 *(
                     [(shorten(plain(self.row[title]), width), self.row[title][0][1])]
-                    if title
-                    in ("Project", "Context", "Images")  # names tend to differ at their ends
+                    if title in _NAMES
                     else self.row[title]
                     for title, width in columns
                 ),
@@ -86,16 +87,13 @@ class ProjectsTable(Table):
         orders = [*_ORDERS]
         self.order, self.chosen = orders[(orders.index(self.order) + 1) % len(orders)], None
 
-    def _matches(self, known: _Known) -> bool:
-        words = [word for word in self.filter.lower().split() if word != "!"]
-        return all((word.removeprefix("!") in known.words) is (word[0] != "!") for word in words)
-
     def show_projects(self, projects: Sequence[ProjectState], width: int) -> None:
         self._known = {each: self._known.get(each) or _Known(each) for each in projects}
         self.selected &= self._known.keys()
         for known in self._known.values():
             known.update()
-        kept = sorted(filter(self._matches, self._known.values()), key=_ORDERS[self.order])
+        kept = [known for known in self._known.values() if passes(self.filter, known.words)]
+        kept.sort(key=_ORDERS[self.order])
         self.listed = [known.project for known in kept]
         columns = fitted_columns(self._needs(), width - _MARK - 2)
         current = self.current

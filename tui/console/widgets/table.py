@@ -30,16 +30,16 @@ class Table(DataTable[Text], inherit_bindings=False):
 
     def show(self, columns: Columns, rows: Sequence[Cells]) -> None:
         """Touches only the cells that changed, so an idle console sends nothing."""
-        palette = host_of(self).palette
-        if self._made_for != (columns, palette) or len(rows) < len(self._shown):
-            self._made_for, self._shown = (columns, palette), []
+        painter = host_of(self).painter
+        if self._made_for != (columns, painter) or len(rows) < len(self._shown):
+            self._made_for, self._shown = (columns, painter), []
             self.clear(columns=True)
             for title, width in columns:
-                self.add_column(palette.text([(title, "")], width), width=width + 1)
+                self.add_column(painter.text([(title, "")], width), width=width + 1)
         for y, (old, new) in enumerate(zip(self._shown, rows, strict=False)):
             for x in range(len(new)) if old is not new else ():
                 if old[x] != new[x]:
-                    self.update_cell_at(Coordinate(y, x), palette.text(new[x], columns[x][1]))
+                    self.update_cell_at(Coordinate(y, x), painter.text(new[x], columns[x][1]))
         for new in rows[len(self._shown) :]:
-            self.add_row(*(palette.text(c, w) for c, (_, w) in zip(new, columns, strict=True)))
+            self.add_row(*(painter.text(c, w) for c, (_, w) in zip(new, columns, strict=True)))
         self._shown = list(rows)

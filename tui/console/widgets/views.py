@@ -70,6 +70,7 @@ class View(ScrollView, can_focus=True, inherit_bindings=False):
         self.needle = text.lower()
         if text:
             self.jump(0)
+        self.refresh()
 
     @property
     def top(self) -> int:
@@ -110,7 +111,7 @@ class View(ScrollView, can_focus=True, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         self._on_screen[y] = line = self._line_at(y)
         line = highlight(fit(line, self.area.width), self.needle) if self.needle else line
-        return host_of(self).palette.strip(line, self.area.width)
+        return host_of(self).painter.strip(line, self.area.width)
 
     def on_click(self) -> None:
         self.post_message(self.Clicked(self))
@@ -161,10 +162,6 @@ class TextView(View):
         super().watch_scroll_y(old_value, new_value)
         if self.follows:  # the wheel and the scroll bar do not come through `move`
             self.at_end = round(new_value) >= self.last_top
-
-    def search(self, text: str) -> None:
-        super().search(text)
-        self.refresh()
 
     def move(self, by: int) -> None:
         self.top = min(self.top + by, self.last_top)
@@ -276,10 +273,6 @@ class ListView(View, Generic[T]):
                 else:
                     lines.append([(" ", ""), *drawn])
         return lines[top - self._starts[first] :]
-
-    def search(self, text: str) -> None:
-        super().search(text)
-        self.refresh()
 
     def move(self, by: int) -> None:
         target = max(0, min(self.cursor + by, len(self.rows) - 1))

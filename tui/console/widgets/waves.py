@@ -15,8 +15,8 @@ from tui.console.last_seen import LastSeen
 from tui.console.state.hook_logs import HookLogs
 from tui.console.state.project_status import ProjectStatus, ShownRun
 from tui.console.text.bars import hints, progress_bar
+from tui.console.text.log_lines import quoted
 from tui.console.text.summary import bullets
-from tui.console.widgets.hooks import log_lines
 from tui.console.widgets.views import TextView
 from tui.presentation.lines import BLANK, Line, fit, joined, over, prose, spread, wrap
 from tui.presentation.plan import amount
@@ -167,7 +167,7 @@ class WavesPane(TextView):
                 lines += _task_lines(task, _is_failing(task, self.status), width)
                 log = logs.get((tally.step, task.key), ())
                 lines += [
-                    [("    ", ""), *row] for text in log for row in log_lines(text, width - 4)
+                    [("    ", ""), *row] for text in log for row in quoted((text, ""), width - 4)
                 ]
             if tally.waiting_for and not tally.tasks:  # the runner records no tasks
                 lines += prose(tally.waiting_for, width, "busy", 2)

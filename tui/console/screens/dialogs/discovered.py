@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from core.model.text import counted, one_line
-from core.operations.discover import Discovered
 from tui.console.screens.dialogs.picker import Entry, Picker
 from tui.presentation.lines import Line, spread
+
+if TYPE_CHECKING:
+    from core.operations.discover import Discovered
 
 
 def _lines(each: Discovered, width: int) -> list[Line]:

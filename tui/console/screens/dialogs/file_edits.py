@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from core.model.errors import as_failure
 from core.model.keys import ObjectKey
 from core.operations.capture import Capture
 from core.operations.file_edits import FileEdits
-from core.operations.operation import Approval, Requirements, Run
+from core.operations.operation import Approval, Requirements
 from core.operations.promote import Promote
 from core.operations.workspace import Workspace
-from tui.console.background import in_background
+from tui.console.background import Say, say_result
 from tui.console.screens.dialogs.ask import Ask
-from tui.console.screens.dialogs.bases import other_environments
-from tui.console.screens.dialogs.changes import Say
 from tui.console.screens.dialogs.confirm import Choice, Confirm
-from tui.console.screens.dialogs.picker import Entry, Picker, entry
+from tui.console.screens.dialogs.environments import other_environments
+from tui.console.screens.dialogs.picker import Picker, name_picker
 from tui.console.state.project import ProjectState
 from tui.presentation.edits import edit_lines, edit_summary
 from tui.presentation.lines import Line, labelled, wrap
@@ -64,13 +62,7 @@ class FileEditsDialog(Confirm[FileEdits]):
         self._commits = not self._commits
 
     def start(self, found: FileEdits, approval: Approval) -> None:
-        in_background(self.app, partial(self._report, found.run(approval)))
-
-    async def _report(self, run: Run) -> None:
-        try:
-            self._say(await run.result(), "good")
-        except Exception as error:
-            self._say(str(as_failure(error)), "bad")
+        say_result(self.app, self._say, found.run(approval).result)
 
 
 class CaptureDialog(FileEditsDialog):
@@ -113,14 +105,6 @@ class PromoteDialog(FileEditsDialog):
 
 
 def promotion_picker(workspace: Workspace, source: ProjectState, say: Say) -> Picker:
-    def to(name: str, detail: str = "") -> Entry:
-        return entry(name, detail, lambda: picker.app.push_screen(PromoteDialog(source, name, say)))
-
-    async def later() -> list[Entry]:
-        return [
-            to(*offer) for offer in (await other_environments(workspace, source.project)).items()
-        ]
-
     caption = f"Promote {source.status.view.name} to which folder or project?"
-    picker = Picker(caption, [], typed=to, later=later)
-    return picker
+    offers = partial(other_environments, workspace, source.project)
+    return name_picker(caption, offers, lambda name: PromoteDialog(source, name, say))

@@ -14,6 +14,7 @@ from tui.console.text.bars import hints
 from tui.console.text.project_rows import details, worst_look
 from tui.console.widgets.inputs import Field
 from tui.console.widgets.table import Table
+from tui.console.word_filter import passes
 from tui.presentation.lines import BLANK, Line, shorten
 
 _CELL = 15  # "[~ out of sync]"
@@ -57,17 +58,16 @@ class Matrix(Dialog):
 
     def update_controls(self, width: int) -> int:
         self._cells = {(p.status.view.name, p.status.view.context): p for p in self._projects()}
-        words = self._field.value.lower().split()
-        kept = [key for key in self._cells if all(self._matches(key, word) for word in words)]
+        kept = [*filter(self._matches, self._cells)]
         self._names = list(dict.fromkeys(name for name, _ in kept))
         self._contexts = list(dict.fromkeys(context for _, context in kept))
         if kept and (self._place[0] not in self._names or self._place[1] not in self._contexts):
             self._place = kept[0]
         return 1
 
-    def _matches(self, key: tuple[str, str], word: str) -> bool:
+    def _matches(self, key: tuple[str, str]) -> bool:
         state = worst_look(self._cells[key].status).word
-        return any(word in text.lower() for text in (*key, state))
+        return passes(self._field.value, " ".join((*key, state)))
 
     def update_body(self, width: int, most: int) -> int:
         lead = min(max((len(name) for name, _ in self._cells), default=1), _WIDEST_NAME)

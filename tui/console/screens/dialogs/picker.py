@@ -95,9 +95,9 @@ class Picker(Dialog):
     def update_body(self, width: int, most: int) -> int:
         if self._listed_for != (subject := (self._field.value, id(self._entries), width)):
             self._listed_for, self._listed = subject, self._narrowed()
-            palette = host_of(self).palette
+            painter = host_of(self).painter
             self._list.set_options(
-                Text("\n").join(palette.text(line, width) for line in each.lines(width))
+                Text("\n").join(painter.text(line, width) for line in each.lines(width))
                 for each in self._listed
             )
             self._list.highlighted, self._start = self._start if self._listed else None, 0
@@ -128,3 +128,18 @@ class Picker(Dialog):
         self.close()
         self._listed[event.option_index].then()
         host_of(self).changed()
+
+
+def name_picker(
+    caption: str, offers: Callable[[], Awaitable[dict[str, str]]], then: Callable[[str], Dialog]
+) -> Picker:
+    """`offers` finds names, each with a detail. `then` makes the dialog for the chosen one."""
+
+    def named(name: str, detail: str = "") -> Entry:
+        return entry(name, detail, lambda: picker.app.push_screen(then(name)))
+
+    async def later() -> list[Entry]:
+        return [named(*offer) for offer in (await offers()).items()]
+
+    picker = Picker(caption, [], typed=named, later=later, prompt="choose one, or type any other")
+    return picker

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from core.approval.requests import Request
-from core.model.errors import as_failure
 from core.model.structs import replace
 from core.operations.approve import Decline, Sign, plan_requested
-from core.operations.operation import Approval, Operation, Run
-from tui.console.background import in_background
+from core.operations.operation import Approval, Operation
+from tui.console.background import Say, say_result
 from tui.console.screens.dialogs.confirm import Choice
 from tui.console.screens.dialogs.sync import Review, Scope, SyncDialog
 from tui.console.state.project import ProjectState
@@ -22,12 +19,7 @@ from tui.presentation.lines import Line, labelled
 class SignDialog(SyncDialog):
     waiting = "Making the same plan here"
 
-    def __init__(
-        self,
-        target: ProjectState,
-        request: Request,
-        say: Callable[[str, str], None],
-    ) -> None:
+    def __init__(self, target: ProjectState, request: Request, say: Say) -> None:
         self._request, self._say, self._declines = request, say, False
         super().__init__(target, request.options, Scope())
         self.caption, self.verb = f"Approve the {request.what} of {target.status.view.name}", "sign"
@@ -72,11 +64,9 @@ class SignDialog(SyncDialog):
 
     def start(self, found: Review, approval: Approval) -> None:
         run = self.operation(found).run(approval)
-        in_background(self.app, partial(self._report, run))
 
-    async def _report(self, run: Run) -> None:
-        try:
+        async def result() -> str:
             name = await run.result()
-            self._say("Declined." if self._declines else f"Signed as {name}.", "good")
-        except Exception as error:
-            self._say(str(as_failure(error)), "bad")
+            return "Declined." if self._declines else f"Signed as {name}."
+
+        say_result(self.app, self._say, result)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual import events
 from textual.binding import Binding, BindingType
 
-from core.operations.rollout.selected import SelectedRun
 from core.plan.values import Action, Step
 from tui.console.screens.dialogs.dialog import SCROLLING, Dialog
 from tui.console.state.project import ProjectState
@@ -17,6 +16,9 @@ from tui.console.text.bars import hints
 from tui.console.text.plan_lines import task_lines
 from tui.presentation.lines import Line, labelled, prose, wrap
 from tui.presentation.plan import counts
+
+if TYPE_CHECKING:
+    from core.operations.rollout.selected import SelectedRun
 
 _AFTER_ABORT = "What was applied stays applied. A later sync goes on from there."
 

@@ -9,7 +9,7 @@ from core.diff.values import Diff
 from core.operations.project import Project
 from core.operations.workspace import Workspace
 from tui.console.screens.dialogs.base_diff import base_diff_dialog
-from tui.console.screens.dialogs.picker import Entry, Picker, entry
+from tui.console.screens.dialogs.picker import Picker, name_picker
 from tui.console.text.diff_layout import Style
 
 _COMMITS = {"HEAD": "what is not committed", "HEAD~": "the last commit too"}
@@ -43,14 +43,6 @@ def _picker(
     offers: Callable[[], Awaitable[dict[str, str]]],
     compare: Callable[[str], Awaitable[Diff]],
 ) -> Picker:
-    def base(name: str, detail: str = "") -> Entry:
-        def show() -> None:
-            picker.app.push_screen(base_diff_dialog(name, style, partial(compare, name)))
-
-        return entry(name, detail, show)
-
-    async def later() -> list[Entry]:
-        return [base(*offer) for offer in (await offers()).items()]
-
-    picker = Picker(caption, [], typed=base, later=later, prompt="choose one, or type any other")
-    return picker
+    return name_picker(
+        caption, offers, lambda name: base_diff_dialog(name, style, partial(compare, name))
+    )

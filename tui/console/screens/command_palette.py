@@ -21,11 +21,11 @@ class Commands(Provider):
         """Each one's name, help, row and work."""
         screen = self.screen
         assert isinstance(screen, ConsoleScreen)
-        width, palette = min(screen.size.width, _WIDEST) - 5, screen.host.palette
+        width, painter = min(screen.size.width, _WIDEST) - 5, screen.host.painter
 
         def row(name: str, help: str, key: str) -> Text:
             left = [(f"{name:20} ", ""), (help, "dim")]
-            return palette.text(spread(left, [(f" {key}", "key")], width))
+            return painter.text(spread(left, [(f" {key}", "key")], width))
 
         for action in screen.offered():
             if action.group != "Move" and screen.is_possible(action):
@@ -36,7 +36,7 @@ class Commands(Provider):
             shown = row(each.name, shlex.join(each.run), key)
             yield each.name, "", shown, partial(screen.run_command, each)
         for name in theme_names():
-            shown = row(f"theme {name}", "in use" * (name == palette.theme.name), "")
+            shown = row(f"theme {name}", "in use" * (name == painter.theme.name), "")
             yield f"theme {name}", "", shown, partial(screen.host.choose_theme, name)
 
     async def discover(self) -> Hits:

@@ -30,7 +30,7 @@ def _css_colour(colour: RichColor | None) -> str:
     return colour.get_truecolor().hex
 
 
-class Palette:
+class Painter:
     def __init__(self, theme: Theme) -> None:
         self.theme = theme
         self._styles: dict[str, Style] = {}

@@ -5,16 +5,12 @@ from __future__ import annotations
 from core.model.text import counted
 from core.plan.values import Options
 from tui.console.screens.base import ConsoleScreen
-from tui.console.screens.dialogs.changes import (
-    FreezeDialog,
-    abort_dialog,
-    freeze_form,
-    suspend_dialog,
-)
+from tui.console.screens.dialogs.changes import abort_dialog, suspend_dialog
 from tui.console.screens.dialogs.dry_run import DryRunDialog
 from tui.console.screens.dialogs.file_edits import CaptureDialog, promotion_picker
+from tui.console.screens.dialogs.freeze import FreezeDialog, freeze_form
 from tui.console.screens.dialogs.matrix import Matrix
-from tui.console.screens.dialogs.running import Answer, NextStage, NextWave, Question
+from tui.console.screens.dialogs.questions import Answer, NextStage, NextWave, Question
 from tui.console.screens.dialogs.sign import SignDialog
 from tui.console.screens.dialogs.sync import Scope, SyncDialog
 from tui.console.state.project import ProjectState
@@ -25,7 +21,7 @@ _NEED_IT_IDLE = ("capture", "sync", "prune", "restart", "rollback", "repair", "r
 _ON_THE_SELECTED = ("sync", "prune", "freeze")
 
 
-class ActingScreen(ConsoleScreen):
+class ProjectActionsScreen(ConsoleScreen):
     def at_hand(self) -> ProjectState | None:
         """The project that is open, or under the cursor."""
         raise NotImplementedError
