@@ -26,7 +26,7 @@ _URGENCY = {
         (TaskState.FAILED, TaskState.WAITING, TaskState.SKIPPED, TaskState.RUNNING, TaskState.DONE)
     )
 }
-_MOST_TASKS = 12  # of one step, hooks aside
+MOST_TASKS = 12  # of one step, hooks aside
 
 
 class _StepProgress(Struct):
@@ -101,6 +101,6 @@ def _tally(step: Step, progress: _StepProgress) -> StepTally:
     done = progress.quiet + len(progress.tasks) - unfinished
     waiting = next((f"{t.key}: {t.message}" for t in pressing if t.state is TaskState.WAITING), "")
     finished = (task for task in progress.tasks.values() if task.state is TaskState.DONE)
-    first = tuple(islice(chain(pressing, finished), _MOST_TASKS))
+    first = tuple(islice(chain(pressing, finished), MOST_TASKS))
     listed = (*first, *sorted((t for t in progress.hooks.values() if t not in first), key=urgency))
     return StepTally(step, progress.total, done, waiting, listed, progress.started, progress.ended)

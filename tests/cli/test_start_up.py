@@ -21,4 +21,6 @@ def test_the_console_s_first_frame_waits_for_no_part_of_the_engine():
     program = "import sys, tui.cli.main, tui.cli.console, tui.console.process; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     imported = set(done.stdout.split())
-    assert imported & SLOW == {"textual"} and not imported & {"core.operations", "yaml"}, done.stderr
+    assert imported & SLOW == {"textual"} and not imported & {"core.operations", "yaml"}, (
+        done.stderr
+    )

@@ -147,9 +147,9 @@ async def running(size=(80, 24), theme="dark", banner=None, unicode=True, worksp
 
 
 @asynccontextmanager
-async def still(*projects, config_error=None, at_home=False, **options):
+async def still(*projects, config_error=None, is_loading=False, at_home=False, **options):
     """The console on hand-made values, with a clock that stands still."""
-    projects = projects or (() if config_error else (stills.StillProject(),))
+    projects = projects or (() if config_error or is_loading else (stills.StillProject(),))
     workspace = SimpleNamespace(
         projects=projects,
         config_error=config_error,

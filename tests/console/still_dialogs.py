@@ -1,10 +1,13 @@
 """Dialogs whose lookup needs a cluster, each with what it would have found."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 from core.approval.requirements import Policy, requirements
+from core.edit.values import EditPlan, FileEdit, Hunk, Placed, Unplaced
 from core.jenkins.values import JenkinsAction
 from core.model.structs import replace
+from core.operations.file_edits import FileEdits
 from core.operations.jenkins import JenkinsOperation
 from core.operations.restart import Restart
 from core.plan.highlights import highlights_of
@@ -13,6 +16,7 @@ from core.projects.expansion import Discovered
 from tests.console import stills
 from tui.console.screens.dialogs.changes import ChangeDialog
 from tui.console.screens.dialogs.discovered import project_picker
+from tui.console.screens.dialogs.file_edits import CaptureDialog, PromoteDialog
 from tui.console.screens.dialogs.questions import CommandQuestion, NextStage, NextWave
 from tui.console.screens.dialogs.restart import JenkinsDialog, RestartDialog
 from tui.console.screens.dialogs.selected import SelectedDialog
@@ -99,3 +103,19 @@ def which_project_dialog(state):
         return Discovered(project, problem, True, 0, None)
 
     return project_picker([found("envs/prod"), found("envs/qa", "base/web.yaml is missing")], print)
+
+
+def _edits(*unplaced):
+    hunk = Hunk(12, ("  newTag: 1.4.1",), ("  newTag: 1.4.2",))
+    file = FileEdit("prod/kustomization.yaml", b"", b"", (hunk,), False)
+    placed = Placed(str(stills.WEB), "spec.template.spec.containers[web].image", (file.name,))
+    return FileEdits(EditPlan("", Path(), "main", (file,), (placed,), unplaced), commit=False)
+
+
+def capture_dialog(state):
+    left = Unplaced("Secret shop/login", "data.password", "it is a secret value")
+    return _having_found(CaptureDialog(state.opened, (), state.say), _edits(left))
+
+
+def promote_dialog(state):
+    return _having_found(PromoteDialog(state.opened, "prod", state.say), _edits())

@@ -3,6 +3,8 @@
 import re
 from types import SimpleNamespace
 
+import pytest
+
 from core.approval.values import Freeze, Gate
 from core.health.values import HEALTHY
 from core.model.errors import ClusterError
@@ -11,7 +13,9 @@ from core.plan.values import Action, Task
 from core.sync import events
 from tests.console import stills
 from tests.console.driving import still
+from tests.console.scenes import staged
 from tests.console.stills import WAVE_0, StillProject, key, plan, view
+from tui.console.text.project_rows import fitted_cell
 
 GOOD = (stills.record(1, events.Outcome.SUCCEEDED, ""),)
 
@@ -85,3 +89,32 @@ async def test_a_scheduled_freeze_leaves_room_for_one_by_hand():
     async with still(StillProject(view(plan=scheduled))) as console:
         await console.press("Z")
         assert "Freeze shop" in console.text
+
+
+@pytest.mark.parametrize(
+    ("images", "width", "shown"),
+    [
+        ("indexer:0.9.4", 13, "indexer:0.9.4"),
+        ("indexer:0.9.4", 9, "0.9.4"),
+        ("redis:7.4 web:1.4.1", 12, "redis:7.4 +1"),
+        ("redis:7.4 web:1.4.1", 9, "7.4 +1"),
+    ],
+)
+def test_a_narrow_column_of_images_keeps_the_tag_whole(images, width, shown):
+    assert fitted_cell("Images", [(images, "dim")], width) == [(shown, "dim")]
+
+
+async def test_the_help_at_home_lists_no_key_of_a_pane():
+    async with staged("home-few", size=(160, 48)) as console:
+        await console.press("?")
+        assert "Scroll the pane" not in await console.until("Quit; asks first")
+
+
+async def test_a_long_wave_says_how_many_objects_it_does_not_name():
+    step, keys = stills.WAVE_0, tuple(stills.key("ConfigMap", f"c{n}") for n in range(35))
+    done = [events.TaskProgress(step, key, events.TaskState.DONE, "created") for key in keys]
+    said = [events.RunStarted("sync", ((step, keys),)), events.StepStarted(step), *done]
+    async with staged("diff", size=(100, 30)) as console:
+        run = SimpleNamespace(events=said, finished=None, started_as=None)
+        console.screen.project.began(run, stills.plan([Task(key, Action.CREATE) for key in keys]))
+        await console.until("and 23 more")

@@ -75,3 +75,13 @@ async def test_the_banner_stays_in_the_title_row(keys):
     async with staged("diff") as console:
         await console.press(*keys)
         assert "no container runs" in console.lines[1]
+
+
+async def test_a_resize_under_a_dialog_leaves_the_screen_below_as_it_was():
+    async with staged("home-few") as console:
+        before = console.text
+        await console.press("?")
+        for size in [(160, 48), (80, 24)] * 2:
+            await console.pilot.resize_terminal(*size)
+        await console.press("escape")
+        await console.until(lambda: console.text == before, 10)

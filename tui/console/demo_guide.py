@@ -57,5 +57,5 @@ class DemoGuide:
         if self._bad:
             return f"Release 1.5.0 is in Git. {sync} syncs it."
         if plan.differs:
-            return f"A release and a hand edit wait. {down} {keys['up']} look, {sync} syncs."
+            return f"A release and a hand edit wait. {down} and {keys['up']} move, {sync} syncs."
         return f"Done. {keys['next_act']} pushes a release that crashes."

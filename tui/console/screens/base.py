@@ -171,7 +171,9 @@ class ConsoleScreen(Screen[None], inherit_bindings=False):
     def _offers(self, action: Action) -> bool:
         if action.id == "next_act":
             return self.state.guide is not None
-        return hasattr(self, f"action_{action.id}") and not (action.writes and self.read_only)
+        name = f"action_{action.id}"  # Textual's screens have some of these names too
+        is_ours = getattr(type(self), name, None) is not getattr(Screen, name, None)
+        return is_ours and not (action.writes and self.read_only)
 
     def is_possible(self, action: Action) -> bool:
         return self._offers(action) and self.hindrance(action.id) is None

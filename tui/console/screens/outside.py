@@ -101,7 +101,7 @@ class OutsideScreen(PanesScreen):
                 return
             local = int(found[1]) if found[1] else None
             make = partial(PortForward, self.project.project, pod, int(found[2]), local)
-            self.app.push_screen(LocalDialog("forward", self.project, make, self._forward))
+            self.app.push_screen(LocalDialog("forward the port", self.project, make, self._forward))
 
         return entry(text, detail, ask)
 

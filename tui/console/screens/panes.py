@@ -65,7 +65,8 @@ class PanesScreen(ProjectActionsScreen):
 
     def _label(self, pane: View) -> Content:
         id = pane.title.lower()
-        return Content(f"{self.state.keys[id] if self.state.keymap[id] else ':'} {pane.title}")
+        key = self.state.keys[id] if self.state.keymap[id] else ":"
+        return Content.assemble((key, "bold"), f" {pane.title}")
 
     def compose_body(self) -> ComposeResult:
         yield self._tabs

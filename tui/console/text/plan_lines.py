@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from core.model.text import counted, some_of
-from core.plan.values import DELETING, Action, Plan, Task
+from core.plan.values import DELETING, Action, Plan, Task, Topic
 from core.source.values import Commit
 from tui.console.text.highlight_lines import UNFOLD, highlight_lines, same_lines
 from tui.console.text.summary import bullets, remark_lines
@@ -19,6 +19,7 @@ from tui.presentation.times import clock
 _MOST_FIELDS = 3
 _MOST_COMMITS = 10
 _MOST_OVERTAKEN = 3
+_FEW_DELETES = 3
 _INDENT = 10
 
 
@@ -61,7 +62,15 @@ def plan_lines(
 ) -> list[Line]:
     folding = folded(filter(is_worth_showing, plan.tasks), unfold=unfold)
     repeated = [line for same in folding.same for line in same_lines(same, width)]
-    opening = highlight_lines(plan.highlights, [folding], width, None if unfold else f'"{UNFOLD}"')
+    # A few deletes come first in full. Only many need a highlight to sum them up.
+    gone = {task.key for task in folding.rest if task.action in DELETING}
+    are_few = len(gone) <= _FEW_DELETES
+    highlights = [
+        each
+        for each in plan.highlights
+        if not (are_few and each.topic is Topic.DELETE and gone.issuperset(each.objects))
+    ]
+    opening = highlight_lines(highlights, [folding], width, None if unfold else f'"{UNFOLD}"')
 
     def tasks(*actions: Action) -> list[Line]:
         chosen = (task for task in folding.rest if task.action in actions)
@@ -85,8 +94,9 @@ def plan_lines(
             bullets(map(in_console, plan.dangers), width, "bad", "!"),
         ),
         ("In the way", "bad", stuck),
+        ("Deletes", "bad", tasks(*DELETING) if are_few else []),
         ("", "", opening),
-        ("Deletes", "bad", tasks(*DELETING)),
+        ("Deletes", "bad", [] if are_few else tasks(*DELETING)),
         (commits_title, "title", log),
         ("Applies", "title", repeated + tasks(Action.CREATE, Action.UPDATE)),
         ("Runs", "title", tasks(Action.HOOK)),

@@ -171,6 +171,17 @@ def _images(status: ProjectStatus) -> Line:
     return [(" ".join(image.rpartition("/")[2] for image in status.view.images), "dim")]
 
 
+def fitted_cell(title: str, cell: Line, width: int) -> Line:
+    if width_of(cell) <= width or title not in ("Project", "Context", "Images"):
+        return cell
+    ((text, role),) = cell
+    if title == "Images":  # a part of a tag would read as another version
+        first, *others = text.split()
+        more = f" +{len(others)}" * bool(others)
+        text = first + more if len(first + more) <= width else first.rpartition(":")[2] + more
+    return [(shorten(text, width), role)]  # names tend to differ at their ends
+
+
 class Column(NamedTuple):
     title: str
     cell: Callable[[ProjectStatus], Line]

@@ -24,19 +24,17 @@ class Lines(Widget):
     def show(self, lines: Sequence[Line], *, again: bool = False) -> None:
         """With no lines, it takes no room."""
         if again or lines != self.lines:
-            before, self.lines, self.is_drawn = self._extent(), lines, False
-            self.display = bool(lines)
-            self.refresh(layout=before != self._extent())
+            before, self.lines, self.is_drawn = self._width(), lines, False
+            # An automatic height would be kept from an earlier layout while a dialog is up.
+            self.display, self.styles.height = bool(lines), len(lines)
+            self.refresh(layout=before != self._width())
 
-    def _extent(self) -> tuple[int, int]:
+    def _width(self) -> int:
         hugs = self.styles.width is not None and self.styles.width.is_auto
-        return max(map(width_of, self.lines), default=0) if hugs else 0, len(self.lines)
+        return max(map(width_of, self.lines), default=0) if hugs else 0
 
     def get_content_width(self, container: Size, viewport: Size) -> int:
-        return self._extent()[0]
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self.lines)
+        return self._width()
 
     def render_line(self, y: int) -> Strip:
         self.is_drawn, width = True, self.size.width

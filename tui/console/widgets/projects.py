@@ -7,13 +7,19 @@ from typing import Any
 
 from tui.console.last_seen import LastSeen
 from tui.console.state.project import ProjectState
-from tui.console.text.project_rows import Row, cells_of, fitted_columns, rank_of, troubles
+from tui.console.text.project_rows import (
+    Row,
+    cells_of,
+    fitted_cell,
+    fitted_columns,
+    rank_of,
+    troubles,
+)
 from tui.console.widgets.table import Cells, Table
 from tui.console.word_filter import passes
-from tui.presentation.lines import plain, shorten, width_of
+from tui.presentation.lines import plain, width_of
 
 _MARK = 2  # cells for the cursor's sign and the selection's
-_NAMES = ("Project", "Context", "Images")  # cut in the middle: names tend to differ at their ends
 
 
 class _Known:
@@ -37,12 +43,7 @@ class _Known:
         if self._cells_seen.changed(self.row, str(columns), mark):
             self._cells: Cells = [
                 [(mark, "key")],
-                *(
-                    [(shorten(plain(self.row[title]), width), self.row[title][0][1])]
-                    if title in _NAMES
-                    else self.row[title]
-                    for title, width in columns
-                ),
+                *(fitted_cell(title, self.row[title], width) for title, width in columns),
             ]
         return self._cells
 

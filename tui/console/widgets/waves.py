@@ -11,6 +11,7 @@ from core.model.text import some_of
 from core.plan.values import APPLYING, Action, Phase, Plan, Step
 from core.records.values import SharedTask, StepTally
 from core.sync.events import Outcome, TaskState
+from core.sync.progress import MOST_TASKS
 from tui.console.last_seen import LastSeen
 from tui.console.state.hook_logs import HookLogs
 from tui.console.state.project_status import ProjectStatus, ShownRun
@@ -169,6 +170,8 @@ class WavesPane(TextView):
                 lines += [
                     [("    ", ""), *row] for text in log for row in quoted((text, ""), width - 4)
                 ]
+            if MOST_TASKS <= len(tally.tasks) < tally.total:
+                lines += prose(f"and {tally.total - len(tally.tasks)} more", width, "dim", 4)
             if tally.waiting_for and not tally.tasks:  # the runner records no tasks
                 lines += prose(tally.waiting_for, width, "busy", 2)
             if look is STATES[TaskState.FAILED]:

@@ -21,7 +21,6 @@ from tui.console.widgets.lines import Lines
 from tui.console.widgets.views import FAR, TextView
 from tui.presentation.lines import BLANK, Line, shorten
 
-_WIDEST = 104
 _HEADER_ROWS = 2  # of the screen below, which stay in sight
 _FRAME_ROWS = 3  # the border, and the rule above the foot
 
@@ -41,6 +40,7 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "close", priority=True)]
 
+    widest = 104
     gives_way = False  # a key that it has no use for closes it, and then does its usual work
 
     def __init__(self, caption: str, view: TextView | None = None) -> None:
@@ -118,7 +118,7 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         self._box.display = not complaint
         if complaint:
             return
-        width = columns if columns <= 80 else min(columns - 4, _WIDEST)
+        width = columns if columns <= 80 else min(columns - 4, self.widest)
         inner, room = width - 4, rows - _HEADER_ROWS - _FRAME_ROWS
         room -= (controls := self.update_controls(inner))
         foot = self.foot(inner)[-max(1, room - 2) :]

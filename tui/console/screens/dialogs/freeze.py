@@ -29,7 +29,7 @@ class FreezeDialog(ChangeDialog):
     def __init__(
         self, targets: Sequence[ProjectState], reason: str | None, seconds: float | None, say: Say
     ) -> None:
-        caption = f"{'Freeze' if reason else 'Lift the freeze of'} {_named(targets)}"
+        caption = "Set a freeze" if reason else "Lift a freeze"
         super().__init__(caption, "freeze" if reason else "lift", targets[0], self._changes, say)
         self._targets, self._reason, self._seconds = targets, reason, seconds
         self._whole_cluster = False
