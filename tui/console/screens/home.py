@@ -95,7 +95,7 @@ class HomeScreen(ProjectActionsScreen):
         left = [
             [(f" {counted(len(statuses), 'project')}", "title")],
             [(f" {where} PROTECTED ", "alarm")] if protected else [("→ ", "dim"), (where, "title")],
-            overall(statuses, are_all=state.config_error is None),
+            overall(self.table.troubles, are_all=state.config_error is None),
         ]
         fault = "some not listed" if isinstance(state.config_error, ClusterError) else "bad config"
         right = [
@@ -103,7 +103,8 @@ class HomeScreen(ProjectActionsScreen):
             banner if width >= 120 else BLANK,
             header.freshness(min(statuses, key=header.liveness), brief=width < 100),
         ]
-        second = [(" ", ""), *totals(statuses, width - 2)]
+        freezes = sum(bool(each.freeze) for each in statuses)
+        second = [(" ", ""), *totals(self.table.troubles, freezes, width - 2)]
         room = width - sum(len(text) for text, _ in second)
         aside = banner if width < 120 and room > width // 3 + 2 else BLANK
         return [spread(joined(left), joined(right), width - 1), spread(second, aside, width - 1)]

@@ -72,15 +72,14 @@ def worst_look(status: ProjectStatus) -> Look:
     return troubles(status)[0]
 
 
-def totals(statuses: Sequence[ProjectStatus], width: int) -> Line:
+def totals(troubles_of_each: Sequence[list[Look]], freezes: int, width: int) -> Line:
     """A project is counted under each of its troubles, and as in sync only if it has none."""
     tally = Counter(
         look
-        for looks in map(troubles, statuses)
+        for looks in troubles_of_each
         for look in looks
         if look.role != "good" or len(looks) == 1
     )
-    freezes = sum(bool(each.freeze) for each in statuses)
 
     def written(with_signs: bool, with_good: bool) -> Line:
         parts: list[Line] = []
@@ -96,9 +95,9 @@ def totals(statuses: Sequence[ProjectStatus], width: int) -> Line:
     return next((form for form in forms if width_of(form) <= width), forms[-1])
 
 
-def overall(statuses: Sequence[ProjectStatus], *, are_all: bool) -> Line:
+def overall(troubles_of_each: Sequence[list[Look]], *, are_all: bool) -> Line:
     """One badge. It is green only when there is no other project, and each is known to be well."""
-    looks = [worst_look(each) for each in statuses]
+    looks = [each[0] for each in troubles_of_each]
     worst = min(looks, key=rank_of)
     if count := sum(look.role in ("bad", "warning", "changed") for look in looks):
         return badge(f"{count} OF {len(looks)} NEED{'S' * (count == 1)} A LOOK", worst.role)

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rich.segment import Segment
+from textual.strip import Strip
+
+from tui.console.host import host_of
 from tui.console.last_seen import LastSeen
 from tui.console.state.project import ProjectState
 from tui.console.text.project_rows import (
@@ -18,6 +22,7 @@ from tui.console.text.project_rows import (
 from tui.console.widgets.table import Cells, Table
 from tui.console.word_filter import passes
 from tui.presentation.lines import plain, width_of
+from tui.presentation.signs import Look
 
 _MARK = 2  # cells for the cursor's sign and the selection's
 
@@ -35,8 +40,9 @@ class _Known:
         if self._seen.changed(status.view, status.link, run, int(status.now // 30), status.turn):
             self.row: Row = cells_of(status)
             self.widths = {title: width_of(cell) for title, cell in self.row.items()}
-            self.ranks = [*map(rank_of, troubles(status))]
-            words = (*map(plain, self.row.values()), *(look.word for look in troubles(status)))
+            self.troubles = troubles(status)
+            self.ranks = [*map(rank_of, self.troubles)]
+            words = (*map(plain, self.row.values()), *(look.word for look in self.troubles))
             self.words = " ".join((*words, *status.view.images))
 
     def cells(self, columns: Sequence[tuple[str, int]], mark: str) -> Cells:
@@ -76,6 +82,20 @@ class ProjectsTable(Table):
     def current(self) -> ProjectState | None:
         return self.chosen if self.chosen in self.listed else next(iter(self.listed), None)
 
+    @property
+    def troubles(self) -> list[list[Look]]:
+        """Of every project, whether or not the filter keeps it."""
+        return [known.troubles for known in self._known.values()]
+
+    def render_line(self, y: int) -> Strip:
+        """Adds the cursor's sign. As a cell, each move of it would have every row drawn anew."""
+        strip = super().render_line(y)
+        row = y - self.header_height + self.scroll_offset.y
+        if y < self.header_height or row != self.cursor_row or not self.listed:
+            return strip
+        sign = Segment(">", host_of(self).painter.style("key cursor"))
+        return Strip([sign, *strip.crop(1)], strip.cell_length)
+
     def move(self, by: int) -> None:
         if current := self.current:
             at = self.listed.index(current) + by
@@ -97,11 +117,10 @@ class ProjectsTable(Table):
         kept.sort(key=_ORDERS[self.order])
         self.listed = [known.project for known in kept]
         columns = fitted_columns(self._needs(), width - _MARK - 2)
-        current = self.current
-        marks = (f"{' >'[each is current]}{' x'[each in self.selected]}" for each in self.listed)
+        marks = (" x" * (each in self.selected) for each in self.listed)
         rows = [known.cells(columns, mark) for known, mark in zip(kept, marks, strict=True)]
         self.show([("", _MARK), *columns], rows)
-        if current and self.cursor_row != (row := self.listed.index(current)):
+        if (current := self.current) and self.cursor_row != (row := self.listed.index(current)):
             self.move_cursor(row=row)
 
     def _needs(self) -> dict[str, int]:
