@@ -58,6 +58,11 @@ def grant(needed: Requirements, answers: Sequence[str] | None = None) -> Approva
     return Approval(needed.write, True, _SEAL)
 
 
+def grant_covered(needed: Requirements) -> Approval:
+    """For a part of what the user has approved, which asked for all that this one would."""
+    return grant(needed, [name.text for name in needed.names] or ["y"])
+
+
 def require_approved_digests(digests: Sequence[str], plans: Iterable[Plan]) -> None:
     """One mismatch refuses every project."""
     for plan in plans:

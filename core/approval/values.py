@@ -29,6 +29,9 @@ class Freeze(Struct, frozen=True):
     who: str = ""  # empty for one on a schedule
     manual_passes: bool = False
 
+    def holds_at(self, moment: float) -> bool:
+        return self.until is None or moment < self.until
+
 
 class Statement(Struct, frozen=True):
     """What a signature says."""

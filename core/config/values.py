@@ -180,6 +180,11 @@ class ProjectConfig(RedactedRepr, Struct, frozen=True):
 
     __hash__ = hash_without_maps
 
+    @property
+    def unusable_because(self) -> str | None:
+        """For one that was found: why it cannot be built, or no cluster be asked about it."""
+        return self.found.problem or self.found.no_cluster if self.found else None
+
 
 class JenkinsConfig(Struct, frozen=True):
     """A controller at a plain URL, or the URL to use for a discovered one of the same name."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from core.approval.grant import Approval
 from core.approval.store import (
     FREEZE,
@@ -69,7 +67,7 @@ class LiftFreeze(Operation[RecordChange]):
         )
         record = await read_record(client, inventory_ref.key(FREEZE))
         whole = read_cluster_freeze(record)
-        holds = whole and client.transport.server_time() < (whole.until or math.inf)
+        holds = whole and whole.holds_at(client.transport.server_time())
         rest = "; the whole cluster is still frozen, until `freeze --all --lift`" if holds else ""
         if not read_freeze(record):
             return f"no freeze was set on it{rest}" if rest else "no freeze was set"

@@ -15,7 +15,6 @@ from core.model.errors import Ambiguous, ClusterError, GitopsError, NoSuchProjec
 from core.model.text import some_of
 from core.operations.project import Project
 from core.operations.workspace import Workspace, outcomes_of
-from core.projects.values import Found
 from core.records.registry import RecordedProject
 from core.records.values import SyncRecord
 from core.session.from_cluster import deployed_by_others, is_chosen, recorded_in
@@ -35,7 +34,7 @@ async def open_meant(workspace: Workspace, *, with_unsynced: bool = False) -> No
         own = dict.fromkeys(await workspace.clusters_of_source())
     else:
         # A declaration that cannot be read, or names an unknown cluster, was not synced from here.
-        usable = [p for p in workspace.projects if not _is_unusable(p.reader.project.found)]
+        usable = [p for p in workspace.projects if not p.reader.project.unusable_because]
         found, _ = await outcomes_of({p: p.reader.recorded_project() for p in usable})
         own = {project: found.get(project) for project in usable}
     controlled, _ = await outcomes_of(
@@ -80,10 +79,6 @@ async def clusters_meant(workspace: Workspace) -> list[Project]:
         named = await workspace.clusters_of_source()
         return workspace.clusters([project.context for project in named])
     return workspace.clusters()
-
-
-def _is_unusable(found: Found | None) -> bool:
-    return bool(found and (found.problem or found.no_cluster))
 
 
 async def synced_from_source(project: Project) -> list[RecordedProject]:

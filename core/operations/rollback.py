@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from core.approval.grant import grant_covered
 from core.model.errors import GitopsError
-from core.operations.operation import Approval, Flags, Operation, Requirements, Run, grant
+from core.operations.operation import Approval, Flags, Operation, Requirements, Run
 from core.operations.sync import Sync
 from core.plan.values import Plan, RecordChange
 from core.records.past_syncs import last_good_before, rollback_target
@@ -35,7 +36,6 @@ class AbortAndRollBack(Operation[Plan]):
 
     async def _perform(self, run: Run, approval: Approval, options: RunOptions) -> str:
         # An abort asks for no name that the rollback has not asked for.
-        needs = self._abort.requirements()
-        aborting = self._abort.run(grant(needs, [name.text for name in needs.names] or ["y"]))
+        aborting = self._abort.run(grant_covered(self._abort.requirements()))
         await run.unless_stopped(aborting.result())
         return await self._rollback._perform(run, approval, options)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from core.approval.grant import Approval
 from core.approval.store import FREEZE, read_cluster_freeze, read_freeze
 from core.cluster.client import Client
@@ -74,5 +72,5 @@ async def _heed_rules(project: Project, *, resumes: bool) -> None:
         record = await read_record(reader.client, key)
         whole = (await reader.registry(key.namespace)).cluster_freeze_records(key.namespace)
         for freeze in filter(None, (read_freeze(record), *map(read_cluster_freeze, whole))):
-            if reader.client.transport.server_time() < (freeze.until or math.inf):
+            if freeze.holds_at(reader.client.transport.server_time()):
                 raise Refused(f"frozen by {freeze.who}: {freeze.reason}; lift that first")

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
-
-from msgspec import Struct
 
 from core.approval.digest import what_moved
 from core.approval.grant import Approval
@@ -20,22 +18,19 @@ from core.model.errors import GitopsError
 from core.model.keys import ObjectKey
 from core.model.structs import replace
 from core.observe.surroundings import read_surroundings
+from core.operations.fresh_plan import Planner
 from core.operations.operation import Flags, Name, Operation, Requirements
 from core.operations.project import Project
 from core.plan.desired.from_dependencies import NO_DEPENDENCIES, FromDependencies
-from core.plan.desired.inputs import Inputs
 from core.plan.desired.selection import unmatched
 from core.plan.highlights import highlights_of
-from core.plan.memo import Memo
 from core.plan.proposal import Proposal
 from core.plan.values import Action, Options, Plan, Task
 from core.plan.will_fail import Forecast
 from core.records.run_record import content_of_run, latest_run
 from core.records.writing import read_record
-from core.session.controller_git import obstacles_in_git, reader_for_controllers_rollback
+from core.session.controller_git import reader_for_controllers_rollback
 from core.session.inspector import Inspector
-from core.session.proposing import propose
-from core.session.reader import BeforeBuild, Reader
 from core.session.rollback import reader_for_rollback
 from core.session.values import Link, ProjectView
 from core.shared_reads import UNSHARED, SharedReads
@@ -44,12 +39,10 @@ from core.sync.execute import execute
 from core.sync.run import Run
 from core.sync.run_options import RunOptions
 
-_MOST_BUILDS = 3
-
 
 class Sync(Operation[Plan]):
     def __init__(
-        self, project: Project, planner: _Planner, proposal: Proposal, baseline: ProjectView
+        self, project: Project, planner: Planner, proposal: Proposal, baseline: ProjectView
     ) -> None:
         super().__init__(project, proposal.plan)
         self.plan = proposal.plan
@@ -87,7 +80,7 @@ class Sync(Operation[Plan]):
             (reader, commit), earlier = await asyncio.to_thread(then), None
         elif options.rollback_to:
             (reader, commit), earlier = await reader_for_rollback(reader, options), None
-        planner = _Planner(project, reader, options, commit, pinned)
+        planner = Planner(project, reader, options, commit, pinned)
         proposal = await planner.plan(earlier, verify, from_dependencies, shared)
         project.note_protection(proposal.plan.gate.protected)
         if live_view is not None:
@@ -243,77 +236,3 @@ def _delay(view: ProjectView) -> tuple[int, str] | None:
     if not view.plan.in_sync:
         return 2, "is not in sync"
     return (3, "is not healthy") if states else None
-
-
-class _Planner(Struct, frozen=True):
-    """Makes one plan, and makes it again when it is about to run."""
-
-    project: Project
-    reader: Reader  # for a rollback, of the project as it was
-    options: Options
-    commit: str | None
-    pinned: Revision | None
-
-    async def plan(
-        self,
-        earlier: Proposal | None,
-        verify: bool = False,
-        from_dependencies: FromDependencies = NO_DEPENDENCIES,
-        together: SharedReads | None = None,
-    ) -> Proposal:
-        """Everything is read anew, but for what it shares with those that are planned `together`.
-
-        `earlier` spares building, and vetting new objects, again.
-        """
-
-        def show(activity: str) -> None:
-            self.project.publish(activity=activity)
-
-        reader, built = self.reader, earlier.desired.inputs if earlier else None
-
-        async def inputs(before_build: BeforeBuild) -> Inputs:
-            found, policy = await read(before_build), self.options.inventory_policy
-            if policy in (None, found.config.inventory_policy):
-                return found
-            return replace(found, config=replace(found.config, inventory_policy=policy))
-
-        def read(before_build: BeforeBuild) -> Awaitable[Inputs]:
-            if self.options.retire:
-                return reader.inputs_to_retire()
-            return reader.inputs(
-                self.commit,
-                built,
-                before_build,
-                shared,
-                pinned=self.pinned,
-                from_dependencies=from_dependencies,
-            )
-
-        try:
-            stale: Proposal | None = None
-            for _ in range(_MOST_BUILDS):
-                shared = together or SharedReads(fresh=reader.connections.fresh)
-                show("reading Git and the cluster")
-                observer = await reader.observe(inputs, from_dependencies, shared)
-                same_build = observer.desired.inputs is built
-                if earlier and same_build and observer.cluster == earlier.observed.cluster:
-                    observer.comparisons.inherit_creations(earlier.observed.comparisons)
-                proposal = await propose(observer, self.options, Memo(), show, verify=verify)
-                # A password that was rotated after a chart looked it up would be written back.
-                if (
-                    from_dependencies != NO_DEPENDENCIES  # its run plans again
-                    or (stale and stale.desired.reviewed == proposal.desired.reviewed)
-                    or await reader.still_holds(proposal.desired.inputs)
-                ):
-                    return await self._with_obstacles_in_git(proposal)
-                stale = proposal
-            raise GitopsError("what the build reads from the cluster keeps changing; try again")
-        finally:
-            show("")
-
-    async def _with_obstacles_in_git(self, proposal: Proposal) -> Proposal:
-        if not self.options.by_controller:
-            return proposal
-        found = await asyncio.to_thread(tuple, obstacles_in_git(self.reader, proposal))
-        obstacles = (*proposal.plan.obstacles, *found)
-        return replace(proposal, plan=replace(proposal.plan, obstacles=obstacles))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
-from core.operations.operation import Approval, Operation, Requirements, grant
+from core.approval.grant import grant_covered
+from core.operations.operation import Approval, Operation, Requirements
 from core.plan.values import RecordChange
 
 Each = TypeVar("Each", bound=Operation[Any])
@@ -32,6 +33,6 @@ class Together(Generic[Each]):
     def approvals(self, approval: Approval) -> dict[Each, Approval]:
         approval.require_same(self.write)
         return {
-            operation: grant(needs, [name.text for name in needs.names] or ["y"])
+            operation: grant_covered(needs)
             for operation, needs in zip(self.operations, self._needs, strict=True)
         }

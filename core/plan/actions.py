@@ -183,11 +183,7 @@ class Actions(Struct, frozen=True):
         kind = task.key.group_kind
         if kind in (NAMESPACE, CRD):
             return blocked(task, Cause.NEVER_REPLACED.of(why, task.key.kind))
-        # Nothing of the old object is left.
-        notes = tuple(n for n in task.notes if n.cause not in (Cause.SET_BY_HAND, Cause.SURPLUS))
-        task = replace(
-            task, notes=notes, surplus=(), impact=delete_impact(task.key, live, "foreground")
-        )
+        task = replace(task.of_a_new_object(), impact=delete_impact(task.key, live, "foreground"))
         selector = dig(live, "spec", "selector")
         if kind == STATEFUL_SET and selector == dig(wanted.body, "spec", "selector"):
             # The new one adopts them, so nothing stops and no data goes.

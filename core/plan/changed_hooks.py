@@ -40,11 +40,9 @@ def hook_task(
     goes_after = ON_SUCCESS in task.delete_policies and task.key.group_kind not in DANGEROUS
     if live is None or not (wanted.is_recreated_each_run or goes_after):
         return task
-    # Nothing of the old object is left.
-    notes = tuple(n for n in task.notes if n.cause not in (Cause.SET_BY_HAND, Cause.SURPLUS))
-    task = replace(task, deletes_live=True, surplus=(), notes=notes)
+    task = replace(task.of_a_new_object(), deletes_live=True)
     if wanted.is_recreated_each_run and was_run_as_hook(live):
-        return replace(task, notes=(*notes, Cause.EARLIER_HOOK.of()))
+        return replace(task, notes=(*task.notes, Cause.EARLIER_HOOK.of()))
     fate = "and made anew" if wanted.is_recreated_each_run else "once it has run"
     deleted = (f"is deleted {fate}", *delete_impact(task.key, live, "foreground"))
     return replace(task, impact=(*deleted, *task.impact))

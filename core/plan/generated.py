@@ -52,7 +52,8 @@ def never_in_sync(tasks: Sequence[Task]) -> list[str]:
     unstable = [
         str(task.key)
         for task in tasks
-        if any(note.cause is Cause.GENERATED for note in task.notes)
+        if task.differs
+        and any(note.cause is Cause.GENERATED for note in task.notes)
         and any(change.live and GENERATED in str(change.desired) for change in task.changes)
     ]
     return [str(Cause.RENDERS_DIFFERENTLY.of(some_of(unstable)))] if unstable else []

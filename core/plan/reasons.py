@@ -322,14 +322,16 @@ class Reason(Struct, frozen=True):
     def worded(self, name: Callable[[Switch], str], use: str) -> str:
         """In a front end's terms: its name for a switch, and its verb for setting one."""
         switch = self.cause.switch and name(self.cause.switch)
-        words = self.cause.words.format(*self.details, use=use, switch=switch)
-        return f"deleting it would take {self.taken}: {words}" if self.taken else words
+        return self._with_subject(self.cause.words.format(*self.details, use=use, switch=switch))
 
     @property
     def without_remedy(self) -> str:
         """For where no switch of ours has a say."""
         parts = self.cause.words.split("; ")
-        words = "; ".join(part for part in parts if "{switch}" not in part).format(*self.details)
+        words = "; ".join(part for part in parts if "{switch}" not in part)
+        return self._with_subject(words.format(*self.details))
+
+    def _with_subject(self, words: str) -> str:
         return f"deleting it would take {self.taken}: {words}" if self.taken else words
 
     def __str__(self) -> str:

@@ -13,7 +13,7 @@ from msgspec import Struct, field
 from core.approval.values import Gate
 from core.build.values import Origin
 from core.model.keys import FieldPath, Json, ObjectKey
-from core.model.structs import Hidden, RedactedRepr, hash_without_maps
+from core.model.structs import Hidden, RedactedRepr, hash_without_maps, replace
 from core.plan.reasons import Cause, Reason, Switch
 from core.records.inventory_ref import InventoryRef
 from core.secrets.fields import MASK
@@ -197,6 +197,11 @@ class Task(RedactedRepr, Struct, frozen=True):
     def replaces(self) -> bool:
         """Whether it deletes the live object of something that is in Git."""
         return self.action is Action.REPLACE or (self.action is Action.HOOK and self.deletes_live)
+
+    def of_a_new_object(self) -> Task:
+        """The live one is deleted, so what others have added to it does not stay."""
+        notes = (n for n in self.notes if n.cause not in (Cause.SET_BY_HAND, Cause.SURPLUS))
+        return replace(self, notes=tuple(notes), surplus=())
 
     @property
     def step(self) -> Step:

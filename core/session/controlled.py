@@ -94,7 +94,7 @@ def reader_of(found: InCluster, given: Selection, context: str, connections: Con
         kube = partial(kube_contexts_of, selection)
         project = declared_by(found.controlled.body, top, selection, config, kube, connections.read)
         assert project.found
-        if fault := project.found.problem or project.found.no_cluster:
+        if fault := project.unusable_because:
             raise SourceError(fault)
     except Exception as error:
         return reader_without_build(found, given, context, connections, as_failure(error))

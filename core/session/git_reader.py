@@ -62,8 +62,8 @@ class GitReader:
 
     @property
     def client(self) -> Client:
-        if (found := self.project.found) and (found.problem or found.no_cluster):
-            raise ClusterError(found.problem or found.no_cluster)
+        if problem := self.project.unusable_because:
+            raise ClusterError(problem)
         return self.connections.get(self.project.context)
 
     @property

@@ -171,7 +171,7 @@ class LiveView:
 
     @contextlib.contextmanager
     def _hearing_of_link(self) -> Iterator[None]:
-        if (found := self._reader.project.found) and (problem := found.problem or found.no_cluster):
+        if problem := self._reader.project.unusable_because:
             self._link, self._cluster_error = Link.DISCONNECTED, ClusterError(problem)
             self._show_state()
             yield

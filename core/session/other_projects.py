@@ -251,7 +251,7 @@ class GitsOtherProjects:
         target = base.client.transport.target
 
         def is_here(project: ProjectConfig) -> bool:
-            if project.found and (project.found.problem or project.found.no_cluster):
+            if project.unusable_because:
                 return False
             if project.contexts:
                 return is_among(target.context, project.contexts)

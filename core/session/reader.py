@@ -294,13 +294,10 @@ class Reader(GitReader):
 
     def require_own_inventory(self) -> None:
         """Two ids can lead to one repository. Such projects would prune each other's objects."""
-        inventory_refs = self.connections.inventory_refs
-        if (own := inventory_refs.get(self.project)) and list(inventory_refs.values()).count(
-            own
-        ) > 1:
-            twins = [
-                project for project, inventory_ref in inventory_refs.items() if inventory_ref == own
-            ]
+        known = self.connections.inventory_refs
+        own = known.get(self.project)
+        twins = [project for project, each in known.items() if each == own]
+        if own and twins[1:]:
             if len({replace(project, context=None) for project in twins}) == 1:
                 names = " and ".join(sorted(str(project.context) for project in twins))
                 raise GitopsError(f"the contexts {names} lead to one cluster; list only one")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 from core.approval.store import FREEZE, read_cluster_freeze, read_freeze
@@ -67,7 +66,7 @@ class RecordedView:
         """One that was set by hand, and still holds."""
         record, now = self._record(FREEZE), self._observer.client.transport.server_time()
         freezes = filter(None, (read_freeze(record), read_cluster_freeze(record)))
-        return next((each for each in freezes if now < (each.until or math.inf)), None)
+        return next((each for each in freezes if each.holds_at(now)), None)
 
     async def fields(self) -> dict[str, object]:
         """Of the project's view."""

@@ -20,7 +20,9 @@ from tests.support.repo import Repo
 from tests.support.site import annotated, config_map, secret
 from tests.support.tools import find_tool
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared/corpus/kube-prometheus/manifests"
+ROOT = Path(__file__).resolve().parents[2]
+RELEASE = "a7bfb9f6846fe9d0ffc1f651bde9a8e61c9b8d89"  # 0.2.0
+CORPUS = ROOT.parent / "shared/corpus/kube-prometheus/manifests"
 OURS = str(Path(sys.executable).with_name("gitops-tui"))
 ROUND_TRIP = 0.04
 
@@ -92,8 +94,15 @@ class Bench:
             if self.server_cpu() - before < 0.1:
                 return
 
+    def unpack_release(self):
+        """Its code runs in this environment, as the tool "release"."""
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        (self.folder / "release").mkdir()
+        subprocess.run(["tar", "-x", "-C", self.folder / "release"], input=archive, check=True)
+
     def run(self, command, link="loopback", codes=(0,), row=None, tool=None):
         env = {**os.environ, "KUBECONFIG": str(self.kubeconfigs[link]), "HOME": str(self.folder)}
+        env |= {"PYTHONPATH": str(self.folder / "release")} if tool == "release" else {}
         env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.settle()
         offset, server = self.sandbox.audit_log.stat().st_size, self.server_cpu()
@@ -117,7 +126,7 @@ class Bench:
         repo.commit()
 
     def commands(self, tool, repo, namespace):
-        if tool == "ours":
+        if tool != "kubectl":
             place = [str(repo.path), *(["-n", namespace] if namespace else [])]
             adopt = ["--inventory-policy", "adopt_all"] if namespace is None else []
             return [OURS, "plan", *place], [OURS, "sync", *place, "--yes", "--no-wait", *adopt]
@@ -175,15 +184,16 @@ class Bench:
             list(pool.map(create, range(count)))
 
     def table(self):
-        times = "| Objects | Link | Work | Runs | gitops-tui | kubectl | Times faster |"
+        times = "| Objects | Link | Work | Runs | gitops-tui | 0.2.0 | kubectl | Times faster |"
         yield f"{times} Requests | Peak MB | CPU: ours, cluster |"
-        yield "|---" * 10 + "|"
+        yield "|---" * 11 + "|"
         for row, by_tool in self.samples.items():
             medians = {
                 t: [statistics.median(v) for v in zip(*s, strict=True)] for t, s in by_tool.items()
             }
             ours, peer = medians["ours"], medians.get("kubectl")
             cells = [*row, len(by_tool["ours"]), f"{ours[0]:.2f} s"]
+            cells += [f"{medians['release'][0]:.2f} s" if "release" in medians else ""]
             cells += [f"{peer[0]:.2f} s", f"{peer[0] / ours[0]:.1f}"] if peer else ["not run", ""]
             cells += [f"{ours[n]:,.0f}" + (f" / {peer[n]:,.0f}" if peer else "") for n in (2, 1)]
             yield f"| {' | '.join(map(str, cells))} | {ours[3]:.1f} s, {ours[4]:.1f} s |"
@@ -202,10 +212,12 @@ def main():
     with tempfile.TemporaryDirectory() as name, Sandbox(audit=True, pinned=True) as sandbox:
         bench = Bench(sandbox, Path(name))
         small = generated(Path(name, "small"), 1000)
-        bench.compare("warm-up", generated(Path(name, "warm-up"), 10), "loopback", 1, tools)
+        bench.unpack_release()
+        with_release = (*tools, "release")
+        bench.compare("warm-up", generated(Path(name, "warm-up"), 10), "loopback", 1, with_release)
         bench.samples.clear()
         if "loopback" in args.parts:
-            bench.compare("1,000", small, "loopback", args.rounds, tools)
+            bench.compare("1,000", small, "loopback", args.rounds, with_release)
         if "slow" in args.parts:
             bench.compare("1,000", small, "40 ms", 1, tools)
         if "kube-prometheus" in args.parts and CORPUS.is_dir():

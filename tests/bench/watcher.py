@@ -67,16 +67,17 @@ class Applications:
 class Ours(ExitStack):
     name = "gitops-tui"
 
-    def __init__(self, kube, home, applications):
+    def __init__(self, kube, home, applications, flags):
         super().__init__()
         self._kube, self._home, self._source = kube, home, applications.served.path / "argocd"
+        self._flags = flags
         self.pids = []
 
     def deploy(self):
         env = os.environ | {"KUBECONFIG": str(self._kube.sandbox.kubeconfig), "HOME": self._home}
         env.pop("PYTHONDONTWRITEBYTECODE", None)
         log = self.enter_context((self._home / "watcher.log").open("w"))
-        words = [OURS, "sync", self._source, "--watch", "--yes", "--expand"]
+        words = [OURS, "sync", self._source, "--watch", "--yes", "--expand", *self._flags]
         process = subprocess.Popen(words, env=env, stdout=log, stderr=log)
         self.callback(process.wait)
         self.callback(process.kill)
@@ -89,7 +90,7 @@ class Ours(ExitStack):
 class Peer(ExitStack):
     name = "Argo CD"
 
-    def __init__(self, kube, home, applications):
+    def __init__(self, kube, home, applications, flags):
         super().__init__()
         self._kube, self._applications = kube, applications
         self._argo = self.enter_context(ArgoCD(kube, home))
@@ -147,7 +148,7 @@ def measure(tool_class, count, args, samples):
             path = kube.path("apps/v1", "Deployment", None, name)
             kube.await_line(path, f"example.invalid/{name}:{tag}", f"metadata.name={name}-0")
 
-        with tool_class(kube, home, applications) as tool:
+        with tool_class(kube, home, applications, ["--ref", "main"] * args.ref) as tool:
             everyone = [*tool.pids, *sandbox.pids.values()]
             settle(everyone)
             with timed(samples, "First sync, s"):
@@ -191,6 +192,7 @@ def main():
     parser.add_argument("--edits", type=int, default=3, help="commits and hand edits in a round")
     parser.add_argument("--idle", type=int, default=60, help="seconds")
     parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--ref", action="store_true", help="follow commits, not the work tree")
     args = parser.parse_args()
     bring_loopback_up()
     tools = {Ours: {}} if args.no_peer else {Ours: {}, Peer: {}}

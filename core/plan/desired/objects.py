@@ -42,11 +42,10 @@ class DesiredObject(RedactedRepr, Struct, frozen=True, eq=False):
     # object in a chart's crds/ that somebody else has made.
     implied: bool = False
     post_sync_twin: DesiredObject | None = None  # a chart's later hook of the same name
+    autoscaled: bool = False  # an autoscaler in this build aims at it
 
     def in_phase(self, phase: Phase) -> DesiredObject:
         return (self.post_sync_twin or self) if phase is Phase.POST_SYNC else self
-
-    autoscaled: bool = False  # an autoscaler in this build aims at it
 
     @property
     def is_hook(self) -> bool:
