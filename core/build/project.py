@@ -9,10 +9,7 @@ from typing import NamedTuple
 from core.build.builders import Builder, BuildRequest, command, helm, kustomize, plain
 from core.build.builders.registry import BUILDERS, LANGUAGES
 from core.build.checks import MAX_PROBLEMS, NO_VERSION, is_local_config, placed_key, problems_of
-from core.build.declared.building import build_declared
 from core.build.declared.fields import Unusable
-from core.build.flux.variables import with_variables
-from core.build.helm.gateway import defined_apis, served_apis
 from core.build.layout import Layout, ask_which, environments_among, lay_out
 from core.build.masking import without_secrets
 from core.build.other_tools import is_kluctl_project, refuse_other_tools
@@ -58,6 +55,8 @@ def build_project(request: BuildRequest, *, to_print: bool = False) -> Build:
         plain_files = {manifest.origin.file for manifest in parts[0].manifests}
     build = with_notices_of(project, _joined(parts, notices))
     if project.substitute and not project.declared_source:
+        from core.build.flux.variables import with_variables
+
         build = with_variables(build, Variables(given=project.substitute), request)
     build = _without_local_config(build)
     if project.expand:
@@ -112,6 +111,8 @@ def _build_layout(
 def _build_declared(
     request: BuildRequest, declared_source: DeclaredSource, problems: list[Problem]
 ) -> list[Build]:
+    from core.build.declared.building import build_declared
+
     try:
         return build_declared(request, declared_source, problems)
     except InputError as error:
@@ -185,6 +186,8 @@ def _build_in_turn(
 
 
 def _brings_a_kind(request: BuildRequest, part: Build) -> bool:
+    from core.build.helm.gateway import defined_apis, served_apis
+
     defined = set(defined_apis(manifest.body for manifest in part.manifests))
     return bool(request.cluster and defined - served_apis(request.cluster.discovery()))
 

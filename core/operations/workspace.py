@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from core.cluster.exec_plugin import TERMINAL_IS_FREE, LendTerminal
 from core.concurrency import stop, together, wait_for_event
@@ -19,11 +19,8 @@ from core.controllers.values import RELEASE
 from core.fleet.order import Order, Turn
 from core.model.errors import Ambiguous, ClusterError, GitopsError, Problem, as_failure
 from core.model.structs import replace
-from core.operations.diff import Diffs
-from core.operations.discover import choices_if_ambiguous, has_nothing_to_deploy
 from core.operations.project import Project
 from core.plan.values import Options
-from core.projects.expansion import Discovered
 from core.records.registry import RecordedProject
 from core.session.configs import placed_projects, read_governed_config
 from core.session.connections import Connections
@@ -31,6 +28,10 @@ from core.session.from_cluster import ClusterProjects, contexts_named, reader_wi
 from core.session.git_watch import LOOK_SECONDS
 from core.session.reader import Reader
 from core.tools import children
+
+if TYPE_CHECKING:
+    from core.operations.diff import Diffs
+    from core.projects.expansion import Discovered
 
 __all__ = ["TERMINAL_IS_FREE", "Workspace", "outcomes_of"]
 
@@ -65,6 +66,8 @@ class Workspace:
 
     @property
     def diffs(self) -> Diffs:
+        from core.operations.diff import Diffs
+
         return Diffs(self.selection)
 
     @property
@@ -143,6 +146,8 @@ class Workspace:
         """Once, at the first error: a missing cluster keeps an ambiguous SOURCE from showing."""
         failed = self.config_error or any(project.view.error for project in self.projects)
         if failed and not (self._has_looked or self.selection.from_cluster):
+            from core.operations.discover import choices_if_ambiguous
+
             self._has_looked = True
             self.choices = await asyncio.to_thread(choices_if_ambiguous, self.selection)
             self._on_change()
@@ -154,6 +159,8 @@ class Workspace:
     async def _readers(self, patience: float | None) -> list[Reader]:
         selection = self.selection
         if selection.or_from_cluster and self._is_first_look:
+            from core.operations.discover import has_nothing_to_deploy
+
             self._is_first_look = False
             if await asyncio.to_thread(has_nothing_to_deploy, selection):
                 self.selection = selection = replace(selection, from_cluster=True)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import threading
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from core.config.values import Config, ProjectConfig, Selection
 from core.projects.argo.destinations import KubeContexts
 from core.projects.cluster_objects import ReadCluster
-from core.projects.expansion import Expansion
 from core.projects.source import ReadyBuild
-from core.projects.survey import Survey
+
+if TYPE_CHECKING:
+    from core.projects.survey import Survey
 
 
 class _Expanded(NamedTuple):
@@ -34,6 +35,8 @@ def expanded(
     fresh: bool,
 ) -> Config:
     """The chosen projects."""
+    from core.projects.expansion import Expansion
+
     global _last
     with _lock:
         last = _last if _last and _last[:3] == (selection, config, cluster) else None

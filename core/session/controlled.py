@@ -23,7 +23,6 @@ from core.model.structs import replace
 from core.observe.finding_inventory import own_inventory
 from core.projects.argo.destinations import Destination, Destinations
 from core.projects.declaration import identity_text
-from core.projects.from_controller import declared_by
 from core.projects.identity import identity_of
 from core.projects.values import Found, sources_of
 from core.records.inventory import Lineage
@@ -78,6 +77,8 @@ def controlled_in(everything: Everything, registry: Registry) -> list[InCluster]
 
 def reader_of(found: InCluster, given: Selection, context: str, connections: Connections) -> Reader:
     """The rules are those of its repository's config, as for a clone. It blocks."""
+    from core.projects.from_controller import declared_by
+
     try:
         if found.controlled.tool == "helm":
             raise SourceError(

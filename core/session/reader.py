@@ -7,6 +7,7 @@ import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core.cluster.client import Client
 from core.cluster.connection import identity_and_kinds
@@ -17,7 +18,6 @@ from core.controllers.reading import read_controlled
 from core.controllers.values import Controlled, ControllerRef
 from core.health.reader import HealthReader
 from core.health.values import Health
-from core.jenkins.monitor import JenkinsMonitor
 from core.model.errors import ClusterError, GitopsError, InputError, Problem, SourceError
 from core.model.keys import Json
 from core.model.structs import replace
@@ -43,6 +43,9 @@ from core.session.recipes import Resolved
 from core.shared_reads import UNSHARED, SharedReads
 from core.source.values import Revision, Snapshot
 
+if TYPE_CHECKING:
+    from core.jenkins.monitor import JenkinsMonitor
+
 BeforeBuild = Callable[[Inputs], None]  # hears all but the objects
 
 
@@ -60,6 +63,8 @@ class Reader(GitReader):
 
     @property
     def jenkins(self) -> JenkinsMonitor:
+        from core.jenkins.monitor import JenkinsMonitor
+
         client = self.jenkins_client
         if self._jenkins is None or self._jenkins[0] is not client:
             self._jenkins = (

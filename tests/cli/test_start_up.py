@@ -17,6 +17,14 @@ def test_a_build_imports_nothing_that_a_cluster_or_a_screen_needs(repo):
     assert "yaml" in imported and imported & SLOW == set()
 
 
+def test_a_plan_imports_no_builder_search_or_check_before_it_needs_one():
+    program = "import sys, tui.cli.main, tui.cli.plan, tui.cli.sync; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    on_demand = {"core.build.kustomize.building", "core.build.helm.building", "pathspec"}
+    on_demand |= {"core.projects.expansion", "core.jenkins.monitor", "aiohttp_socks"}
+    assert "core.plan.planner" in imported and imported & on_demand == set()
+
+
 def test_the_console_s_first_frame_waits_for_no_part_of_the_engine():
     program = "import sys, tui.cli.main, tui.cli.console, tui.console.process; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -20,6 +21,7 @@ from tui.cli.signals import Interrupted, ending_on_signals
 def main(arguments: Sequence[str] | None = None) -> int:
     # Builds make millions of small objects and few cycles; the default would scan them often.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # or Python searches them all for cycles as it exits
     words = sys.argv[1:] if arguments is None else arguments
     output.prepare(lambda: importlib.import_module("tui.cli.discover").hints(args, words))
     report_downloads_to(output.status)

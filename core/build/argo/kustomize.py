@@ -11,7 +11,7 @@ from core.build.builders import BuildRequest
 from core.build.declared.fields import Unusable
 from core.build.helm.gateway import capability_flags, served_apis
 from core.build.helm_release import ClusterView
-from core.build.kustomize import build_kustomization
+from core.build.kustomize.building import build_kustomization
 from core.build.kustomize.edits import Edited, Edits
 from core.build.kustomize.folder import Folder
 from core.build.kustomize.place import Place

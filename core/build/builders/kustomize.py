@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from core.build.builders import Builder, BuildRequest
-from core.build.kustomize import build_kustomization
-from core.build.kustomize.secret_inputs import SecretInputs
 from core.build.rendered import manifests_in
 from core.build.tools import run_tool
 from core.build.values import Build
@@ -15,6 +13,8 @@ from core.model.errors import InputError, Problem
 
 
 def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:
+    from core.build.kustomize.building import build_kustomization
+
     (folder,) = paths
     if request.project.builder != "builtin":
         return _with_program(request, folder)
@@ -24,6 +24,8 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
 
 
 def _with_program(request: BuildRequest, folder: Path) -> Build:
+    from core.build.kustomize.secret_inputs import SecretInputs
+
     if not request.may_run_plugins:
         message = (
             "the repository's config asks for `builder: kustomize`, which can run programs "

@@ -14,7 +14,7 @@ from core.build.flux.artifact import artifact_of
 from core.build.flux.decryption import as_flux_leaves, opts_out
 from core.build.flux.source_ignore import SourceIgnore
 from core.build.flux.variables import with_variables
-from core.build.kustomize import build_kustomization
+from core.build.kustomize.building import build_kustomization
 from core.build.kustomize.edits import Edited, Edits
 from core.build.kustomize.folder import Folder
 from core.build.kustomize.known_fields import KUSTOMIZATION

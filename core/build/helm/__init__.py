@@ -1,5 +1,1 @@
-"""Charts, through the real helm."""
-
-from core.build.helm.program import render_chart
-
-__all__ = ["render_chart"]
+"""Charts, through the real helm. `building.py` is the way in."""

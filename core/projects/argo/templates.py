@@ -13,7 +13,7 @@ from typing import Any
 from msgspec import Struct
 
 from core.build.declared.fields import Unusable
-from core.build.helm import render_chart
+from core.build.helm.program import render_chart
 from core.build.tools import ToolFailed
 from core.model.keys import Json
 from core.model.text import one_line

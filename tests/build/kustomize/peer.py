@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from core.build.files import FileCache
-from core.build.kustomize import build_kustomization
+from core.build.kustomize.building import build_kustomization
 from core.model.errors import InputError, SourceError
 from core.source.values import Revision, Snapshot
 from core.yamlio import dump_documents, load_documents

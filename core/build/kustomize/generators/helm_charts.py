@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from core.build.files import FileCache
-from core.build.helm import render_chart
 from core.build.helm.chart_files import files_below
 from core.build.helm.gateway import not_given
+from core.build.helm.program import render_chart
 from core.build.helm.pull import Wanted, pull
 from core.build.helm.reshaped import StandIns
 from core.build.helm.schemas import vet_schemas
