@@ -14,7 +14,7 @@ import yaml
 from tests.support.loopback_only import is_isolated
 from tests.support.manifests import manifest
 from tests.support.site import definition, placed
-from tests.support.tools import find_tool
+from tests.support.tools import find_tool, tools_path
 
 API = "argoproj.io/v1alpha1"
 ANYTHING = {
@@ -114,6 +114,7 @@ class ArgoCD(ExitStack):
         home = str(self.home)
         environment = os.environ | {
             "ARGOCD_BINARY_NAME": name,
+            "PATH": os.pathsep.join([tools_path(), os.environ["PATH"]]),  # kustomize and helm
             "KUBECONFIG": f"{home}/kubeconfig",
             "ARGOCD_FAKE_IN_CLUSTER": "true",
             "ARGOCD_GPG_ENABLED": "false",
