@@ -53,10 +53,11 @@ class Version(Struct, frozen=True):
     config: Config
     project: ProjectConfig
     label: str
+    locator: Locator | None = None  # shared by a side's projects, since each one asks Git
 
     @property
     def place(self) -> Place:
-        return Locator(self.selection, self.config).place_of(self.project)
+        return (self.locator or Locator(self.selection, self.config)).place_of(self.project)
 
     @property
     def namespace(self) -> str:
@@ -69,7 +70,7 @@ class Version(Struct, frozen=True):
         return (found.identity, self.project.context) if found and found.identity else self.label
 
     def source(self, files: FileCache | None = None) -> ProjectSource:
-        return ProjectSource(self.selection, self.config, self.project, files)
+        return ProjectSource(self.selection, self.config, self.project, files, locator=self.locator)
 
     def snapshot(self, checkouts: Checkouts) -> Snapshot:
         if (found := self.project.found) and found.problem:
@@ -86,4 +87,5 @@ class Version(Struct, frozen=True):
 
 def versions_of(selection: Selection, config: Config) -> dict[str, Version]:
     labelled = ((label_of(selection, config, project), project) for project in config.projects)
-    return {label: Version(selection, config, project, label) for label, project in labelled}
+    locator = Locator(selection, config)
+    return {label: Version(selection, config, each, label, locator) for label, each in labelled}

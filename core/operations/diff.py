@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -14,10 +15,12 @@ from core.diff.base import diff_with_base
 from core.diff.selection import narrowed
 from core.diff.values import Diff
 from core.model.structs import replace
-from core.operations.project import Project
 from core.projects.places import Locator, source_place
 from core.session.configs import read_config
 from core.source.commits import branches
+
+if TYPE_CHECKING:  # it brings in the cluster's client, which `diff` has no use for
+    from core.operations.project import Project
 
 _MOST_BRANCHES = 200
 _TRUNKS = ("origin/main", "origin/master", "main", "master")

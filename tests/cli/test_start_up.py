@@ -25,6 +25,12 @@ def test_a_plan_imports_no_builder_search_or_check_before_it_needs_one():
     assert "core.plan.planner" in imported and imported & on_demand == set()
 
 
+def test_a_diff_imports_no_client_of_a_cluster():
+    program = "import sys, tui.cli.main, tui.cli.diff; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "core.diff.base" in imported and "aiohttp" not in imported
+
+
 def test_the_console_s_first_frame_waits_for_no_part_of_the_engine():
     program = "import sys, tui.cli.main, tui.cli.console, tui.console.process; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

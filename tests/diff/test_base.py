@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.support.charts import facts, write_chart
-from tests.support.cli import environment
+from tests.support.cli import environment, run_cli
 from tests.support.manifests import workload
 from tests.support.repo import Repo
 from tests.support.site import config_map, hook, secret
@@ -252,3 +252,19 @@ def test_the_manuals_recipes_pass_on_a_difference_and_fail_on_an_error(repo, tmp
         assert (done.returncode == 0) == passes
     assert "1 project failed" in (tmp_path / "diff.md").read_text()
     assert "1 to create" in (tmp_path / "gitlab-diff.md").read_text()
+
+
+def test_projects_that_did_not_change_cost_no_call_of_git(repo, tmp_path):
+    def calls_with(count):
+        names, trace = [f"app-{n}" for n in range(count)], tmp_path / f"trace-{count}"
+        for name in names:
+            repo.write(f"{name}/one.yaml", config_map(name))
+        configure(repo, *folders(*names))
+        base = repo.commit()
+        repo.write("app-0/one.yaml", config_map("app-0", count=str(count)))
+        repo.commit()
+        done = run_cli("diff", repo.path, "--base", base, env={"GIT_TRACE": trace})
+        assert done.returncode == 1, done.stderr
+        return trace.read_text().count("built-in: git")
+
+    assert 0 < calls_with(3) == calls_with(9)
