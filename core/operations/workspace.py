@@ -322,6 +322,7 @@ class Workspace:
             readers = await self._readers(_GIT_PATIENCE_SECONDS)
             if self._use(readers if attended else self._buildable(readers)):
                 self._on_change()
+            error = self._from_cluster.none_found
             for context, cause in self.unreachable.items():
                 error = ClusterError(f"the projects of {context} are not known: {cause}")
         except Exception as failure:

@@ -140,6 +140,7 @@ class ClusterProjects:
         self._resolving: dict[_Place, asyncio.Task[Reader]] = {}
         self._readers: dict[_Place, Reader] = {}
         self.unreachable: dict[str, GitopsError] = {}  # by context
+        self.none_found: GitopsError | None = None  # by the last look, and so until the next
 
     async def readers(self, patience: float | None) -> list[Reader]:
         """One whose repository has not answered within `patience` is read from its records."""
@@ -210,14 +211,21 @@ class ClusterProjects:
         found = [pair for pairs in await for_each(contexts, of_context) for pair in pairs]
         self._found, self._looked, self.unreachable = found, time.monotonic(), unreachable
         self._controlled = sorted(controlled, key=lambda pair: (pair[0], pair[1].name))
+        self.none_found = None if unreachable else self._not_on_record()
+        if self.none_found:
+            raise self.none_found
+
+    def _not_on_record(self) -> GitopsError | None:
+        selection, found, controlled = self._selection, self._found, self._controlled
         for name in filter(None, (selection.project, *selection.other_projects)):
             alone = replace(selection, project=name, other_projects=())
             is_theirs = any(each.is_chosen(alone) for _, each in controlled)
-            if not (unreachable or is_theirs or any(is_chosen(each, alone) for _, each in found)):
+            if not (is_theirs or any(is_chosen(each, alone) for _, each in found)):
                 fault = f'no project "{name}" is on record; `gitops-tui list` shows those that are'
-                raise NoSuchProject([Problem(fault)])
-        if not (found or controlled or unreachable):
-            raise GitopsError("no project is on record in what you may read of the cluster")
+                return NoSuchProject([Problem(fault)])
+        if not (found or controlled):
+            return GitopsError("no project is on record in what you may read of the cluster")
+        return None
 
     def _by_recipe(self, recorded: RecordedProject, context: str) -> Reader:
         given = self._selection

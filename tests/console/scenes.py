@@ -17,10 +17,12 @@ from core.sync.events import Outcome
 from tests.console import still_dialogs, stills
 from tests.console.driving import still
 from tests.console.stills import StillProject, plan, view
+from tui.console.screens.dialogs.dialog import error_dialog
 from tui.console.screens.dialogs.lookup import Lookup
 
 _EXCERPT = ((7, "spec:"), (8, "  replicas: 3"), (9, "  replicas: 4"))
 _BROKEN = InputError([Problem('duplicate key "replicas"', "base/web.yaml", 9, _EXCERPT)])
+_BAD_THEME = InputError([Problem("invalid TOML: Expected ']'", "themes/mine.toml", 1)])
 _LOST = ClusterError("cannot reach the cluster of context prod-eu: connection refused")
 _SAME = [replace(task, action=Action.UNCHANGED, changes=()) for task in stills.TASKS[1:7]]
 _HELD = Task(
@@ -39,6 +41,7 @@ class Scene(Struct):
     running: bool = False
     awaited: str = ""  # text that arrives a moment later
     dialog: Callable | None = None  # makes one that no key can open without a cluster
+    then: str = ""  # keys for that dialog
     options: dict = field(default_factory=dict)
 
 
@@ -136,6 +139,12 @@ SCENES = {
     "compared": Scene("D H E A D enter", awaited="Compared with HEAD"),
     "capture": Scene(dialog=still_dialogs.capture_dialog),
     "promote": Scene(dialog=still_dialogs.promote_dialog),
+    "other-fields": Scene(dialog=still_dialogs.promote_dialog, then="tab tab space"),
+    "promote-to": Scene("M", awaited="../prod"),
+    "compare-with-folder": Scene("E", awaited="../prod"),
+    "freeze-review": Scene(dialog=still_dialogs.freeze_dialog),
+    "suspend": Scene(dialog=still_dialogs.suspend_dialog),
+    "error": Scene(dialog=lambda state: error_dialog("That theme cannot be used", _BAD_THEME)),
     "loading": Scene(projects=[], options={"is_loading": True}),
     "event": Scene("4 l enter"),
     "home-few": Scene("o", _many()[:3]),
@@ -163,5 +172,6 @@ async def staged(name, **options):
         if scene.dialog:
             console.app.call_later(lambda: console.app.push_screen(scene.dialog(console.state)))
             await console.until(lambda: console.dialog and not is_looking(console.dialog))
+        await console.press(*scene.then.split())
         await console.until(scene.awaited)
         yield console

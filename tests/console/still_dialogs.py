@@ -10,13 +10,15 @@ from core.model.structs import replace
 from core.operations.file_edits import FileEdits
 from core.operations.jenkins import JenkinsOperation
 from core.operations.restart import Restart
+from core.operations.together import Together
 from core.plan.highlights import highlights_of
 from core.plan.values import Options, RecordChange, RestartPlan
 from core.projects.expansion import Discovered
 from tests.console import stills
-from tui.console.screens.dialogs.changes import ChangeDialog
+from tui.console.screens.dialogs import changes
 from tui.console.screens.dialogs.discovered import project_picker
 from tui.console.screens.dialogs.file_edits import CaptureDialog, PromoteDialog
+from tui.console.screens.dialogs.freeze import FreezeDialog
 from tui.console.screens.dialogs.questions import CommandQuestion, NextStage, NextWave
 from tui.console.screens.dialogs.restart import JenkinsDialog, RestartDialog
 from tui.console.screens.dialogs.selected import SelectedDialog
@@ -82,13 +84,25 @@ def jenkins_dialog(state):
     return _having_found(JenkinsDialog(state.opened, controller), found)
 
 
+def _changing(dialog, title, impact):
+    write = RecordChange("prod-eu", title, (impact,))
+    change = SimpleNamespace(write=write, requirements=lambda: requirements(write, Policy()))
+    return _having_found(dialog, Together(dialog.caption, [change]))
+
+
 def abort_dialog(state):
-    write = RecordChange("prod-eu", "Abort the sync of shop by ci@runner-4", ("its writes stay",))
+    dialog = changes.abort_dialog(state.opened, state.say)
+    return _changing(dialog, "Abort the sync of shop by ci@runner-4", "its writes stay")
 
-    async def prepare():
-        return [SimpleNamespace(write=write, requirements=lambda: requirements(write, Policy()))]
 
-    return ChangeDialog("Abort a run", "abort", state.opened, prepare, state.say)
+def suspend_dialog(state):
+    impact = "Argo CD deploys nothing by itself until it is resumed"
+    return _changing(changes.suspend_dialog(state.opened, state.say), "Suspend shop", impact)
+
+
+def freeze_dialog(state):
+    dialog = FreezeDialog([state.opened], "audit", None, state.say)
+    return _changing(dialog, "Freeze shop", "frozen until it is lifted")
 
 
 def next_stage_dialog(state):

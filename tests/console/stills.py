@@ -187,6 +187,7 @@ class StillProject(Struct, eq=False):
     jenkins: JenkinsView | None = JENKINS
     last_contact: float | None = NOW - 1
     is_read_only = False
+    label = "shop"
     reader = SimpleNamespace(config=SimpleNamespace(protected_contexts=()))
 
     @property
@@ -228,6 +229,12 @@ class StillProject(Struct, eq=False):
 class StillDiffs:
     async def branches(self):
         return ["main"]
+
+    async def folders_beside(self, project):
+        return ["../prod", "../qa"]
+
+    async def against(self, project, folder):
+        return await self.with_base(folder)
 
     async def with_base(self, base):
         return Diff((ProjectDiff("shop", None, REVISION, base, tasks=TASKS[1:3]),))

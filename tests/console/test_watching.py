@@ -2,6 +2,7 @@
 
 import asyncio
 
+from core.config.values import Selection
 from tests.console.driving import live
 from tests.console.project import config_map, hook, sync
 from tests.support.manifests import manifest, workload
@@ -129,3 +130,11 @@ async def test_an_ambiguous_source_opens_a_picker(shop):
         assert "envs/prod" in await console.until("Which project?")
         await console.type("qa")
         assert "for-prod" not in await console.until("for-qa")
+
+
+async def test_a_cluster_without_projects_goes_on_saying_so(sandbox, namespace):
+    chosen = Selection(from_cluster=True, namespace=namespace, kubeconfig=str(sandbox.kubeconfig))
+    async with live(chosen) as console:
+        await console.until("no project is on record")
+        await console.pilot.pause(2.5)  # between two looks at the cluster
+        assert "no project is on record" in console.text and "config" not in console.text

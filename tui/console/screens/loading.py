@@ -8,7 +8,7 @@ from tui.console.screens.base import ConsoleScreen
 from tui.console.state.console import ConsoleState
 from tui.console.text.bars import badge
 from tui.console.text.header import banner_in
-from tui.console.text.summary import config_trouble
+from tui.console.text.summary import config_trouble, error_lines
 from tui.console.widgets.views import TextView
 from tui.presentation.lines import BLANK, Line, prose, spread
 
@@ -23,7 +23,12 @@ class _Waiting(TextView):
     def update(self, width: int) -> None:
         if error := self._state.config_error:
             retry = f"Retrying by itself; {self._state.keys['quit']} quits."
-            self.lines = [*config_trouble(error, False, width), *prose(retry, width, "dim")]
+            workspace = self._state.workspace
+            if workspace and workspace.selection.from_cluster:  # there is no config to blame
+                said = error_lines(error, width)
+            else:
+                said = config_trouble(error, False, width)
+            self.lines = [*said, *prose(retry, width, "dim")]
         else:
             self.lines = prose("Looking for projects…", width, "dim")
 

@@ -78,7 +78,7 @@ def state_row(status: ProjectStatus, width: int) -> Line:
         right = [
             [(view.activity, "dim")] if view.activity and squeeze == 0 else BLANK,
             [("bad config", "bad")] if status.config_error else BLANK,
-            [("read-only", "warning")] if view.read_only and squeeze < 2 else BLANK,
+            [("read-only", "warning")] if view.read_only and squeeze < 4 else BLANK,
             freshness(status, brief=squeeze > 1) if view.name else BLANK,
         ]
         gap = " " if squeeze > 2 else "  "
