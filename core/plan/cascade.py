@@ -13,7 +13,7 @@ from core.model.structs import replace
 from core.plan.guards.context import GuardContext
 from core.plan.neighbours import Listing, Neighbour, Unlistable
 from core.plan.unseen_takes import Doubt, Remedy, weigh_doubts
-from core.plan.values import Taken, Task
+from core.plan.values import Phase, Taken, Task
 
 _ENDPOINTS = ("", "Endpoints")
 _IN_EVERY_NAMESPACE = {("", "ServiceAccount", "default"), ("", "ConfigMap", "kube-root-ca.crt")}
@@ -68,9 +68,11 @@ class Owners:
                 if each.uid not in going and (ownerless or each.tied_to in going):
                     going.add(each.uid)
                     waiting.append(each.uid)
-        takes, unseen, spared = {}, {}, roots.keys() | set(gone)
+        # A SyncFail hook is deleted only after a failure, so its own task does not tell of this.
+        spared = {uid for uid, task in roots.items() if task.phase is not Phase.SYNC_FAIL}
+        takes, unseen, spared = {}, {}, spared | set(gone)
         for uid, task in roots.items():
-            found = self._taken(uid, task.key, going, spared, set()) if uid in self._below else ()
+            found = self._taken(uid, task.key, going, spared, {uid}) if uid in self._below else ()
             takes[task.key] = tuple(sorted(found, key=lambda each: each.key))
             if (doubts := self._doubts.get(task.key.namespace)) and not task.orphans:
                 live = self._context.live.found(task.key)

@@ -69,6 +69,15 @@ def test_the_plan_lists_the_whole_chain_and_spares_what_has_another_owner(site, 
     assert site.get("ConfigMap", "shared")
 
 
+def test_a_hook_that_runs_only_after_a_failure_is_listed_with_its_owner(site):
+    site.deploy(STAYS, OWNER, config_map("alarm"))
+    site.edit("ConfigMap", "alarm", owned(config_map("alarm"), site.get("ConfigMap", "owner")))
+    site.commit(STAYS, annotated(config_map("alarm"), hook="SyncFail"))
+    assert taken(site.tasks()["ConfigMap/owner"]) == ["ConfigMap/alarm"]
+    site.sync()
+    assert site.get("ConfigMap", "owner") is None
+
+
 def test_a_dependant_that_holds_data_needs_consent(site):
     site.deploy(STAYS, OWNER)
     add_dependant(site, CLAIM, site.get("ConfigMap", "owner"))
