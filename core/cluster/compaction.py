@@ -6,13 +6,14 @@ from typing import Any
 
 from core.model import fast_json
 from core.model.keys import Json
+from core.secrets.fields import is_secret
 
 _MOST_FIELD_SETS = 2000
-_MOST_STRINGS = 5000
-_LONGEST_STRING = 64
+_MOST_PARTS = 5000
+_LARGEST_PART = 400  # bytes of JSON
 
 _field_sets: dict[bytes, Json] = {}
-_strings: dict[str, str] = {}  # not sys.intern, whose strings Python 3.12 never frees
+_parts: dict[bytes, Any] = {}  # by their JSON, since to Python 1, 1.0 and True are equal
 
 
 def share_field_sets(live: Json) -> None:
@@ -24,13 +25,21 @@ def share_field_sets(live: Json) -> None:
             entry["fieldsV1"] = _field_sets.setdefault(fast_json.dumps(fields), fields)
 
 
-def share_strings(value: Json | list[Any]) -> None:
-    """Slower, so it is for objects that are held for long."""
-    if len(_strings) > _MOST_STRINGS:
-        _strings.clear()
-    within: Any = value
+def share_parts(live: Json) -> None:
+    """Slower, so it is for objects that are held for long. No cache may hold a Secret's values."""
+    if len(_parts) > _MOST_PARTS:
+        _parts.clear()
+    _share_within(live["metadata"].get("managedFields") or [] if is_secret(live) else live)
+
+
+def _share_within(value: Any) -> None:
     for place, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(item, str) and len(item) <= _LONGEST_STRING:
-            within[place] = _strings.setdefault(item, item)
-        elif isinstance(item, dict | list) and place != "fieldsV1":
-            share_strings(item)
+        if place == "fieldsV1":
+            continue
+        if len(text := fast_json.dumps(item)) <= _LARGEST_PART:
+            if text in _parts:
+                value[place] = _parts[text]
+                continue
+            _parts[text] = item
+        if isinstance(item, dict | list):
+            _share_within(item)

@@ -15,7 +15,7 @@ from functools import partial
 from msgspec import Struct
 
 from core.cluster.client import Client, for_each
-from core.cluster.compaction import share_field_sets, share_strings
+from core.cluster.compaction import share_field_sets, share_parts
 from core.cluster.errors import ApiError
 from core.cluster.labelled import LabelledLists
 from core.cluster.shared_watch import Inbox, SharedWatches
@@ -56,12 +56,16 @@ class _Feed(Struct, eq=False):
         return key if key.namespace else key._replace(namespace=self.namespace)
 
 
+def _unheard(key: ObjectKey | None) -> None:
+    pass
+
+
 class LiveSet:
     def __init__(
         self,
         client: Client,
         label: tuple[str, str],
-        on_change: Callable[[ObjectKey | None], None] = lambda key: None,
+        on_change: Callable[[ObjectKey | None], None] = _unheard,
         shared: SharedReads = UNSHARED,
     ) -> None:
         self.objects: dict[ObjectKey, Live] = {}
@@ -112,7 +116,12 @@ class LiveSet:
             feed.task = feed.task or asyncio.create_task(self._keep_current(feed))
 
     async def close(self) -> None:
-        await stop({feed.task for feed in self._feeds.values() if feed.task})
+        """Its tasks and its listener lead back to it, and would keep its objects in memory."""
+        feeds = set(self._feeds.values())
+        await stop(feed.task for feed in feeds if feed.task)
+        for feed in feeds:
+            feed.task = None
+        self.on_change = _unheard
 
     async def next_change(self, key: ObjectKey) -> None:
         self.follow([key])
@@ -267,7 +276,7 @@ class LiveSet:
         keys = {(key.namespace * namespaced, key.name): key for key in feed.keys}
         inbox, has_both = Inbox(partial(self._link, feed)), False
         for live in filter(None, map(self.found, feed.keys)):
-            share_strings(live)
+            share_parts(live)
         with contextlib.ExitStack() as joined:
 
             def subscribe(labels: str, since: int) -> None:
@@ -282,6 +291,7 @@ class LiveSet:
                 since = max(since, inbox.version)  # what loses its label is read after this
                 for place, body in changes.items():
                     if body and self._label in labels_of(body).items():
+                        share_parts(body)
                         self.store(keys[place], body)
                     else:
                         feed.note_unlabelled()

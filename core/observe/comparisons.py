@@ -5,16 +5,17 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 
 from core.build.directives import SKIP_DRY_RUN
+from core.cluster.access import Access
 from core.cluster.client import for_each
 from core.cluster.live import LiveSet
 from core.cluster.values import Discovery, Unreadable
 from core.model.keys import Json, ObjectKey
 from core.model.structs import replace
 from core.observe.dry_run import DryRuns, trial_name
-from core.observe.values import Admission, Comparison, Right
+from core.observe.values import Admission, Comparison
 from core.plan.compare.comparer import content, same_content
 from core.plan.compare.fingerprint import Fingerprint
 from core.plan.desired.declared import is_held_back
@@ -39,11 +40,11 @@ class Comparisons:
         desired: Desired,
         live: LiveSet,
         discovery: Discovery,
-        denies: Callable[[Right], Awaitable[bool]],
+        access: Access,
     ) -> None:
         self._known: dict[ObjectKey, Comparison] = {}
         self.dry_runs = dry_runs
-        self._denies = denies
+        self.access = access
         self._proofs: Entries = {}
         self._comparer = dry_runs.comparer
         self._desired = desired.objects
@@ -160,7 +161,7 @@ class Comparisons:
             return replace(
                 comparison, live=live, body=desired.body, after=local.after, changes=local.changes
             )
-        if live and await self._denies(Right("patch", desired.served, key.namespace, key.name)):
+        if live and await self.access.denies("patch", desired.served, key.namespace, key.name):
             return self._locally(desired, live, "you may not dry-run it")
         last = self._last_proof(key)
         last = last._replace(whole="") if verify else last

@@ -82,8 +82,7 @@ class Observer:
         self.inventory_ref = desired.inventory_ref
         self.live, self.records = reads.live, reads.records
         dry_runs = DryRuns(client, Comparer(desired.inputs.config), admission)
-        self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, self.denies)
-        self._access = access
+        self.comparisons = Comparisons(dry_runs, desired, self.live, discovery, access)
         self._owners = owners
         self._to_compare = cache(partial(to_compare, desired, discovery=discovery))
         self._referrers: dict[ObjectKey, list[Json]] = {}
@@ -217,7 +216,7 @@ class Observer:
             run_record=self._record(self.inventory_ref.key("run")),
             unfinished_run=self.unfinished_run(),
             admission=self.comparisons.dry_runs.admission,
-            may_do_anything=await self._access.may_do_anything(),
+            may_do_anything=await self.comparisons.access.may_do_anything(),
             listed=self._listed,
             control=self.control,
         )
@@ -268,7 +267,7 @@ class Observer:
         False if nothing has changed that bears on a project which is in sync.
         """
         client, before = self.client, (self.comparisons.dry_runs.admission, self._helm_records)
-        self._access = shared.read(("access", client), lambda: Access(client.transport))
+        self.comparisons.access = shared.read(("access", client), lambda: Access(client.transport))
         self._owners.forget()
         reading = partial(read_admission, client, self.discovery)
         self.comparisons.use(admission := await shared.request(("admission", client), reading))
@@ -292,7 +291,7 @@ class Observer:
         await asyncio.sleep(0)  # a console shares this loop, and each of these passes is long
 
     async def denies(self, right: Right) -> bool:
-        return await self._access.denies(*right)
+        return await self.comparisons.access.denies(*right)
 
     def _record(self, key: ObjectKey) -> Json | None:
         found = self.records.objects[key]

@@ -11,6 +11,7 @@ from functools import partial
 
 from core.concurrency import resolve, stop, together, wait_for_event
 from core.model.errors import ClusterError, GitopsError, as_failure
+from core.model.structs import replace
 from core.observe.observer import Observer
 from core.plan.desired.from_dependencies import FromDependencies
 from core.plan.desired.inputs import Inputs
@@ -19,7 +20,7 @@ from core.plan.reasons import Cause
 from core.plan.values import DIFFERING, Options
 from core.projects.looks import Look
 from core.records.history import read_history
-from core.records.values import SharedRun, SyncRecord
+from core.records.values import SharedRun, SyncDetails, SyncRecord
 from core.session.followed_build import FollowedBuild
 from core.session.reader import BeforeBuild, Reader
 from core.session.recorded_view import RecordedView
@@ -355,4 +356,7 @@ class LiveView:
 def _since_last_success(history: tuple[SyncRecord, ...]) -> tuple[SyncRecord, ...]:
     """All that a watcher goes by."""
     succeeded = (n for n, run in enumerate(history) if run.outcome is Outcome.SUCCEEDED)
-    return history[: next(succeeded, len(history)) + 1]
+    return tuple(
+        replace(run, details=run.details and SyncDetails(run.details.content), recipe=None)
+        for run in history[: next(succeeded, len(history)) + 1]
+    )

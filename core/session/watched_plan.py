@@ -55,10 +55,12 @@ class WatchedPlan:
         self._is_settled = False
         self._gate_holds_until = math.inf
         self._reviewed = time.monotonic()
-        self._health = HealthReader(
-            observer.client, observer.desired.inputs.config.health, self._last_jenkins_health
-        )
         self._jenkins_health: dict[ObjectKey, Health] = {}
+        self._health = HealthReader(
+            observer.client,
+            observer.desired.inputs.config.health,
+            partial(_last_checked, self._jenkins_health),
+        )
         self._pods_and_events: PodsAndEvents | None = None
         self._tasks: list[asyncio.Task[None]] = []
         if any(key.group_kind == JENKINS for key in observer.live.objects):
@@ -206,10 +208,6 @@ class WatchedPlan:
             self._changed_at = time.monotonic()
         self._wake()
 
-    async def _last_jenkins_health(self, live: Json) -> Health:
-        unchecked = Health(HealthState.PROGRESSING, "being checked")
-        return self._jenkins_health.get(ObjectKey.of(live), unchecked)
-
     async def _check_jenkins(self) -> None:
         """Jenkins may be slow to answer, and must not hold up the rest of the view."""
         keys = [key for key in self.observer.live.objects if key.group_kind == JENKINS]
@@ -224,3 +222,7 @@ class WatchedPlan:
                         self._jenkins_health[key] = health
                         self._note(key)
             await asyncio.sleep(_REVIEW_WHEN_UNSURE_SECONDS)
+
+
+async def _last_checked(known: dict[ObjectKey, Health], jenkins: Json) -> Health:
+    return known.get(ObjectKey.of(jenkins), Health(HealthState.PROGRESSING, "being checked"))

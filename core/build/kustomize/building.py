@@ -63,6 +63,8 @@ def build_kustomization(
         _manifest_of(each, context.generated): each
         for each in (*resources, *filter(None, [inventory]))
     }
+    for resource in sources.values():
+        resource.on_rename = None  # a cycle, which would keep a replaced build in memory
 
     def locate(manifest: Manifest, path: FieldPath) -> Origin:
         resource = sources.get(manifest)

@@ -192,6 +192,7 @@ class WatchLoop:
             self._watching.started(self._project, proposal.plan, run)
             await self._until_superseded(run, proposal)
             ending = await run.wait()
+            run.events.clear()  # they have been printed, and there may be a thousand projects
             if run.gave_way:
                 return await self._catch_up()
             self._failed = ending.outcome is not Outcome.SUCCEEDED
