@@ -238,7 +238,7 @@ class World:
             elif old and action not in ("prune", "replace") and key not in taken:
                 whose = "ours" if key[2].startswith("ours") else "somebody else's"
                 self.found(f"unlisted delete of {whose}", f"{what}\n{result.text}")
-            elif not new and what.split()[1] in self.git:
+            elif not new and key[2] in self.git and not self.hooks.get(key[2]):
                 self.found("deleted though it is in Git", f"{what}\n{result.text}")
             elif new and not old and action != "create":
                 self.found("unlisted creation", what)
