@@ -11,6 +11,7 @@ from core.concurrency import stop
 from core.config.values import Selection
 from core.operations.workspace import Workspace
 from core.plan.values import Options
+from tests.support.kube import wait_for
 from tests.support.manifests import manifest, workload
 from tests.support.site import config_map, secret
 
@@ -47,11 +48,6 @@ def test_a_replaced_plan_is_freed_without_the_cycle_collector(site):
     """The collector comes by seldom, and a thousand projects replace their plans meanwhile."""
     site.deploy(config_map("c", a="1"), secret("s", a="hunter2"))
 
-    async def until(holds):
-        async with asyncio.timeout(30):
-            while not holds():
-                await asyncio.sleep(0.05)
-
     async def follow():
         place = {"kubeconfig": str(site.kubeconfig), "namespace": site.namespace}
         workspace = Workspace(Selection(str(site.repo.path), **place))
@@ -59,7 +55,7 @@ def test_a_replaced_plan_is_freed_without_the_cycle_collector(site):
         (project,) = workspace.projects
         following = asyncio.create_task(project.follow(Options(), for_a_person=False))
         try:
-            await until(lambda: project.view.plan)
+            await asyncio.to_thread(wait_for, lambda: project.view.plan, 30)
             objects = weakref.ref(project.live_view._current.observer.live)
             project.refresh()
             await project.live_view.caught_up()

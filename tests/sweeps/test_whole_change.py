@@ -215,6 +215,7 @@ class World:
             self.found(f"exit {result.code}: {gist(last)}", f"{result.text}planned: {planned}")
         # A hook's first task has its changes and its takes, and no sync here fails.
         running = [task for task in reversed(plan["tasks"]) if task["phase"] != "SyncFail"]
+        after_failure = {key_of(task) for task in plan["tasks"] if task["phase"] == "SyncFail"}
         tasks = {} if refused else {key_of(task): task for task in running}
         if result.code == 0 and (changed := self.changed_hooks(flags)):
             self.found("a hook is still a difference after its run", str(changed))
@@ -238,7 +239,7 @@ class World:
             elif old and action not in ("prune", "replace") and key not in taken:
                 whose = "ours" if key[2].startswith("ours") else "somebody else's"
                 self.found(f"unlisted delete of {whose}", f"{what}\n{result.text}")
-            elif not new and key[2] in self.git and not self.hooks.get(key[2]):
+            elif not new and key[2] in self.git and key not in after_failure:
                 self.found("deleted though it is in Git", f"{what}\n{result.text}")
             elif new and not old and action != "create":
                 self.found("unlisted creation", what)
