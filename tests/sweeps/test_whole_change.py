@@ -28,6 +28,7 @@ HOOKS = [
 ]
 POLICIES = ["BeforeHookCreation", "BeforeHookCreation", "HookSucceeded", "HookFailed"]
 STAMP = "sweep.example/written"
+PROVISIONER = "volume.kubernetes.io/storage-provisioner"
 # Controllers make these from other objects: a plan tells of them in words.
 DERIVED = {"Pod", "ReplicaSet", "ControllerRevision", "Endpoints", "EndpointSlice", "IPAddress"}
 DERIVED |= {"Event", "Lease", "PersistentVolume", "Node", "ComponentStatus"}
@@ -52,7 +53,7 @@ def key_of(body):
 
 
 def snapshot(kube, leaving):
-    """Every object once the garbage collector is done, but for namespaces that were leaving."""
+    """Every object once the controllers are done, but for namespaces that were leaving."""
 
     def settled():
         found = {
@@ -64,10 +65,22 @@ def snapshot(kube, leaving):
         }
         about = [body["metadata"] for body in found.values()]
         owners = {owner["uid"] for each in about for owner in each.get("ownerReferences", ())}
-        busy = any("deletionTimestamp" in each for each in about)
+        busy = any("deletionTimestamp" in each for each in about) or any(map(binds, found.values()))
         return found if owners <= {each["uid"] for each in about} and not busy else None
 
-    return kube.wait_for(settled, 120, "the garbage collector")
+    return kube.wait_for(settled, 120, "the garbage collector and the volume controller")
+
+
+def binds(body):
+    """The volume controller has yet to write to this claim."""
+    if body["kind"] != "PersistentVolumeClaim" or body["status"]["phase"] != "Pending":
+        return False
+    spec = body["spec"]
+    if spec.get("storageClassName") != "sandbox" or spec.get("volumeName"):
+        return False
+    # One that names an attributes class is handed to the provisioner, and gets no further.
+    is_handed_on = PROVISIONER in body["metadata"].get("annotations", {})
+    return not (spec.get("volumeAttributesClassName") and is_handed_on)
 
 
 def first_body(kind, name):
