@@ -62,15 +62,12 @@ def _unheard(key: ObjectKey | None) -> None:
 
 class LiveSet:
     def __init__(
-        self,
-        client: Client,
-        label: tuple[str, str],
-        on_change: Callable[[ObjectKey | None], None] = _unheard,
-        shared: SharedReads = UNSHARED,
+        self, client: Client, label: tuple[str, str], shared: SharedReads = UNSHARED
     ) -> None:
         self.objects: dict[ObjectKey, Live] = {}
         self.unasked: dict[ObjectKey, Json] = {}  # what else the lists showed with the label
-        self.on_change = on_change  # called with None when `stale` may have changed
+        # Called with None when `stale` may have changed.
+        self.on_change: Callable[[ObjectKey | None], None] = _unheard
         self.found = LiveObjects(self.objects).found
         self.lists = LabelledLists(client, label, shared)
         self.watches: SharedWatches | None = None  # in place of its own
