@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 import subprocess
 import tempfile
 from functools import lru_cache
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from core.approval.values import Signature, Signer, Statement
 from core.model.errors import GitopsError
+from core.tools.children import supervised
 
 _NAMESPACE = ("-n", "gitops-tui")
 _KEY = re.compile(r"SHA256:\S+")
@@ -81,18 +83,23 @@ def _own_key(approvers: tuple[str, ...], folder: str) -> str:
 
 
 def _run(*words: str, text: str = "", may_ask: bool = False) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            words,
-            input=text,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_DEADLINE_SECONDS,
-            # Without a terminal of its own, it cannot draw a prompt over the console.
-            start_new_session=not may_ask,
-        )
-    except FileNotFoundError:
-        raise GitopsError(f"approvals need {words[0]}, from OpenSSH 8.2 or newer") from None
-    except subprocess.TimeoutExpired:
-        raise GitopsError(f"{words[0]} did not finish in {_DEADLINE_SECONDS} s") from None
+    def start() -> subprocess.Popen[str]:
+        try:
+            return subprocess.Popen(
+                words,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                errors="replace",
+                # Without a terminal of its own, it cannot draw a prompt over the console.
+                start_new_session=not may_ask,
+            )
+        except FileNotFoundError:
+            raise GitopsError(f"approvals need {words[0]}, from OpenSSH 8.2 or newer") from None
+
+    with supervised(start, _DEADLINE_SECONDS) as process:
+        output, errors = process.communicate(text)
+    if process.returncode in (-signal.SIGKILL, -signal.SIGTERM):
+        raise GitopsError(f"{words[0]} did not finish in {_DEADLINE_SECONDS} s")
+    return subprocess.CompletedProcess(words, process.returncode, output, errors)

@@ -87,13 +87,13 @@ def _run(
     command: Sequence[str | Piped], environment: Mapping[str, str], folder: Path | None
 ) -> tuple[int, bytes, bytes]:
     errors = bytearray()
-    process = _start(command, environment, folder)
-    assert process.stdout
-    listener = _in_background(_collect, process.stderr, errors)
-    with supervised(process, DEADLINE), process.stdout:
-        output = process.stdout.read(MAX_OUTPUT_BYTES + 1)
-        if len(output) > MAX_OUTPUT_BYTES:
-            kill(process)
+    with supervised(lambda: _start(command, environment, folder), DEADLINE) as process:
+        assert process.stdout
+        listener = _in_background(_collect, process.stderr, errors)
+        with process.stdout:
+            output = process.stdout.read(MAX_OUTPUT_BYTES + 1)
+            if len(output) > MAX_OUTPUT_BYTES:
+                kill(process)
     if process.returncode:
         listener.join(5)  # an agent that the program left behind may keep the pipe open
     return process.returncode, output, bytes(errors)

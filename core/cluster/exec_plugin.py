@@ -18,6 +18,7 @@ from core.cluster.errors import LoginError
 from core.cluster.kubeconfig import Target, material
 from core.model import fast_json
 from core.model.keys import Json, dig
+from core.tools.children import uninterrupted
 
 LendTerminal = Callable[[], AbstractContextManager[None]]
 
@@ -80,9 +81,10 @@ async def _run(target: Target, patience: float, prompts: _Prompts) -> Json:
     # A file and not a pipe, whose end we would await for as long as a browser that it opened runs.
     with tempfile.TemporaryFile() as complaints:
         on_terminal = prompts is _Prompts.ON_TERMINAL
-        process = await _start(target, who, None if on_terminal else complaints)
-        relay = None
+        process, relay = None, None
         try:
+            with uninterrupted():
+                process = await _start(target, who, None if on_terminal else complaints)
             async with asyncio.timeout(patience) as limit:
                 if prompts in (_Prompts.PRINTED, _Prompts.END_THE_RUN):
                     relay = asyncio.create_task(_relay_prompt(complaints, prompts, limit))
@@ -93,7 +95,7 @@ async def _run(target: Target, patience: float, prompts: _Prompts) -> Json:
         finally:
             if relay:
                 relay.cancel()
-            if process.returncode is None:
+            if process and process.returncode is None:
                 with contextlib.suppress(ProcessLookupError):
                     (os.kill if on_terminal else os.killpg)(process.pid, signal.SIGKILL)
                 await process.wait()

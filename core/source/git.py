@@ -108,19 +108,25 @@ def started(
     options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
     command = [*(["env", *unset] if unset else []), "git", "-C", str(folder), *options, *arguments]
     execute: Callable[..., Any] = Git("/").execute  # its hints omit the options that it hands on
-    try:
-        # In a session of its own, neither git nor ssh can open the terminal to ask anything.
-        handle = execute(
-            command,
-            istream=stdin,
-            as_process=True,
-            env={name: value for name, value in variables.items() if value},
-            start_new_session=True,
-        )
-    except (GitCommandNotFound, OSError, ValueError) as error:
-        raise SourceError(f"git cannot be started: {one_line(str(error), 200)}") from None
-    process: subprocess.Popen[bytes] = handle.proc
-    with supervised(process, deadline):
+    handle: Any = None  # GitPython ends the process when this is dropped
+
+    def start() -> subprocess.Popen[bytes]:
+        nonlocal handle
+        try:
+            # In a session of its own, neither git nor ssh can open the terminal to ask anything.
+            handle = execute(
+                command,
+                istream=stdin,
+                as_process=True,
+                env={name: value for name, value in variables.items() if value},
+                start_new_session=True,
+            )
+        except (GitCommandNotFound, OSError, ValueError) as error:
+            raise SourceError(f"git cannot be started: {one_line(str(error), 200)}") from None
+        process: subprocess.Popen[bytes] = handle.proc
+        return process
+
+    with supervised(start, deadline) as process:
         yield process
     if process.returncode == -signal.SIGKILL:
         raise GitTimedOut(f"git {arguments[0]} did not finish within {deadline:g} s")

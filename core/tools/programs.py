@@ -120,8 +120,9 @@ def _download(name: str, staging: Path, lock: int, version: str | None) -> None:
     report_download(label)
     cause = "the download was interrupted"
     arguments = [f"{package.name}=={package.version}", str(staging), *programs]
-    with (
-        subprocess.Popen(
+
+    def start() -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
             [sys.executable, "-m", "core.tools.download", *arguments],
             cwd=IMPORT_ROOT,
             stdin=subprocess.DEVNULL,
@@ -129,15 +130,16 @@ def _download(name: str, staging: Path, lock: int, version: str | None) -> None:
             stderr=subprocess.DEVNULL,
             pass_fds=[lock],  # held for as long as anything writes to the staging folder
             start_new_session=True,
-        ) as child,
-        supervised(child, _LONGEST_DOWNLOAD),
-    ):
-        for line in child.stdout or ():
-            message = json.loads(line)
-            if "error" in message:
-                cause = message["error"]
-            else:
-                report_download(label, message["done"], message["total"])
+        )
+
+    with supervised(start, _LONGEST_DOWNLOAD) as child:
+        assert child.stdout
+        with child.stdout as lines:
+            for message in map(json.loads, lines):
+                if "error" in message:
+                    cause = message["error"]
+                else:
+                    report_download(label, message["done"], message["total"])
     if child.returncode:
         other_way = f"put {name} on PATH" + (" and name no version" if version else "")
         raise GitopsError(

@@ -4,6 +4,8 @@ import os
 import resource
 import signal
 import subprocess
+import sys
+import textwrap
 
 import pytest
 
@@ -32,15 +34,72 @@ def is_running(pid):
 def test_a_signal_ends_helm_too(site, tmp_path, words, number, code):
     (helm := tmp_path / "bin/helm").parent.mkdir()
     helm.write_text(f'#!/bin/sh\necho $$ >> "{tmp_path}/pids"\nexec sleep 600\n')
+    (pids := tmp_path / "pids").touch()
     helm.chmod(0o755)
     for value in "12":
         write_chart(site.repo, config_map("c", key=value))
     with site.spawn(*words, env={"PATH": f"{helm.parent}:{os.environ['PATH']}"}) as process:
-        site.kube.wait_for((tmp_path / "pids").exists, what="helm")
+        site.kube.wait_for(pids.read_text, what="helm")
         process.send_signal(number)
         assert process.wait(30) == code
         assert "Traceback" not in process.said()
-    assert not any(map(is_running, (tmp_path / "pids").read_text().split()))
+    assert not any(map(is_running, pids.read_text().split()))
+
+
+def interrupted(body):
+    """Runs lines that signal their own process at a chosen moment, and gives what they print."""
+    script = (
+        "import asyncio, signal, subprocess, sys, threading\n"
+        "from core.tools.children import supervised\n"
+        "from tui.cli import signals\n"
+        "try:\n"
+        "    with signals.ending_on_signals():\n"
+        f"{textwrap.indent(textwrap.dedent(body), ' ' * 8)}\n"
+        "except signals.Interrupted as interrupt:\n"
+        "    sys.exit(interrupt.exit_code)\n"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (143, b"")
+    return done.stdout.decode().strip()
+
+
+@pytest.mark.parametrize("has_own_session", [True, False])
+def test_a_signal_ends_a_program_that_is_still_being_started(has_own_session):
+    pid = interrupted(f"""
+        def start():
+            quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
+            child = subprocess.Popen(["sleep", "60"], start_new_session={has_own_session}, **quiet)
+            print(child.pid)
+            signal.raise_signal(signal.SIGTERM)
+            return child
+
+        with supervised(start, 60):
+            print("it went on")
+    """)
+    assert not is_running(int(pid))
+
+
+@pytest.mark.parametrize("earlier", ["pass", "asyncio.run(run())"], ids=["at first", "after a run"])
+def test_a_signal_that_another_thread_takes_wakes_the_main_thread(earlier):
+    interrupted(f"""
+        async def run():
+            from tui.cli.run_output import stopping_on_signals
+
+            with stopping_on_signals(print):
+                pass
+
+        {earlier}
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGTERM]).start()
+        threading.Event().wait()
+    """)
+
+
+def test_a_thread_that_does_not_end_cannot_hold_up_the_exit():
+    interrupted("""
+        signals._UNWIND_SECONDS = 0.3
+        threading.Thread(target=threading.Event().wait).start()
+        signal.raise_signal(signal.SIGTERM)
+    """)
 
 
 def on_a_full_disk(words, output):

@@ -102,6 +102,7 @@ def stopping_on_signals(
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, lambda *_: on_hang_up())
     earlier = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    wakeup = signal.set_wakeup_fd(-1)  # the loop sets its own, and leaves none behind
     for number in earlier:
         loop.add_signal_handler(number, handle, number)
     try:
@@ -110,6 +111,7 @@ def stopping_on_signals(
         for number in earlier:
             loop.remove_signal_handler(number)
             signal.signal(number, earlier[number])
+        signal.set_wakeup_fd(wakeup)
         if stopping:
             children.stop_all(exiting=True)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import signal
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -18,7 +17,6 @@ from tui.cli.arguments import selection_of
 def running_sandbox(kubernetes_version: str | None = None) -> Iterator[Sandbox]:
     sandbox = Sandbox(output.status, kubernetes_version=kubernetes_version)
     output.notice("starting a sandbox: a real control plane; no container runs, webhooks are inert")
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with sandbox:
         output.status("")
         if sandbox.release:
