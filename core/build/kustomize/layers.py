@@ -155,7 +155,7 @@ class Layer:
         """As in kustomize, the inline configs run before those in files."""
         configs, paths, calls = Accumulated(), [], []
         for entry in entries:
-            if "\n" not in entry.text and not entry.text.lstrip().startswith("{"):
+            if not entry.is_inline:
                 paths.append(entry)
                 continue
             with self._report.catching(entry.place):

@@ -59,8 +59,9 @@ class SecretInputs:
         patches = (patch[field] for patch in own["patches"] for field in ("path", "patch"))
         for entry in (*(entry for field in _YAML_FIELDS for entry in own[field]), *patches):
             with suppress(InputError):
-                is_inline = "\n" in entry.text or entry.text.startswith("{")
-                text = entry.text if is_inline else decode_text(self._read(folder, entry.text), "")
+                text = entry.text
+                if not entry.is_inline:
+                    text = decode_text(self._read(folder, text), "")
                 for document in read_leniently(text, "")[0]:
                     yield from self._in_object(document.value, folder)
 

@@ -50,6 +50,11 @@ class Setting(RedactedRepr, Struct, frozen=True):
         return text_of(self.value)
 
     @property
+    def is_inline(self) -> bool:
+        """Of an entry that is either YAML or the path of a file."""
+        return "\n" in self.text or self.text.lstrip().startswith("{")
+
+    @property
     def number(self) -> int:
         return int(self.value or 0)
 

@@ -95,7 +95,7 @@ def _merge_listed(resources: ResourceSet, call: PluginCall) -> None:
     problems, count = len(call.report.problems), 0
     for entry in entries:
         with call.report.catching(entry.place):
-            is_inline = "\n" in entry.text or entry.text.lstrip().startswith("{") or not entry
+            is_inline = entry.is_inline or not entry
             documents = call.folder.inline(entry) if is_inline else call.folder.objects(entry)
             for patch in _patches_in(documents, call):
                 count += 1
