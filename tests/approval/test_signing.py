@@ -1,12 +1,16 @@
 """Approvals and freezes from the command line, on a real API server and with real SSH keys."""
 
+import os
+import signal
 import subprocess
 
 import pytest
 
 from tests.support.approvers import make_key, set_rules
+from tests.support.cli import COMMAND, environment
 from tests.support.manifests import manifest, workload
 from tests.support.site import config_map
+from tests.support.terminal import Terminal
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +118,22 @@ def test_watch_asks_and_an_agents_key_answers(site, keys, kube, monkeypatch, tmp
                 kube.wait_for(lambda: value(site) == "1")
         finally:
             agent.terminate()
+
+
+def test_a_signal_at_the_passphrase_ends_ssh_keygen_and_restores_the_echo(site, tmp_path):
+    key = make_key(tmp_path, "ann")
+    subprocess.run(["ssh-keygen", "-qp", "-N", "open sesame", "-f", key], check=True)
+    set_rules(site, {"ann": key}, approvals=1)
+    site.commit(config_map("c"))
+    words = [*COMMAND, *site.words("approve", "--yes", "--key", key)]
+    script = '"$@" </dev/tty & echo "pid $!"; wait $!; echo "exit $?"; read line'
+    shell = ["sh", "-c", script, "sh", *words]
+    with Terminal(shell, env=environment({"SSH_AUTH_SOCK": None}), rows=60) as terminal:
+        pid = int(terminal.wait_for("passphrase").split()[1])
+        assert not terminal.child.getecho()
+        os.kill(pid, signal.SIGTERM)
+        terminal.wait_for("exit 143")
+        assert terminal.child.getecho()
 
 
 def test_a_freeze_holds_everybody_until_it_ends(site, kube):
