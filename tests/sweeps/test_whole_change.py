@@ -32,6 +32,8 @@ PROVISIONER = "volume.kubernetes.io/storage-provisioner"
 # Controllers make these from other objects: a plan tells of them in words.
 DERIVED = {"Pod", "ReplicaSet", "ControllerRevision", "Endpoints", "EndpointSlice", "IPAddress"}
 DERIVED |= {"Event", "Lease", "PersistentVolume", "Node", "ComponentStatus"}
+# An edit can make a workload whose pods are refused. A sync that must wait for it rightly fails.
+NO_POD_ADMITTED = re.compile(r"timed out .*Error creating: pods .* is forbidden")
 IN_EVERY_NAMESPACE = ("default", "kube-root-ca.crt")
 
 
@@ -218,16 +220,18 @@ class World:
         self.site.commit(*(annotated(b, self.hooks.get(name)) for name, b in self.git.items()))
         before = snapshot(self.kube, self.leaving)
         plan = self.site.plan(*flags)
-        result = self.site.run("sync", "--approve", plan["digest"], "--no-wait", *flags)
+        waits = ("--no-wait", "--timeout", "90s")
+        result = self.site.run("sync", "--approve", plan["digest"], *waits, *flags)
         after = snapshot(self.kube, self.leaving)
         stuck = any(task["action"] in ("blocked", "unknown") for task in plan["tasks"])
         refused = stuck or plan["obstacles"] or (plan["dangers"] and FLAGS[1] not in flags)
-        if result.code != bool(refused):
+        gave_up = bool(NO_POD_ADMITTED.search(result.err))
+        if result.code != bool(refused or gave_up):
             planned = [task for task in plan["tasks"] if task["action"] != "unchanged"]
             last = result.err.strip().rpartition("\n")[2]
             self.found(f"exit {result.code}: {gist(last)}", f"{result.text}planned: {planned}")
-        # A hook's first task has its changes and its takes, and no sync here fails.
-        running = [task for task in reversed(plan["tasks"]) if task["phase"] != "SyncFail"]
+        # A hook's first task has its changes and its takes.
+        running = [t for t in reversed(plan["tasks"]) if gave_up or t["phase"] != "SyncFail"]
         after_failure = {key_of(task) for task in plan["tasks"] if task["phase"] == "SyncFail"}
         tasks = {} if refused else {key_of(task): task for task in running}
         if result.code == 0 and (changed := self.changed_hooks(flags)):
