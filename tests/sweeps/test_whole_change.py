@@ -32,8 +32,7 @@ PROVISIONER = "volume.kubernetes.io/storage-provisioner"
 # Controllers make these from other objects: a plan tells of them in words.
 DERIVED = {"Pod", "ReplicaSet", "ControllerRevision", "Endpoints", "EndpointSlice", "IPAddress"}
 DERIVED |= {"Event", "Lease", "PersistentVolume", "Node", "ComponentStatus"}
-# An edit can make a workload whose pods are refused. A sync that must wait for it rightly fails.
-NO_POD_ADMITTED = re.compile(r"timed out .*Error creating: pods .* is forbidden")
+NEVER_HEALTHY = re.compile(r"/(ours-\d): failed: timed out \(.*?\): (?!terminating)")
 IN_EVERY_NAMESPACE = ("default", "kube-root-ca.crt")
 
 
@@ -141,6 +140,7 @@ class World:
         self.annex = f"{site.namespace}-annex"
         self.git = {"anchor": sample("ConfigMap", "anchor")}
         self.hooks = {}  # annotations by name
+        self.edited = set()
         self.mutations, self.clock = set(), itertools.count()
         self.findings = []
         namespaces = self.kube.list("v1", "Namespace")
@@ -184,7 +184,9 @@ class World:
             case "edit" if name in self.git:
                 if accepted(self.kube, changed := edited(self.git[name], step)):
                     self.git[name] = changed
+                    self.edited.add(name)
             case "hand" if live := self.live(name):
+                self.edited.add(name)
                 changed = edited(live, step)
                 patch = [{"op": "add", "path": f"/{k}", "value": v} for k, v in changed.items()]
                 self.patch(live, patch, "kubectl-edit")
@@ -225,7 +227,8 @@ class World:
         after = snapshot(self.kube, self.leaving)
         stuck = any(task["action"] in ("blocked", "unknown") for task in plan["tasks"])
         refused = stuck or plan["obstacles"] or (plan["dangers"] and FLAGS[1] not in flags)
-        gave_up = bool(NO_POD_ADMITTED.search(result.err))
+        # A random edit can spoil a workload, and a sync that must wait for it rightly fails.
+        gave_up = not self.edited.isdisjoint(NEVER_HEALTHY.findall(result.err))
         if result.code != bool(refused or gave_up):
             planned = [task for task in plan["tasks"] if task["action"] != "unchanged"]
             last = result.err.strip().rpartition("\n")[2]
