@@ -26,7 +26,8 @@ _DERIVING = {POD, ("batch", "CronJob")}
 
 
 class Cascade(Struct, frozen=True):
-    going: frozenset[str]  # the UIDs of all that is deleted, directly or not
+    going: frozenset[str]  # the UIDs of all that a sync deletes, directly or not, if it succeeds
+    going_with: Mapping[ObjectKey, frozenset[str]]  # the same, or more for a SyncFail hook
     takes: Mapping[ObjectKey, tuple[Taken, ...]]
     neighbours: Mapping[str, Neighbour]  # by UID
     unseen: Mapping[ObjectKey, tuple[Doubt, Remedy]]  # where a delete's list may be incomplete
@@ -57,6 +58,21 @@ class Owners:
     def cascade(self, deletes: Collection[Task], gone: Collection[str] = ()) -> Cascade:
         """`gone` are UIDs that were deleted earlier."""
         roots = {task.uid: task for task in deletes if task.uid}
+        # A SyncFail hook's object outlives a sync that succeeds, unless another delete takes it.
+        sure = {uid: task for uid, task in roots.items() if task.phase is not Phase.SYNC_FAIL}
+        going = self._going(sure, gone)
+        after_failure = going if len(sure) == len(roots) else self._going(roots, gone)
+        going_with, takes, unseen, spared = {}, {}, {}, {*sure, *gone}
+        for uid, task in roots.items():
+            going_with[task.key] = along = going if uid in sure else after_failure
+            found = self._taken(uid, task.key, along, spared, {uid}) if uid in self._below else ()
+            takes[task.key] = tuple(sorted(found, key=lambda each: each.key))
+            if (doubts := self._doubts.get(task.key.namespace)) and not task.orphans:
+                live = self._context.live.found(task.key)
+                unseen[task.key] = weigh_doubts(task, live, takes[task.key], doubts)
+        return Cascade(going, going_with, takes, self._by_uid, unseen)
+
+    def _going(self, roots: Mapping[str, Task], gone: Collection[str]) -> frozenset[str]:
         orphaning = {uid for uid, task in roots.items() if task.orphans}
         going = {*roots, *gone}
         waiting = list(going)
@@ -68,19 +84,10 @@ class Owners:
                 if each.uid not in going and (ownerless or each.tied_to in going):
                     going.add(each.uid)
                     waiting.append(each.uid)
-        # A SyncFail hook is deleted only after a failure, so its own task does not tell of this.
-        spared = {uid for uid, task in roots.items() if task.phase is not Phase.SYNC_FAIL}
-        takes, unseen, spared = {}, {}, spared | set(gone)
-        for uid, task in roots.items():
-            found = self._taken(uid, task.key, going, spared, {uid}) if uid in self._below else ()
-            takes[task.key] = tuple(sorted(found, key=lambda each: each.key))
-            if (doubts := self._doubts.get(task.key.namespace)) and not task.orphans:
-                live = self._context.live.found(task.key)
-                unseen[task.key] = weigh_doubts(task, live, takes[task.key], doubts)
-        return Cascade(frozenset(going), takes, self._by_uid, unseen)
+        return frozenset(going)
 
     def _taken(
-        self, uid: str, key: ObjectKey, going: set[str], spared: set[str], met: set[str]
+        self, uid: str, key: ObjectKey, going: frozenset[str], spared: set[str], met: set[str]
     ) -> Iterator[Taken]:
         for each in self._below.get(uid, ()):
             if each.uid in going and each.uid not in spared and each.uid not in met:
@@ -124,7 +131,8 @@ class Owners:
         )
 
     def _may_go(self, deletes: Collection[Task]) -> Iterator[str]:
-        return (uid for uid in self.cascade(deletes).going if uid in self._by_uid)
+        roots = {task.uid: task for task in deletes if task.uid}
+        return (uid for uid in self._going(roots, ()) if uid in self._by_uid)
 
     def _add_volumes(self) -> None:
         neighbours = self._context.neighbours

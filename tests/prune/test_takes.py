@@ -78,6 +78,35 @@ def test_a_hook_that_runs_only_after_a_failure_is_listed_with_its_owner(site):
     assert site.get("ConfigMap", "owner") is None
 
 
+def test_what_goes_only_after_a_failure_is_not_listed_with_a_prune(site):
+    site.deploy(STAYS, OWNER, config_map("alarm"))
+    owners = (site.get("ConfigMap", name) for name in ("owner", "alarm"))
+    add_dependant(site, config_map("shared"), *owners)
+    site.commit(STAYS, annotated(config_map("alarm"), hook="SyncFail"))
+    tasks = site.tasks()
+    assert taken(tasks["ConfigMap/owner"]) == []
+    assert taken(tasks["ConfigMap/alarm"]) == ["ConfigMap/shared"]
+    site.sync()
+    assert site.get("ConfigMap", "owner") is None and site.get("ConfigMap", "shared")
+
+
+def test_a_hook_that_runs_only_after_a_failure_keeps_what_its_object_uses(site):
+    def mounting(*names):
+        volumes = [{"name": name, "configMap": {"name": name}} for name in names]
+        return workload("Deployment", "alarm", spec={"volumes": volumes})
+
+    site.kube.apply(config_map("its-own"), namespace=site.namespace)
+    site.deploy(STAYS, config_map("used"), mounting("used", "its-own"))
+    site.edit("ConfigMap", "its-own", owned(config_map("its-own"), site.get("Deployment", "alarm")))
+    site.commit(STAYS, annotated(mounting(), hook="SyncFail"))
+    tasks = site.tasks()
+    assert tasks["ConfigMap/used"]["action"] == "keep"
+    assert f"Deployment {site.namespace}/alarm still uses it" in tasks["ConfigMap/used"]["reason"]
+    assert "ConfigMap/its-own" in taken(tasks["Deployment/alarm"])
+    site.sync()
+    assert site.get("ConfigMap", "used")
+
+
 def test_a_dependant_that_holds_data_needs_consent(site):
     site.deploy(STAYS, OWNER)
     add_dependant(site, CLAIM, site.get("ConfigMap", "owner"))

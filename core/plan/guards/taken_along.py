@@ -18,6 +18,7 @@ _COPIES = ("ReplicaSet", "ControllerRevision")
 
 
 def taken_along(key: ObjectKey, cascade: Cascade, context: GuardContext) -> Reason | None:
+    context = replace(context, pruned_uids=cascade.going_with[key])
     for taken in cascade.takes[key]:
         if reason := _why_it_stays(taken, cascade.neighbours[taken.uid], context):
             return replace(reason, taken=str(taken.key))
