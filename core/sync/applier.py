@@ -19,8 +19,8 @@ from core.cluster.preconditions import (
 from core.cluster.values import Unreadable
 from core.model.deadline import Deadline
 from core.model.errors import RunFailed
-from core.model.keys import Json, ObjectKey
-from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
+from core.model.keys import Json, ObjectKey, annotations_of
+from core.model.kinds import NAMESPACE, RUN_ANNOTATION, is_terminating, owner_of, uid_of
 from core.model.resources import Resource
 from core.model.structs import replace
 from core.model.text import some_of
@@ -46,6 +46,11 @@ def _set(field: str, value: object) -> Json:
     return {"op": "replace", "path": f"/metadata/{field}", "value": value}
 
 
+def with_run_mark(body: Json, mark: str) -> Json:
+    annotations = annotations_of(body) | {RUN_ANNOTATION: mark}
+    return body | {"metadata": body["metadata"] | {"annotations": annotations}}
+
+
 class Applier:
     def __init__(
         self, client: Client, proposal: Proposal, live: LiveSet, waits: Waits, pruner: Pruner
@@ -60,6 +65,7 @@ class Applier:
         )
         self._dry_runs = DryRuns(client, self._comparer, proposal.observed.admission)
         self._proofs = proposal.observed.inventory.entries
+        self._comparisons = proposal.observed.comparisons
         self._waits = waits
         self._pruner = pruner
         self._discovery = proposal.observed.discovery
@@ -91,6 +97,10 @@ class Applier:
             desired, body, result, as_new=as_new
         )
         return [warning for warning in warnings if warning not in comparison.warnings]
+
+    async def update_hook(self, hook: DesiredObject, resource: Resource, run_mark: str) -> Json:
+        """A hook that stays in place is changed as any object is, or fields would be left over."""
+        return (await self._update(hook, resource, self._comparisons[hook.key], [], run_mark))[1]
 
     async def require_successor(self, hook: DesiredObject, resource: Resource, live: Json) -> None:
         """Before the object that a hook replaces is deleted."""
@@ -171,7 +181,12 @@ class Applier:
         raise RunFailed(KEEPS_CHANGING)
 
     async def _update(
-        self, desired: DesiredObject, resource: Resource, planned: Comparison, warnings: list[str]
+        self,
+        desired: DesiredObject,
+        resource: Resource,
+        planned: Comparison,
+        warnings: list[str],
+        run_mark: str | None = None,
     ) -> tuple[Json, Json]:
         assert planned.live is not None
         live, body = planned.live, planned.body
@@ -191,8 +206,9 @@ class Applier:
                         resource, live, [_set("managedFields", handover.entries)]
                     )
                     planned = replace(planned, live=live)
+                sent = only_over(with_run_mark(body, run_mark) if run_mark else body, live)
                 return body, await self.send(
-                    resource, only_over(body, live), patience_for(planned.checked), warnings
+                    resource, sent, patience_for(planned.checked), warnings
                 )
             except ApiError as error:
                 if entries := migrated_entries(live, body["apiVersion"], error.unmasked):
@@ -228,7 +244,8 @@ class Applier:
         moved = [
             c.path
             for c in now.changes
-            if not c.stamped and (c.path, c.live, c.desired) not in approved
+            if not (c.stamped or RUN_ANNOTATION in c.path)
+            and (c.path, c.live, c.desired) not in approved
         ]
         moved += [conflict for conflict in now.conflicts if conflict not in planned.conflicts]
         if moved:

@@ -35,7 +35,7 @@ from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.values import Task
 from core.prune.pruner import Pruner
 from core.records.run_record import HookRecord, hook_slot
-from core.sync.applier import Applier
+from core.sync.applier import Applier, with_run_mark
 from core.sync.hook_attempt import HookAttempt
 from core.sync.patience import patience_after_delete, patience_for
 from core.sync.progress_writer import ProgressWriter
@@ -118,8 +118,7 @@ class Hooks:
         if desired.is_generated:
             suffix = f"{(run.commit or 'files')[:7]}-{task.phase.lower()}-{run.id}"
             name = f"{name[: 63 - len(suffix)]}{suffix}"
-        body = named(desired.body, name)
-        body["metadata"]["annotations"] = annotations_of(body) | {RUN_ANNOTATION: mark}
+        body = with_run_mark(named(desired.body, name), mark)
         patience = patience_for(task.server_checked)
         for _ in range(CONFLICT_TRIES):
             live = await self._client.get(resource, task.key.namespace, name)
@@ -136,6 +135,8 @@ class Hooks:
                     await self._applier.require_successor(desired, resource, live)
                 await self._remove_earlier(task, resource, live, deadline, say)
                 live, patience = None, patience_after_delete(deadline, say)
+            elif live is not None and task.changes and uid_of(live) == task.uid:
+                return await self._applier.update_hook(desired, resource, mark)
             try:
                 sent = only_if_absent(body) if live is None else body
                 return await self._applier.send(resource, sent, patience)

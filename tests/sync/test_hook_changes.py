@@ -131,3 +131,18 @@ def test_a_prune_may_take_what_a_later_hook_makes_anew(site):
     site.edit("ConfigMap", "later", {"metadata": {"ownerReferences": [owner]}}, manager="operator")
     site.deploy(config_map("stays"), annotated(config_map("later"), hook="PostSync"))
     assert site.get("ConfigMap", "owner") is None and site.get("ConfigMap", "later")
+
+
+def test_a_hook_that_stays_in_place_loses_the_fields_that_its_plan_removes(site):
+    in_place = {"hook": "PreSync,PostSync", "hook_delete_policy": "HookFailed"}
+    site.deploy(MAP, annotated(config_map("settings", a="1"), **in_place))
+    uid = site.uid("ConfigMap", "settings")
+    site.edit("ConfigMap", "settings", {"data": {"added": "by hand"}})
+    site.sync()
+    assert site.get("ConfigMap", "settings")["data"] == {"a": "1", "added": "by hand"}
+    tasks = site.plan("--remove-surplus")["tasks"]
+    assert [change["path"] for task in tasks for change in task["changes"]] == ["data.added"]
+    site.sync("--remove-surplus")
+    assert site.get("ConfigMap", "settings")["data"] == {"a": "1"}
+    assert site.uid("ConfigMap", "settings") == uid
+    site.plan(code=0)
