@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from core.model.keys import Json
-from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL, SECRET
+from core.model.keys import Json, annotations_of
+from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL, RUN_ANNOTATION, SECRET
 from core.model.structs import replace
 from core.observe.values import Observed
 from core.plan.desired.objects import Desired
@@ -31,6 +31,8 @@ def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Obse
     def once_secret(task: Task) -> frozenset[str]:
         key = task.renamed_from or task.key
         known = tags_in(entries.get(key, "")) | tags_in(others.entries.get(key, ""))
+        run_mark = annotations_of(observed.live.found(key) or {}).get(RUN_ANNOTATION, "")
+        known |= tags_in(run_mark.partition(" ")[2])
         if key in others.entries or not (key in others.owners or key in others.unseen):
             return known
         # Another project wrote it, and no record that we can read says which fields are secret.

@@ -35,6 +35,7 @@ from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.values import Task
 from core.prune.pruner import Pruner
 from core.records.run_record import HookRecord, hook_slot
+from core.secrets.tagged_fields import mark_for, secret_fields
 from core.sync.applier import Applier, with_run_mark
 from core.sync.hook_attempt import HookAttempt
 from core.sync.patience import patience_after_delete, patience_for
@@ -114,7 +115,9 @@ class Hooks:
         self, task: Task, desired: DesiredObject, resource: Resource, deadline: Deadline, say: Say
     ) -> Json:
         run = self._progress.record
-        name, mark = task.key.name, f"{run.id}/{task.phase}"
+        # No inventory lists a hook, so its own mark says which of its fields are secret.
+        tags = mark_for(secret_fields(desired.body, self._desired.redactor))
+        name, mark = task.key.name, f"{run.id}/{task.phase} {tags}".rstrip()
         if desired.is_generated:
             suffix = f"{(run.commit or 'files')[:7]}-{task.phase.lower()}-{run.id}"
             name = f"{name[: 63 - len(suffix)]}{suffix}"

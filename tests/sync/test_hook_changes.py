@@ -146,3 +146,12 @@ def test_a_hook_that_stays_in_place_loses_the_fields_that_its_plan_removes(site)
     assert site.get("ConfigMap", "settings")["data"] == {"a": "1"}
     assert site.uid("ConfigMap", "settings") == uid
     site.plan(code=0)
+
+
+def test_an_earlier_hooks_secret_stays_hidden_once_git_has_forgotten_it(site):
+    value = "zq7-rotated-4xw"
+    site.deploy(secret("login", key=value), hook("check", log=value))
+    site.kube.delete("v1", "Secret", "login", site.namespace)
+    site.commit(MAP, hook("check", log="nothing"))
+    said = site.run("plan").text
+    assert SCRIPT in said and value not in said
