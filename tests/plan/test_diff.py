@@ -9,6 +9,7 @@ from core.model.errors import GitopsError
 from core.model.fast_json import canonical
 from core.model.key_patterns import matches
 from core.model.keys import ObjectKey
+from core.plan.compare.changes import list_changes
 from core.plan.compare.diff import describe, differences
 from core.plan.compare.field_sets import subtract, union, without
 from core.plan.desired.content_hash import content_hash
@@ -115,3 +116,19 @@ def test_patterns(pattern, expected):
 def test_bad_patterns(pattern):
     with pytest.raises(GitopsError, match="KIND/NAME"):
         matches(pattern, ObjectKey("", "Pod", "n", "p"))
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        {"spec": {"template": {"log": "q7~z3"}}},
+        {"spec": {"env": [{"name": "pin", "value": "q7~z3"}]}},
+        {"strinData": {"nested": {"key": "q7~z3"}}},
+        {"metadata": {"name": "s", "stray": {"nested": {"key": "q7~z3"}}}},
+    ],
+)
+def test_a_change_at_any_depth_of_a_secrets_stray_field_is_masked(stray):
+    plain = secret("s", a="b")
+    for before, after in ((plain, plain | stray), (plain | stray, plain)):
+        (change,) = list_changes(before, after, after)
+        assert {change.live, change.desired} == {None, "(hidden)"}

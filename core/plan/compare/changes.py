@@ -35,5 +35,6 @@ def list_changes(
 
 
 def _hide(value: Any, trail: Trail, hidden: tuple[Json, Json]) -> Any:
-    secret = trail[0] in ("data", "stringData") or any(follow(s, trail)[1] == MASK for s in hidden)
+    on_the_way = (follow(side, trail[: n + 1])[1] for side in hidden for n in range(len(trail)))
+    secret = trail[0] in ("data", "stringData") or MASK in on_the_way
     return MASK if secret and value is not None else value
