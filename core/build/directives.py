@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from core.model.integers import INTEGER
 from core.model.keys import Json, ObjectKey, annotations_of
 from core.plan.values import Phase
 
@@ -120,7 +121,7 @@ def listed(annotations: Mapping[str, str], name: str) -> list[str]:
 def _wave(annotations: Mapping[str, str]) -> int:
     for name in (WAVE, HELM_WEIGHT):
         if name in annotations:
-            if not re.fullmatch(r"[+-]?[0-9]{1,18}", text := str(annotations[name]).strip()):
+            if not INTEGER.fullmatch(text := str(annotations[name]).strip()):
                 raise BadDirective(name, f'"{text}" is not an integer')
             return int(text)
     return 0

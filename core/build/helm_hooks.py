@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from core.build.directives import (
     BEFORE_CREATION,
     DELETE_POLICY,
@@ -18,6 +16,7 @@ from core.build.directives import (
     read_forgivingly,
 )
 from core.build.helm_release import Release
+from core.model.integers import INTEGER
 from core.model.keys import Json, annotations_of
 from core.model.structs import replace
 from core.plan.values import Phase
@@ -60,7 +59,7 @@ def read_chart_directives(body: Json, release: Release) -> tuple[Directives, lis
     if not phases:
         return replace(others, skipped_as=", ".join(types)), []
     weight = str(annotations.get(HELM_WEIGHT) or "0")
-    if not re.fullmatch(r"[+-]?[0-9]{1,18}", weight):
+    if not INTEGER.fullmatch(weight):
         slips.append(f'{HELM_WEIGHT}: "{weight}" is not an integer')
         weight = "0"
     named = _words(body, HELM_DELETE_POLICY)

@@ -11,10 +11,10 @@ from core.build.kustomize.go_regexp import compiled
 from core.build.kustomize.go_scalars import unquoted
 from core.build.kustomize.place import Fault, Place
 from core.build.kustomize.resource import MISSING, Resource
+from core.model.integers import INTEGER
 from core.model.keys import FieldPath
 from core.yamlio.limits import MAX_NESTING
 
-LIST_INDEX = re.compile(r"[-+]?[0-9]{1,18}")
 # What is created below a null is lost, and kustomize counts that as a success.
 NOWHERE: FieldPath = ()
 
@@ -60,7 +60,7 @@ def _empty_for(following: Sequence[str]) -> Any:
     """What to make so that the rest of a path can go on. The caller sets the last field."""
     if not following:
         return MISSING
-    return [] if _is_filter(following[0]) or LIST_INDEX.fullmatch(following[0]) else {}
+    return [] if _is_filter(following[0]) or INTEGER.fullmatch(following[0]) else {}
 
 
 def look_up(
@@ -75,7 +75,7 @@ def look_up(
         segment: str | int | None = part
         if part == "*":
             raise Fault("a path that is read from cannot have a wildcard")
-        if part == "-" or LIST_INDEX.fullmatch(part):
+        if part == "-" or INTEGER.fullmatch(part):
             size = len(_container(resource, path, list))
             if part != "-" and int(part) < 0:
                 raise Fault("an index in a field path cannot be negative")
@@ -123,7 +123,7 @@ def matches(
         segments = range(len(_container(resource, path, list)))
     elif _is_filter(part):
         return _filtered(resource, parts, creator, path)
-    elif LIST_INDEX.fullmatch(part) and int(part) >= 0:
+    elif INTEGER.fullmatch(part) and int(part) >= 0:
         segments, size = [int(part)], len(_container(resource, path, list))
         if int(part) > size or (int(part) == size and not creator):
             raise Fault(f"the path asks for item {part} of a list of {size} in {resource}")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from core.build.kustomize.field_paths import LIST_INDEX
 from core.build.kustomize.go_scalars import go_json, noun_for
 from core.build.kustomize.growth_limit import require_modest
 from core.build.kustomize.place import Fault
 from core.build.kustomize.resource import MISSING, Resource
 from core.build.kustomize.setting import Setting
+from core.model.integers import INTEGER
 from core.model.keys import FieldPath
 
 _OPERATIONS = ("add", "remove", "replace", "move", "copy", "test")
@@ -87,7 +87,7 @@ def _locate(resource: Resource, pointer: str, *, adding: bool = False) -> FieldP
             size = len(holder) + (adding and last)
             if part == "-" and adding and last:
                 segment = size - 1
-            elif LIST_INDEX.fullmatch(part) and -size <= int(part) < size:
+            elif INTEGER.fullmatch(part) and -size <= int(part) < size:
                 segment = int(part) % size
             else:
                 raise Fault(f"/{'/'.join(parts[:depth])} is a list without an item {part}")

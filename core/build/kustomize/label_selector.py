@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from core.build.kustomize.place import Fault
+from core.model.integers import INTEGER
 
 _WORD = r"[^\s=!(),<>]"
 _REQUIREMENT = re.compile(
@@ -23,7 +24,6 @@ _NAME = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _KEY = re.compile(rf"(?:(?=[^/]{{1,253}}/){_DNS_LABEL}(?:\.{_DNS_LABEL})*/)?{_NAME}", re.ASCII)
 _VALUE = re.compile(f"(?:{_NAME})?", re.ASCII)
-_INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 _OPERATORS = {"=": "in", "==": "in", "!=": "notin"}
 
 
@@ -38,7 +38,7 @@ class Requirement(NamedTuple):
             return (value in self.values) == (self.operator == "in")
         if self.operator in ("exists", "absent"):
             return (value is not None) == (self.operator == "exists")
-        if value is None or not _INTEGER.fullmatch(value):
+        if value is None or not INTEGER.fullmatch(value):
             return False
         bound = int(self.values[0])
         return int(value) > bound if self.operator == ">" else int(value) < bound
@@ -69,6 +69,6 @@ def _requirement(found: re.Match[str]) -> Requirement:
         raise Fault(f'"{key[:100]}" is not a valid key in a selector')
     if not all(_VALUE.fullmatch(value) for value in values):
         raise Fault(f'the selector gives "{key}" a value that no label can have')
-    if operator in "<>" and not _INTEGER.fullmatch(values[0]):
+    if operator in "<>" and not INTEGER.fullmatch(values[0]):
         raise Fault(f'the selector compares "{key}" with something other than a whole number')
     return Requirement(key, operator, values)
