@@ -33,6 +33,10 @@ class Cascade(Struct, frozen=True):
     unseen: Mapping[ObjectKey, tuple[Doubt, Remedy]]  # where a delete's list may be incomplete
 
 
+def _roots(deletes: Collection[Task]) -> dict[str, Task]:
+    return {task.uid: task for task in deletes if task.uid}
+
+
 class Owners:
     """Who depends on whom around some deletes. Raises NotListed until that has been read."""
 
@@ -52,12 +56,13 @@ class Owners:
             if (live := context.live.found(key)) and not is_terminating(live):
                 self._by_uid.setdefault(live["metadata"]["uid"], Neighbour.of(live))
         self._link()
-        if any(self._by_uid[uid].key.group_kind == CLAIM for uid in self._may_go(deletes)):
+        may_go = self._going(_roots(deletes), ()) & self._by_uid.keys()
+        if any(self._by_uid[uid].key.group_kind == CLAIM for uid in may_go):
             self._add_volumes()
 
     def cascade(self, deletes: Collection[Task], gone: Collection[str] = ()) -> Cascade:
         """`gone` are UIDs that were deleted earlier."""
-        roots = {task.uid: task for task in deletes if task.uid}
+        roots = _roots(deletes)
         # A SyncFail hook's object outlives a sync that succeeds, unless another delete takes it.
         sure = {uid: task for uid, task in roots.items() if task.phase is not Phase.SYNC_FAIL}
         going = self._going(sure, gone)
@@ -129,10 +134,6 @@ class Owners:
         return (*key.group_kind, key.name) in _IN_EVERY_NAMESPACE or (
             our_hook and key.kind in ("Job", "Pod")
         )
-
-    def _may_go(self, deletes: Collection[Task]) -> Iterator[str]:
-        roots = {task.uid: task for task in deletes if task.uid}
-        return (uid for uid in self._going(roots, ()) if uid in self._by_uid)
 
     def _add_volumes(self) -> None:
         neighbours = self._context.neighbours
