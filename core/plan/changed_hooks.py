@@ -6,12 +6,13 @@ The inventory therefore keeps a hash of each hook that the last successful sync 
 from __future__ import annotations
 
 from core.build.directives import ON_SUCCESS
-from core.model.kinds import DANGEROUS, RUN_ANNOTATION, was_run_as_hook
+from core.model.kinds import DANGEROUS, was_run_as_hook
 from core.model.structs import replace
 from core.observe.values import Comparison
 from core.plan.desired.objects import Desired, DesiredObject
 from core.plan.impact import admission_impact, delete_impact
 from core.plan.reasons import Cause
+from core.plan.run_mark import apart_from_run_mark
 from core.plan.values import Action, Plan, Task
 from core.records.inventory import Lineage
 
@@ -24,7 +25,7 @@ def hook_task(
 ) -> Task:
     """The task of a hook's first phase."""
     live = comparison.live
-    changes = tuple(change for change in task.changes if RUN_ANNOTATION not in change.path)
+    changes = apart_from_run_mark(task.changes)
     is_as_live = was_run_as_hook(live) and not changes and not wanted.runs_once
     reason = None
     if not (is_as_live or _has_run(wanted, desired, lineage)):

@@ -6,19 +6,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from core.model.keys import Json, annotations_of
+from core.model.keys import Json
 from core.model.kinds import OWNER_ANNOTATION, PROJECT_LABEL, RUN_ANNOTATION, SECRET
 from core.model.structs import replace
 from core.observe.values import Observed
 from core.plan.desired.objects import Desired
 from core.plan.reasons import Reason
+from core.plan.run_mark import marked_secret
 from core.plan.values import Action, Task
 from core.secrets.fields import MASK, is_secret, masked, secret_values
 from core.secrets.redactor import Redactor
 from core.secrets.spellings import is_code, is_ordinary, value_in_line
 from core.secrets.tagged_fields import Field, fields_of, tag, tags_in
 
-_OUR_MARKS = (OWNER_ANNOTATION, PROJECT_LABEL)
+_OUR_MARKS = (OWNER_ANNOTATION, PROJECT_LABEL, RUN_ANNOTATION)
 
 
 def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Observed) -> list[Task]:
@@ -30,12 +31,11 @@ def hide_secrets_in_plan(tasks: Iterable[Task], desired: Desired, observed: Obse
 
     def once_secret(task: Task) -> frozenset[str]:
         key = task.renamed_from or task.key
-        known = tags_in(entries.get(key, "")) | tags_in(others.entries.get(key, ""))
-        run_mark = annotations_of(observed.live.found(key) or {}).get(RUN_ANNOTATION, "")
-        known |= tags_in(run_mark.partition(" ")[2])
-        if key in others.entries or not (key in others.owners or key in others.unseen):
-            return known
-        # Another project wrote it, and no record that we can read says which fields are secret.
+        marked = marked_secret(observed.live.found(key))
+        is_unlisted = key not in others.entries and (key in others.owners or key in others.unseen)
+        if marked is not None and not is_unlisted:
+            return marked | tags_in(entries.get(key, "")) | tags_in(others.entries.get(key, ""))
+        # No record that we can read says which of its fields are secret.
         fields = (field for field, _ in fields_of(task.before))
         return frozenset(tag(each) for each in fields if each[-1] not in _OUR_MARKS)
 

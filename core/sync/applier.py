@@ -19,8 +19,8 @@ from core.cluster.preconditions import (
 from core.cluster.values import Unreadable
 from core.model.deadline import Deadline
 from core.model.errors import RunFailed
-from core.model.keys import Json, ObjectKey, annotations_of
-from core.model.kinds import NAMESPACE, RUN_ANNOTATION, is_terminating, owner_of, uid_of
+from core.model.keys import Json, ObjectKey
+from core.model.kinds import NAMESPACE, is_terminating, owner_of, uid_of
 from core.model.resources import Resource
 from core.model.structs import replace
 from core.model.text import some_of
@@ -32,6 +32,7 @@ from core.plan.compare.fingerprint import Fingerprint
 from core.plan.compare.strays import emptying_patch
 from core.plan.desired.objects import DesiredObject
 from core.plan.proposal import Proposal
+from core.plan.run_mark import apart_from_run_mark, with_run_mark
 from core.plan.values import Action, Task
 from core.prune.pruner import Pruner
 from core.records.inventory import may_take
@@ -44,11 +45,6 @@ _NEW_KIND_SECONDS = 30.0
 
 def _set(field: str, value: object) -> Json:
     return {"op": "replace", "path": f"/metadata/{field}", "value": value}
-
-
-def with_run_mark(body: Json, mark: str) -> Json:
-    annotations = annotations_of(body) | {RUN_ANNOTATION: mark}
-    return body | {"metadata": body["metadata"] | {"annotations": annotations}}
 
 
 class Applier:
@@ -243,9 +239,8 @@ class Applier:
         approved = [(change.path, change.live, change.desired) for change in planned.changes]
         moved = [
             c.path
-            for c in now.changes
-            if not (c.stamped or RUN_ANNOTATION in c.path)
-            and (c.path, c.live, c.desired) not in approved
+            for c in apart_from_run_mark(now.changes)
+            if not c.stamped and (c.path, c.live, c.desired) not in approved
         ]
         moved += [conflict for conflict in now.conflicts if conflict not in planned.conflicts]
         if moved:

@@ -17,12 +17,11 @@ from core.cluster.preconditions import (
 from core.health.reader import HealthReader
 from core.model.deadline import Deadline
 from core.model.errors import RunFailed
-from core.model.keys import Json, ObjectKey, annotations_of
+from core.model.keys import Json, ObjectKey
 from core.model.kinds import (
     DANGEROUS,
     JOB,
     POD,
-    RUN_ANNOTATION,
     finalizers_of,
     is_terminating,
     owner_of,
@@ -32,11 +31,12 @@ from core.model.kinds import (
 from core.model.resources import Resource
 from core.plan.desired.normalise import named
 from core.plan.desired.objects import Desired, DesiredObject
+from core.plan.run_mark import is_from_the_same_run, run_mark, with_run_mark
 from core.plan.values import Task
 from core.prune.pruner import Pruner
 from core.records.run_record import HookRecord, hook_slot
-from core.secrets.tagged_fields import mark_for, secret_fields
-from core.sync.applier import Applier, with_run_mark
+from core.secrets.tagged_fields import secret_fields
+from core.sync.applier import Applier
 from core.sync.hook_attempt import HookAttempt
 from core.sync.patience import patience_after_delete, patience_for
 from core.sync.progress_writer import ProgressWriter
@@ -116,8 +116,8 @@ class Hooks:
     ) -> Json:
         run = self._progress.record
         # No inventory lists a hook, so its own mark says which of its fields are secret.
-        tags = mark_for(secret_fields(desired.body, self._desired.redactor))
-        name, mark = task.key.name, f"{run.id}/{task.phase} {tags}".rstrip()
+        mark = run_mark(run.id, task.phase, secret_fields(desired.body, self._desired.redactor))
+        name = task.key.name
         if desired.is_generated:
             suffix = f"{(run.commit or 'files')[:7]}-{task.phase.lower()}-{run.id}"
             name = f"{name[: 63 - len(suffix)]}{suffix}"
@@ -125,7 +125,7 @@ class Hooks:
         patience = patience_for(task.server_checked)
         for _ in range(CONFLICT_TRIES):
             live = await self._client.get(resource, task.key.namespace, name)
-            if live is not None and annotations_of(live).get(RUN_ANNOTATION) == mark:
+            if live is not None and is_from_the_same_run(live, mark):
                 return live  # the reply was lost, or the run was killed before it took note
             if (
                 live is not None

@@ -148,9 +148,12 @@ def test_a_hook_that_stays_in_place_loses_the_fields_that_its_plan_removes(site)
     site.plan(code=0)
 
 
-def test_an_earlier_hooks_secret_stays_hidden_once_git_has_forgotten_it(site):
+@pytest.mark.parametrize("mark", [None, "0a1b2c3d/PreSync"], ids=["now", "first releases"])
+def test_an_earlier_hooks_secret_stays_hidden_once_git_has_forgotten_it(site, mark):
     value = "zq7-rotated-4xw"
     site.deploy(secret("login", key=value), hook("check", log=value))
+    if mark:
+        site.edit("Job", "check", {"metadata": {"annotations": {"gitops-tui/run": mark}}})
     site.kube.delete("v1", "Secret", "login", site.namespace)
     site.commit(MAP, hook("check", log="nothing"))
     said = site.run("plan").text
