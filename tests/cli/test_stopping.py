@@ -79,6 +79,25 @@ def test_a_signal_ends_a_program_that_is_still_being_started(has_own_session):
     assert not is_running(int(pid))
 
 
+def test_a_signal_ends_a_login_plugin_that_is_still_being_started():
+    pid = interrupted("""
+        from types import SimpleNamespace
+        from core.cluster import exec_plugin
+
+        async def start(*_):
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            child = await asyncio.create_subprocess_exec("sleep", "60", process_group=0, **quiet)
+            print(child.pid)
+            signal.raise_signal(signal.SIGTERM)
+            return child
+
+        exec_plugin._start = start
+        target = SimpleNamespace(context="c", user={"exec": {"command": "sleep"}})
+        asyncio.run(exec_plugin._run(target, 60, exec_plugin._Prompts.PRINTED))
+    """)
+    assert not is_running(int(pid))
+
+
 @pytest.mark.parametrize("earlier", ["pass", "asyncio.run(run())"], ids=["at first", "after a run"])
 def test_a_signal_that_another_thread_takes_wakes_the_main_thread(earlier):
     interrupted(f"""
