@@ -46,6 +46,7 @@ PACKAGES = {
     "age-keygen": Package("age", "1.3.1"),
     "flux": Package("flux", "2.8.8"),
     "argocd": Package("argocd-cli", "3.4.3"),
+    "helmfile": Package("helmfile", "1.5.2"),
     "redis-server": Package("redis-server", "8.8.0"),
     "k9s": Package("k9s", "0.50.18"),
 }

@@ -6,10 +6,13 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.build.builders import Builder, BuildRequest
+from core.build.builders.helmfile import in_release_namespaces, is_helmfile
+from core.build.files import FileCache
 from core.build.rendered import nested_objects
 from core.build.tools import run_command
 from core.build.values import Build, Manifest, Origin
@@ -34,19 +37,32 @@ def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem
     for absent in missing_submodules(snapshot):
         if absent.is_relative_to(snapshot.folder):
             raise InputError([Problem(SUBMODULE_MESSAGE, shown(snapshot, absent))])
+    read = partial(_manifests_in, request.files, f"the output of {program}")
+    subject = shown(snapshot, snapshot.folder)
     with _folder_to_run_in(snapshot) as folder:
-        output = run_command(program, command, shown(snapshot, snapshot.folder), {}, folder)
-    request.files.accept_rewrites()
-    name = f"the output of {program}"
+
+        def run_with(*more: str) -> bytes:
+            return run_command(program, (*command, *more), subject, {}, folder)
+
+        output = run_with()
+        try:
+            manifests = read(output)
+            if is_helmfile(command):
+                manifests = in_release_namespaces(manifests, run_with, read)
+        finally:
+            request.files.accept_rewrites()
+    return Build(manifests)
+
+
+def _manifests_in(files: FileCache, name: str, output: bytes) -> tuple[Manifest, ...]:
     try:
-        manifests = tuple(
+        return tuple(
             Manifest(body, Origin(name, document.line))
-            for document in request.files.parse(output, name)
+            for document in files.parse(output, name)
             for body in nested_objects(document)
         )
     except InputError as error:  # an excerpt could quote a secret that no file holds
         raise InputError(replace(each, file=name, excerpt=()) for each in error.problems) from None
-    return Build(manifests)
 
 
 @contextmanager
