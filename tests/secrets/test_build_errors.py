@@ -119,3 +119,41 @@ def test_explain_takes_an_object_whose_version_is_null(project):
     project.repo.write("a.yaml", SECRET.replace("v1", ""))
     project.repo.write("kustomization.yaml", {"resources": ["a.yaml"]})
     assert "a: (hidden)" in project.run("build", "--explain", "secret/s").expect(0).text
+
+
+def copied_to_a_name(project, builder, where, source, **target):
+    copy = {"source": source, "targets": [{"select": {"name": "settings"}, **target}]}
+    plugin = {"apiVersion": "builtin", "kind": "ReplacementTransformer", "metadata": {"name": "r"}}
+    project.repo.write("copy.yaml", copy if where == "file" else plugin | {"replacements": [copy]})
+    field = {
+        "inline": {"replacements": [copy]},
+        "file": {"replacements": [{"path": "copy.yaml"}]},
+        "transformer": {"transformers": ["copy.yaml"]},
+    }[where]
+    project.repo.write("settings.yaml", config_map("settings", team="blue"))
+    project.repo.write("login.yaml", secret("login", key="canary-5be1"))
+    generators = [{"name": "made", "literals": ["key=canary-5be1"]}]
+    own = {"resources": ["settings.yaml", "login.yaml"], "secretGenerator": generators}
+    project.repo.write("kustomization.yaml", own | field)
+    project.configure(builder=builder)
+    return project.run("build", "--allow-exec")
+
+
+@pytest.mark.usefixtures("tools_on_path")
+@pytest.mark.parametrize("builder", ["builtin", "kustomize"])
+class TestAReplacementThatSetsAName:
+    @pytest.mark.parametrize("where", ["inline", "file", "transformer"])
+    @pytest.mark.parametrize(("name", "path"), [("login", "stringData.key"), ("made", "data.key")])
+    def test_no_secret_value_gets_there_by_default(self, project, builder, where, name, path):
+        done = copied_to_a_name(project, builder, where, {"name": name, "fieldPath": path})
+        assert 'has no "fieldPaths"' in done.expect(2).err
+        assert "canary" not in done.text and "Y2FuYXJ5" not in done.text
+
+    def test_a_plain_value_does(self, project, builder):
+        source = {"name": "settings", "fieldPath": "data.team"}
+        assert "name: blue" in copied_to_a_name(project, builder, "inline", source).expect(0).out
+
+    def test_a_secret_value_does_when_the_name_is_asked_for(self, project, builder):
+        source = {"name": "login", "fieldPath": "stringData.key"}
+        done = copied_to_a_name(project, builder, "inline", source, fieldPaths=["metadata.name"])
+        assert "name: canary-5be1" in done.expect(0).out

@@ -39,7 +39,9 @@ def _with_program(request: BuildRequest, folder: Path) -> Build:
     secrets = SecretInputs(snapshot, folder, files)
     files.secret_values |= secrets.values
     output = run_tool("kustomize", arguments, file, {"GIT_TERMINAL_PROMPT": "0"})
-    return secrets.marked_in(Build(manifests_in(output, files, file)))
+    built = Build(manifests_in(output, files, file))
+    secrets.refuse_secret_names(built)
+    return secrets.marked_in(built)
 
 
 BUILDER = Builder("kustomize", build)

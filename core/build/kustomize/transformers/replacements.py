@@ -21,6 +21,10 @@ from core.model.keys import FieldPath
 from core.model.text import some_of
 
 _DEFAULT_PATH = "metadata.name"
+SECRET_AS_NAME = (
+    'a target of a replacement has no "fieldPaths", so a secret value would become the name of '
+    "an object, which cannot be hidden; say which field is meant"
+)
 
 
 class _Value(NamedTuple):
@@ -64,6 +68,8 @@ def _replace(resources: ResourceSet, replacement: Setting, report: Report) -> No
     for target in replacement["targets"]:
         paths = list(target["fieldPaths"]) or [Setting(_DEFAULT_PATH, target.place)]
         for resource in _targets(resources, target):
+            if secrets and not target["fieldPaths"]:
+                raise target.fault(SECRET_AS_NAME)
             resource.secret_values |= secrets
             if source.given:
                 resource.unreadable = resource.unreadable or holder.unreadable
