@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.build.builders import Builder, BuildRequest
-from core.build.builders.helmfile import in_release_namespaces, is_helmfile
 from core.build.files import FileCache
 from core.build.rendered import nested_objects
 from core.build.tools import run_command
@@ -23,6 +22,8 @@ from core.source.values import Snapshot
 
 
 def build(request: BuildRequest, paths: tuple[Path, ...], problems: list[Problem]) -> Build:
+    from core.build.helmfile import in_release_namespaces, is_helmfile
+
     snapshot, command = request.snapshot, request.project.command
     program = os.path.basename(command[0])
     if not request.may_run_plugins:
