@@ -8,7 +8,7 @@ import yaml
 
 from core.records.recipe import read_recipe
 from tests.support.repo import Repo
-from tests.support.site import Site, annotated, config_map
+from tests.support.site import annotated, config_map
 
 SCRIPT = """\
 #!/bin/sh
@@ -30,12 +30,6 @@ def scripted(site, *arguments):
     site.repo.write(".gitignore", "lock")
     site.configure(name="shop", command=["./render", *arguments])
     return site.commit(config_map("a"))
-
-
-@pytest.fixture
-def offline(repo, monkeypatch):
-    monkeypatch.setenv("KUBECONFIG", "/dev/null")
-    return Site(repo, "default", None, "/dev/null")
 
 
 def named(site):

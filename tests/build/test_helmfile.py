@@ -3,7 +3,9 @@
 import pytest
 import yaml
 
-from tests.support.site import Site, config_map
+from tests.support.site import config_map
+
+pytestmark = pytest.mark.usefixtures("tools_on_path")
 
 TEMPLATES = """\
 apiVersion: v1
@@ -31,12 +33,6 @@ def write(site, tool, releases, *words, templates=TEMPLATES):
     site.repo.write("chart/templates/all.yaml", templates)
     site.repo.write("helmfile.yaml", {"releases": releases})
     site.configure(name="shop", command=[str(tool("helmfile")), "template", *words])
-
-
-@pytest.fixture
-def offline(repo, tools_on_path, monkeypatch):
-    monkeypatch.setenv("KUBECONFIG", "/dev/null")
-    return Site(repo, "default", None, "/dev/null")
 
 
 @pytest.mark.parametrize(
